@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(joulepod VERSION 0.1.0 LANGUAGES CXX)
+
+option(JOULEPOD_DEVELOPER "Also build the tests, benchmarks and fitting tool" OFF)
+# Parsing the same headers again is most of the time that a build or a lint takes.
+option(CMAKE_UNITY_BUILD "Compile each folder as one unit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Designated initialisers leave members at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 and 13 raise these falsely inside std::string and std::optional (bugs 105651, 80635).
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(date REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(tomlplusplus REQUIRED)
+
+include(cmake/Embed.cmake)
+add_subdirectory(src)
+
+if(JOULEPOD_DEVELOPER)
+  enable_testing()
+  add_subdirectory(tools)
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

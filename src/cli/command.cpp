@@ -1,0 +1,110 @@
+#include "cli/command.hpp"
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <ctime>
+
+namespace joulepod {
+namespace {
+
+CLI::App* chosen_command(CLI::App& app) {
+  const auto chosen = app.get_subcommands();
+  return chosen.empty() ? &app : chosen_command(*chosen.front());
+}
+
+std::string invocation_of(const CLI::App& app) {
+  return app.get_parent() == nullptr ? app.get_name()
+                                     : invocation_of(*app.get_parent()) + ' ' + app.get_name();
+}
+
+/// CLI11 lists the words that it did not expect; a person wants to hear which one they meant.
+std::string usage_message(CLI::App& command, const CLI::ParseError& error) {
+  const std::vector<std::string> extras = command.remaining();
+  std::string message = printable(error.what());
+  if (!extras.empty()) {
+    const bool flag = extras.front().starts_with('-');
+    const std::string word =
+        extras.front().substr(0, flag ? extras.front().find('=') : std::string::npos);
+    std::vector<std::string> known;
+    for (const CLI::App* inner : command.get_subcommands({})) known.push_back(inner->get_name());
+    const std::string_view what = flag ? "flag" : known.empty() ? "argument" : "command";
+    for (const CLI::Option* option : command.get_options()) {
+      if (flag && option->nonpositional()) known.push_back(option->get_name());
+    }
+    message = fmt::format("unknown {} {}", what, quote(word));
+    if (const auto close = nearest(word, known))
+      return fmt::format("{}; did you mean {}?", message, quote(*close));
+  }
+  return fmt::format("{}; see {} --help", message, invocation_of(command));
+}
+
+int report(const Result<Output>& result, const Warnings& warnings) {
+  for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", warning);
+  if (!result) {
+    fmt::print(stderr, "error: {}\n", result.error().message);
+    return static_cast<int>(result.error().kind);
+  }
+  if (std::fwrite(result->text.data(), 1, result->text.size(), stdout) == result->text.size() &&
+      std::fflush(stdout) == 0) {
+    return result->status;
+  }
+  return report(failure("cannot write the output: {}", std::strerror(errno)), {});
+}
+
+}  // namespace
+
+struct Command::Program {
+  Context context;
+  std::map<const CLI::App*, Action> actions;
+};
+
+int Command::main(int argc, char** argv, const std::function<void(Command&)>& declare) {
+  CLI::App app("Runs GPU jobs for less energy and carbon, and shows what they cost.", "joulepod");
+  app.set_version_flag("--version", "joulepod " JOULEPOD_VERSION);
+  app.require_subcommand(0, 1);
+  app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  app.get_formatter()->column_width(32);
+  Program program{.context = {.now = {static_cast<double>(std::time(nullptr)) * units::s}}};
+  app.add_flag("--json", program.context.json)->group("");
+  Command root(&app, &program);
+  declare(root);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& done) {
+    return app.exit(done);
+  } catch (const CLI::ParseError& error) {
+    return report(bad_input("{}", usage_message(*chosen_command(app), error)), {});
+  }
+  const auto action = program.actions.find(chosen_command(app));
+  if (action == program.actions.end()) {
+    fmt::print(stderr, "{}", app.help());
+    return static_cast<int>(Error::Kind::bad_input);
+  }
+  const Result<Output> result = action->second(program.context);
+  return report(result, program.context.warnings);
+}
+
+Command Command::subcommand(const std::string& name, const std::string& help) const {
+  return {app_->add_subcommand(name, help), program_};
+}
+
+void Command::argument(const std::string& name, const std::string& help, OptionalSetting& target,
+                       bool required) const {
+  option(name, "", help, target, required);
+}
+
+void Command::option(const std::string& flag, std::string_view value_name, std::string_view help,
+                     OptionalSetting& target, bool required) const {
+  const auto store = [&target, flag](const std::string& text) { target = Setting{text, flag}; };
+  app_->add_option_function<std::string>(flag, store, std::string(help))
+      ->type_name(std::string(value_name))
+      ->required(required);
+}
+
+void Command::action(Action run) const {
+  app_->add_flag_callback(
+      "--json", [program = program_] { program->context.json = true; }, "Print one JSON object");
+  program_->actions[app_] = std::move(run);
+}
+
+}  // namespace joulepod

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/text.hpp"
+#include "core/time.hpp"
+#include "formats/setting.hpp"
+
+namespace CLI {
+class App;
+}
+
+namespace joulepod {
+
+/// What every command runs with.
+struct Context {
+  bool json = false;
+  /// In whole seconds.
+  Instant now;
+  /// Printed on stderr when the command ends, whether it succeeds or not.
+  Warnings warnings;
+};
+
+/// What a command prints on stdout, and its exit status.
+struct Output {
+  std::string text;
+  int status = 0;
+};
+
+/// Declares a command's arguments. It keeps CLI11, which is slow to compile, to one file.
+/// The targets must live as long as the action: let the action own them.
+class Command {
+ public:
+  using Action = std::function<Result<Output>(Context&)>;
+
+  /// Parses the command line, runs the command that it names, and returns the exit status.
+  static int main(int argc, char** argv, const std::function<void(Command&)>& declare);
+
+  Command subcommand(const std::string& name, const std::string& help) const;
+  void argument(const std::string& name, const std::string& help, OptionalSetting& target,
+                bool required = true) const;
+  void option(const std::string& flag, std::string_view value_name, std::string_view help,
+              OptionalSetting& target, bool required = false) const;
+  /// Also adds --json.
+  void action(Action run) const;
+
+  template <class Settings, std::size_t N>
+  void options(const std::array<SettingKey<Settings>, N>& keys, Settings& settings) const {
+    for (const SettingKey<Settings>& key : keys) {
+      option("--" + replace_all(key.key, "_", "-"), key.value_name, key.help,
+             settings.*key.setting);
+    }
+  }
+
+ private:
+  struct Program;
+  Command(CLI::App* app, Program* program) : app_(app), program_(program) {}
+
+  CLI::App* app_;
+  Program* program_;
+};
+
+void add_plan(const Command& root);
+void add_when(const Command& root);
+void add_predict(const Command& root);
+void add_catalog(const Command& root);
+
+}  // namespace joulepod

@@ -1,0 +1,46 @@
+#include <ctime>
+
+#include "cli/command.hpp"
+#include "plan/job_file.hpp"
+#include "views/views.hpp"
+
+namespace joulepod {
+namespace {
+
+struct PlanArguments {
+  OptionalSetting job, html;
+  PlanSettings settings;
+};
+
+Duration cpu_time() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC * units::s; }
+
+Result<Output> run(const PlanArguments& arguments, Context& context) {
+  const TrainingConstants constants = TRY(load_training_constants());
+  const PlanRequest request = TRY(read_plan_request(arguments.job->text, arguments.settings,
+                                                    constants, context.now, context.warnings));
+  const Duration before = cpu_time();
+  const LayoutSearch search = TRY(search_layouts(request.job, request.cluster, constants));
+  const Duration searching = cpu_time() - before;
+  const Plan plan = TRY(make_plan(request, search));
+
+  const PlanView view{request, plan, context.now, search.layouts_costed, searching};
+  if (arguments.html) TRY(write_text_file(arguments.html->text, plan_html(view, context.warnings)));
+  return Output{context.json ? plan_json(view, context.warnings) : plan_text(view)};
+}
+
+}  // namespace
+
+void add_plan(const Command& root) {
+  const auto arguments = std::make_shared<PlanArguments>();
+  const Command command =
+      root.subcommand("plan", "Choose a job's layout, GPU count, profile and start time");
+  command.argument("JOB.toml", "The job; these flags override its [plan] table", arguments->job);
+  command.options(hardware_keys, arguments->settings.hardware);
+  command.options(goal_keys, arguments->settings.goal);
+  command.options(site_keys, arguments->settings.site);
+  command.option("--html", "FILE", "Also write the plan as one self-contained page",
+                 arguments->html);
+  command.action([arguments](Context& context) { return run(*arguments, context); });
+}
+
+}  // namespace joulepod

@@ -1,0 +1,39 @@
+#include "cli/command.hpp"
+#include "plan/goal_settings.hpp"
+#include "site/site_settings.hpp"
+#include "views/views.hpp"
+
+namespace joulepod {
+namespace {
+
+struct WhenArguments {
+  OptionalSetting duration, power;
+  SiteSettings site;
+  GoalSettings goal;
+};
+
+Result<Output> run(const WhenArguments& arguments, Context& context) {
+  const Duration duration = TRY(arguments.duration->read(parse_duration));
+  const Power power = TRY(arguments.power->read(parse_power));
+  const Site site = TRY(load_site(arguments.site, /*usual_liquid_fraction=*/0, context.warnings));
+  const Goal goal = TRY(read_goal(arguments.goal, site, context.now, context.warnings));
+  const StartAdvice advice = TRY(advise_start(duration, power, site, goal));
+  const WhenView view{advice, site, goal, context.now};
+  return Output{context.json ? when_json(view, context.warnings) : when_text(view)};
+}
+
+}  // namespace
+
+void add_when(const Command& root) {
+  const auto arguments = std::make_shared<WhenArguments>();
+  const Command command =
+      root.subcommand("when", "Find the best start for any job of known duration and power");
+  command.option("--duration", "SPAN", "How long it runs: 6h", arguments->duration,
+                 /*required=*/true);
+  command.option("--power", "POWER", "Its IT power: 40kW", arguments->power, /*required=*/true);
+  command.options(goal_keys, arguments->goal);
+  command.options(site_keys, arguments->site);
+  command.action([arguments](Context& context) { return run(*arguments, context); });
+}
+
+}  // namespace joulepod

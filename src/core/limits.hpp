@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/quantity.hpp"
+
+/// Input past these limits is refused. docs/formats.md states them for users.
+namespace joulepod::limits {
+
+inline constexpr std::size_t data_file_bytes = std::size_t{64} << 20;
+inline constexpr std::size_t settings_file_bytes = std::size_t{1} << 20;
+inline constexpr int json_depth = 32;
+inline constexpr int toml_key_depth = 256;
+inline constexpr std::size_t table_columns = 1024;
+inline constexpr std::size_t table_rows = 2'000'000;
+inline constexpr std::size_t runs = 50'000;
+inline constexpr int nodes = 32'768;
+inline constexpr int gpus = 262'144;
+inline constexpr Duration planning_window = 3660 * units::day;
+inline constexpr int first_year = 1970;
+inline constexpr int last_year = 2199;
+
+}  // namespace joulepod::limits

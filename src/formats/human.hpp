@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/quantity.hpp"
+
+/// Figures for people: rounded to the digits that mean something, in a unit that suits their size.
+namespace joulepod {
+
+/// To three significant digits, with spaces between thousands: "0.0412", "4.12", "41 200".
+std::string format_number(double number, int digits = 3);
+/// "70.6B"
+std::string format_count(double count);
+/// "4.1%"
+std::string format_share(double share);
+
+std::string format(Duration duration);
+std::string format(Power power);
+std::string format(Energy energy);
+std::string format(Mass mass);
+std::string format(Volume volume);
+std::string format(Bytes bytes);
+std::string format(Intensity intensity);
+std::string format(Frequency frequency);
+
+template <class T>
+std::string format(const std::optional<T>& value) {
+  return value ? format(*value) : "unknown";
+}
+
+}  // namespace joulepod

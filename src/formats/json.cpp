@@ -1,0 +1,63 @@
+#include "formats/json.hpp"
+
+#include <algorithm>
+
+#include "core/limits.hpp"
+#include "core/text.hpp"
+#include "formats/values.hpp"
+
+namespace joulepod {
+namespace {
+
+bool nested_too_deeply(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size() && depth <= limits::json_depth; ++i) {
+    const char c = text[i];
+    if (in_string && c == '\\') ++i;
+    if (c == '"') in_string = !in_string;
+    if (!in_string && (c == '[' || c == '{')) ++depth;
+    if (!in_string && (c == ']' || c == '}')) --depth;
+  }
+  return depth > limits::json_depth;
+}
+
+}  // namespace
+
+Result<JsonInput> parse_json(const TextFile& file) {
+  if (nested_too_deeply(file.text)) {
+    return bad_input("{}: nested deeper than the limit of {}", file.name, limits::json_depth);
+  }
+  try {
+    return JsonInput::parse(file.text, nullptr, /*allow_exceptions=*/true,
+                            /*ignore_comments=*/true);
+  } catch (const JsonInput::parse_error& error) {
+    const auto read = std::string_view(file.text).substr(0, error.byte);
+    return bad_input("{}:{}: not valid JSON; check the quotes, commas and brackets up to there",
+                     file.name, std::ranges::count(read, '\n') + 1);
+  } catch (const JsonInput::exception& error) {
+    return bad_input("{}: not valid JSON: {}", file.name, quote(error.what()));
+  }
+}
+
+const JsonInput& member(const JsonInput& object, std::string_view key) {
+  static const JsonInput absent;
+  const auto found = object.find(std::string(key));
+  return found == object.end() ? absent : *found;
+}
+
+std::optional<double> json_number(const JsonInput& value) {
+  if (value.is_number()) return value.get<double>();
+  return to_number(json_text(value));
+}
+
+std::string json_text(const JsonInput& value) {
+  if (value.is_string()) return value.get<std::string>();
+  return value.is_null() || value.is_structured() ? "" : value.dump();
+}
+
+std::string to_text(const Json& value) {
+  return value.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace joulepod

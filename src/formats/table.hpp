@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/result.hpp"
+#include "formats/text_file.hpp"
+
+namespace joulepod {
+
+/// A column of numbers. A blank cell, or one that says "N/A" or the like, is empty.
+using Numbers = std::vector<std::optional<double>>;
+
+/// The one reader of delimited text. It finds the separator, unquotes and trims the cells, and
+/// drops empty rows. Rows and columns count from 0; messages give the file's own line numbers.
+class Table {
+ public:
+  static Result<Table> parse(const TextFile& file);
+
+  /// An empty table, for readers that fill one from another format.
+  Table(std::string file, std::vector<std::string> header);
+  void add_row(std::span<const std::string> cells);
+
+  /// Makes `row` the header. Rows above it, repeats of it and comment rows below it are dropped.
+  Result<void> use_header(std::size_t row);
+  /// Uses the first row that has a column called `name` as the header.
+  Result<void> use_header_with(std::string_view name);
+  /// Adds the first row, one of units, to the header.
+  void merge_first_row_into_header();
+  void keep_rows(const std::function<bool(std::size_t)>& keep);
+
+  [[nodiscard]] const std::string& file() const { return file_; }
+  [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
+  [[nodiscard]] std::size_t rows() const { return rows_.size(); }
+  [[nodiscard]] std::size_t width(std::size_t row) const { return rows_[row].width; }
+  /// Empty past the end of a short row.
+  [[nodiscard]] std::string_view cell(std::size_t row, std::size_t column) const;
+  /// "grid.csv:14"
+  [[nodiscard]] std::string where(std::size_t row) const;
+  [[nodiscard]] std::string where_header() const;
+
+  /// The first column with one of these names, but for case and punctuation.
+  [[nodiscard]] std::optional<std::size_t> column(
+      std::initializer_list<std::string_view> names) const;
+
+  /// Reads decimal points or commas and thousands separators, as the column's own cells show.
+  [[nodiscard]] Result<Numbers> numbers(std::size_t column) const;
+
+ private:
+  struct Row {
+    std::uint32_t first_cell = 0;
+    std::uint32_t width = 0;
+    std::uint32_t line = 0;
+  };
+
+  void add_cell(std::string_view text);
+  void end_row(std::uint32_t first_cell, std::uint32_t line);
+  [[nodiscard]] std::uint32_t cell_count() const;
+  Result<void> split_rows(std::string_view text);
+
+  std::string file_;
+  char separator_ = ',';
+  std::vector<std::string> header_;
+  std::uint32_t header_line_ = 0;
+  /// Every cell's text, end to end: a year of data needs no string for each cell.
+  std::string cells_;
+  std::vector<std::uint32_t> cell_edges_{0};
+  std::vector<Row> rows_;
+};
+
+}  // namespace joulepod

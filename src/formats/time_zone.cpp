@@ -1,0 +1,52 @@
+#include "formats/time_zone.hpp"
+
+#include <date/tz.h>
+
+#include <cmath>
+
+#include "core/text.hpp"
+#include "formats/timestamp.hpp"
+
+namespace joulepod {
+
+Result<TimeZone> TimeZone::parse(std::string_view name) {
+  if (const auto stamp = to_timestamp(fmt::format("2000-01-01 00:00 {}", name));
+      stamp && stamp->offset) {
+    return TimeZone(*stamp->offset);
+  }
+  std::vector<std::string> names;
+  try {
+    const std::string wanted = lower(trim(name));
+    for (const date::time_zone& rules : date::get_tzdb().zones) {
+      if (lower(rules.name()) == wanted) {
+        TimeZone zone;
+        zone.rules_ = &rules;
+        return zone;
+      }
+      names.push_back(rules.name());
+    }
+  } catch (const std::runtime_error& error) {
+    return failure("cannot read the time zone database ({}); install tzdata", error.what());
+  }
+  return bad_input("unknown time zone {}; write a name such as {}, or an offset such as +01:00",
+                   quote(name), nearest(name, names).value_or("Europe/Berlin"));
+}
+
+Result<TimeZone> TimeZone::at_offset(Duration offset) {
+  if (std::abs(offset / units::h) <= 14) return TimeZone(offset);
+  return bad_input("the UTC offset of {:g} h is impossible; correct it", offset / units::h);
+}
+
+std::optional<TimeZone::Instants> TimeZone::when_clocks_show(Instant reading) const {
+  if (rules_ == nullptr) return Instants{reading - offset_, reading - offset_};
+  const date::local_info info = rules_->get_info(
+      date::local_seconds(std::chrono::seconds(std::llround(reading.since_epoch / units::s))));
+  if (info.result == date::local_info::nonexistent) return std::nullopt;
+  const auto under = [&](const date::sys_info& rule) {
+    return reading - static_cast<double>(rule.offset.count()) * units::s;
+  };
+  const bool repeats = info.result == date::local_info::ambiguous;
+  return Instants{under(info.first), under(repeats ? info.second : info.first)};
+}
+
+}  // namespace joulepod

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "formats/table.hpp"
+#include "formats/time_zone.hpp"
+#include "formats/timestamp.hpp"
+
+namespace joulepod {
+
+/// What the user has said about times that a file leaves open.
+struct TimeHints {
+  std::optional<TimeZone> zone;
+  std::optional<DateOrder> order;
+};
+
+/// Finds the header of a table of times and values, and drops title and footer rows.
+Result<void> use_timed_header(Table& table, Warnings& warnings);
+
+/// True for a column that holds times, or their end, and so cannot be the values.
+bool is_time_column(const Table& table, std::size_t column);
+
+/// Each row's time. Empty for a local time that daylight saving skips.
+using Times = std::vector<std::optional<Instant>>;
+Result<Times> read_times(const Table& table, const TimeHints& hints, Warnings& warnings);
+
+}  // namespace joulepod

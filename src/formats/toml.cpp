@@ -1,0 +1,213 @@
+#include "formats/toml.hpp"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <deque>
+#include <sstream>
+
+#include "core/limits.hpp"
+#include "core/text.hpp"
+#include "formats/embedded.hpp"
+
+namespace joulepod {
+namespace {
+
+/// A table that a reader has opened, and the keys that it asked for.
+struct Visit {
+  const toml::table* table = nullptr;  // null if the file lacks it
+  std::string path;
+  std::vector<std::string> known;
+
+  const toml::node* ask(std::string_view key) {
+    if (!knows(key)) known.emplace_back(key);
+    return table == nullptr ? nullptr : table->get(key);
+  }
+  [[nodiscard]] bool knows(std::string_view key) const {
+    return std::ranges::find(known, key) != known.end();
+  }
+  [[nodiscard]] std::string place() const {
+    return path.empty() ? "at the top of the file" : fmt::format("in [{}]", printable(path));
+  }
+};
+
+template <class T>
+std::string streamed(const T& value) {
+  std::ostringstream out;
+  out << value;
+  return out.str();
+}
+
+std::optional<std::string> text_of(const toml::node& node) {
+  if (const auto* value = node.as_string()) return value->get();
+  if (const auto* value = node.as_integer()) return std::to_string(value->get());
+  if (const auto* value = node.as_floating_point()) return fmt::format("{}", value->get());
+  if (const auto* value = node.as_boolean()) return value->get() ? "true" : "false";
+  if (const auto* value = node.as_date_time()) return streamed(value->get());
+  if (const auto* value = node.as_date()) return streamed(value->get());
+  return std::nullopt;
+}
+
+bool flatten(const toml::node& node, std::vector<std::string>& items) {
+  if (const toml::array* array = node.as_array()) {
+    return std::all_of(array->begin(), array->end(),
+                       [&](const toml::node& item) { return flatten(item, items); });
+  }
+  const auto text = text_of(node);
+  if (text) items.push_back(*text);
+  return text.has_value();
+}
+
+/// The parser recurses once for each part of a dotted key, so a very long one could end the stack.
+Result<void> check_key_depth(const TextFile& file) {
+  int number = 0;
+  for (const std::string_view line : split(file.text, '\n')) {
+    ++number;
+    int dots = 0;
+    for (const char c : line) {
+      dots = c == ',' ? 0 : dots + (c == '.' ? 1 : 0);
+      if (dots > limits::toml_key_depth) {
+        return bad_input("{}:{}: nested deeper than the limit of {}", file.name, number,
+                         limits::toml_key_depth);
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+struct TomlTable::Document {
+  std::string file;
+  toml::table root;
+  std::deque<Visit> visits;
+  std::optional<Error> first_error;
+
+  [[nodiscard]] std::string remedy_for(std::string_view key, const Visit& here) const {
+    for (const Visit& other : visits) {
+      if (other.knows(key)) return "it belongs " + other.place();
+    }
+    return suggest(key, here.known);
+  }
+};
+
+TomlTable::TomlTable(std::shared_ptr<Document> document, std::size_t index)
+    : document_(std::move(document)), index_(index) {}
+
+Result<TomlTable> TomlTable::parse(const TextFile& file) {
+  TRY(check_key_depth(file));
+  auto document = std::make_shared<Document>();
+  document->file = file.name;
+  try {
+    document->root = toml::parse(file.text);
+  } catch (const toml::parse_error& error) {
+    return bad_input(
+        "{}:{}: not valid TOML: {}; write key = value, with text and units in straight quotes: "
+        "\"6h\"",
+        file.name, error.source().begin.line, printable(error.description()));
+  }
+  document->visits.push_back({&document->root});
+  return TomlTable(std::move(document), 0);
+}
+
+Result<TomlTable> TomlTable::read(const std::string& path) {
+  return parse(TRY(read_text_file(path, limits::settings_file_bytes)));
+}
+
+Result<TomlTable> TomlTable::built_in(std::string_view name) {
+  for (const EmbeddedFile& file : embedded_files()) {
+    if (file.name == name) return parse({fmt::format("catalog/{}", name), std::string(file.text)});
+  }
+  return failure("this build lacks catalog/{}", name);
+}
+
+bool TomlTable::has(std::string_view key) const {
+  return document_->visits[index_].ask(key) != nullptr;
+}
+
+bool TomlTable::has_table(std::string_view key) const {
+  const toml::node* node = document_->visits[index_].ask(key);
+  return node != nullptr && node->is_table();
+}
+
+void TomlTable::require(std::string_view key) const {
+  if (!has(key)) {
+    fail(key, fmt::format("\"{}\" is missing; add it {}", key, document_->visits[index_].place()));
+  }
+}
+
+std::optional<std::string> TomlTable::scalar(std::string_view key) const {
+  const toml::node* node = document_->visits[index_].ask(key);
+  if (node == nullptr) return std::nullopt;
+  auto text = text_of(*node);
+  if (!text) fail(key, fmt::format("{} takes one value; write {} = \"...\"", key, key));
+  return text;
+}
+
+std::vector<std::string> TomlTable::list(std::string_view key) const {
+  std::vector<std::string> items;
+  const toml::node* node = document_->visits[index_].ask(key);
+  if (node != nullptr && !flatten(*node, items)) {
+    fail(key, fmt::format("{} takes a value or a list of values", key));
+  }
+  return items;
+}
+
+TomlTable TomlTable::table(std::string_view key) const {
+  Visit& here = document_->visits[index_];
+  const toml::node* node = here.ask(key);
+  const toml::table* inner = node == nullptr ? nullptr : node->as_table();
+  const std::string path =
+      here.path.empty() ? std::string(key) : fmt::format("{}.{}", here.path, key);
+  if (node != nullptr && inner == nullptr) {
+    fail(key, fmt::format("{} is a table; put its keys under a line [{}]", quote(key), path));
+  }
+  // A table that is opened twice keeps one list of known keys.
+  for (std::size_t i = 0; inner != nullptr && i < document_->visits.size(); ++i) {
+    if (document_->visits[i].table == inner) return {document_, i};
+  }
+  document_->visits.push_back({inner, path});
+  return {document_, document_->visits.size() - 1};
+}
+
+std::vector<std::string> TomlTable::keys() const {
+  const toml::table* here = document_->visits[index_].table;
+  std::vector<std::string> names;
+  if (here == nullptr) return names;
+  for (const auto& entry : *here) names.emplace_back(entry.first.str());
+  std::ranges::stable_sort(
+      names, {}, [&](const std::string& name) { return here->get(name)->source().begin.line; });
+  return names;
+}
+
+const std::string& TomlTable::file() const { return document_->file; }
+
+std::string TomlTable::where(std::string_view key) const {
+  const toml::table* here = document_->visits[index_].table;
+  if (here == nullptr) return file();
+  const toml::node* node = here->contains(key) ? here->get(key) : here;
+  return fmt::format("{}:{}", file(), node->source().begin.line);
+}
+
+void TomlTable::fail(std::string_view key, std::string_view message) const {
+  if (!document_->first_error) {
+    document_->first_error = bad_input("{}: {}", where(key), message).value();
+  }
+}
+
+Result<void> TomlTable::finish() const {
+  // A misspelt key also causes "is missing", and is the better thing to hear about.
+  for (std::size_t i = 0; i < document_->visits.size(); ++i) {
+    const Visit& visit = document_->visits[i];
+    const TomlTable opened(document_, i);
+    for (const std::string& key : opened.keys()) {
+      if (visit.knows(key)) continue;
+      return bad_input("{}: unknown key {} {}; {}", opened.where(key), quote(key), visit.place(),
+                       document_->remedy_for(key, visit));
+    }
+  }
+  if (document_->first_error) return Failure(*document_->first_error);
+  return {};
+}
+
+}  // namespace joulepod

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/quantity.hpp"
+#include "core/result.hpp"
+#include "formats/toml.hpp"
+#include "hardware/power_curve.hpp"
+
+namespace joulepod {
+
+/// A figure as the catalogue states it, and where it comes from.
+struct Figure {
+  std::string name;
+  std::string value;
+  std::string source;
+};
+
+struct CatalogEntry {
+  std::string name;
+  std::vector<std::string> aliases;
+  std::vector<Figure> figures;
+};
+
+struct CurveSpec : CatalogEntry {
+  CurveShape shape;
+};
+
+struct GpuSpec : CatalogEntry {
+  /// Picks the fitted constants of the step-time model.
+  std::string generation;
+  /// Dense rates, without sparsity.
+  FlopRate bf16;
+  std::optional<FlopRate> fp8;
+  std::optional<FlopRate> fp4;
+  /// Below 1 for a board whose power limit keeps it under its generation's usual speed.
+  double sustained_share = 1;
+  Bytes memory;
+  Bandwidth memory_bandwidth;
+  /// Each way.
+  Bandwidth nvlink;
+  int nvlink_domain = 1;
+  Power idle_power;
+  /// While it communicates or waits for other GPUs, as a share of its limit.
+  double communication_share = 0;
+  std::string curve_name;
+  PowerCurve curve;
+  /// True where no sweep with power was measured on this GPU.
+  bool curve_extrapolated = true;
+};
+
+struct SwitchSpec : CatalogEntry {
+  int ports = 0;
+  /// With passive cables.
+  Power power;
+  /// At one end of one link.
+  Power optics_power;
+};
+
+struct SystemSpec : CatalogEntry {
+  GpuSpec gpu;
+  int gpus_per_node = 0;
+  /// A node without its GPUs: CPUs, memory, adapters, NVSwitches, fans and supply losses.
+  Power host_power;
+  /// The share of its heat that leaves in liquid.
+  double liquid_fraction = 0;
+  /// Each way, for each GPU.
+  Bandwidth nic;
+  SwitchSpec fabric_switch;
+  /// The nodes of a scalable unit share one leaf switch on each rail.
+  int nodes_per_unit = 0;
+};
+
+struct Catalog {
+  std::vector<CurveSpec> curves;
+  std::vector<GpuSpec> gpus;
+  std::vector<SwitchSpec> switches;
+  std::vector<SystemSpec> systems;
+
+  /// Reads the file's [curve.*], [gpu.*], [switch.*] and [system.*] tables. An entry replaces one
+  /// of the same name. Mistakes are reported by the file's `finish`.
+  void add(const TomlTable& file);
+};
+
+/// The built-in catalogue, with the user's files on top in their order.
+Result<Catalog> load_catalog(const std::vector<std::string>& user_files = {});
+
+}  // namespace joulepod

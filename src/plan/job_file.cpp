@@ -1,0 +1,171 @@
+#include "plan/job_file.hpp"
+
+#include <cmath>
+
+#include "core/limits.hpp"
+#include "plan/layouts.hpp"
+#include "pod/cluster_file.hpp"
+#include "workload/model_file.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr Duration usual_checkpoint_interval = 3 * units::h;
+
+/// 256, "128-512" or [128, 512].
+GpuRange read_gpus(const TomlTable& table) {
+  table.require("gpus");
+  std::string text = join(table.list("gpus"), "-");
+  for (const std::string_view dash : {"..", "\u2013", " to "}) text = replace_all(text, dash, "-");
+  const auto ends = split(text, '-');
+  const auto least = integer_in(1, limits::gpus)(ends.front());
+  const auto most = integer_in(1, limits::gpus)(ends.back());
+  if (ends.size() <= 2 && least && most && *least <= *most) return {*least, *most};
+  table.fail(
+      "gpus",
+      fmt::format("gpus: {} is not a count up to {} or a rising range; write 256 or [128, 512]",
+                  quote(text), limits::gpus));
+  return {};
+}
+
+LayoutPins read_pins(const TomlTable& table, Job& job) {
+  LayoutPins pins{.sharding = table.get("sharding", parse_sharding),
+                  .recompute = table.get("recompute", parse_recompute)};
+  for (const LayoutRule& rule : layout_rules())
+    pins.*rule.pin = table.get(rule.key, integer_in(1, limits::gpus));
+  for (const std::string& key : table.keys()) job.places[key] = table.where(key);
+  return pins;
+}
+
+void read_length(const TomlTable& table, Job& job) {
+  const auto tokens = table.get("tokens", parse_count);
+  const auto steps = table.get("steps", parse_count);
+  if (table.has("tokens") == table.has("steps")) {
+    table.fail("steps", "give either tokens or steps in [training], such as tokens = \"10B\"");
+  }
+  if (tokens) {
+    table.require("seq_len");
+    table.require("global_batch");
+  }
+  job.steps = steps.value_or(std::ceil(tokens.value_or(1) / job.tokens_per_step.value_or(1)));
+}
+
+void read_checkpoints(const TomlTable& table, Job& job) {
+  job.checkpoint_every = usual_checkpoint_interval;
+  table.update(
+      "checkpoint_every",
+      [](std::string_view text) -> Result<std::optional<Duration>> {
+        if (fold(text) == "never") return std::nullopt;
+        return TRY(parse_duration(text));
+      },
+      job.checkpoint_every);
+  job.checkpoint_pause = table.get("checkpoint_pause", parse_duration);
+}
+
+void read_step(const TomlTable& file, const TrainingConstants& constants, Job& job,
+               Warnings& warnings) {
+  const TomlTable table = file.table("training");
+  const bool known = table.has("step_time");
+  if (known == file.has("model")) {
+    table.fail("step_time", "give either a [model] table, or step_time in [training]");
+  }
+  ModelledStep modelled{
+      .training = {.model =
+                       file.has("model") ? read_model(file.table("model"), warnings) : Model{}},
+      .pins = read_pins(file.table("layout"), job)};
+  Training& training = modelled.training;
+  table.update("seq_len", integer_in(1, largest_dimension), training.seq_len);
+  table.update("global_batch", integer_in(1, largest_dimension), training.global_batch);
+  table.update("precision", parse_precision, training.precision);
+  if (const auto framework = table.get("framework", [&](std::string_view name) {
+        return find_named(constants.frameworks, name, "framework");
+      })) {
+    modelled.framework = framework->name;
+    training.flash_attention = framework->flash_attention;
+  }
+  table.update("flash_attention", parse_bool, training.flash_attention);
+  if (training.seq_len > 0 && training.global_batch > 0) {
+    job.tokens_per_step = 1.0 * training.seq_len * training.global_batch;
+  }
+  KnownStep measured;
+  table.update("step_time", parse_duration, measured.time);
+  table.update("step_time_spread", share_in(0, 0.9), measured.spread);
+  table.update("duty_cycle", share_in(0.01, 1), measured.duty_cycle);
+
+  if (!known) {
+    table.require("seq_len");
+    table.require("global_batch");
+    for (const char* key : {"step_time_spread", "duty_cycle"}) {
+      if (table.has(key))
+        table.fail(key, fmt::format("{} goes with step_time; with a model, remove it", key));
+    }
+    job.step = modelled;
+    return;
+  }
+  if (job.gpus.least != job.gpus.most) {
+    table.fail("gpus",
+               "a step time holds for one GPU count; give the count that it was measured on");
+  }
+  if (modelled.pins != LayoutPins{})
+    file.fail("layout", "a known step time has no layout to choose; remove [layout]");
+  job.step = measured;
+}
+
+}  // namespace
+
+Result<Job> read_job_file(const std::string& path, PlanSettings& settings,
+                          const TrainingConstants& constants, Warnings& warnings) {
+  const TomlTable file = TRY(TomlTable::read(path));
+  const TomlTable training = file.table("training");
+  Job job{.name = printable(file.get("name", parse_text).value_or(file_name(path))),
+          .gpus = read_gpus(training),
+          .places = {{"gpus", training.where("gpus")},
+                     {"precision", training.where("precision")},
+                     {"layout", file.where("layout")}}};
+  read_step(file, constants, job, warnings);
+  read_length(training, job);
+  read_checkpoints(training, job);
+
+  const TomlTable plan = file.table("plan");
+  // A site named by flag replaces the file's whole site, not just its name.
+  SiteSettings replaced;
+  fill_from(plan, site_keys, settings.site.site ? replaced : settings.site);
+  fill_from(plan, hardware_keys, settings.hardware);
+  fill_from(plan, goal_keys, settings.goal);
+  TRY(file.finish());
+  return job;
+}
+
+Result<Catalog> catalog_of(const HardwareSettings& settings) {
+  return settings.catalog ? load_catalog({settings.catalog->path()}) : load_catalog();
+}
+
+Result<Cluster> cluster_of(const HardwareSettings& settings, const Job& job, Warnings& warnings) {
+  if (!settings.cluster) {
+    return bad_input(
+        "{}: no cluster is named; add cluster = \"dgx-h100:32\" under [plan], or --cluster",
+        job.name);
+  }
+  const Catalog catalog = TRY(catalog_of(settings));
+  Cluster cluster = TRY(settings.cluster->read([&](std::string_view spec) {
+    return load_cluster(std::string(spec), catalog, settings.cluster->file);
+  }));
+  if (job.gpus.least <= cluster.gpus() && job.gpus.most > cluster.gpus()) {
+    warnings.push_back(
+        fmt::format("{} has {} GPUs, so the search stops there", cluster.name, cluster.gpus()));
+  }
+  return cluster;
+}
+
+Result<PlanRequest> read_plan_request(const std::string& path, PlanSettings settings,
+                                      const TrainingConstants& constants, Instant now,
+                                      Warnings& warnings) {
+  PlanRequest request{.job = TRY(read_job_file(path, settings, constants, warnings))};
+  request.cluster = TRY(cluster_of(settings.hardware, request.job, warnings));
+  request.site = TRY(load_site(settings.site, request.cluster.system.liquid_fraction, warnings));
+  request.goal = TRY(read_goal(settings.goal, request.site, now, warnings));
+  TRY(update(settings.hardware.profile, parse_profile, request.profile));
+  return request;
+}
+
+}  // namespace joulepod

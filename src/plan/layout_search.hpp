@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "workload/job_load.hpp"
+#include "workload/memory.hpp"
+
+namespace joulepod {
+
+/// A way to run the job that fits in memory. One with a known step time has no layout or memory.
+struct Configuration {
+  int gpus = 0;
+  std::optional<Layout> layout;
+  std::optional<MemoryUse> memory;
+  /// With no throttle.
+  StepTime step;
+};
+
+struct LayoutSearch {
+  /// For each GPU count in rising order: its fastest layout, then each slower one that uses less
+  /// energy than all faster ones.
+  std::vector<Configuration> configurations;
+  /// The 80% range of a duration, as factors on it.
+  double low = 1;
+  double high = 1;
+  std::size_t layouts_costed = 0;
+};
+
+/// Fails, with the cause and the nearest thing that works, if nothing fits.
+Result<LayoutSearch> search_layouts(const Job& job, const Cluster& cluster,
+                                    const TrainingConstants& constants);
+
+}  // namespace joulepod

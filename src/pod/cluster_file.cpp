@@ -1,0 +1,68 @@
+#include "pod/cluster_file.hpp"
+
+#include <algorithm>
+
+#include "core/limits.hpp"
+#include "formats/values.hpp"
+
+namespace joulepod {
+namespace {
+
+Result<Cluster> reference_cluster(const SystemSpec& system, int nodes) {
+  if (nodes * system.gpus_per_node > limits::gpus) {
+    return bad_input("more than the limit of {} GPUs", limits::gpus);
+  }
+  const TomlTable storage = TRY(TomlTable::built_in("fabric.toml")).table("storage");
+  const int units = (nodes + system.nodes_per_unit - 1) / system.nodes_per_unit;
+  return Cluster{.name = fmt::format("{}:{}", system.name, nodes),
+                 .system = system,
+                 .nodes = nodes,
+                 .storage_write = std::min(nodes * storage.need("node_write", parse_bandwidth),
+                                           units * storage.need("unit_write", parse_bandwidth))};
+}
+
+Result<Cluster> read_cluster_file(const std::string& path, Catalog catalog) {
+  const TomlTable file = TRY(TomlTable::read(path));
+  catalog.add(file);
+  const TomlTable table = file.table("cluster");
+  const SystemSpec system = table.need(
+      "system", [&](std::string_view name) { return find_named(catalog.systems, name, "system"); });
+  const int nodes = table.need("nodes", integer_in(1, limits::nodes));
+  const auto name = table.get("name", parse_text);
+  const auto oversubscription = table.get("oversubscription", number_in(1, 64));
+  const auto storage_write = table.get("storage_write", parse_bandwidth);
+  TRY(file.finish());
+
+  Cluster cluster = TRY(located(table.where("nodes"), reference_cluster(system, nodes)));
+  cluster.name = printable(name.value_or(cluster.name));
+  cluster.oversubscription = oversubscription.value_or(1);
+  cluster.storage_write = storage_write.value_or(cluster.storage_write);
+  return cluster;
+}
+
+}  // namespace
+
+Result<Cluster> load_cluster(const std::string& spec, const Catalog& catalog,
+                             const std::string& from) {
+  const std::string path = path_beside(from, spec);
+  if (file_exists(path) || lower(spec).ends_with(".toml")) return read_cluster_file(path, catalog);
+  const auto colon = spec.rfind(':');
+  const SystemSpec system = TRY(find_named(catalog.systems, spec.substr(0, colon), "system"));
+  if (colon == std::string::npos) {
+    return bad_input("{} lacks a node count; write {}:32", quote(spec), system.name);
+  }
+  return reference_cluster(
+      system, TRY(located("nodes", integer_in(1, limits::nodes)(spec.substr(colon + 1)))));
+}
+
+Result<FabricConstants> load_fabric_constants() {
+  const TomlTable links = TRY(TomlTable::built_in("fabric.toml")).table("links");
+  return FabricConstants{.nvlink_share = links.need("nvlink_share", share_in(0, 1)),
+                         .nic_share = links.need("nic_share", share_in(0, 1)),
+                         .launch_latency = links.need("launch_latency", parse_duration),
+                         .nvlink_latency = links.need("nvlink_latency", parse_duration),
+                         .nic_latency = links.need("nic_latency", parse_duration),
+                         .switch_latency = links.need("switch_latency", parse_duration)};
+}
+
+}  // namespace joulepod

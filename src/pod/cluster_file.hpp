@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "pod/cluster.hpp"
+#include "pod/collective.hpp"
+
+namespace joulepod {
+
+/// `spec` is "SYSTEM:NODES", or a cluster file. A relative path starts beside the file `from`.
+Result<Cluster> load_cluster(const std::string& spec, const Catalog& catalog,
+                             const std::string& from = "");
+
+Result<FabricConstants> load_fabric_constants();
+
+}  // namespace joulepod

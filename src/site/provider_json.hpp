@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "core/quantity.hpp"
+#include "formats/table.hpp"
+#include "formats/time_zone.hpp"
+
+// Turns providers' JSON answers into tables, so that they take the same path as CSV files.
+namespace joulepod {
+
+bool looks_like_json(const TextFile& file);
+
+/// An answer of the WattTime, Electricity Maps or UK Carbon Intensity API.
+Result<Table> grid_table_from_json(const TextFile& file);
+
+struct WeatherTable {
+  Table table;
+  std::optional<TimeZone> zone;
+  std::optional<Length> elevation;
+};
+
+/// An Open-Meteo answer with hourly values.
+Result<WeatherTable> weather_table_from_json(const TextFile& file);
+
+}  // namespace joulepod

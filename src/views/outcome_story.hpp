@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/sheet.hpp"
+#include "plan/when.hpp"
+
+// The words and tables that `plan` and `when` share, for the terminal and the page alike.
+namespace joulepod {
+
+/// "1.02 t CO2e", "3.40 MWh" or "412 EUR".
+std::string amount_of(const Footprint& footprint, Objective objective, const Site& site);
+std::string format_cost(const std::optional<Money>& cost, const Site& site);
+/// "-4.1%", or nothing where either figure is unknown.
+std::string change_of(std::optional<double> from, std::optional<double> to);
+
+template <Dimension D>
+std::string change_of(const std::optional<Quantity<D>>& from,
+                      const std::optional<Quantity<D>>& to) {
+  return from && to ? change_of(from->base(), to->base()) : "";
+}
+
+/// "Start now" or "Start Sun 2024-07-07 16:00 UTC".
+std::string start_words(const Outcome& recommended, const Goal& goal, Instant now);
+/// "1.02 t CO2e, 58.0% less than the baseline"
+std::string saving_words(const Outcome& baseline, const Outcome& recommended, const Goal& goal,
+                         const Site& site);
+
+/// Baseline, recommended and the change, a figure a row.
+Sheet comparison(const Outcome& baseline, const Outcome& recommended, const Site& site);
+
+/// What the reader should know about the window, and about data that the outcomes lack.
+std::vector<std::string> start_notes(const Outcome& baseline, const Outcome& recommended,
+                                     Instant latest_start, const Goal& goal, const Site& site);
+
+/// Where the grid, price, weather and cooling figures come from.
+Sheet site_sources(const Site& site);
+
+}  // namespace joulepod

@@ -1,0 +1,224 @@
+#include "views/plan_story.hpp"
+
+#include <algorithm>
+
+#include "formats/human.hpp"
+#include "plan/launch.hpp"
+
+namespace joulepod {
+namespace {
+
+bool same_plan(const PlanOutcome& a, const PlanOutcome& b) {
+  return a.period == b.period && a.option.profile == b.option.profile &&
+         a.option.configuration.gpus == b.option.configuration.gpus &&
+         a.option.configuration.layout == b.option.configuration.layout;
+}
+
+std::string max_q_note(const PlanView& view) {
+  switch (view.plan.max_q) {
+    case MaxQ::does_not_pay:
+      return view.request.goal.objective == Objective::time
+                 ? "MAX-Q does not pay here: the objective is time."
+                 : "MAX-Q does not pay here: the longer run costs more than the lower power saves.";
+    case MaxQ::misses_deadline:
+      return "MAX-Q does not pay here: the longer run could miss the deadline.";
+    case MaxQ::needed_for_power_limit:
+      return fmt::format(
+          "MAX-Q keeps these GPUs under the power limit of {}; the baseline would break it.",
+          format(view.request.goal.power_limit));
+    case MaxQ::pays:
+    case MaxQ::not_searched:
+      break;
+  }
+  return "";
+}
+
+/// The baseline has the recommended GPU count, so that lever is weighed apart.
+std::string gpu_count_note(const PlanView& view) {
+  const Plan& plan = view.plan;
+  const int chosen = plan.recommended.option.configuration.gpus;
+  if (plan.by_gpu_count.size() < 2) return "";
+  const PlanOutcome& other = plan.by_gpu_count.front().option.configuration.gpus == chosen
+                                 ? plan.by_gpu_count.back()
+                                 : plan.by_gpu_count.front();
+  return fmt::format(
+      "Of {} GPU counts that work, {} is best; the best plan on {} GPUs takes {} and comes to {} "
+      "({}).",
+      plan.by_gpu_count.size(), chosen, other.option.configuration.gpus,
+      format(other.period.length()), amount_of(other.footprint, view.traded(), view.request.site),
+      change_of(score(plan.recommended.footprint, view.traded()),
+                score(other.footprint, view.traded())));
+}
+
+std::string step_source(const PlanView& view) {
+  if (const auto* known = std::get_if<KnownStep>(&view.request.job.step)) {
+    return fmt::format("as given, within {}; the GPUs are taken to compute for {} of it",
+                       format_share(known->spread), format_share(known->duty_cycle));
+  }
+  return fmt::format("estimated by a physical model fitted to published {} runs; {} layouts costed",
+                     std::get<ModelledStep>(view.request.job.step).framework, view.layouts_costed);
+}
+
+}  // namespace
+
+std::array<Lever, 3> levers_of(const Plan& plan) {
+  return {{{"layout", "Layout", plan.baseline, plan.with_layout},
+           {"profile", "Profile", plan.with_layout, plan.with_profile},
+           {"start", "Start time", plan.with_profile, plan.recommended}}};
+}
+
+std::string job_words(const Job& job) {
+  const std::string tokens =
+      job.tokens_per_step ? format_count(job.steps * *job.tokens_per_step) + " tokens in " : "";
+  const std::string length = fmt::format("{}{} steps", tokens, format_count(job.steps));
+  const auto* modelled = std::get_if<ModelledStep>(&job.step);
+  if (modelled == nullptr)
+    return fmt::format("{} of {}", length, format(std::get<KnownStep>(job.step).time));
+  const Training& training = modelled->training;
+  return fmt::format("{} ({} parameters), {}, {}", training.model.name,
+                     format_count(training.model.parameters()), length,
+                     name_of(training.precision));
+}
+
+std::string throttle_words(Profile profile, const PowerCurve& curve) {
+  const Throttle throttle = throttle_for(profile, curve);
+  if (throttle.cap) return fmt::format("a {} cap", format(*throttle.cap));
+  if (throttle.clock) return fmt::format("a {} ceiling", format(*throttle.clock));
+  return "the GPU's own limits";
+}
+
+std::string curve_words(const GpuSpec& gpu) {
+  return gpu.curve_extrapolated
+             ? fmt::format("extrapolated, as there is no power sweep of {}", gpu.name)
+             : fmt::format("fitted to measured sweeps of {}", gpu.name);
+}
+
+std::string plan_subtitle(const PlanView& view) {
+  const PlanRequest& request = view.request;
+  return fmt::format("{}; on {}{}{}", job_words(request.job), request.cluster.name,
+                     request.site.name.empty() ? "" : "; ", request.site.name);
+}
+
+std::string plan_headline(const PlanView& view) {
+  const PlanOutcome& best = view.plan.recommended;
+  return fmt::format("{} on {} GPUs with {}: {}.", start_words(best, view.request.goal, view.now),
+                     best.option.configuration.gpus,
+                     best.option.profile == Profile::standard ? "the default profile"
+                                                              : name_of(best.option.profile),
+                     saving_words(view.plan.baseline, best, view.request.goal, view.request.site));
+}
+
+std::string plan_timing(const PlanView& view) {
+  const PlanOutcome& best = view.plan.recommended;
+  const auto& deadline = view.request.goal.deadline;
+  return fmt::format(
+      "It takes about {} (80% range: {} to {}). At the slow end it finishes {} UTC{}.",
+      format(best.period.length()), format(best.option.shortest), format(best.option.longest),
+      format_time(best.period.begin + best.option.longest),
+      deadline ? "; the deadline is " + format_time(*deadline) : "");
+}
+
+Sheet plan_comparison(const PlanView& view) {
+  const PlanOutcome& a = view.plan.baseline;
+  const PlanOutcome& b = view.plan.recommended;
+  const Job& job = view.request.job;
+  Sheet sheet = comparison(a, b, view.request.site);
+  sheet.rows.push_back({"Duty cycle", format_share(a.option.load.duty_cycle()),
+                        format_share(b.option.load.duty_cycle())});
+  const auto add_per = [&](std::string_view unit, double count) {
+    const auto carbon = [&](const PlanOutcome& o) {
+      return o.footprint.carbon ? format(*o.footprint.carbon / count) : "unknown";
+    };
+    sheet.rows.push_back({fmt::format("Energy per {}", unit), format(a.footprint.facility / count),
+                          format(b.footprint.facility / count)});
+    sheet.rows.push_back({fmt::format("Carbon per {}", unit), carbon(a), carbon(b)});
+  };
+  add_per("step", job.steps);
+  if (job.tokens_per_step) add_per("token", job.steps * *job.tokens_per_step);
+  return sheet;
+}
+
+Sheet lever_sheet(const PlanView& view) {
+  const PlanOutcome& best = view.plan.recommended;
+  const Site& site = view.request.site;
+  const auto& layout = best.option.configuration.layout;
+  const Duration wait = best.period.begin - view.request.goal.earliest;
+  const std::array<std::string, 3> choices{
+      !layout
+          ? "not searched, as the step time is given"
+          : describe(*layout) +
+                (layout == view.plan.baseline.option.configuration.layout ? " (the fastest)" : ""),
+      fmt::format("{}: {}", name_of(best.option.profile),
+                  throttle_words(best.option.profile, view.request.cluster.system.gpu.curve)),
+      wait > Duration{} ? "wait " + format(wait) : "start now"};
+  const double whole = std::abs(score(view.plan.baseline.footprint, view.traded()));
+  Sheet sheet{{"Lever", "Saves", "Of baseline", "Choice"}, "lrrl"};
+  for (const Lever& lever : levers_of(view.plan)) {
+    const double saved =
+        score(lever.before.footprint, view.traded()) - score(lever.after.footprint, view.traded());
+    const Footprint as_amount{
+        .facility = saved * units::kWh, .carbon = saved * units::kg, .cost = saved * units::money};
+    sheet.rows.push_back({std::string(lever.label),
+                          saved == 0 ? "nothing" : amount_of(as_amount, view.traded(), site),
+                          saved == 0 || whole == 0 ? "" : format_share(saved / whole),
+                          choices.at(sheet.rows.size())});
+  }
+  return sheet;
+}
+
+Sheet frontier_sheet(const PlanView& view) {
+  const bool cost = view.traded() == Objective::cost;
+  Sheet sheet{
+      {"#", "Start (UTC)", "Finish (UTC)", "GPUs", "Profile", "Energy", cost ? "Cost" : "Carbon"},
+      "lllrlrr"};
+  for (const PlanOutcome& outcome : view.plan.frontier) {
+    if (same_plan(outcome, view.plan.recommended))
+      sheet.marked_row = static_cast<int>(sheet.rows.size());
+    sheet.rows.push_back(
+        {std::to_string(sheet.rows.size() + 1), format_time(outcome.period.begin),
+         format_time(outcome.period.end), std::to_string(outcome.option.configuration.gpus),
+         std::string(name_of(outcome.option.profile)), format(outcome.footprint.facility),
+         cost ? format_cost(outcome.footprint.cost, view.request.site)
+              : format(outcome.footprint.carbon)});
+  }
+  return sheet;
+}
+
+std::vector<std::string> plan_notes(const PlanView& view) {
+  std::vector<std::string> notes{max_q_note(view), gpu_count_note(view)};
+  std::erase(notes, "");
+  for (std::string& note :
+       start_notes(view.plan.baseline, view.plan.recommended, view.plan.latest_start,
+                   view.request.goal, view.request.site)) {
+    notes.push_back(std::move(note));
+  }
+  return notes;
+}
+
+Sheet plan_sources(const PlanView& view) {
+  Sheet sheet = site_sources(view.request.site);
+  sheet.rows.insert(sheet.rows.begin(),
+                    {{"Baseline",
+                      "the same GPUs with their fastest layout and the default profile, started at "
+                      "the earliest time"},
+                     {"Step time", step_source(view)},
+                     {"GPU power", "estimated from a power-speed curve that is " +
+                                       curve_words(view.request.cluster.system.gpu)}});
+  return sheet;
+}
+
+std::string sbatch_command(const PlanView& view) {
+  std::vector<std::string> parts =
+      sbatch_options(view.plan.recommended, view.request.cluster, view.now);
+  parts.insert(parts.begin(),
+               view.plan.recommended.period.begin == view.now ? "sbatch" : "TZ=UTC sbatch");
+  parts.emplace_back("train.sh");
+  return wrapped_command(parts);
+}
+
+std::string megatron_command(const PlanView& view) {
+  const auto& layout = view.plan.recommended.option.configuration.layout;
+  return layout ? wrapped_command(megatron_flags(view.request.job, *layout)) : "";
+}
+
+}  // namespace joulepod

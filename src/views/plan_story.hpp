@@ -1,0 +1,48 @@
+#pragma once
+
+#include "plan/planner.hpp"
+#include "views/outcome_story.hpp"
+
+// The words and tables of a plan, for the terminal and the page alike.
+namespace joulepod {
+
+struct PlanView {
+  const PlanRequest& request;
+  const Plan& plan;
+  Instant now;
+  std::size_t layouts_costed = 0;
+  Duration search_cpu_time;
+
+  [[nodiscard]] Objective traded() const {
+    return traded_for_time(request.goal.objective, request.site);
+  }
+};
+
+struct Lever {
+  std::string_view key;
+  std::string_view label;
+  const PlanOutcome& before;
+  const PlanOutcome& after;
+};
+
+std::array<Lever, 3> levers_of(const Plan& plan);
+
+/// "llama3-70b (70.6B parameters), 20.0B tokens in 1590 steps, bf16"
+std::string job_words(const Job& job);
+/// "a 640 W cap" or "the GPU's own limits".
+std::string throttle_words(Profile profile, const PowerCurve& curve);
+std::string curve_words(const GpuSpec& gpu);
+
+std::string plan_subtitle(const PlanView& view);
+std::string plan_headline(const PlanView& view);
+std::string plan_timing(const PlanView& view);
+Sheet plan_comparison(const PlanView& view);
+Sheet lever_sheet(const PlanView& view);
+Sheet frontier_sheet(const PlanView& view);
+std::vector<std::string> plan_notes(const PlanView& view);
+Sheet plan_sources(const PlanView& view);
+std::string sbatch_command(const PlanView& view);
+/// Empty for a job with a known step time.
+std::string megatron_command(const PlanView& view);
+
+}  // namespace joulepod

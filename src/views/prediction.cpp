@@ -1,0 +1,155 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "formats/human.hpp"
+#include "views/breakdowns.hpp"
+#include "views/json_parts.hpp"
+#include "views/views.hpp"
+
+namespace joulepod {
+namespace {
+
+Json run_json(const std::string& id, const StepTime& step, Duration low, Duration high) {
+  return {{"id", id},
+          {"step_s", step.total() / units::s},
+          {"step_s_low", low / units::s},
+          {"step_s_high", high / units::s}};
+}
+
+std::optional<double> error_of(const TrainingRun& run, const RunPrediction& prediction) {
+  if (!run.measured_step) return std::nullopt;
+  return prediction.step.total() / *run.measured_step - 1;
+}
+
+struct Accuracy {
+  std::size_t runs = 0;
+  double mean = 0;
+  double median = 0;
+  double in_range = 0;
+};
+
+std::optional<Accuracy> accuracy_of(const RunPredictions& view) {
+  std::vector<double> errors;
+  double in_range = 0;
+  for (std::size_t i = 0; i < view.runs.size(); ++i) {
+    const RunPrediction& prediction = view.predictions[i];
+    const auto& measured = view.runs[i].measured_step;
+    if (!measured) continue;
+    errors.push_back(std::abs(*error_of(view.runs[i], prediction)));
+    in_range += *measured >= prediction.low && *measured <= prediction.high ? 1 : 0;
+  }
+  if (errors.empty()) return std::nullopt;
+  std::ranges::sort(errors);
+  const auto count = static_cast<double>(errors.size());
+  return Accuracy{errors.size(), std::reduce(errors.begin(), errors.end()) / count,
+                  std::midpoint(errors[errors.size() / 2], errors[(errors.size() - 1) / 2]),
+                  in_range / count};
+}
+
+}  // namespace
+
+std::string prediction_text(const JobPrediction& prediction) {
+  const Option& option = *std::ranges::min_element(prediction.options, {}, &Option::longest);
+  const Duration step = option.load.step.total();
+  std::string text =
+      wrapped(fmt::format(
+          "One step takes an estimated {} (80% range: {} to {}) on {} GPUs, and the job {}.",
+          format(step), format(prediction.search.low * step), format(prediction.search.high * step),
+          option.configuration.gpus, format(option.load.duration()))) +
+      wrapped(fmt::format("{}; on {} with {}", job_words(prediction.job), prediction.cluster.name,
+                          throttle_words(option.profile, prediction.cluster.system.gpu.curve)));
+  if (option.configuration.layout)
+    text += wrapped("Layout: " + describe(*option.configuration.layout));
+  text += '\n' + to_text(to_sheet(step_breakdown(option), "Step time"));
+  if (const auto& memory = option.configuration.memory) {
+    text += '\n' + to_text(to_sheet(memory_breakdown(*memory),
+                                    fmt::format("Memory: {} of {}", format(memory->total()),
+                                                format(prediction.cluster.system.gpu.memory))));
+  }
+  text +=
+      '\n' + to_text(phase_sheet(option.load, prediction.cluster)) +
+      wrapped(fmt::format("All IT includes {} of switches and optics. The power-speed curve is {}.",
+                          format(option.load.network_power),
+                          curve_words(prediction.cluster.system.gpu)),
+              "  ", "  ");
+  if (prediction.options.size() < 2) return text;
+  Sheet counts{{"GPUs", "Step", "Job", "IT energy", "Fastest layout"}, "rrrrl"};
+  for (const Option& other : prediction.options) {
+    counts.rows.push_back({std::to_string(other.configuration.gpus),
+                           format(other.load.step.total()), format(other.load.duration()),
+                           format(other.load.it_energy()),
+                           describe(other.configuration.layout.value())});
+  }
+  return text + '\n' + to_text(counts);
+}
+
+std::string prediction_json(const JobPrediction& prediction, const Warnings& warnings) {
+  Json json{{"evidence", "estimated"}, {"cluster", cluster_json(prediction.cluster)}};
+  std::vector<Option> options = prediction.options;
+  std::ranges::stable_sort(options, {}, &Option::longest);
+  for (const Option& option : options) {
+    const Configuration& configuration = option.configuration;
+    const Duration step = option.load.step.total();
+    Json run = run_json(
+        options.size() == 1 ? prediction.job.name
+                            : fmt::format("{} on {} GPUs", prediction.job.name, configuration.gpus),
+        option.load.step, prediction.search.low * step, prediction.search.high * step);
+    run["gpus"] = configuration.gpus;
+    run["profile"] = name_of(option.profile);
+    run["duration_s"] = option.load.duration() / units::s;
+    run["it_energy_kwh"] = option.load.it_energy() / units::kWh;
+    run["duty_cycle"] = option.load.duty_cycle();
+    run["layout"] = layout_json(configuration.layout);
+    run["breakdown"] = configuration.layout ? step_json(option.load.step) : Json();
+    run["memory"] = memory_json(configuration.memory);
+    run["load"] = load_json(option.load, prediction.cluster);
+    json["runs"].push_back(std::move(run));
+  }
+  json["warnings"] = warnings;
+  return to_text(json);
+}
+
+std::string runs_text(const RunPredictions& view) {
+  Sheet sheet{{"Run", "Estimated step", "80% range", "Measured", "Error", "Memory"}, "lrrrrr"};
+  for (std::size_t i = 0; i < view.runs.size(); ++i) {
+    const TrainingRun& run = view.runs[i];
+    const RunPrediction& prediction = view.predictions[i];
+    const auto error = error_of(run, prediction);
+    sheet.rows.push_back({printable(run.id), format(prediction.step.total()),
+                          fmt::format("{} to {}", format(prediction.low), format(prediction.high)),
+                          error ? format(run.measured_step) : "",
+                          error ? change_of(1, 1 + *error) : "",
+                          format(prediction.memory.total())});
+  }
+  const auto accuracy = accuracy_of(view);
+  if (!accuracy) return to_text(sheet);
+  return wrapped(fmt::format("Over {} measured runs the mean error is {} and the median {}; {} lie "
+                             "inside their range.",
+                             accuracy->runs, format_share(accuracy->mean),
+                             format_share(accuracy->median), format_share(accuracy->in_range))) +
+         '\n' + to_text(sheet);
+}
+
+std::string runs_json(const RunPredictions& view, const Warnings& warnings) {
+  Json json{{"evidence", "estimated"}, {"accuracy", nullptr}, {"runs", Json::array()}};
+  if (const auto accuracy = accuracy_of(view)) {
+    json["accuracy"] = {{"runs", accuracy->runs},
+                        {"mean_error", accuracy->mean},
+                        {"median_error", accuracy->median},
+                        {"share_in_range", accuracy->in_range}};
+  }
+  for (std::size_t i = 0; i < view.runs.size(); ++i) {
+    const RunPrediction& prediction = view.predictions[i];
+    Json run = run_json(view.runs[i].id, prediction.step, prediction.low, prediction.high);
+    run["measured_step_s"] = or_null(view.runs[i].measured_step, units::s);
+    run["layout"] = layout_json(prediction.layout);
+    run["breakdown"] = step_json(prediction.step);
+    run["memory"] = memory_json(prediction.memory);
+    json["runs"].push_back(std::move(run));
+  }
+  json["warnings"] = warnings;
+  return to_text(json);
+}
+
+}  // namespace joulepod

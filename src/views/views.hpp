@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+
+#include "views/plan_story.hpp"
+#include "workload/run_prediction.hpp"
+
+// Each result as text for a terminal, as JSON, and for a plan as a page.
+namespace joulepod {
+
+std::string plan_text(const PlanView& view);
+std::string plan_json(const PlanView& view, const Warnings& warnings);
+std::string plan_html(const PlanView& view, const Warnings& warnings);
+
+struct WhenView {
+  const StartAdvice& advice;
+  const Site& site;
+  const Goal& goal;
+  Instant now;
+};
+
+std::string when_text(const WhenView& view);
+std::string when_json(const WhenView& view, const Warnings& warnings);
+
+/// A job's fastest layout for each of its GPU counts, in rising order.
+struct JobPrediction {
+  const Job& job;
+  const Cluster& cluster;
+  const LayoutSearch& search;
+  std::vector<Option> options;
+};
+
+std::string prediction_text(const JobPrediction& prediction);
+std::string prediction_json(const JobPrediction& prediction, const Warnings& warnings);
+
+struct RunPredictions {
+  const std::vector<TrainingRun>& runs;
+  std::vector<RunPrediction> predictions;
+};
+
+std::string runs_text(const RunPredictions& view);
+std::string runs_json(const RunPredictions& view, const Warnings& warnings);
+
+}  // namespace joulepod

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "core/load.hpp"
+#include "hardware/power_curve.hpp"
+#include "pod/cluster.hpp"
+#include "workload/job.hpp"
+#include "workload/step_time.hpp"
+
+namespace joulepod {
+
+/// A job's time in one kind of activity, and what one GPU draws in it.
+struct Phase {
+  std::string_view name;
+  Duration duration;
+  Power gpu_power;
+};
+
+/// A whole job as IT power.
+struct JobLoad {
+  int gpus = 0;
+  /// Compute-bound, memory-bound, communication (with all waiting) and checkpoint.
+  std::array<Phase, 4> phases;
+  /// For all of the job's GPUs, and the same in every phase.
+  Power host_power;
+  Power network_power;
+  /// One step under the throttle.
+  StepTime step;
+
+  /// In whole seconds, as schedulers count.
+  [[nodiscard]] Duration duration() const;
+  [[nodiscard]] Power it_power(const Phase& phase) const;
+  [[nodiscard]] Energy it_energy() const;
+  [[nodiscard]] Power mean_power() const;
+  [[nodiscard]] Power peak_power() const;
+  /// The share of the time in which the GPUs compute.
+  [[nodiscard]] double duty_cycle() const;
+  /// Phases alternate within seconds, so the site sees their mean.
+  [[nodiscard]] Load load() const { return Load::steady(duration(), mean_power()); }
+};
+
+/// How a GPU runs each kind of work under one throttle.
+struct Pace {
+  OperatingPoint compute;
+  OperatingPoint memory;
+
+  Pace(const PowerCurve& curve, const Throttle& throttle)
+      : compute(curve.operate(Work::compute_bound, throttle)),
+        memory(curve.operate(Work::memory_bound, throttle)) {}
+};
+
+/// `step` is the time of one step with no throttle.
+JobLoad job_load(const Job& job, const StepTime& step, int gpus, const Cluster& cluster,
+                 const Pace& pace);
+
+}  // namespace joulepod

@@ -1,0 +1,41 @@
+#include "workload/platform.hpp"
+
+namespace joulepod {
+namespace {
+
+Result<FlopRate> matrix_rate(const GpuSpec& gpu, Precision precision, const Generation& generation,
+                             const Kernels& kernels) {
+  if (!is_quantised(precision)) return generation.matrix * gpu.bf16;
+  if (precision == Precision::nvfp4 && gpu.fp4) return generation.matrix_fp4 * *gpu.fp4;
+  if (precision == Precision::fp8 && gpu.fp8) return generation.matrix_fp8 * *gpu.fp8;
+  // Block scaling came with the tensor cores that have FP4.
+  if (precision == Precision::mxfp8 && gpu.fp8 && gpu.fp4) {
+    return generation.matrix_fp8 * kernels.block_scaling * *gpu.fp8;
+  }
+  return bad_input("{} has no {}; the nearest precision that it has is {}", gpu.name,
+                   name_of(precision), gpu.fp8 ? "fp8" : "bf16");
+}
+
+}  // namespace
+
+Result<Platform> platform_for(const Cluster& cluster, Precision precision,
+                              std::string_view framework, const TrainingConstants& constants) {
+  const GpuSpec& gpu = cluster.system.gpu;
+  const Generation generation =
+      TRY(find_named(constants.generations, gpu.generation, "generation"));
+  Framework software = TRY(find_named(constants.frameworks, framework, "framework"));
+  const double matrix = gpu.sustained_share * software.matrix;
+  const double attention = gpu.sustained_share * software.attention *
+                           (generation.async_tensor_cores ? software.async_attention : 1);
+  return Platform{
+      .matrix_rate = matrix * TRY(matrix_rate(gpu, precision, generation, constants.kernels)),
+      .wide_matrix_rate = matrix * generation.matrix * gpu.bf16,
+      .attention_rate = attention * generation.attention * gpu.bf16,
+      .memory_bandwidth = gpu.memory_bandwidth,
+      .memory = gpu.memory,
+      .fabric = fabric_of(cluster, constants.fabric),
+      .framework = std::move(software),
+      .kernels = constants.kernels};
+}
+
+}  // namespace joulepod

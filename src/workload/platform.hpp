@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string_view>
+
+#include "pod/collective.hpp"
+#include "workload/constants.hpp"
+#include "workload/training.hpp"
+
+namespace joulepod {
+
+/// The hardware and software that a job runs on, reduced to what costing a layout needs.
+struct Platform {
+  /// Achieved rates: of the layers' products in the job's precision, of 16-bit ones, of attention.
+  FlopRate matrix_rate;
+  FlopRate wide_matrix_rate;
+  FlopRate attention_rate;
+  Bandwidth memory_bandwidth;
+  Bytes memory;
+  Fabric fabric;
+  Framework framework;
+  Kernels kernels;
+};
+
+Result<Platform> platform_for(const Cluster& cluster, Precision precision,
+                              std::string_view framework, const TrainingConstants& constants);
+
+/// Selective recomputation came with sequence parallelism (Korthikanti et al. 2022), so a framework
+/// that is asked for the one has the other.
+inline bool sequence_parallel(const Platform& platform, const Layout& layout) {
+  return platform.framework.sequence_parallel || layout.recompute == Recompute::selective;
+}
+
+}  // namespace joulepod

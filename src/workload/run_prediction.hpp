@@ -1,0 +1,21 @@
+#pragma once
+
+#include "workload/memory.hpp"
+#include "workload/runs_file.hpp"
+
+namespace joulepod {
+
+struct RunPrediction {
+  Layout layout;
+  StepTime step;
+  /// The 80% range.
+  Duration low;
+  Duration high;
+  MemoryUse memory;
+};
+
+/// Parts of the layout that the row leaves open take the values that a person would have tuned
+/// them to: the fastest that fit.
+Result<RunPrediction> predict_run(const TrainingRun& run, const TrainingConstants& constants);
+
+}  // namespace joulepod

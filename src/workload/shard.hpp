@@ -1,0 +1,38 @@
+#pragma once
+
+#include "workload/training.hpp"
+
+namespace joulepod {
+
+/// One GPU's part of a model and of a micro-batch, on the fullest pipeline stage.
+struct Shard {
+  int layers = 0;
+  double tokens = 0;
+  /// Parameters that all dp × cp ranks hold, and those that only every ep-th of them does.
+  double common_parameters = 0;
+  double expert_parameters = 0;
+  int common_copies = 1;
+  int expert_copies = 1;
+
+  Shard(const Training& training, const Layout& layout)
+      : layers((training.model.layers + layout.pp - 1) / layout.pp),
+        tokens(1.0 * layout.micro_batch * training.seq_len / layout.cp),
+        common_copies(layout.dp * layout.cp),
+        expert_copies(std::max(1, common_copies / layout.ep)) {
+    const Model& model = training.model;
+    const int embeddings = layout.pp == 1 && !model.tied_embeddings ? 2 : 1;
+    const double mlp = layers * model.expert_parameters() * model.experts / layout.ep / layout.tp;
+    common_parameters =
+        (layers * model.attention_parameters() + embeddings * model.embedding_parameters()) /
+        layout.tp;
+    (layout.ep > 1 ? expert_parameters : common_parameters) += mlp;
+  }
+
+  [[nodiscard]] double parameters() const { return common_parameters + expert_parameters; }
+  /// What is left to a GPU once the copies are split among their holders.
+  [[nodiscard]] double split_parameters() const {
+    return common_parameters / common_copies + expert_parameters / expert_copies;
+  }
+};
+
+}  // namespace joulepod
