@@ -1,0 +1,8 @@
+# Each file is a program that prints its figures beside their targets. scripts/bench runs them.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(bench-${name} ${source})
+  target_link_libraries(bench-${name} PRIVATE test_support)
+  add_dependencies(bench-${name} product)
+endforeach()

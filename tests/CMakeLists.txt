@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# Tests spend their time in the product's code, and compile three times as fast this way.
+add_compile_options(-O0)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC joulepod_formats GTest::gmock rapidcheck)
+target_compile_definitions(test_support PRIVATE
+  JOULEPOD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" JOULEPOD_BUILD_DIR="${PROJECT_BINARY_DIR}")
+
+# One program a folder.
+function(joulepod_tests NAME)
+  file(GLOB sources CONFIGURE_DEPENDS ${NAME}/*.cpp)
+  add_executable(${NAME}_tests ${sources})
+  target_link_libraries(${NAME}_tests PRIVATE test_support GTest::gmock_main ${ARGN})
+  add_dependencies(${NAME}_tests product)
+  gtest_discover_tests(${NAME}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+endfunction()
+
+joulepod_tests(reading joulepod_site)
+joulepod_tests(planning joulepod_plan)

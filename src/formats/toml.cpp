@@ -13,24 +13,6 @@
 namespace joulepod {
 namespace {
 
-/// A table that a reader has opened, and the keys that it asked for.
-struct Visit {
-  const toml::table* table = nullptr;  // null if the file lacks it
-  std::string path;
-  std::vector<std::string> known;
-
-  const toml::node* ask(std::string_view key) {
-    if (!knows(key)) known.emplace_back(key);
-    return table == nullptr ? nullptr : table->get(key);
-  }
-  [[nodiscard]] bool knows(std::string_view key) const {
-    return std::ranges::find(known, key) != known.end();
-  }
-  [[nodiscard]] std::string place() const {
-    return path.empty() ? "at the top of the file" : fmt::format("in [{}]", printable(path));
-  }
-};
-
 template <class T>
 std::string streamed(const T& value) {
   std::ostringstream out;
@@ -78,6 +60,24 @@ Result<void> check_key_depth(const TextFile& file) {
 }  // namespace
 
 struct TomlTable::Document {
+/// A table that a reader has opened, and the keys that it asked for.
+struct Visit {
+  const toml::table* table = nullptr;  // null if the file lacks it
+  std::string path;
+  std::vector<std::string> known;
+
+  const toml::node* ask(std::string_view key) {
+    if (!knows(key)) known.emplace_back(key);
+    return table == nullptr ? nullptr : table->get(key);
+  }
+  [[nodiscard]] bool knows(std::string_view key) const {
+    return std::ranges::find(known, key) != known.end();
+  }
+  [[nodiscard]] std::string place() const {
+    return path.empty() ? "at the top of the file" : fmt::format("in [{}]", printable(path));
+  }
+};
+
   std::string file;
   toml::table root;
   std::deque<Visit> visits;

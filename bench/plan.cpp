@@ -1,0 +1,47 @@
+// The example's plan with a year of hourly grid and weather data, and the start search's scaling.
+
+#include <cmath>
+
+#include "core/time.hpp"
+#include "measure.hpp"
+
+namespace joulepod::test {
+namespace {
+
+/// A daily wave that starts in 2024.
+std::string hourly(std::string text, int years, std::string_view more_cells) {
+  for (int hour = 0; hour < years * 8784; ++hour) {
+    text += fmt::format("{},{:.1f}{}\n", format_rfc3339({1704067200 * units::s + hour * units::h}),
+                        22 + 15 * std::sin(hour / 3.82), more_cells);
+  }
+  return text;
+}
+
+void plan() {
+  const TempDir folder;
+  const std::string weather =
+      folder.write("weather.csv", hourly("time,temperature (°C),humidity (%)\n", 1, ",50"));
+  const std::string grid = folder.write("grid.csv", hourly("time,g/kWh\n", 1, ""));
+  std::vector<double> seconds;
+  Cost cost;
+  for (int i = 0; i < 21; ++i) {
+    cost = cost_of({"plan", in_source("examples/llama3-70b.toml"), "--grid", grid, "--weather",
+                    weather, "--earliest", "2024-07-07T02:00Z", "--deadline", "2024-07-10T02:00Z",
+                    "--html", folder / "plan.html"});
+    seconds.push_back(cost.seconds);
+  }
+  print_figure("plan: the example with a year of data, median", quantile(seconds, 0.5), "s", "1");
+  print_figure("plan: peak memory", cost.peak_mb, "MB", "100");
+
+  for (const int years : {1, 10}) {
+    folder.write("grid.csv", hourly("time,g/kWh\n", years, ""));
+    cost = cost_of({"when", "--duration", "6h", "--power", "40kW", "--grid", grid, "--earliest",
+                    "2024-01-01T00:00Z", "--deadline", fmt::format("{}-01-01T00:00Z", 2024 + years)});
+    print_figure(fmt::format("when: a {}-year window", years), cost.seconds, "s");
+  }
+}
+
+}  // namespace
+}  // namespace joulepod::test
+
+int main() { return joulepod::test::run_benchmark(joulepod::test::plan); }

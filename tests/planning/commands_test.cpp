@@ -1,0 +1,120 @@
+#include "core/text.hpp"
+#include "support/testing.hpp"
+
+namespace joulepod::test {
+
+const std::string example_job = in_source("examples/llama3-70b.toml");
+
+/// Plans the example with one piece of its text replaced.
+Finished plan_changed(std::string_view from, std::string_view to, const Words& flags = {}) {
+  const TempDir folder;
+  const std::string job = folder.write("job.toml", replace_all(contents_of(example_job), from, to));
+  return joulepod(Words{"plan", job} + flags);
+}
+
+MATCHER_P(IsRefusedWith, matcher, "") {
+  *result_listener << "exit " << arg.status << ": " << arg.err;
+  return arg.status == 2 && arg.out.empty() && ::testing::Value(arg.err, matcher);
+}
+
+TEST(PlanCommand, EveryExampleRunsAndFitsTheTerminal) {
+  for (const Words& arguments : std::vector<Words>{
+           {"plan", example_job},
+           {"plan", example_job, "--cluster", in_source("examples/cluster.toml"), "--site",
+            in_source("examples/site.toml"), "--objective", "cost"},
+           {"plan", in_source("examples/known-step-time.toml")},
+           {"predict", in_source("examples/gpt3-512-gpus.toml")}}) {
+    const Finished done = joulepod(arguments);
+    EXPECT_EQ(done.status, 0) << done.err;
+    EXPECT_THAT(lower(done.out), HasSubstr("estimate"));
+    for (const std::string_view line : split(done.out, '\n')) EXPECT_LE(line.size(), 102) << line;
+  }
+}
+
+TEST(PlanCommand, JsonHasTheFixedKeys) {
+  const JsonInput plan = joulepod({"plan", example_job, "--json"}).json();
+  for (const JsonInput& outcome : {plan["baseline"], plan["recommended"], plan["frontier"][0]}) {
+    for (const char* key : {"duration_s", "it_energy_kwh", "facility_energy_kwh", "carbon_kg",
+                            "mean_pue", "peak_it_kw", "gpus"}) {
+      EXPECT_GT(outcome.at(key).get<double>(), 0) << key;
+    }
+    EXPECT_LT(outcome.at("start"), outcome.at("finish"));
+    EXPECT_TRUE(outcome.at("profile").is_string());
+  }
+  EXPECT_GT(plan["search"].at("layouts"), 100);
+  EXPECT_TRUE(plan["search"].at("cpu_seconds").is_number());
+}
+
+TEST(PlanCommand, BadInputNamesTheCauseAndWhatWorks) {
+  EXPECT_THAT(plan_changed("seq_len", "seq_length"),
+              IsRefusedWith(AllOf(HasSubstr("job.toml:9"), HasSubstr("mean \"seq_len\""))));
+  EXPECT_THAT(plan_changed("\"3d\"", "\"2h\""), IsRefusedWith(HasSubstr("the fastest")));
+  EXPECT_THAT(plan_changed("[plan]", "[layout]\ntp = 3\n[plan]"), IsRefusedWith(HasSubstr("tp")));
+  EXPECT_THAT(plan_changed("[128, 512]", "8"), IsRefusedWith(HasSubstr("memory")));
+  EXPECT_THAT(plan_changed("llama3-70b\"", "lama3-70b\""),
+              IsRefusedWith(HasSubstr("mean \"llama3-70b\"")));
+  EXPECT_THAT(joulepod({"plan", example_job, "--dedline", "3d"}),
+              IsRefusedWith(HasSubstr("--deadline")));
+  EXPECT_THAT(joulepod({"when", "--duration", "6h", "--power", "40kWh"}),
+              IsRefusedWith(HasSubstr("--power")));
+}
+
+TEST(PlanCommand, ThePageDrawsInChromiumAndKeepsANameAsText) {
+  NEEDS_PROGRAM("chromium");
+  const TempDir folder;
+  ASSERT_EQ(plan_changed("name = \"", "name = \"<script>alert(1)</script>",
+                         {"--html", folder / "plan.html"})
+                .status,
+            0);
+  EXPECT_THAT(rendered_by_chromium(folder / "plan.html"),
+              AllOf(HasSubstr("<svg"), HasSubstr("&lt;script&gt;"), HasSubstr("sbatch"),
+                    Not(HasSubstr("<script")), Not(HasSubstr("src=")), Not(HasSubstr("nan"))));
+}
+
+TEST(WhenCommand, SaysStartNowOnAFlatGrid) {
+  EXPECT_THAT(
+      joulepod({"when", "--duration", "6h", "--power", "40kW", "--grid", "300g/kWh"}).out,
+      HasSubstr("Start now"));
+}
+
+TEST(WhenCommand, FindsTheCleanHours) {
+  const TempDir folder;
+  const std::string grid = folder.write(
+      "grid.csv",
+      "time,g/kWh\n2024-01-01T00:00Z,400\n2024-01-01T01:00Z,300\n2024-01-01T02:00Z,100\n"
+      "2024-01-01T03:00Z,500\n");
+  const JsonInput answer =
+      joulepod({"when", "--duration", "90min", "--power", "10kW", "--pue", "1.2", "--grid", grid,
+                "--earliest", "2024-01-01T00:00Z", "--deadline", "2024-01-01T04:00Z", "--json"})
+          .json();
+  EXPECT_EQ(answer["recommended"]["start"], "2024-01-01T01:30:00Z");
+  EXPECT_NEAR(answer["recommended"]["carbon_kg"], 12 * (0.5 * 0.3 + 0.1), 1e-6);
+  EXPECT_NEAR(answer["baseline"]["carbon_kg"], 12 * (0.4 + 0.5 * 0.3), 1e-6);
+}
+
+TEST(WhenCommand, CarbonIsNullWithNoGrid) {
+  EXPECT_TRUE(joulepod({"when", "--duration", "6h", "--power", "40kW", "--json"})
+                  .json()["baseline"]
+                  .at("carbon_kg")
+                  .is_null());
+}
+
+TEST(Accuracy, StepTimesOfPublishedRuns) {
+  NEEDS_DATA();
+  const JsonInput answer =
+      joulepod({"predict", "--runs", in_data("measured/training_runs.csv"), "--json"}).json();
+  EXPECT_GT(answer["runs"].size(), 400);
+  EXPECT_LT(answer["accuracy"]["mean_error"], 0.07);
+  for (const JsonInput& row : answer["runs"]) {
+    EXPECT_TRUE(row["step_s_low"] < row["step_s"] && row["step_s"] < row["step_s_high"]) << row;
+  }
+}
+
+TEST(Accuracy, NodePowerOfGpt3On64Nodes) {
+  const double measured_w = 6848;  // MLPerf Training 4.0, at the wall
+  const JsonInput answer =
+      joulepod({"predict", in_source("examples/gpt3-512-gpus.toml"), "--json"}).json();
+  EXPECT_NEAR(answer["runs"][0]["load"]["mean_node_power_w"], measured_w, measured_w / 10);
+}
+
+}  // namespace joulepod::test

@@ -1,0 +1,118 @@
+#include "hardware/profile.hpp"
+#include "pod/cluster_file.hpp"
+#include "support/testing.hpp"
+#include "workload/memory.hpp"
+#include "workload/model_file.hpp"
+#include "workload/step_time.hpp"
+
+namespace joulepod::test {
+
+Model preset(std::string_view name) { return must(find_named(must(model_presets()), name, "")); }
+
+TEST(Catalogue, HoldsTheSixSystemsAndASourceForEachFigure) {
+  const Catalog catalog = must(load_catalog());
+  for (const char* name :
+       {"dgx-a100", "dgx-h100", "dgx-h200", "dgx-b200", "dgx-b300", "dgx-gb200"}) {
+    const SystemSpec system = must(find_named(catalog.systems, name, "system"));
+    for (const auto& figures : {system.figures, system.gpu.figures, system.fabric_switch.figures}) {
+      EXPECT_THAT(figures, Not(IsEmpty()));
+      for (const Figure& figure : figures) EXPECT_NE(figure.source, "") << name << figure.name;
+    }
+  }
+}
+
+TEST(PowerCurve, ALowerCapIsNeverFasterAndIsNeverExceeded) {
+  const Catalog catalog = must(load_catalog());
+  for_all(500, [&] {
+    const PowerCurve& curve =
+        catalog.gpus[any_int(0, static_cast<int>(catalog.gpus.size()) - 1)].curve;
+    const Power low = Power(any_number(curve.lowest_limit.base(), curve.limit.base()));
+    const Power high = Power(any_number(low.base(), curve.limit.base()));
+    const Work work = any_int(0, 1) == 0 ? Work::compute_bound : Work::memory_bound;
+    holds(curve.operate(work, {low}).speed <= curve.operate(work, {high}).speed + 1e-9,
+          "speed rises with the cap");
+    holds(curve.operate(work, {low}).power <= low * 1.0001, "power is under the cap");
+  });
+}
+
+TEST(Profiles, MaxQSavesPowerWithinThreePercent) {
+  for (const GpuSpec& gpu : must(load_catalog()).gpus) {
+    for (const auto& [profile, work] : {std::pair{Profile::max_q_training, Work::compute_bound},
+                                        std::pair{Profile::max_q_inference, Work::memory_bound}}) {
+      const OperatingPoint point = gpu.curve.operate(work, throttle_for(profile, gpu.curve));
+      EXPECT_LE(1 / point.speed, 1.03 + 1e-9) << gpu.name;
+      EXPECT_LT(point.power.base(), gpu.curve.operate(work, {}).power.base()) << gpu.name;
+    }
+    EXPECT_EQ(throttle_for(Profile::max_p_training, gpu.curve), Throttle{});
+  }
+}
+
+TEST(Presets, HaveTheirPublishedSizes) {
+  for (const auto& [name, billions] : {std::pair{"llama2-7b", 6.74},
+                                       {"llama3-70b", 70.6},
+                                       {"llama3-405b", 405.9},
+                                       {"gpt3-175b", 174.6},
+                                       {"mixtral-8x7b", 46.7},
+                                       {"qwen3-32b", 32.8},
+                                       {"qwen3-235b-a22b", 235.1}}) {
+    EXPECT_NEAR(preset(name).parameters() / 1e9, billions, billions / 200) << name;
+  }
+}
+
+TEST(HuggingFaceConfig, GivesThePresetsShape) {
+  const TempDir folder;
+  Warnings warnings;
+  const Model model = must(read_hugging_face_config(folder.write("config.json", R"({
+    "model_type": "mixtral", "hidden_act": "silu", "hidden_size": 4096, "intermediate_size": 14336,
+    "num_attention_heads": 32, "num_key_value_heads": 8, "num_hidden_layers": 32,
+    "num_local_experts": 8, "num_experts_per_tok": 2, "vocab_size": 32000,
+    "tie_word_embeddings": false})"),
+                                                    warnings));
+  EXPECT_EQ(model.parameters(), preset("mixtral-8x7b").parameters());
+  EXPECT_EQ(model.top_k, 2);
+}
+
+class StepModel : public ::testing::Test {
+ protected:
+  [[nodiscard]] StepTime time(const Layout& of) const { return step_time(training, of, platform); }
+  [[nodiscard]] double gigabytes(const Layout& of) const {
+    return memory_use(training, of, platform).total() / units::GB;
+  }
+
+  Training training{preset("llama3-70b"), 8192, 512};
+  Platform platform =
+      must(platform_for(must(load_cluster("dgx-h100:64", must(load_catalog()))), Precision::bf16,
+                        default_framework, must(load_training_constants())));
+  Layout layout{.tp = 4, .pp = 4, .dp = 16};
+};
+
+TEST_F(StepModel, InterleavingShrinksTheBubble) {
+  Layout interleaved = layout;
+  interleaved.vp = 5;
+  EXPECT_NEAR(time(layout).bubble / time(interleaved).bubble, 5, 1.5);
+}
+
+TEST_F(StepModel, RecomputationTradesAThirdMoreArithmeticForMemory) {
+  Layout recomputed = layout;
+  recomputed.recompute = Recompute::full;
+  EXPECT_NEAR(time(recomputed).matrix / time(layout).matrix, 4.0 / 3, 0.03);
+  EXPECT_LT(gigabytes(recomputed), gigabytes(layout));
+}
+
+TEST_F(StepModel, EachStageOfShardingFreesMemory) {
+  double before = 1e9;
+  for (const Sharding sharding :
+       {Sharding::none, Sharding::zero1, Sharding::zero2, Sharding::fsdp}) {
+    layout.sharding = sharding;
+    EXPECT_LT(gigabytes(layout), before);
+    before = gigabytes(layout);
+  }
+}
+
+TEST_F(StepModel, ACollectiveSlowsWhenItLeavesNvlink) {
+  EXPECT_GT(all_gather(platform.fabric, {.ranks = 8, .stride = 8}, units::GB) /
+                all_gather(platform.fabric, {.ranks = 8, .stride = 1}, units::GB),
+            4);
+}
+
+}  // namespace joulepod::test

@@ -1,0 +1,61 @@
+#include "formats/values.hpp"
+
+#include "formats/human.hpp"
+#include "formats/timestamp.hpp"
+#include "support/testing.hpp"
+
+namespace joulepod::test {
+
+template <class A, class B>
+concept Addable = requires(A a, B b) { a + b; };
+static_assert(Addable<Power, Power> && !Addable<Power, Energy> && !Addable<Instant, Instant>);
+static_assert(std::is_same_v<decltype(Power{} * Duration{} * Intensity{}), Mass>);
+static_assert(!std::is_convertible_v<double, Power>);
+
+TEST(Values, CarryTheirUnits) {
+  EXPECT_EQ(must(parse_duration("1d 12h")) / units::h, 36);
+  EXPECT_EQ(must(parse_duration("90min")) / units::h, 1.5);
+  EXPECT_EQ(must(parse_power("40kW")) / units::W, 40'000);
+  EXPECT_EQ(must(parse_count("1.5T")), 1.5e12);
+  EXPECT_DOUBLE_EQ(must(share_in(0, 1)("3%")), 0.03);
+}
+
+TEST(Values, AWrongUnitNamesARightOne) {
+  EXPECT_THAT(error_of(parse_power("40kWh")), AllOf(HasSubstr("40kWh"), HasSubstr("kW")));
+  EXPECT_THAT(error_of(parse_power("40")), HasSubstr("unit"));
+  for (const char* text : {"", "6", "-1h", "0s", "nanh", "1e999h", "6 parsecs"}) {
+    EXPECT_FALSE(parse_duration(text)) << text;
+  }
+}
+
+TEST(Times, AreAbsoluteOrASpanFromNow) {
+  const Instant now = at("2024-07-07T02:00Z");
+  Warnings warnings;
+  EXPECT_EQ(must(parse_time("36h", now, warnings)), at("2024-07-08T14:00Z"));
+  EXPECT_EQ(must(parse_time("2024-07-06T19:00-07:00", now, warnings)), now);
+  EXPECT_THAT(warnings, IsEmpty());
+  EXPECT_EQ(must(parse_time("2024-07-07 02:00", now, warnings)), now);
+  EXPECT_THAT(warnings, Contains(HasSubstr("UTC")));
+  EXPECT_FALSE(parse_time("2023-02-29T00:00Z", now, warnings));
+}
+
+TEST(Times, AnAmbiguousDateShowsBothReadings) {
+  Warnings warnings;
+  EXPECT_THAT(error_of(parse_time("01/02/2024 10:00", {}, warnings)),
+              AllOf(HasSubstr("2024-02-01"), HasSubstr("2024-01-02")));
+}
+
+TEST(Times, SurviveARoundTripThroughText) {
+  for_all(300, [] {
+    const Instant t{any_int(0, 2'000'000'000) * units::s};
+    holds(at(format_rfc3339(t)) == t, "a time reads back as it was written");
+  });
+}
+
+TEST(Figures, AreRoundedAndUnknownIsNeverZero) {
+  EXPECT_EQ(format_number(41234), "41 200");
+  EXPECT_EQ(format(1234 * units::kWh), "1.23 MWh");
+  EXPECT_EQ(format(std::optional<Mass>()), "unknown");
+}
+
+}  // namespace joulepod::test
