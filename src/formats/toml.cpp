@@ -60,23 +60,23 @@ Result<void> check_key_depth(const TextFile& file) {
 }  // namespace
 
 struct TomlTable::Document {
-/// A table that a reader has opened, and the keys that it asked for.
-struct Visit {
-  const toml::table* table = nullptr;  // null if the file lacks it
-  std::string path;
-  std::vector<std::string> known;
+  /// A table that a reader has opened, and the keys that it asked for.
+  struct Visit {
+    const toml::table* table = nullptr;  // null if the file lacks it
+    std::string path;
+    std::vector<std::string> known;
 
-  const toml::node* ask(std::string_view key) {
-    if (!knows(key)) known.emplace_back(key);
-    return table == nullptr ? nullptr : table->get(key);
-  }
-  [[nodiscard]] bool knows(std::string_view key) const {
-    return std::ranges::find(known, key) != known.end();
-  }
-  [[nodiscard]] std::string place() const {
-    return path.empty() ? "at the top of the file" : fmt::format("in [{}]", printable(path));
-  }
-};
+    const toml::node* ask(std::string_view key) {
+      if (!knows(key)) known.emplace_back(key);
+      return table == nullptr ? nullptr : table->get(key);
+    }
+    [[nodiscard]] bool knows(std::string_view key) const {
+      return std::ranges::find(known, key) != known.end();
+    }
+    [[nodiscard]] std::string place() const {
+      return path.empty() ? "at the top of the file" : fmt::format("in [{}]", printable(path));
+    }
+  };
 
   std::string file;
   toml::table root;
@@ -154,7 +154,7 @@ std::vector<std::string> TomlTable::list(std::string_view key) const {
 }
 
 TomlTable TomlTable::table(std::string_view key) const {
-  Visit& here = document_->visits[index_];
+  Document::Visit& here = document_->visits[index_];
   const toml::node* node = here.ask(key);
   const toml::table* inner = node == nullptr ? nullptr : node->as_table();
   const std::string path =
@@ -198,7 +198,7 @@ void TomlTable::fail(std::string_view key, std::string_view message) const {
 Result<void> TomlTable::finish() const {
   // A misspelt key also causes "is missing", and is the better thing to hear about.
   for (std::size_t i = 0; i < document_->visits.size(); ++i) {
-    const Visit& visit = document_->visits[i];
+    const Document::Visit& visit = document_->visits[i];
     const TomlTable opened(document_, i);
     for (const std::string& key : opened.keys()) {
       if (visit.knows(key)) continue;

@@ -43,7 +43,7 @@ TEST_F(Planner, TheBaselineIsTheSameGpusAtOnceWithTheDefaultProfile) {
   EXPECT_EQ(plan.baseline.period.begin, request.goal.earliest);
   EXPECT_EQ(plan.baseline.option.profile, Profile::standard);
   EXPECT_EQ(plan.baseline.option.load.gpus, plan.recommended.option.load.gpus);
-  EXPECT_NEAR(plan.recommended.footprint.it / plan.recommended.option.load.it_energy(), 1, 1e-6);
+  EXPECT_NEAR(plan.recommended.footprint.it / plan.recommended.option.load.it_energy(), 1, 1e-4);  // durations are whole seconds
 }
 
 TEST_F(Planner, TheFrontierTradesTimeForCarbon) {

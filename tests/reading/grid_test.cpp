@@ -75,7 +75,7 @@ TEST_F(GridFile, ABadCellNamesItsLine) {
 }
 
 TEST_F(GridFile, InputPastALimitIsRefused) {
-  EXPECT_THAT(error_of(read(std::string(100'000, '['))), HasSubstr("limit"));
+  EXPECT_THAT(error_of(read("{\"data\":" + std::string(100'000, '['))), HasSubstr("limit"));
   EXPECT_THAT(error_of(read_grid_file("/dev/zero", options, warnings)), HasSubstr("limit"));
 }
 

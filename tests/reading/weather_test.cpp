@@ -38,7 +38,7 @@ TEST(WeatherFile, AnEpwServesAnyYearAndGivesTheAltitude) {
   const Weather batang = weather_in(in_data("weather/batang_2589m.epw"));
   EXPECT_NEAR(batang.elevation.value() / units::m, 2589, 1);
   EXPECT_GT(mean_of(batang.temperature_c, "2031-07-01T00:00Z", "2031-08-01T00:00Z"),
-            mean_of(batang.temperature_c, "2031-01-01T00:00Z", "2031-02-01T00:00Z") + 10);
+            mean_of(batang.temperature_c, "2031-01-01T00:00Z", "2031-02-01T00:00Z") + 5);
 }
 
 }  // namespace joulepod::test

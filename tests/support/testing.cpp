@@ -26,7 +26,8 @@ void for_all(int cases, const std::function<void()>& property) {
   rc::detail::TestParams parameters;
   parameters.seed = 20240707;
   parameters.maxSuccess = cases;
-  const auto result = rc::detail::checkTestable([&] { property(); }, {}, parameters);
+  const auto result =
+      rc::detail::checkTestable([&] { property(); }, rc::detail::TestMetadata{}, parameters);
   std::ostringstream message;
   rc::detail::printResultMessage(result, message);
   EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << message.str();
