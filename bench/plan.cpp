@@ -35,8 +35,9 @@ void plan() {
 
   for (const int years : {1, 10}) {
     folder.write("grid.csv", hourly("time,g/kWh\n", years, ""));
-    cost = cost_of({"when", "--duration", "6h", "--power", "40kW", "--grid", grid, "--earliest",
-                    "2024-01-01T00:00Z", "--deadline", fmt::format("{}-01-01T00:00Z", 2024 + years)});
+    cost =
+        cost_of({"when", "--duration", "6h", "--power", "40kW", "--grid", grid, "--earliest",
+                 "2024-01-01T00:00Z", "--deadline", fmt::format("{}-01-01T00:00Z", 2024 + years)});
     print_figure(fmt::format("when: a {}-year window", years), cost.seconds, "s");
   }
 }

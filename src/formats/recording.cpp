@@ -17,7 +17,8 @@ Result<std::vector<Sample>> sorted_samples(const Table& table, const Times& time
   for (std::size_t row = 0; row < table.rows(); ++row) {
     if (times[row] && values[row]) samples.push_back({*times[row], *values[row], row});
   }
-  if (samples.empty()) return bad_input("{}: the column of values is blank in every row", table.where_header());
+  if (samples.empty())
+    return bad_input("{}: the column of values is blank in every row", table.where_header());
   std::ranges::stable_sort(samples, {}, &Sample::time);
   for (std::size_t i = 1; i < samples.size(); ++i) {
     const Sample& earlier = samples[i - 1];

@@ -20,7 +20,8 @@ bool is_missing(std::string_view cell) {
 /// a plain minus sign.
 std::string simplified(std::string_view cell) {
   std::string text = replace_all(cell, "\u2212", "-");
-  for (const std::string_view mark : {" ", "'", "\u00a0", "\u202f", "\u2019", "$", "\u20ac", "\u00a3"}) {
+  for (const std::string_view mark :
+       {" ", "'", "\u00a0", "\u202f", "\u2019", "$", "\u20ac", "\u00a3"}) {
     if (contains(text, mark)) text = replace_all(text, mark, "");
   }
   return text;
@@ -32,8 +33,8 @@ std::string_view without_unit(std::string_view cell, std::string_view heading) {
   if (last_digit == std::string_view::npos) return cell;
   const std::string_view unit = trim(cell.substr(last_digit + 1));
   if (unit.empty()) return cell;
-  const bool stated = contains(heading, fmt::format("({})", unit)) ||
-                      contains(heading, fmt::format("[{}]", unit));
+  const bool stated =
+      contains(heading, fmt::format("({})", unit)) || contains(heading, fmt::format("[{}]", unit));
   return stated ? cell.substr(0, last_digit + 1) : cell;
 }
 

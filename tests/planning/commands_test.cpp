@@ -18,12 +18,12 @@ MATCHER_P(IsRefusedWith, matcher, "") {
 }
 
 TEST(PlanCommand, EveryExampleRunsAndFitsTheTerminal) {
-  for (const Words& arguments : std::vector<Words>{
-           {"plan", example_job},
-           {"plan", example_job, "--cluster", in_source("examples/cluster.toml"), "--site",
-            in_source("examples/site.toml"), "--objective", "cost"},
-           {"plan", in_source("examples/known-step-time.toml")},
-           {"predict", in_source("examples/gpt3-512-gpus.toml")}}) {
+  for (const Words& arguments :
+       std::vector<Words>{{"plan", example_job},
+                          {"plan", example_job, "--cluster", in_source("examples/cluster.toml"),
+                           "--site", in_source("examples/site.toml"), "--objective", "cost"},
+                          {"plan", in_source("examples/known-step-time.toml")},
+                          {"predict", in_source("examples/gpt3-512-gpus.toml")}}) {
     const Finished done = joulepod(arguments);
     EXPECT_EQ(done.status, 0) << done.err;
     EXPECT_THAT(lower(done.out), HasSubstr("estimate"));
@@ -72,9 +72,8 @@ TEST(PlanCommand, ThePageDrawsInChromiumAndKeepsANameAsText) {
 }
 
 TEST(WhenCommand, SaysStartNowOnAFlatGrid) {
-  EXPECT_THAT(
-      joulepod({"when", "--duration", "6h", "--power", "40kW", "--grid", "300g/kWh"}).out,
-      HasSubstr("Start now"));
+  EXPECT_THAT(joulepod({"when", "--duration", "6h", "--power", "40kW", "--grid", "300g/kWh"}).out,
+              HasSubstr("Start now"));
 }
 
 TEST(WhenCommand, FindsTheCleanHours) {

@@ -34,7 +34,8 @@ TEST_F(Planner, ALaterDeadlineNeverGivesAWorsePlan) {
     };
     const Instant first = goal.earliest + any_int(14 * 60, 60 * 60) * units::min;
     const double sooner = score_by(first);
-    holds(score_by(first + any_int(1, 3000) * units::min) <= sooner * (1 + 1e-9), "later is better");
+    holds(score_by(first + any_int(1, 3000) * units::min) <= sooner * (1 + 1e-9),
+          "later is better");
   });
 }
 
@@ -43,7 +44,8 @@ TEST_F(Planner, TheBaselineIsTheSameGpusAtOnceWithTheDefaultProfile) {
   EXPECT_EQ(plan.baseline.period.begin, request.goal.earliest);
   EXPECT_EQ(plan.baseline.option.profile, Profile::standard);
   EXPECT_EQ(plan.baseline.option.load.gpus, plan.recommended.option.load.gpus);
-  EXPECT_NEAR(plan.recommended.footprint.it / plan.recommended.option.load.it_energy(), 1, 1e-4);  // durations are whole seconds
+  EXPECT_NEAR(plan.recommended.footprint.it / plan.recommended.option.load.it_energy(), 1,
+              1e-4);  // durations are whole seconds
 }
 
 TEST_F(Planner, TheFrontierTradesTimeForCarbon) {

@@ -101,7 +101,7 @@ TEST_F(StepModel, RecomputationTradesAThirdMoreArithmeticForMemory) {
 
 TEST_F(StepModel, EachStageOfShardingFreesMemory) {
   layout.pp = 1;
- double before = 1e9;
+  double before = 1e9;
   for (const Sharding sharding :
        {Sharding::none, Sharding::zero1, Sharding::zero2, Sharding::fsdp}) {
     layout.sharding = sharding;

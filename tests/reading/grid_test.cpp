@@ -48,9 +48,9 @@ TEST_F(GridFile, ReadsTheSameHoweverItWasSaved) {
 
 TEST_F(GridFile, KeepsTheRepeatedHourOfDaylightSavingApart) {
   options.time.zone = must(TimeZone::parse("Europe/Berlin"));
-  const Grid grid = must(read(
-      "time,g/kWh\n2024-10-27 01:00,1\n2024-10-27 02:00,2\n2024-10-27 02:00,3\n"
-      "2024-10-27 03:00,4\n"));
+  const Grid grid =
+      must(read("time,g/kWh\n2024-10-27 01:00,1\n2024-10-27 02:00,2\n2024-10-27 02:00,3\n"
+                "2024-10-27 03:00,4\n"));
   EXPECT_EQ(value_at(grid, "2024-10-27T00:30Z"), 2);
   EXPECT_EQ(value_at(grid, "2024-10-27T01:30Z"), 3);
 }

@@ -7,7 +7,9 @@
 namespace joulepod::test {
 
 template <class A, class B>
-concept Addable = requires(A a, B b) { a + b; };
+concept Addable = requires(A a, B b) {
+  a + b;
+};
 static_assert(Addable<Power, Power> && !Addable<Power, Energy> && !Addable<Instant, Instant>);
 static_assert(std::is_same_v<decltype(Power{} * Duration{} * Intensity{}), Mass>);
 static_assert(!std::is_convertible_v<double, Power>);

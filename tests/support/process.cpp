@@ -5,10 +5,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <sys/resource.h>
 #include <chrono>
 #include <csignal>
 #include <thread>
-#include <sys/resource.h>
 
 namespace joulepod::test {
 
@@ -51,8 +51,8 @@ Finished Process::wait() {
   if (!status_) {
     int status = 0;
     rusage usage{};
- wait4(pid_, &status, 0, &usage);
- peak_mb_ = static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
+    wait4(pid_, &status, 0, &usage);
+    peak_mb_ = static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
     status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   }
   return {*status_, out(), err(), peak_mb_};

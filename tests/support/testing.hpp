@@ -11,10 +11,10 @@
 #include "support/process.hpp"
 
 /// Skips a test that lacks something, or fails it under scripts/test --no-skips.
-#define NEEDS(condition, what)                                              \
-  if (!(condition)) {                                                       \
+#define NEEDS(condition, what)                                               \
+  if (!(condition)) {                                                        \
     if (std::getenv("JOULEPOD_NO_SKIPS")) FAIL() << "This needs " << (what); \
-    GTEST_SKIP() << "This needs " << (what);                                \
+    GTEST_SKIP() << "This needs " << (what);                                 \
   }
 #define NEEDS_DATA() \
   NEEDS(::joulepod::file_exists(::joulepod::test::in_data("README.md")), "../shared/data")
