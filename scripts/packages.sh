@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034  # the scripts that source this file use the lists
 build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev libtomlplusplus-dev
-  nlohmann-json3-dev libhowardhinnant-date-dev libexpected-dev tzdata)
+  nlohmann-json3-dev libhowardhinnant-date-dev libexpected-dev libsqlite3-dev tzdata)
 developer_packages=(libgtest-dev libgmock-dev librapidcheck-dev libeigen3-dev)
 test_packages=()
 lint_packages=(clang-format clang-tidy shellcheck)

@@ -11,12 +11,20 @@ joulepod_layer(core PUBLIC fmt::fmt tl::expected)
 joulepod_layer(formats
   PUBLIC joulepod_core nlohmann_json::nlohmann_json
   PRIVATE tomlplusplus::tomlplusplus date::date-tz)
+joulepod_layer(os PUBLIC joulepod_core Threads::Threads ${CMAKE_DL_LIBS})
 joulepod_layer(hardware PUBLIC joulepod_formats)
 joulepod_layer(pod PUBLIC joulepod_hardware)
 joulepod_layer(workload PUBLIC joulepod_pod)
-joulepod_layer(site PUBLIC joulepod_formats)
+joulepod_layer(site PUBLIC joulepod_formats joulepod_os)
 joulepod_layer(plan PUBLIC joulepod_workload joulepod_site)
-joulepod_layer(views PUBLIC joulepod_plan)
+joulepod_layer(gpu PUBLIC joulepod_hardware joulepod_os)
+joulepod_layer(slurm PUBLIC joulepod_site)
+joulepod_layer(ledger PUBLIC joulepod_gpu joulepod_slurm PRIVATE SQLite::SQLite3)
+joulepod_layer(node PUBLIC joulepod_ledger joulepod_pod)
+joulepod_layer(views PUBLIC joulepod_plan joulepod_node)
+
+# libcurl is loaded when it is first needed, so only its header is used here.
+target_include_directories(joulepod_os SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 
 joulepod_embed(${PROJECT_SOURCE_DIR}/catalog ${CMAKE_CURRENT_BINARY_DIR}/embedded_catalog.cpp)
 target_sources(joulepod_formats PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded_catalog.cpp)
@@ -28,3 +36,15 @@ target_compile_definitions(joulepod PRIVATE JOULEPOD_VERSION="${PROJECT_VERSION}
 
 # What a user runs, as against the tests and tools.
 add_custom_target(product DEPENDS joulepod)
+
+# Slurm loads only a plugin that was built against its own release's headers.
+find_path(SLURM_INCLUDE_DIR slurm/spank.h)
+if(SLURM_INCLUDE_DIR)
+  add_library(spank_joulepod MODULE slurm/spank/plugin.cpp)
+  target_include_directories(spank_joulepod SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
+  target_link_libraries(spank_joulepod PRIVATE joulepod_hardware)
+  target_link_options(spank_joulepod PRIVATE LINKER:--exclude-libs,ALL)
+  set_target_properties(spank_joulepod PROPERTIES PREFIX ""
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/joulepod)
+  add_dependencies(product spank_joulepod)
+endif()

@@ -8,9 +8,15 @@ add_compile_options(-O0)
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC joulepod_formats GTest::gmock rapidcheck)
+target_link_libraries(test_support PUBLIC fake_machine GTest::gmock rapidcheck)
 target_compile_definitions(test_support PRIVATE
   JOULEPOD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" JOULEPOD_BUILD_DIR="${PROJECT_BINARY_DIR}")
+
+add_subdirectory(fake_nvml)
+
+add_test(NAME NvmlDeclarations.MatchNvidiasHeader COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/nvml_abi/check
+  ${CMAKE_CXX_COMPILER} ${CMAKE_CURRENT_BINARY_DIR}/nvml-header)
+set_tests_properties(NvmlDeclarations.MatchNvidiasHeader PROPERTIES SKIP_RETURN_CODE 77)
 
 # One program a folder.
 function(joulepod_tests NAME)
@@ -23,3 +29,5 @@ endfunction()
 
 joulepod_tests(reading joulepod_site)
 joulepod_tests(planning joulepod_plan)
+joulepod_tests(control joulepod_slurm)
+joulepod_tests(cluster)

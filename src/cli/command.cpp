@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <ctime>
+#include <set>
 
 namespace joulepod {
 namespace {
@@ -32,6 +33,7 @@ std::string usage_message(CLI::App& command, const CLI::ParseError& error) {
       if (flag && option->nonpositional()) known.push_back(option->get_name());
     }
     message = fmt::format("unknown {} {}", what, quote(word));
+    if (!flag && !command.get_footer().empty()) message += "; put -- before the command to run";
     if (const auto close = nearest(word, known))
       return fmt::format("{}; did you mean {}?", message, quote(*close));
   }
@@ -46,6 +48,8 @@ int report(const Result<Output>& result, const Warnings& warnings) {
   }
   if (std::fwrite(result->text.data(), 1, result->text.size(), stdout) == result->text.size() &&
       std::fflush(stdout) == 0) {
+    for (const std::string& error : result->errors)
+      fmt::print(stderr, "error: {}\n", printable(error));
     return result->status;
   }
   return report(failure("cannot write the output: {}", std::strerror(errno)), {});
@@ -56,9 +60,10 @@ int report(const Result<Output>& result, const Warnings& warnings) {
 struct Command::Program {
   Context context;
   std::map<const CLI::App*, Action> actions;
+  std::set<std::string> taking_commands;
 };
 
-int Command::main(int argc, char** argv, const std::function<void(Command&)>& declare) {
+int Command::execute(int argc, char** argv, const std::function<void(Command&)>& declare) {
   CLI::App app("Runs GPU jobs for less energy and carbon, and shows what they cost.", "joulepod");
   app.set_version_flag("--version", "joulepod " JOULEPOD_VERSION);
   app.require_subcommand(0, 1);
@@ -68,6 +73,17 @@ int Command::main(int argc, char** argv, const std::function<void(Command&)>& de
   app.add_flag("--json", program.context.json)->group("");
   Command root(&app, &program);
   declare(root);
+  // CLI11 would split and unquote the other command's words.
+  const std::vector<std::string> words(argv, argv + argc);
+  const auto dashes = std::ranges::find(words, "--");
+  const auto takes_command = [&](const std::string& word) {
+    return program.taking_commands.contains(word);
+  };
+  if (dashes != words.end() && std::any_of(words.begin(), dashes, takes_command)) {
+    program.context.command.assign(dashes + 1, words.end());
+    argc = static_cast<int>(dashes - words.begin());
+  }
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& done) {
@@ -99,6 +115,22 @@ void Command::option(const std::string& flag, std::string_view value_name, std::
   app_->add_option_function<std::string>(flag, store, std::string(help))
       ->type_name(std::string(value_name))
       ->required(required);
+}
+
+void Command::flag(const std::string& name, const std::string& help, bool& target) const {
+  app_->add_flag(name, target, help);
+}
+
+void Command::arguments(const std::string& name, const std::string& help,
+                        std::vector<std::string>& target) const {
+  app_->add_option(name, target, help)
+      ->type_name("")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+void Command::takes_command() const {
+  app_->footer("After the flags: -- COMMAND [ARGUMENTS...]");
+  program_->taking_commands.insert(app_->get_name());
 }
 
 void Command::action(Action run) const {

@@ -23,12 +23,16 @@ struct Context {
   Instant now;
   /// Printed on stderr when the command ends, whether it succeeds or not.
   Warnings warnings;
+  /// The words after "--", for a command that takes another.
+  std::vector<std::string> command;
 };
 
 /// What a command prints on stdout, and its exit status.
 struct Output {
   std::string text;
   int status = 0;
+  /// What failed on the way, for stderr.
+  std::vector<std::string> errors;
 };
 
 /// Declares a command's arguments. It keeps CLI11, which is slow to compile, to one file.
@@ -38,13 +42,18 @@ class Command {
   using Action = std::function<Result<Output>(Context&)>;
 
   /// Parses the command line, runs the command that it names, and returns the exit status.
-  static int main(int argc, char** argv, const std::function<void(Command&)>& declare);
+  static int execute(int argc, char** argv, const std::function<void(Command&)>& declare);
 
   Command subcommand(const std::string& name, const std::string& help) const;
   void argument(const std::string& name, const std::string& help, OptionalSetting& target,
                 bool required = true) const;
   void option(const std::string& flag, std::string_view value_name, std::string_view help,
               OptionalSetting& target, bool required = false) const;
+  void flag(const std::string& name, const std::string& help, bool& target) const;
+  void arguments(const std::string& name, const std::string& help,
+                 std::vector<std::string>& target) const;
+  /// What follows "--" goes to the context as it is.
+  void takes_command() const;
   /// Also adds --json.
   void action(Action run) const;
 
@@ -68,5 +77,13 @@ void add_plan(const Command& root);
 void add_when(const Command& root);
 void add_predict(const Command& root);
 void add_catalog(const Command& root);
+void add_profile(const Command& root);
+void add_run(const Command& root);
+void add_slurm(const Command& root);
+void add_agent(const Command& root);
+void add_doctor(const Command& root);
+void add_jobs(const Command& root);
+void add_report(const Command& root);
+void add_import(const Command& root);
 
 }  // namespace joulepod

@@ -4,11 +4,19 @@
 
 int main(int argc, char** argv) try {
   using namespace joulepod;
-  return Command::main(argc, argv, [](const Command& root) {
+  return Command::execute(argc, argv, [](const Command& root) {
     add_plan(root);
     add_when(root);
     add_predict(root);
     add_catalog(root);
+    add_profile(root);
+    add_run(root);
+    add_slurm(root);
+    add_agent(root);
+    add_doctor(root);
+    add_jobs(root);
+    add_report(root);
+    add_import(root);
   });
 } catch (const std::exception& error) {
   static_cast<void>(std::fprintf(stderr, "error: %s\n", error.what()));

@@ -38,6 +38,8 @@ void add_plan(const Command& root) {
   command.options(hardware_keys, arguments->settings.hardware);
   command.options(goal_keys, arguments->settings.goal);
   command.options(site_keys, arguments->settings.site);
+  command.option("--config", "FILE", "Its [site] holds where nothing else names one",
+                 arguments->settings.config);
   command.option("--html", "FILE", "Also write the plan as one self-contained page",
                  arguments->html);
   command.action([arguments](Context& context) { return run(*arguments, context); });

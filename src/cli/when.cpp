@@ -1,4 +1,5 @@
 #include "cli/command.hpp"
+#include "core/paths.hpp"
 #include "plan/goal_settings.hpp"
 #include "site/site_settings.hpp"
 #include "views/views.hpp"
@@ -7,7 +8,7 @@ namespace joulepod {
 namespace {
 
 struct WhenArguments {
-  OptionalSetting duration, power;
+  OptionalSetting duration, power, config;
   SiteSettings site;
   GoalSettings goal;
 };
@@ -15,7 +16,10 @@ struct WhenArguments {
 Result<Output> run(const WhenArguments& arguments, Context& context) {
   const Duration duration = TRY(arguments.duration->read(parse_duration));
   const Power power = TRY(arguments.power->read(parse_power));
-  const Site site = TRY(load_site(arguments.site, /*usual_liquid_fraction=*/0, context.warnings));
+  SiteSettings settings = arguments.site;
+  default_to_config_site(settings, arguments.config ? arguments.config->text : paths::config);
+  const Site site = TRY(load_site(settings, /*usual_liquid_fraction=*/0, context.warnings,
+                                  planning_window(arguments.goal, context.now)));
   const Goal goal = TRY(read_goal(arguments.goal, site, context.now, context.warnings));
   const StartAdvice advice = TRY(advise_start(duration, power, site, goal));
   const WhenView view{advice, site, goal, context.now};
@@ -33,6 +37,8 @@ void add_when(const Command& root) {
   command.option("--power", "POWER", "Its IT power: 40kW", arguments->power, /*required=*/true);
   command.options(goal_keys, arguments->goal);
   command.options(site_keys, arguments->site);
+  command.option("--config", "FILE", "Its [site] holds where nothing else names one",
+                 arguments->config);
   command.action([arguments](Context& context) { return run(*arguments, context); });
 }
 

@@ -9,6 +9,13 @@ namespace joulepod::limits {
 
 inline constexpr std::size_t data_file_bytes = std::size_t{64} << 20;
 inline constexpr std::size_t settings_file_bytes = std::size_t{1} << 20;
+inline constexpr std::size_t history_file_bytes = std::size_t{1} << 30;
+inline constexpr std::size_t comment_bytes = 16'384;
+inline constexpr std::size_t profile_request_bytes = 1024;
+inline constexpr std::size_t agent_request_bytes = 16'384;
+inline constexpr std::size_t name_bytes = 255;
+inline constexpr int included_files = 256;
+inline constexpr int listed_jobs = 1'000'000;
 inline constexpr int json_depth = 32;
 inline constexpr int toml_key_depth = 256;
 inline constexpr std::size_t table_columns = 1024;

@@ -22,14 +22,12 @@ bool nested_too_deeply(std::string_view text) {
   return depth > limits::json_depth;
 }
 
-}  // namespace
-
-Result<JsonInput> parse_json(const TextFile& file) {
+Result<JsonInput> parse_with(const TextFile& file, const JsonInput::parser_callback_t& keep) {
   if (nested_too_deeply(file.text)) {
     return bad_input("{}: nested deeper than the limit of {}", file.name, limits::json_depth);
   }
   try {
-    return JsonInput::parse(file.text, nullptr, /*allow_exceptions=*/true,
+    return JsonInput::parse(file.text, keep, /*allow_exceptions=*/true,
                             /*ignore_comments=*/true);
   } catch (const JsonInput::parse_error& error) {
     const auto read = std::string_view(file.text).substr(0, error.byte);
@@ -38,6 +36,21 @@ Result<JsonInput> parse_json(const TextFile& file) {
   } catch (const JsonInput::exception& error) {
     return bad_input("{}: not valid JSON: {}", file.name, quote(error.what()));
   }
+}
+
+}  // namespace
+
+Result<JsonInput> parse_json(const TextFile& file) { return parse_with(file, nullptr); }
+
+Result<JsonInput> parse_json_list(const TextFile& file, const std::string& key,
+                                  const std::function<void(const JsonInput&)>& visit) {
+  bool in_list = false;
+  return parse_with(file, [&](int depth, JsonInput::parse_event_t event, JsonInput& parsed) {
+    if (depth == 1 && event == JsonInput::parse_event_t::key) in_list = parsed == key;
+    if (!in_list || depth != 2 || event != JsonInput::parse_event_t::object_end) return true;
+    visit(parsed);
+    return false;
+  });
 }
 
 const JsonInput& member(const JsonInput& object, std::string_view key) {

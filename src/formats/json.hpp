@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -17,6 +18,10 @@ using Json = nlohmann::ordered_json;
 using JsonInput = nlohmann::json;
 
 Result<JsonInput> parse_json(const TextFile& file);
+
+/// For a large object with one long list of objects: visits each, and returns the rest.
+Result<JsonInput> parse_json_list(const TextFile& file, const std::string& key,
+                                  const std::function<void(const JsonInput&)>& visit);
 
 /// The member, or null if `object` is no object or lacks it.
 const JsonInput& member(const JsonInput& object, std::string_view key);

@@ -32,6 +32,13 @@ inline OptionalSetting setting_in(const TomlTable& table, std::string_view key) 
   return Setting{*text, table.where(key), table.file()};
 }
 
+/// Reads a path in a file: a relative one starts in that file's folder.
+inline Parser<std::string> path_in(const TomlTable& table) {
+  return [file = table.file()](std::string_view text) -> Result<std::string> {
+    return path_beside(file, TRY(parse_text(text)));
+  };
+}
+
 /// Sets `target` if there is a setting.
 template <class Parse, class Target>
 Result<void> update(const OptionalSetting& setting, const Parse& parse, Target& target) {

@@ -13,6 +13,8 @@ namespace {
 bool is_missing(std::string_view cell) {
   constexpr std::array<std::string_view, 12> marks{"",    "-",   "--",   "\u2013", "\u2014", "na",
                                                    "n/a", "nan", "null", "none",   "#n/a",   "?"};
+  // nvidia-smi writes [N/A] or [Not Supported].
+  if (cell.starts_with('[') && cell.ends_with(']')) return true;
   return cell.size() <= 4 && std::ranges::find(marks, lower(cell)) != marks.end();
 }
 

@@ -3,6 +3,7 @@
 #include <date/tz.h>
 
 #include <cmath>
+#include <filesystem>
 
 #include "core/text.hpp"
 #include "formats/timestamp.hpp"
@@ -47,6 +48,18 @@ std::optional<TimeZone::Instants> TimeZone::when_clocks_show(Instant reading) co
   };
   const bool repeats = info.result == date::local_info::ambiguous;
   return Instants{under(info.first), under(repeats ? info.second : info.first)};
+}
+
+TimeZone TimeZone::local() {
+  std::error_code ignored;
+  const char* variable = std::getenv("TZ");
+  const std::string name =
+      variable != nullptr ? variable : std::filesystem::read_symlink("/etc/localtime", ignored);
+  const std::size_t folder = name.find("zoneinfo/");
+  const std::size_t skipped = folder == std::string::npos
+                                  ? name.find(':') == 0
+                                  : folder + std::string_view("zoneinfo/").size();
+  return parse(name.substr(skipped)).value_or(TimeZone());
 }
 
 }  // namespace joulepod

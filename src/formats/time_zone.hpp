@@ -21,6 +21,8 @@ class TimeZone {
   /// "Europe/Berlin", "UTC", "UTC+8" or "-07:00".
   static Result<TimeZone> parse(std::string_view name);
 
+  /// This machine's, by TZ or /etc/localtime; failing those, UTC.
+  static TimeZone local();
   /// For an offset that a file states, and so may be impossible.
   static Result<TimeZone> at_offset(Duration offset);
 

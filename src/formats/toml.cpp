@@ -199,6 +199,8 @@ Result<void> TomlTable::finish() const {
   // A misspelt key also causes "is missing", and is the better thing to hear about.
   for (std::size_t i = 0; i < document_->visits.size(); ++i) {
     const Document::Visit& visit = document_->visits[i];
+    const std::string& path = document_->visits[index_].path;
+    if (!path.empty() && visit.path != path && !visit.path.starts_with(path + '.')) continue;
     const TomlTable opened(document_, i);
     for (const std::string& key : opened.keys()) {
       if (visit.knows(key)) continue;

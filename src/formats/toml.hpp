@@ -63,7 +63,7 @@ class TomlTable {
   [[nodiscard]] std::string where(std::string_view key) const;
   void fail(std::string_view key, std::string_view message) const;
 
-  /// The file's first unknown key, or else its first other mistake.
+  /// The first unknown key in this table or below it, or else the file's first other mistake.
   Result<void> finish() const;
 
  private:

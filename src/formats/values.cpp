@@ -129,12 +129,12 @@ Parser<double> share_in(double least, double most) {
 
 Result<Duration> parse_duration(std::string_view text) {
   static const Measure measure{
-      "a duration",
-      {{"h", 3600},      {"min", 60},      {"s", 1},        {"d", 86400},    {"m", 60, true},
-       {"ms", 1e-3},     {"us", 1e-6},     {"sec", 1},      {"second", 1},   {"seconds", 1},
-       {"mins", 60},     {"minute", 60},   {"minutes", 60}, {"hr", 3600},    {"hrs", 3600},
-       {"hour", 3600},   {"hours", 3600},  {"day", 86400},  {"days", 86400}, {"w", 604800, true},
-       {"week", 604800}, {"weeks", 604800}}};
+      "a duration", {{"h", 3600},      {"min", 60},       {"s", 1},        {"d", 86400},
+                     {"m", 60, true},  {"ms", 1e-3},      {"us", 1e-6},    {"sec", 1},
+                     {"second", 1},    {"seconds", 1},    {"mins", 60},    {"minute", 60},
+                     {"minutes", 60},  {"hr", 3600},      {"hrs", 3600},   {"hour", 3600},
+                     {"hours", 3600},  {"day", 86400},    {"days", 86400}, {"w", 604800, true},
+                     {"week", 604800}, {"weeks", 604800}, {"y", 31557600}, {"years", 31557600}}};
   double seconds = 0;
   std::string_view rest = trim(text);
   do {
@@ -148,6 +148,19 @@ Result<Duration> parse_duration(std::string_view text) {
     rest.remove_prefix(std::min(length, rest.size()));
   } while (!rest.empty());
   return positive<Duration>(seconds, text);
+}
+
+Parser<Duration> duration_in(Duration least, Duration most) {
+  return [=](std::string_view text) -> Result<Duration> {
+    const Duration span = TRY(parse_duration(text));
+    if (span >= least && span <= most) return span;
+    return bad_input("{} is not from {:g}s to {:g}h", quote(text), least / units::s,
+                     most / units::h);
+  };
+}
+
+Result<Mass> parse_mass(std::string_view text) {
+  return parse_positive<Mass>(text, {"a mass", {{"kg", 1}, {"g", 1e-3}, {"t", 1e3}}});
 }
 
 Result<Power> parse_power(std::string_view text) {

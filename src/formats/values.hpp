@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/named.hpp"
 #include "core/quantity.hpp"
 #include "core/result.hpp"
 
@@ -28,6 +29,8 @@ Parser<double> share_in(double least, double most);
 
 /// A positive span, in one unit or several: "90min", "1d 12h".
 Result<Duration> parse_duration(std::string_view text);
+Parser<Duration> duration_in(Duration least, Duration most);
+Result<Mass> parse_mass(std::string_view text);
 Result<Power> parse_power(std::string_view text);
 Result<Bytes> parse_bytes(std::string_view text);
 Result<Bandwidth> parse_bandwidth(std::string_view text);
@@ -36,6 +39,11 @@ Result<FlopRate> parse_flop_rate(std::string_view text);
 Result<Power> parse_gpu_power(std::string_view text);
 Result<Frequency> parse_gpu_clock(std::string_view text);
 Result<Length> parse_altitude(std::string_view text);
+
+template <class T, std::size_t N>
+Parser<T> one_of(const std::array<Named<T>, N>& names) {
+  return [&names](std::string_view text) { return parse_named(names, text, "value"); };
+}
 
 struct NumberAndUnit {
   double number = 0;

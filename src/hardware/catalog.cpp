@@ -71,6 +71,7 @@ void read_entry(const EntryReader& in, const Catalog& catalog, GpuSpec& gpu) {
   in.required("power_limit", parse_gpu_power, gpu.curve.limit);
   in.required("lowest_power_limit", parse_gpu_power, gpu.curve.lowest_limit);
   in.required("idle_power", parse_gpu_power, gpu.idle_power);
+  in.optional("embodied", parse_mass, gpu.embodied);
   in.required("communication_share", share_in(0.01, 1), gpu.communication_share);
   in.required("top_clock", parse_gpu_clock, gpu.curve.top_clock);
   in.link("curve", catalog.curves, [&](const CurveSpec& curve) {

@@ -43,6 +43,8 @@ struct GpuSpec : CatalogEntry {
   Bandwidth nvlink;
   int nvlink_domain = 1;
   Power idle_power;
+  /// Emitted in making it and its share of the baseboard.
+  std::optional<Mass> embodied;
   /// While it communicates or waits for other GPUs, as a share of its limit.
   double communication_share = 0;
   std::string curve_name;

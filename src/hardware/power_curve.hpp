@@ -69,4 +69,12 @@ struct PowerCurve {
   [[nodiscard]] OperatingPoint operate(Work work, const Throttle& throttle) const;
 };
 
+/// The estimate for a GPU that a job holds, where nothing was measured: half compute-bound and half
+/// memory-bound work.
+inline Power usual_job_power(const PowerCurve& curve) {
+  return (curve.operate(Work::compute_bound, {}).power +
+          curve.operate(Work::memory_bound, {}).power) /
+         2;
+}
+
 }  // namespace joulepod

@@ -22,11 +22,16 @@ inline Result<Profile> parse_profile(std::string_view text) {
   return parse_named(profile_names, text, "profile");
 }
 
+constexpr bool is_max_q(Profile profile) {
+  return profile == Profile::max_q_training || profile == Profile::max_q_inference;
+}
+
 /// The most by which MAX-Q may lengthen the work that it is meant for.
 inline constexpr double max_q_slowdown = 0.03;
 
 /// The profile's point on the curve. MAX-Q for training is a cap. For inference it is a clock
 /// ceiling, because decoding draws too little for a cap to bind. MAX-P holds nothing back.
-Throttle throttle_for(Profile profile, const PowerCurve& curve);
+/// The slowdown counts from `site_cap`, for a GPU that a site keeps below its limit.
+Throttle throttle_for(Profile profile, const PowerCurve& curve, std::optional<Power> site_cap = {});
 
 }  // namespace joulepod

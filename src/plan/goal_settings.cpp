@@ -61,4 +61,13 @@ Result<Goal> read_goal(const GoalSettings& settings, const Site& site, Instant n
   return goal;
 }
 
+LiveWindow planning_window(const GoalSettings& settings, Instant now) {
+  Warnings repeated;
+  const auto time_or = [&](const OptionalSetting& setting, Instant usual) {
+    return setting ? parse_time(setting->text, now, repeated).value_or(usual) : usual;
+  };
+  const Instant earliest = time_or(settings.earliest, now);
+  return {{earliest, time_or(settings.deadline, earliest + 7 * units::day)}, now};
+}
+
 }  // namespace joulepod

@@ -2,6 +2,7 @@
 
 #include "formats/setting.hpp"
 #include "plan/objective.hpp"
+#include "site/live_data.hpp"
 
 namespace joulepod {
 
@@ -19,6 +20,9 @@ inline constexpr std::array<SettingKey<GoalSettings>, 4> goal_keys{{
     {"power_limit", &GoalSettings::power_limit, "POWER",
      "The most IT power that the job may draw: 300kW"},
 }};
+
+/// What live providers are asked about. A mistake in a time is left for `read_goal` to report.
+LiveWindow planning_window(const GoalSettings& settings, Instant now);
 
 /// Also checks that the site has the series that the objective needs.
 Result<Goal> read_goal(const GoalSettings& settings, const Site& site, Instant now,

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/limits.hpp"
+#include "core/paths.hpp"
 #include "plan/layouts.hpp"
 #include "pod/cluster_file.hpp"
 #include "workload/model_file.hpp"
@@ -162,7 +163,9 @@ Result<PlanRequest> read_plan_request(const std::string& path, PlanSettings sett
                                       Warnings& warnings) {
   PlanRequest request{.job = TRY(read_job_file(path, settings, constants, warnings))};
   request.cluster = TRY(cluster_of(settings.hardware, request.job, warnings));
-  request.site = TRY(load_site(settings.site, request.cluster.system.liquid_fraction, warnings));
+  default_to_config_site(settings.site, settings.config ? settings.config->text : paths::config);
+  request.site = TRY(load_site(settings.site, request.cluster.system.liquid_fraction, warnings,
+                               planning_window(settings.goal, now)));
   request.goal = TRY(read_goal(settings.goal, request.site, now, warnings));
   TRY(update(settings.hardware.profile, parse_profile, request.profile));
   return request;

@@ -25,6 +25,8 @@ struct PlanSettings {
   HardwareSettings hardware;
   SiteSettings site;
   GoalSettings goal;
+  /// Its [site] holds where nothing else names one.
+  OptionalSetting config;
 };
 
 /// Reads the job, and fills the settings that no flag has set.

@@ -184,7 +184,10 @@ Result<Signal> to_signal(const Table& table, const Times& times, const Numbers& 
 
 Result<Grid> read_grid_file(const std::string& path, const GridOptions& options,
                             Warnings& warnings) {
-  const TextFile file = TRY(read_text_file(path, limits::data_file_bytes));
+  return read_grid(TRY(read_text_file(path, limits::data_file_bytes)), options, warnings);
+}
+
+Result<Grid> read_grid(const TextFile& file, const GridOptions& options, Warnings& warnings) {
   const Table table =
       TRY(looks_like_json(file) ? grid_table_from_json(file) : read_timed_csv(file, warnings));
   const Times times = TRY(read_times(table, options.time, warnings));

@@ -25,6 +25,7 @@ inline constexpr double highest_g_per_kwh = 3000;
 Result<Grid> read_grid_file(const std::string& path, const GridOptions& options,
                             Warnings& warnings);
 
+Result<Grid> read_grid(const TextFile& file, const GridOptions& options, Warnings& warnings);
 Result<Tariff> read_price_file(const std::string& path, const TimeHints& hints, Warnings& warnings);
 
 }  // namespace joulepod

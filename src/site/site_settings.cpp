@@ -68,8 +68,9 @@ Result<Grid> grid_of(const BuiltInSite& site, std::optional<Basis> basis) {
 /// Reads each part of a site from its own setting, or else takes the built-in site's.
 class SiteLoader {
  public:
-  SiteLoader(const SiteSettings& settings, Warnings& warnings)
-      : settings_(settings), warnings_(warnings) {}
+  SiteLoader(const SiteSettings& settings, const SiteFile& file, std::optional<LiveWindow> window,
+             Warnings& warnings)
+      : settings_(settings), file_(file), window_(window), warnings_(warnings) {}
 
   Result<Site> load(const CoolingDefaults& defaults) {
     TRY(update(settings_.site, load_built_in_site, base_));
@@ -79,7 +80,7 @@ class SiteLoader {
     TRY(update(settings_.grid_unit, parse_intensity_unit, options_.unit));
     TRY(update(settings_.grid_column, parse_text, options_.column));
     Site site{.name = base_ ? base_->title : ""};
-    site.grid = TRY(grid());
+    site.grid = file_.grid_provider && window_ ? TRY(provided_grid()) : TRY(grid());
     site.tariff = TRY(tariff());
     site.cooling = TRY(cooling(defaults));
     return site;
@@ -90,6 +91,24 @@ class SiteLoader {
   /// a job's site is often another grid altogether.
   [[nodiscard]] bool named_with_site(const Setting& setting) const {
     return base_ && setting.file == settings_.site->file;
+  }
+
+  Result<std::optional<Grid>> provided_grid() {
+    Provider provider = *file_.grid_provider;
+    if (provider.service == Service::electricity_maps && options_.basis == Basis::lifecycle)
+      provider.basis = Basis::lifecycle;
+    if (options_.basis.value_or(provider.basis) != provider.basis) {
+      return bad_input("{} has no {} figures; use --basis {}", provider_title(provider),
+                       name_of(*options_.basis), name_of(provider.basis));
+    }
+    // Built-in profiles are averages, and must not fill in for a marginal rate.
+    if (provider.basis == Basis::marginal && !settings_.grid)
+      return live_grid(provider, *window_, {}, warnings_);
+    std::optional<Grid> fallback = TRY(grid());
+    if (fallback && fallback->basis == Basis::unstated) fallback->basis = provider.basis;
+    if (!fallback && provider.service == Service::uk_carbon_intensity)
+      fallback = TRY(load_built_in_site("great-britain")).direct;
+    return live_grid(provider, *window_, std::move(fallback), warnings_);
   }
 
   Result<std::optional<Grid>> grid() {
@@ -148,6 +167,8 @@ class SiteLoader {
     if (base_ && base_->liquid_fraction) plant.liquid_fraction = *base_->liquid_fraction;
     TRY(update(settings_.liquid_fraction, share_in(0, 1), plant.liquid_fraction));
     std::optional<Weather> outdoors = TRY(weather());
+    if (file_.weather_provider && window_)
+      outdoors = live_weather(*file_.weather_provider, *window_, std::move(outdoors), warnings_);
     if (!outdoors) {
       warnings_.push_back(
           fmt::format("the site has no weather, so a PUE of {} is assumed; give --weather or --pue",
@@ -166,6 +187,8 @@ class SiteLoader {
   }
 
   const SiteSettings& settings_;
+  const SiteFile& file_;
+  std::optional<LiveWindow> window_;
   Warnings& warnings_;
   std::optional<BuiltInSite> base_;
   GridOptions options_;
@@ -173,24 +196,47 @@ class SiteLoader {
 
 }  // namespace
 
-Result<Site> load_site(SiteSettings settings, double usual_liquid_fraction, Warnings& warnings) {
+Result<Intensity> parse_intensity(std::string_view text) {
+  return TRY(parse_constant_intensity(text)).typical.values().front() * units::g_per_kWh;
+}
+
+SiteFile read_site_table(const TomlTable& table, SiteSettings& settings, CoolingPlant& plant) {
+  SiteFile file{table.get("name", parse_text), read_provider(table, "grid_provider"),
+                read_provider(table, "weather_provider")};
+  if (settings.grid) file.grid_provider.reset();
+  if (settings.weather) file.weather_provider.reset();
+  fill_from(table, site_keys, settings);
+  update_plant(table.table("cooling"), plant);
+  return file;
+}
+
+void default_to_config_site(SiteSettings& settings, const std::string& config_path) {
+  if (settings.site || settings.grid) return;
+  const auto config = TomlTable::read(config_path);
+  if (config && config->has_table("site")) settings.site = Setting{config_path, config_path};
+}
+
+Result<Site> load_site(SiteSettings settings, double usual_liquid_fraction, Warnings& warnings,
+                       std::optional<LiveWindow> window) {
   CoolingDefaults defaults = TRY(load_cooling_defaults());
   defaults.plant.liquid_fraction = usual_liquid_fraction;
+  SiteFile own;
   std::optional<std::string> name;
   if (settings.site && is_file(*settings.site)) {
     const TomlTable file = TRY(TomlTable::read(settings.site->path()));
-    name = printable(file.get("name", parse_text).value_or(file_name(file.file())));
+    const bool is_config = file.has_table("site");
+    const TomlTable table = is_config ? file.table("site") : file;
     settings.site.reset();
-    fill_from(file, site_keys, settings);
-    update_plant(file.table("cooling"), defaults.plant);
-    TRY(file.finish());
+    own = read_site_table(table, settings, defaults.plant);
+    if (own.name || !is_config) name = printable(own.name.value_or(file_name(file.file())));
+    TRY(table.finish());
   }
-  Site site = TRY(SiteLoader(settings, warnings).load(defaults));
+  Site site = TRY(SiteLoader(settings, own, window, warnings).load(defaults));
   const bool other_grid =
       settings.grid && (!settings.site || settings.grid->file != settings.site->file);
   if (name) {
     site.name = *name;
-  } else if (other_grid) {
+  } else if (other_grid && site.grid) {
     site.name = site.grid->g_per_kwh.recording ? site.grid->g_per_kwh.source
                                                : printable(settings.grid->text);
   }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "formats/setting.hpp"
+#include "site/live_data.hpp"
 #include "site/site.hpp"
 
 namespace joulepod {
@@ -35,8 +36,27 @@ inline constexpr std::array<SettingKey<SiteSettings>, 12> site_keys{{
      "For dates such as 01/02/2024 in data files"},
 }};
 
+/// What a site file has besides its settings.
+struct SiteFile {
+  std::optional<std::string> name;
+  std::optional<Provider> grid_provider;
+  std::optional<Provider> weather_provider;
+};
+
+/// A site file, or the [site] table of the config. It fills the settings that no flag has set.
+/// Mistakes are reported by the file's `finish`.
+SiteFile read_site_table(const TomlTable& table, SiteSettings& settings, CoolingPlant& plant);
+
+/// "300g/kWh"
+Result<Intensity> parse_intensity(std::string_view text);
+
 /// Builds the site that the settings describe. They override a site file, and that its built-in
-/// site. `usual_liquid_fraction` is the hardware's, for a site that states none.
-Result<Site> load_site(SiteSettings settings, double usual_liquid_fraction, Warnings& warnings);
+/// site. `usual_liquid_fraction` is the hardware's, for a site that states none. The file's
+/// providers are asked about `window`.
+Result<Site> load_site(SiteSettings settings, double usual_liquid_fraction, Warnings& warnings,
+                       std::optional<LiveWindow> window = {});
+
+/// Where nothing names a site or a grid, takes the [site] table of the config, if that has one.
+void default_to_config_site(SiteSettings& settings, const std::string& config_path);
 
 }  // namespace joulepod

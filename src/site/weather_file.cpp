@@ -155,7 +155,10 @@ Result<Weather> weather_in(const WeatherTable& source, TimeHints hints, Warnings
 
 Result<Weather> read_weather_file(const std::string& path, const TimeHints& hints,
                                   Warnings& warnings) {
-  const TextFile file = TRY(read_text_file(path, limits::data_file_bytes));
+  return read_weather(TRY(read_text_file(path, limits::data_file_bytes)), hints, warnings);
+}
+
+Result<Weather> read_weather(const TextFile& file, const TimeHints& hints, Warnings& warnings) {
   if (looks_like_json(file)) return weather_in(TRY(weather_table_from_json(file)), hints, warnings);
   Table table = TRY(Table::parse(file));
   for (std::size_t row = 0; row + 1 < std::min(table.rows(), preamble_rows); ++row) {

@@ -11,6 +11,8 @@ namespace joulepod {
 Result<Weather> read_weather_file(const std::string& path, const TimeHints& hints,
                                   Warnings& warnings);
 
+Result<Weather> read_weather(const TextFile& file, const TimeHints& hints, Warnings& warnings);
+
 /// An EnergyPlus file, which is a typical year and so serves any date.
 Result<Weather> read_epw(Table table);
 

@@ -1,0 +1,134 @@
+#include "cli/command.hpp"
+#include "node/job_control.hpp"
+#include "node/requests.hpp"
+#include "views/node_views.hpp"
+
+namespace joulepod {
+namespace {
+
+struct ProfileArguments {
+  NodeSettings node;
+  OptionalSetting name, gpus, job;
+  bool dry_run = false;
+  bool lock = false;
+
+  [[nodiscard]] std::string gpu_list() const { return gpus ? gpus->text : ""; }
+};
+
+Output shown(const NodeReport& report, std::string (*as_text)(const NodeReport&),
+             Context& context) {
+  return {context.json ? to_text(node_json(report)) : as_text(report),
+          report.failures.empty() ? 0 : 1, report.failures};
+}
+
+Result<NodeReport> look_at(LocalNode& local) {
+  const Watchdog watchdog(local.config.timeout);
+  return local.node.update({.all_gpus = true, .dry_run = true});
+}
+
+Result<Output> run_list(const ProfileArguments& arguments, Context& context) {
+  LocalNode local(TRY(load_config(arguments.node)));
+  const auto profiles =
+      list_profiles(local.config, &local.hardware, look_at(local).value_or(NodeReport{}));
+  return Output{context.json ? to_text(profiles_json(profiles)) : profiles_text(profiles)};
+}
+
+Result<Output> run_status(const ProfileArguments& arguments, Context& context) {
+  LocalNode local(TRY(load_config(arguments.node)));
+  NodeReport report = TRY(look_at(local));
+  report.dry_run = false;
+  if (arguments.gpus) {
+    const NodeJob named{.claims =
+                            TRY(claims_named(*TRY(local.hardware.gpus()), arguments.gpu_list()))};
+    std::erase_if(report.gpus, [&](const GpuStatus& gpu) { return !named.has(gpu.identity.uuid); });
+  }
+  return shown(report, node_status_text, context);
+}
+
+Result<Output> change_node(LocalNode& local, const ProfileArguments& arguments,
+                           const Node::Edit& edit, Context& context) {
+  if (arguments.gpus && trim(arguments.gpus->text).empty())
+    return bad_input("--gpus: name some, such as 0-3");
+  if (!arguments.dry_run && !can_write_folder(local.config.state_dir)) {
+    return failure(
+        "only root can change a node's GPUs; use sudo, or --dry-run to see what would change");
+  }
+  const Watchdog watchdog(2 * local.config.timeout);
+  const NodeReport report =
+      TRY(local.node.update({.all_gpus = !arguments.gpus, .dry_run = arguments.dry_run}, edit));
+  return shown(report, node_change_text, context);
+}
+
+/// Inside a job, or without root, a change is to the caller's job and not to the node.
+Result<Output> run_change(const ProfileArguments& arguments, Context& context) {
+  LocalNode local(TRY(load_config(arguments.node)));
+  JobRequest request{arguments.name ? JobAction::set_profile : JobAction::clear_profile,
+                     enclosing_job_id()};
+  request.dry_run = arguments.dry_run;
+  if (arguments.job) request.job_id = arguments.job->text;
+  if (arguments.name) request.profile = TRY(local.config.profiles.canonical(arguments.name->text));
+  const bool in_job =
+      local.storage.load().value_or(NodeState{}).live_job(request.job_id) != nullptr;
+  const bool for_node = arguments.gpus || arguments.lock;
+  if (arguments.job && for_node)
+    return bad_input("--gpus and --lock are for a node; a job's profile is for all its GPUs");
+  if (arguments.job ||
+      (!for_node && (in_job || !(arguments.dry_run || can_write_folder(local.config.state_dir))))) {
+    return shown(TRY(submit_job_request(local, request)), node_change_text, context);
+  }
+  return change_node(
+      local, arguments,
+      [&](NodeView& view) {
+        return request.profile
+                   ? set_node_profile(view, arguments.gpu_list(), *request.profile, arguments.lock)
+                   : clear_node_profile(view, arguments.gpu_list());
+      },
+      context);
+}
+
+Result<Output> run_restore(const ProfileArguments& arguments, Context& context) {
+  // A mistake in the config must not stand between a GPU and its baseline.
+  if (const auto config = load_config(arguments.node); !config)
+    context.warnings.push_back(config.error().message);
+  LocalNode local(config_despite_errors(arguments.node));
+  return change_node(
+      local, arguments,
+      [&](NodeView& view) -> Result<void> {
+        const auto is_held = [](const auto& entry) { return entry.second.held(); };
+        if (view.config.observe && std::ranges::any_of(view.state.gpus, is_held)) {
+          return failure(
+              "this node only observes, so nothing is written; set observe = false to restore");
+        }
+        return restore_baseline(view, arguments.gpu_list());
+      },
+      context);
+}
+
+}  // namespace
+
+void add_profile(const Command& root) {
+  const auto arguments = std::make_shared<ProfileArguments>();
+  const Command profile = root.subcommand("profile", "Show, set and restore GPUs' power profiles");
+  const auto add = [&](const char* name, const char* help, auto run, bool writes) {
+    const Command command = profile.subcommand(name, help);
+    if (run != run_list)
+      command.option("--gpus", "LIST", "NVML indices or UUIDs: 0-3,6", arguments->gpus);
+    if (run == run_change)
+      command.option("--job", "ID", "Change this running job's profile", arguments->job);
+    if (writes)
+      command.flag("--dry-run", "Show what would change, and change nothing", arguments->dry_run);
+    command.options(node_keys, arguments->node);
+    command.action([arguments, run](Context& context) { return run(*arguments, context); });
+    return command;
+  };
+  add("list", "The profiles, and what each sets on this node", run_list, false);
+  add("status", "What each GPU has, who asked for it, and why others lost", run_status, false);
+  const Command set =
+      add("set", "Set the node's default, or inside a job that job's profile", run_change, true);
+  set.argument("NAME", "Such as max-q-training", arguments->name);
+  set.flag("--lock", "Let it beat jobs' own requests", arguments->lock);
+  add("clear", "Undo profile set", run_change, true);
+  add("restore", "Return every GPU to its baseline, whatever asks otherwise", run_restore, true);
+}
+
+}  // namespace joulepod

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/quantity.hpp"
+#include "core/result.hpp"
+#include "hardware/native_profile.hpp"
+
+namespace joulepod {
+
+struct GpuIdentity {
+  /// NVML's order, which can change at a reboot.
+  int index = 0;
+  /// The N of /dev/nvidiaN.
+  std::optional<int> minor;
+  std::string uuid;
+  std::string name;
+};
+
+struct PowerRange {
+  Power lowest;
+  Power highest;
+  Power factory;
+};
+
+/// What a GPU can be told to do. What it lacks is empty.
+struct Abilities {
+  std::optional<PowerRange> power;
+  std::optional<Frequency> top_clock;
+  bool locks_clocks = false;
+  std::vector<NativeProfile> native;
+  /// Without persistence mode, the driver forgets every setting when its last client leaves.
+  std::optional<bool> persistent;
+};
+
+/// What is set now. The driver cannot say whether the clock is locked.
+struct Controls {
+  std::optional<Power> limit;
+  /// Lower than `limit` where the BMC caps the board.
+  std::optional<Power> enforced_limit;
+  std::optional<NativeIds> profiles;
+  std::optional<NativeIds> enforced_profiles;
+  std::optional<Frequency> clock;
+};
+
+struct ClockRange {
+  /// Zero lets the clock fall as far as it can.
+  Frequency low;
+  Frequency high;
+
+  bool operator==(const ClockRange&) const = default;
+};
+
+struct GpuReading {
+  /// Since the driver was loaded.
+  std::optional<std::int64_t> energy_mj;
+  std::optional<Power> power;
+  /// Total time held back by the power limit or by heat.
+  std::optional<Duration> throttled;
+  /// Why it is held back now: "power cap", "thermal", ...
+  std::vector<std::string> throttle_reasons;
+};
+
+struct MigSlice {
+  std::string uuid;
+  /// Its multiprocessors against those of all the board's slices.
+  double share = 0;
+};
+
+/// One board. Real and simulated GPUs both sit behind this.
+class Gpu {
+ public:
+  virtual ~Gpu() = default;
+
+  [[nodiscard]] virtual const GpuIdentity& identity() const = 0;
+  virtual const Abilities& abilities() = 0;
+  virtual std::vector<MigSlice> slices() = 0;
+  virtual Result<Controls> controls() = 0;
+  virtual GpuReading read() = 0;
+
+  virtual Result<void> set_power_limit(Power limit) = 0;
+  /// Replaces the profiles that are requested.
+  virtual Result<void> set_profiles(const NativeIds& ids) = 0;
+  /// Empty lifts the lock.
+  virtual Result<void> set_clock_lock(std::optional<ClockRange> range) = 0;
+};
+
+struct GpuSet {
+  std::vector<std::unique_ptr<Gpu>> gpus;
+  /// One message for each GPU that the driver counts but cannot reach.
+  std::vector<std::string> unreachable;
+  std::string driver;
+  /// True for the simulated GPU, also behind the fake NVML library.
+  bool simulated = false;
+};
+
+}  // namespace joulepod

@@ -1,0 +1,43 @@
+#include "gpu/gpu_model.hpp"
+
+#include "hardware/profile_book.hpp"
+
+namespace joulepod {
+
+const GpuSpec* catalogued_gpu(const Catalog& catalog, std::string_view device_name) {
+  const GpuSpec* closest = nullptr;
+  std::size_t longest = 0;
+  for (const GpuSpec& gpu : catalog.gpus) {
+    std::vector<std::string> names = gpu.aliases;
+    names.push_back(gpu.name);
+    for (const std::string& name : names) {
+      if (name.size() <= longest || !names_model(device_name, name)) continue;
+      closest = &gpu;
+      longest = name.size();
+    }
+  }
+  return closest;
+}
+
+GpuModel model_of(const Catalog& catalog, std::string_view device_name,
+                  const Abilities& abilities) {
+  const GpuSpec* known = catalogued_gpu(catalog, device_name);
+  // Any other GPU is taken for an A100 of its own size: that curve is the one that was measured.
+  const GpuSpec& like = known != nullptr ? *known : catalog.gpus.front();
+  GpuModel model{like.curve, like.idle_power};
+  if (abilities.power) {
+    model.curve.limit = abilities.power->factory;
+    model.curve.lowest_limit = abilities.power->lowest;
+    model.idle_power = like.idle_power * (model.curve.limit / like.curve.limit);
+  }
+  model.curve.top_clock = abilities.top_clock.value_or(like.curve.top_clock);
+  for (const SystemSpec& system : catalog.systems) {
+    if (known == nullptr || system.gpu.generation != known->generation) continue;
+    if (!model.host_power || system.gpu.name == known->name) {
+      model.host_power = system.host_power / system.gpus_per_node;
+    }
+  }
+  return model;
+}
+
+}  // namespace joulepod

@@ -1,0 +1,207 @@
+#include "ledger/apportion.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr std::string_view unknown_profile = "unknown";
+
+std::int64_t rounded(double value) { return std::llround(value); }
+
+struct OpenJob : JobOnNode {
+  /// Rows have been made for it up to here.
+  std::int64_t reached_ms = 0;
+  bool has_readings = false;
+
+  [[nodiscard]] double gpus() const { return job->gpus * share; }
+  [[nodiscard]] std::int64_t end_ms() const { return to_ms(job->period.end); }
+};
+
+/// Several GPUs' readings in one bucket.
+struct Pool {
+  const Reading* sample = nullptr;
+  std::int64_t start_ms = INT64_MAX;
+  std::int64_t end_ms = 0;
+  std::int64_t gpu_ms = 0;
+  std::int64_t gpu_mj = 0;
+
+  void add(const Reading& reading) {
+    sample = &reading;
+    start_ms = std::min(start_ms, reading.start_ms);
+    end_ms = std::max(end_ms, reading.end_ms);
+    gpu_ms += reading.end_ms - reading.start_ms;
+    gpu_mj += reading.gpu_mj;
+  }
+};
+
+class Apportionment {
+ public:
+  Apportionment(std::vector<JobOnNode> jobs, Period metered)
+      : waiting_(std::move(jobs)), metered_(metered) {
+    std::ranges::sort(waiting_, std::greater{},
+                      [](const JobOnNode& each) { return each.job->period.begin; });
+  }
+
+  std::vector<DerivedRow> run(std::span<const Reading> readings) {
+    while (!readings.empty()) {
+      const auto size = std::ranges::find_if(readings,
+                                             [&](const Reading& each) {
+                                               return each.bucket_ms != readings[0].bucket_ms;
+                                             }) -
+                        readings.begin();
+      share_bucket(readings.first(size));
+      readings = readings.subspan(size);
+    }
+    advance(INT64_MAX, INT64_MAX);
+    return std::move(rows_);
+  }
+
+ private:
+  /// Leaves open the jobs that reach into [start, end).
+  void advance(std::int64_t start_ms, std::int64_t end_ms) {
+    for (; !waiting_.empty() && to_ms(waiting_.back().job->period.begin) < end_ms;
+         waiting_.pop_back()) {
+      open_.push_back({waiting_.back(), to_ms(waiting_.back().job->period.begin)});
+    }
+    std::erase_if(open_, [&](OpenJob& each) {
+      if (each.end_ms() > start_ms) return false;
+      if (each.has_readings) estimate_up_to(each, each.end_ms());
+      if (!each.has_readings) add_unread(each);
+      return true;
+    });
+  }
+
+  void add_estimate(const OpenJob& each, std::int64_t start_ms, std::int64_t end_ms,
+                    std::int64_t gpu_ms) {
+    const ImportedJob& job = *each.job;
+    const bool counted_already =
+        !metered_.clipped_to({instant_at_ms(start_ms), instant_at_ms(end_ms + 1)}).empty() &&
+        instant_at_ms(start_ms) >= metered_.begin;
+    const Method method = job.dated || end_ms > start_ms ? Method::estimated : Method::unknown;
+    rows_.push_back({{{!job.dated || counted_already ? Use::nested : Use::job,
+                       std::string(unknown_profile), job.gpu_model, method, method},
+                      job.owner},
+                     each.run,
+                     start_ms,
+                     std::max(end_ms, start_ms + 1),
+                     {gpu_ms, to_mj(job.gpu_power * from_ms(gpu_ms)),
+                      to_mj(job.host_power * from_ms(gpu_ms))}});
+  }
+
+  void estimate_up_to(OpenJob& each, std::int64_t end_ms) {
+    const std::int64_t length = end_ms - each.reached_ms;
+    if (length > 0)
+      add_estimate(each, each.reached_ms, end_ms,
+                   rounded(each.gpus() * static_cast<double>(length)));
+    each.reached_ms = std::max(each.reached_ms, end_ms);
+  }
+
+  void add_unread(const OpenJob& each) {
+    const ImportedJob& job = *each.job;
+    add_estimate(each, each.reached_ms, each.end_ms(), to_ms(each.gpus() * job.period.length()));
+    if (!job.energy_mj) return;
+    // Slurm has one figure for GPUs and host together; it is split as the estimates are.
+    DerivedRow& row = rows_.back();
+    const double total = static_cast<double>(*job.energy_mj) * each.share;
+    row.amounts.gpu_mj =
+        job.gpus > 0 ? rounded(total * (job.gpu_power / (job.gpu_power + job.host_power))) : 0;
+    row.amounts.host_mj = row.amounts.host_measured_mj = rounded(total) - row.amounts.gpu_mj;
+    row.label.kind.gpu_method = row.label.kind.host_method = Method::slurm;
+  }
+
+  void add_read(const Pool& pool, Use use, Method method, OpenJob* each) {
+    const Reading& sample = *pool.sample;
+    DerivedRow row{{{use, std::string(unknown_profile), sample.gpu_model, method,
+                     sample.host_power ? Method::estimated : Method::unknown}},
+                   {},
+                   pool.start_ms,
+                   pool.end_ms,
+                   {pool.gpu_ms, pool.gpu_mj,
+                    to_mj(sample.host_power.value_or(Power{}) * from_ms(pool.gpu_ms))}};
+    if (each != nullptr) {
+      estimate_up_to(*each, pool.start_ms);
+      // The readings may be of only some of its GPUs.
+      const std::int64_t unread_ms =
+          rounded(each->gpus() * static_cast<double>(pool.end_ms - pool.start_ms)) - pool.gpu_ms;
+      if (unread_ms > pool.gpu_ms / 50) add_estimate(*each, pool.start_ms, pool.end_ms, unread_ms);
+      each->reached_ms = pool.end_ms;
+      each->has_readings = true;
+      row.label.owner = each->job->owner;
+      row.run = each->run;
+    }
+    rows_.push_back(std::move(row));
+  }
+
+  void share_bucket(std::span<const Reading> readings) {
+    Pool all;
+    for (const Reading& reading : readings) all.add(reading);
+    if (!metered_.clipped_to({instant_at_ms(all.start_ms), instant_at_ms(all.end_ms)}).empty())
+      return;
+    advance(all.start_ms, all.end_ms);
+    std::vector<Pool> named(open_.size());
+    Pool rest;
+    for (const Reading& reading : readings) {
+      const auto owner = std::ranges::find(open_, reading.job_id,
+                                           [](const OpenJob& each) { return each.job->job_id; });
+      (owner == open_.end() ? rest : named[owner - open_.begin()]).add(reading);
+    }
+    std::vector<OpenJob*> unnamed;
+    for (std::size_t i = 0; i < open_.size(); ++i) {
+      if (named[i].sample != nullptr)
+        add_read(named[i], Use::job, named[i].sample->method, &open_[i]);
+      if (named[i].sample == nullptr && open_[i].gpus() > 0) unnamed.push_back(&open_[i]);
+    }
+    if (rest.sample != nullptr) share_pool(rest, unnamed);
+  }
+
+  void share_pool(Pool pool, const std::vector<OpenJob*>& jobs) {
+    std::vector<Pool> parts;
+    std::int64_t wanted_ms = 0;
+    for (const OpenJob* each : jobs) {
+      Pool& part = parts.emplace_back(Pool{pool.sample, std::max(pool.start_ms, each->reached_ms),
+                                           std::min(pool.end_ms, each->end_ms())});
+      part.gpu_ms = std::max<std::int64_t>(
+          0, rounded(each->gpus() * static_cast<double>(part.end_ms - part.start_ms)));
+      wanted_ms += part.gpu_ms;
+    }
+    const Power idle =
+        std::min(pool.sample->idle_power, from_mj(pool.gpu_mj) / from_ms(pool.gpu_ms));
+    std::int64_t busy_ms = std::min(wanted_ms, pool.gpu_ms);
+    std::int64_t busy_mj =
+        wanted_ms == 0 ? 0 : pool.gpu_mj - to_mj(idle * from_ms(pool.gpu_ms - busy_ms));
+    const Method method = wanted_ms == 0 || (jobs.size() == 1 && busy_ms == pool.gpu_ms)
+                              ? pool.sample->method
+                              : Method::share;
+    pool.gpu_ms -= busy_ms;
+    pool.gpu_mj -= busy_mj;
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      Pool& part = parts[i];
+      if (part.gpu_ms == 0) continue;
+      const double share = static_cast<double>(part.gpu_ms) / static_cast<double>(wanted_ms);
+      wanted_ms -= part.gpu_ms;
+      busy_ms -= part.gpu_ms = rounded(share * static_cast<double>(busy_ms));
+      busy_mj -= part.gpu_mj = rounded(share * static_cast<double>(busy_mj));
+      add_read(part, Use::job, method, jobs[i]);
+    }
+    const std::int64_t excess = above_idle(pool.gpu_mj, pool.sample->idle_power, pool.gpu_ms);
+    pool.gpu_mj -= excess;
+    if (pool.gpu_ms > 0) add_read(pool, Use::idle, method, nullptr);
+    if (excess > 0)
+      add_read({pool.sample, pool.start_ms, pool.end_ms, 0, excess}, Use::unattributed, method,
+               nullptr);
+  }
+
+  /// The last starts first.
+  std::vector<JobOnNode> waiting_;
+  std::vector<OpenJob> open_;
+  Period metered_;
+  std::vector<DerivedRow> rows_;
+};
+
+}  // namespace
+
+std::vector<DerivedRow> apportion(std::vector<JobOnNode> jobs, std::span<const Reading> readings,
+                                  Period metered) {
+  return Apportionment(std::move(jobs), metered).run(readings);
+}
+
+}  // namespace joulepod

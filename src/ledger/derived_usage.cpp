@@ -1,0 +1,145 @@
+#include "ledger/derived_usage.hpp"
+
+#include "slurm/host_list.hpp"
+
+namespace joulepod {
+
+const Derivation::NodeFacts& Derivation::facts_of(std::int64_t node) {
+  if (const auto known = facts_.find(node); known != facts_.end()) return known->second;
+  Rows rows = ledger_.db.query(
+      "SELECT EXISTS (SELECT 1 FROM readings WHERE node = ?1), metered_from_ms, metered_to_ms FROM "
+      "nodes WHERE id = ?1",
+      node);
+  rows.next();
+  return facts_[node] = {rows.integer(0) != 0,
+                         {instant_at_ms(rows.integer(1)), instant_at_ms(rows.integer(2))}};
+}
+
+std::vector<std::int64_t> Derivation::nodes_of(const ImportedJob& job) {
+  std::vector<std::int64_t> nodes;
+  for (const std::string& name : expand_hosts(job.node_list).value_or(std::vector<std::string>{})) {
+    nodes.push_back(ledger_.node_id(name));
+  }
+  if (nodes.empty()) nodes.push_back(ledger_.node_id(unknown_node));
+  return nodes;
+}
+
+bool Derivation::has_stay(std::int64_t run, std::int64_t node) {
+  // Where its nodes are not known, any stay may be the one.
+  return ledger_.db
+      .integer(
+          "SELECT 1 FROM stays WHERE run = ?1 AND (node = ?2 OR (SELECT name FROM nodes WHERE id = "
+          "?2) = ?3)",
+          run, node, std::string_view(unknown_node))
+      .has_value();
+}
+
+void Derivation::put(const std::vector<DerivedRow>& rows, std::int64_t node, Existing& existing) {
+  for (const DerivedRow& row : rows) {
+    const StoredUsage stored{row.start_ms, row.end_ms, ledger_.label_id(row.label),
+                             node,         row.run,    row.amounts};
+    if (const auto same = existing.find(stored); same != existing.end()) {
+      existing.erase(same);
+    } else {
+      ledger_.add_row(stored, {});
+    }
+  }
+}
+
+void Derivation::retire(const Existing& existing) {
+  for (const auto& [row, id] : existing) ledger_.retire_row(id);
+}
+
+void Derivation::derive_job(std::int64_t run, const ImportedJob& job, Existing& existing,
+                            bool may_have_stays) {
+  const std::vector<std::int64_t> nodes = nodes_of(job);
+  const JobOnNode part{run, std::make_shared<ImportedJob>(job),
+                       1 / static_cast<double>(nodes.size())};
+  for (const std::int64_t node : nodes) {
+    const NodeFacts& facts = facts_of(node);
+    if (facts.has_readings) {
+      whole_nodes_.insert(node);
+    } else if (!may_have_stays || !has_stay(run, node)) {
+      put(apportion({part}, {}, facts.metered), node, existing);
+    }
+  }
+}
+
+void Derivation::note_new_job(std::int64_t run, const ImportedJob& job) {
+  Existing none;
+  derive_job(run, job, none, /*may_have_stays=*/false);
+}
+
+void Derivation::note_changed_job(std::int64_t run, const ImportedJob& job) {
+  Existing existing;
+  for (Rows rows = ledger_.db.query(
+           "SELECT " USAGE_COLUMNS
+           ", id FROM usage u WHERE run = ? AND stream IS NULL AND removed IS NULL",
+           run);
+       rows.next();) {
+    const StoredUsage row = stored_usage_in(rows);
+    if (facts_of(row.node).has_readings) {
+      whole_nodes_.insert(row.node);
+    } else {
+      existing.emplace(row, rows.integer(usage_column_count));
+    }
+  }
+  derive_job(run, job, existing, /*may_have_stays=*/true);
+  retire(existing);
+}
+
+void Derivation::note_stay(std::int64_t run, std::int64_t node) {
+  if (!ledger_.db.integer("SELECT 1 FROM imports WHERE run = ?", run)) return;
+  Existing replaced;
+  for (Rows rows =
+           ledger_.db.query("SELECT " USAGE_COLUMNS
+                            ", id FROM usage u WHERE run = ? AND stream IS NULL AND removed IS NULL"
+                            " AND (node = ? OR node = (SELECT id FROM nodes WHERE name = ?))",
+                            run, node, std::string_view(unknown_node));
+       rows.next();) {
+    replaced.emplace(stored_usage_in(rows), rows.integer(usage_column_count));
+  }
+  retire(replaced);
+}
+
+void Derivation::note_metered(std::int64_t node, Period period) {
+  if (ledger_.db.integer("SELECT 1 FROM readings WHERE node = ?1 AND bucket_ms BETWEEN ?2 - "
+                         "3600000 AND ?3 AND end_ms > ?2",
+                         node, to_ms(period.begin), to_ms(period.end))) {
+    whole_nodes_.insert(node);
+  }
+}
+
+void Derivation::finish() {
+  if (whole_nodes_.empty()) return;
+  Database& db = ledger_.db;
+  facts_.clear();
+  std::map<std::int64_t, std::vector<JobOnNode>> jobs;
+  for (Rows rows = db.query(IMPORTED_JOB_QUERY); rows.next();) {
+    const auto job = std::make_shared<const ImportedJob>(imported_job_in(rows));
+    const std::vector<std::int64_t> nodes = nodes_of(*job);
+    for (const std::int64_t node : nodes) {
+      if (!whole_nodes_.contains(node) || has_stay(rows.integer(0), node)) continue;
+      jobs[node].push_back({rows.integer(0), job, 1 / static_cast<double>(nodes.size())});
+    }
+  }
+  std::map<std::int64_t, Existing> existing;
+  for (Rows rows = db.query("SELECT " USAGE_COLUMNS
+                            ", id FROM usage u WHERE stream IS NULL AND removed IS NULL");
+       rows.next();) {
+    const StoredUsage row = stored_usage_in(rows);
+    if (whole_nodes_.contains(row.node))
+      existing[row.node].emplace(row, rows.integer(usage_column_count));
+  }
+  for (const std::int64_t node : std::exchange(whole_nodes_, {})) {
+    std::vector<Reading> readings;
+    for (Rows rows = db.query(READING_QUERY " WHERE node = ? ORDER BY bucket_ms", node);
+         rows.next();) {
+      readings.push_back(reading_in(rows));
+    }
+    put(apportion(std::move(jobs[node]), readings, facts_of(node).metered), node, existing[node]);
+    retire(existing[node]);
+  }
+}
+
+}  // namespace joulepod

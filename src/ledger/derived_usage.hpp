@@ -1,0 +1,46 @@
+#pragma once
+
+#include <set>
+
+#include "ledger/apportion.hpp"
+
+namespace joulepod {
+
+/// The node of a job whose nodes are not known.
+inline constexpr const char* unknown_node = "(unknown)";
+
+/// Keeps the usage rows that follow from imports true, through one transaction. Rows that stay the
+/// same are not touched, so that a closed period shows no adjustment for them.
+class Derivation {
+ public:
+  explicit Derivation(Ledger& ledger) : ledger_(ledger) {}
+
+  void note_new_job(std::int64_t run, const ImportedJob& job);
+  void note_changed_job(std::int64_t run, const ImportedJob& job);
+  void note_stay(std::int64_t run, std::int64_t node);
+  void note_metered(std::int64_t node, Period period);
+  void note_readings(std::int64_t node) { whole_nodes_.insert(node); }
+  void finish();
+
+ private:
+  struct NodeFacts {
+    bool has_readings = false;
+    Period metered;
+  };
+  using Existing = std::multimap<StoredUsage, std::int64_t>;
+
+  const NodeFacts& facts_of(std::int64_t node);
+  std::vector<std::int64_t> nodes_of(const ImportedJob& job);
+  bool has_stay(std::int64_t run, std::int64_t node);
+  void derive_job(std::int64_t run, const ImportedJob& job, Existing& existing,
+                  bool may_have_stays);
+  void put(const std::vector<DerivedRow>& rows, std::int64_t node, Existing& existing);
+  void retire(const Existing& existing);
+
+  Ledger& ledger_;
+  std::map<std::int64_t, NodeFacts> facts_;
+  /// With readings, a node's jobs bear on one another, so it is derived as a whole at the end.
+  std::set<std::int64_t> whole_nodes_;
+};
+
+}  // namespace joulepod

@@ -1,0 +1,272 @@
+#include "ledger/importer.hpp"
+
+#include <filesystem>
+
+#include "core/limits.hpp"
+#include "gpu/gpu_model.hpp"
+#include "ledger/metered_usage.hpp"
+#include "os/descriptor.hpp"
+#include "site/provider_json.hpp"
+#include "slurm/host_list.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr const char* assumed_system = "dgx-h100";
+constexpr Period all_time{{}, {1e10 * units::s}};
+
+/// "a100_3g.20gb" has three of a board's seven slices.
+double mig_share(const std::string& type) {
+  const std::size_t g = type.find("g.");
+  return g != std::string::npos && g > 0 && type[g - 1] >= '1' && type[g - 1] <= '7'
+             ? (type[g - 1] - '0') / 7.0
+             : 1;
+}
+
+bool has_finished(const SacctJob& job) {
+  const bool waits = job.state.starts_with("PENDING") || job.state.starts_with("RUNNING") ||
+                     job.state.starts_with("SUSPENDED");
+  return !waits && job.start.has_value() == job.end.has_value();
+}
+
+ImportedJob imported(SacctJob& job) {
+  const bool has_nodes = !job.node_list.ends_with('+') && !job.node_list.starts_with("None") &&
+                         expand_hosts(job.node_list);
+  return {std::move(job.cluster),
+          std::move(job.id),
+          job.alias.empty() ? std::nullopt : std::optional(job.alias),
+          std::move(job.name),
+          {std::move(job.user), std::move(job.account), std::move(job.partition)},
+          std::move(job.state),
+          job.start.has_value(),
+          job.start ? Period{*job.start, job.end.value()}
+                    : Period{{}, {job.elapsed.value_or(Duration{})}},
+          job.submit,
+          job.time_limit,
+          has_nodes ? std::move(job.node_list) : ""};
+}
+
+}  // namespace
+
+Result<void> Importer::in_transaction(const std::function<Result<void>(Derivation&)>& work) {
+  return ledger_.write([&]() -> Result<void> {
+    Derivation derivation(ledger_);
+    TRY(work(derivation));
+    derivation.finish();
+    return {};
+  });
+}
+
+const Importer::Estimate& Importer::estimate_for(const std::string& gpu_type) {
+  if (const auto known = estimates_.find(gpu_type); known != estimates_.end()) return known->second;
+  const GpuSpec* typed = catalogued_gpu(options_.catalog, gpu_type);
+  const SystemSpec system =
+      options_.system.value_or(find_named(options_.catalog.systems, assumed_system, "").value());
+  Estimate estimate{system.gpu.name, mig_share(gpu_type), usual_job_power(system.gpu.curve),
+                    system.host_power / system.gpus_per_node};
+  if (typed != nullptr && !(options_.system && typed->generation == system.gpu.generation)) {
+    estimate.model = typed->name;
+    estimate.gpu = usual_job_power(typed->curve);
+    estimate.host = model_of(options_.catalog, typed->name, {}).host_power.value_or(estimate.host);
+  } else if (!options_.system) {
+    warnings_.push_back(fmt::format(
+        "jobs with {} are estimated as on {}; name your system with --cluster",
+        gpu_type.empty() ? "no GPU type" : "GPUs of type " + quote(gpu_type), assumed_system));
+  }
+  return estimates_[gpu_type] = estimate;
+}
+
+void Importer::add_job(const ImportedJob& job, Derivation& derivation) {
+  switch (store_job(ledger_, job, derivation)) {
+    case Stored::added:
+      ++counts_.jobs_added;
+      break;
+    case Stored::joined:
+      ++counts_.jobs_joined;
+      break;
+    case Stored::updated:
+      ++counts_.jobs_updated;
+      break;
+    case Stored::unchanged:
+      ++counts_.jobs_unchanged;
+      break;
+  }
+}
+
+void Importer::add_reading(const Reading& reading, Derivation& derivation) {
+  ++(store_reading(ledger_, reading, derivation) == Stored::unchanged ? counts_.readings_unchanged
+                                                                      : counts_.readings_added);
+  counts_.readings_energy += from_mj(reading.gpu_mj);
+}
+
+Result<void> Importer::import_sacct(const TextFile& file) {
+  return in_transaction([&](Derivation& derivation) -> Result<void> {
+    // Slurm's energy is that of whole nodes, so those jobs wait until a node's size is known.
+    struct WithEnergy {
+      ImportedJob job;
+      double gpus_per_node = 0;
+    };
+    std::vector<WithEnergy> with_energy;
+    double node_gpus = 4;
+    std::size_t seen = 0;
+    const std::size_t refused = TRY(read_sacct(file, options_.time, warnings_, [&](SacctJob& row) {
+      ++seen;
+      if (!options_.trust_slurm_energy) row.energy.reset();
+      if (!has_finished(row) || (row.gpus == 0 && !row.energy)) {
+        ++(has_finished(row) ? counts_.jobs_without_gpus : counts_.jobs_unfinished);
+        return;
+      }
+      if (row.cluster.empty()) row.cluster = options_.cluster_name;
+      ImportedJob job = imported(row);
+      if (row.gpus > 0) {
+        const Estimate& estimate = estimate_for(row.gpu_type);
+        std::tie(job.gpus, job.gpu_model, job.gpu_power, job.host_power) =
+            std::tuple{row.gpus * estimate.share, estimate.model, estimate.gpu, estimate.host};
+      }
+      const double per_node = job.gpus / row.nodes;
+      node_gpus = std::max(node_gpus, per_node);
+      if (!row.energy) return add_job(job, derivation);
+      job.energy_mj = to_mj(*row.energy);
+      with_energy.push_back({std::move(job), per_node});
+    }));
+    if (seen == 0 && refused > 0)
+      return bad_input("{}: no row could be read; the warnings say why", file.name);
+    counts_.rows_refused += refused;
+    if (options_.system) node_gpus = options_.system->gpus_per_node;
+    for (auto& [job, per_node] : with_energy) {
+      if (per_node > 0 && per_node < node_gpus) job.energy_mj.reset();
+      add_job(job, derivation);
+    }
+    return {};
+  });
+}
+
+void Importer::add_series(GpuSeries series, Period period, Derivation& derivation) {
+  if (options_.node || series.node.empty())
+    series.node = options_.node.value_or(options_.local_node);
+  if (series.model.empty() && options_.system) series.model = options_.system->gpu.name;
+  GpuModel model = model_of(options_.catalog, series.model, {});
+  if (options_.system)
+    model.host_power = options_.system->host_power / options_.system->gpus_per_node;
+  for (Reading& reading : readings_of(std::move(series), options_.bucket, period)) {
+    reading.idle_power = model.idle_power;
+    reading.host_power = model.host_power;
+    if (options_.job_id) reading.job_id = *options_.job_id;
+    add_reading(reading, derivation);
+  }
+}
+
+Result<void> Importer::import_series(const std::string& name, std::vector<GpuSeries> series) {
+  Period span{all_time.end, all_time.begin};
+  for (const GpuSeries& gpu : series) {
+    for (const auto* points : {&gpu.power, &gpu.counter}) {
+      if (points->size() < 2) continue;
+      for (const GpuSeries::Point& point : *points)
+        span = {std::min(span.begin, point.time), std::max(span.end, point.time)};
+    }
+  }
+  if (span.empty()) {
+    return bad_input(
+        "{}: no GPU has two samples of its power, and energy needs that; log over time, or "
+        "import from Prometheus by its URL",
+        name);
+  }
+  if (series.front().node.empty() && !options_.node) {
+    warnings_.push_back(
+        fmt::format("{}: it names no node, so it is taken as {}'s; --node says otherwise", name,
+                    options_.local_node));
+  }
+  return in_transaction([&](Derivation& derivation) -> Result<void> {
+    if (options_.job_id) {
+      const Estimate& estimate = estimate_for(series.front().model);
+      add_job({.cluster = options_.cluster_name,
+               .job_id = *options_.job_id,
+               .period = span,
+               .node_list = options_.node.value_or(
+                   series.front().node.empty() ? options_.local_node : series.front().node),
+               .gpus = static_cast<double>(series.size()),
+               .gpu_model = estimate.model,
+               .gpu_power = estimate.gpu,
+               .host_power = estimate.host},
+              derivation);
+    }
+    for (GpuSeries& gpu : series) add_series(std::move(gpu), all_time, derivation);
+    return {};
+  });
+}
+
+Result<void> Importer::import_prometheus(const std::string& url, Period period) {
+  // Each answer is its own transaction, so that hooks and a server are not kept waiting on the
+  // network.
+  Result<void> stored;
+  std::set<std::string> nodes;
+  const Result<void> asked = ask_prometheus(url, period, options_.bucket,
+                                            [&](std::vector<GpuSeries> series, Period window) {
+                                              if (!stored) return;
+                                              stored = ledger_.write([&]() -> Result<void> {
+                                                Derivation later(ledger_);
+                                                for (GpuSeries& gpu : series) {
+                                                  nodes.insert(options_.node.value_or(gpu.node));
+                                                  add_series(std::move(gpu), window, later);
+                                                }
+                                                return {};
+                                              });
+                                            });
+  TRY(in_transaction([&](Derivation& derivation) -> Result<void> {
+    for (const std::string& node : nodes) derivation.note_readings(ledger_.node_id(node));
+    return {};
+  }));
+  if (asked && nodes.empty())
+    warnings_.emplace_back(
+        "Prometheus has no power or energy series of dcgm-exporter in that period");
+  return stored ? asked : stored;
+}
+
+Result<void> Importer::import_ledger(const std::string& path) {
+  Ledger other = TRY(Ledger::open(path, Ledger::Access::read));
+  return in_transaction([&](Derivation& derivation) -> Result<void> {
+    for (UsagePage page;
+         !(page = TRY(usage_after(other, page.last_row, 50'000))).batches.empty();) {
+      for (const UsageBatch& batch : page.batches) {
+        TRY(check_usage(batch));
+        counts_.metered_rows_added += merge_usage(ledger_, batch);
+      }
+    }
+    return other.read([&]() -> Result<void> {
+      for (Rows rows = other.db.query(IMPORTED_JOB_QUERY); rows.next();)
+        add_job(imported_job_in(rows), derivation);
+      for (Rows rows = other.db.query(READING_QUERY); rows.next();)
+        add_reading(reading_in(rows), derivation);
+      return {};
+    });
+  });
+}
+
+Result<void> Importer::import_file(const std::string& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored) && file_exists(path + "/ledger.sqlite"))
+    return import_ledger(path + "/ledger.sqlite");
+  if (std::filesystem::is_regular_file(path, ignored) &&
+      read_kernel_file(path).starts_with("SQLite format 3"))
+    return import_ledger(path);
+
+  const TextFile file =
+      TRY(read_text_file(path == "-" ? "/dev/stdin" : path, limits::history_file_bytes));
+  if (looks_like_sacct(file)) return import_sacct(file);
+  if (looks_like_json(file)) return import_series(file.name, TRY(read_prometheus_answer(file)));
+  const std::string opening = fold(file.text.substr(0, 1 << 16));
+  if (contains(opening, "powerdraw"))
+    return import_series(file.name, TRY(read_smi_log(file, options_.time, warnings_)));
+  if (contains(opening, "dcgmfidev")) {
+    return bad_input(
+        "{}: one scrape has no time in it, and energy needs that; import from Prometheus by its "
+        "URL",
+        file.name);
+  }
+  return bad_input(
+      "{}: not sacct's output with a header, an nvidia-smi log with power.draw, an answer of "
+      "Prometheus, or a ledger",
+      file.name);
+}
+
+}  // namespace joulepod

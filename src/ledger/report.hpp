@@ -1,0 +1,72 @@
+#pragma once
+
+#include "ledger/pricing.hpp"
+
+namespace joulepod {
+
+enum class Grouping { user, account, partition, profile, node, group };
+
+inline constexpr std::array<Named<Grouping>, 6> grouping_names{{{"user", Grouping::user},
+                                                                {"account", Grouping::account},
+                                                                {"partition", Grouping::partition},
+                                                                {"profile", Grouping::profile},
+                                                                {"node", Grouping::node},
+                                                                {"group", Grouping::group}}};
+
+/// Which usage counts. What is empty lets everything through.
+struct UsageFilter {
+  std::optional<Instant> from, to;
+  std::optional<std::string> user, account, partition, profile;
+  std::optional<std::set<std::string>> nodes;
+
+  [[nodiscard]] bool admits(const Label& label) const;
+};
+
+struct ReportQuery {
+  UsageFilter filter;
+  Grouping by = Grouping::user;
+  /// For Grouping::group: a node's group.
+  std::function<std::string(const std::string&)> group_of;
+};
+
+struct ReportRow {
+  std::string name;
+  std::int64_t jobs = 0;
+  Tally tally;
+  /// What late data and revised factors would add to the closed periods.
+  Tally adjustment;
+};
+
+struct Report {
+  Period period;
+  Grouping by = Grouping::user;
+  /// The largest first.
+  std::vector<ReportRow> rows;
+  ReportRow total;
+  /// The period in steps, for charts.
+  std::vector<std::pair<Period, Tally>> timeline;
+  std::vector<Closure> closures;
+  bool wholly_closed = false;
+  bool adjusted = false;
+  std::vector<FactorSources> sources;
+  /// IT energy by how it is known.
+  std::map<Method, Energy> gpu_methods, host_methods;
+  std::int64_t undated_jobs = 0;
+};
+
+Result<Report> make_report(Ledger& ledger, const ReportQuery& query, const FactorSource& source);
+
+/// What an auditor needs to recompute a report: each usage row that it counts, cut to the period,
+/// with its mean factors.
+struct AuditLine {
+  Period period;
+  const Label& label;
+  const std::string& node;
+  const std::string& job_id;
+  Tally tally;
+};
+Result<void> for_each_audit_line(Ledger& ledger, const UsageFilter& filter,
+                                 const FactorSource& source,
+                                 const std::function<void(const AuditLine&)>& visit);
+
+}  // namespace joulepod

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "ledger/ledger.hpp"
+
+// Job identity. Slurm's ids wrap and a requeued job keeps its own, so a record is one run: records
+// belong together when cluster and id agree and their times overlap.
+
+namespace joulepod {
+
+/// What one node, or sacct, says of a run.
+struct Sighting {
+  std::string cluster;
+  std::string job_id;
+  std::string name;
+  JobOwner owner;
+  /// Empty for output with no dates.
+  std::optional<Period> period;
+  /// From a hook: its restart count and its node. sacct has neither.
+  std::optional<std::string> attempt;
+  std::optional<std::int64_t> node;
+};
+
+struct FoundRun {
+  std::int64_t id = 0;
+  bool is_new = false;
+};
+
+/// The run that it belongs to, made if need be.
+FoundRun run_of(Ledger& ledger, const Sighting& sighting);
+
+/// Widens the run to the sighting, fills in what the run lacked, and takes in any other run that
+/// now proves to be the same.
+void extend_run(Ledger& ledger, std::int64_t run, const Sighting& sighting);
+
+}  // namespace joulepod

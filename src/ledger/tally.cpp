@@ -1,0 +1,97 @@
+#include "ledger/tally.hpp"
+
+namespace joulepod {
+
+Tally Tally::of(const StoredUsage& row, const UsageKind& kind, Period period,
+                const FactorIndex& factors, double embodied_per_hour) {
+  const Period whole{instant_at_ms(row.start_ms), instant_at_ms(row.end_ms)};
+  const Period part = whole.clipped_to(period);
+  const double share = part == whole ? 1 : part.length() / whole.length();
+  const auto scaled = [share](std::int64_t amount) { return static_cast<double>(amount) * share; };
+  const Amounts& amounts = row.amounts;
+  Tally t;
+  t[rows] = 1;
+  t[rows_with_gpu_energy] = kind.gpu_method != Method::unknown ? 1 : 0;
+  t[rows_with_host_energy] = kind.host_method != Method::unknown ? 1 : 0;
+  t[simulated_rows] = kind.simulated ? 1 : 0;
+  t[gpu_s] = scaled(amounts.gpu_ms) / 1000;
+  t[unknown_gpu_s] = kind.gpu_method == Method::unknown ? t[gpu_s] : 0;
+  t[throttled_s] = scaled(amounts.throttled_ms.value_or(0)) / 1000;
+  t[throttle_known_s] = amounts.throttled_ms ? t[gpu_s] : 0;
+  t[gpu_mj] = scaled(amounts.gpu_mj);
+  t[host_mj] = scaled(amounts.host_mj);
+  t[measured_mj] =
+      (is_measured(kind.gpu_method) ? t[gpu_mj] : 0) + scaled(amounts.host_measured_mj);
+
+  const double it_mj = t[gpu_mj] + t[host_mj];
+  const Multipliers per_joule = factors.mean_over(part);
+  t[typical_mj] = it_mj * per_joule.typical;
+  t[facility_mj] = it_mj * per_joule.facility;
+  t[distribution_mj] = it_mj * per_joule.distribution;
+  t[water_l] = it_mj / 1000 * per_joule.water_l;
+  t[cost] = it_mj / 1000 * per_joule.cost;
+  t[carbon_kg] = it_mj / 1000 * per_joule.carbon_kg;
+  t[embodied_kg] =
+      t[gpu_s] == 0 || kind.gpu_method == Method::unknown ? 0 : t[gpu_s] / 3600 * embodied_per_hour;
+  t[market_carbon_kg] = NAN;
+  if (const auto& contracts = factors.factors().contracts) {
+    const Energy facility = t[facility_mj] / 1000 * units::J;
+    const double grid = factors.factors().sources.basis == Basis::marginal ? NAN : t[carbon_kg];
+    const double rest = contracts->residual ? facility * *contracts->residual / units::kg : grid;
+    t[market_carbon_kg] = contracts->share * (facility * contracts->intensity / units::kg) +
+                          (contracts->share < 1 ? (1 - contracts->share) * rest : 0);
+  }
+
+  if (kind.use == Use::idle) {
+    t[idle_mj] = it_mj;
+    t[idle_carbon_kg] = t[carbon_kg];
+  } else if (kind.use == Use::unattributed) {
+    t[unattributed_mj] = it_mj;
+  } else {
+    t[job_mj] = it_mj;
+    t[job_gpu_s] = t[gpu_s];
+    t[job_carbon_kg] = t[carbon_kg];
+    t[job_embodied_kg] = t[embodied_kg];
+  }
+  return t;
+}
+
+std::optional<double> Tally::known(Sum sum) const {
+  return std::isnan(sums_[sum]) ? std::nullopt : std::optional(sums_[sum]);
+}
+
+bool Tally::has_energy() const {
+  return sums_[rows_with_gpu_energy] != 0 || sums_[gpu_mj] != 0 || sums_[host_mj] != 0;
+}
+
+std::optional<Energy> Tally::energy(Sum sum) const {
+  return has_energy() && known(sum) ? std::optional(sums_[sum] / 1000 * units::J) : std::nullopt;
+}
+
+std::optional<Energy> Tally::gpu_energy() const {
+  return sums_[rows_with_gpu_energy] == 0 && sums_[gpu_mj] == 0 ? std::nullopt : energy(gpu_mj);
+}
+
+std::optional<Energy> Tally::host_energy() const {
+  return sums_[rows_with_host_energy] == 0 && sums_[host_mj] == 0 ? std::nullopt : energy(host_mj);
+}
+
+std::optional<Energy> Tally::it_energy() const {
+  return has_energy() ? std::optional((sums_[gpu_mj] + sums_[host_mj]) / 1000 * units::J)
+                      : std::nullopt;
+}
+
+std::optional<Mass> Tally::mass(Sum sum) const {
+  return has_energy() && known(sum) ? std::optional(sums_[sum] * units::kg) : std::nullopt;
+}
+
+std::optional<double> Tally::share_of_it(Sum sum) const {
+  const double it_mj = sums_[gpu_mj] + sums_[host_mj];
+  return it_mj > 0 && known(sum) ? std::optional(sums_[sum] / it_mj) : std::nullopt;
+}
+
+void Tally::forget_carbon() {
+  for (const Sum sum : {carbon_kg, job_carbon_kg, idle_carbon_kg}) sums_[sum] = NAN;
+}
+
+}  // namespace joulepod

@@ -1,0 +1,70 @@
+#include "node/accounting.hpp"
+
+#include "node/local_node.hpp"
+#include "pod/cluster_file.hpp"
+
+namespace joulepod {
+namespace {
+
+Result<std::optional<SystemSpec>> system_of(const Config& config, const OptionalSetting& flag,
+                                            const Catalog& catalog) {
+  if (!flag && !config.accounting.cluster) return std::nullopt;
+  const std::string& spec = flag ? flag->text : *config.accounting.cluster;
+  if (const auto system = find_named(catalog.systems, spec, "system")) return *system;
+  return TRY(located(flag ? flag->place : config.path,
+                     load_cluster(spec, catalog, flag ? "" : config.path)))
+      .system;
+}
+
+}  // namespace
+
+Result<Site> configured_site(const Config& config, SiteSettings flags, const LiveWindow& window,
+                             Warnings& warnings) {
+  // Unlike a job's site, the config's is the hall that the usage was in, whichever grid is named.
+  if (!flags.site && config.accounting.has_site) flags.site = Setting{config.path, config.path};
+  const auto system = TRY(system_of(config, {}, TRY(load_catalog(config.catalogs))));
+  return load_site(flags, system ? system->liquid_fraction : 0, warnings, window);
+}
+
+FactorSource factor_source(const Config& config, const SiteSettings& flags, Instant now,
+                           Warnings& warnings) {
+  return [&config, flags, now, &warnings](Period period,
+                                          const std::set<std::string>& models) -> Result<Factors> {
+    // A period with no dates in it is no reason to call a provider.
+    const Period wanted = period.begin.since_epoch < units::day ? Period{} : period;
+    Warnings own;
+    Site site = TRY(configured_site(config, flags, {wanted, now}, own));
+    Factors factors = factors_of(std::move(site), period, config.accounting,
+                                 TRY(load_catalog(config.catalogs)), models);
+    // With no site at all, the output itself says what is assumed.
+    for (const std::string& warning : factors.named ? own : Warnings{}) {
+      if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+    }
+    return factors;
+  };
+}
+
+Result<ImportOptions> import_options(const Config& config, const OptionalSetting& cluster) {
+  ImportOptions options{TRY(load_catalog(config.catalogs))};
+  options.system = TRY(system_of(config, cluster, options.catalog));
+  options.bucket = config.meter.bucket;
+  options.local_node = config.node_name;
+  return options;
+}
+
+Result<Ledger> open_ledger(const Config& config, const OptionalSetting& path,
+                           Ledger::Access access) {
+  if (path && access == Ledger::Access::read && !file_exists(path->text)) {
+    return bad_input("{}: there is no file {}", path->place, quote(path->text));
+  }
+  if (!path && can_write_folder(config.state_dir)) {
+    LocalStorage storage(config);
+    UsageBatch waiting = storage.load().value_or(NodeState{}).meter.outbox;
+    waiting.node = config.node_name;
+    // If the ledger is at fault, opening it says so.
+    if (!waiting.rows.empty()) static_cast<void>(storage.store_usage(waiting));
+  }
+  return Ledger::open(path ? path->text : ledger_path(config), access);
+}
+
+}  // namespace joulepod

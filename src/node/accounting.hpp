@@ -1,0 +1,28 @@
+#pragma once
+
+#include "ledger/factors.hpp"
+#include "ledger/importer.hpp"
+#include "node/config.hpp"
+#include "site/site_settings.hpp"
+
+// From the config and flags to what the ledger's commands need.
+
+namespace joulepod {
+
+/// The site of the flags, or else of the config, with its providers asked about `window`.
+Result<Site> configured_site(const Config& config, SiteSettings flags, const LiveWindow& window,
+                             Warnings& warnings);
+
+/// `config` and `warnings` must outlive the result.
+FactorSource factor_source(const Config& config, const SiteSettings& flags, Instant now,
+                           Warnings& warnings);
+
+/// `cluster` is a system's name, SYSTEM:NODES or a cluster file; the config's by default.
+Result<ImportOptions> import_options(const Config& config, const OptionalSetting& cluster);
+
+/// The node's ledger, or the one at `path`. Where it can, it first stores usage that is still
+/// waiting in the node's journal.
+Result<Ledger> open_ledger(const Config& config, const OptionalSetting& path,
+                           Ledger::Access access);
+
+}  // namespace joulepod

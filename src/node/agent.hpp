@@ -1,0 +1,11 @@
+#pragma once
+
+#include "node/config.hpp"
+
+namespace joulepod {
+
+/// Repairs drift, closes dead jobs, samples the meter and serves users, until SIGTERM or SIGINT.
+/// SIGHUP reads the config again.
+Result<void> run_agent(const NodeSettings& settings);
+
+}  // namespace joulepod

@@ -1,0 +1,175 @@
+#include "node/arbitration.hpp"
+
+#include <cmath>
+
+#include "formats/human.hpp"
+
+namespace joulepod {
+namespace {
+
+void hold_back(const Throttle& throttle, bool above_baseline, const GpuFacts& gpu, Realised& made) {
+  const GpuSetting& baseline = gpu.baseline;
+  const auto& range = gpu.abilities.power;
+  if (throttle.cap && range && baseline.limit) {
+    const Power cap =
+        std::clamp(std::round(*throttle.cap / units::W) * units::W, range->lowest, range->highest);
+    made.setting.limit = above_baseline ? cap : std::min(cap, *baseline.limit);
+    if (*made.setting.limit < *throttle.cap - units::W || cap > *throttle.cap + units::W) {
+      made.reasons.push_back(fmt::format("the nearest cap to {} that this GPU may have is {}",
+                                         format(*throttle.cap), format(*made.setting.limit)));
+    }
+  } else if (throttle.cap) {
+    made.reasons.emplace_back("this GPU's power limit cannot be set");
+  }
+
+  if (throttle.clock && gpu.abilities.locks_clocks) {
+    Frequency high = std::min(*throttle.clock, gpu.abilities.top_clock.value_or(*throttle.clock));
+    if (baseline.clock && !above_baseline) high = std::min(high, baseline.clock->high);
+    made.setting.clock = {std::min(high, baseline.clock.value_or(ClockRange{}).low), high};
+  } else if (throttle.clock) {
+    made.reasons.emplace_back("this GPU's clock cannot be locked");
+  }
+}
+
+/// False if the GPU offers none of them, or not the one that says whether to save or to spend.
+bool use_native(const NativeIds& ids, const GpuFacts& gpu, Realised& made) {
+  if (gpu.abilities.native.empty()) return false;
+  NativeIds offered;
+  for (const NativeProfile& each : gpu.abilities.native) {
+    if (ids.contains(each.id)) offered.insert(each.id);
+  }
+  const Arbitrated arbitrated = arbitrate_native(ids, gpu.abilities.native);
+  made.reasons = arbitrated.reasons;
+  if (offered.empty() || is_max_q(emulation_of(offered)) != is_max_q(emulation_of(ids)))
+    return false;
+  made.setting.profiles = arbitrated.kept;
+  made.method = "native";
+  return true;
+}
+
+void emulate(const NativeIds& ids, const GpuFacts& gpu, Realised& made) {
+  Profile profile = emulation_of(ids);
+  made.method = "emulated";
+  if (profile == Profile::standard && made.reasons.empty()) {
+    made.reasons.push_back(native_names(ids) + " needs a GPU with NVIDIA's workload profiles");
+  }
+  if (!is_max_q(profile)) return;
+  if (!gpu.abilities.locks_clocks) profile = Profile::max_q_training;
+  hold_back(throttle_for(profile, gpu.curve(), gpu.baseline.limit), false, gpu, made);
+}
+
+void follow_recipe(const DefinedProfile& profile, const GpuFacts& gpu, Realised& made) {
+  const Recipe* recipe = closest_to_device(profile.recipes, gpu.identity.name);
+  if (recipe == nullptr) {
+    made.reasons.push_back(
+        fmt::format("{} is not defined for {}", profile.name, gpu.identity.name));
+    return;
+  }
+  Throttle throttle{recipe->cap, recipe->clock};
+  if (recipe->cap_share) throttle.cap = *recipe->cap_share * gpu.curve().limit;
+  const bool native = !recipe->native.empty() && use_native(recipe->native, gpu, made);
+  if (throttle == Throttle{}) {
+    if (!native) emulate(recipe->native, gpu, made);
+    return;
+  }
+  made.method = "defined";
+  hold_back(throttle, recipe->above_baseline, gpu, made);
+}
+
+/// Only to rank settings: the mean speed of the two kinds of work.
+double speed_with(const GpuSetting& setting, const PowerCurve& curve) {
+  const Profile native = emulation_of(setting.profiles.value_or(NativeIds{}));
+  Throttle throttle = throttle_for(native, curve);
+  if (setting.limit) throttle.cap = std::min(*setting.limit, throttle.cap.value_or(*setting.limit));
+  if (setting.clock) throttle.clock = setting.clock->high;
+  const double max_p_gain = native == Profile::standard || is_max_q(native) ? 0 : 0.02;
+  return max_p_gain + (curve.operate(Work::compute_bound, throttle).speed +
+                       curve.operate(Work::memory_bound, throttle).speed) /
+                          2;
+}
+
+/// The administrators' requests, strongest first.
+std::vector<ProfileRequest> standing_requests(const NodeState& state, const Config& config,
+                                              const std::string& gpu) {
+  std::vector<ProfileRequest> requests;
+  for (const std::string& key : {gpu, std::string(every_gpu)}) {
+    if (requests.empty() && state.profiles.contains(key))
+      requests.push_back(state.profiles.at(key));
+  }
+  if (state.restored.contains(gpu)) return requests;
+  if (state.policy.node) requests.push_back(*state.policy.node);
+  if (config.default_profile) {
+    requests.push_back({*config.default_profile, "the node's config", config.default_locked});
+  }
+  if (state.policy.group) requests.push_back(*state.policy.group);
+  std::ranges::stable_partition(requests, &ProfileRequest::locked);
+  return requests;
+}
+
+/// What each live job on the GPU wants. One that asks for nothing wants what it would get alone.
+std::vector<ProfileRequest> job_requests(const NodeState& state, const std::string& gpu,
+                                         const ProfileRequest& unasked) {
+  const auto counts = [&](const NodeJob& job) {
+    return job.has(gpu) && !job.stay.finished && !job.observes;
+  };
+  std::vector<ProfileRequest> requests;
+  bool any_asked = false;
+  for (const NodeJob& job : state.jobs) {
+    const auto speaks_for_it = [&](const NodeJob& inner) {
+      return counts(inner) && inner.parent == job.id() && inner.request;
+    };
+    if (!counts(job) || std::ranges::any_of(state.jobs, speaks_for_it)) continue;
+    if (!job.request && !job.parent.empty()) continue;
+    any_asked = any_asked || job.request;
+    const ProfileRequest& request = job.request ? *job.request : unasked;
+    requests.push_back({request.profile, fmt::format("job {} ({})", job.id(), request.origin)});
+  }
+  return any_asked ? requests : std::vector<ProfileRequest>{};
+}
+
+}  // namespace
+
+Realised realise(const std::string& profile, const ProfileBook& book, const GpuFacts& gpu) {
+  Realised made{gpu.baseline};
+  const auto ids = native_ids_in(profile);
+  if (const DefinedProfile* defined = book.find(profile)) {
+    follow_recipe(*defined, gpu, made);
+  } else if (!ids) {
+    made.reasons.push_back(quote(profile) + " is not in this node's config");
+  } else if (!ids->empty() && !use_native(*ids, gpu, made)) {
+    emulate(*ids, gpu, made);
+  }
+  return made;
+}
+
+Decision arbitrate(const NodeState& state, const Config& config, const GpuFacts& gpu) {
+  Decision decision;
+  const std::vector<ProfileRequest> standing = standing_requests(state, config, gpu.identity.uuid);
+  if (!standing.empty()) decision.winner = standing.front();
+  const std::vector<ProfileRequest> jobs = job_requests(state, gpu.identity.uuid, decision.winner);
+  const bool job_wins = !jobs.empty() && !decision.winner.locked;
+  if (job_wins) {
+    decision.winner = *std::ranges::max_element(jobs, {}, [&](const ProfileRequest& request) {
+      return speed_with(realise(request.profile, config.profiles, gpu).setting, gpu.curve());
+    });
+  }
+  static_cast<Realised&>(decision) = realise(decision.winner.profile, config.profiles, gpu);
+
+  const ProfileRequest& winner = decision.winner;
+  const auto lose = [&](const ProfileRequest& request, std::string_view why) {
+    if (request.profile == winner.profile) return;
+    decision.losers.push_back(fmt::format("{} from {} gives way to {} from {}, {}", request.profile,
+                                          request.origin, winner.profile, winner.origin,
+                                          winner.locked ? "which is locked" : why));
+  };
+  for (const ProfileRequest& request : jobs) lose(request, "which shares the GPU and is faster");
+  for (const ProfileRequest& request : standing) lose(request, "which is more specific");
+  if (state.restored.contains(gpu.identity.uuid) &&
+      (config.default_profile || state.policy.node || state.policy.group)) {
+    decision.losers.emplace_back(
+        "profile restore put the default aside; profile clear or a reboot brings it back");
+  }
+  return decision;
+}
+
+}  // namespace joulepod

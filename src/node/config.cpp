@@ -1,0 +1,138 @@
+#include "node/config.hpp"
+
+#include "core/paths.hpp"
+#include "gpu/nvml_gpu.hpp"
+#include "os/folder.hpp"
+#include "os/process.hpp"
+#include "os/users.hpp"
+#include "slurm/job_folder.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr std::array<Named<OnDrift>, 2> drift_names{
+    {{"repair", OnDrift::repair}, {"adopt", OnDrift::adopt}}};
+constexpr std::array<Named<HostSource>, 5> host_source_names{
+    {{"auto", HostSource::automatic},
+     {"bmc", HostSource::bmc},
+     {"hwmon", HostSource::hwmon},
+     {"rapl", HostSource::rapl},
+     {"catalogue", HostSource::catalogue}}};
+
+Parser<std::string> profile_in(const ProfileBook& book) {
+  return [&book](std::string_view text) { return book.canonical(text); };
+}
+
+void read_site_lock(const TomlTable& table, const std::string& model, Config& config) {
+  if (!table.has("clock")) return;
+  const std::vector<std::string> ends = table.list("clock");
+  const auto low = parse_gpu_clock(ends.empty() ? "" : ends.front());
+  const auto high = parse_gpu_clock(ends.empty() ? "" : ends.back());
+  if (low && high && *low <= *high && ends.size() <= 2) {
+    config.site_locks.push_back({model, {*low, *high}});
+  } else {
+    table.fail("clock", R"(write clock = "1410MHz" or clock = ["1200MHz", "1410MHz"])");
+  }
+}
+
+void read_node_table(const TomlTable& file, Config& config) {
+  const TomlTable table = file.table("node");
+  table.update("name", parse_text, config.node_name);
+  table.update("state_dir", path_in(table), config.state_dir);
+  table.update("nvml_library", parse_text, config.nvml_library);
+  config.default_profile = table.get("default_profile", profile_in(config.profiles));
+  table.update("locked", parse_bool, config.default_locked);
+  table.update("observe", parse_bool, config.observe);
+  table.update("on_drift", one_of(drift_names), config.on_drift);
+  table.update("timeout", duration_in(0.1 * units::s, units::h), config.timeout);
+  if (auto catalog = table.get("catalog", path_in(table))) config.catalogs = {*catalog};
+
+  const TomlTable baseline = file.table("baseline");
+  read_site_lock(baseline, "", config);
+  const TomlTable models = baseline.table("gpu");
+  for (const std::string& model : models.keys()) read_site_lock(models.table(model), model, config);
+}
+
+void read_slurm_table(const TomlTable& table, const ProfileBook& book, SlurmConfig& slurm) {
+  table.update("enabled", parse_bool, slurm.enabled);
+  table.update("fail_on_error", parse_bool, slurm.fail_on_error);
+  table.update("job_keyword", parse_text, slurm.job_keyword);
+  if (table.has("allowed_users")) slurm.allowed_users = table.list("allowed_users");
+  slurm.gres_conf = table.get("gres_conf", path_in(table));
+  slurm.named_jobs_directory = table.get("jobs_directory", path_in(table));
+  for (const auto& [key, defaults] : {std::pair{"partition_defaults", &slurm.partition_defaults},
+                                      {"account_defaults", &slurm.account_defaults}}) {
+    const TomlTable names = table.table(key);
+    for (const std::string& name : names.keys()) {
+      if (auto profile = names.get(name, profile_in(book))) (*defaults)[name] = *profile;
+    }
+  }
+}
+
+void read_agent_table(const TomlTable& table, AgentConfig& agent) {
+  table.update("interval", duration_in(0.05 * units::s, units::h), agent.interval);
+  table.update("grace", duration_in(0.05 * units::s, units::day), agent.grace);
+  agent.run_users = table.list("run_users");
+}
+
+void read_meter_table(const TomlTable& table, MeterConfig& meter) {
+  table.update("bucket", duration_in(units::s, units::h), meter.bucket);
+  table.update("interval", duration_in(0.05 * units::s, units::min), meter.interval);
+  table.update("host", one_of(host_source_names), meter.host);
+  meter.host_power = table.get("host_power", parse_power);
+  if (auto command = table.list("bmc_command"); !command.empty()) meter.bmc_command = command;
+  table.update("sysfs", path_in(table), meter.sysfs);
+}
+
+Result<void> read_config_file(Config& config) {
+  const TomlTable file = TRY(TomlTable::read(config.path));
+  config.profiles = ProfileBook::read(file);
+  read_node_table(file, config);
+  read_slurm_table(file.table("slurm"), config.profiles, config.slurm);
+  read_agent_table(file.table("agent"), config.agent);
+  config.accounting = read_accounting_config(file);
+  config.meter.bucket = std::min(config.meter.bucket, config.accounting.grid_step);
+  read_meter_table(file.table("meter"), config.meter);
+  return file.finish();
+}
+
+std::pair<Config, Result<void>> assemble_config(const NodeSettings& settings) {
+  Config config{.node_name = environment("SLURMD_NODENAME").value_or(short_host_name()),
+                .state_dir = paths::state,
+                .nvml_library = system_nvml_library};
+  // As in slurm.conf, %n is the node's name.
+  const auto for_node = [&](const std::string& path) {
+    return replace_all(path, "%n", config.node_name);
+  };
+  if (settings.config || file_exists(paths::config)) {
+    config.path = settings.config ? for_node(settings.config->text) : paths::config;
+  }
+  Result<void> outcome = config.path.empty() ? Result<void>{} : read_config_file(config);
+  config.broken = !outcome;
+  config.state_dir = for_node(settings.state_dir ? settings.state_dir->text : config.state_dir);
+  config.nvml_library =
+      for_node(settings.nvml_library ? settings.nvml_library->text : config.nvml_library);
+  config.slurm.jobs_directory = for_node(config.slurm.named_jobs_directory.value_or(
+      can_write_folder(job_folder::usual_parent) ? job_folder::usual_parent
+                                                 : config.state_dir + "/jobs"));
+  return {std::move(config), std::move(outcome)};
+}
+
+}  // namespace
+
+std::optional<ClockRange> Config::site_lock_of(std::string_view device_name) const {
+  const SiteLock* closest = closest_to_device(site_locks, device_name);
+  return closest == nullptr ? std::nullopt : std::optional(closest->clock);
+}
+
+Result<Config> load_config(const NodeSettings& settings) {
+  auto [config, outcome] = assemble_config(settings);
+  TRY(std::move(outcome));
+  return std::move(config);
+}
+
+Config config_despite_errors(const NodeSettings& settings) {
+  return assemble_config(settings).first;
+}
+
+}  // namespace joulepod

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <map>
+
+#include "formats/setting.hpp"
+#include "gpu/gpu.hpp"
+#include "hardware/profile_book.hpp"
+#include "ledger/accounting_config.hpp"
+
+// The configuration file. docs/configuration.md explains each key.
+
+namespace joulepod {
+
+enum class OnDrift { repair, adopt };
+enum class HostSource { automatic, bmc, hwmon, rapl, catalogue };
+
+struct SlurmConfig {
+  bool enabled = true;
+  bool fail_on_error = false;
+  std::string job_keyword = "wpps";
+  std::vector<std::string> allowed_users{"*"};
+  std::map<std::string, std::string> partition_defaults;
+  std::map<std::string, std::string> account_defaults;
+  std::optional<std::string> gres_conf;
+  /// As the file has it, and as it is used.
+  std::optional<std::string> named_jobs_directory;
+  std::string jobs_directory;
+};
+
+struct AgentConfig {
+  Duration interval = 5 * units::s;
+  /// How long a job may show no sign of life before Slurm is asked about it.
+  Duration grace = 30 * units::s;
+  std::vector<std::string> run_users;
+};
+
+struct MeterConfig {
+  Duration bucket = 15 * units::min;
+  Duration interval = 30 * units::s;
+  HostSource host = HostSource::automatic;
+  /// The node without its GPUs, where that is not measured.
+  std::optional<Power> host_power;
+  std::vector<std::string> bmc_command{"ipmitool", "dcmi", "power", "reading"};
+  std::string sysfs = "/sys";
+};
+
+/// A clock lock that the site sets itself, on GPUs of one model or on all.
+struct SiteLock {
+  std::string model;
+  ClockRange clock;
+};
+
+struct Config {
+  /// Empty if there is no file.
+  std::string path;
+  /// Stands in for a file that could not be read.
+  bool broken = false;
+
+  std::string node_name;
+  std::string state_dir;
+  std::string nvml_library;
+  std::optional<std::string> default_profile;
+  bool default_locked = false;
+  bool observe = false;
+  OnDrift on_drift = OnDrift::repair;
+  Duration timeout = 20 * units::s;
+  std::vector<std::string> catalogs;
+  std::vector<SiteLock> site_locks;
+
+  ProfileBook profiles;
+  SlurmConfig slurm;
+  AgentConfig agent;
+  MeterConfig meter;
+  AccountingConfig accounting;
+
+  [[nodiscard]] std::optional<ClockRange> site_lock_of(std::string_view device_name) const;
+};
+
+/// The flags of every command on a node.
+struct NodeSettings {
+  OptionalSetting config, state_dir, nvml_library;
+};
+
+inline constexpr std::array<SettingKey<NodeSettings>, 3> node_keys{{
+    {"config", &NodeSettings::config, "FILE",
+     "/etc/joulepod/config.toml, if it exists, by default"},
+    {"state_dir", &NodeSettings::state_dir, "DIR", "/var/lib/joulepod by default"},
+    {"nvml_library", &NodeSettings::nvml_library, "PATH", "libnvidia-ml.so.1 by default"},
+}};
+
+Result<Config> load_config(const NodeSettings& settings);
+/// The defaults, with the flags and whatever of the file makes sense, for work that must go on
+/// whatever the file holds.
+Config config_despite_errors(const NodeSettings& settings);
+
+}  // namespace joulepod

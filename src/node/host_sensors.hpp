@@ -1,0 +1,14 @@
+#pragma once
+
+#include "node/config.hpp"
+#include "node/state.hpp"
+
+namespace joulepod {
+
+/// The sensors that are quick to read: the ACPI power meter under hwmon, and RAPL.
+HostReading read_host_sensors(const MeterConfig& config);
+
+/// The whole node's power through IPMI's DCMI. It can take a second, so hooks do not ask.
+std::optional<Power> read_bmc(const MeterConfig& config);
+
+}  // namespace joulepod

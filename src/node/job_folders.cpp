@@ -1,0 +1,64 @@
+#include "node/job_folders.hpp"
+
+#include "core/limits.hpp"
+#include "node/requests.hpp"
+#include "os/folder.hpp"
+#include "slurm/job_folder.hpp"
+
+namespace joulepod {
+namespace {
+
+Result<void> write_if_changed(const Folder& folder, const char* name, const std::string& text) {
+  if (folder.read(name, limits::settings_file_bytes).value_or(std::nullopt) == text) return {};
+  return folder.replace(name, text, {.mode = 0444});
+}
+
+void follow_profile_file(NodeView& view, NodeJob& job) {
+  const auto folder =
+      Folder::open(view.config.slurm.jobs_directory + '/' + job.id(), Folder::Missing::fail);
+  const auto status = folder ? folder->status_of(job_folder::profiles) : std::nullopt;
+  if (!status || status->st_size == 0) return;
+  const std::string version =
+      fmt::format("{}.{}.{}", status->st_mtim.tv_sec, status->st_mtim.tv_nsec, status->st_size);
+  if (std::exchange(job.file_version, version) == version) return;
+  const auto text =
+      folder->read(job_folder::profiles, limits::profile_request_bytes, job.uid.value_or(0));
+  if (!text) {
+    job.refusal = text.error().message;
+  } else if (!trim(text->value_or("")).empty()) {
+    request_for_job(view, job, **text, "the profiles file", /*by_user=*/true);
+  }
+}
+
+}  // namespace
+
+Result<void> publish_job_folder(const std::string& parent, const NodeJob& job) {
+  const Folder jobs = TRY(Folder::open(parent, Folder::Missing::create));
+  if (job.stay.finished) {
+    jobs.remove(job.id());
+    return {};
+  }
+  const Folder folder = TRY(jobs.subfolder(job.id()));
+  std::string uuids;
+  for (const Claim& claim : job.claims) uuids += claim.gpu + '\n';
+  std::string status = fmt::format("asked={}\napplied={}\n", job.asked, job.applied);
+  for (const std::string& reason : job.reasons) status += "note=" + printable(reason) + '\n';
+  TRY(write_if_changed(folder, job_folder::username, job.stay.owner.user + '\n'));
+  TRY(write_if_changed(folder, job_folder::uuids, uuids));
+  TRY(write_if_changed(folder, job_folder::status, status));
+
+  // A file from before the job began is that of an earlier job with the same id.
+  const auto old = folder.status_of(job_folder::profiles);
+  if (old && static_cast<double>(old->st_ctime + 1) * units::s >= job.stay.start.since_epoch)
+    return {};
+  return folder.replace(job_folder::profiles, "",
+                        {.owner = ::geteuid() == 0 ? job.uid : std::nullopt});
+}
+
+void follow_profile_files(NodeView& view) {
+  for (NodeJob& job : view.state.jobs) {
+    if (!job.process && !job.stay.finished) follow_profile_file(view, job);
+  }
+}
+
+}  // namespace joulepod

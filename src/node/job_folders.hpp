@@ -1,0 +1,14 @@
+#pragma once
+
+#include "node/node.hpp"
+
+namespace joulepod {
+
+/// Makes or updates the job's folder, or removes that of a finished job. The folder is root's, so
+/// the job's owner can write in `profiles` but cannot put a link in its place.
+Result<void> publish_job_folder(const std::string& parent, const NodeJob& job);
+
+/// Takes up what jobs' owners have written in their `profiles` files since the last look.
+void follow_profile_files(NodeView& view);
+
+}  // namespace joulepod

@@ -1,0 +1,278 @@
+#include "node/meter.hpp"
+
+#include <random>
+
+#include "formats/human.hpp"
+#include "node/interval_energy.hpp"
+#include "node/requests.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr Duration millisecond = 0.001 * units::s;
+
+/// Takes a share out of `rest`, so that the parts always add up to the whole.
+Amounts take_share(Amounts& rest, double share) {
+  const auto take = [share](std::int64_t& from) {
+    const std::int64_t part =
+        share >= 1 - 1e-9 ? from : std::llround(static_cast<double>(from) * share);
+    from -= part;
+    return part;
+  };
+  Amounts part{take(rest.gpu_ms), take(rest.gpu_mj), take(rest.host_mj),
+               take(rest.host_measured_mj)};
+  if (rest.throttled_ms) part.throttled_ms = take(*rest.throttled_ms);
+  return part;
+}
+
+double share_of(const NodeJob& job, const std::string& gpu) {
+  double share = 0;
+  for (const Claim& claim : job.claims) share += claim.gpu == gpu ? claim.share : 0;
+  return job.is_new ? 0 : std::min(share, 1.0);
+}
+
+/// What one board and its share of the host used.
+struct BoardUsage {
+  std::string uuid;
+  UsageKind kind;
+  Amounts amounts;
+  Power idle_power;
+  Power job_power;
+};
+
+class Meter {
+ public:
+  Meter(NodeState& state, const Sample& sample, const MeterConfig& config)
+      : state_(state), meter_(state.meter), sample_(sample), config_(config) {}
+
+  void read() {
+    const Moment& now = sample_.now;
+    const std::optional<Moment> before = meter_.read_at;
+    if (before && before->boot_id != now.boot_id) {
+      bridge_reboot(*before);
+    } else if (before) {
+      count_since(*before);
+    }
+    const auto changes = [](const NodeJob& job) { return job.is_new || job.stay.finished; };
+    if (std::ranges::any_of(state_.jobs, changes) || !before ||
+        bucket_of(before->wall) != bucket_of(now.wall)) {
+      close_rows();
+    }
+    remember_sample();
+  }
+
+ private:
+  [[nodiscard]] Instant bucket_of(Instant t) const { return floor_to(t, config_.bucket); }
+
+  /// How long the jobs ran on before the node went down, and what they used, cannot be known.
+  void bridge_reboot(const Moment& before) {
+    const Instant booted = sample_.now.wall - sample_.now.uptime;
+    period_ = {before.wall, std::max(booted, before.wall + millisecond)};
+    close_rows();
+    for (NodeJob& job : state_.jobs) {
+      if (job.is_new) continue;
+      add({job.is_nested() ? Use::nested : Use::job, job.applied, "", Method::unknown,
+           Method::unknown, sample_.simulated},
+          job.stay.key(), period_, {.gpu_ms = to_ms(job.stay.gpus * period_.length())});
+      job.stay.end = period_.end;
+    }
+    close_rows();
+    meter_.stream = 0;
+    meter_.gpus.clear();
+    meter_.host = {};
+  }
+
+  void count_since(const Moment& before) {
+    const Duration length = std::max(sample_.now.uptime - before.uptime, Duration{});
+    period_ = {instant_at_ms(to_ms(sample_.now.wall - std::max(length, millisecond))),
+               sample_.now.wall};
+    const Duration step = sample_.now.wall - before.wall - length;
+    const bool stepped = std::abs(step / units::s) > 2 + length / units::s * 1e-3;
+    if (stepped || length > config_.bucket + config_.interval) close_rows();
+
+    std::vector<BoardUsage> boards = board_usage(length);
+    for (NodeJob& job : state_.jobs) {
+      if (job.is_new) continue;
+      job.stay.end = job.stay.start + (sample_.now.uptime - job.start_uptime);
+      if (stepped) job.note("the node's clock was stepped by " + format(std::max(step, -1 * step)));
+      if (job.stay.end_estimated)
+        job.stay.end = job.stay.end - (1 - time_alive(job, boards)) * length;
+    }
+    for (const BoardUsage& board : boards) share_out(board, boards);
+  }
+
+  [[nodiscard]] std::vector<BoardUsage> board_usage(Duration length) const {
+    std::vector<BoardUsage> boards;
+    std::int64_t gpu_mj = 0;
+    bool any_busy = false;
+    std::map<std::string, GpuMark> marks = meter_.gpus;
+    for (const NodeJob& job : state_.jobs) {
+      for (const Claim& claim : job.claims) marks.try_emplace(claim.gpu);
+    }
+    for (const auto& [uuid, mark] : marks) {
+      const std::string& id = uuid;
+      const auto found = std::ranges::find(sample_.gpus, id, &GpuSample::uuid);
+      const GpuSample* now = found == sample_.gpus.end() ? nullptr : &*found;
+      const bool busy = std::ranges::any_of(
+          state_.jobs, [&](const NodeJob& job) { return share_of(job, id) > 0; });
+      const GpuEnergy used = gpu_energy(mark, now, {length, busy});
+      BoardUsage board{id,
+                       {Use::idle, profile_in_force(state_, id),
+                        now == nullptr ? mark.model : now->mark.model, used.method},
+                       {to_ms(length), used.mj}};
+      if (used.throttled) board.amounts.throttled_ms = to_ms(*used.throttled);
+      if (now != nullptr) {
+        board.idle_power = now->model.idle_power;
+        board.job_power = usual_job_power(now->model.curve);
+      }
+      boards.push_back(std::move(board));
+      gpu_mj += used.mj;
+      any_busy = any_busy || busy;
+    }
+
+    const HostEnergy host = host_energy(meter_, sample_, gpu_mj, {length, any_busy}, config_);
+    Amounts rest{.host_mj = host.mj, .host_measured_mj = host.measured_mj};
+    for (std::size_t i = 0; i < boards.size(); ++i) {
+      boards[i].amounts += take_share(rest, 1 / static_cast<double>(boards.size() - i));
+      boards[i].kind.host_method = host.method;
+      boards[i].kind.simulated = sample_.simulated;
+    }
+    return boards;
+  }
+
+  /// For a job whose end nobody saw: the share of the interval that a usual job would have needed
+  /// to use what its GPUs used.
+  [[nodiscard]] double time_alive(const NodeJob& job, const std::vector<BoardUsage>& boards) const {
+    if (!job.stay.end_estimated) return 1;
+    Energy above_idle;
+    Energy if_always_busy;
+    for (const BoardUsage& board : boards) {
+      if (!job.has(board.uuid)) continue;
+      above_idle += from_mj(board.amounts.gpu_mj) - board.idle_power * period_.length();
+      if_always_busy += (board.job_power - board.idle_power) * period_.length();
+    }
+    return if_always_busy > Energy{} ? std::clamp(above_idle / if_always_busy, 0.0, 1.0) : 1;
+  }
+
+  void share_out(const BoardUsage& board, const std::vector<BoardUsage>& boards) {
+    double left = 0;
+    for (const NodeJob& job : state_.jobs) left += job.is_nested() ? 0 : share_of(job, board.uuid);
+    left = std::max(left, 1.0);
+    const double whole = left;
+    Amounts rest = board.amounts;
+    for (const NodeJob& job : state_.jobs) {
+      const double share = share_of(job, board.uuid);
+      if (share == 0) continue;
+      UsageKind kind = board.kind;
+      kind.use = job.is_nested() ? Use::nested : Use::job;
+      if (share < whole && is_measured(kind.gpu_method)) kind.gpu_method = Method::share;
+      if (job.is_nested()) {
+        Amounts copy = board.amounts;
+        add(kind, job.stay.key(), period_, take_share(copy, share));
+        continue;
+      }
+      Amounts part = take_share(rest, share / left);
+      left -= share;
+      add_job_part(job, time_alive(job, boards), board, kind, part);
+    }
+    if (left > 1e-9) add_unused(board, rest);
+  }
+
+  void add_job_part(const NodeJob& job, double alive, const BoardUsage& board, UsageKind kind,
+                    Amounts part) {
+    Period period = period_;
+    if (alive < 1) {
+      period.end =
+          period.begin + from_ms(std::max<std::int64_t>(1, to_ms(alive * period_.length())));
+      const std::int64_t gpu_mj = part.gpu_mj;
+      Amounts after = take_share(part, 1 - alive);
+      after.gpu_mj = std::min(gpu_mj, to_mj(board.idle_power * from_ms(after.gpu_ms)));
+      part.gpu_mj = gpu_mj - after.gpu_mj;
+      if (is_measured(kind.gpu_method)) kind.gpu_method = Method::share;
+      UsageKind unknown_use = kind;
+      unknown_use.use = Use::unattributed;
+      add(unknown_use, "", {std::min(period.end, period_.end - millisecond), period_.end}, after);
+    }
+    add(kind, job.stay.key(), period, part);
+  }
+
+  void add_unused(const BoardUsage& board, Amounts amounts) {
+    const std::int64_t excess = above_idle(amounts.gpu_mj, board.idle_power, amounts.gpu_ms);
+    amounts.gpu_mj -= excess;
+    add(board.kind, "", period_, amounts);
+    if (excess == 0) return;
+    UsageKind kind = board.kind;
+    kind.use = Use::unattributed;
+    add(kind, "", period_, {.gpu_mj = excess});
+  }
+
+  void add(const UsageKind& kind, const std::string& stay, Period period, const Amounts& amounts) {
+    for (UsageRow& row : meter_.open) {
+      if (row.kind != kind || row.stay != stay || period.begin > row.period.end + units::s)
+        continue;
+      row.period.end = std::max(row.period.end, period.end);
+      row.amounts += amounts;
+      return;
+    }
+    meter_.open.push_back({kind, stay, period, amounts});
+  }
+
+  void close_rows() {
+    if (meter_.stream == 0) {
+      // Small enough for any JSON reader to keep exactly.
+      std::random_device source;
+      meter_.stream = std::uniform_int_distribution<std::int64_t>(1, std::int64_t{1} << 52)(source);
+    }
+    UsageBatch& outbox = meter_.outbox;
+    for (UsageRow& row : meter_.open) {
+      row.stream = meter_.stream;
+      row.sequence = ++meter_.sequence;
+      outbox.rows.push_back(std::move(row));
+    }
+    meter_.open.clear();
+    for (const NodeJob& job : state_.jobs) {
+      const std::string key = job.stay.key();
+      std::erase_if(outbox.stays, [&](const JobStay& stay) { return stay.key() == key; });
+      if (std::ranges::count(outbox.rows, key, &UsageRow::stay) > 0)
+        outbox.stays.push_back(job.stay);
+    }
+  }
+
+  void remember_sample() {
+    meter_.read_at = sample_.now;
+    meter_.gpus.clear();
+    for (const GpuSample& gpu : sample_.gpus) meter_.gpus[gpu.uuid] = gpu.mark;
+    meter_.host.rapl = sample_.host.rapl;
+    if (sample_.host.node_power) {
+      meter_.host = sample_.host;
+      meter_.host_read_at = sample_.now.uptime;
+    }
+    for (NodeJob& job : state_.jobs) job.is_new = false;
+  }
+
+  NodeState& state_;
+  MeterState& meter_;
+  const Sample& sample_;
+  const MeterConfig& config_;
+  Period period_;
+};
+
+}  // namespace
+
+Sample take_sample(Hardware& hardware, const GpuSet& gpus, const Moment& now) {
+  Sample sample{now, {}, hardware.host(), gpus.simulated};
+  for (const auto& gpu : gpus.gpus) {
+    const GpuReading reading = gpu->read();
+    sample.gpus.push_back(
+        {gpu->identity().uuid,
+         {gpu->identity().name, reading.energy_mj, reading.power, reading.throttled},
+         hardware.model_of(*gpu)});
+  }
+  return sample;
+}
+
+void read_meter(NodeState& state, const Sample& sample, const MeterConfig& config) {
+  Meter(state, sample, config).read();
+}
+
+}  // namespace joulepod

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "node/node.hpp"
+
+namespace joulepod {
+
+struct GpuSample {
+  std::string uuid;
+  GpuMark mark;
+  GpuModel model;
+};
+
+/// Every reading of a node at one moment.
+struct Sample {
+  Moment now;
+  std::vector<GpuSample> gpus;
+  HostReading host;
+  bool simulated = false;
+};
+
+Sample take_sample(Hardware& hardware, const GpuSet& gpus, const Moment& now);
+
+/// Shares out what was used since the last sample among the jobs that were there, idling and the
+/// unattributed, to the last millijoule. Jobs that have finished are counted for the last time.
+void read_meter(NodeState& state, const Sample& sample, const MeterConfig& config);
+
+}  // namespace joulepod

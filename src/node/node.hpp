@@ -1,0 +1,100 @@
+#pragma once
+
+#include "node/reconciler.hpp"
+#include "os/descriptor.hpp"
+
+namespace joulepod {
+
+/// What a node's logic reads from the machine: a real one, or a simulated one.
+class Hardware {
+ public:
+  virtual ~Hardware() = default;
+  virtual Moment now() = 0;
+  virtual Result<GpuSet*> gpus() = 0;
+  virtual HostReading host() = 0;
+  virtual GpuModel model_of(Gpu& gpu) = 0;
+};
+
+/// Where a node keeps things.
+class Storage {
+ public:
+  virtual ~Storage() = default;
+  /// Keeps other writers out until the descriptor closes.
+  virtual Result<Descriptor> lock() = 0;
+  virtual Result<NodeState> load() = 0;
+  /// Durable when it returns.
+  virtual Result<void> save(const NodeState& state) = 0;
+  virtual Result<void> store_usage(const UsageBatch& batch) = 0;
+  /// Shows the job's owner what became of the request; for a finished job, tidies that away.
+  virtual Result<void> publish(const NodeJob& job) = 0;
+  virtual void log(const std::string& line) = 0;
+};
+
+struct NodeReport {
+  std::string node;
+  bool simulated = false;
+  /// The node or the command is in observe mode, so nothing is written.
+  bool observing = false;
+  bool dry_run = false;
+  /// Those that this pass looked at.
+  std::vector<GpuStatus> gpus;
+  std::vector<NodeJob> jobs;
+  std::vector<std::string> failures;
+  /// The job that the change was about, if there is one.
+  std::string job_id;
+};
+
+void fields(auto& field, Like<NodeReport> auto& report) {
+  field("node", report.node);
+  field("simulated", report.simulated);
+  field("observing", report.observing);
+  field("dry_run", report.dry_run);
+  field("gpus", report.gpus);
+  field("jobs", report.jobs);
+  field("failures", report.failures);
+  field("job_id", report.job_id);
+}
+
+/// What an edit works on. Where the driver cannot be reached there are no GPUs.
+struct NodeView {
+  NodeState& state;
+  const GpuSet& gpus;
+  const Config& config;
+  const Moment& now;
+  NodeReport& report;
+};
+
+struct Pass {
+  /// Otherwise only GPUs whose requests have changed, or whose last change is unfinished.
+  bool all_gpus = false;
+  /// Works everything out, and changes nothing anywhere.
+  bool dry_run = false;
+  /// Keeps the journal, and writes to no GPU.
+  bool observe = false;
+  /// Reads the meter even if no request changes.
+  bool meter = false;
+  /// Leaves closed usage in the journal for a later pass to store, which is quicker.
+  bool defer_usage = false;
+};
+
+/// Hooks, commands and the agent all work through this: each edits the requests, and the node
+/// meters up to that moment, records its intent, sets its GPUs and reads them back.
+class Node {
+ public:
+  using Edit = std::function<Result<void>(NodeView&)>;
+
+  Node(const Config& config, Hardware& hardware, Storage& storage)
+      : config_(config), hardware_(hardware), storage_(storage) {}
+
+  /// Fails only if nothing was done. What went wrong on the way is in the report.
+  Result<NodeReport> update(const Pass& pass, const Edit& edit = {});
+
+  [[nodiscard]] const Config& config() const { return config_; }
+
+ private:
+  const Config& config_;
+  Hardware& hardware_;
+  Storage& storage_;
+};
+
+}  // namespace joulepod

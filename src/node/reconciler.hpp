@@ -1,0 +1,72 @@
+#pragma once
+
+#include "node/arbitration.hpp"
+
+// Brings one GPU to its wanted state in two steps, between which the caller makes the record
+// durable. Running both again changes nothing.
+
+namespace joulepod {
+
+struct GpuStatus {
+  GpuIdentity identity;
+  /// The request that won, and how it is made on this GPU.
+  std::string profile = "default";
+  std::string origin;
+  std::string method;
+  bool locked = false;
+  /// Why other requests lost, and what of the winner could not be had.
+  std::vector<std::string> reasons;
+
+  GpuSetting baseline;
+  GpuSetting wanted;
+  /// As found before this pass, and as it is now.
+  GpuSetting before;
+  GpuSetting applied;
+  std::optional<Power> enforced_limit;
+  std::optional<NativeIds> enforced_profiles;
+  std::optional<Power> power;
+  std::vector<std::string> throttle_reasons;
+  std::vector<std::string> jobs;
+
+  /// What something else has changed, and what is done about it.
+  std::vector<std::string> drift;
+  std::optional<std::string> error;
+};
+
+void fields(auto& field, Like<GpuStatus> auto& gpu) {
+  field("index", gpu.identity.index);
+  field("minor", gpu.identity.minor);
+  field("uuid", gpu.identity.uuid);
+  field("name", gpu.identity.name);
+  field("profile", gpu.profile);
+  field("origin", gpu.origin);
+  field("method", gpu.method);
+  field("locked", gpu.locked);
+  field("reasons", gpu.reasons);
+  field("baseline", gpu.baseline);
+  field("wanted", gpu.wanted);
+  field("before", gpu.before);
+  field("applied", gpu.applied);
+  field("enforced_limit_w", gpu.enforced_limit);
+  field("enforced_profiles", gpu.enforced_profiles);
+  field("power_w", gpu.power);
+  field("throttle_reasons", gpu.throttle_reasons);
+  field("jobs", gpu.jobs);
+  field("drift", gpu.drift);
+  field("error", gpu.error);
+}
+
+/// "655 W", "max_q+llm_training, 1000 W", "700 W, clock up to 1800 MHz".
+std::string describe(const GpuSetting& setting);
+
+/// Reads the GPU, brings its record up to date with that, and decides. It writes nothing.
+GpuStatus examine(Gpu& gpu, NodeState& state, const Config& config,
+                  const std::function<PowerCurve()>& curve);
+
+bool needs_writing(const GpuStatus& status, const GpuRecord& record);
+
+/// Writes what differs, each part even if another fails, and reads it back.
+/// `record.intent` must hold `status.wanted`.
+void write_and_read_back(Gpu& gpu, GpuRecord& record, GpuStatus& status);
+
+}  // namespace joulepod

@@ -1,0 +1,287 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "gpu/gpu.hpp"
+#include "ledger/usage.hpp"
+#include "os/clock.hpp"
+#include "os/process.hpp"
+
+// Everything that a node remembers. docs/node.md describes the file that holds it.
+
+namespace joulepod {
+
+/// What joulepod can set on a GPU. A limit or profiles that the GPU lacks are empty, and so is a
+/// clock that is not locked.
+struct GpuSetting {
+  std::optional<Power> limit;
+  std::optional<NativeIds> profiles;
+  std::optional<ClockRange> clock;
+
+  bool operator==(const GpuSetting&) const = default;
+};
+
+void fields(auto& field, Like<ClockRange> auto& range) {
+  field("low_hz", range.low);
+  field("high_hz", range.high);
+}
+
+void fields(auto& field, Like<GpuSetting> auto& setting) {
+  field("limit_w", setting.limit);
+  field("native_profiles", setting.profiles);
+  field("clock_lock", setting.clock);
+}
+
+struct GpuRecord {
+  std::string boot_id;
+  /// What to go back to. It follows the GPU for as long as joulepod holds nothing else there.
+  GpuSetting baseline;
+  /// As last read back.
+  GpuSetting applied;
+  /// Recorded before a write, and cleared once that is read back.
+  std::optional<GpuSetting> intent;
+  /// A lock or a reset may or may not have happened, and nothing can read which.
+  bool clock_in_doubt = false;
+  /// The profile in force.
+  std::string profile = "default";
+  /// The request that gave way to somebody else's change, under on_drift = "adopt".
+  std::string yielded;
+
+  [[nodiscard]] bool held() const { return applied != baseline || intent || clock_in_doubt; }
+};
+
+void fields(auto& field, Like<GpuRecord> auto& record) {
+  field("boot_id", record.boot_id);
+  field("baseline", record.baseline);
+  field("applied", record.applied);
+  field("intent", record.intent);
+  field("clock_in_doubt", record.clock_in_doubt);
+  field("profile", record.profile);
+  field("yielded", record.yielded);
+}
+
+struct ProfileRequest {
+  std::string profile;
+  /// Who or what asked, in words: "--power-profile", "group rack-3".
+  std::string origin;
+  /// An administrator's request that beats a job's.
+  bool locked = false;
+
+  bool operator==(const ProfileRequest&) const = default;
+};
+
+void fields(auto& field, Like<ProfileRequest> auto& request) {
+  field("profile", request.profile);
+  field("origin", request.origin);
+  field("locked", request.locked);
+}
+
+/// A job's hold on one board, or on one MIG slice of it.
+struct Claim {
+  std::string gpu;
+  std::string slice;
+  double share = 1;
+};
+
+void fields(auto& field, Like<Claim> auto& claim) {
+  field("gpu", claim.gpu);
+  field("slice", claim.slice);
+  field("share", claim.share);
+}
+
+void fields(auto& field, Like<ProcessIdentity> auto& process) {
+  field("pid", process.pid);
+  field("started", process.started);
+}
+
+/// A Slurm job or a `run` on this node.
+struct NodeJob {
+  JobStay stay;
+  std::optional<uid_t> uid;
+  Duration start_uptime;
+  std::vector<Claim> claims;
+  /// It has shards or an MPS share, so other live jobs may have the same devices.
+  bool shares_gpus = false;
+  std::string slurm_conf;
+
+  /// A `run` lives as long as this process.
+  std::optional<ProcessIdentity> process;
+  /// The job that a `run` is inside.
+  std::string parent;
+  bool observes = false;
+  /// It observes GPUs that another job has.
+  bool onlooker = false;
+  bool through_agent = false;
+
+  std::optional<ProfileRequest> request;
+  /// What was asked for last, and why that was refused if it was.
+  std::string asked;
+  std::string refusal;
+  /// What its GPUs have, and why if that is not what it asked for.
+  std::string applied;
+  std::vector<std::string> reasons;
+  /// The state of its `profiles` file when that was last read.
+  std::string file_version;
+
+  /// It starts in this pass, so what was used up to now is not its own. Not stored.
+  bool is_new = false;
+
+  [[nodiscard]] bool is_nested() const { return !parent.empty() || onlooker; }
+  [[nodiscard]] const std::string& id() const { return stay.job_id; }
+  [[nodiscard]] bool has(const std::string& gpu) const {
+    return std::ranges::count(claims, gpu, &Claim::gpu) > 0;
+  }
+  /// Adds to the notes on its receipt, of which there are only so many.
+  void note(const std::string& text) {
+    if (stay.notes.size() < 20 && std::ranges::count(stay.notes, text) == 0) {
+      stay.notes.push_back(text);
+    }
+  }
+};
+
+void fields(auto& field, Like<NodeJob> auto& job) {
+  fields(field, job.stay);
+  field("uid", job.uid);
+  field("start_uptime_s", job.start_uptime);
+  field("claims", job.claims);
+  field("shares_gpus", job.shares_gpus);
+  field("slurm_conf", job.slurm_conf);
+  field("process", job.process);
+  field("parent", job.parent);
+  field("observes", job.observes);
+  field("onlooker", job.onlooker);
+  field("through_agent", job.through_agent);
+  field("request", job.request);
+  field("asked", job.asked);
+  field("refusal", job.refusal);
+  field("applied", job.applied);
+  field("reasons", job.reasons);
+  field("file_version", job.file_version);
+}
+
+/// A GPU's counters when they were last read.
+struct GpuMark {
+  std::string model;
+  std::optional<std::int64_t> energy_mj;
+  std::optional<Power> power;
+  std::optional<Duration> throttled;
+};
+
+void fields(auto& field, Like<GpuMark> auto& mark) {
+  field("model", mark.model);
+  field("energy_mj", mark.energy_mj);
+  field("power_w", mark.power);
+  field("throttled_s", mark.throttled);
+}
+
+struct RaplCounter {
+  Energy value;
+  /// Where it wraps to zero.
+  Energy range;
+};
+
+void fields(auto& field, Like<RaplCounter> auto& counter) {
+  field("value_j", counter.value);
+  field("range_j", counter.range);
+}
+
+struct HostReading {
+  /// Of the whole node, GPUs included.
+  std::optional<Power> node_power;
+  Method method = Method::unknown;
+  std::vector<RaplCounter> rapl;
+};
+
+void fields(auto& field, Like<HostReading> auto& reading) {
+  field("node_power_w", reading.node_power);
+  field("method", reading.method);
+  field("rapl", reading.rapl);
+}
+
+void fields(auto& field, Like<Moment> auto& moment) {
+  field("wall", moment.wall);
+  field("uptime_s", moment.uptime);
+  field("boot_id", moment.boot_id);
+}
+
+struct MeterState {
+  std::optional<Moment> read_at;
+  std::map<std::string, GpuMark> gpus;
+  HostReading host;
+  /// When the node's power was last read. Hooks do not wait for the BMC.
+  Duration host_read_at;
+  /// Rows that still grow.
+  std::vector<UsageRow> open;
+  /// Closed rows that the node's ledger does not have yet.
+  UsageBatch outbox;
+  std::int64_t stream = 0;
+  std::int64_t sequence = 0;
+};
+
+void fields(auto& field, Like<MeterState> auto& meter) {
+  field("read_at", meter.read_at);
+  field("gpus", meter.gpus);
+  field("host", meter.host);
+  field("host_read_at_s", meter.host_read_at);
+  field("open", meter.open);
+  field("outbox", meter.outbox);
+  field("stream", meter.stream);
+  field("sequence", meter.sequence);
+}
+
+/// What the cluster's server wants of this node. It holds while the server is down.
+struct NodePolicy {
+  std::optional<ProfileRequest> node;
+  std::optional<ProfileRequest> group;
+
+  bool operator==(const NodePolicy&) const = default;
+};
+
+void fields(auto& field, Like<NodePolicy> auto& policy) {
+  field("node", policy.node);
+  field("group", policy.group);
+}
+
+inline constexpr int journal_version = 1;
+/// In place of a UUID.
+inline constexpr const char* every_gpu = "*";
+
+struct NodeState {
+  int version = journal_version;
+  std::string boot_id;
+  /// By UUID.
+  std::map<std::string, GpuRecord> gpus;
+  /// From `profile set`, by UUID.
+  std::map<std::string, ProfileRequest> profiles;
+  NodePolicy policy;
+  /// GPUs on which `profile restore` has put the config's and the server's profiles aside.
+  std::set<std::string> restored;
+  /// GPUs whose requests have changed since they were last set.
+  std::set<std::string> unsettled;
+  std::vector<NodeJob> jobs;
+  std::int64_t runs_started = 0;
+  MeterState meter;
+
+  /// The job with this id that has not finished, or null.
+  [[nodiscard]] NodeJob* live_job(const std::string& id) {
+    const auto found = std::ranges::find_if(
+        jobs, [&](const NodeJob& job) { return job.id() == id && !job.stay.finished; });
+    return found == jobs.end() ? nullptr : &*found;
+  }
+};
+
+void fields(auto& field, Like<NodeState> auto& state) {
+  field("version", state.version);
+  field("boot_id", state.boot_id);
+  field("gpus", state.gpus);
+  field("profiles", state.profiles);
+  field("policy", state.policy);
+  field("restored", state.restored);
+  field("unsettled", state.unsettled);
+  field("jobs", state.jobs);
+  field("runs_started", state.runs_started);
+  field("meter", state.meter);
+}
+
+}  // namespace joulepod

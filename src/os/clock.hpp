@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "core/time.hpp"
+
+namespace joulepod {
+
+/// The wall clock can be stepped. Within one boot, the uptime cannot.
+struct Moment {
+  Instant wall;
+  Duration uptime;
+  std::string boot_id;
+};
+
+/// To the millisecond.
+Instant wall_clock();
+Duration uptime();
+Moment this_moment();
+void pause_for(Duration span);
+
+}  // namespace joulepod

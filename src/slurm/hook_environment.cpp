@@ -1,0 +1,43 @@
+#include "slurm/hook_environment.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "formats/values.hpp"
+#include "os/process.hpp"
+
+namespace joulepod {
+
+Result<HookEnvironment> read_hook_environment() {
+  const auto text = [](const char* name) { return environment(name).value_or(""); };
+  HookEnvironment hook{.job_id = environment("SLURM_JOB_ID").value_or(text("SLURM_JOBID")),
+                       .cluster = text("SLURM_CLUSTER_NAME"),
+                       .node = text("SLURMD_NODENAME"),
+                       .user = text("SLURM_JOB_USER"),
+                       .account = text("SLURM_JOB_ACCOUNT"),
+                       .partition = text("SLURM_JOB_PARTITION"),
+                       .restart_count = text("SLURM_JOB_RESTART_COUNT"),
+                       .comment = text("SLURM_JOB_COMMENT"),
+                       .profile = environment("SPANK_POWER_PROFILE"),
+                       .gpus = text("SLURM_JOB_GPUS"),
+                       .slurm_conf = text("SLURM_CONF")};
+  if (hook.job_id.empty() || hook.job_id.size() > 20 ||
+      !std::ranges::all_of(hook.job_id, is_digit)) {
+    return bad_input("SLURM_JOB_ID is {}; slurmd runs this command, see joulepod slurm setup",
+                     hook.job_id.empty() ? "not set" : quote(hook.job_id));
+  }
+  if (const auto uid = number_in(0, 4294967294)(text("SLURM_JOB_UID"))) {
+    hook.uid = static_cast<uid_t>(*uid);
+  }
+  const std::string visible = text("CUDA_VISIBLE_DEVICES");
+  if (visible.starts_with("GPU-") || visible.starts_with("MIG-") ||
+      (hook.gpus.empty() && !visible.empty() && is_digit(visible.front()))) {
+    hook.gpus = visible;
+  }
+  hook.shares_gpus =
+      environment("SLURM_SHARDS_ON_NODE") || environment("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE");
+  return hook;
+}
+
+}  // namespace joulepod

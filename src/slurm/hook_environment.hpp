@@ -1,0 +1,35 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+
+#include "core/result.hpp"
+
+namespace joulepod {
+
+/// What slurmd tells a node's Prolog and Epilog. The comment and the profile are the user's text.
+struct HookEnvironment {
+  std::string job_id;
+  std::string cluster;
+  std::string node;
+  std::string user;
+  /// Empty where Slurm did not say.
+  std::optional<uid_t> uid;
+  std::string account;
+  std::string partition;
+  std::string restart_count;
+  std::string comment;
+  /// From --power-profile.
+  std::optional<std::string> profile;
+  /// Slurm's own indices, or UUIDs where it knows them. Empty for a job with no GPU.
+  std::string gpus;
+  /// The job has shards or an MPS share, not whole devices.
+  bool shares_gpus = false;
+  std::string slurm_conf;
+};
+
+Result<HookEnvironment> read_hook_environment();
+
+}  // namespace joulepod

@@ -1,0 +1,199 @@
+#include "formats/human.hpp"
+#include "slurm/host_list.hpp"
+#include "views/ledger_views.hpp"
+
+namespace joulepod {
+namespace {
+
+std::string main_profile(const Receipt& receipt) {
+  const auto longest = std::ranges::max_element(receipt.profiles, {},
+                                                [](const auto& entry) { return entry.second; });
+  return longest == receipt.profiles.end() ? "unknown" : longest->first;
+}
+
+std::string profile_words(const Receipt& receipt) {
+  if (receipt.profiles.size() < 2 || receipt.tally[Tally::gpu_s] <= 0) return main_profile(receipt);
+  std::vector<std::string> parts;
+  for (const auto& [name, time] : receipt.profiles) {
+    parts.push_back(fmt::format("{} for {}", name,
+                                format_share(time / units::s / receipt.tally[Tally::gpu_s])));
+  }
+  return join(parts, ", ");
+}
+
+std::string methods_words(const std::set<Method>& methods) {
+  std::vector<std::string> words;
+  words.reserve(methods.size());
+  for (const Method method : methods)
+    words.push_back((words.empty() ? "" : "in part ") + method_words(method));
+  return join(words, "; ");
+}
+
+std::string listed(const std::set<std::string>& names) {
+  return join(std::vector(names.begin(), names.end()), ", ");
+}
+std::string host_list_of(const Receipt& receipt) {
+  return compress_hosts({receipt.nodes.begin(), receipt.nodes.end()});
+}
+
+std::optional<Duration> duration_of(const Receipt& receipt) {
+  if (receipt.period) return receipt.period->length();
+  const double gpu_s = receipt.tally[Tally::gpu_s];
+  return gpu_s > 0 && receipt.gpus > 0 ? std::optional(gpu_s / receipt.gpus * units::s)
+                                       : std::nullopt;
+}
+
+std::vector<std::string> receipt_notes(const Receipt& receipt) {
+  std::vector<std::string> notes = tally_notes(receipt.tally, receipt.sources);
+  if (receipt.state == "RUNNING")
+    notes.emplace_back("It is still running; this is its usage up to the last full bucket.");
+  if (receipt.end_estimated) notes.emplace_back("Its end was not reported, and is estimated.");
+  if (!receipt.period)
+    notes.emplace_back("It was imported without dates, so it has no carbon and is in no report.");
+  if (receipt.nested && receipt.period)
+    notes.emplace_back(
+        "Another job or its node has counted this energy, so reports leave it out here.");
+  notes.insert(notes.end(), receipt.notes.begin(), receipt.notes.end());
+  return notes;
+}
+
+}  // namespace
+
+Json receipt_json(const Receipt& receipt) {
+  const auto named = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  Json json{{"job_id", receipt.job_id},
+            {"array_id", or_null(receipt.alias)},
+            {"cluster", named(receipt.cluster)},
+            {"name", named(receipt.name)},
+            {"user", named(receipt.owner.user)},
+            {"account", named(receipt.owner.account)},
+            {"partition", named(receipt.owner.partition)},
+            {"state", receipt.state},
+            {"start", receipt.period ? Json(format_rfc3339(receipt.period->begin)) : Json()},
+            {"end", receipt.period && receipt.state != "RUNNING"
+                        ? Json(format_rfc3339(receipt.period->end))
+                        : Json()},
+            {"end_estimated", receipt.end_estimated},
+            {"duration_s", or_null(duration_of(receipt), units::s)},
+            {"gpus", receipt.gpus},
+            {"gpu_models", receipt.gpu_models},
+            {"nodes", host_list_of(receipt)},
+            {"profile", main_profile(receipt) == "unknown" ? Json() : Json(main_profile(receipt))},
+            {"profiles_gpu_s", to_record(receipt.profiles)},
+            {"metered", receipt.metered},
+            {"imported", receipt.imported}};
+  json.update(tally_json(receipt.tally));
+  json["gpu_methods"] = to_record(receipt.gpu_methods);
+  json["host_methods"] = to_record(receipt.host_methods);
+  json["basis"] = receipt.sources.empty() ? Json() : to_record(receipt.sources.front().basis);
+  json["sources"] = to_record(receipt.sources);
+  json["notes"] = receipt_notes(receipt);
+  for (const auto& [period, power] : receipt.power) {
+    json["power"].push_back({{"start", format_precise(period.begin)},
+                             {"end", format_precise(period.end)},
+                             {"gpu_power_w", power / units::W}});
+  }
+  return json;
+}
+
+std::string receipt_text(const Receipt& receipt) {
+  const Tally& tally = receipt.tally;
+  const std::string name =
+      receipt.name.empty() ? "" : fmt::format(" ({})", printable(receipt.name));
+  const auto carbon = tally.mass(Tally::carbon_kg);
+  const auto facility = tally.energy(Tally::facility_mj);
+  std::string text = wrapped(fmt::format(
+      "Job {}{}: {} {}{}; {}.", printable(receipt.alias.value_or(receipt.job_id)), name,
+      format(facility ? facility : tally.it_energy()), facility ? "with cooling" : "of IT energy",
+      carbon ? ", " + format(carbon) + " CO2e" : "", evidence_of(tally)));
+  Sheet facts{{}, "ll"};
+  const auto add = [&](const char* what, const std::string& value) {
+    if (!value.empty()) facts.rows.push_back({what, printable(value)});
+  };
+  add("User", receipt.owner.user);
+  add("Account", receipt.owner.account);
+  add("Partition", receipt.owner.partition);
+  add("Ran", (receipt.period ? "from " + format_time(receipt.period->begin) + " UTC " : "") +
+                 "for " + format(duration_of(receipt)));
+  add("On", fmt::format("{:.3g} x {} of {}", receipt.gpus,
+                        receipt.gpu_models.empty() ? "GPU" : listed(receipt.gpu_models),
+                        host_list_of(receipt)));
+  add("Profile", profile_words(receipt));
+  const double watched_s = tally[Tally::throttle_known_s];
+  add("Throttled", watched_s > 0 ? format_share(tally[Tally::throttled_s] / watched_s) +
+                                       " of GPU time, by the power limit or by heat"
+                                 : "unknown");
+  add("Measured", format_known_share(tally.share_of_it(Tally::measured_mj)) + " of IT energy");
+
+  Sheet costs = cost_sheet(tally, receipt.sources);
+  costs.rows[0][2] = methods_words(receipt.gpu_methods);
+  costs.rows[1][2] = methods_words(receipt.host_methods);
+  text += to_text(facts) + '\n' + to_text(costs) + '\n' + to_text(factor_sheet(receipt.sources));
+  for (const std::string& note : receipt_notes(receipt))
+    text += wrapped(printable(note), "- ", "  ");
+  return text;
+}
+
+std::string job_list_text(const JobList& list) {
+  if (list.receipts.empty()) return "No jobs.\n";
+  Sheet sheet{
+      {"Job", "User", "Start (UTC)", "Time", "GPUs", "Profile", "Energy", "Carbon", "Measured"},
+      "lllrrlrrr"};
+  bool simulated = false;
+  std::vector<FactorSources> sources;
+  for (const Receipt& receipt : list.receipts) {
+    const Tally& tally = receipt.tally;
+    sheet.rows.push_back(
+        {printable(receipt.alias.value_or(receipt.job_id)), printable(receipt.owner.user),
+         receipt.period ? format_time(receipt.period->begin).substr(4) : "unknown",
+         format(duration_of(receipt)), fmt::format("{:.5g}", receipt.gpus),
+         printable(main_profile(receipt)),
+         format(receipt.period ? tally.energy(Tally::facility_mj) : tally.it_energy()),
+         format(tally.mass(Tally::carbon_kg)),
+         format_known_share(tally.share_of_it(Tally::measured_mj))});
+    simulated = simulated || tally[Tally::simulated_rows] > 0;
+    for (const FactorSources& each : receipt.sources) add_sources(sources, each);
+  }
+  Sheet factors = factor_sheet(sources);
+  std::erase_if(factors.rows,
+                [](const auto& row) { return row[0] == "Embodied" || row[0] == "Price"; });
+  return to_text(sheet) +
+         "\nEnergy includes host and cooling, where a job has dates. What is not measured is "
+         "estimated.\n" +
+         to_text(factors) + (simulated ? "Some of these GPUs are simulated.\n" : "");
+}
+
+Result<std::string> hugging_face_block(const JobList& list, const std::string& training_type) {
+  if (list.receipts.empty()) return bad_input("no job matches");
+  Tally total;
+  std::vector<FactorSources> sources;
+  std::set<std::string> models;
+  double gpus = 0;
+  for (const Receipt& receipt : list.receipts) {
+    if (receipt.nested && list.receipts.size() > 1) continue;
+    total.add(receipt.tally);
+    for (const FactorSources& each : receipt.sources) {
+      if (!add_sources(sources, each)) total.forget_carbon();
+    }
+    models.insert(receipt.gpu_models.begin(), receipt.gpu_models.end());
+    gpus = std::max(gpus, receipt.gpus);
+  }
+  const auto carbon = total.mass(Tally::carbon_kg);
+  if (!carbon || sources.empty())
+    return bad_input("the carbon of these jobs is unknown; give --site or --grid");
+  // A JSON string is also a YAML one.
+  const auto line = [](std::string_view key, const std::string& value) {
+    return value.empty() ? "" : fmt::format("  {}: {}\n", key, compact(value));
+  };
+  return fmt::format("co2_eq_emissions:\n  emissions: {:.3f}\n", *carbon / units::g) +
+         line("source",
+              fmt::format("joulepod; {}, {} of IT energy measured, cooling included; grid: {}",
+                          evidence_of(total),
+                          format_known_share(total.share_of_it(Tally::measured_mj)),
+                          factor_sheet(sources).rows[0][1])) +
+         line("training_type", training_type) +
+         line("geographical_location", sources.front().site) +
+         line("hardware_used", fmt::format("{:g} x {}", gpus, listed(models)));
+}
+
+}  // namespace joulepod

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "gpu/simulated_gpu.hpp"
+
+// The state behind the fake NVML library: a file beside the library, which every process maps.
+// Link to the library from a folder of its own to have a machine of one's own.
+
+namespace joulepod::fake {
+
+inline constexpr const char* state_file = "gpus.state";
+
+struct Board : SimulatedBoard {
+  std::array<char, 64> name{};
+  int minor = 0;
+  bool persistent = true;
+  bool has_counter = true;
+  bool lost = false;
+  /// Says that a write succeeded, and does nothing.
+  bool ignores_writes = false;
+  /// The sizes of its MIG slices, in sevenths.
+  std::array<int, 7> slices{};
+  int writes = 0;
+};
+
+struct Fault {
+  static constexpr int hang = -1;
+  static constexpr int crash = -2;
+  static constexpr int any_gpu = -1;
+
+  /// A part of the names of the functions that fail. Empty for no fault.
+  std::array<char, 64> function{};
+  int gpu = any_gpu;
+  /// An NVML code, `hang` or `crash`.
+  int outcome = 0;
+};
+
+struct Machine {
+  int serial = 0;
+  int count = 0;
+  std::array<Board, 16> boards;
+  Fault fault;
+  /// Counters move only when a test moves them.
+  bool frozen = false;
+  /// Processes that have NVML initialised.
+  int clients = 0;
+  /// Counts down at each step, and kills the process that brings it to zero.
+  int steps_to_kill = 0;
+};
+
+/// Maps a machine's file. Hold a Lock to look at it or change it.
+class MachineFile {
+ public:
+  /// Makes the file if it is missing.
+  explicit MachineFile(const std::string& path);
+  MachineFile(const MachineFile&) = delete;
+  MachineFile& operator=(const MachineFile&) = delete;
+  ~MachineFile();
+
+  /// Runs the boards on to now.
+  class Lock {
+   public:
+    explicit Lock(const MachineFile& file);
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+    ~Lock();
+    Machine* operator->() const { return file_.machine_; }
+    Machine& operator*() const { return *file_.machine_; }
+
+   private:
+    const MachineFile& file_;
+  };
+
+ private:
+  int fd_;
+  Machine* machine_;
+};
+
+/// `model` is the catalogue's: "a100", "h100" or "b200".
+Machine machine_of(const std::string& model, int count);
+std::string uuid_of(const Machine& machine, int gpu);
+/// `slice` counts from 0.
+std::string uuid_of(const Machine& machine, int gpu, int slice);
+
+}  // namespace joulepod::fake
