@@ -16,19 +16,11 @@ std::string format_precise(Instant t) {
 }
 
 Instant parse_precise(const std::string& text) {
-  constexpr std::size_t dot = std::string_view("2024-07-07T02:00:00").size();
-  std::string whole = text;
-  double milliseconds = 0;
-  if (text.size() == dot + 5 && text[dot] == '.') {
-    milliseconds = std::stoi(text.substr(dot + 1, 3));
-    whole.erase(dot, 4);
-  }
-  const auto stamp = to_timestamp(whole);
+  const auto stamp = to_timestamp(text);
   if (!stamp || !stamp->day_first || !stamp->offset) {
     throw std::invalid_argument(quote(text) + " is not a time such as 2024-07-07T02:00:00Z");
   }
-  const double seconds = (*stamp->day_first - *stamp->offset).since_epoch / units::s;
-  return {(seconds * 1000 + milliseconds) / 1000 * units::s};
+  return *stamp->day_first - *stamp->offset;
 }
 
 std::string compact(const Json& value) {

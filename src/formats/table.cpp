@@ -1,6 +1,7 @@
 #include "formats/table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "core/limits.hpp"
@@ -44,8 +45,9 @@ Usage usage_of(char separator, std::string_view text) {
 char find_separator(std::string_view text) {
   if (lower(text.substr(0, 4)) == "sep=" && text.size() > 4) return text[4];
   const Usage comma = usage_of(',', text);
-  const Usage other = std::ranges::max(
-      {usage_of('\t', text), usage_of(';', text), usage_of('|', text)}, {}, &Usage::lines);
+  const Usage other =
+      std::ranges::max(std::array{usage_of('\t', text), usage_of(';', text), usage_of('|', text)},
+                       {}, &Usage::lines);
   // Decimal commas also stand in every line, but no more often than the real separator does.
   const bool commas_outnumber = comma.count > other.count && comma.lines >= other.lines;
   return other.lines == 0 || commas_outnumber || comma.lines > 2 * other.lines ? ','

@@ -100,7 +100,7 @@ std::optional<Date> take_date(Scanner& in) {
   return Date{year, second.number, first.number, second.digits > 0 && !dotted};
 }
 
-bool take_clock(Scanner& in, CivilTime& civil) {
+bool take_clock(Scanner& in, CivilTime& civil, int& milliseconds) {
   in.skip("t_, ");
   const auto hour = in.take_number(2);
   if (!hour) return true;
@@ -111,7 +111,10 @@ bool take_clock(Scanner& in, CivilTime& civil) {
     if (announced && !number) return false;
     *field = number.value_or(0);
   }
-  if (in.take(".") || in.take(",")) in.skip("0123456789");
+  if (in.take(".") || in.take(",")) {
+    for (const int place : {100, 10, 1}) milliseconds += place * in.take_number(1).value_or(0);
+    in.skip("0123456789");
+  }
   in.skip(" ");
   const bool afternoon = in.take("pm") || in.take("p.m.");
   if (afternoon || in.take("am") || in.take("a.m.")) {
@@ -155,10 +158,17 @@ std::optional<Timestamp> to_timestamp(std::string_view text) {
   }
   CivilTime civil{.year = date->year, .month = date->month, .day = date->day};
   Timestamp stamp;
-  if (!take_clock(in, civil) || !take_offset(in, stamp.offset) || !in.done()) return std::nullopt;
-  stamp.day_first = from_civil(civil);
+  int milliseconds = 0;
+  if (!take_clock(in, civil, milliseconds) || !take_offset(in, stamp.offset) || !in.done())
+    return std::nullopt;
+  const auto instant = [&]() -> std::optional<Instant> {
+    const auto whole = from_civil(civil);
+    if (!whole) return std::nullopt;
+    return Instant{(whole->since_epoch * 1000 + milliseconds * units::s) / 1000};
+  };
+  stamp.day_first = instant();
   if (date->swappable) std::swap(civil.month, civil.day);
-  stamp.month_first = from_civil(civil);
+  stamp.month_first = instant();
   if (!stamp.day_first && !stamp.month_first) return std::nullopt;
   return stamp;
 }
