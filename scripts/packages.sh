@@ -3,9 +3,11 @@
 
 # shellcheck disable=SC2034  # the scripts that source this file use the lists
 build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev libtomlplusplus-dev
-  nlohmann-json3-dev libhowardhinnant-date-dev libexpected-dev libsqlite3-dev tzdata)
+  nlohmann-json3-dev libhowardhinnant-date-dev libexpected-dev libsqlite3-dev libcurl4-openssl-dev
+  libslurm-dev tzdata)
 developer_packages=(libgtest-dev libgmock-dev librapidcheck-dev libeigen3-dev)
-test_packages=()
+test_packages=(slurmctld slurmd slurm-client slurmdbd slurm-wlm-mysql-plugin mariadb-server munge
+  iproute2 prometheus)
 lint_packages=(clang-format clang-tidy shellcheck)
 
 # Ubuntu has Chromium only as a snap, so there the browser tests use whichever is installed.
@@ -32,6 +34,28 @@ install_missing() {
   fi
   echo "Installing with apt-get: ${missing[*]}" >&2
   as_root apt-get update --quiet=2 >&2 || echo "warning: going on with the old package lists" >&2
+    without_services apt_install "${missing[@]}"
+}
+
+# Debian starts a package's service when it installs it, and at each boot. Tests start their own.
+without_services() {
+  local policy=/usr/sbin/policy-rc.d status=0 made='' unit new_units=()
+  for unit in munge slurmctld slurmd slurmdbd mariadb prometheus; do
+    [[ -e /lib/systemd/system/$unit.service ]] || new_units+=("$unit")
+  done
+  if [[ ! -e $policy ]]; then
+    printf '#!/bin/sh\nexit 101\n' | as_root install --mode=755 /dev/stdin $policy
+    made=yes
+  fi
+  "$@" || status=$?
+  [[ -z $made ]] || as_root rm $policy
+  for unit in "${new_units[@]}"; do
+    as_root rm -f "/etc/systemd/system/multi-user.target.wants/$unit.service"
+  done
+  return $status
+}
+
+apt_install() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install --quiet=2 --yes \
-    --no-install-recommends -o Dpkg::Use-Pty=0 "${missing[@]}" >&2 </dev/null
+    --no-install-recommends -o Dpkg::Use-Pty=0 "$@" >&2 </dev/null
 }

@@ -5,6 +5,8 @@
 #include <ctime>
 #include <set>
 
+#include "os/descriptor.hpp"
+
 namespace joulepod {
 namespace {
 
@@ -40,16 +42,20 @@ std::string usage_message(CLI::App& command, const CLI::ParseError& error) {
   return fmt::format("{}; see {} --help", message, invocation_of(command));
 }
 
+/// A hook on a full disk must not fail for its own warning.
+void tell(std::string_view kind, std::string_view text) {
+  static_cast<void>(write_all(STDERR_FILENO, fmt::format("{}: {}\n", kind, text)));
+}
+
 int report(const Result<Output>& result, const Warnings& warnings) {
-  for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", warning);
+  for (const std::string& warning : warnings) tell("warning", warning);
   if (!result) {
-    fmt::print(stderr, "error: {}\n", result.error().message);
+    tell("error", result.error().message);
     return static_cast<int>(result.error().kind);
   }
   if (std::fwrite(result->text.data(), 1, result->text.size(), stdout) == result->text.size() &&
       std::fflush(stdout) == 0) {
-    for (const std::string& error : result->errors)
-      fmt::print(stderr, "error: {}\n", printable(error));
+    for (const std::string& error : result->errors) tell("error", printable(error));
     return result->status;
   }
   return report(failure("cannot write the output: {}", std::strerror(errno)), {});

@@ -11,13 +11,13 @@ std::vector<std::int64_t> matching_runs(Database& db, const JobQuery& query) {
     return t ? std::optional(to_ms(*t)) : std::nullopt;
   };
   const auto nodes = filter.nodes ? std::optional(compact(to_record(*filter.nodes))) : std::nullopt;
-#define RUN_FILTER \
+#define RUN_FILTER                                                                             \
   " coalesce(end_ms >= ?1, 1) AND start_ms < coalesce(?2, 1 << 62) AND coalesce(user = ?3, 1)" \
-  " AND coalesce(account = ?4, 1) AND coalesce(partition = ?5, 1)" \
-  " AND (?6 IS NULL OR EXISTS (SELECT 1 FROM usage u JOIN labels l ON l.id = label" \
-  "   WHERE run = r.id AND profile = ?6))" \
-  " AND (?7 IS NULL OR EXISTS (SELECT 1 FROM usage u JOIN nodes n ON n.id = node" \
-  "   WHERE run = r.id AND n.name IN (SELECT value FROM json_each(?7))))" \
+  " AND coalesce(account = ?4, 1) AND coalesce(partition = ?5, 1)"                             \
+  " AND (?6 IS NULL OR EXISTS (SELECT 1 FROM usage u JOIN labels l ON l.id = label"            \
+  "   WHERE run = r.id AND profile = ?6))"                                                     \
+  " AND (?7 IS NULL OR EXISTS (SELECT 1 FROM usage u JOIN nodes n ON n.id = node"              \
+  "   WHERE run = r.id AND n.name IN (SELECT value FROM json_each(?7))))"                      \
   " ORDER BY start_ms DESC, id DESC LIMIT ?8 OFFSET ?9"
   const char* all = "SELECT id FROM runs r WHERE ?10 IS NOT NULL AND" RUN_FILTER;
   const char* named = R"sql(
@@ -57,8 +57,8 @@ Receipt read_run(Database& db, std::int64_t run, const std::vector<std::string>&
     running = running || stay.integer(1) == 0;
     receipt.end_estimated = receipt.end_estimated || stay.integer(2) != 0;
     receipt.gpus += stay.real(3);
-    for (const std::string& note :
-         parse_record<std::vector<std::string>>("notes", stay.text(4)).value()) {
+    const auto notes = parse_record<std::vector<std::string>>("notes", stay.text(4));
+    for (const std::string& note : notes.value()) {
       const auto same = [&](const std::string& other) { return other.ends_with(": " + note); };
       if (receipt.notes.size() < 50 && std::ranges::none_of(receipt.notes, same))
         receipt.notes.push_back(nodes.at(stay.integer(0)) + ": " + note);

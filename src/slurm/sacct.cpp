@@ -12,6 +12,8 @@ namespace {
 
 using Cells = std::vector<std::string_view>;
 constexpr std::size_t most_named_rows = 10;
+constexpr std::size_t most_extra_cells = 256;
+constexpr int most_tries = 2000;
 constexpr int most_lines_in_a_row = 64;
 
 class Lines {
@@ -103,28 +105,40 @@ class SacctReader {
         cells, [&] { return fmt::format("{}:{}", file_.name, number); }, std::move(job));
   }
 
-  /// sacct does not escape a separator in a user's text. Each column of such text is tried as the
-  /// one that holds the extra cells, and the row counts if the readings that make sense agree.
+  /// Every way to put `cells` under the headings from `column` on, with the extra ones in columns
+  /// of free text, that makes a job.
+  void add_readings(const Cells& cells, std::size_t column, int& tries,
+                    std::vector<SacctJob>& jobs) const {
+    if (cells.size() == columns_->width()) {
+      if (auto job = columns_->job_in(cells)) jobs.push_back(std::move(*job));
+      return;
+    }
+    for (; column < columns_->width(); ++column) {
+      if (!columns_->is_free_text(column) || --tries < 0) continue;
+      Cells joined = cells;
+      joined[column] = spanning(cells[column], cells[column + 1]);
+      joined.erase(joined.begin() + static_cast<long>(column) + 1);
+      add_readings(joined, column, tries, jobs);
+    }
+  }
+
+  /// sacct does not escape a separator in a user's text. The row counts if all the readings of it
+  /// that make sense agree.
   [[nodiscard]] Result<SacctJob> job_in_wide_row(const Cells& cells) const {
-    const std::size_t extra = cells.size() - columns_->width();
     const auto essence = [](const SacctJob& job) {
       return std::tie(job.id, job.cluster, job.user, job.account, job.partition, job.node_list,
                       job.start, job.end, job.gpus, job.energy);
     };
-    std::optional<SacctJob> agreed;
-    for (std::size_t column = 0; column < columns_->width(); ++column) {
-      if (!columns_->is_free_text(column)) continue;
-      Cells joined(cells.begin(), cells.begin() + static_cast<long>(column));
-      joined.push_back(spanning(cells[column], cells[column + extra]));
-      joined.insert(joined.end(), cells.begin() + static_cast<long>(column + extra + 1),
-                    cells.end());
-      auto job = columns_->job_in(joined);
-      if (!job) continue;
-      if (agreed && essence(*agreed) != essence(*job))
-        return bad_input("a | in its name or comment leaves its cells in doubt");
-      agreed = std::move(*job);
+    std::vector<SacctJob> jobs;
+    int tries = cells.size() > columns_->width() + most_extra_cells ? -1 : most_tries;
+    add_readings(cells, 0, tries, jobs);
+    const auto differs = [&](const SacctJob& job) { return essence(job) != essence(jobs.front()); };
+    if (jobs.empty() || tries < 0 || std::ranges::any_of(jobs, differs)) {
+      return bad_input(
+          "it has more cells than the header, as from a | in its name or comment; use import "
+          "--sacct");
     }
-    return agreed ? Result<SacctJob>(*agreed) : bad_input("it has more cells than the header");
+    return jobs.front();
   }
 
   Result<void> read_parsable(std::string_view header) {

@@ -8,7 +8,8 @@ namespace joulepod::test {
 
 using ::testing::Each;
 
-const Words wait_for_a_signal{"--", "sh", "-c", "trap 'exit 9' TERM; echo started; while sleep 0.02; do :; done"};
+const Words wait_for_a_signal{"--", "sh", "-c",
+                              "trap 'exit 9' TERM; echo started; while sleep 0.02; do :; done"};
 
 bool has_started(const Process& process) {
   return eventually([&] { return contains(process.out(), "started"); });
@@ -17,8 +18,10 @@ bool has_started(const Process& process) {
 TEST(Run, AppliesPassesOnTheStatusAndRestores) {
   const FakeNode node("h100", 2);
   const Words inside = node.command({"profile", "status", "--json"});
-  const Finished done = node.run(Words{"run", "--profile", "max-q-training", "--", "sh", "-c", "\"$@\"; exit 3", "[a,b]"} + inside,
-                                 {"CUDA_VISIBLE_DEVICES=1"});
+  const Finished done = node.run(
+      Words{"run", "--profile", "max-q-training", "--", "sh", "-c", "\"$@\"; exit 3", "[a,b]"} +
+          inside,
+      {"CUDA_VISIBLE_DEVICES=1"});
   EXPECT_EQ(done.status, 3);
   EXPECT_EQ(done.json()["gpus"][0]["power_limit_w"], 700);
   EXPECT_EQ(done.json()["gpus"][1]["power_limit_w"], max_q_h100_watts);
@@ -39,7 +42,9 @@ TEST(Run, ObservingWritesNothingEvenWithADefaultWaiting) {
   const FakeNode node;
   node.configure("[node]\ndefault_profile = \"max-q-training\"");
   node.machine()->frozen = false;
-  const JsonInput receipt = node.run({"run", "--observe", "--json", "--", "sh", "-c", "echo noise; sleep 0.2"}).json()["jobs"][0];
+  const JsonInput receipt =
+      node.run({"run", "--observe", "--json", "--", "sh", "-c", "echo noise; sleep 0.2"})
+          .json()["jobs"][0];
   EXPECT_GT(receipt["gpu_energy_j"], 8 * 68 * 0.2);
   EXPECT_EQ(node.writes(), 0);
 }
@@ -47,7 +52,9 @@ TEST(Run, ObservingWritesNothingEvenWithADefaultWaiting) {
 TEST(Run, UnderSudoTheCommandIsTheCallers) {
   NEEDS_ROOT();
   const FakeNode node("h100", 1);
-  EXPECT_EQ(node.run({"run", "--profile", "max-q-training", "--", "sh", "-c", "id -u; id -G"}, {"SUDO_UID=65534", "SUDO_GID=65534"}).out,
+  EXPECT_EQ(node.run({"run", "--profile", "max-q-training", "--", "sh", "-c", "id -u; id -G"},
+                     {"SUDO_UID=65534", "SUDO_GID=65534"})
+                .out,
             "65534\n65534\n");
 }
 
@@ -55,7 +62,9 @@ TEST(Run, WithoutRootGoesThroughTheAgentWhereTheConfigAllows) {
   NEEDS_ROOT();
   const FakeNode node("h100", 2);
   const auto try_run = [&](const std::string& gpus) {
-    return run(node.command_as_nobody({"run", "--profile", "max-q-training", "--gpus", gpus, "--", "true"})).err;
+    return run(node.command_as_nobody(
+                   {"run", "--profile", "max-q-training", "--gpus", gpus, "--", "true"}))
+        .err;
   };
   EXPECT_THAT(try_run("0"), HasSubstr("needs the agent"));
   auto agent = node.start_agent();
@@ -67,7 +76,8 @@ TEST(Run, WithoutRootGoesThroughTheAgentWhereTheConfigAllows) {
   EXPECT_EQ(node.writes(), 0);
   EXPECT_THAT(try_run("0"), HasSubstr("Job run-node1-"));
 
-  Process running(node.command_as_nobody(Words{"run", "--profile", "max-q-training", "--gpus", "0"} + wait_for_a_signal));
+  Process running(node.command_as_nobody(
+      Words{"run", "--profile", "max-q-training", "--gpus", "0"} + wait_for_a_signal));
   ASSERT_TRUE(has_started(running));
   EXPECT_THAT(node.limits(), ElementsAre(max_q_h100_watts, 700));
   EXPECT_EQ(agent->stop(SIGTERM).status, 0);
@@ -78,7 +88,8 @@ TEST(Run, WithoutRootGoesThroughTheAgentWhereTheConfigAllows) {
 TEST(Run, InsideAJobTakesOverItsProfileAndIsNotCountedTwice) {
   const FakeNode node("h100", 2);
   node.prolog("5", "1", "max-p-training");
-  Process running(node.command(Words{"run", "--profile", "max-q-training"} + wait_for_a_signal), {"SLURM_JOB_ID=5", "CUDA_VISIBLE_DEVICES=0"});
+  Process running(node.command(Words{"run", "--profile", "max-q-training"} + wait_for_a_signal),
+                  {"SLURM_JOB_ID=5", "CUDA_VISIBLE_DEVICES=0"});
   ASSERT_TRUE(has_started(running));
   EXPECT_THAT(node.limits(), ElementsAre(700, max_q_h100_watts));
   node.use_joules(1, 40);
@@ -95,7 +106,8 @@ TEST(Agent, ClosesDeadJobsAndRunsAlsoAfterItWasKilled) {
   auto agent = node.start_agent();
   EXPECT_THAT(node.run({"agent"}).err, HasSubstr("another joulepod process"));
   node.prolog("900021", "0", "max-q-training");
-  Process running(node.command({"run", "--profile", "max-q-training", "--gpus", "1", "--", "sh", "-c", "echo started; sleep 1"}));
+  Process running(node.command({"run", "--profile", "max-q-training", "--gpus", "1", "--", "sh",
+                                "-c", "echo started; sleep 1"}));
   ASSERT_TRUE(has_started(running));
   agent->stop(SIGKILL);
   running.stop(SIGKILL);
@@ -120,9 +132,10 @@ TEST(Agent, LetsGoOfTheDriverOnAnIdleNode) {
   const FakeNode node;
   const auto agent = node.start_agent();
   EXPECT_EQ(node.machine()->clients, 0);
-  node.prolog("1", "0");
-  EXPECT_TRUE(eventually([&] { return node.machine()->clients == 1; }));
-  node.epilog("1");
+  Process running(node.command(Words{"run", "--observe"} + wait_for_a_signal));
+  ASSERT_TRUE(has_started(running));
+  EXPECT_TRUE(eventually([&] { return node.machine()->clients == 2; }));
+  running.stop(SIGTERM);
   EXPECT_TRUE(eventually([&] { return node.machine()->clients == 0; }));
 }
 
@@ -133,15 +146,21 @@ TEST(Agent, LetsAnOwnerChangeTheirOwnJobAndNoOther) {
   node.prolog("2", "1", "", {"SLURM_JOB_UID=1", "SLURM_JOB_USER=daemon"});
   const auto agent = node.start_agent();
   for (const Words& more : std::vector<Words>{{"--job", "2"}, {"--gpus", "1"}, {"--lock"}}) {
-    EXPECT_EQ(run(node.command_as_nobody(Words{"profile", "set", "max-q-training"} + more)).status, 1);
+    EXPECT_EQ(run(node.command_as_nobody(Words{"profile", "set", "max-q-training"} + more)).status,
+              1);
   }
-  EXPECT_EQ(run(node.command_as_nobody({"run", "--profile", "max-q-training", "--gpus", "1", "--", "true"}), {"SLURM_JOB_ID=1"}).status, 1);
+  EXPECT_EQ(run(node.command_as_nobody(
+                    {"run", "--profile", "max-q-training", "--gpus", "1", "--", "true"}),
+                {"SLURM_JOB_ID=1"})
+                .status,
+            1);
   EXPECT_EQ(run(node.command_as_nobody({"profile", "restore"})).status, 1);
   EXPECT_EQ(node.writes(), 0);
 
   EXPECT_EQ(run(node.command_as_nobody({"profile", "set", "max-q-training"})).status, 0);
   EXPECT_THAT(node.limits(), ElementsAre(max_q_h100_watts, 700));
-  EXPECT_THAT(run(node.command_as_nobody({"profile", "status"})).out, HasSubstr("job 1 (profile set)"));
+  EXPECT_THAT(run(node.command_as_nobody({"profile", "status"})).out,
+              HasSubstr("job 1 (profile set)"));
 }
 
 TEST(Agent, FollowsWppsProfilesFile) {
@@ -151,7 +170,8 @@ TEST(Agent, FollowsWppsProfilesFile) {
   std::ofstream(node.path("jobs/1/profiles")) << "max_q\r\nLLM_TRAINING\n";
   EXPECT_TRUE(eventually([&] { return node.limits()[0] == max_q_h100_watts; }));
   std::ofstream(node.path("jobs/1/profiles")) << "turbo\n";
-  EXPECT_TRUE(eventually([&] { return contains(contents_of(node.path("jobs/1/status")), "unknown profile"); }));
+  EXPECT_TRUE(eventually(
+      [&] { return contains(contents_of(node.path("jobs/1/status")), "unknown profile"); }));
   EXPECT_EQ(node.limits()[0], max_q_h100_watts);
 }
 
@@ -159,7 +179,9 @@ TEST(Agent, OutlivesBadRequests) {
   const FakeNode node("h100", 1);
   const auto agent = node.start_agent();
   const Folder state = must(Folder::open(node.path("state"), Folder::Missing::fail));
-  const auto ask = [&](const std::string& line) { return ask_local_server(state, "agent.sock", line, 10 * units::s).value_or(""); };
+  const auto ask = [&](const std::string& line) {
+    return ask_local_server(state, "agent.sock", line, 10 * units::s).value_or("");
+  };
   EXPECT_EQ(ask(std::string(100'000, 'x')), "");
   EXPECT_THAT(ask(std::string(1000, '[')), HasSubstr("limit"));
   EXPECT_THAT(ask(R"({"action": 5})"), HasSubstr("error"));
