@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(joulepod VERSION 0.1.0 LANGUAGES CXX)
+project(joulepod VERSION 0.1.0 LANGUAGES CXX ASM)
 
 option(JOULEPOD_DEVELOPER "Also build the tests, benchmarks and fitting tool" OFF)
 # Parsing the same headers again is most of the time that a build or a lint takes.
@@ -34,6 +34,8 @@ find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_library(MUNGE munge REQUIRED)
+find_library(SODIUM sodium REQUIRED)
 
 include(cmake/Embed.cmake)
 add_subdirectory(src)

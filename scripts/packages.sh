@@ -4,7 +4,8 @@
 # shellcheck disable=SC2034  # the scripts that source this file use the lists
 build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev libtomlplusplus-dev
   nlohmann-json3-dev libhowardhinnant-date-dev libexpected-dev libsqlite3-dev libcurl4-openssl-dev
-  libslurm-dev tzdata)
+  libmicrohttpd-dev libmunge-dev libsodium-dev libslurm-dev tzdata)
+command -v npm >/dev/null || build_packages+=(nodejs npm)
 developer_packages=(libgtest-dev libgmock-dev librapidcheck-dev libeigen3-dev)
 test_packages=(slurmctld slurmd slurm-client slurmdbd slurm-wlm-mysql-plugin mariadb-server munge
   iproute2 prometheus)

@@ -11,7 +11,7 @@ joulepod_layer(core PUBLIC fmt::fmt tl::expected)
 joulepod_layer(formats
   PUBLIC joulepod_core nlohmann_json::nlohmann_json
   PRIVATE tomlplusplus::tomlplusplus date::date-tz)
-joulepod_layer(os PUBLIC joulepod_core Threads::Threads ${CMAKE_DL_LIBS})
+joulepod_layer(os PUBLIC joulepod_core Threads::Threads ${CMAKE_DL_LIBS} PRIVATE ${MUNGE} ${SODIUM})
 joulepod_layer(hardware PUBLIC joulepod_formats)
 joulepod_layer(pod PUBLIC joulepod_hardware)
 joulepod_layer(workload PUBLIC joulepod_pod)
@@ -22,8 +22,17 @@ joulepod_layer(slurm PUBLIC joulepod_site)
 joulepod_layer(ledger PUBLIC joulepod_gpu joulepod_slurm PRIVATE SQLite::SQLite3)
 joulepod_layer(node PUBLIC joulepod_ledger joulepod_pod)
 joulepod_layer(views PUBLIC joulepod_plan joulepod_node)
+joulepod_layer(server PUBLIC joulepod_views)
+joulepod_layer(demo PUBLIC joulepod_server)
 
-# libcurl is loaded when it is first needed, so only its header is used here.
+include(${PROJECT_SOURCE_DIR}/cmake/Console.cmake)
+target_sources(joulepod_server PRIVATE server/assets.S ${CONSOLE_FILES})
+target_compile_definitions(joulepod_server PUBLIC JOULEPOD_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(server/assets.S PROPERTIES
+  COMPILE_OPTIONS "-Wa,-I${CONSOLE_DIR};-Wa,-I${CMAKE_CURRENT_SOURCE_DIR}/server"
+  OBJECT_DEPENDS "${CONSOLE_FILES};${CMAKE_CURRENT_SOURCE_DIR}/server/openapi.json")
+
+# libcurl and libmicrohttpd are loaded when they are first needed, so only headers are used here.
 target_include_directories(joulepod_os SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 
 joulepod_embed(${PROJECT_SOURCE_DIR}/catalog ${CMAKE_CURRENT_BINARY_DIR}/embedded_catalog.cpp)
@@ -31,8 +40,7 @@ target_sources(joulepod_formats PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded_cat
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(joulepod ${commands})
-target_link_libraries(joulepod PRIVATE joulepod_views CLI11::CLI11)
-target_compile_definitions(joulepod PRIVATE JOULEPOD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(joulepod PRIVATE joulepod_demo CLI11::CLI11)
 
 # What a user runs, as against the tests and tools.
 add_custom_target(product DEPENDS joulepod)

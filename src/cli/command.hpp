@@ -85,5 +85,10 @@ void add_doctor(const Command& root);
 void add_jobs(const Command& root);
 void add_report(const Command& root);
 void add_import(const Command& root);
+void add_group(const Command& root);
+void add_login(const Command& root);
+void add_server(const Command& root);
+void add_demo(const Command& root);
+
 
 }  // namespace joulepod

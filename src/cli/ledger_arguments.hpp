@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "node/accounting.hpp"
 #include "views/ledger_views.hpp"
+#include "server/client.hpp"
 
 namespace joulepod {
 
@@ -11,13 +12,17 @@ struct LedgerArguments {
   NodeSettings node;
   SiteSettings site;
   QuerySettings query;
-  OptionalSetting ledger, training_type;
+  ClientSettings client;
+  OptionalSetting ledger, training_type, group_kind;
   bool csv = false;
+  bool local = false;
 
   void declare(const Command& command) {
     command.options(filter_keys, query);
     command.flag("--csv", "Print CSV", csv);
     command.option("--ledger", "FILE", "In place of the node's own", ledger);
+    command.flag("--local", "Read this node's ledger, though the config names a server", local);
+    command.options(client_keys, client);
     command.options(node_keys, node);
     command.options(site_keys, site);
   }
@@ -26,10 +31,36 @@ struct LedgerArguments {
     return context.json ? Format::json : csv ? Format::csv : Format::text;
   }
 
+  /// Empty where the question is for a ledger on this machine.
+  [[nodiscard]] Result<std::optional<ServerClient>> server(const Config& config) const {
+    if (!client.server && (!config.server.url || local || ledger)) return std::nullopt;
+    if (std::ranges::any_of(site_keys, [&](const auto& key) { return (site.*key.setting).has_value(); })) {
+      return bad_input("the server counts by its own site; leave the site's flags out, or add --local");
+    }
+    return TRY(ServerClient::connect(config, client));
+  }
+
+  [[nodiscard]] std::string query_string(Format as) const {
+    std::string text = fmt::format("?format={}", name_in(format_names, as));
+    const auto add = [&](std::string_view key, const OptionalSetting& value) {
+      if (value) text += fmt::format("&{}={}", key, url_escape(value->text));
+    };
+    for (const auto& key : filter_keys) add(key.key, query.*key.setting);
+    for (const auto& key : job_list_keys) add(key.key, query.*key.setting);
+    add("by", query.by);
+    add("group_kind", group_kind);
+    add("training_type", training_type);
+    return text;
+  }
+
   /// `answer` is answer_jobs or answer_report.
   [[nodiscard]] Result<std::string> ask(decltype(answer_jobs)& answer, Format as,
                                         Context& context) const {
     const Config config = TRY(load_config(node));
+    if (auto remote = TRY(server(config))) {
+      const std::string route = &answer == &answer_report ? "report" : query.ids ? "jobs/" + url_escape(query.ids->text) : "jobs";
+      return remote->fetch("GET", "/api/v1/" + route + query_string(as), nullptr, context.warnings);
+    }
     Ledger own = TRY(open_ledger(config, ledger, Ledger::Access::read));
     return answer(own,
                   {query,

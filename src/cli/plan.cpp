@@ -1,8 +1,7 @@
-#include <ctime>
-
 #include "cli/command.hpp"
 #include "plan/job_file.hpp"
 #include "views/views.hpp"
+#include "os/clock.hpp"
 
 namespace joulepod {
 namespace {
@@ -12,15 +11,13 @@ struct PlanArguments {
   PlanSettings settings;
 };
 
-Duration cpu_time() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC * units::s; }
-
 Result<Output> run(const PlanArguments& arguments, Context& context) {
   const TrainingConstants constants = TRY(load_training_constants());
   const PlanRequest request = TRY(read_plan_request(arguments.job->text, arguments.settings,
                                                     constants, context.now, context.warnings));
-  const Duration before = cpu_time();
+  const Duration before = thread_cpu_time();
   const LayoutSearch search = TRY(search_layouts(request.job, request.cluster, constants));
-  const Duration searching = cpu_time() - before;
+  const Duration searching = thread_cpu_time() - before;
   const Plan plan = TRY(make_plan(request, search));
 
   const PlanView view{request, plan, context.now, search.layouts_costed, searching};

@@ -2,12 +2,14 @@
 #include "node/job_control.hpp"
 #include "node/requests.hpp"
 #include "views/node_views.hpp"
+#include "cli/remote_profile.hpp"
 
 namespace joulepod {
 namespace {
 
 struct ProfileArguments {
   NodeSettings node;
+  RemoteProfileArguments remote;
   OptionalSetting name, gpus, job;
   bool dry_run = false;
   bool lock = false;
@@ -35,6 +37,7 @@ Result<Output> run_list(const ProfileArguments& arguments, Context& context) {
 
 Result<Output> run_status(const ProfileArguments& arguments, Context& context) {
   LocalNode local(TRY(load_config(arguments.node)));
+  if (arguments.remote.given()) return remote_status(local.config, arguments.remote, context);
   NodeReport report = TRY(look_at(local));
   report.dry_run = false;
   if (arguments.gpus) {
@@ -62,6 +65,10 @@ Result<Output> change_node(LocalNode& local, const ProfileArguments& arguments,
 /// Inside a job, or without root, a change is to the caller's job and not to the node.
 Result<Output> run_change(const ProfileArguments& arguments, Context& context) {
   LocalNode local(TRY(load_config(arguments.node)));
+  if (arguments.remote.given()) {
+    if (arguments.gpus || arguments.job) return bad_input("--gpus and --job are for this node; the server sets whole nodes");
+    return remote_change(local.config, arguments.remote, {{"profile", arguments.name ? Json(arguments.name->text) : Json()}, {"locked", arguments.lock}, {"dry_run", arguments.dry_run}}, context);
+  }
   JobRequest request{arguments.name ? JobAction::set_profile : JobAction::clear_profile,
                      enclosing_job_id()};
   request.dry_run = arguments.dry_run;
@@ -115,8 +122,13 @@ void add_profile(const Command& root) {
       command.option("--gpus", "LIST", "NVML indices or UUIDs: 0-3,6", arguments->gpus);
     if (run == run_change)
       command.option("--job", "ID", "Change this running job's profile", arguments->job);
-    if (writes)
-      command.flag("--dry-run", "Show what would change, and change nothing", arguments->dry_run);
+    if (run == run_change || run == run_status) {
+      command.option("--nodes", "LIST", "Through the server, these nodes: dgx[001-032]", arguments->remote.nodes);
+      command.option("--group", "NAME", "Through the server, this group", arguments->remote.group);
+      command.options(client_keys, arguments->remote.client);
+    }
+    if (run == run_change) command.option("--wait", "SPAN", "How long to wait for the nodes; 5s by default", arguments->remote.wait);
+    if (writes) command.flag("--dry-run", "Show what would change, and change nothing", arguments->dry_run);
     command.options(node_keys, arguments->node);
     command.action([arguments, run](Context& context) { return run(*arguments, context); });
     return command;

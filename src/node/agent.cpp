@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/inotify.h>
+#include <sys/eventfd.h>
 
 #include "node/dead_jobs.hpp"
 #include "node/job_control.hpp"
@@ -9,6 +10,8 @@
 #include "node/requests.hpp"
 #include "os/local_socket.hpp"
 #include "os/signals.hpp"
+#include "node/agent_metrics.hpp"
+#include "node/server_link.hpp"
 
 namespace joulepod {
 namespace {
@@ -27,18 +30,21 @@ class Agent {
     if (!only_agent) return failure("cannot start: {}", only_agent.error().message);
     LocalServer server = TRY(LocalServer::listen(state, agent_socket_name));
     ::inotify_add_watch(changes_.get(), config_.state_dir.c_str(), IN_MOVED_TO);
+    if (config_.agent.listen) TRY(metrics_.listen(*config_.agent.listen));
+    if (config_.server.url) dial_server();
     tend();
-    say(fmt::format("the agent of {} is running", config_.node_name));
+    say(fmt::format("the agent of {} is running{}", config_.node_name, config_.agent.listen ? ", with metrics at " + metrics_.url() : ""));
 
     int signal = 0;
     while (signal == 0) {
-      std::vector<pollfd> watched{{signals_.fd(), POLLIN, 0}, {changes_.get(), POLLIN, 0}};
+      std::vector<pollfd> watched{{signals_.fd(), POLLIN, 0}, {changes_.get(), POLLIN, 0}, {news_.get(), POLLIN, 0}};
       server.add_watched(watched);
       const Duration wait = next_tend_ - uptime();
       ::poll(watched.data(), watched.size(),
              poll_milliseconds(server.has_callers() ? std::min(wait, units::s) : wait));
       if (watched[0].revents != 0) signal = static_cast<int>(signals_.next().ssi_signo);
       if (drain_changes()) next_tend_ = std::min(next_tend_, last_tend_ + least_pause);
+      if (eventfd_t count = 0; ::eventfd_read(news_.get(), &count) == 0) next_tend_ = {};
       server.serve([&](const std::string& line, const ucred& peer) { return answer(line, peer); });
       if (uptime() >= next_tend_) tend();
     }
@@ -49,8 +55,17 @@ class Agent {
 
  private:
   void say(const std::string& line) {
-    fmt::print(stderr, "{}\n", printable(line));
+    static_cast<void>(write_all(STDERR_FILENO, printable(line) + '\n'));
     local_.storage.log(line);
+  }
+
+  void dial_server() {
+    const auto usage = [this](std::int64_t row, int most) -> Result<UsagePage> {
+      Ledger ledger = TRY(Ledger::open(ledger_path(config_), Ledger::Access::read));
+      return usage_after(ledger, row, most);
+    };
+    link_.emplace(config_.server, config_.node_name,
+                  ServerLink::Callbacks{usage, [this] { ::eventfd_write(news_.get(), 1); }, [this](const std::string& line) { say(line); }});
   }
 
   bool drain_changes() {
@@ -81,13 +96,19 @@ class Agent {
             }
           }
           follow_profile_files(view);
+      // With no server in the config, an earlier one's policy does not linger.
+      if (!link_) adopt_policy(view, {});
+      if (const auto policy = link_ ? link_->new_policy() : std::nullopt) adopt_policy(view, *policy);
           // Its own writes are no news, and any other writer's up to here have been read.
           drain_changes();
           return Result<void>{};
         });
-    tell_new_failures(report ? report->failures : std::vector{report.error().message});
-    if (report) watch_job_folders(*report);
-    schedule(report.value_or(NodeReport{}), sample);
+    const NodeReport seen = report ? *report : NodeReport{.node = config_.node_name, .failures = {report.error().message}};
+    tell_new_failures(seen.failures);
+    watch_job_folders(seen);
+    schedule(seen, sample);
+    metrics_.show(seen, link_ ? std::optional(link_->connected()) : std::nullopt);
+    if (link_) link_->show(seen);
   }
 
   void tell_new_failures(const std::vector<std::string>& failures) {
@@ -132,14 +153,23 @@ class Agent {
   Duration last_tend_;
   Duration next_tend_;
   Duration next_sample_;
+  AgentMetrics metrics_;
+  /// Written when the server has a new policy.
+  Descriptor news_{::eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
+  std::optional<ServerLink> link_;
 };
 
 }  // namespace
 
-Result<void> run_agent(const NodeSettings& settings) {
+Result<void> run_agent(const NodeSettings& settings, const std::optional<ListenAddress>& listen) {
   const Signals signals{SIGTERM, SIGINT, SIGHUP};
   Config config = TRY(load_config(settings));
-  while (TRY(Agent(config, signals).run()) == SIGHUP) {
+  const auto with_flags = [&] {
+ Config own = config;
+ if (listen) own.agent.listen = listen;
+ return own;
+ };
+  while (TRY(Agent(with_flags(), signals).run()) == SIGHUP) {
     auto changed = load_config(settings);
     if (changed) config = std::move(*changed);
     if (!changed) fmt::print(stderr, "the old config stays: {}\n", changed.error().message);

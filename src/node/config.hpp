@@ -6,6 +6,8 @@
 #include "gpu/gpu.hpp"
 #include "hardware/profile_book.hpp"
 #include "ledger/accounting_config.hpp"
+#include "core/paths.hpp"
+#include "os/http_server.hpp"
 
 // The configuration file. docs/configuration.md explains each key.
 
@@ -22,6 +24,7 @@ struct SlurmConfig {
   std::map<std::string, std::string> partition_defaults;
   std::map<std::string, std::string> account_defaults;
   std::optional<std::string> gres_conf;
+  std::optional<std::string> dcgm_job_mapping_dir;
   /// As the file has it, and as it is used.
   std::optional<std::string> named_jobs_directory;
   std::string jobs_directory;
@@ -32,6 +35,8 @@ struct AgentConfig {
   /// How long a job may show no sign of life before Slurm is asked about it.
   Duration grace = 30 * units::s;
   std::vector<std::string> run_users;
+  /// For /metrics.
+  std::optional<ListenAddress> listen;
 };
 
 struct MeterConfig {
@@ -42,6 +47,29 @@ struct MeterConfig {
   std::optional<Power> host_power;
   std::vector<std::string> bmc_command{"ipmitool", "dcmi", "power", "reading"};
   std::string sysfs = "/sys";
+};
+
+struct ServerConfig {
+  // How agents and commands reach it.
+  std::optional<std::string> url;
+  /// Whom it runs as.
+  std::string user = "joulepod";
+  std::optional<std::string> ca_file;
+  std::optional<std::string> token_file;
+  /// In place of the file. No key sets it.
+  std::optional<std::string> token;
+  std::optional<std::string> munge_socket;
+
+  // Its own.
+  std::string name = "joulepod";
+  ListenAddress listen{"127.0.0.1", 9584};
+  std::string state_dir = paths::server_state;
+  std::optional<std::string> tls_certificate;
+  std::optional<std::string> tls_key;
+  bool munge = true;
+  std::vector<std::string> administrators;
+  std::vector<std::string> viewers;
+  Duration report_interval = 10 * units::s;
 };
 
 /// A clock lock that the site sets itself, on GPUs of one model or on all.
@@ -71,6 +99,7 @@ struct Config {
   SlurmConfig slurm;
   AgentConfig agent;
   MeterConfig meter;
+  ServerConfig server;
   AccountingConfig accounting;
 
   [[nodiscard]] std::optional<ClockRange> site_lock_of(std::string_view device_name) const;

@@ -55,6 +55,21 @@ Result<void> publish_job_folder(const std::string& parent, const NodeJob& job) {
                         {.owner = ::geteuid() == 0 ? job.uid : std::nullopt});
 }
 
+Result<void> publish_job_mapping(const std::string& directory, const NodeJob& job) {
+  const Folder folder = TRY(Folder::open(directory, Folder::Missing::create));
+  for (const Claim& claim : job.claims) {
+    if (claim.index < 0) continue;
+    const std::string name = std::to_string(claim.index);
+    const std::string old = TRY(folder.read(name, limits::settings_file_bytes)).value_or("");
+    const std::string line = '\n' + job.id() + '\n';
+    if (contains('\n' + old, line) != job.stay.finished) continue;
+    const std::string text = job.stay.finished ? replace_all('\n' + old, line, "\n").substr(1) : old + line.substr(1);
+    if (text.empty()) folder.remove(name);
+    if (!text.empty()) TRY(folder.replace(name, text, {}));
+  }
+  return {};
+}
+
 void follow_profile_files(NodeView& view) {
   for (NodeJob& job : view.state.jobs) {
     if (!job.process && !job.stay.finished) follow_profile_file(view, job);

@@ -89,6 +89,8 @@ Result<void> LocalStorage::store_usage(const UsageBatch& batch) {
 }
 
 Result<void> LocalStorage::publish(const NodeJob& job) {
+  const auto& mappings = config_.slurm.dcgm_job_mapping_dir;
+  if (mappings && !job.is_nested()) TRY(publish_job_mapping(*mappings, job));
   return job.process ? Result<void>{} : publish_job_folder(config_.slurm.jobs_directory, job);
 }
 

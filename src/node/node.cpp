@@ -30,6 +30,7 @@ class Reconciliation {
     std::ranges::copy_if(state_.jobs, std::back_inserter(finished), has_finished);
     std::erase_if(state_.jobs, has_finished);
     examine_gpus();
+    if (pass_.all_gpus) report_.host_power = host_power();
     if (pass_.dry_run) return;
 
     const bool journalled = succeeds(storage_.save(state_));
@@ -76,6 +77,19 @@ class Reconciliation {
       report_.gpus.push_back(std::move(status));
     }
     account_for_missing(present);
+  }
+
+  std::optional<Power> host_power() {
+    const MeterState& meter = state_.meter;
+    std::optional<Power> measured;
+    if (view_.now.uptime - meter.host_read_at <= view_.config.meter.bucket) measured = meter.host.node_power;
+    for (const auto& [uuid, mark] : meter.gpus) {
+      measured = measured && mark.power ? std::optional(*measured - *mark.power) : std::nullopt;
+    }
+    if (measured > Power{}) return measured;
+    if (view_.config.meter.host_power || examined_.empty()) return view_.config.meter.host_power;
+    const std::optional<Power> each = hardware_.model_of(*examined_.front()).host_power;
+    return each ? std::optional(*each * static_cast<double>(examined_.size())) : std::nullopt;
   }
 
   void account_for_missing(const std::set<std::string>& present) {
@@ -213,6 +227,7 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
       report.failures.push_back(fmt::format("GPU {}: {}", status.identity.index, *status.error));
   }
   report.jobs = std::move(state.jobs);
+  report.policy = state.policy;
   return report;
 }
 

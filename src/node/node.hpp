@@ -42,6 +42,10 @@ struct NodeReport {
   std::vector<std::string> failures;
   /// The job that the change was about, if there is one.
   std::string job_id;
+  /// The server's, as far as the node has it.
+  NodePolicy policy;
+  /// The node without its GPUs: measured where a sensor was read lately, and otherwise estimated.
+  std::optional<Power> host_power;
 };
 
 void fields(auto& field, Like<NodeReport> auto& report) {
@@ -53,6 +57,8 @@ void fields(auto& field, Like<NodeReport> auto& report) {
   field("jobs", report.jobs);
   field("failures", report.failures);
   field("job_id", report.job_id);
+ field("policy", report.policy);
+ field("host_power_w", report.host_power);
 }
 
 /// What an edit works on. Where the driver cannot be reached there are no GPUs.

@@ -102,7 +102,13 @@ bool claims_overlap(const NodeJob& a, const NodeJob& b) {
 void start_job(NodeView& view, NodeJob job) {
   job.stay.start = job.stay.end = view.now.wall;
   job.start_uptime = view.now.uptime;
-  for (const Claim& claim : job.claims) job.stay.gpus += claim.share;
+  for (Claim& claim : job.claims) {
+    job.stay.gpus += claim.share;
+    claim.index = -1;
+    for (const auto& gpu : view.gpus.gpus) {
+      if (gpu->identity().uuid == claim.gpu) claim.index = gpu->identity().index;
+    }
+  }
   unsettle(view.state, job.claims);
   view.report.job_id = job.id();
   job.is_new = true;

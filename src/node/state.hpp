@@ -82,12 +82,15 @@ struct Claim {
   std::string gpu;
   std::string slice;
   double share = 1;
+  /// NVML's, when the job began.
+  int index = 0;
 };
 
 void fields(auto& field, Like<Claim> auto& claim) {
   field("gpu", claim.gpu);
   field("slice", claim.slice);
   field("share", claim.share);
+ field("index", claim.index);
 }
 
 void fields(auto& field, Like<ProcessIdentity> auto& process) {

@@ -23,6 +23,12 @@ Duration read_clock(clockid_t clock) {
 Instant wall_clock() { return {read_clock(CLOCK_REALTIME)}; }
 Duration uptime() { return read_clock(CLOCK_BOOTTIME); }
 
+Duration thread_cpu_time() {
+  timespec used{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return (static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9) * units::s;
+}
+
 Moment this_moment() {
   static const std::string boot_id = read_kernel_file("/proc/sys/kernel/random/boot_id");
   return {wall_clock(), uptime(), boot_id};

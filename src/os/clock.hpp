@@ -16,6 +16,7 @@ struct Moment {
 /// To the millisecond.
 Instant wall_clock();
 Duration uptime();
+Duration thread_cpu_time();
 Moment this_moment();
 void pause_for(Duration span);
 

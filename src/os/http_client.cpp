@@ -91,6 +91,7 @@ Result<HttpAnswer> HttpClient::call(const HttpCall& request) {
   curl.set(handle, CURLOPT_HEADERDATA, &answer);
   if (is_loopback_host(host_of_url(request.url))) curl.set(handle, CURLOPT_PROXY, "");
   if (request.basic_login) curl.set(handle, CURLOPT_USERPWD, request.basic_login->c_str());
+  if (request.method) curl.set(handle, CURLOPT_CUSTOMREQUEST, request.method->c_str());
   if (request.ca_file) curl.set(handle, CURLOPT_CAINFO, request.ca_file->c_str());
   if (request.body) {
     curl.set(handle, CURLOPT_POSTFIELDS, request.body->data());

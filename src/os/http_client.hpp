@@ -24,6 +24,8 @@ struct HttpCall {
   Duration patience = 20 * units::s;
   /// Ends the call within a second of becoming true.
   const std::atomic<bool>* cancelled = nullptr;
+  /// In place of GET or POST.
+  std::optional<std::string> method;
 };
 
 struct HttpAnswer {

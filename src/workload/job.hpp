@@ -41,6 +41,8 @@ struct KnownStep {
   double duty_cycle = 0.85;
 };
 
+inline constexpr Duration usual_checkpoint_interval = 3 * units::h;
+
 struct GpuRange {
   int least = 1;
   int most = 1;

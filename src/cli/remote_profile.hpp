@@ -1,0 +1,20 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "server/client.hpp"
+
+namespace joulepod {
+
+/// The flags that make a `profile` command one for the server.
+struct RemoteProfileArguments {
+  ClientSettings client;
+  OptionalSetting nodes, group, wait;
+
+  [[nodiscard]] bool given() const { return nodes || group || client.server; }
+};
+
+Result<Output> remote_status(const Config& config, const RemoteProfileArguments& arguments, const Context& context);
+/// `change` has the profile, and whether to lock and to only try.
+Result<Output> remote_change(const Config& config, const RemoteProfileArguments& arguments, Json change, const Context& context);
+
+}  // namespace joulepod

@@ -1,0 +1,73 @@
+#include "demo/simulated_node.hpp"
+
+#include "node/requests.hpp"
+
+namespace joulepod {
+
+SimulatedNode::SimulatedNode(Config config, const SystemSpec& system, const Catalog& catalog, Instant booted)
+    : config_(std::move(config)), booted_(booted), time_(booted) {
+  const std::string model = "Simulated " + system.gpu.aliases.front();
+  for (int i = 0; i < system.gpus_per_node; ++i) {
+    SimulatedBoard& board = boards_.emplace_back(SimulatedBoard::of(system.gpu));
+    gpus_.gpus.push_back(simulated_gpu(board, {i, i, fmt::format("GPU-{}-{}", name(), i), model}, [this] { return time_ - booted_; }));
+  }
+  model_ = joulepod::model_of(catalog, model, gpus_.gpus.front()->abilities());
+  set_work(0, 0, {}, 1);
+}
+
+Result<void> SimulatedNode::save(const NodeState& state) {
+  state_ = state;
+  return {};
+}
+
+Result<void> SimulatedNode::store_usage(const UsageBatch& batch) {
+  const std::lock_guard guard(usage_mutex_);
+  usage_.push_back(batch);
+  return {};
+}
+
+std::vector<UsageBatch> SimulatedNode::take_usage() {
+  const std::lock_guard guard(usage_mutex_);
+  std::vector<UsageBatch> all(std::make_move_iterator(usage_.begin()), std::make_move_iterator(usage_.end()));
+  usage_.clear();
+  return all;
+}
+
+NodeReport SimulatedNode::update(Instant time, const Pass& pass, const Node::Edit& edit) {
+  time_ = std::max(time_, time);
+  return Node(config_, *this, *this).update(pass, edit).value();
+}
+
+void SimulatedNode::set_work(int first_gpu, int gpus, std::optional<Work> work, double duty) {
+  it_power_ = {};
+  for (int i = 0; i < std::ssize(boards_); ++i) {
+    SimulatedBoard& board = boards_[i];
+    board.advance(time_ - booted_);
+    if (i >= first_gpu && i < first_gpu + gpus) std::tie(board.work, board.duty) = std::pair{work, duty};
+    it_power_ += board.point().power + model_.host_power.value();
+  }
+}
+
+void SimulatedNode::connect(const ServerConfig& server, std::function<void()> wake) {
+  const auto usage_after = [this](std::int64_t row, int /*most*/) -> Result<UsagePage> {
+    const std::lock_guard guard(usage_mutex_);
+    for (; dropped_ < row && !usage_.empty(); ++dropped_) usage_.pop_front();
+    return usage_.empty() ? UsagePage{1, {}, row} : UsagePage{1, {usage_.front()}, dropped_ + 1};
+  };
+  link_ = std::make_unique<ServerLink>(server, name(), ServerLink::Callbacks{usage_after, std::move(wake), [](const std::string&) {}});
+}
+
+void SimulatedNode::tend(Instant time, bool meter) {
+  const std::optional<NodePolicy> policy = link_ ? link_->new_policy() : std::nullopt;
+  NodeReport report = update(time, {.all_gpus = true, .meter = meter}, [&](NodeView& view) {
+    if (policy) adopt_policy(view, *policy);
+    return Result<void>{};
+  });
+  if (link_) link_->show(std::move(report));
+}
+
+void SimulatedNode::hang_up() {
+  if (link_) link_->stop();
+}
+
+}  // namespace joulepod

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <mutex>
+
+#include "node/node.hpp"
+#include "os/http_server.hpp"
+
+namespace joulepod {
+
+/// The agent's /metrics and /healthz. It shows what the agent last saw, so a scrape wakes no GPU.
+class AgentMetrics {
+ public:
+  Result<void> listen(const ListenAddress& address);
+  /// `server_connected` is empty for a node with no server.
+  void show(const NodeReport& report, std::optional<bool> server_connected);
+  [[nodiscard]] std::string url() const { return server_ ? server_->url() : ""; }
+
+ private:
+  std::mutex mutex_;
+  std::string text_;
+  std::unique_ptr<HttpServer> server_;
+};
+
+}  // namespace joulepod

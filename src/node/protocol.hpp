@@ -1,0 +1,112 @@
+#pragma once
+
+#include "ledger/metered_usage.hpp"
+#include "node/node.hpp"
+#include "os/secrets.hpp"
+
+// What an agent and the server say to each other. docs/security.md explains why.
+//
+// The agent fetches a nonce, then opens a session with a key that only the true server can learn.
+// From then on each side signs every message with that key.
+
+namespace joulepod {
+
+inline constexpr const char* nonce_path = "/api/v1/agent/nonce";
+inline constexpr const char* agent_session_path = "/api/v1/agent/session";
+inline constexpr const char* sync_path = "/api/v1/agent/sync";
+inline constexpr const char* signature_header = "x-joulepod-signature";
+
+struct AgentHello {
+  std::string node;
+  std::string nonce;
+  /// Either a MUNGE credential, which holds this record again with the key in it...
+  std::string credential;
+  std::string key;
+  /// ...or a token's id, with proof of its secret.
+  std::string token;
+  std::string own_nonce;
+  std::string proof;
+
+  [[nodiscard]] std::string transcript() const { return fmt::format("{}\n{}\n{}", nonce, own_nonce, node); }
+};
+
+void fields(auto& field, Like<AgentHello> auto& hello) {
+  field("node", hello.node);
+  field("nonce", hello.nonce);
+  field("credential", hello.credential);
+  field("key", hello.key);
+  field("token", hello.token);
+  field("own_nonce", hello.own_nonce);
+  field("proof", hello.proof);
+}
+
+/// A token is "jp_ID_SECRET". As in SCRAM (RFC 5802), the server keeps only the digest of the
+/// client's key, which proves nothing by itself, and an agent never sends the secret.
+struct TokenKeys {
+  std::string id;
+  std::string client_key;
+
+  explicit TokenKeys(std::string_view token) : client_key(digest(token)) {
+    if (const auto parts = split(token, '_'); parts.size() == 3) id = parts[1];
+  }
+};
+
+inline std::string token_session_key(const std::string& client_key, const AgentHello& hello) {
+  return sign(client_key, "session\n" + hello.transcript());
+}
+
+/// `side` is "agent" or "server". The count rises with each message, so none can be played again.
+inline std::string message_signature(const std::string& key, std::string_view side, std::int64_t count, std::string_view body) {
+  return sign(key, fmt::format("{}\n{}\n{}", side, count, body));
+}
+
+/// How far the server has a node's ledger.
+struct UsageCursor {
+  std::int64_t ledger = 0;
+  std::int64_t row = 0;
+
+  bool operator==(const UsageCursor&) const = default;
+};
+
+void fields(auto& field, Like<UsageCursor> auto& cursor) {
+  field("ledger", cursor.ledger);
+  field("row", cursor.row);
+}
+
+struct UsageDelivery {
+  /// The batch has the node's rows after `after`, up to `last_row`.
+  UsageCursor after;
+  std::int64_t last_row = 0;
+  UsageBatch batch;
+};
+
+void fields(auto& field, Like<UsageDelivery> auto& delivery) {
+  field("after", delivery.after);
+  field("last_row", delivery.last_row);
+  field("batch", delivery.batch);
+}
+
+struct SyncRequest {
+  NodeReport report;
+  std::optional<UsageDelivery> usage;
+  /// Lets the server hold its reply until there is news, or the next report is due.
+  bool wait = false;
+};
+
+void fields(auto& field, Like<SyncRequest> auto& request) {
+  field("report", request.report);
+  field("usage", request.usage);
+  field("wait", request.wait);
+}
+
+struct SyncReply {
+  NodePolicy policy;
+  UsageCursor usage;
+};
+
+void fields(auto& field, Like<SyncReply> auto& reply) {
+  field("policy", reply.policy);
+  field("usage", reply.usage);
+}
+
+}  // namespace joulepod

@@ -1,0 +1,154 @@
+#include "node/server_link.hpp"
+
+#include <random>
+
+#include "core/limits.hpp"
+#include "os/users.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr int rows_in_a_delivery = 500;
+constexpr Duration longest_back_off = 10 * units::s;
+
+}  // namespace
+
+Result<uid_t> server_uid(const ServerConfig& config) {
+  if (const auto number = integer_in(0, INT32_MAX)(config.user)) return *number;
+  if (const auto user = user_named(config.user)) return user->uid;
+  return bad_input("there is no user {}; set [server] user to the name or uid that the server runs as", quote(config.user));
+}
+
+Result<std::optional<std::string>> configured_token(const ServerConfig& config) {
+  if (config.token) return config.token;
+  if (const auto token = environment("JOULEPOD_TOKEN"); token && !token->empty()) return printable(trim(*token));
+  if (!config.token_file) return std::nullopt;
+  return printable(trim(TRY(read_text_file(*config.token_file, limits::settings_file_bytes)).text));
+}
+
+std::string refusal_in(const HttpAnswer& answer) {
+  const std::string message = json_text(member(parse_json({"", answer.body}).value_or(JsonInput{}), "error"));
+  return message.empty() ? fmt::format("the server answered {}", answer.status) : printable(message.substr(0, 2000));
+}
+
+Result<HttpAnswer> AgentSession::call(const char* path, std::optional<std::string> body, std::vector<std::string> headers) {
+  headers.emplace_back("Content-Type: application/json");
+  HttpAnswer answer = TRY(http_.call({config_.url.value() + path, std::move(headers), std::move(body), {}, config_.ca_file, 90 * units::s, &cancelled_}));
+  if (answer.status != 200) return failure("{}", refusal_in(answer));
+  return answer;
+}
+
+Result<void> AgentSession::open() {
+  const auto text_in = [](const HttpAnswer& answer, const char* key) {
+    return printable(json_text(member(parse_json({"", answer.body}).value_or(JsonInput{}), key)));
+  };
+  AgentHello hello{node_, text_in(TRY(call(nonce_path, {})), "nonce")};
+  if (const auto token = TRY(configured_token(config_))) {
+    const TokenKeys keys(*token);
+    hello.token = keys.id;
+    hello.own_nonce = random_secret();
+    hello.proof = masked(keys.client_key, sign(digest(keys.client_key), hello.transcript()));
+    key_ = token_session_key(keys.client_key, hello);
+  } else {
+    AgentHello sealed = hello;
+    sealed.key = key_ = random_secret();
+    hello.credential = TRY(munge_credential(compact(to_record(sealed)), TRY(server_uid(config_)), config_.munge_socket));
+  }
+  id_ = text_in(TRY(call(agent_session_path, compact(to_record(hello)))), "session");
+  count_ = 0;
+  return {};
+}
+
+Result<SyncReply> AgentSession::sync(const SyncRequest& request) {
+  if (id_.empty()) TRY(open());
+  // Any failure ends the session, since the server may have restarted.
+  const std::string id = std::exchange(id_, "");
+  std::string body = compact(to_record(request));
+  ++count_;
+  const std::string header = fmt::format("Authorization: Agent {} {} {}", id, count_, message_signature(key_, "agent", count_, body));
+  HttpAnswer answer = TRY(call(sync_path, std::move(body), {header}));
+  if (!same_secret(answer.header(signature_header), message_signature(key_, "server", count_, answer.body))) {
+    return failure("the reply is not signed by the true server, and is ignored");
+  }
+  id_ = id;
+  return parse_record<SyncReply>("the server's reply", std::move(answer.body));
+}
+
+ServerLink::ServerLink(const ServerConfig& config, const std::string& node, Callbacks callbacks)
+    : node_(node), session_(config, node), callbacks_(std::move(callbacks)), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+void ServerLink::stop() {
+  thread_.request_stop();
+  session_.cancel();
+}
+
+void ServerLink::show(NodeReport report) {
+  const std::lock_guard lock(mutex_);
+  if (wanted_ == report.policy) wanted_.reset();
+  report_ = std::move(report);
+  shown_.notify_all();
+}
+
+std::optional<NodePolicy> ServerLink::new_policy() {
+  const std::lock_guard lock(mutex_);
+  return wanted_;
+}
+
+Result<std::optional<UsageDelivery>> ServerLink::next_delivery() {
+  if (!cursor_) return std::nullopt;
+  std::int64_t after = cursor_->row;
+  UsagePage page = TRY(callbacks_.usage_after(after, rows_in_a_delivery));
+  // The server's count is of another ledger, as after the node was installed anew.
+  if (page.ledger != cursor_->ledger && after > 0) page = TRY(callbacks_.usage_after(after = 0, rows_in_a_delivery));
+  if (page.last_row == after) return std::nullopt;
+  UsageDelivery delivery{{page.ledger, after}, page.last_row, {node_}};
+  for (UsageBatch& batch : page.batches) {
+    if (batch.node == node_) delivery.batch = std::move(batch);
+  }
+  return delivery;
+}
+
+Result<void> ServerLink::sync_once(const std::stop_token& stop) {
+  SyncRequest request{.wait = cursor_.has_value()};
+  std::unique_lock lock(mutex_);
+  // A node that cannot take its policy still reports, and says why.
+  shown_.wait_for(lock, stop, std::chrono::seconds(5), [&] { return report_ && !wanted_; });
+  if (!report_) return {};
+  request.report = *report_;
+  lock.unlock();
+
+  if (auto delivery = next_delivery()) {
+    request.usage = std::move(*delivery);
+  } else {
+    request.report.failures.push_back(delivery.error().message);
+  }
+  const SyncReply reply = TRY(session_.sync(request));
+  const bool usage_refused = request.usage && reply.usage == cursor_;
+  cursor_ = reply.usage;
+  lock.lock();
+  wanted_ = reply.policy == report_->policy ? std::nullopt : std::optional(reply.policy);
+  const bool has_news = wanted_.has_value();
+  lock.unlock();
+  if (has_news) callbacks_.wake();
+  if (usage_refused && !has_news) rest_for(stop, units::s);
+  return {};
+}
+
+void ServerLink::run(const std::stop_token& stop) {
+  std::minstd_rand random(std::random_device{}());
+  std::string problem;
+  Duration back_off;
+  // Spread out, so that a cluster does not come back at a restarted server all at once.
+  while (rest_for(stop, back_off * std::uniform_real_distribution(0.5, 1.0)(random))) {
+    const Result<void> outcome = sync_once(stop);
+    const std::string now = outcome ? "" : outcome.error().message;
+    if (std::exchange(problem, now) != now && !stop.stop_requested()) {
+      callbacks_.say(outcome ? "the server is back" : "no contact with the server, so the last policy holds: " + now);
+    }
+    connected_ = outcome.has_value();
+    if (!outcome) cursor_.reset();
+    back_off = outcome ? Duration{} : std::clamp(2 * back_off, 0.2 * units::s, longest_back_off);
+  }
+}
+
+}  // namespace joulepod

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "node/protocol.hpp"
+#include "os/http_client.hpp"
+#include "os/threads.hpp"
+
+namespace joulepod {
+
+/// The user whom a MUNGE credential for the server is restricted to.
+Result<uid_t> server_uid(const ServerConfig& config);
+/// $JOULEPOD_TOKEN, or the token file's. Empty if there is neither.
+Result<std::optional<std::string>> configured_token(const ServerConfig& config);
+/// The message in an answer that is not a success.
+std::string refusal_in(const HttpAnswer& answer);
+
+/// One agent's signed exchanges with the server.
+class AgentSession {
+ public:
+  AgentSession(ServerConfig config, std::string node) : config_(std::move(config)), node_(std::move(node)) {}
+
+  /// Opens the session if need be. A reply that the true server did not sign is an error.
+  Result<SyncReply> sync(const SyncRequest& request);
+  void cancel() { cancelled_ = true; }
+
+ private:
+  Result<void> open();
+  Result<HttpAnswer> call(const char* path, std::optional<std::string> body, std::vector<std::string> headers = {});
+
+  ServerConfig config_;
+  std::string node_;
+  HttpClient http_;
+  std::atomic<bool> cancelled_ = false;
+  std::string id_;
+  std::string key_;
+  std::int64_t count_ = 0;
+};
+
+/// Dials the server from a thread of its own: pushes the node's state and usage, and pulls its policy.
+class ServerLink {
+ public:
+  struct Callbacks {
+    /// All three are called on the link's thread.
+    std::function<Result<UsagePage>(std::int64_t after_row, int most)> usage_after;
+    /// `new_policy` has something.
+    std::function<void()> wake;
+    std::function<void(const std::string&)> say;
+  };
+
+  ServerLink(const ServerConfig& config, const std::string& node, Callbacks callbacks);
+  ~ServerLink() { stop(); }
+
+  /// The thread ends within a second.
+  void stop();
+  /// The node's state, to be sent with the next report.
+  void show(NodeReport report);
+  /// The server's policy, if the node does not have it yet.
+  std::optional<NodePolicy> new_policy();
+  [[nodiscard]] bool connected() const { return connected_; }
+
+ private:
+  void run(const std::stop_token& stop);
+  Result<void> sync_once(const std::stop_token& stop);
+  Result<std::optional<UsageDelivery>> next_delivery();
+
+  std::string node_;
+  AgentSession session_;
+  Callbacks callbacks_;
+  /// Empty until the server has said.
+  std::optional<UsageCursor> cursor_;
+  std::atomic<bool> connected_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable_any shown_;
+  std::optional<NodeReport> report_;
+  std::optional<NodePolicy> wanted_;
+  std::jthread thread_;
+};
+
+}  // namespace joulepod

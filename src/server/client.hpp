@@ -1,0 +1,34 @@
+#pragma once
+
+#include "node/config.hpp"
+#include "formats/json.hpp"
+#include "os/http_client.hpp"
+
+namespace joulepod {
+
+struct ClientSettings {
+  OptionalSetting server, token_file;
+};
+
+inline constexpr std::array<SettingKey<ClientSettings>, 2> client_keys{{
+    {"server", &ClientSettings::server, "URL", "The cluster's server; the config's by default"},
+    {"token_file", &ClientSettings::token_file, "FILE", "A token in place of MUNGE; also $JOULEPOD_TOKEN"},
+}};
+
+/// The command line's way to the server, as the user who runs it.
+class ServerClient {
+ public:
+  /// With no URL in the flags or the config, it is this machine's server.
+  static Result<ServerClient> connect(const Config& config, const ClientSettings& flags);
+
+  /// `target` is a path with its query. The server's warnings are added to `warnings`.
+  Result<std::string> fetch(const std::string& method, const std::string& target, const Json& body, Warnings& warnings);
+  Result<Json> ask(const std::string& method, const std::string& target, const Json& body = nullptr);
+  [[nodiscard]] const std::string& url() const { return config_.url.value(); }
+
+ private:
+  ServerConfig config_;
+  HttpClient http_;
+};
+
+}  // namespace joulepod

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "ledger/factors.hpp"
+#include "server/fleet.hpp"
+#include "server/gate.hpp"
+#include "server/usage_intake.hpp"
+
+namespace joulepod {
+
+/// Everything that the routes work on. Each part is safe to use from any thread.
+class ClusterService {
+ public:
+  static Result<std::unique_ptr<ClusterService>> open(Config config, bool simulated);
+  ClusterService(Config settings, bool is_simulated, Descriptor only_server, std::unique_ptr<Store> records, Ledger ledger, Catalog hardware);
+
+  [[nodiscard]] ClusterSettings settings() const;
+  /// `edit` changes the settings and describes that; both are then stored and sent to the nodes.
+  /// Returns the id of the audit entry.
+  Result<std::int64_t> change(const std::function<Result<AuditEntry>(ClusterSettings&)>& edit);
+
+  /// The site's factors for the last week and the next hours.
+  [[nodiscard]] std::shared_ptr<const FactorIndex> recent_factors() const;
+  /// What is wrong with the server itself.
+  [[nodiscard]] std::vector<std::string> problems() const;
+  /// Records the cluster's power, follows Slurm's partitions and keeps the factors fresh.
+  void keep_house();
+
+  [[nodiscard]] std::string ledger_file() const { return config.server.state_dir + "/ledger.sqlite"; }
+
+  const Config config;
+  /// The whole cluster is a demonstration.
+  const bool simulated;
+  const Catalog catalog;
+  const std::unique_ptr<Store> store;
+  Gate gate{config.server, *store};
+  AgentGate agent_gate{config.server, *store};
+  Fleet fleet{config.server.report_interval};
+  UsageIntake intake;
+
+ private:
+  Result<void> refresh_factors(Warnings& warnings);
+  Result<void> follow_partitions();
+
+  Descriptor only_server_;
+  std::mutex changing_;
+  mutable std::mutex mutex_;
+  ClusterSettings settings_;
+  std::shared_ptr<const FactorIndex> factors_;
+  Warnings site_problems_;
+  Warnings other_problems_;
+  std::optional<Duration> factors_at_;
+};
+
+/// Sums over the nodes that are reporting. Empty where none knows.
+struct FleetPower {
+  std::optional<Power> gpus;
+  std::optional<Power> it;
+};
+FleetPower power_of(const std::vector<SeenNode>& nodes);
+
+}  // namespace joulepod

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <span>
+
+#include "server/cluster_service.hpp"
+
+namespace joulepod {
+
+/// One request, once its caller is known.
+struct Call {
+  ClusterService& service;
+  const HttpRequest& request;
+  /// Nameless on a route that needs no login.
+  const Principal& caller;
+  /// What stood for {…} in the route's path.
+  std::string name;
+
+  /// Empty if it is absent or blank.
+  [[nodiscard]] OptionalSetting parameter(const std::string& key) const {
+    const auto found = request.query.find(key);
+    return found == request.query.end() || found->second.empty() ? std::nullopt : OptionalSetting({found->second, key});
+  }
+  template <class T>
+  [[nodiscard]] Result<T> body() const { return parse_record<T>("the body", request.body); }
+};
+
+using Answer = Result<HttpResponse>;
+
+inline HttpResponse json_response(const Json& value, unsigned status = 200) { return {status, compact(value)}; }
+inline HttpResponse error_response(unsigned status, const std::string& message) { return json_response({{"error", message}}, status); }
+
+struct Route {
+  std::string_view method;
+  std::string_view path;
+  /// The least role that may call it. Empty for a route that needs no login.
+  std::optional<Role> role;
+  /// Null for an agent's sync, whose answer comes later.
+  Answer (*answer)(const Call&);
+  /// It may take seconds, so it runs apart from the others.
+  bool slow = false;
+};
+
+/// src/server/openapi.json describes each.
+std::span<const Route> all_routes();
+
+// pages.cpp
+Answer get_asset(const Call& call);
+Answer get_health(const Call& call);
+Answer get_metrics(const Call& call);
+// session_routes.cpp
+Answer post_login(const Call& call);
+Answer get_login(const Call& call);
+Answer get_session(const Call& call);
+Answer delete_session(const Call& call);
+Answer get_audit(const Call& call);
+Answer get_nonce(const Call& call);
+Answer post_agent_session(const Call& call);
+// fleet_routes.cpp
+Answer get_overview(const Call& call);
+Answer get_nodes(const Call& call);
+Answer get_node(const Call& call);
+Answer get_groups(const Call& call);
+Answer put_group(const Call& call);
+Answer delete_group(const Call& call);
+// change_routes.cpp
+Answer get_profiles(const Call& call);
+Answer post_change(const Call& call);
+Answer get_change(const Call& call);
+Answer post_undo(const Call& call);
+// ledger_routes.cpp
+Answer get_jobs(const Call& call);
+Answer get_report(const Call& call);
+Answer post_closure(const Call& call);
+// planner_routes.cpp
+Answer get_planner(const Call& call);
+Answer post_plan(const Call& call);
+
+}  // namespace joulepod

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <mutex>
+
+#include "ledger/database.hpp"
+#include "server/cluster_settings.hpp"
+
+namespace joulepod {
+
+/// Each may do what those before it may. An agent is apart: it speaks only for its node.
+enum class Role { agent, user, viewer, administrator };
+inline constexpr std::array<Named<Role>, 4> role_names{
+    {{"agent", Role::agent}, {"user", Role::user}, {"viewer", Role::viewer}, {"administrator", Role::administrator}}};
+constexpr const auto& names_of(Role /*value*/) { return role_names; }
+
+struct AuditEntry {
+  std::string who;
+  std::string action;
+  std::string target;
+  Json before;
+  Json after;
+  std::int64_t id = 0;
+  Instant time = wall_clock();
+};
+
+struct Token {
+  std::string id;
+  /// The user, or for an agent the node, that it stands for.
+  std::string name;
+  Role role = Role::viewer;
+  /// A digest of a digest of the token.
+  std::string stored_key;
+  Instant created;
+};
+
+/// The server's own records: settings, tokens, the audit log and the history of power. Any thread
+/// may use it, and so may a command while the server runs. Each change is audited with it or not made.
+class Store {
+ public:
+  static constexpr const char* file_name = "server.sqlite";
+  static const Schema& schema();
+  static Result<std::unique_ptr<Store>> open(const std::string& state_dir);
+  explicit Store(Database database) : db_(std::move(database)) {}
+
+  Result<ClusterSettings> settings();
+  /// Returns the entry's id.
+  Result<std::int64_t> save_settings(const ClusterSettings& settings, const AuditEntry& entry);
+
+  Result<void> audit(const AuditEntry& entry);
+  /// The latest first.
+  Result<std::vector<AuditEntry>> audit_before(std::int64_t id, int most);
+
+  /// Returns the token, which is stored nowhere.
+  Result<std::string> create_token(const std::string& name, Role role, const std::string& by);
+  /// By id or by name. Returns how many.
+  Result<int> revoke_tokens(const std::string& which, const std::string& by);
+  Result<std::vector<Token>> tokens(const std::optional<std::string>& id = {});
+
+  Result<void> add_power(const std::vector<std::pair<Instant, Power>>& samples);
+  /// Mean IT power by the start of each step that has a sample.
+  Result<std::map<Instant, Power>> power_since(Instant from, Duration step);
+
+ private:
+  Result<void> read(const std::function<void()>& work);
+  Result<void> write(const std::function<void()>& work);
+  std::int64_t add_entry(const AuditEntry& entry);
+
+  std::mutex mutex_;
+  Database db_;
+};
+
+/// Copies the ledger and the server's records into a folder, while the server runs.
+Result<void> back_up_server(const std::string& state_dir, const std::string& folder);
+/// Puts the backup's ledger in place of the server's, which may be running; agents then send again
+/// what came after. The other records are restored only where the state folder has none.
+Result<void> restore_server(const std::string& state_dir, const std::string& folder, const std::string& by);
+
+}  // namespace joulepod
