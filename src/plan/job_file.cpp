@@ -11,7 +11,6 @@
 namespace joulepod {
 namespace {
 
-constexpr Duration usual_checkpoint_interval = 3 * units::h;
 
 /// 256, "128-512" or [128, 512].
 GpuRange read_gpus(const TomlTable& table) {
