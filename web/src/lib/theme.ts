@@ -1,0 +1,30 @@
+import { Store } from "./store";
+
+type Theme = "light" | "dark";
+
+const key = "joulepod-theme";
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+const systemTheme = (): Theme => (prefersDark.matches ? "dark" : "light");
+
+function chosenTheme(): Theme {
+  const kept = localStorage.getItem(key);
+  return kept === "light" || kept === "dark" ? kept : systemTheme();
+}
+
+export const theme = new Store(chosenTheme());
+
+function show(next: Theme): void {
+  document.documentElement.dataset.theme = next;
+  theme.set(next);
+}
+
+/** Choosing what the system has goes back to following the system. */
+export function toggleTheme(): void {
+  const next = theme.get() === "dark" ? "light" : "dark";
+  if (next === systemTheme()) localStorage.removeItem(key);
+  else localStorage.setItem(key, next);
+  show(next);
+}
+
+prefersDark.addEventListener("change", () => show(chosenTheme()));
+show(chosenTheme());

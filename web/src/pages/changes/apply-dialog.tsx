@@ -1,0 +1,146 @@
+import { useEffect, useState } from "preact/hooks";
+
+import { apiUrl, messageOf, send } from "../../api/client";
+import type { Change, Preview, Profile } from "../../api/cluster";
+import { useAction, useRemote } from "../../api/hooks";
+import { change, count, number, share, watts } from "../../lib/format";
+import { Dialog } from "../../ui/controls";
+import { Evidence, Facts, Notes } from "../../ui/layout";
+import { Loaded, Loading, Problem } from "../../ui/states";
+import { tracked } from "./tracked";
+
+export type Target = { group: string } | { nodes: string };
+
+/** The server's dry run of a request. It is never that of an earlier request. */
+function usePreview(request: object | null) {
+  const key = JSON.stringify(request);
+  const [answer, setAnswer] = useState<{ key?: string; preview?: Preview | null; error?: string }>(
+    {},
+  );
+  useEffect(() => {
+    if (!request) return;
+    let wanted = true;
+    send<Change>("POST", apiUrl("changes"), { ...request, dry_run: true }).then(
+      ({ preview }) => wanted && setAnswer({ key, preview }),
+      (error: unknown) => wanted && setAnswer({ key, error: messageOf(error) }),
+    );
+    return () => {
+      wanted = false;
+    };
+  }, [key]);
+  return answer.key === key ? answer : {};
+}
+
+function Effect({ preview }: { preview: Preview }) {
+  const { gpu_power_now_w: now, gpu_power_after_w: after, slowdown } = preview;
+  const difference = change(now, after);
+  return (
+    <>
+      <h3>
+        Expected effect <Evidence of="estimated" />
+      </h3>
+      <Facts
+        rows={[
+          ["GPU power", `${watts(now)} → ${watts(after)}${difference && ` (${difference})`}`],
+          slowdown !== null && slowdown < 0
+            ? ["Speed-up", share(-slowdown)]
+            : ["Slowdown", share(slowdown)],
+          ["Reaches", `${count(preview.nodes, "node")}, ${count(preview.gpus, "GPU")}`],
+          [
+            "Busy GPUs that change",
+            `${number(preview.affected_busy_gpus)} of ${number(preview.busy_gpus)}`,
+          ],
+        ]}
+      />
+      <Notes items={preview.notes} />
+    </>
+  );
+}
+
+interface ApplyDialogProps {
+  target: Target;
+  /** Whether the target is locked now; a new profile keeps the lock unless it is unticked. */
+  wasLocked?: boolean;
+  onClose: () => void;
+  onApplied: () => void;
+}
+
+export function ApplyDialog({ target, wasLocked = false, onClose, onApplied }: ApplyDialogProps) {
+  const profiles = useRemote<{ profiles: Profile[] }>(apiUrl("profiles"));
+  // Undefined until one is chosen; null clears.
+  const [profile, setProfile] = useState<string | null>();
+  const [lock, setLock] = useState(wasLocked);
+  const locked = lock && profile !== null;
+  const request = profile === undefined ? null : { ...target, profile, locked };
+  const { preview, error } = usePreview(request);
+  const action = useAction();
+  const where = "group" in target ? `group ${target.group}` : target.nodes;
+
+  const apply = async () => {
+    const made = await send<Change>("POST", apiUrl("changes"), { ...request, dry_run: false });
+    const what = `${profile ?? "no profile"}${locked ? ", locked," : ""} on ${where}`;
+    tracked.set({ change: made, what, undone: false });
+    onApplied();
+    onClose();
+  };
+  const choice = (name: string | null, description: string) => (
+    <label key={name} class="choice">
+      <input
+        type="radio"
+        name="profile"
+        checked={profile === name}
+        onChange={() => setProfile(name)}
+      />
+      <b>{name ?? "No profile"}</b> <span class="soft">{description}</span>
+    </label>
+  );
+
+  return (
+    <Dialog title={`Set the profile of ${where}`} onClose={onClose}>
+      <form
+        class="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (preview) action.run(apply);
+        }}
+      >
+        <Loaded from={profiles} what="the profiles">
+          {(list) => (
+            <div class="choices" role="radiogroup" aria-label="Profile">
+              {list.profiles.map(({ name, description }) => choice(name, description))}
+              {choice(null, "Clear what is set here")}
+            </div>
+          )}
+        </Loaded>
+        <label class="check">
+          <input
+            type="checkbox"
+            checked={locked}
+            disabled={profile === null}
+            onChange={(event) => setLock(event.currentTarget.checked)}
+          />
+          Lock it, so that jobs cannot choose another
+        </label>
+        <div class="preview" aria-live="polite">
+          {!request && (
+            <p class="soft">
+              Choose a profile to see its expected effect. Nothing changes until you apply it.
+            </p>
+          )}
+          {request && !preview && !error && <Loading what="Estimating the effect" />}
+          {preview && <Effect preview={preview} />}
+          <Problem message={error} />
+        </div>
+        <Problem message={action.error} />
+        <div class="row end">
+          <button type="button" onClick={onClose}>
+            Cancel
+          </button>
+          <button class="primary" disabled={!preview} aria-busy={action.busy}>
+            Apply
+          </button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,100 @@
+import { useState } from "preact/hooks";
+
+import { apiUrl, get, send } from "../../api/client";
+import { type Group, groupKinds } from "../../api/cluster";
+import { useAction } from "../../api/hooks";
+import { count } from "../../lib/format";
+import { Dialog, Select, TextField } from "../../ui/controls";
+import { Problem } from "../../ui/states";
+
+interface GroupDialogProps {
+  /** The group to edit; without one, a group is made. */
+  group?: Group;
+  nodes?: string;
+  onClose: () => void;
+  onSaved: () => void;
+}
+
+export function GroupDialog({ group, nodes: given = "", onClose, onSaved }: GroupDialogProps) {
+  const [name, setName] = useState(group?.name ?? "");
+  const [kind, setKind] = useState<string>(group?.kind ?? "hosts");
+  const [nodes, setNodes] = useState(group?.nodes ?? given);
+  const action = useAction();
+
+  const save = async () => {
+    const named = name.trim();
+    // PUT replaces, and the nodes of a replaced group would take its profile unseen.
+    if (
+      !group &&
+      (await get<{ groups: Group[] }>(apiUrl("groups"))).groups.some((each) => each.name === named)
+    ) {
+      throw new Error(`There is a group named ${named} already; edit it, or choose another name.`);
+    }
+    await send("PUT", apiUrl(["groups", named]), { kind, nodes: nodes.trim() });
+    onSaved();
+    onClose();
+  };
+  return (
+    <Dialog title={group ? `Edit group ${group.name}` : "New group"} onClose={onClose}>
+      <form
+        class="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          action.run(save);
+        }}
+      >
+        {!group && <TextField label="Name" value={name} onInput={setName} required />}
+        <Select label="Kind" value={kind} options={groupKinds} onChange={setKind} />
+        <TextField
+          label="Nodes"
+          placeholder="dgx[001-004,009]"
+          value={nodes}
+          onInput={setNodes}
+          required
+        />
+        {group?.profile && (
+          <p class="soft">
+            Nodes that join take {group.profile} at once, and nodes that leave lose it.
+          </p>
+        )}
+        <Problem message={action.error} />
+        <div class="row end">
+          <button type="button" onClick={onClose}>
+            Cancel
+          </button>
+          <button class="primary" aria-busy={action.busy}>
+            Save
+          </button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}
+
+export function DeleteDialog({ group, onClose, onSaved }: GroupDialogProps & { group: Group }) {
+  const action = useAction();
+  const remove = async () => {
+    await send("DELETE", apiUrl(["groups", group.name]));
+    onSaved();
+    onClose();
+  };
+  return (
+    <Dialog title={`Delete group ${group.name}?`} onClose={onClose}>
+      <div class="stack">
+        <p>
+          It holds {count(group.node_count, "node")}
+          {group.profile
+            ? `, which will no longer take ${group.profile} from it.`
+            : ", and sets no profile."}
+        </p>
+        <Problem message={action.error} />
+        <div class="row end">
+          <button onClick={onClose}>Cancel</button>
+          <button class="danger" aria-busy={action.busy} onClick={() => action.run(remove)}>
+            Delete
+          </button>
+        </div>
+      </div>
+    </Dialog>
+  );
+}

@@ -1,0 +1,123 @@
+import { useState } from "preact/hooks";
+
+import { apiUrl } from "../../api/client";
+import { type Group, groupKinds } from "../../api/cluster";
+import { liveMs, useMayWrite, useRemote } from "../../api/hooks";
+import { byName, number } from "../../lib/format";
+import { href, type Route, setQuery } from "../../lib/route";
+import { Select, TextField } from "../../ui/controls";
+import { PageHead } from "../../ui/layout";
+import { ProfileName, StateBadges } from "../../ui/node-state";
+import { Empty, Loaded } from "../../ui/states";
+import { Table } from "../../ui/table";
+import { ApplyDialog } from "../changes/apply-dialog";
+import { DeleteDialog, GroupDialog } from "./group-dialog";
+
+type Task = { verb: "Set profile" | "Edit" | "Delete"; group: Group } | { verb: "New" };
+
+function GroupTable({ groups, onTask }: { groups: Group[]; onTask: (task: Task) => void }) {
+  const mayWrite = useMayWrite();
+  const buttons = (group: Group) =>
+    (["Set profile", "Edit", "Delete"] as const).map((verb) => (
+      <button
+        key={verb}
+        class={verb === "Set profile" ? "compact" : "compact quiet"}
+        aria-label={`${verb}: ${group.name}`}
+        onClick={() => onTask({ verb, group })}
+      >
+        {verb}
+      </button>
+    ));
+  return (
+    <Table
+      label="Groups"
+      rows={groups}
+      keyOf={(group) => group.name}
+      columns={[
+        {
+          title: "Group",
+          cell: ({ name }) => <a href={href("nodes", "", { group: name })}>{name}</a>,
+        },
+        { title: "Kind", cell: (group) => <span class="soft">{group.kind}</span> },
+        { title: "Nodes", kind: "prose", cell: (group) => group.nodes },
+        { title: "Count", kind: "figure", cell: (group) => number(group.node_count) },
+        { title: "Profile", cell: (group) => <ProfileName {...group} /> },
+        { title: "States", kind: "prose", cell: (group) => <StateBadges counts={group.states} /> },
+        mayWrite && { title: "Actions", kind: "figure", cell: buttons },
+      ]}
+    />
+  );
+}
+
+export function GroupsPage({ query }: Pick<Route, "query">) {
+  const { search = "", kind = "" } = query;
+  const remote = useRemote<{ groups: Group[] }>(apiUrl("groups"), liveMs);
+  const mayWrite = useMayWrite();
+  const [task, setTask] = useState<Task>();
+  const part = search.trim().toLowerCase();
+  const matching = (remote.data?.groups ?? [])
+    .filter((group) => !kind || group.kind === kind)
+    .filter((group) =>
+      [group.name, group.nodes, group.profile].some((text) => text?.toLowerCase().includes(part)),
+    )
+    .sort(
+      (a, b) => groupKinds.indexOf(a.kind) - groupKinds.indexOf(b.kind) || byName(a.name, b.name),
+    );
+  const ending = { onClose: () => setTask(undefined), onSaved: remote.reload };
+
+  return (
+    <>
+      <PageHead
+        title="Groups"
+        lead="A group's profile is the default of its nodes. A locked one binds their jobs too."
+      >
+        {mayWrite && (
+          <button class="primary" onClick={() => setTask({ verb: "New" })}>
+            New group
+          </button>
+        )}
+      </PageHead>
+      <div class="filters">
+        <TextField
+          type="search"
+          label="Search"
+          placeholder="Name or profile"
+          value={search}
+          onInput={(next) => setQuery({ search: next })}
+        />
+        <Select
+          label="Kind"
+          value={kind}
+          options={[["", "Any"], ...groupKinds]}
+          onChange={(next) => setQuery({ kind: next })}
+        />
+      </div>
+      <Loaded from={remote} what="the groups">
+        {({ groups }) => (
+          <div class="panel">
+            {groups.length === 0 ? (
+              <Empty title="No groups yet">
+                A group is a host list, a partition or a rack whose nodes share a profile.
+              </Empty>
+            ) : matching.length === 0 ? (
+              <Empty title="No group matches" />
+            ) : (
+              <GroupTable groups={matching} onTask={setTask} />
+            )}
+          </div>
+        )}
+      </Loaded>
+      {task?.verb === "Set profile" && (
+        <ApplyDialog
+          target={{ group: task.group.name }}
+          wasLocked={task.group.locked}
+          onClose={ending.onClose}
+          onApplied={remote.reload}
+        />
+      )}
+      {task?.verb === "New" && <GroupDialog {...ending} />}
+      {task?.verb === "Edit" && <GroupDialog group={task.group} {...ending} />}
+      {task?.verb === "Delete" && <DeleteDialog group={task.group} {...ending} />}
+    </>
+  );
+}

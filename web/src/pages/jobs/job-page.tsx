@@ -1,0 +1,147 @@
+import { apiUrl } from "../../api/client";
+import { ledgerMs, useRemote, useSession } from "../../api/hooks";
+import type { JobList, Receipt } from "../../api/ledger";
+import {
+  duration,
+  energy,
+  intensity,
+  mass,
+  number,
+  pue,
+  ratio,
+  time,
+  unknown,
+  watts,
+} from "../../lib/format";
+import { href } from "../../lib/route";
+import { stepsOf } from "../../lib/steps";
+import { Chart } from "../../ui/chart";
+import { Download } from "../../ui/controls";
+import { Card, Evidence, Facts, Notes, PageHead, Panel } from "../../ui/layout";
+import { Loaded } from "../../ui/states";
+import { EnergyParts, otherCosts, Sources } from "../../ui/tally";
+import { JobState } from "./job-state";
+
+function JobFacts({ job }: { job: Receipt }) {
+  const seesNodes = useSession()?.role !== "user";
+  return (
+    <Panel title="The job" aside={<JobState state={job.state} />}>
+      <Facts
+        rows={[
+          ["Name", job.name],
+          ["Owner", [job.user, job.account].filter(Boolean).join(", in account ")],
+          ["Partition", job.partition],
+          ["Ran", `${time(job.start)} to ${job.state === "RUNNING" ? "now" : time(job.end)}`],
+          [
+            "Nodes",
+            job.nodes && seesNodes ? (
+              <a href={href("nodes", "", { search: job.nodes })}>{job.nodes}</a>
+            ) : (
+              job.nodes
+            ),
+          ],
+          ["Profile", job.profile ?? unknown],
+          [
+            "Throttled",
+            job.throttled_gpu_s === null
+              ? unknown
+              : `${number(job.throttled_gpu_s / 3600)} GPU-hours`,
+          ],
+          ["Market-based carbon", job.market_carbon_kg !== null && mass(job.market_carbon_kg)],
+          ...otherCosts(job, job.sources),
+        ]}
+      />
+    </Panel>
+  );
+}
+
+function Run({ job }: { job: Receipt }) {
+  const power = stepsOf(job.power ?? []);
+  const kgPerKwh = ratio(job.carbon_kg, job.facility_energy_kwh);
+  return (
+    <>
+      <div class="cards">
+        <Card
+          label="IT energy"
+          value={energy(job.it_energy_kwh)}
+          evidence={job.evidence}
+          detail="GPUs and host"
+        />
+        <Card
+          label="Facility energy"
+          value={energy(job.facility_energy_kwh)}
+          evidence="estimated"
+          detail={`Mean PUE ${pue(job.mean_pue)}`}
+        />
+        <Card
+          label="Carbon (CO₂e)"
+          value={mass(job.carbon_kg)}
+          evidence="estimated"
+          detail={`Mean intensity ${intensity(kgPerKwh === null ? null : kgPerKwh * 1000)}`}
+        />
+        <Card
+          label="Time"
+          value={duration(job.duration_s)}
+          detail={`${number(job.gpus)} × ${job.gpu_models.join(", ") || "GPU"}`}
+        />
+      </div>
+      <Panel title="GPU power" aside={<Evidence of={job.evidence} />}>
+        <Chart
+          label="GPU power"
+          height={220}
+          format={watts}
+          fromZero
+          stepped
+          whenEmpty="The ledger holds no power over time for this job."
+          times={power.times}
+          series={[
+            {
+              label: "All its GPUs",
+              tone: "a",
+              fill: true,
+              values: power.values((each) => each.gpu_power_w),
+            },
+          ]}
+        />
+      </Panel>
+      <div class="halves">
+        <JobFacts job={job} />
+        <EnergyParts tally={job} />
+      </div>
+      <Sources sources={job.sources} notes={job.notes} />
+    </>
+  );
+}
+
+export function JobPage({ id }: { id: string }) {
+  const remote = useRemote<JobList>(apiUrl(["jobs", id]), ledgerMs);
+  return (
+    <>
+      <PageHead title={`Job ${id}`} lead={<a href={href("jobs")}>← All jobs</a>}>
+        {remote.data && <Download url={apiUrl(["jobs", id], { format: "csv" })}>CSV</Download>}
+        {remote.data?.jobs.every((job) => job.carbon_kg !== null) && (
+          <Download url={apiUrl(["jobs", id], { format: "hugging-face" })}>
+            Hugging Face card
+          </Download>
+        )}
+      </PageHead>
+      <Loaded from={remote} what="this job">
+        {({ jobs, warnings = [] }) => (
+          <>
+            {jobs.map((job) => (
+              <div class="stack" key={`${job.job_id} ${job.start ?? ""}`}>
+                {jobs.length > 1 && (
+                  <h2>
+                    {job.array_id ?? job.job_id}, from {time(job.start)}
+                  </h2>
+                )}
+                <Run job={job} />
+              </div>
+            ))}
+            <Notes items={warnings} />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}

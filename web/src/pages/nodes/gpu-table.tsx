@@ -1,0 +1,80 @@
+import type { Gpu } from "../../api/cluster";
+import { capitalised, ratio, unknown, watts } from "../../lib/format";
+import { compressHosts } from "../../lib/host-list";
+import { href } from "../../lib/route";
+import { Meter, Notes } from "../../ui/layout";
+import { ProfileName, StateBadge } from "../../ui/node-state";
+import { Table } from "../../ui/table";
+
+/** Says each thing once, for all the GPUs that it is true of. */
+function reasons(gpus: Gpu[]): string[] {
+  const said = new Map<string, string[]>();
+  for (const gpu of gpus) {
+    const held =
+      gpu.throttle_reasons.length > 0 && `held back by ${gpu.throttle_reasons.join(", ")}`;
+    for (const remark of new Set([gpu.error, ...gpu.notes, held])) {
+      if (remark) said.set(remark, [...(said.get(remark) ?? []), String(gpu.index)]);
+    }
+  }
+  return [...said].map(
+    ([remark, indices]) => `GPU ${compressHosts(indices).replace(/[[\]]/g, "")}: ${remark}`,
+  );
+}
+
+/** Without `live`, the GPUs are as last reported, and nothing is claimed of them now. */
+export function GpuTable({ gpus, live }: { gpus: Gpu[]; live: boolean }) {
+  const draw = (gpu: Gpu) => (live ? gpu.power_w : null);
+  return (
+    <>
+      <Table
+        label="GPUs"
+        rows={gpus}
+        keyOf={(gpu) => gpu.index}
+        columns={[
+          { title: "GPU", cell: (gpu) => <b title={gpu.uuid}>{gpu.index}</b> },
+          {
+            title: "State",
+            cell: (gpu) =>
+              live ? (
+                <StateBadge state={gpu.error ? "failed" : gpu.in_sync ? "applied" : "pending"} />
+              ) : (
+                unknown
+              ),
+          },
+          {
+            title: "Profile",
+            cell: (gpu) => (gpu.profile === null ? unknown : <ProfileName {...gpu} />),
+          },
+          { title: "Why", kind: "prose", cell: (gpu) => capitalised(gpu.origin) },
+          { title: "Method", cell: (gpu) => gpu.method || unknown },
+          { title: "Wanted", cell: (gpu) => (gpu.method ? gpu.wanted.text : unknown) },
+          { title: "Has", cell: (gpu) => (gpu.method ? gpu.applied.text : unknown) },
+          { title: "Enforced", kind: "figure", cell: (gpu) => watts(gpu.enforced_power_limit_w) },
+          { title: "Baseline", kind: "figure", cell: (gpu) => watts(gpu.baseline.power_limit_w) },
+          {
+            title: "Draws",
+            kind: "figure",
+            cell: (gpu) => (
+              <>
+                {watts(draw(gpu))} <Meter share={ratio(draw(gpu), gpu.baseline.power_limit_w)} />
+              </>
+            ),
+          },
+          {
+            title: "Jobs",
+            cell: (gpu) => (
+              <span class="badges">
+                {gpu.jobs.map((id) => (
+                  <a key={id} href={href("jobs", id)}>
+                    {id}
+                  </a>
+                ))}
+              </span>
+            ),
+          },
+        ]}
+      />
+      <Notes items={reasons(gpus)} />
+    </>
+  );
+}

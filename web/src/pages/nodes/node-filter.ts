@@ -1,0 +1,38 @@
+import { type ClusterNode, nodeStates } from "../../api/cluster";
+import { byName } from "../../lib/format";
+import { expandHosts } from "../../lib/host-list";
+
+type Test = (node: ClusterNode) => boolean;
+
+function wordTest(word: string): Test {
+  if (/[[,]/.test(word)) {
+    const names = new Set(expandHosts(word));
+    return (node) => names.has(node.name);
+  }
+  const part = word.toLowerCase();
+  return (node) =>
+    [
+      node.name,
+      node.rack,
+      node.profile,
+      node.gpu_model,
+      node.state,
+      ...node.groups,
+      ...node.profiles_in_force,
+    ].some((text) => text?.toLowerCase().includes(part));
+}
+
+/** Every word must match: a host list by name, and any other as part of what the table shows. */
+export function searchTest(search: string): Test {
+  const tests = search.split(/\s+/).filter(Boolean).map(wordTest);
+  return (node) => tests.every((test) => test(node));
+}
+
+const orders: Record<string, ((a: ClusterNode, b: ClusterNode) => number) | undefined> = {
+  state: (a, b) => nodeStates.indexOf(a.state) - nodeStates.indexOf(b.state),
+  power: (a, b) => (b.gpu_power_w ?? -1) - (a.gpu_power_w ?? -1),
+};
+
+export function sortedNodes(nodes: ClusterNode[], by: string): ClusterNode[] {
+  return [...nodes].sort((a, b) => (orders[by]?.(a, b) ?? 0) || byName(a.name, b.name));
+}

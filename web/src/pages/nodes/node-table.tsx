@@ -1,0 +1,105 @@
+import type { ClusterNode } from "../../api/cluster";
+import { useGpuEvidence, useMayWrite } from "../../api/hooks";
+import { number, ratio, time, unknown, watts } from "../../lib/format";
+import { href, setQuery } from "../../lib/route";
+import { Meter } from "../../ui/layout";
+import { isReporting, ProfileName, StateBadge } from "../../ui/node-state";
+import { type Column, Table } from "../../ui/table";
+
+export function lastHeard(node: ClusterNode): string {
+  return node.last_seen === null ? "never heard from" : `last heard ${time(node.last_seen)}`;
+}
+
+interface NodeTableProps {
+  rows: ClusterNode[];
+  /** The rows of every page, which the box in the heading selects. */
+  matching: ClusterNode[];
+  sort: string;
+  selected: ReadonlySet<string>;
+  onSelect: (nodes: ClusterNode[], on: boolean) => void;
+}
+
+export function NodeTable({ rows, matching, sort, selected, onSelect }: NodeTableProps) {
+  const evidence = useGpuEvidence();
+  const mayWrite = useMayWrite();
+  const tick = (label: string, nodes: ClusterNode[]) => {
+    const ticked = nodes.filter((node) => selected.has(node.name)).length;
+    return (
+      <input
+        type="checkbox"
+        aria-label={label}
+        checked={ticked === nodes.length}
+        indeterminate={ticked > 0 && ticked < nodes.length}
+        onChange={(event) => onSelect(nodes, event.currentTarget.checked)}
+      />
+    );
+  };
+  const sortable = (title: string, by: string, way: Column<ClusterNode>["sorted"]) => ({
+    title,
+    sorted: sort === by ? way : undefined,
+    head: (
+      <button class="sort" onClick={() => setQuery({ sort: by, offset: null })}>
+        {title}
+      </button>
+    ),
+  });
+  return (
+    <Table
+      label="Nodes"
+      rows={rows}
+      keyOf={(node) => node.name}
+      classOf={(node) => (selected.has(node.name) ? "marked" : "")}
+      columns={[
+        mayWrite && {
+          title: "Select",
+          kind: "tick",
+          head: tick("Select all that match", matching),
+          cell: (node) => tick(`Select ${node.name}`, [node]),
+        },
+        {
+          ...sortable("Node", "name", "ascending"),
+          cell: ({ name }) => <a href={href("nodes", name)}>{name}</a>,
+        },
+        {
+          ...sortable("State", "state", "ascending"),
+          kind: "prose",
+          cell: (node) => (
+            <>
+              <StateBadge state={node.state} />{" "}
+              <span class="soft small">
+                {isReporting(node.state) ? node.message : lastHeard(node)}
+              </span>
+            </>
+          ),
+        },
+        {
+          title: "Groups",
+          kind: "prose",
+          cell: (node) => <span class="soft">{node.groups.join(", ")}</span>,
+        },
+        { title: "Default profile", cell: (node) => <ProfileName {...node} /> },
+        {
+          title: "In force",
+          kind: "prose",
+          cell: (node) => (isReporting(node.state) && node.profiles_in_force.join(", ")) || unknown,
+        },
+        {
+          title: "Busy GPUs",
+          kind: "figure",
+          cell: (node) =>
+            isReporting(node.state) ? `${number(node.busy_gpus)} of ${number(node.gpus)}` : unknown,
+        },
+        {
+          ...sortable(`GPU power (${evidence})`, "power", "descending"),
+          kind: "figure",
+          cell: (node) => (
+            <>
+              {watts(node.gpu_power_w)}{" "}
+              <Meter share={ratio(node.gpu_power_w, node.gpu_power_limit_w)} />
+            </>
+          ),
+        },
+      ]}
+    />
+  );
+}

@@ -1,0 +1,171 @@
+import { useState } from "preact/hooks";
+
+import { apiUrl } from "../../api/client";
+import { useRemote } from "../../api/hooks";
+import type { Report } from "../../api/ledger";
+import {
+  capitalised,
+  count,
+  energy,
+  mass,
+  number,
+  pue,
+  ratio,
+  share,
+  time,
+  withUnit,
+} from "../../lib/format";
+import { type Route, setQuery } from "../../lib/route";
+import { Download, Pager, Select } from "../../ui/controls";
+import { Card, Evidence, Facts, Meter, Notes, PageHead, Panel } from "../../ui/layout";
+import { Empty, Loaded } from "../../ui/states";
+import { Table } from "../../ui/table";
+import { EnergyParts, otherCosts, Sources } from "../../ui/tally";
+import { periodOptions, periodQuery } from "./periods";
+import { Timeline } from "./timeline";
+
+const groupings = ["account", "user", "partition", "profile", "node", "group"];
+const pageSize = 20;
+// A report adds up the whole period, and moves little from one minute to the next.
+const refreshMs = 60_000;
+
+function Breakdown({ report }: { report: Report }) {
+  const [offset, setOffset] = useState(0);
+  const rows = report.groups.slice(offset, offset + pageSize);
+  const total = report.total.it_energy_kwh;
+  return (
+    <Panel title={`By ${report.by}`}>
+      <Table
+        label={`Usage by ${report.by}`}
+        rows={rows}
+        keyOf={(row) => row.name}
+        columns={[
+          { title: capitalised(report.by), kind: "prose", cell: (row) => row.name },
+          { title: "Jobs", kind: "figure", cell: (row) => number(row.jobs) },
+          { title: "GPU-hours", kind: "figure", cell: (row) => number(row.gpu_hours) },
+          { title: "IT energy", kind: "figure", cell: (row) => energy(row.it_energy_kwh) },
+          {
+            title: "Facility energy",
+            kind: "figure",
+            cell: (row) => energy(row.facility_energy_kwh),
+          },
+          { title: "Carbon", kind: "figure", cell: (row) => mass(row.carbon_kg) },
+          {
+            title: "Share of IT energy",
+            kind: "figure",
+            cell: (row) => (
+              <>
+                {share(ratio(row.it_energy_kwh, total))}{" "}
+                <Meter share={ratio(row.it_energy_kwh, total)} />
+              </>
+            ),
+          },
+        ]}
+      />
+      <Pager
+        offset={offset}
+        size={pageSize}
+        shown={rows.length}
+        total={report.groups.length}
+        more={offset + pageSize < report.groups.length}
+        onMove={setOffset}
+      />
+    </Panel>
+  );
+}
+
+function Figures({ report }: { report: Report }) {
+  const { total } = report;
+  if (!total.gpu_hours && !total.it_energy_kwh) {
+    return (
+      <div class="panel">
+        <Empty title="No usage is recorded for this period">Try another period.</Empty>
+        <Notes items={report.notes} />
+      </div>
+    );
+  }
+  return (
+    <>
+      <div class="cards">
+        <Card
+          label="IT energy"
+          value={energy(total.it_energy_kwh)}
+          evidence={total.evidence}
+          detail={count(total.jobs, "job")}
+        />
+        <Card
+          label="Facility energy"
+          value={energy(total.facility_energy_kwh)}
+          evidence="estimated"
+          detail={`PUE ${pue(report.pue)}`}
+        />
+        <Card
+          label="Carbon (CO₂e)"
+          value={mass(total.carbon_kg)}
+          evidence="estimated"
+          detail="Without embodied carbon"
+        />
+        <Card
+          label="Idle waste"
+          value={energy(total.idle_energy_kwh)}
+          evidence={total.evidence}
+          detail={`${share(ratio(total.idle_energy_kwh, total.it_energy_kwh))} of IT energy`}
+        />
+      </div>
+      <Timeline stretches={report.timeline} />
+      <Breakdown key={`${report.by} ${report.groups.length}`} report={report} />
+      <div class="halves">
+        <Panel title="For disclosure" aside={<Evidence of="estimated" />}>
+          <Facts
+            rows={[
+              ["Scope 2, by location", mass(report.scope2_location_kg)],
+              ["Scope 2, by market", mass(report.scope2_market_kg)],
+              ["SCI", withUnit(report.sci_g_per_gpu_hour, "g per GPU-hour")],
+              ["CUE", withUnit(report.cue_kg_per_kwh, "kg per kWh of IT energy")],
+              ["WUE", withUnit(report.wue_l_per_kwh, "L per kWh of IT energy")],
+              ...otherCosts(total, report.sources),
+            ]}
+          />
+        </Panel>
+        <EnergyParts tally={total} />
+      </div>
+      <Sources sources={report.sources} notes={report.notes} />
+    </>
+  );
+}
+
+export function ReportsPage({ query }: Pick<Route, "query">) {
+  const { by = "account", period = "7d" } = query;
+  const asked = { by, ...periodQuery(period) };
+  const remote = useRemote<Report>(apiUrl("report", asked), refreshMs);
+  const report = remote.data;
+  const lead = report
+    ? `${time(report.from)} to ${time(report.to)} UTC${report.closed ? ", closed" : ""}`
+    : "Energy and carbon over a period.";
+  return (
+    <>
+      <PageHead title="Reports" lead={lead}>
+        <Download url={apiUrl("report", { ...asked, format: "csv" })}>CSV</Download>
+        <Download url={apiUrl("report", { ...asked, format: "html" })}>HTML</Download>
+        <Download url={apiUrl("report", { ...asked, format: "audit" })}>Usage rows</Download>
+      </PageHead>
+      <div class="filters">
+        <Select
+          label="Period"
+          value={period}
+          options={periodOptions(new Date())}
+          onChange={(next) => setQuery({ period: next })}
+        />
+        <Select
+          label="Group by"
+          value={by}
+          options={groupings}
+          onChange={(next) => setQuery({ by: next })}
+        />
+      </div>
+      <Loaded from={remote} what="the report">
+        {(data) => <Figures report={data} />}
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,58 @@
+import type { Figure } from "../../api/cluster";
+import type { Stretch } from "../../api/ledger";
+import { epoch, kilowatts, mass, ratio } from "../../lib/format";
+import { stepsOf } from "../../lib/steps";
+import { Chart } from "../../ui/chart";
+import { Evidence, Panel } from "../../ui/layout";
+
+export function Timeline({ stretches }: { stretches: Stretch[] }) {
+  const steps = stepsOf(stretches);
+  // Stretches differ in length, so their sums are drawn as rates.
+  const hourly = (of: (stretch: Stretch) => Figure) =>
+    steps.values((stretch) =>
+      ratio(of(stretch), (epoch(stretch.end) - epoch(stretch.start)) / 3600),
+    );
+  const shared = { times: steps.times, height: 180, fromZero: true, stepped: true };
+  return (
+    <div class="halves">
+      <Panel title="Mean power" aside={<Evidence of="estimated" />}>
+        <Chart
+          {...shared}
+          label="Mean power"
+          format={kilowatts}
+          whenEmpty="No energy is known for this period."
+          series={[
+            {
+              label: "IT",
+              tone: "a",
+              fill: true,
+              values: hourly((stretch) => stretch.it_energy_kwh),
+            },
+            {
+              label: "Facility",
+              tone: "c",
+              values: hourly((stretch) => stretch.facility_energy_kwh),
+            },
+            { label: "Idle", tone: "muted", values: hourly((stretch) => stretch.idle_energy_kwh) },
+          ]}
+        />
+      </Panel>
+      <Panel title="Carbon per hour" aside={<Evidence of="estimated" />}>
+        <Chart
+          {...shared}
+          label="Carbon per hour"
+          format={mass}
+          whenEmpty="No carbon is known for this period."
+          series={[
+            {
+              label: "CO₂e",
+              tone: "b",
+              fill: true,
+              values: hourly((stretch) => stretch.carbon_kg),
+            },
+          ]}
+        />
+      </Panel>
+    </div>
+  );
+}

@@ -1,0 +1,47 @@
+import type { ComponentChildren } from "preact";
+
+import type { Role } from "../api/cluster";
+import type { Route } from "../lib/route";
+import { AuditPage } from "../pages/audit/audit-page";
+import { GroupsPage } from "../pages/groups/groups-page";
+import { JobPage } from "../pages/jobs/job-page";
+import { JobsPage } from "../pages/jobs/jobs-page";
+import { NodePage } from "../pages/nodes/node-page";
+import { NodesPage } from "../pages/nodes/nodes-page";
+import { OverviewPage } from "../pages/overview/overview-page";
+import { PlannerPage } from "../pages/planner/planner-page";
+import { ReportsPage } from "../pages/reports/reports-page";
+import { capitalised } from "../lib/format";
+import type { IconName } from "../ui/icon";
+
+export interface Page {
+  name: IconName;
+  /** Whether the role "user" may open it. The server decides; this only hides dead ends. */
+  forUsers?: boolean;
+  show: (route: Route) => ComponentChildren;
+}
+
+export const pages: Page[] = [
+  { name: "overview", show: ({ query }) => <OverviewPage query={query} /> },
+  {
+    name: "nodes",
+    show: ({ item, query }) => (item ? <NodePage name={item} /> : <NodesPage query={query} />),
+  },
+  { name: "groups", show: ({ query }) => <GroupsPage query={query} /> },
+  {
+    name: "jobs",
+    forUsers: true,
+    show: ({ item, query }) => (item ? <JobPage id={item} /> : <JobsPage query={query} />),
+  },
+  { name: "planner", forUsers: true, show: () => <PlannerPage /> },
+  { name: "reports", forUsers: true, show: ({ query }) => <ReportsPage query={query} /> },
+  { name: "audit", show: ({ query }) => <AuditPage query={query} /> },
+];
+
+export function pagesFor(role: Role): Page[] {
+  return pages.filter((page) => role !== "user" || page.forUsers);
+}
+
+export function titleOf(page: Page): string {
+  return capitalised(page.name);
+}

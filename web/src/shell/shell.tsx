@@ -1,0 +1,114 @@
+import type { ComponentChildren } from "preact";
+import {
+  useEffect,
+  useErrorBoundary,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "preact/hooks";
+
+import { apiUrl, messageOf, send, session as sessionStore, unansweredSince } from "../api/client";
+import type { Session } from "../api/cluster";
+import { useAction } from "../api/hooks";
+import { href, route } from "../lib/route";
+import { useStore } from "../lib/store";
+import { toggleTheme } from "../lib/theme";
+import { ChangeTracker } from "../pages/changes/change-tracker";
+import { IconButton } from "../ui/controls";
+import { Icon } from "../ui/icon";
+import { Empty, Problem } from "../ui/states";
+import { KeysDialog, useKeys } from "./keys";
+import { Brand, LostBanner, Pulse, SimulatedLabel } from "./labels";
+import { pages, pagesFor, titleOf } from "./pages";
+
+/** Keeps a page that cannot be drawn from taking the navigation with it. */
+function Boundary({ children }: { children: ComponentChildren }) {
+  const [error, retry] = useErrorBoundary() as [unknown, () => void];
+  if (!error) return <>{children}</>;
+  return (
+    <Problem message={`This page could not be shown: ${messageOf(error)}`}>
+      <button onClick={retry}>Try again</button>
+    </Problem>
+  );
+}
+
+function NoPage({ name }: { name: string }) {
+  return pages.some((page) => page.name === name) ? (
+    <Empty title="Your role cannot open this page">It is for administrators and viewers.</Empty>
+  ) : (
+    <Empty title="There is no such page">
+      <a href="#/">Go to the first page</a>
+    </Empty>
+  );
+}
+
+export function Shell({ session }: { session: Session }) {
+  const here = useStore(route);
+  const lostSince = useStore(unansweredSince);
+  const allowed = useMemo(() => pagesFor(session.role), [session.role]);
+  const page = here.page === "" ? allowed[0] : allowed.find(({ name }) => name === here.page);
+  const place = `${here.page}/${here.item}`;
+  const main = useRef<HTMLElement>(null);
+  const [help, setHelp] = useState(false);
+  const signOut = useAction();
+  useKeys(allowed, () => setHelp(true));
+
+  useEffect(() => {
+    const parts = [
+      here.item,
+      page && titleOf(page),
+      session.simulated ? "joulepod (simulated)" : "joulepod",
+    ];
+    document.title = parts.filter(Boolean).join(" · ");
+  }, [place, page]);
+
+  // As after loading a page, the next Tab starts from the top of what is new.
+  useLayoutEffect(() => {
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [place]);
+
+  const leave = async () => {
+    await send("DELETE", apiUrl("session"));
+    sessionStore.set(null);
+  };
+
+  return (
+    <div class={lostSince === null ? "" : "offline"}>
+      <header class="top">
+        <div class="top-row">
+          <Brand />
+          <nav aria-label="Pages">
+            {allowed.map((each) => (
+              <a
+                key={each.name}
+                href={href(each.name)}
+                aria-current={each === page ? "page" : undefined}
+              >
+                <Icon name={each.name} /> {titleOf(each)}
+              </a>
+            ))}
+          </nav>
+          {session.simulated && <SimulatedLabel />}
+          <Pulse />
+          <div class="tools">
+            <IconButton icon="theme" label="Switch between light and dark" onClick={toggleTheme} />
+            <IconButton icon="keys" label="Show the keys" onClick={() => setHelp(true)} />
+            <IconButton icon="leave" label="Sign out" onClick={() => signOut.run(leave)} />
+          </div>
+        </div>
+        {lostSince !== null && <LostBanner since={lostSince} />}
+      </header>
+      <main class="page stack" ref={main} tabIndex={-1}>
+        <Problem message={signOut.error && `Could not sign out: ${signOut.error}`} />
+        <ChangeTracker />
+        <Boundary key={place}>{page ? page.show(here) : <NoPage name={here.page} />}</Boundary>
+      </main>
+      <footer class="page soft small">
+        Signed in as {session.user} ({session.role}) · joulepod {session.version} · times are in UTC
+      </footer>
+      {help && <KeysDialog pages={allowed} onClose={() => setHelp(false)} />}
+    </div>
+  );
+}

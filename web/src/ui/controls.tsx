@@ -1,0 +1,172 @@
+import type { ComponentChildren } from "preact";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
+
+import { number } from "../lib/format";
+import { Icon, type IconName } from "./icon";
+
+export function Field({
+  label,
+  children,
+}: {
+  label: string;
+  children: (id: string) => ComponentChildren;
+}) {
+  const id = useId();
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      {children(id)}
+    </div>
+  );
+}
+
+interface TextFieldProps {
+  label: string;
+  value: string;
+  onInput: (value: string) => void;
+  placeholder?: string;
+  type?: "text" | "search";
+  required?: boolean;
+  readOnly?: boolean;
+}
+
+export function TextField({ label, onInput, type = "text", ...rest }: TextFieldProps) {
+  return (
+    <Field label={label}>
+      {(id) => (
+        <input
+          id={id}
+          type={type}
+          autocomplete="off"
+          spellcheck={false}
+          onInput={(event) => onInput(event.currentTarget.value)}
+          {...rest}
+        />
+      )}
+    </Field>
+  );
+}
+
+interface ChoiceProps {
+  label: string;
+  value: string;
+  /** A value, or a value and the words for it. */
+  options: readonly (string | readonly [string, string])[];
+  onChange: (value: string) => void;
+}
+
+function pairs(options: ChoiceProps["options"]) {
+  return options.map((option) =>
+    typeof option === "string" ? ([option, option] as const) : option,
+  );
+}
+
+export function Select({ label, value, options, onChange }: ChoiceProps) {
+  const all = pairs(options);
+  // A bookmark may hold a value that is not on offer; it still shows as the one in force.
+  if (!all.some(([each]) => each === value)) all.push([value, value]);
+  return (
+    <Field label={label}>
+      {(id) => (
+        <select id={id} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
+          {all.map(([each, words]) => (
+            <option key={each} value={each}>
+              {words}
+            </option>
+          ))}
+        </select>
+      )}
+    </Field>
+  );
+}
+
+export function Segments({ label, value, options, onChange }: ChoiceProps) {
+  return (
+    <div class="segments" role="group" aria-label={label}>
+      {pairs(options).map(([each, words]) => (
+        <button
+          key={each}
+          type="button"
+          aria-pressed={each === value}
+          onClick={() => onChange(each)}
+        >
+          {words}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+export function IconButton({
+  icon,
+  label,
+  onClick,
+}: {
+  icon: IconName;
+  label: string;
+  onClick: () => void;
+}) {
+  return (
+    <button type="button" class="quiet" aria-label={label} title={label} onClick={onClick}>
+      <Icon name={icon} />
+    </button>
+  );
+}
+
+export function Download({ url, children }: { url: string; children: string }) {
+  return (
+    <a class="button" href={url} download>
+      <Icon name="download" /> {children}
+    </a>
+  );
+}
+
+interface PagerProps {
+  offset: number;
+  size: number;
+  shown: number;
+  total?: number;
+  more: boolean;
+  onMove: (offset: number) => void;
+}
+
+export function Pager({ offset, size, shown, total, more, onMove }: PagerProps) {
+  if (offset === 0 && !more) return null;
+  return (
+    <div class="row end pager">
+      <span class="soft">
+        {shown > 0 && `${number(offset + 1)}–${number(offset + shown)}`}
+        {total !== undefined && ` of ${number(total)}`}
+      </span>
+      <button disabled={offset === 0} onClick={() => onMove(Math.max(offset - size, 0))}>
+        Previous
+      </button>
+      <button disabled={!more} onClick={() => onMove(offset + size)}>
+        Next
+      </button>
+    </div>
+  );
+}
+
+interface DialogProps {
+  title: string;
+  onClose: () => void;
+  children: ComponentChildren;
+}
+
+/** The browser's own modal, which holds the focus inside and closes on Escape. */
+export function Dialog({ title, onClose, children }: DialogProps) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const element = dialog.current;
+    element?.showModal();
+    // Closing before it leaves the page gives the focus back to what opened it.
+    return () => element?.close();
+  }, []);
+  return (
+    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+      <h2>{title}</h2>
+      {children}
+    </dialog>
+  );
+}

@@ -1,0 +1,58 @@
+import { type NodeState, nodeStates, type StateCounts } from "../api/cluster";
+import { number } from "../lib/format";
+import { Icon } from "./icon";
+
+export const stateMeanings: Record<NodeState, string> = {
+  applied: "It has what the server wants.",
+  pending: "It has not yet confirmed the latest change.",
+  failed: "It could not apply what the server wants.",
+  stale: "Its agent's last report is overdue.",
+  silent: "Its agent is not reporting.",
+};
+
+export function isReporting(state: NodeState): boolean {
+  return state !== "stale" && state !== "silent";
+}
+
+/** A shape and a word as well as a colour. */
+export function StateBadge({ state, count }: { state: NodeState; count?: number }) {
+  return (
+    <span class={`badge ${state}`} title={stateMeanings[state]}>
+      <Icon name={state} />
+      {count === undefined ? state : `${number(count)} ${state}`}
+    </span>
+  );
+}
+
+export function StateBadges({ counts }: { counts: Partial<StateCounts> }) {
+  return (
+    <span class="badges">
+      {nodeStates
+        .filter((state) => counts[state])
+        .map((state) => (
+          <StateBadge key={state} state={state} count={counts[state]} />
+        ))}
+    </span>
+  );
+}
+
+export function countStates(nodes: { state: NodeState }[]): StateCounts {
+  const counts = { applied: 0, pending: 0, failed: 0, stale: 0, silent: 0 };
+  for (const { state } of nodes) counts[state]++;
+  return counts;
+}
+
+export function ProfileName({ profile, locked }: { profile: string | null; locked: boolean }) {
+  if (profile === null) return <span class="soft">none set</span>;
+  return (
+    <span>
+      {profile}{" "}
+      {locked && (
+        <span class="badge" title="Jobs cannot choose another profile.">
+          <Icon name="lock" />
+          locked
+        </span>
+      )}
+    </span>
+  );
+}
