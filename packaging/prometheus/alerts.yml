@@ -1,0 +1,67 @@
+# The two rules on `up` need scrape jobs named joulepod-server and joulepod-agent.
+groups:
+  - name: joulepod-server
+    rules:
+      - alert: JoulepodServerDown
+        expr: up{job="joulepod-server"} == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The server at {{ $labels.instance }} does not answer. Nodes keep their last policy."
+      - alert: JoulepodServerProblem
+        expr: joulepod_server_problems > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The server has a fault of its own. The console's overview names it."
+      - alert: JoulepodNodeNotReporting
+        expr: joulepod_node_up == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The agent of {{ $labels.node }} is not reporting."
+      - alert: JoulepodNodeOutOfSync
+        expr: joulepod_node_in_sync == 0 and joulepod_node_up == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} has not applied its policy. See joulepod profile status --nodes {{ $labels.node }}."
+      - alert: JoulepodSimulatedGpus
+        expr: joulepod_simulated == 1
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: "The server's figures include simulated GPUs."
+  - name: joulepod-agent
+    rules:
+      - alert: JoulepodAgentDown
+        expr: up{job="joulepod-agent"} == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The agent at {{ $labels.instance }} does not answer."
+      # An idle agent looks once a bucket, and a bucket is at most an hour.
+      - alert: JoulepodAgentStuck
+        expr: time() - joulepod_agent_last_pass_timestamp_seconds > 3600
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The agent at {{ $labels.instance }} has not looked at its GPUs for an hour."
+      - alert: JoulepodAgentFailing
+        expr: joulepod_agent_failures > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The agent at {{ $labels.instance }} keeps failing. Run joulepod doctor there."
+      - alert: JoulepodGpuOutOfSync
+        expr: joulepod_gpu_in_sync == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "GPU {{ $labels.gpu }} of {{ $labels.instance }} does not have what it should."
+      - alert: JoulepodGpuHeldBelowLimit
+        expr: joulepod_gpu_enforced_power_limit_watts < joulepod_gpu_power_limit_watts
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: "The BMC or the board holds GPU {{ $labels.gpu }} of {{ $labels.instance }} below its power limit."

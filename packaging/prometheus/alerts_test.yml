@@ -1,0 +1,106 @@
+# promtool test rules alerts_test.yml
+rule_files: [alerts.yml]
+evaluation_interval: 1m
+tests:
+  - name: Only joulepod's own targets count, and only after five minutes
+    interval: 1m
+    input_series:
+      - {series: 'up{job="joulepod-server",instance="head"}', values: 1 0x10}
+      - {series: 'up{job="joulepod-agent",instance="dgx001"}', values: 1 0x10}
+      - {series: 'up{job="other",instance="head"}', values: 0x11}
+    alert_rule_test:
+      - {alertname: JoulepodServerDown, eval_time: 5m}
+      - alertname: JoulepodServerDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: "critical", job: "joulepod-server", instance: "head"}
+            exp_annotations: {summary: "The server at head does not answer. Nodes keep their last policy."}
+      - {alertname: JoulepodAgentDown, eval_time: 5m}
+      - alertname: JoulepodAgentDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: "warning", job: "joulepod-agent", instance: "dgx001"}
+            exp_annotations: {summary: "The agent at dgx001 does not answer."}
+
+  - name: A silent node is not also out of sync, and a short wait is no fault
+    interval: 1m
+    input_series:
+      - {series: 'joulepod_node_up{node="dgx001"}', values: 0x20}
+      - {series: 'joulepod_node_in_sync{node="dgx001"}', values: 0x20}
+      - {series: 'joulepod_node_up{node="dgx002"}', values: 1x20}
+      - {series: 'joulepod_node_in_sync{node="dgx002"}', values: 0x20}
+      - {series: 'joulepod_node_up{node="dgx003"}', values: 1x20}
+      - {series: 'joulepod_node_in_sync{node="dgx003"}', values: 0x3 1x16}
+    alert_rule_test:
+      - alertname: JoulepodNodeNotReporting
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: "warning", node: "dgx001"}
+            exp_annotations: {summary: "The agent of dgx001 is not reporting."}
+      - {alertname: JoulepodNodeOutOfSync, eval_time: 3m}
+      - alertname: JoulepodNodeOutOfSync
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: "warning", node: "dgx002"}
+            exp_annotations: {summary: "dgx002 has not applied its policy. See joulepod profile status --nodes dgx002."}
+
+  - name: The server's own faults
+    interval: 1m
+    input_series:
+      - {series: 'joulepod_server_problems', values: 1x20 0x5}
+      - {series: 'joulepod_simulated', values: 1x20 0x5}
+    alert_rule_test:
+      - alertname: JoulepodServerProblem
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: "warning"}
+            exp_annotations: {summary: "The server has a fault of its own. The console's overview names it."}
+      - {alertname: JoulepodServerProblem, eval_time: 22m}
+      - alertname: JoulepodSimulatedGpus
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: "info"}
+            exp_annotations: {summary: "The server's figures include simulated GPUs."}
+      - {alertname: JoulepodSimulatedGpus, eval_time: 22m}
+
+  - name: An idle agent that looks once an hour is not stuck
+    interval: 1m
+    input_series:
+      - {series: 'joulepod_agent_last_pass_timestamp_seconds{instance="dgx001"}', values: 0x80}
+      - {series: 'joulepod_agent_last_pass_timestamp_seconds{instance="dgx002"}', values: 0x60 3600x19}
+    alert_rule_test:
+      - {alertname: JoulepodAgentStuck, eval_time: 60m}
+      - alertname: JoulepodAgentStuck
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {severity: "warning", instance: "dgx001"}
+            exp_annotations: {summary: "The agent at dgx001 has not looked at its GPUs for an hour."}
+
+  - name: GPUs
+    interval: 1m
+    input_series:
+      - {series: 'joulepod_agent_failures{instance="dgx001"}', values: 1x40}
+      - {series: 'joulepod_agent_failures{instance="dgx002"}', values: 0x40}
+      - {series: 'joulepod_gpu_in_sync{instance="dgx001",gpu="0"}', values: 0x40}
+      - {series: 'joulepod_gpu_in_sync{instance="dgx001",gpu="1"}', values: 1x40}
+      - {series: 'joulepod_gpu_power_limit_watts{instance="dgx001",gpu="0"}', values: 655x40}
+      - {series: 'joulepod_gpu_power_limit_watts{instance="dgx001",gpu="1"}', values: 655x40}
+      - {series: 'joulepod_gpu_enforced_power_limit_watts{instance="dgx001",gpu="0"}', values: 655x40}
+      - {series: 'joulepod_gpu_enforced_power_limit_watts{instance="dgx001",gpu="1"}', values: 500x40}
+    alert_rule_test:
+      - alertname: JoulepodAgentFailing
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: "warning", instance: "dgx001"}
+            exp_annotations: {summary: "The agent at dgx001 keeps failing. Run joulepod doctor there."}
+      - alertname: JoulepodGpuOutOfSync
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: "warning", instance: "dgx001", gpu: "0"}
+            exp_annotations: {summary: "GPU 0 of dgx001 does not have what it should."}
+      - {alertname: JoulepodGpuHeldBelowLimit, eval_time: 29m}
+      - alertname: JoulepodGpuHeldBelowLimit
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: "info", instance: "dgx001", gpu: "1"}
+            exp_annotations: {summary: "The BMC or the board holds GPU 1 of dgx001 below its power limit."}
