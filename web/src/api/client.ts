@@ -19,8 +19,7 @@ export const unansweredSince = new Store<number | null>(null);
 let lastAnswer = Date.now();
 
 // A server that hangs must look as lost as one that refuses, so every request has a limit.
-const readLimitMs = 8_000;
-const writeLimitMs = 60_000;
+const usualLimitMs = 60_000;
 const gatewayErrors = [502, 504];
 
 export type Query = Record<string, string | number | null | undefined>;
@@ -79,8 +78,8 @@ async function request(url: string, init: RequestInit): Promise<unknown> {
   return body;
 }
 
-export async function get<T>(url: string): Promise<T> {
-  return (await request(url, { signal: AbortSignal.timeout(readLimitMs) })) as T;
+export async function get<T>(url: string, limitMs = usualLimitMs): Promise<T> {
+  return (await request(url, { signal: AbortSignal.timeout(limitMs) })) as T;
 }
 
 export async function send<T>(method: "POST" | "PUT" | "DELETE", url: string, body?: object) {
@@ -91,6 +90,6 @@ export async function send<T>(method: "POST" | "PUT" | "DELETE", url: string, bo
       "X-CSRF-Token": session.get()?.csrf_token ?? "",
     },
     body: body && JSON.stringify(body),
-    signal: AbortSignal.timeout(writeLimitMs),
+    signal: AbortSignal.timeout(usualLimitMs),
   })) as T;
 }

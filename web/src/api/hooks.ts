@@ -18,7 +18,7 @@ export interface Remote<T> {
 }
 
 /** Reads `url`, and again `everyMs` after each answer, so that requests never pile up. */
-export function useRemote<T>(url: string | null, everyMs?: number): Remote<T> {
+export function useRemote<T>(url: string | null, everyMs?: number, limitMs?: number): Remote<T> {
   const [answer, setAnswer] = useState<{ url?: string; data?: T; error?: ApiError }>({});
   const [attempt, setAttempt] = useState(0);
 
@@ -29,7 +29,7 @@ export function useRemote<T>(url: string | null, everyMs?: number): Remote<T> {
     const read = async () => {
       let wait = everyMs;
       try {
-        const data = await get<T>(url);
+        const data = await get<T>(url, limitMs);
         if (wanted) setAnswer({ url, data });
       } catch (thrown) {
         const error = thrown instanceof ApiError ? thrown : new ApiError(0, messageOf(thrown));

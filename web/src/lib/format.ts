@@ -71,8 +71,14 @@ export function epoch(time: string): number {
 // Times are in UTC, as in the command's output, so that the two can be compared.
 const iso = (seconds: number) => new Date(seconds * 1000).toISOString();
 export const clock = (seconds: number) => iso(seconds).slice(11, 19);
-export const minute = (seconds: number) => iso(seconds).slice(0, 16).replace("T", " ");
+export const minute = (seconds: number) =>
+  iso(seconds + 30)
+    .slice(0, 16)
+    .replace("T", " ");
+export const second = (seconds: number) => iso(seconds).slice(0, 19).replace("T", " ");
+export const exactTime = (text: string) => second(epoch(text));
 
+/** To the nearest minute. */
 export function time(text: string | null): string {
   return text === null ? unknown : minute(epoch(text));
 }

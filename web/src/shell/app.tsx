@@ -9,11 +9,17 @@ import { Shell } from "./shell";
 import { Gate, SignedOut } from "./signed-out";
 
 const heartbeatMs = 5_000;
+// Reports may be slow, so it is this cheap request that notices a server that hangs.
+const heartbeatLimitMs = 8_000;
 
 export function App() {
   const current = useStore(session);
   // Asking again notices a lost server or an ended session on pages that do not poll.
-  const asked = useRemote<Session>(current === null ? null : apiUrl("session"), heartbeatMs);
+  const asked = useRemote<Session>(
+    current === null ? null : apiUrl("session"),
+    heartbeatMs,
+    heartbeatLimitMs,
+  );
   useEffect(() => {
     if (asked.data && JSON.stringify(asked.data) !== JSON.stringify(session.get()))
       session.set(asked.data);

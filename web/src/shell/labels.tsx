@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 
 import { unansweredSince } from "../api/client";
-import { clock } from "../lib/format";
+import { clock, second } from "../lib/format";
 import { useStore } from "../lib/store";
 import { Icon } from "../ui/icon";
 
@@ -44,7 +44,7 @@ export function LostBanner({ since }: { since: number }) {
     <div class="lost-banner" role="alert">
       <Icon name="error" />
       <span>
-        <b>The server is not answering.</b> What you see is from {clock(since / 1000)} UTC. Trying
+        <b>The server is not answering.</b> What you see is from {second(since / 1000)} UTC. Trying
         again…
       </span>
     </div>

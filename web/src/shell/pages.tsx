@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 
 import type { Role } from "../api/cluster";
+import { capitalised } from "../lib/format";
 import type { Route } from "../lib/route";
 import { AuditPage } from "../pages/audit/audit-page";
 import { GroupsPage } from "../pages/groups/groups-page";
@@ -11,7 +12,6 @@ import { NodesPage } from "../pages/nodes/nodes-page";
 import { OverviewPage } from "../pages/overview/overview-page";
 import { PlannerPage } from "../pages/planner/planner-page";
 import { ReportsPage } from "../pages/reports/reports-page";
-import { capitalised } from "../lib/format";
 import type { IconName } from "../ui/icon";
 
 export interface Page {

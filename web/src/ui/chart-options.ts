@@ -59,6 +59,7 @@ function seriesOptions({ tone, fill, dots }: Series, stepped?: boolean): uPlot.S
   return {
     stroke,
     width: 1.75,
+    pxAlign: false,
     fill: fill ? `${stroke}22` : undefined,
     points: { size: 4, space: 40, fill: stroke, ...(stepped && { show: false }) },
     ...(stepped && { paths: uPlot.paths.stepped?.({ align: 1 }) }),
@@ -75,6 +76,7 @@ export function chartOptions(
   return {
     width,
     height: shape.height,
+    pxAlign: false,
     padding: [8, 16, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false, y: false } },

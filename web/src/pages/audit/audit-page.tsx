@@ -1,7 +1,7 @@
 import { apiUrl } from "../../api/client";
 import type { AuditEntry } from "../../api/cluster";
 import { liveMs, useRemote } from "../../api/hooks";
-import { clock, epoch, time } from "../../lib/format";
+import { exactTime } from "../../lib/format";
 import { href, type Route } from "../../lib/route";
 import { PageHead } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
@@ -47,7 +47,7 @@ export function AuditPage({ query: { before } }: Pick<Route, "query">) {
                 columns={[
                   {
                     title: "Time",
-                    cell: (entry) => `${time(entry.time).slice(0, 10)} ${clock(epoch(entry.time))}`,
+                    cell: (entry) => exactTime(entry.time),
                   },
                   { title: "Who", cell: (entry) => entry.who },
                   { title: "Action", cell: (entry) => <span class="badge">{entry.action}</span> },

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 
 import { apiUrl, messageOf, send } from "../../api/client";
 import type { Change, Preview, Profile } from "../../api/cluster";
@@ -76,6 +76,10 @@ export function ApplyDialog({ target, wasLocked = false, onClose, onApplied }: A
   const action = useAction();
   const where = "group" in target ? `group ${target.group}` : target.nodes;
 
+  // The choices come after the dialog has opened, too late for it to give them the focus.
+  const choices = useRef<HTMLDivElement>(null);
+  useEffect(() => choices.current?.querySelector("input")?.focus(), [profiles.data]);
+
   const apply = async () => {
     const made = await send<Change>("POST", apiUrl("changes"), { ...request, dry_run: false });
     const what = `${profile ?? "no profile"}${locked ? ", locked," : ""} on ${where}`;
@@ -106,7 +110,7 @@ export function ApplyDialog({ target, wasLocked = false, onClose, onApplied }: A
       >
         <Loaded from={profiles} what="the profiles">
           {(list) => (
-            <div class="choices" role="radiogroup" aria-label="Profile">
+            <div ref={choices} class="choices" role="radiogroup" aria-label="Profile">
               {list.profiles.map(({ name, description }) => choice(name, description))}
               {choice(null, "Clear what is set here")}
             </div>

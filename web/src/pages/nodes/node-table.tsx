@@ -1,13 +1,13 @@
 import type { ClusterNode } from "../../api/cluster";
 import { useGpuEvidence, useMayWrite } from "../../api/hooks";
-import { number, ratio, time, unknown, watts } from "../../lib/format";
+import { exactTime, number, ratio, unknown, watts } from "../../lib/format";
 import { href, setQuery } from "../../lib/route";
 import { Meter } from "../../ui/layout";
 import { isReporting, ProfileName, StateBadge } from "../../ui/node-state";
 import { type Column, Table } from "../../ui/table";
 
 export function lastHeard(node: ClusterNode): string {
-  return node.last_seen === null ? "never heard from" : `last heard ${time(node.last_seen)}`;
+  return node.last_seen === null ? "never heard from" : `last heard ${exactTime(node.last_seen)}`;
 }
 
 interface NodeTableProps {

@@ -18,7 +18,7 @@ import { NodeTable } from "./node-table";
 const pageSize = 50;
 
 export function NodesPage({ query }: Pick<Route, "query">) {
-  const { search = "", state = "", group = "", sort = "state" } = query;
+  const { search = "", state = "", group = "", sort = "name" } = query;
   const remote = useRemote<{ nodes: ClusterNode[] }>(apiUrl("nodes"), liveMs);
   const [selected, setSelected] = useState<ReadonlySet<string>>(new Set());
   const [dialog, setDialog] = useState<"apply" | "group">();

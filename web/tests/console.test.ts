@@ -1,0 +1,23 @@
+import { after, before, describe } from "node:test";
+
+import { changes } from "./changes";
+import { endings } from "./endings";
+import { start, stop } from "./harness";
+import { keyboard } from "./keyboard";
+import { pages } from "./pages";
+import { states } from "./states";
+import { units } from "./units";
+
+describe("figures and host lists", units);
+
+describe("the console of joulepod demo", () => {
+  before(start);
+  after(stop);
+
+  describe("pages", pages);
+  describe("changes", changes);
+  describe("keyboard", keyboard);
+  describe("states and roles", states);
+  // Last, as they end the session.
+  describe("endings", endings);
+});

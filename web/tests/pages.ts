@@ -1,0 +1,110 @@
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+
+import type { Page } from "playwright-core";
+
+import type { ClusterNode } from "../src/api/cluster";
+import type { JobList } from "../src/api/ledger";
+import { energy } from "../src/lib/format";
+import { api, button, eventually, heading, rowsOf, scenario, see } from "./harness";
+
+const titles = ["Overview", "Nodes", "Groups", "Jobs", "Planner", "Reports", "Audit"];
+
+async function downloaded(page: Page, name: string): Promise<string> {
+  const [file] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("link", { name }).click(),
+  ]);
+  return readFile(await file.path(), "utf8");
+}
+
+export function pages(): void {
+  scenario("every page loads, says that it is simulated, and fits a phone", async (page) => {
+    await page.setViewportSize({ width: 390, height: 800 });
+    await page.goto("/");
+    for (const title of titles) {
+      await page.getByRole("navigation").getByRole("link", { name: title }).click();
+      await see(heading(page, title));
+      await see(page.locator("main .panel"));
+      await see(page.getByText("Simulated cluster"));
+      assert.deepEqual(await page.getByRole("alert").allInnerTexts(), [], title);
+      assert.doesNotMatch(await page.locator("main").innerText(), /undefined|NaN|\[object/, title);
+      assert.ok(
+        await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth),
+        title,
+      );
+    }
+  });
+
+  scenario("the overview draws its charts and every node, and keeps asking", async (page) => {
+    const { nodes } = await api<{ nodes: ClusterNode[] }>("nodes");
+    await page.goto("/");
+    for (const name of [/^Power, from/, /^Grid intensity, from/, /^PUE, from/]) {
+      await see(page.getByRole("img", { name }).locator("canvas"));
+    }
+    await see(page.locator("[data-node]"));
+    assert.equal(await page.locator("[data-node]").count(), nodes.length);
+    await Promise.all([page.waitForResponse(/overview\?span=7d/), button(page, "7 days").click()]);
+    await page.waitForResponse(/overview\?span=7d/);
+  });
+
+  scenario("a search leads to a node's GPUs", async (page) => {
+    const { nodes } = await api<{ nodes: ClusterNode[] }>("nodes");
+    const node = nodes.findLast(({ state }) => state === "applied");
+    assert.ok(node);
+    await page.goto("/#/nodes");
+    await page.getByLabel("Search").fill("no-such-node");
+    await see(page.getByText("No node matches"));
+    await page.getByLabel("Search").fill(node.name);
+    await page.getByRole("link", { name: node.name }).click();
+    await see(rowsOf(page, "GPUs"));
+    assert.equal(await rowsOf(page, "GPUs").count(), node.gpus);
+    await see(page.getByText("Simulated cluster"));
+  });
+
+  scenario("a job has a receipt, a power chart and downloads", async (page) => {
+    const job = (await api<JobList>("jobs?from=7d&limit=200")).jobs.find(({ end }) => end !== null);
+    assert.ok(job?.user);
+    await page.goto("/#/jobs");
+    await page.getByLabel("User").fill(job.user);
+    await button(page, "Find").click();
+    await eventually(async () => {
+      const users = await rowsOf(page, "Jobs").locator("td:nth-child(3)").allInnerTexts();
+      assert.deepEqual([...new Set(users)], [job.user]);
+    });
+    await page.getByLabel("Job ID").fill(job.job_id);
+    await button(page, "Find").click();
+    await see(page.getByRole("img", { name: /^GPU power, from/ }));
+    await see(page.locator(".card").getByText(energy(job.it_energy_kwh), { exact: true }));
+    await see(page.getByText("Simulated cluster"));
+    assert.ok((await downloaded(page, "CSV")).includes(job.job_id));
+    assert.match(await downloaded(page, "Hugging Face card"), /^co2_eq_emissions:/);
+  });
+
+  scenario(
+    "the planner explains a bad form, and draws the frontier of a good one",
+    async (page) => {
+      await page.goto("/#/planner");
+      await page.getByLabel("Tokens").fill("plenty");
+      await button(page, "Plan").click();
+      await see(page.getByRole("alert").filter({ hasText: /plenty|tokens/i }));
+      await page.getByLabel("Tokens").fill("22B");
+      await button(page, "Plan").click();
+      await see(heading(page, "Recommended plan"));
+      await see(page.getByRole("img", { name: /^The carbon of each plan/ }));
+      await see(rowsOf(page, "Plans on the frontier").filter({ hasText: "recommended" }));
+      await see(page.getByText(/sbatch --nodes=\d+/));
+    },
+    /status of 400/,
+  );
+
+  scenario("a report can be regrouped and downloaded", async (page) => {
+    await page.goto("/#/reports?period=24h");
+    await see(rowsOf(page, "Usage by account"));
+    await see(page.getByRole("img", { name: /^Mean power, from/ }));
+    await page.getByLabel("Group by").selectOption("group");
+    await see(rowsOf(page, "Usage by group"));
+    assert.match(await downloaded(page, "CSV"), /facility_energy_kwh/);
+    assert.match(await downloaded(page, "HTML"), /^<!doctype html>/);
+  });
+}
