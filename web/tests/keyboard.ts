@@ -11,7 +11,7 @@ async function press(page: Page, ...keys: string[]): Promise<void> {
 export function keyboard(): void {
   scenario("keys lead to a group's preview, and Escape leads back", async (page) => {
     await page.goto("/#/audit");
-    await see(page.locator("main .panel"));
+    await see(heading(page, "Audit"));
     await press(page, "g", "g");
     const opener = page.getByRole("button", { name: /^Set profile/ }).first();
     await see(opener);

@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 
 import { href } from "../lib/route";
 import { toggleTheme } from "../lib/theme";
@@ -15,7 +15,7 @@ function isTyping(event: KeyboardEvent): boolean {
 
 /** "g" and then a page's initial goes to that page. */
 export function useKeys(pages: Page[], showHelp: () => void): void {
-  useEffect(() => {
+  useLayoutEffect(() => {
     let goUntil = 0;
     const onKey = (event: KeyboardEvent) => {
       if (event.ctrlKey || event.metaKey || event.altKey) return;

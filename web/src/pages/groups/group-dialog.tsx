@@ -50,8 +50,11 @@ export function GroupDialog({ group, nodes: given = "", onClose, onSaved }: Grou
           placeholder="dgx[001-004,009]"
           value={nodes}
           onInput={setNodes}
-          required
+          required={kind !== "partition"}
         />
+        {kind === "partition" && (
+          <p class="soft">Leave the nodes empty to follow the Slurm partition of this name.</p>
+        )}
         {group?.profile && (
           <p class="soft">
             Nodes that join take {group.profile} at once, and nodes that leave lose it.

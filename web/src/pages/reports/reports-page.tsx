@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 
 import { apiUrl } from "../../api/client";
+import { groupKinds } from "../../api/cluster";
 import { useRemote } from "../../api/hooks";
 import type { Report } from "../../api/ledger";
 import {
@@ -135,8 +136,8 @@ function Figures({ report }: { report: Report }) {
 }
 
 export function ReportsPage({ query }: Pick<Route, "query">) {
-  const { by = "account", period = "7d" } = query;
-  const asked = { by, ...periodQuery(period) };
+  const { by = "account", period = "7d", kind = "" } = query;
+  const asked = { by, group_kind: by === "group" ? kind : null, ...periodQuery(period) };
   const remote = useRemote<Report>(apiUrl("report", asked), refreshMs);
   const report = remote.data;
   const lead = report
@@ -162,6 +163,14 @@ export function ReportsPage({ query }: Pick<Route, "query">) {
           options={groupings}
           onChange={(next) => setQuery({ by: next })}
         />
+        {by === "group" && (
+          <Select
+            label="Kind of group"
+            value={kind}
+            options={[["", "Smallest of any"], ...groupKinds]}
+            onChange={(next) => setQuery({ kind: next })}
+          />
+        )}
       </div>
       <Loaded from={remote} what="the report">
         {(data) => <Figures report={data} />}
