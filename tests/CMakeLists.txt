@@ -31,3 +31,8 @@ joulepod_tests(reading joulepod_site)
 joulepod_tests(planning joulepod_plan)
 joulepod_tests(control joulepod_slurm)
 joulepod_tests(cluster)
+joulepod_tests(server joulepod_server)
+
+add_test(NAME Console.WorksInChromium COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/console-tests.sh)
+set_tests_properties(Console.WorksInChromium PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 400
+  RUN_SERIAL ON ENVIRONMENT JOULEPOD_BINARY=$<TARGET_FILE:joulepod>)

@@ -33,13 +33,20 @@ Result<Output> run(const ImportArguments& arguments, Context& context) {
       return bad_input("say how far back to ask, with --from 90d or --period 2026-Q3");
     return Period{*filter.from, std::min(context.now, filter.to.value_or(context.now))};
   };
+  const auto is_url = [](const std::string& source) {
+    return source.starts_with("http://") || source.starts_with("https://");
+  };
+  if ((filter.from || filter.to) && !std::ranges::all_of(arguments.sources, is_url)) {
+    context.warnings.emplace_back(
+        "a file is imported whole; the period is for sacct and Prometheus");
+  }
   ImportOptions options = TRY(options_of(arguments, config));
   Ledger ledger = TRY(open_ledger(config, arguments.ledger, Ledger::Access::write));
   Importer importer(ledger, std::move(options), context.warnings);
   if (arguments.sacct) TRY(importer.import_sacct(TRY(ask_sacct(TRY(period())))));
   for (const std::string& source : arguments.sources) {
-    const bool url = source.starts_with("http://") || source.starts_with("https://");
-    TRY(url ? importer.import_prometheus(source, TRY(period())) : importer.import_file(source));
+    TRY(is_url(source) ? importer.import_prometheus(source, TRY(period()))
+                       : importer.import_file(source));
   }
   Json json = to_record(importer.counts());
   if (importer.counts().readings_added + importer.counts().readings_unchanged == 0)

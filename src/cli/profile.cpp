@@ -1,8 +1,8 @@
 #include "cli/command.hpp"
+#include "cli/remote_profile.hpp"
 #include "node/job_control.hpp"
 #include "node/requests.hpp"
 #include "views/node_views.hpp"
-#include "cli/remote_profile.hpp"
 
 namespace joulepod {
 namespace {
@@ -66,21 +66,28 @@ Result<Output> change_node(LocalNode& local, const ProfileArguments& arguments,
 Result<Output> run_change(const ProfileArguments& arguments, Context& context) {
   LocalNode local(TRY(load_config(arguments.node)));
   if (arguments.remote.given()) {
-    if (arguments.gpus || arguments.job) return bad_input("--gpus and --job are for this node; the server sets whole nodes");
-    return remote_change(local.config, arguments.remote, {{"profile", arguments.name ? Json(arguments.name->text) : Json()}, {"locked", arguments.lock}, {"dry_run", arguments.dry_run}}, context);
+    if (arguments.gpus || arguments.job)
+      return bad_input("--gpus and --job are for this node; the server sets whole nodes");
+    return remote_change(local.config, arguments.remote,
+                         {{"profile", arguments.name ? Json(arguments.name->text) : Json()},
+                          {"locked", arguments.lock},
+                          {"dry_run", arguments.dry_run}},
+                         context);
   }
   JobRequest request{arguments.name ? JobAction::set_profile : JobAction::clear_profile,
                      enclosing_job_id()};
   request.dry_run = arguments.dry_run;
   if (arguments.job) request.job_id = arguments.job->text;
   if (arguments.name) request.profile = TRY(local.config.profiles.canonical(arguments.name->text));
-  const bool in_job =
-      local.storage.load().value_or(NodeState{}).live_job(request.job_id) != nullptr;
+  NodeState state = local.storage.load().value_or(NodeState{});
+  const bool privileged = can_write_folder(local.config.state_dir);
+  const bool in_job = privileged ? state.live_job(request.job_id) != nullptr
+                                 : !arguments.dry_run || std::ranges::count(state.jobs, ::geteuid(),
+                                                                            &NodeJob::uid) > 0;
   const bool for_node = arguments.gpus || arguments.lock;
   if (arguments.job && for_node)
     return bad_input("--gpus and --lock are for a node; a job's profile is for all its GPUs");
-  if (arguments.job ||
-      (!for_node && (in_job || !(arguments.dry_run || can_write_folder(local.config.state_dir))))) {
+  if (arguments.job || (!for_node && in_job)) {
     return shown(TRY(submit_job_request(local, request)), node_change_text, context);
   }
   return change_node(
@@ -123,12 +130,16 @@ void add_profile(const Command& root) {
     if (run == run_change)
       command.option("--job", "ID", "Change this running job's profile", arguments->job);
     if (run == run_change || run == run_status) {
-      command.option("--nodes", "LIST", "Through the server, these nodes: dgx[001-032]", arguments->remote.nodes);
+      command.option("--nodes", "LIST", "Through the server, these nodes: dgx[001-032]",
+                     arguments->remote.nodes);
       command.option("--group", "NAME", "Through the server, this group", arguments->remote.group);
       command.options(client_keys, arguments->remote.client);
     }
-    if (run == run_change) command.option("--wait", "SPAN", "How long to wait for the nodes; 5s by default", arguments->remote.wait);
-    if (writes) command.flag("--dry-run", "Show what would change, and change nothing", arguments->dry_run);
+    if (run == run_change)
+      command.option("--wait", "SPAN", "How long to wait for the nodes; 5s by default",
+                     arguments->remote.wait);
+    if (writes)
+      command.flag("--dry-run", "Show what would change, and change nothing", arguments->dry_run);
     command.options(node_keys, arguments->node);
     command.action([arguments, run](Context& context) { return run(*arguments, context); });
     return command;

@@ -40,7 +40,13 @@ Result<Output> run_setup(const SlurmArguments& arguments, Context& context) {
   }
   if (arguments.node.config)
     options.plugin_arguments.push_back("config=" + whole_path(arguments.node.config->text));
-  if (const auto jobs = TRY(load_config(arguments.node)).slurm.named_jobs_directory)
+  // The epilog must find the journal even when the config cannot be read.
+  const Config config = TRY(load_config(arguments.node));
+  if (!arguments.node.state_dir && config.state_dir != paths::state &&
+      !contains(config.state_dir, config.node_name)) {
+    options.hook_flags.push_back("--state-dir=" + whole_path(config.state_dir));
+  }
+  if (const auto& jobs = config.slurm.named_jobs_directory)
     options.plugin_arguments.push_back("jobs_directory=" + whole_path(*jobs));
   if (!file_exists(options.slurm_conf) && (arguments.install || arguments.slurm_conf)) {
     return bad_input("there is no {}; name Slurm's config with --slurm-conf",

@@ -5,8 +5,8 @@
 namespace joulepod {
 
 bool DeadJobFinder::is_dead(const NodeJob& job, Duration& next_look) const {
-  if (job.process) return identify_process(job.process->pid) != job.process;
-  if (uptime() < next_look) return false;
+  // Every pass closes the runs that are gone.
+  if (job.process || uptime() < next_look) return false;
   next_look = uptime() + config_.agent.grace;
   if (job_shows_on_node(job.id(), job.uid.value_or(0))) return false;
   if (!file_exists(job.slurm_conf) || !find_program("squeue")) return true;

@@ -84,7 +84,7 @@ class Doctor {
       const std::string name = fmt::format("GPU {}", gpu.identity.index);
       if (gpu.error) {
         add("settings", Severity::error, name + ": " + *gpu.error, "reset the GPU or reboot");
-      } else if (gpu.applied != gpu.wanted && !config_.observe) {
+      } else if (gpu.applied != (config_.observe ? gpu.baseline : gpu.wanted)) {
         add("settings", Severity::warning,
             fmt::format("{} has {}, but should have {}", name, describe(gpu.applied),
                         describe(gpu.wanted)),
@@ -143,12 +143,20 @@ class Doctor {
           line->where() + ": GpuFreqDef sets clocks for every step, which undoes a clock ceiling",
           "remove GpuFreqDef, and ask users not to combine --gpu-freq with a profile");
     }
+    expect("slurm", find_program("squeue").has_value(), "squeue is on PATH", Severity::warning,
+           "without squeue, the agent takes a job with no step on this node for dead",
+           "add Slurm's folder to PATH in the agent's unit, or set PrologFlags=Contain");
     const std::string plugin = plugin_line_in(plugstack_path(*path, *conf));
     expect("slurm", plugin.starts_with("optional"), "--power-profile is in plugstack.conf",
            Severity::warning,
            plugin.empty() ? "there is no --power-profile, only the comment"
                           : "the plugin is required, so a Slurm upgrade would stop all submissions",
            plugin.empty() ? setup : "make its line in plugstack.conf optional");
+    if (const auto words = split(plugin, ' ');
+        words.size() > 1 && words[1].starts_with('/') && !file_exists(std::string(words[1]))) {
+      add("slurm", Severity::warning, fmt::format("there is no plugin {}", words[1]),
+          "build it against this Slurm's headers");
+    }
     const std::string gres = config_.slurm.gres_conf.value_or(path_beside(*path, "gres.conf"));
     if (const auto devices = read_gres(gres, config_.node_name); !devices && file_exists(gres)) {
       add("slurm", Severity::error, devices.error().message,

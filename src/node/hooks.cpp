@@ -97,8 +97,14 @@ void choose_profile(NodeView& view, NodeJob& job, const HookEnvironment& hook) {
 void close_displaced_jobs(NodeView& view, const NodeJob& incoming) {
   for (NodeJob& old : view.state.jobs) {
     if (old.process) {
-      if (identify_process(old.process->pid) != old.process)
-        finish_job(view.state, old, Ending::estimated);
+      // Slurm's GPUs are Slurm's to give. From here on, a run that had them only looks on.
+      if (!old.is_nested() && claims_overlap(old, incoming)) {
+        old.onlooker = old.observes = true;
+        old.request.reset();
+        old.note(fmt::format("Slurm gave its GPUs to job {}, so from then on it only observed",
+                             incoming.id()));
+        for (const Claim& claim : old.claims) view.state.unsettled.insert(claim.gpu);
+      }
       continue;
     }
     // Jobs on shards of one GPU can start together, before either has a step.
@@ -127,7 +133,8 @@ Result<std::vector<std::string>> do_hook(Hook kind, LocalNode& local) {
   }));
   std::vector<std::string> problems = report.failures;
   for (const NodeJob& job : report.jobs) {
-    if (job.id() == report.job_id && !job.refusal.empty()) problems.push_back(job.refusal);
+    if (job.id() == report.job_id && !job.refusal.empty() && local.config.slurm.enabled)
+      problems.push_back(job.refusal);
   }
   return problems;
 }
@@ -145,6 +152,7 @@ Result<void> admit_slurm_job(NodeView& view, const HookEnvironment& hook) {
   // A GPU that NVML cannot find is still the job's. Its energy is unknown, not nothing.
   if (job.claims.empty()) job.claims.push_back({"unreachable GPUs of job " + hook.job_id});
   choose_profile(view, job, hook);
+  for (const std::string& failure : view.report.failures) job.note(failure);
 
   // The same prolog may be run again, as after a crash.
   if (NodeJob* same = view.state.live_job(hook.job_id);

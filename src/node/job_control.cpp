@@ -108,11 +108,6 @@ Result<void> begin_run(NodeView& view, const JobRequest& request, const Requeste
 }
 
 Result<void> edit_for(NodeView& view, const JobRequest& request, const Requester& from) {
-  for (NodeJob& job : view.state.jobs) {
-    if (job.process && identify_process(job.process->pid) != job.process) {
-      finish_job(view.state, job, Ending::estimated);
-    }
-  }
   if (request.action == JobAction::begin_run) return begin_run(view, request, from);
   NodeJob& job = *TRY(own_job(view, request.job_id, from));
   if (request.action == JobAction::end_run) {

@@ -82,7 +82,8 @@ class Reconciliation {
   std::optional<Power> host_power() {
     const MeterState& meter = state_.meter;
     std::optional<Power> measured;
-    if (view_.now.uptime - meter.host_read_at <= view_.config.meter.bucket) measured = meter.host.node_power;
+    if (view_.now.uptime - meter.host_read_at <= view_.config.meter.bucket)
+      measured = meter.host.node_power;
     for (const auto& [uuid, mark] : meter.gpus) {
       measured = measured && mark.power ? std::optional(*measured - *mark.power) : std::nullopt;
     }
@@ -126,6 +127,11 @@ class Reconciliation {
       storage_.log(fmt::format("GPU {}: {} from {}: now {}, was {}", status.identity.index,
                                status.profile, status.origin, describe(status.applied),
                                describe(status.before)));
+    }
+    if (view_.config.observe && record.held()) {
+      status.error = fmt::format(
+          "it still has {} from before the node only observed; set observe = false, and restore",
+          describe(record.applied));
     }
     const bool settled = !status.error && !needs_writing(status, record);
     if (settled) record.profile = status.profile;
@@ -217,6 +223,10 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
   NodeView view{state, gpus ? **gpus : no_gpus, config_, now, report};
 
   notice_reboot(state, now.boot_id);
+  for (NodeJob& job : state.jobs) {
+    if (job.process && identify_process(job.process->pid) != job.process)
+      finish_job(state, job, Ending::estimated);
+  }
   if (auto edited = edit ? edit(view) : Result<void>{}; !edited) {
     return Failure(gpus ? edited.error() : gpus.error());
   }

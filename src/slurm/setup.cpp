@@ -59,7 +59,9 @@ Result<void> add_hook_steps(const SetupOptions& options, const std::vector<ConfL
   const std::string folder = path_beside(options.slurm_conf, "joulepod-" + hook + ".d");
   steps.push_back({SetupStep::Kind::script, folder + "/50-joulepod", script});
   if (!own.empty()) {
-    steps.push_back({SetupStep::Kind::script, folder + "/90-site",
+    // Slurm stops at a script that fails: a refused job gets no profile, and every job loses its
+    // own.
+    steps.push_back({SetupStep::Kind::script, folder + (hook == "prolog" ? "/90-site" : "/10-site"),
                      fmt::format("#!/bin/sh\nexec {}\n", shell_word(own))});
   }
   steps.push_back(TRY(conf_step(options, line_with(conf, hook), key + '=' + folder + "/*")));

@@ -29,7 +29,7 @@ struct SetupStep {
   int replaces = 0;
 };
 
-/// What is still to do for Slurm to call joulepod. A site's own hooks go on running, first.
+/// What is still to do for Slurm to call joulepod. A site's own hooks go on running.
 Result<std::vector<SetupStep>> setup_steps(const SetupOptions& options);
 /// Keeps each edited file's first state beside it as FILE.before-joulepod.
 Result<void> install_steps(const std::vector<SetupStep>& steps);

@@ -131,8 +131,8 @@ std::string node_status_text(const NodeReport& report) {
   }
   std::string text = report.gpus.empty()
                          ? ""
-                         : fmt::format("{}: {} x {}\n{}", report.node, report.gpus.size(),
-                                       report.gpus.front().identity.name, to_text(gpus));
+                         : fmt::format("{}: {}\n{}", report.node, report.gpus.front().identity.name,
+                                       to_text(gpus));
   text += said_of_gpus(report, [](const GpuStatus& gpu) {
     std::vector<std::string> remarks = remarks_on(gpu);
     if (!gpu.error && gpu.applied != gpu.wanted)

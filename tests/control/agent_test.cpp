@@ -100,6 +100,18 @@ TEST(Run, InsideAJobTakesOverItsProfileAndIsNotCountedTwice) {
   EXPECT_EQ(node.run({"report", "--json"}).json()["total"]["gpu_energy_j"], 40);
 }
 
+TEST(Run, GivesWayToAJobThatSlurmPutsOnItsGpus) {
+  const FakeNode node("h100", 1);
+  Process running(node.command(Words{"run", "--profile", "max-p-training"} + wait_for_a_signal));
+  ASSERT_TRUE(has_started(running));
+  node.prolog("1", "0", "max-q-training");
+  EXPECT_EQ(node.limits()[0], max_q_h100_watts);
+  node.use_joules(0, 30);
+  node.epilog("1");
+  running.stop(SIGTERM);
+  EXPECT_EQ(node.receipt("1")["gpu_energy_j"], 30);
+}
+
 TEST(Agent, ClosesDeadJobsAndRunsAlsoAfterItWasKilled) {
   const FakeNode node("h100", 2);
   node.configure("[agent]\ninterval = \"50ms\"\ngrace = \"1s\"");

@@ -42,7 +42,9 @@ TEST(Hooks, ResolveUuidsInCudaVisibleDevices) {
 TEST(Hooks, OnASharedBoardTheFastestRequestWins) {
   const FakeNode node("h100", 1);
   node.change(0, [](fake::Board& board) { board.slices = {3, 4}; });
-  const auto on_slice = [&](int slice) { return Words{"CUDA_VISIBLE_DEVICES=" + fake::uuid_of(*node.machine(), 0, slice)}; };
+  const auto on_slice = [&](int slice) {
+    return Words{"CUDA_VISIBLE_DEVICES=" + fake::uuid_of(*node.machine(), 0, slice)};
+  };
   node.prolog("1", "0", "max-q-training", on_slice(0));
   node.prolog("2", "1", "", on_slice(1));
   EXPECT_EQ(node.limits()[0], 700);
@@ -72,7 +74,8 @@ TEST(Hooks, KeepWppsSwitchesAndAddDefaults) {
     return node.limits()[0];
   };
   const std::string max_q = R"({"wpps":{"profiles":"max_q"}})";
-  const std::string by_partition = "[slurm]\n[slurm.partition_defaults]\ngpu = \"max-q-training\"\n";
+  const std::string by_partition =
+      "[slurm]\n[slurm.partition_defaults]\ngpu = \"max-q-training\"\n";
   EXPECT_EQ(limit_with("", max_q), capped);
   EXPECT_EQ(limit_with("[slurm]\nenabled = false", max_q), 700);
   EXPECT_EQ(limit_with("[slurm]\nallowed_users = [\"alice\"]", max_q), 700);
@@ -125,7 +128,9 @@ TEST(Failures, AJobWithAStepDaemonIsNotClosed) {
   const FakeNode node("h100", 1);
   node.prolog("900011", "0", "max-q-training");
   const Process daemon({"bash", "-c", "exec -a 'slurmstepd: [900011.batch]' sleep 60"});
-  ASSERT_TRUE(eventually([&] { return contents_of(fmt::format("/proc/{}/cmdline", daemon.pid())).starts_with("slurmstepd"); }));
+  ASSERT_TRUE(eventually([&] {
+    return contents_of(fmt::format("/proc/{}/cmdline", daemon.pid())).starts_with("slurmstepd");
+  }));
   node.prolog("900012", "0");
   node.epilog("900012");
   EXPECT_EQ(node.limits()[0], capped);
@@ -156,11 +161,11 @@ TEST(Failures, AHookExitsZeroUnlessToldToFail) {
       EXPECT_THAT(hook.err, HasSubstr(words));
       EXPECT_THAT(contents_of(node.path("state/joulepod.log")), HasSubstr(words));
     };
-    expect(node.prolog("1", "0", "turbo"), "unknown profile");
+    expect(node.prolog("900031", "0", "turbo"), "unknown profile");
     node.inject("SetPowerManagementLimit", fake::Fault::hang);
-    expect(node.prolog("2", "0", "max-q-training"), "no answer");
+    expect(node.prolog("900032", "0", "max-q-training"), "no answer");
     node.inject("nvmlInit", fake::Fault::crash);
-    expect(node.epilog("2"), "stopped with status");
+    expect(node.epilog("900032"), "stopped with status");
     std::filesystem::remove(node.path("libnvidia-ml.so.1"));
     expect(node.prolog("3", "0"), "cannot load");
   }
@@ -171,7 +176,10 @@ TEST(Failures, WithABrokenConfigOrOnAFullDiskTheEpilogStillRestores) {
   node.prolog("1", "0", "max-q-training");
   node.prolog("2", "1", "max-q-training");
   const auto with_no_space = [&](const char* hook, const Words& variables) {
-    return run(Words{"sh", "-c", "trap '' XFSZ; ulimit -f 0; exec \"$@\"", "sh"} + node.command({"slurm", hook}), variables).status;
+    return run(Words{"sh", "-c", "trap '' XFSZ; ulimit -f 0; exec \"$@\"", "sh"} +
+                   node.command({"slurm", hook}),
+               variables)
+        .status;
   };
   EXPECT_EQ(with_no_space("epilog", hook_variables("1", "0", "")), 0);
   EXPECT_EQ(with_no_space("prolog", hook_variables("3", "0", "max-q-inference")), 0);
@@ -184,24 +192,28 @@ TEST(Failures, WithABrokenConfigOrOnAFullDiskTheEpilogStillRestores) {
 }
 
 TEST(Failures, AForeignChangeIsRecordedOnTheJobAndRepairedOrAdopted) {
-  for (const auto& [policy, during, after] : {std::tuple{"repair", capped, 700}, {"adopt", 680, 680}}) {
+  for (const auto& [policy, during, after] :
+       {std::tuple{"repair", capped, 700}, {"adopt", 680, 680}}) {
     const FakeNode node("h100", 1);
     node.configure(fmt::format("[node]\non_drift = \"{}\"\n[agent]\ninterval = \"50ms\"", policy));
     node.prolog("1", "0", "max-q-training");
     const auto agent = node.start_agent();
     node.change(0, [](fake::Board& board) { board.limit = 680 * units::W; });
-    EXPECT_TRUE(eventually([&] { return contains(contents_of(node.path("state/journal.json")), "something else"); }));
+    EXPECT_TRUE(eventually(
+        [&] { return contains(contents_of(node.path("state/journal.json")), "something else"); }));
     EXPECT_EQ(node.limits()[0], during);
     node.epilog("1");
     EXPECT_EQ(node.limits()[0], after);
-    EXPECT_THAT(node.receipt("1")["notes"].dump(), HasSubstr("something else set a limit of 680 W"));
+    EXPECT_THAT(node.receipt("1")["notes"].dump(),
+                HasSubstr("something else set a limit of 680 W"));
   }
 }
 
 TEST(Failures, AJournalThatIsDamagedOrNewerIsLeftAsItIs) {
   const FakeNode node("h100", 1);
   node.run({"profile", "clear"});
-  for (const auto& [text, words] : {std::pair{"{\"version\": 1, \"gpus\": 3", "damaged"}, {"{\"version\": 99}", "newer"}}) {
+  for (const auto& [text, words] :
+       {std::pair{"{\"version\": 1, \"gpus\": 3", "damaged"}, {"{\"version\": 99}", "newer"}}) {
     std::ofstream(node.path("state/journal.json")) << text;
     EXPECT_THAT(node.run({"profile", "set", "max-q-training"}).err, HasSubstr(words));
     EXPECT_EQ(contents_of(node.path("state/journal.json")), text);
@@ -215,7 +227,8 @@ TEST(Failures, RootFollowsNoLinkThatAUserPlanted) {
   const TempDir victim;
   std::filesystem::create_directory_symlink(victim.path(), node.path("jobs"));
   ASSERT_EQ(::lchown(node.path("jobs").c_str(), 65534, 65534), 0);
-  EXPECT_THAT(node.prolog("1", "0", "max-q-training").err, HasSubstr("link that another user made"));
+  EXPECT_THAT(node.prolog("1", "0", "max-q-training").err,
+              HasSubstr("link that another user made"));
 
   std::filesystem::remove(node.path("jobs"));
   std::filesystem::create_directory(node.path("jobs"));
