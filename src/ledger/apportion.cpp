@@ -70,42 +70,58 @@ class Apportionment {
     });
   }
 
-  void add_estimate(const OpenJob& each, std::int64_t start_ms, std::int64_t end_ms,
-                    std::int64_t gpu_ms) {
+  static DerivedRow estimate(const OpenJob& each, std::int64_t start_ms, std::int64_t end_ms,
+                             std::int64_t gpu_ms) {
     const ImportedJob& job = *each.job;
-    const bool counted_already =
-        !metered_.clipped_to({instant_at_ms(start_ms), instant_at_ms(end_ms + 1)}).empty() &&
-        instant_at_ms(start_ms) >= metered_.begin;
     const Method method = job.dated || end_ms > start_ms ? Method::estimated : Method::unknown;
-    rows_.push_back({{{!job.dated || counted_already ? Use::nested : Use::job,
-                       std::string(unknown_profile), job.gpu_model, method, method},
-                      job.owner},
-                     each.run,
-                     start_ms,
-                     std::max(end_ms, start_ms + 1),
-                     {gpu_ms, to_mj(job.gpu_power * from_ms(gpu_ms)),
-                      to_mj(job.host_power * from_ms(gpu_ms))}});
+    return {
+        {{job.dated ? Use::job : Use::nested, std::string(unknown_profile), job.gpu_model, method,
+          method},
+         job.owner},
+        each.run,
+        start_ms,
+        std::max(end_ms, start_ms + 1),
+        {gpu_ms, to_mj(job.gpu_power * from_ms(gpu_ms)), to_mj(job.host_power * from_ms(gpu_ms))}};
+  }
+
+  /// The part that the node's own meter has counted stays on the receipt, and out of the totals.
+  void add_estimate(DerivedRow row) {
+    for (const auto& [edge_ms, use] : {std::pair{to_ms(metered_.begin), row.label.kind.use},
+                                       {to_ms(metered_.end), Use::nested}}) {
+      if (edge_ms <= row.start_ms) continue;
+      DerivedRow& part = rows_.emplace_back(row);
+      part.label.kind.use = use;
+      if (edge_ms >= row.end_ms) return;
+      part.end_ms = edge_ms;
+      part.amounts = take_share(
+          row.amounts, from_ms(edge_ms - row.start_ms) / from_ms(row.end_ms - row.start_ms));
+      row.start_ms = edge_ms;
+    }
+    rows_.push_back(std::move(row));
   }
 
   void estimate_up_to(OpenJob& each, std::int64_t end_ms) {
     const std::int64_t length = end_ms - each.reached_ms;
-    if (length > 0)
-      add_estimate(each, each.reached_ms, end_ms,
-                   rounded(each.gpus() * static_cast<double>(length)));
+    if (length > 0) {
+      add_estimate(estimate(each, each.reached_ms, end_ms,
+                            rounded(each.gpus() * static_cast<double>(length))));
+    }
     each.reached_ms = std::max(each.reached_ms, end_ms);
   }
 
   void add_unread(const OpenJob& each) {
     const ImportedJob& job = *each.job;
-    add_estimate(each, each.reached_ms, each.end_ms(), to_ms(each.gpus() * job.period.length()));
-    if (!job.energy_mj) return;
-    // Slurm has one figure for GPUs and host together; it is split as the estimates are.
-    DerivedRow& row = rows_.back();
-    const double total = static_cast<double>(*job.energy_mj) * each.share;
-    row.amounts.gpu_mj =
-        job.gpus > 0 ? rounded(total * (job.gpu_power / (job.gpu_power + job.host_power))) : 0;
-    row.amounts.host_mj = row.amounts.host_measured_mj = rounded(total) - row.amounts.gpu_mj;
-    row.label.kind.gpu_method = row.label.kind.host_method = Method::slurm;
+    DerivedRow row =
+        estimate(each, each.reached_ms, each.end_ms(), to_ms(each.gpus() * job.period.length()));
+    if (job.energy_mj) {
+      // Slurm has one figure for GPUs and host together; it is split as the estimates are.
+      const double total = static_cast<double>(*job.energy_mj) * each.share;
+      row.amounts.gpu_mj =
+          job.gpus > 0 ? rounded(total * (job.gpu_power / (job.gpu_power + job.host_power))) : 0;
+      row.amounts.host_mj = row.amounts.host_measured_mj = rounded(total) - row.amounts.gpu_mj;
+      row.label.kind.gpu_method = row.label.kind.host_method = Method::slurm;
+    }
+    add_estimate(std::move(row));
   }
 
   void add_read(const Pool& pool, Use use, Method method, OpenJob* each) {
@@ -122,7 +138,8 @@ class Apportionment {
       // The readings may be of only some of its GPUs.
       const std::int64_t unread_ms =
           rounded(each->gpus() * static_cast<double>(pool.end_ms - pool.start_ms)) - pool.gpu_ms;
-      if (unread_ms > pool.gpu_ms / 50) add_estimate(*each, pool.start_ms, pool.end_ms, unread_ms);
+      if (unread_ms > pool.gpu_ms / 50)
+        add_estimate(estimate(*each, pool.start_ms, pool.end_ms, unread_ms));
       each->reached_ms = pool.end_ms;
       each->has_readings = true;
       row.label.owner = each->job->owner;

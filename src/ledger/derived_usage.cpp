@@ -42,6 +42,7 @@ void Derivation::put(const std::vector<DerivedRow>& rows, std::int64_t node, Exi
       existing.erase(same);
     } else {
       ledger_.add_row(stored, {});
+      derived_to_ms_[node] = std::max(derived_to_ms_[node], row.end_ms);
     }
   }
 }
@@ -103,15 +104,38 @@ void Derivation::note_stay(std::int64_t run, std::int64_t node) {
 }
 
 void Derivation::note_metered(std::int64_t node, Period period) {
-  if (ledger_.db.integer("SELECT 1 FROM readings WHERE node = ?1 AND bucket_ms BETWEEN ?2 - "
-                         "3600000 AND ?3 AND end_ms > ?2",
-                         node, to_ms(period.begin), to_ms(period.end))) {
+  Database& db = ledger_.db;
+  const std::int64_t begin_ms = to_ms(period.begin);
+  const std::int64_t end_ms = to_ms(period.end);
+  if (db.integer("SELECT 1 FROM readings WHERE node = ?1 AND bucket_ms BETWEEN ?2 - "
+                 "3600000 AND ?3 AND end_ms > ?2",
+                 node, begin_ms, end_ms)) {
     whole_nodes_.insert(node);
   }
+  if (!db.integer("SELECT 1 FROM nodes WHERE id = ? AND derived_to_ms > ?", node, begin_ms)) return;
+  // Jobs that no hook saw have their energy in the meter's unattributed rows now.
+  std::map<std::int64_t, ImportedJob> jobs;
+  for (Rows rows = db.query(IMPORTED_JOB_QUERY R"sql( WHERE run IN (
+           SELECT run FROM usage INDEXED BY usage_by_start
+           WHERE start_ms >= ?2 - (SELECT longest_row_ms FROM ledger) AND start_ms < ?3
+             AND end_ms > ?2 AND node = ?1 AND stream IS NULL AND removed IS NULL))sql",
+                            node, begin_ms, end_ms);
+       rows.next();) {
+    jobs.emplace(rows.integer(0), imported_job_in(rows));
+  }
+  for (const auto& [run, job] : jobs) note_changed_job(run, job);
 }
 
 void Derivation::finish() {
-  if (whole_nodes_.empty()) return;
+  if (!whole_nodes_.empty()) derive_whole_nodes();
+  for (const auto& [node, end_ms] : std::exchange(derived_to_ms_, {})) {
+    ledger_.db.execute(
+        "UPDATE nodes SET derived_to_ms = max(coalesce(derived_to_ms, 0), ?) WHERE id = ?", end_ms,
+        node);
+  }
+}
+
+void Derivation::derive_whole_nodes() {
   Database& db = ledger_.db;
   facts_.clear();
   std::map<std::int64_t, std::vector<JobOnNode>> jobs;

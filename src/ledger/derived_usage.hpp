@@ -34,11 +34,13 @@ class Derivation {
   bool has_stay(std::int64_t run, std::int64_t node);
   void derive_job(std::int64_t run, const ImportedJob& job, Existing& existing,
                   bool may_have_stays);
+  void derive_whole_nodes();
   void put(const std::vector<DerivedRow>& rows, std::int64_t node, Existing& existing);
   void retire(const Existing& existing);
 
   Ledger& ledger_;
   std::map<std::int64_t, NodeFacts> facts_;
+  std::map<std::int64_t, std::int64_t> derived_to_ms_;
   /// With readings, a node's jobs bear on one another, so it is derived as a whole at the end.
   std::set<std::int64_t> whole_nodes_;
 };

@@ -100,14 +100,21 @@ std::size_t merge_usage(Ledger& ledger, const UsageBatch& batch) {
   }
   if (added == 0) return 0;
 
-  // What was estimated or imported for the same time now gives way.
+  // What was estimated or imported for the same time now gives way. A node counts as metered
+  // from its first row to its last, so that includes any gap up to these rows.
+  if (Rows known =
+          ledger.db.query("SELECT metered_from_ms, metered_to_ms FROM nodes WHERE id = ?", node);
+      known.next() && !known.is_null(0)) {
+    metered = {std::min(metered.begin, instant_at_ms(known.integer(1))),
+               std::max(metered.end, instant_at_ms(known.integer(0)))};
+  }
   ledger.db.execute(R"sql(
       UPDATE nodes SET metered_from_ms = min(coalesce(metered_from_ms, ?2), ?2),
                        metered_to_ms = max(coalesce(metered_to_ms, ?3), ?3) WHERE id = ?1)sql",
                     node, to_ms(metered.begin), to_ms(metered.end));
   Derivation derivation(ledger);
-  derivation.note_metered(node, metered);
   for (const auto& [key, stay] : stays) derivation.note_stay(stay.run, node);
+  derivation.note_metered(node, metered);
   derivation.finish();
   return added;
 }

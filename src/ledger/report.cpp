@@ -233,17 +233,18 @@ Result<void> for_each_audit_line(Ledger& ledger, const UsageFilter& filter,
   return ledger.read([&]() -> Result<void> {
     const Pricing pricing = TRY(Pricing::load(ledger, TRY(period_of(ledger, filter)), source));
     const std::vector<std::string> nodes = ledger.node_names();
-    scan_usage(ledger, filter, pricing, nodes,
-               [&](const StoredUsage& row, const Epochs& epochs, std::size_t index) {
-                 const Pricing::Piece& piece = pricing.pieces()[index];
-                 if (!epochs.counts_in(piece)) return;
-                 Rows run = ledger.db.query("SELECT job_id FROM runs WHERE id = ?", row.run);
-                 const std::string job_id = run.next() ? run.text(0) : "";
-                 const Period part = piece.period.clipped_to(
-                     {instant_at_ms(row.start_ms), instant_at_ms(row.end_ms)});
-                 visit({part, pricing.labels()[row.label], nodes[row.node], job_id,
-                        pricing.tally(row, part, *piece.factors)});
-               });
+    scan_usage(
+        ledger, filter, pricing, nodes,
+        [&](const StoredUsage& row, const Epochs& epochs, std::size_t index) {
+          const Pricing::Piece& piece = pricing.pieces()[index];
+          if (!epochs.counts_in(piece)) return;
+          Rows run = ledger.db.query("SELECT job_id FROM runs WHERE id = ?", row.run);
+          const std::string job_id = run.next() ? run.text(0) : "";
+          const Period part =
+              piece.period.clipped_to({instant_at_ms(row.start_ms), instant_at_ms(row.end_ms)});
+          visit({part, pricing.labels()[row.label], nodes[row.node], job_id,
+                 pricing.tally(row, part, *piece.factors), piece.factors->index.factors().sources});
+        });
     return {};
   });
 }

@@ -64,6 +64,7 @@ struct AuditLine {
   const std::string& node;
   const std::string& job_id;
   Tally tally;
+  const FactorSources& sources;
 };
 Result<void> for_each_audit_line(Ledger& ledger, const UsageFilter& filter,
                                  const FactorSource& source,

@@ -15,6 +15,7 @@ INSERT INTO ledger VALUES (abs(random() >> 12), 1, 0);
 CREATE TABLE nodes (
   id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE,
   metered_from_ms INTEGER, metered_to_ms INTEGER,
+  derived_to_ms INTEGER,                     -- no row from an import ends later
   source_ledger INTEGER, source_row INTEGER  -- how far a server has the node's own ledger
 );
 

@@ -152,6 +152,20 @@ void fields(auto& field, Like<Amounts> auto& amounts) {
   field("throttled_ms", amounts.throttled_ms);
 }
 
+/// Takes a share out of `rest`, so that the parts always add up to the whole.
+inline Amounts take_share(Amounts& rest, double share) {
+  const auto take = [share](std::int64_t& from) {
+    const std::int64_t part =
+        share >= 1 - 1e-9 ? from : std::llround(static_cast<double>(from) * share);
+    from -= part;
+    return part;
+  };
+  Amounts part{take(rest.gpu_ms), take(rest.gpu_mj), take(rest.host_mj),
+               take(rest.host_measured_mj)};
+  if (rest.throttled_ms) part.throttled_ms = take(*rest.throttled_ms);
+  return part;
+}
+
 /// Energy that is taken as spread evenly over a period.
 struct UsageRow {
   UsageKind kind;

@@ -37,7 +37,8 @@ FactorSource factor_source(const Config& config, const SiteSettings& flags, Inst
     Factors factors = factors_of(std::move(site), period, config.accounting,
                                  TRY(load_catalog(config.catalogs)), models);
     // With no site at all, the output itself says what is assumed.
-    for (const std::string& warning : factors.named ? own : Warnings{}) {
+    if (!factors.named && !flags.site && !config.accounting.has_site) own.clear();
+    for (const std::string& warning : own) {
       if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
     }
     return factors;

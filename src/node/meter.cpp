@@ -11,20 +11,6 @@ namespace {
 
 constexpr Duration millisecond = 0.001 * units::s;
 
-/// Takes a share out of `rest`, so that the parts always add up to the whole.
-Amounts take_share(Amounts& rest, double share) {
-  const auto take = [share](std::int64_t& from) {
-    const std::int64_t part =
-        share >= 1 - 1e-9 ? from : std::llround(static_cast<double>(from) * share);
-    from -= part;
-    return part;
-  };
-  Amounts part{take(rest.gpu_ms), take(rest.gpu_mj), take(rest.host_mj),
-               take(rest.host_measured_mj)};
-  if (rest.throttled_ms) part.throttled_ms = take(*rest.throttled_ms);
-  return part;
-}
-
 double share_of(const NodeJob& job, const std::string& gpu) {
   double share = 0;
   for (const Claim& claim : job.claims) share += claim.gpu == gpu ? claim.share : 0;
@@ -106,6 +92,8 @@ class Meter {
     std::int64_t gpu_mj = 0;
     bool any_busy = false;
     std::map<std::string, GpuMark> marks = meter_.gpus;
+    // A board that is back has no earlier reading, and is estimated.
+    for (const GpuSample& gpu : sample_.gpus) marks.try_emplace(gpu.uuid);
     for (const NodeJob& job : state_.jobs) {
       for (const Claim& claim : job.claims) marks.try_emplace(claim.gpu);
     }

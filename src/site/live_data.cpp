@@ -150,6 +150,8 @@ class Refresh {
     std::string kind;
     std::string key;
     Period period;
+    /// An answer from after this time is final.
+    std::optional<Instant> settled;
   };
 
   /// A cache that cannot be read is only a reason to ask again.
@@ -171,13 +173,18 @@ class Refresh {
     const Duration length = history_window(provider_.service);
     for (Instant t = floor_to(std::min(window_.period.end, known_to) - units::s, length);
          t + length > window_.period.begin && window_.period.begin < known_to; t = t - length) {
-      calls.push_back({"history", format_rfc3339(t), {t, std::min(t + length, known_to)}});
+      // A window that has just begun may have no value yet, and an empty answer is a failure.
+      const Instant end = std::min(t + length, known_to);
+      calls.push_back({"history",
+                       format_rfc3339(t),
+                       {std::min(t, end - units::day), end},
+                       t + length + settling_time});
     }
     std::erase_if(calls, [&](const Call& call) {
       const auto found = cache_.fetched.find(call.key);
       if (found == cache_.fetched.end()) return false;
       return now - found->second < provider_.refresh ||
-             (call.kind == "history" && found->second > call.period.begin + length + settling_time);
+             (call.settled && found->second > *call.settled);
     });
     return calls;
   }
@@ -213,7 +220,8 @@ class Refresh {
                                           : client_.forecast(window_.now);
     const auto points = answer ? read_points(*answer) : bad_input("");
     if (answer && !points)
-      answer = tl::unexpected(ProviderClient::Refusal{points.error().message, true});
+      answer = tl::unexpected(
+          ProviderClient::Refusal{client_.without_secrets(points.error().message), true});
     if (!answer) {
       back_off(answer.error().this_call_only ? call.kind : "all", answer.error());
       return false;

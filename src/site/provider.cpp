@@ -168,14 +168,18 @@ ProviderClient::Answer ProviderClient::secret() {
   return tl::unexpected(Refusal{"its secret is empty, or has more than one line"});
 }
 
+std::string ProviderClient::without_secrets(std::string text) const {
+  for (const std::string& hidden : {secret_, url_escape(secret_), session_token_}) {
+    if (!hidden.empty()) text = replace_all(text, hidden, "…");
+  }
+  return text;
+}
+
 ProviderClient::Answer ProviderClient::send(const HttpCall& call) {
   auto answer = http_.call(call);
   if (!answer) return tl::unexpected(Refusal{answer.error().message});
   if (answer->status == 200) return std::move(answer->body);
-  std::string reason = reason_in(answer->body);
-  for (const std::string& hidden : {secret_, url_escape(secret_), session_token_}) {
-    if (!hidden.empty()) reason = replace_all(reason, hidden, "…");
-  }
+  const std::string reason = without_secrets(reason_in(answer->body));
   const bool later = answer->status == 429 || answer->status >= 500;
   return tl::unexpected(Refusal{fmt::format("it answered {}, {}", answer->status, quote(reason)),
                                 !later,

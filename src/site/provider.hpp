@@ -57,6 +57,8 @@ class ProviderClient {
   /// The last day, for an Electricity Maps plan that has no more.
   Answer recent();
   Answer forecast(Instant now);
+  /// For a message that quotes an answer, which may repeat what was sent.
+  [[nodiscard]] std::string without_secrets(std::string text) const;
 
  private:
   Answer get(const std::string& path, bool archive = false);

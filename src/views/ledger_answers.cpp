@@ -22,7 +22,7 @@ Result<std::string> audit_csv(Ledger& ledger, const UsageFilter& filter,
   std::string text =
       csv_line({"start", "end", "node", "use", "job_id", "user", "account", "partition", "profile",
                 "gpu_model", "gpu_method", "host_method", "gpu_s", "gpu_energy_j", "host_energy_j",
-                "pue", "carbon_g_per_kwh", "carbon_kg"});
+                "pue", "carbon_g_per_kwh", "carbon_kg", "basis"});
   TRY(for_each_audit_line(ledger, filter, factors, [&](const AuditLine& line) {
     const UsageKind& kind = line.label.kind;
     const JobOwner& owner = line.label.owner;
@@ -36,7 +36,7 @@ Result<std::string> audit_csv(Ledger& ledger, const UsageFilter& filter,
          tally[Tally::gpu_s], or_null(tally.gpu_energy(), units::J),
          or_null(tally.host_energy(), units::J), or_null(tally.share_of_it(Tally::facility_mj)),
          carbon && facility > Energy{} ? Json(*carbon / *facility / units::g_per_kWh) : Json(),
-         or_null(carbon, units::kg)});
+         or_null(carbon, units::kg), to_record(line.sources.basis)});
   }));
   return text;
 }

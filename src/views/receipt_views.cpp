@@ -57,6 +57,15 @@ std::vector<std::string> receipt_notes(const Receipt& receipt) {
   return notes;
 }
 
+/// Whether it ran inside another of these jobs, which has the same energy.
+bool inside_one_of(const Receipt& inner, const std::vector<Receipt>& all) {
+  if (!inner.nested || !inner.metered || !inner.period) return false;
+  return std::ranges::any_of(all, [&](const Receipt& outer) {
+    return !outer.nested && outer.period && !outer.period->clipped_to(*inner.period).empty() &&
+           std::ranges::includes(outer.nodes, inner.nodes);
+  });
+}
+
 }  // namespace
 
 Json receipt_json(const Receipt& receipt) {
@@ -170,7 +179,7 @@ Result<std::string> hugging_face_block(const JobList& list, const std::string& t
   std::set<std::string> models;
   double gpus = 0;
   for (const Receipt& receipt : list.receipts) {
-    if (receipt.nested && list.receipts.size() > 1) continue;
+    if (inside_one_of(receipt, list.receipts)) continue;
     total.add(receipt.tally);
     for (const FactorSources& each : receipt.sources) {
       if (!add_sources(sources, each)) total.forget_carbon();
