@@ -181,7 +181,8 @@ Result<void> Table::use_header_with(std::string_view name) {
       if (fold(cell(row, column)) == fold(name)) return use_header(row);
     }
   }
-  return bad_input("{}: no header row with a column {}; add one", where(0), quote(name));
+  return bad_input("{}: no header row with a column {}; add one", rows() > 0 ? where(0) : file_,
+                   quote(name));
 }
 
 void Table::merge_first_row_into_header() {

@@ -69,14 +69,15 @@ Result<std::string> read_bytes(const std::string& path, std::size_t most_bytes) 
 Result<TextFile> read_text_file(const std::string& path, std::size_t most_bytes) {
   const std::string name = printable(path);
   std::string bytes = TRY(located(name, read_bytes(path, most_bytes)));
-  const auto text = decode(bytes);
+  auto text = decode(bytes);
   if (!text || contains(*text, "\0"sv)) {
     return bad_input("{}: not a text file; unpack an archive, and save a workbook as CSV UTF-8",
                      name);
   }
-  std::string_view body = *text;
-  while (body.starts_with("\ufeff")) body.remove_prefix("\ufeff"sv.size());
-  return TextFile{name, replace_all(replace_all(body, "\r\n", "\n"), "\r", "\n")};
+  // A site's history runs to hundreds of megabytes, so it is not copied without need.
+  while (text->starts_with("\ufeff")) text->erase(0, "\ufeff"sv.size());
+  if (contains(*text, "\r")) text = replace_all(replace_all(*text, "\r\n", "\n"), "\r", "\n");
+  return TextFile{name, *std::move(text)};
 }
 
 Result<void> write_text_file(const std::string& path, std::string_view text) {

@@ -70,6 +70,8 @@ void Rows::bind_text(int index, std::string_view value) {
 }
 
 Result<Database> Database::connect(const std::string& path, int flags, Duration patience) {
+  // Counting its memory takes a lock at every allocation.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   Database database;
   database.path_ = printable(path);
   sqlite3* connection = nullptr;

@@ -42,7 +42,8 @@ void Derivation::put(const std::vector<DerivedRow>& rows, std::int64_t node, Exi
       existing.erase(same);
     } else {
       ledger_.add_row(stored, {});
-      derived_to_ms_[node] = std::max(derived_to_ms_[node], row.end_ms);
+      std::int64_t& latest = derived_to_ms_[node];
+      latest = std::max(latest, row.end_ms);
     }
   }
 }

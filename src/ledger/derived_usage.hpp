@@ -39,8 +39,8 @@ class Derivation {
   void retire(const Existing& existing);
 
   Ledger& ledger_;
-  std::map<std::int64_t, NodeFacts> facts_;
-  std::map<std::int64_t, std::int64_t> derived_to_ms_;
+  std::unordered_map<std::int64_t, NodeFacts> facts_;
+  std::unordered_map<std::int64_t, std::int64_t> derived_to_ms_;
   /// With readings, a node's jobs bear on one another, so it is derived as a whole at the end.
   std::set<std::int64_t> whole_nodes_;
 };

@@ -30,8 +30,8 @@ auto essence_of(const ImportedJob& job) {
 }
 
 void write_job(Database& db, std::int64_t run, const ImportedJob& job) {
-  db.execute("INSERT OR REPLACE INTO imports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-             run, job.alias, job.state, job.dated, to_ms(job.period.begin), to_ms(job.period.end),
+  db.execute("INSERT INTO imports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", run,
+             job.alias, job.state, job.dated, to_ms(job.period.begin), to_ms(job.period.end),
              maybe_ms(job.submit), maybe_ms(job.time_limit), job.node_list, job.gpus, job.gpu_model,
              job.gpu_power / units::W, job.host_power / units::W, job.energy_mj);
 }
@@ -89,7 +89,12 @@ Stored store_job(Ledger& ledger, const ImportedJob& job, Derivation& derivation)
     return rows.next() ? std::optional(imported_job_in(rows)) : std::nullopt;
   };
   const std::optional<ImportedJob> old = stored();
-  write_job(ledger.db, run.id, old ? completed_by(job, *old) : job);
+  const ImportedJob whole = old ? completed_by(job, *old) : job;
+  if (old && essence_of(whole) == essence_of(*old) && whole.name == old->name &&
+      whole.cluster == old->cluster)
+    return Stored::unchanged;
+  ledger.db.execute("DELETE FROM imports WHERE run = ?", run.id);
+  write_job(ledger.db, run.id, whole);
   extend_run(ledger, run.id, sighting);
   const ImportedJob now = stored().value();
   if (old && essence_of(now) == essence_of(*old)) return Stored::unchanged;
@@ -100,12 +105,12 @@ Stored store_job(Ledger& ledger, const ImportedJob& job, Derivation& derivation)
 Stored store_reading(Ledger& ledger, const Reading& reading, Derivation& derivation) {
   const std::int64_t node = ledger.node_id(reading.node);
   const auto overlapping = [&](const char* sql) {
-    return ledger.db
-        .integer(sql, node, reading.bucket_ms, reading.gpu, reading.start_ms, reading.end_ms)
-        .value_or(0);
+    return ledger.db.integer(sql, node, reading.gpu, reading.start_ms, reading.end_ms).value_or(0);
   };
-#define OVERLAPPING \
-  " FROM readings WHERE node = ? AND bucket_ms = ? AND gpu = ? AND end_ms > ? AND start_ms < ?"
+  // An earlier import may have had other buckets, of up to an hour.
+#define OVERLAPPING                                                                             \
+  " FROM readings WHERE node = ?1 AND bucket_ms > ?3 - 3600000 AND bucket_ms < ?4 AND gpu = ?2" \
+  " AND end_ms > ?3 AND start_ms < ?4"
   const std::int64_t known_ms = overlapping("SELECT sum(end_ms - start_ms)" OVERLAPPING);
   if (known_ms >= reading.end_ms - reading.start_ms) return Stored::unchanged;
   if (known_ms > 0) overlapping("DELETE" OVERLAPPING);

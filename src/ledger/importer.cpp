@@ -46,6 +46,34 @@ ImportedJob imported(SacctJob& job) {
           has_nodes ? std::move(job.node_list) : ""};
 }
 
+/// A job with Slurm's reading, which is of its whole nodes.
+struct JobWithEnergy {
+  ImportedJob job;
+  double gpus_per_node = 0;
+  bool had_company = false;
+};
+
+void find_company(std::vector<JobWithEnergy>& jobs) {
+  std::vector<JobWithEnergy*> by_start;
+  for (JobWithEnergy& each : jobs) {
+    if (each.job.dated && !each.job.period.empty()) by_start.push_back(&each);
+  }
+  std::ranges::sort(by_start, {}, [](const JobWithEnergy* each) { return each->job.period.begin; });
+  std::unordered_map<std::string, JobWithEnergy*> last_to_end;
+  for (JobWithEnergy* each : by_start) {
+    const ImportedJob& job = each->job;
+    for (const std::string& node :
+         expand_hosts(job.node_list).value_or(std::vector<std::string>{})) {
+      JobWithEnergy*& other = last_to_end[job.cluster + '/' + node];
+      if (other != nullptr && other->job.period.end > job.period.begin &&
+          other->job.job_id != job.job_id) {
+        other->had_company = each->had_company = true;
+      }
+      if (other == nullptr || other->job.period.end < job.period.end) other = each;
+    }
+  }
+}
+
 }  // namespace
 
 Result<void> Importer::in_transaction(const std::function<Result<void>(Derivation&)>& work) {
@@ -101,12 +129,8 @@ void Importer::add_reading(const Reading& reading, Derivation& derivation) {
 
 Result<void> Importer::import_sacct(const TextFile& file) {
   return in_transaction([&](Derivation& derivation) -> Result<void> {
-    // Slurm's energy is that of whole nodes, so those jobs wait until a node's size is known.
-    struct WithEnergy {
-      ImportedJob job;
-      double gpus_per_node = 0;
-    };
-    std::vector<WithEnergy> with_energy;
+    // Slurm's energy is that of whole nodes, so those jobs wait until it is known who had one.
+    std::vector<JobWithEnergy> with_energy;
     double node_gpus = 4;
     std::size_t seen = 0;
     const std::size_t refused = TRY(read_sacct(file, options_.time, warnings_, [&](SacctJob& row) {
@@ -133,9 +157,14 @@ Result<void> Importer::import_sacct(const TextFile& file) {
       return bad_input("{}: no row could be read; the warnings say why", file.name);
     counts_.rows_refused += refused;
     if (options_.system) node_gpus = options_.system->gpus_per_node;
-    for (auto& [job, per_node] : with_energy) {
-      if (per_node > 0 && per_node < node_gpus) job.energy_mj.reset();
-      add_job(job, derivation);
+    find_company(with_energy);
+    for (auto& [job, per_node, had_company] : with_energy) {
+      if (had_company || (per_node > 0 && per_node < node_gpus)) job.energy_mj.reset();
+      if (job.gpus == 0 && !job.energy_mj) {
+        ++counts_.jobs_without_gpus;
+      } else {
+        add_job(job, derivation);
+      }
     }
     return {};
   });

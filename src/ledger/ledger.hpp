@@ -69,7 +69,7 @@ class Ledger {
  private:
   explicit Ledger(Database database) : db(std::move(database)) {}
 
-  std::map<std::string, std::int64_t> nodes_;
+  std::unordered_map<std::string, std::int64_t> nodes_;
   std::map<Label, std::int64_t> labels_;
   std::int64_t epoch_ = 0;
   std::int64_t longest_row_ms_ = 0;

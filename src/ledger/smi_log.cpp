@@ -15,6 +15,7 @@ Result<std::vector<GpuSeries>> read_smi_log(const TextFile& file, const TimeHint
                                             Warnings& warnings) {
   Table table = TRY(Table::parse(file));
   const auto headed = table.use_header_with("timestamp");
+  if (!headed && !table.header().empty()) return Failure(headed.error());
   const auto power = headed ? smi_power_column(table) : std::nullopt;
   if (!power) {
     return bad_input(

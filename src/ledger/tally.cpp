@@ -14,6 +14,7 @@ Tally Tally::of(const StoredUsage& row, const UsageKind& kind, Period period,
   t[rows_with_gpu_energy] = kind.gpu_method != Method::unknown ? 1 : 0;
   t[rows_with_host_energy] = kind.host_method != Method::unknown ? 1 : 0;
   t[simulated_rows] = kind.simulated ? 1 : 0;
+  t[watched_rows] = kind.use != Use::job || kind.gpu_method <= Method::share ? 1 : 0;
   t[gpu_s] = scaled(amounts.gpu_ms) / 1000;
   t[unknown_gpu_s] = kind.gpu_method == Method::unknown ? t[gpu_s] : 0;
   t[throttled_s] = scaled(amounts.throttled_ms.value_or(0)) / 1000;
@@ -57,6 +58,8 @@ Tally Tally::of(const StoredUsage& row, const UsageKind& kind, Period period,
 }
 
 std::optional<double> Tally::known(Sum sum) const {
+  const bool between_jobs = sum == idle_mj || sum == idle_carbon_kg || sum == unattributed_mj;
+  if (between_jobs && sums_[watched_rows] == 0) return std::nullopt;
   return std::isnan(sums_[sum]) ? std::nullopt : std::optional(sums_[sum]);
 }
 

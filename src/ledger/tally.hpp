@@ -16,6 +16,8 @@ class Tally {
     rows_with_gpu_energy,
     rows_with_host_energy,
     simulated_rows,
+    /// From a meter or from telemetry, which also see a node between its jobs.
+    watched_rows,
     gpu_s,
     job_gpu_s,
     unknown_gpu_s,
@@ -58,6 +60,7 @@ class Tally {
   [[nodiscard]] std::optional<Energy> gpu_energy() const;
   [[nodiscard]] std::optional<Energy> host_energy() const;
   [[nodiscard]] std::optional<Energy> it_energy() const;
+  /// Idle and unattributed sums are also empty where nothing watched the nodes.
   [[nodiscard]] std::optional<Energy> energy(Sum sum) const;
   [[nodiscard]] std::optional<Mass> mass(Sum sum) const;
   /// Of IT energy; empty where that is none.

@@ -69,12 +69,13 @@ class SacctReader {
     if (!header)
       return bad_input("{}: no line names JobID; run sacct without --noheader", file_.name);
     const std::string_view rule = trim(lines_.peek());
-    if (contains(*header, "|")) {
+    // sacct quotes nothing, so such a file has been through a spreadsheet.
+    if (contains(*header, "|") && !header->starts_with('"')) {
       TRY(read_parsable(*header));
     } else if (rule.starts_with("--") && rule.find_first_not_of("- ") == std::string::npos) {
       TRY(read_fixed_width(*header));
     } else {
-      TRY(read_table());
+      TRY(read_table(*header));
     }
     if (columns_->read_local_times() && !hints_.zone) {
       warnings_.push_back(
@@ -203,9 +204,11 @@ class SacctReader {
     return {};
   }
 
-  Result<void> read_table() {
+  Result<void> read_table(std::string_view header) {
     Table table = TRY(Table::parse(file_));
-    if (!table.use_header_with("JobID")) TRY(table.use_header_with("JobIDRaw"));
+    const bool only_raw = contains(fold(header), "jobidraw") &&
+                          !contains(replace_all(fold(header), "jobidraw", ""), "jobid");
+    TRY(table.use_header_with(only_raw ? "JobIDRaw" : "JobID"));
     TRY(use_header(Cells(table.header().begin(), table.header().end())));
     for (std::size_t row = 0; row < table.rows(); ++row) {
       Cells cells;

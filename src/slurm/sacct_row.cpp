@@ -128,6 +128,10 @@ bool SacctColumns::is_step(std::span<const std::string_view> cells) const {
 Result<std::optional<TimeZone::Instants>> SacctColumns::time_in(std::string_view text) const {
   if (says_nothing(text)) return std::nullopt;
   if (const auto seconds = to_number(text); seconds >= 0 && seconds < 7e9) {
+    if (*seconds > 0 && *seconds < 1e8) {
+      return bad_input("{} may be a spreadsheet's day number; save the column as dates",
+                       quote(text));
+    }
     return *seconds == 0
                ? std::nullopt
                : std::optional(TimeZone::Instants{{*seconds * units::s}, {*seconds * units::s}});

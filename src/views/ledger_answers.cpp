@@ -112,7 +112,8 @@ std::string import_text(const ImportCounts& counts) {
   say(counts.jobs_unchanged, "jobs known already");
   say(counts.readings_unchanged, "buckets of GPU readings known already");
   say(counts.jobs_unfinished, "jobs left out, as they have not run or not finished");
-  say(counts.jobs_without_gpus, "jobs left out, as they had no GPU and no energy reading");
+  say(counts.jobs_without_gpus,
+      "jobs left out, as they had no GPU and no energy reading of their own");
   say(counts.rows_refused, "rows that could not be read");
   return headline + join(parts, "");
 }

@@ -64,13 +64,19 @@ std::string group_bars(const Report& report) {
         carbon ? format(tally.mass(Tally::carbon_kg)) : format(tally.energy(Tally::facility_mj)),
         name.starts_with('(') ? "muted" : "a"};
   };
+  std::vector<const ReportRow*> rows;
+  for (const ReportRow& row : report.rows) rows.push_back(&row);
+  if (carbon) {
+    std::ranges::stable_sort(rows, std::greater{},
+                             [](const ReportRow* row) { return row->tally[Tally::carbon_kg]; });
+  }
   std::vector<html::Bar> bars;
   Tally others;
-  for (const ReportRow& row : report.rows) {
-    if (bars.size() == most_bars) others.add(row.tally);
-    if (bars.size() < most_bars) bars.push_back(bar(printable(row.name), row.tally));
+  for (const ReportRow* row : rows) {
+    if (bars.size() == most_bars) others.add(row->tally);
+    if (bars.size() < most_bars) bars.push_back(bar(printable(row->name), row->tally));
   }
-  bars.push_back(bar("(others)", others));
+  if (rows.size() > most_bars) bars.push_back(bar("(others)", others));
   return html::bars(bars);
 }
 
@@ -100,11 +106,12 @@ std::string report_html(const Report& report, const Warnings& warnings) {
         format_number(total[Tally::job_gpu_s] / 3600) + " GPU-hours"},
        {"Idle", format_known_share(total.share_of_it(Tally::idle_mj)), "of IT energy"},
        {"Measured", format_known_share(total.share_of_it(Tally::measured_mj)),
-        "of IT energy; " + evidence_of(total)}});
+        total[Tally::simulated_rows] > 0 ? "on simulated GPUs" : "of IT energy"}});
   Sheet rows = report_rows(report, 2000);
   rows.marked_row = static_cast<int>(rows.rows.size()) - 1;
   body += html::list(notes) + html::section("Over time", usage_chart(report)) +
-          html::section(fmt::format("By {}", name_in(grouping_names, report.by)),
+          html::section(fmt::format("{} by {}", total.mass(Tally::carbon_kg) ? "Carbon" : "Energy",
+                                    name_in(grouping_names, report.by)),
                         group_bars(report) + "<br>" + html::table(rows)) +
           html::section("Figures", html::table(report_figures(report))) +
           html::section("Factors", html::table(factor_sheet(report.sources)));

@@ -135,16 +135,21 @@ std::string report_title(const Report& report) {
 Sheet report_rows(const Report& report, std::size_t most) {
   std::string heading(name_in(grouping_names, report.by));
   heading[0] = static_cast<char>(std::toupper(heading[0]));
-  Sheet sheet{{heading, "Jobs", "GPU-hours", "IT energy", "Facility", "Carbon", "Idle", "Measured"},
+  Sheet sheet{{heading, "Jobs", "GPU-hours", "IT energy", "Facility", "Carbon", "Measured"},
               "lrrrrrrr"};
+  // Among owners, idling has a row of its own.
+  const bool with_idle =
+      report.by == Grouping::profile || report.by == Grouping::node || report.by == Grouping::group;
+  if (with_idle) sheet.header.emplace_back("Idle");
   const auto add = [&](const ReportRow& row, const std::string& name) {
     const Tally& tally = row.tally;
     sheet.rows.push_back({printable(name), std::to_string(row.jobs),
                           format_number(tally[Tally::gpu_s] / 3600), format(tally.it_energy()),
                           format(tally.energy(Tally::facility_mj)),
                           format(tally.mass(Tally::carbon_kg)),
-                          format_known_share(tally.share_of_it(Tally::idle_mj)),
                           format_known_share(tally.share_of_it(Tally::measured_mj))});
+    if (with_idle)
+      sheet.rows.back().push_back(format_known_share(tally.share_of_it(Tally::idle_mj)));
   };
   ReportRow others;
   for (std::size_t i = 0; i < report.rows.size(); ++i) {
@@ -209,10 +214,10 @@ std::vector<std::string> report_notes(const Report& report) {
                     with_sign(change[Tally::facility_mj] / 1000 * units::J),
                     carbon ? with_sign(*carbon * units::kg) : "unknown"));
   }
-  if (total[Tally::job_mj] > 0 && total[Tally::idle_mj] == 0 &&
-      !report.gpu_methods.contains(Method::counter)) {
+  if (total[Tally::job_mj] > 0 && !total.known(Tally::idle_mj)) {
     notes.emplace_back(
-        "Imported jobs say nothing of the time between them, so idle energy is missing.");
+        "Imported jobs say nothing of the time between them, so idle energy is unknown and left "
+        "out.");
   }
   if (report.undated_jobs > 0)
     notes.push_back(
