@@ -105,20 +105,11 @@ const Importer::Estimate& Importer::estimate_for(const std::string& gpu_type) {
 }
 
 void Importer::add_job(const ImportedJob& job, Derivation& derivation) {
-  switch (store_job(ledger_, job, derivation)) {
-    case Stored::added:
-      ++counts_.jobs_added;
-      break;
-    case Stored::joined:
-      ++counts_.jobs_joined;
-      break;
-    case Stored::updated:
-      ++counts_.jobs_updated;
-      break;
-    case Stored::unchanged:
-      ++counts_.jobs_unchanged;
-      break;
-  }
+  const Stored stored = store_job(ledger_, job, derivation);
+  if (stored == Stored::added) ++counts_.jobs_added;
+  if (stored == Stored::joined) ++counts_.jobs_joined;
+  if (stored == Stored::updated) ++counts_.jobs_updated;
+  if (stored == Stored::unchanged) ++counts_.jobs_unchanged;
 }
 
 void Importer::add_reading(const Reading& reading, Derivation& derivation) {

@@ -209,6 +209,10 @@ Result<SacctJob> SacctColumns::job_in(std::span<const std::string_view> cells) c
   if (const std::string_view old = cell(cells, gres); job.gpus == 0 && old.starts_with("gpu:")) {
     job.gpus = sacct_count(old.substr(old.rfind(':') + 1), limits::gpus);
   }
+  // Memory is listed after any GPUs.
+  if (job.gpus == 0 && resources.ends_with('+') && !contains(resources, "mem=")) {
+    return bad_input("its AllocTRES is cut short before any GPUs; ask sacct for -P");
+  }
   TRY(read_times(cells, job));
   return job;
 }

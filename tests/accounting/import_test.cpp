@@ -241,6 +241,7 @@ TEST(Import, WhatHoldsNoEnergyIsRefusedWithTheReason) {
         {"timestamp, power.draw\n2024/07/01 00:00:00, 70\n", "two samples"},
         {"JobID,Start,AllocTRES\n", "no rows"},
         {"JobID,Start,AllocTRES\n1,45474.5,gres/gpu=1\n", "day number"},
+        {"JobID  AllocTRES\n----- ----------\n1     billing=1+\n", "cut short before any GPUs"},
         {"DCGM_FI_DEV_POWER_USAGE{gpu=\"0\"} 70\n", "one scrape"}}) {
     const Finished done = books.try_import(books.files.write("input", text));
     EXPECT_EQ(done.status, 2);
