@@ -30,6 +30,7 @@ endfunction()
 joulepod_tests(reading joulepod_site)
 joulepod_tests(planning joulepod_plan)
 joulepod_tests(control joulepod_slurm)
+joulepod_tests(accounting joulepod_node)
 joulepod_tests(cluster)
 joulepod_tests(server joulepod_server)
 

@@ -128,6 +128,10 @@ bool SacctColumns::is_step(std::span<const std::string_view> cells) const {
 Result<std::optional<TimeZone::Instants>> SacctColumns::time_in(std::string_view text) const {
   if (says_nothing(text)) return std::nullopt;
   if (const auto seconds = to_number(text); seconds >= 0 && seconds < 7e9) {
+    if (*seconds > 0 && *seconds < 1e8) {
+      return bad_input("{} may be a spreadsheet's day number; save the column as dates",
+                       quote(text));
+    }
     return *seconds == 0
                ? std::nullopt
                : std::optional(TimeZone::Instants{{*seconds * units::s}, {*seconds * units::s}});
@@ -204,6 +208,10 @@ Result<SacctJob> SacctColumns::job_in(std::span<const std::string_view> cells) c
   // Before Slurm 20.11: "gpu:4" or "gpu:v100:4".
   if (const std::string_view old = cell(cells, gres); job.gpus == 0 && old.starts_with("gpu:")) {
     job.gpus = sacct_count(old.substr(old.rfind(':') + 1), limits::gpus);
+  }
+  // Memory is listed after any GPUs.
+  if (job.gpus == 0 && resources.ends_with('+') && !contains(resources, "mem=")) {
+    return bad_input("its AllocTRES is cut short before any GPUs; ask sacct for -P");
   }
   TRY(read_times(cells, job));
   return job;
