@@ -47,7 +47,8 @@ bool is_usable_name(const std::string& name) {
 bool names_model(std::string_view device_name, std::string_view model) {
   const std::vector<std::string> device = words_of(device_name);
   const std::vector<std::string> wanted = words_of(model);
-  return wanted.empty() || !std::ranges::search(device, wanted).empty();
+  return wanted.empty() ||
+         std::search(device.begin(), device.end(), wanted.begin(), wanted.end()) != device.end();
 }
 
 ProfileBook ProfileBook::read(const TomlTable& config) {

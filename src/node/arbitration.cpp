@@ -102,7 +102,7 @@ std::vector<ProfileRequest> standing_requests(const NodeState& state, const Conf
     requests.push_back({*config.default_profile, "the node's config", config.default_locked});
   }
   if (state.policy.group) requests.push_back(*state.policy.group);
-  std::ranges::stable_partition(requests, &ProfileRequest::locked);
+  std::stable_partition(requests.begin(), requests.end(), std::mem_fn(&ProfileRequest::locked));
   return requests;
 }
 

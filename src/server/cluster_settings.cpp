@@ -42,7 +42,7 @@ Result<std::string> parse_plain_name(std::string_view text) {
 }
 
 Result<std::string> nodes_of_partition(const std::string& name) {
-  const Captured answer = TRY(capture({{"sinfo", "--noheader", "--all", "--partition=" + name, "--format=%N"}, {}, 10 * units::s}));
+  const Captured answer = TRY(capture({{"sinfo", "--noheader", "--partition=" + name, "--format=%N"}, {}, 10 * units::s}));
   if (answer.status != 0) return failure("sinfo failed: {}", printable(trim(answer.err)));
   const std::vector<std::string> nodes = TRY(expand_hosts(answer.out));
   if (nodes.empty()) return bad_input("Slurm has no partition {} with nodes; give its nodes yourself", quote(name));

@@ -16,13 +16,16 @@ std::pair<Health, std::string> judge_report(const NodeReport& report, const Node
   int others = 0;
   std::string origin;
   for (const GpuStatus& gpu : report.gpus) {
-    const bool unmade = gpu.method == "baseline" && !gpu.reasons.empty() && gpu.profile == wanted->profile && gpu.profile != "default";
+    const bool unmade = gpu.method == "baseline" && !gpu.reasons.empty() &&
+                        gpu.profile == wanted->profile && gpu.profile != "default";
     if (unmade) return {Health::failed, gpu.reasons.front()};
     if (gpu.profile == wanted->profile) continue;
     ++others;
-    origin = gpu.origin == "the baseline" && !gpu.reasons.empty() ? gpu.reasons.back() : gpu.profile + " from " + gpu.origin;
+    origin = gpu.origin == "the baseline" && !gpu.reasons.empty()
+                 ? "their baseline: " + gpu.reasons.back()
+                 : gpu.profile + " from " + gpu.origin;
   }
-  return {Health::applied, others == 0 ? "" : fmt::format("{} of its GPUs have another profile for now: {}", others, origin)};
+  return {Health::applied, others == 0 ? "" : fmt::format("{} GPUs have {}", others, origin)};
 }
 
 }  // namespace
@@ -43,7 +46,9 @@ std::optional<Power> SeenNode::it_power() const {
 }
 
 int SeenNode::busy_gpus() const {
-  return reporting() ? static_cast<int>(std::ranges::count_if(report->gpus, [](const GpuStatus& gpu) { return !gpu.jobs.empty(); })) : 0;
+  return reporting() ? static_cast<int>(std::ranges::count_if(
+                           report->gpus, [](const GpuStatus& gpu) { return !gpu.jobs.empty(); }))
+                     : 0;
 }
 
 void Fleet::release(Entry& entry) {
@@ -53,7 +58,9 @@ void Fleet::release(Entry& entry) {
 void Fleet::adopt(const ClusterSettings& settings) {
   std::map<std::string, NodePlace> places = places_of(settings);
   const std::lock_guard lock(mutex_);
-  std::erase_if(entries_, [&](const auto& each) { return !each.second.expected && !places.contains(each.first); });
+  std::erase_if(entries_, [&](const auto& each) {
+    return !each.second.expected && !places.contains(each.first);
+  });
   for (const auto& [name, place] : places) entries_.try_emplace(name);
   for (auto& [name, entry] : entries_) {
     entry.place = std::make_shared<NodePlace>(std::move(places[name]));
@@ -84,7 +91,8 @@ void Fleet::tick() {
 }
 
 SeenNode Fleet::seen(const std::string& name, const Entry& entry, Duration now) const {
-  SeenNode node{name, entry.place, entry.report, {}, Health::silent, "its agent has not reported since the server started"};
+  SeenNode node{name, entry.place,    entry.report,
+                {},   Health::silent, "its agent has not reported since the server started"};
   if (!entry.report) return node;
   node.last_seen = entry.last_seen;
   const Duration silence = now - entry.seen_at;
@@ -94,7 +102,8 @@ SeenNode Fleet::seen(const std::string& name, const Entry& entry, Duration now) 
   } else if (!entry.report->failures.empty()) {
     std::tie(node.health, node.message) = std::pair{Health::failed, entry.report->failures.front()};
   } else if (entry.report->policy != entry.place->policy) {
-    std::tie(node.health, node.message) = std::pair{Health::pending, "its agent has not confirmed the change yet"};
+    std::tie(node.health, node.message) =
+        std::pair{Health::pending, "its agent has not confirmed the change yet"};
   } else {
     std::tie(node.health, node.message) = judge_report(*entry.report, *entry.place);
   }
@@ -113,7 +122,8 @@ std::vector<SeenNode> Fleet::nodes() const {
 std::optional<SeenNode> Fleet::node(const std::string& name) const {
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(name);
-  return found == entries_.end() ? std::nullopt : std::optional(seen(name, found->second, uptime()));
+  return found == entries_.end() ? std::nullopt
+                                 : std::optional(seen(name, found->second, uptime()));
 }
 
 }  // namespace joulepod
