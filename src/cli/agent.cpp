@@ -13,8 +13,8 @@ void add_agent(const Command& root) {
   command.option("--listen", "HOST:PORT", "Serve /metrics there", *listen);
   command.action([settings, listen](Context& context) -> Result<Output> {
     std::optional<ListenAddress> address;
- TRY(update(*listen, parse_listen_address, address));
- TRY(run_agent(*settings, address));
+    TRY(update(*listen, parse_listen_address, address));
+    TRY(run_agent(*settings, address));
     return Output{context.json ? "{}\n" : ""};
   });
 }

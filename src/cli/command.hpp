@@ -90,5 +90,4 @@ void add_login(const Command& root);
 void add_server(const Command& root);
 void add_demo(const Command& root);
 
-
 }  // namespace joulepod

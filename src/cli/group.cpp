@@ -12,10 +12,15 @@ struct GroupArguments {
 };
 
 /// Makes the change, if there is one, and then lists the groups.
-Result<Output> run(const GroupArguments& arguments, const std::string& method, const Context& context) {
-  ServerClient client = TRY(ServerClient::connect(TRY(load_config(arguments.node)), arguments.client));
-  const Json group{{"kind", arguments.kind ? arguments.kind->text : "hosts"}, {"nodes", arguments.nodes ? arguments.nodes->text : ""}};
-  if (arguments.name) TRY(client.ask(method, "/api/v1/groups/" + url_escape(arguments.name->text), method == "PUT" ? group : Json()));
+Result<Output> run(const GroupArguments& arguments, const std::string& method,
+                   const Context& context) {
+  ServerClient client =
+      TRY(ServerClient::connect(TRY(load_config(arguments.node)), arguments.client));
+  const Json group{{"kind", arguments.kind ? arguments.kind->text : "hosts"},
+                   {"nodes", arguments.nodes ? arguments.nodes->text : ""}};
+  if (arguments.name)
+    TRY(client.ask(method, "/api/v1/groups/" + url_escape(arguments.name->text),
+                   method == "PUT" ? group : Json()));
   const Json groups = TRY(client.ask("GET", "/api/v1/groups"));
   return Output{context.json ? to_text(groups) : groups_text(groups.at("groups"))};
 }
@@ -30,12 +35,15 @@ void add_group(const Command& root) {
     if (method != "GET") command.argument("NAME", "The group", arguments->name);
     command.options(client_keys, arguments->client);
     command.options(node_keys, arguments->node);
-    command.action([arguments, method](Context& context) { return run(*arguments, method, context); });
+    command.action(
+        [arguments, method](Context& context) { return run(*arguments, method, context); });
     return command;
   };
   add("list", "Each group with its profile", "GET");
   const Command set = add("set", "Make a group, or change its nodes", "PUT");
-  set.option("--nodes", "LIST", "dgx[001-032]; without it, a partition follows Slurm's of that name", arguments->nodes);
+  set.option("--nodes", "LIST",
+             "dgx[001-032]; without it, a partition follows Slurm's of that name",
+             arguments->nodes);
   set.option("--kind", "KIND", "hosts (default), partition or rack", arguments->kind);
   add("remove", "Remove a group, and with it its profile", "DELETE");
 }

@@ -2,8 +2,8 @@
 
 #include "cli/command.hpp"
 #include "node/accounting.hpp"
-#include "views/ledger_views.hpp"
 #include "server/client.hpp"
+#include "views/ledger_views.hpp"
 
 namespace joulepod {
 
@@ -34,8 +34,10 @@ struct LedgerArguments {
   /// Empty where the question is for a ledger on this machine.
   [[nodiscard]] Result<std::optional<ServerClient>> server(const Config& config) const {
     if (!client.server && (!config.server.url || local || ledger)) return std::nullopt;
-    if (std::ranges::any_of(site_keys, [&](const auto& key) { return (site.*key.setting).has_value(); })) {
-      return bad_input("the server counts by its own site; leave the site's flags out, or add --local");
+    if (std::ranges::any_of(site_keys,
+                            [&](const auto& key) { return (site.*key.setting).has_value(); })) {
+      return bad_input(
+          "the server counts by its own site; leave the site's flags out, or add --local");
     }
     return TRY(ServerClient::connect(config, client));
   }
@@ -58,7 +60,9 @@ struct LedgerArguments {
                                         Context& context) const {
     const Config config = TRY(load_config(node));
     if (auto remote = TRY(server(config))) {
-      const std::string route = &answer == &answer_report ? "report" : query.ids ? "jobs/" + url_escape(query.ids->text) : "jobs";
+      const std::string route = &answer == &answer_report ? "report"
+                                : query.ids               ? "jobs/" + url_escape(query.ids->text)
+                                                          : "jobs";
       return remote->fetch("GET", "/api/v1/" + route + query_string(as), nullptr, context.warnings);
     }
     Ledger own = TRY(open_ledger(config, ledger, Ledger::Access::read));

@@ -9,7 +9,8 @@ void add_login(const Command& root) {
   command.options(client_keys, arguments->second);
   command.options(node_keys, arguments->first);
   command.action([arguments](Context& context) -> Result<Output> {
-    ServerClient client = TRY(ServerClient::connect(TRY(load_config(arguments->first)), arguments->second));
+    ServerClient client =
+        TRY(ServerClient::connect(TRY(load_config(arguments->first)), arguments->second));
     Json login = TRY(client.ask("POST", "/api/v1/logins", Json::object()));
     const std::string link = printable(client.url() + login.at("path").get<std::string>());
     login["url"] = link;

@@ -17,11 +17,10 @@ int main(int argc, char** argv) try {
     add_jobs(root);
     add_report(root);
     add_import(root);
-add_group(root);
-add_login(root);
-add_server(root);
-add_demo(root);
-
+    add_group(root);
+    add_login(root);
+    add_server(root);
+    add_demo(root);
   });
 } catch (const std::exception& error) {
   static_cast<void>(std::fprintf(stderr, "error: %s\n", error.what()));

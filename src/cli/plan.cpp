@@ -1,7 +1,7 @@
 #include "cli/command.hpp"
+#include "os/clock.hpp"
 #include "plan/job_file.hpp"
 #include "views/views.hpp"
-#include "os/clock.hpp"
 
 namespace joulepod {
 namespace {

@@ -6,7 +6,8 @@
 
 namespace joulepod {
 
-Result<Output> remote_status(const Config& config, const RemoteProfileArguments& arguments, const Context& context) {
+Result<Output> remote_status(const Config& config, const RemoteProfileArguments& arguments,
+                             const Context& context) {
   ServerClient client = TRY(ServerClient::connect(config, arguments.client));
   std::vector<std::string> names;
   TRY(update(arguments.nodes, expand_hosts, names));
@@ -16,13 +17,17 @@ Result<Output> remote_status(const Config& config, const RemoteProfileArguments&
   for (const Json& node : all.at("nodes")) {
     const Json& groups = node.at("groups");
     if (arguments.nodes && !named.contains(node.at("name"))) continue;
-    if (!arguments.group || std::find(groups.begin(), groups.end(), arguments.group->text) != groups.end()) nodes.push_back(node);
+    if (!arguments.group ||
+        std::find(groups.begin(), groups.end(), arguments.group->text) != groups.end())
+      nodes.push_back(node);
   }
-  if (nodes.empty() && (arguments.nodes || arguments.group)) return bad_input("the server knows no such node; see joulepod group list");
+  if (nodes.empty() && (arguments.nodes || arguments.group))
+    return bad_input("the server knows no such node; see joulepod group list");
   return Output{context.json ? to_text(Json{{"nodes", nodes}}) : fleet_text(nodes)};
 }
 
-Result<Output> remote_change(const Config& config, const RemoteProfileArguments& arguments, Json change, const Context& context) {
+Result<Output> remote_change(const Config& config, const RemoteProfileArguments& arguments,
+                             Json change, const Context& context) {
   Duration patience = 5 * units::s;
   TRY(update(arguments.wait, parse_duration, patience));
   if (arguments.nodes) change["nodes"] = arguments.nodes->text;
@@ -31,13 +36,16 @@ Result<Output> remote_change(const Config& config, const RemoteProfileArguments&
   Json progress = TRY(client.ask("POST", "/api/v1/changes", change));
   const auto any_is = [&](const char* state) {
     const Json& nodes = progress.at("nodes");
-    return !progress.at("id").is_null() && std::any_of(nodes.begin(), nodes.end(), [&](const Json& node) { return node.at("state") == state; });
+    return !progress.at("id").is_null() &&
+           std::any_of(nodes.begin(), nodes.end(),
+                       [&](const Json& node) { return node.at("state") == state; });
   };
   for (const Duration end = uptime() + patience; any_is("pending") && uptime() < end;) {
     pause_for(0.2 * units::s);
     progress = TRY(client.ask("GET", "/api/v1/changes/" + progress.at("id").dump()));
   }
-  return Output{context.json ? to_text(progress) : change_progress_text(progress), any_is("failed") ? 1 : 0};
+  return Output{context.json ? to_text(progress) : change_progress_text(progress),
+                any_is("failed") ? 1 : 0};
 }
 
 }  // namespace joulepod

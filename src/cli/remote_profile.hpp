@@ -13,8 +13,10 @@ struct RemoteProfileArguments {
   [[nodiscard]] bool given() const { return nodes || group || client.server; }
 };
 
-Result<Output> remote_status(const Config& config, const RemoteProfileArguments& arguments, const Context& context);
+Result<Output> remote_status(const Config& config, const RemoteProfileArguments& arguments,
+                             const Context& context);
 /// `change` has the profile, and whether to lock and to only try.
-Result<Output> remote_change(const Config& config, const RemoteProfileArguments& arguments, Json change, const Context& context);
+Result<Output> remote_change(const Config& config, const RemoteProfileArguments& arguments,
+                             Json change, const Context& context);
 
 }  // namespace joulepod

@@ -16,7 +16,8 @@ Result<void> close_asked_period(const ReportArguments& arguments, Context& conte
     return bad_input("--close needs --period, or both --from and --to");
   const Config config = TRY(load_config(arguments.node));
   if (auto remote = TRY(arguments.server(config))) {
-    TRY(remote->ask("POST", "/api/v1/closures" + arguments.query_string(Format::json), Json::object()));
+    TRY(remote->ask("POST", "/api/v1/closures" + arguments.query_string(Format::json),
+                    Json::object()));
     return {};
   }
   Ledger ledger = TRY(open_ledger(config, arguments.ledger, Ledger::Access::write));
@@ -40,7 +41,8 @@ void add_report(const Command& root) {
   const auto arguments = std::make_shared<ReportArguments>();
   const Command command = root.subcommand("report", "Energy and carbon over a period");
   command.options(report_keys, arguments->query);
-  command.option("--group-kind", "KIND", "With --by group: only hosts, partition or rack groups", arguments->group_kind);
+  command.option("--group-kind", "KIND", "With --by group: only hosts, partition or rack groups",
+                 arguments->group_kind);
   command.option("--html", "FILE", "Also write it as one self-contained page", arguments->html);
   command.flag("--audit", "Print every usage row with its factors, as CSV", arguments->audit);
   command.flag("--close", "Freeze the period for good; later data shows as an adjustment",

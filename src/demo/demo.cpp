@@ -20,7 +20,8 @@ constexpr Duration demo_history = 7 * units::day;
 constexpr Duration history_step = 5 * units::min;
 constexpr Duration live_step = 2 * units::s;
 constexpr double live_pace = 60;
-/// So that there is something to need attention: the last node's agent is down, and a BMC caps a GPU.
+/// So that there is something to need attention: the last node's agent is down, and a BMC caps a
+/// GPU.
 constexpr int silent_node = demo_nodes - 1;
 constexpr int capped_node = 57;
 
@@ -70,14 +71,22 @@ class Demo {
       nodes_[i].connect(config.server, [] {});
     }
     step();
-    const auto reporting = [&] { return std::ranges::count_if(service.fleet.nodes(), &SeenNode::reporting); };
-    for (int tries = 0; tries < 200 && reporting() < demo_nodes - 1; ++tries) pause_for(0.05 * units::s);
+    const auto reporting = [&] {
+      return std::ranges::count_if(service.fleet.nodes(), &SeenNode::reporting);
+    };
+    for (int tries = 0; tries < 200 && reporting() < demo_nodes - 1; ++tries)
+      pause_for(0.05 * units::s);
 
     const std::string token_file = folder_ + "/token";
-    TRY(write_text_file(token_file, TRY(service.store->create_token("demo", Role::administrator, "demo"))));
-    return DemoAccess{server_->url(), [this] {
-      return server_->url() + "/login?code=" + server_->service().gate.issue_login({"demo", Role::administrator}, 12 * units::h);
-    }, token_file};
+    TRY(write_text_file(token_file,
+                        TRY(service.store->create_token("demo", Role::administrator, "demo"))));
+    return DemoAccess{server_->url(),
+                      [this] {
+                        return server_->url() + "/login?code=" +
+                               server_->service().gate.issue_login({"demo", Role::administrator},
+                                                                   12 * units::h);
+                      },
+                      token_file};
   }
 
   /// Call it often: it hands on new policies at once, and moves the jobs on when that is due.
@@ -95,16 +104,22 @@ class Demo {
   }
 
  private:
-  static std::string node_range(int first, int last) { return fmt::format("dgx[{:03}-{:03}]", first, last); }
+  static std::string node_range(int first, int last) {
+    return fmt::format("dgx[{:03}-{:03}]", first, last);
+  }
 
   static Result<void> make_groups(ClusterService& service) {
     TRY(service.change([](ClusterSettings& settings) -> Result<AuditEntry> {
       for (int first = 1; first <= demo_nodes; first += nodes_in_a_rack) {
-        settings.groups[fmt::format("rack-{:02}", first / nodes_in_a_rack + 1)] = {GroupKind::rack, node_range(first, std::min(demo_nodes, first + nodes_in_a_rack - 1))};
+        settings.groups[fmt::format("rack-{:02}", first / nodes_in_a_rack + 1)] = {
+            GroupKind::rack, node_range(first, std::min(demo_nodes, first + nodes_in_a_rack - 1))};
       }
       settings.groups["training"] = {GroupKind::partition, node_range(1, training_nodes)};
-      settings.groups["inference"] = {GroupKind::partition, node_range(training_nodes + 1, demo_nodes), false, Assignment{"max-q-inference"}};
-      return AuditEntry{"demo", "set groups", "the pod", nullptr, {{"groups", settings.groups.size()}}};
+      settings.groups["inference"] = {GroupKind::partition,
+                                      node_range(training_nodes + 1, demo_nodes), false,
+                                      Assignment{"max-q-inference"}};
+      return AuditEntry{
+          "demo", "set groups", "the pod", nullptr, {{"groups", settings.groups.size()}}};
     }));
     return {};
   }
@@ -138,7 +153,8 @@ class Demo {
       power.emplace_back(t, total);
     }
     std::vector<UsageBatch> usage;
-    for (SimulatedNode& node : nodes_) std::ranges::move(node.take_usage(), std::back_inserter(usage));
+    for (SimulatedNode& node : nodes_)
+      std::ranges::move(node.take_usage(), std::back_inserter(usage));
     Ledger ledger = TRY(Ledger::open(service.ledger_file(), Ledger::Access::write));
     TRY(add_usage(ledger, usage));
     return service.store->add_power(power);
@@ -154,7 +170,8 @@ class Demo {
 
 }  // namespace
 
-Result<void> run_demo(const ListenAddress& listen, const std::function<void(const DemoAccess&)>& ready) {
+Result<void> run_demo(const ListenAddress& listen,
+                      const std::function<void(const DemoAccess&)>& ready) {
   const Signals signals{SIGINT, SIGTERM, SIGHUP};
   Demo demo;
   ready(TRY(demo.start(listen)));

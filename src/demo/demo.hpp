@@ -14,8 +14,9 @@ struct DemoAccess {
   std::string token_file;
 };
 
-/// The real server over a simulated pod with a week of history, until SIGINT or SIGTERM. It reads no
-/// config, and leaves nothing behind. `ready` is called once the nodes are reporting.
-Result<void> run_demo(const ListenAddress& listen, const std::function<void(const DemoAccess&)>& ready);
+/// The real server over a simulated pod with a week of history, until SIGINT or SIGTERM. It reads
+/// no config, and leaves nothing behind. `ready` is called once the nodes are reporting.
+Result<void> run_demo(const ListenAddress& listen,
+                      const std::function<void(const DemoAccess&)>& ready);
 
 }  // namespace joulepod

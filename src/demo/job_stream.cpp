@@ -9,18 +9,32 @@ namespace joulepod {
 
 void JobStream::start_job(Instant now, bool training, std::vector<std::size_t> nodes, double pace) {
   using Owner = std::pair<const char*, const char*>;
-  const auto [user, account] = pick(std::array<Owner, 8>{{{"amara", "language"}, {"bjorn", "language"}, {"chen", "language"}, {"dalia", "vision"},
-                                                          {"emeka", "vision"}, {"freya", "biology"}, {"goran", "biology"}, {"hana", "serving"}}});
-  HookEnvironment hook{.job_id = std::to_string(++last_id_), .cluster = "demo", .user = user, .account = account,
-                       .partition = training ? "training" : "inference", .restart_count = "0", .gpus = "0-7"};
-  if (training) hook.profile = pick(std::array{"", "", "", "", "max-q-training", "max-q-training", "max-p-training"});
+  const auto [user, account] = pick(std::array<Owner, 8>{{{"amara", "language"},
+                                                          {"bjorn", "language"},
+                                                          {"chen", "language"},
+                                                          {"dalia", "vision"},
+                                                          {"emeka", "vision"},
+                                                          {"freya", "biology"},
+                                                          {"goran", "biology"},
+                                                          {"hana", "serving"}}});
+  HookEnvironment hook{.job_id = std::to_string(++last_id_),
+                       .cluster = "demo",
+                       .user = user,
+                       .account = account,
+                       .partition = training ? "training" : "inference",
+                       .restart_count = "0",
+                       .gpus = "0-7"};
+  if (training)
+    hook.profile =
+        pick(std::array{"", "", "", "", "max-q-training", "max-q-training", "max-p-training"});
   const double duty = std::uniform_real_distribution(training ? 0.75 : 0.5, 0.98)(random_);
   for (const std::size_t index : nodes) {
     nodes_[index].update(now, {}, [&](NodeView& view) { return admit_slurm_job(view, hook); });
     nodes_[index].set_work(0, 8, training ? Work::compute_bound : Work::memory_bound, duty);
     busy_[index] = true;
   }
-  const Duration length = std::clamp(std::lognormal_distribution(1.5, 0.9)(random_), 0.3, 40.0) * units::h;
+  const Duration length =
+      std::clamp(std::lognormal_distribution(1.5, 0.9)(random_), 0.3, 40.0) * units::h;
   running_.push_back({hook.job_id, std::move(nodes), now + length / pace});
 }
 
@@ -32,9 +46,11 @@ void JobStream::fill_partition(Instant now, bool training, double pace) {
     if (!busy_[i]) idle.push_back(i);
   }
   const double daily = std::sin(2 * std::numbers::pi * (now.since_epoch / units::day - 0.65));
-  const double spare = (training ? 0.2 - 0.12 * daily : 0.35 - 0.25 * daily) * static_cast<double>(last - first);
+  const double spare =
+      (training ? 0.2 - 0.12 * daily : 0.35 - 0.25 * daily) * static_cast<double>(last - first);
   while (static_cast<double>(idle.size()) > spare) {
-    const auto size = std::min<std::ptrdiff_t>(std::ssize(idle), training ? pick(std::array{1, 1, 2, 2, 4, 4, 8, 16}) : 1);
+    const auto size = std::min<std::ptrdiff_t>(
+        std::ssize(idle), training ? pick(std::array{1, 1, 2, 2, 4, 4, 8, 16}) : 1);
     start_job(now, training, {idle.begin(), idle.begin() + size}, pace);
     idle.erase(idle.begin(), idle.begin() + size);
   }

@@ -10,7 +10,8 @@ namespace joulepod {
 class JobStream {
  public:
   /// The first `training_nodes` are the training partition, and the rest serve inference.
-  JobStream(std::deque<SimulatedNode>& nodes, std::size_t training_nodes) : nodes_(nodes), training_nodes_(training_nodes), busy_(nodes.size()) {}
+  JobStream(std::deque<SimulatedNode>& nodes, std::size_t training_nodes)
+      : nodes_(nodes), training_nodes_(training_nodes), busy_(nodes.size()) {}
 
   /// Ends the jobs that are due, and starts others towards the demand of that hour. `pace` shortens
   /// the new ones, so that a viewer sees them turn over.
@@ -26,7 +27,9 @@ class JobStream {
   void start_job(Instant now, bool training, std::vector<std::size_t> nodes, double pace);
   void fill_partition(Instant now, bool training, double pace);
   template <class Choices>
-  auto pick(const Choices& choices) { return choices[random_() % choices.size()]; }
+  auto pick(const Choices& choices) {
+    return choices[random_() % choices.size()];
+  }
 
   std::deque<SimulatedNode>& nodes_;
   std::size_t training_nodes_;

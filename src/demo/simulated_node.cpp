@@ -4,12 +4,14 @@
 
 namespace joulepod {
 
-SimulatedNode::SimulatedNode(Config config, const SystemSpec& system, const Catalog& catalog, Instant booted)
+SimulatedNode::SimulatedNode(Config config, const SystemSpec& system, const Catalog& catalog,
+                             Instant booted)
     : config_(std::move(config)), booted_(booted), time_(booted) {
   const std::string model = "Simulated " + system.gpu.aliases.front();
   for (int i = 0; i < system.gpus_per_node; ++i) {
     SimulatedBoard& board = boards_.emplace_back(SimulatedBoard::of(system.gpu));
-    gpus_.gpus.push_back(simulated_gpu(board, {i, i, fmt::format("GPU-{}-{}", name(), i), model}, [this] { return time_ - booted_; }));
+    gpus_.gpus.push_back(simulated_gpu(board, {i, i, fmt::format("GPU-{}-{}", name(), i), model},
+                                       [this] { return time_ - booted_; }));
   }
   model_ = joulepod::model_of(catalog, model, gpus_.gpus.front()->abilities());
   set_work(0, 0, {}, 1);
@@ -28,7 +30,8 @@ Result<void> SimulatedNode::store_usage(const UsageBatch& batch) {
 
 std::vector<UsageBatch> SimulatedNode::take_usage() {
   const std::lock_guard guard(usage_mutex_);
-  std::vector<UsageBatch> all(std::make_move_iterator(usage_.begin()), std::make_move_iterator(usage_.end()));
+  std::vector<UsageBatch> all(std::make_move_iterator(usage_.begin()),
+                              std::make_move_iterator(usage_.end()));
   usage_.clear();
   return all;
 }
@@ -43,7 +46,8 @@ void SimulatedNode::set_work(int first_gpu, int gpus, std::optional<Work> work, 
   for (int i = 0; i < std::ssize(boards_); ++i) {
     SimulatedBoard& board = boards_[i];
     board.advance(time_ - booted_);
-    if (i >= first_gpu && i < first_gpu + gpus) std::tie(board.work, board.duty) = std::pair{work, duty};
+    if (i >= first_gpu && i < first_gpu + gpus)
+      std::tie(board.work, board.duty) = std::pair{work, duty};
     it_power_ += board.point().power + model_.host_power.value();
   }
 }
@@ -54,7 +58,9 @@ void SimulatedNode::connect(const ServerConfig& server, std::function<void()> wa
     for (; dropped_ < row && !usage_.empty(); ++dropped_) usage_.pop_front();
     return usage_.empty() ? UsagePage{1, {}, row} : UsagePage{1, {usage_.front()}, dropped_ + 1};
   };
-  link_ = std::make_unique<ServerLink>(server, name(), ServerLink::Callbacks{usage_after, std::move(wake), [](const std::string&) {}});
+  link_ = std::make_unique<ServerLink>(
+      server, name(),
+      ServerLink::Callbacks{usage_after, std::move(wake), [](const std::string&) {}});
 }
 
 void SimulatedNode::tend(Instant time, bool meter) {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "core/text.hpp"
 #include "core/result.hpp"
+#include "core/text.hpp"
 
 namespace joulepod {
 
@@ -17,15 +17,18 @@ class Metrics {
   using Labels = std::initializer_list<std::pair<std::string_view, std::string_view>>;
 
   /// A name that ends in _total is a counter's. What is unknown is left out.
-  void add(std::string_view name, std::string_view help, std::optional<double> value, Labels labels = {}) {
+  void add(std::string_view name, std::string_view help, std::optional<double> value,
+           Labels labels = {}) {
     if (!value) return;
     std::string& family = families_[std::string(name)];
     if (family.empty()) {
-      family = fmt::format("# HELP joulepod_{0} {1}\n# TYPE joulepod_{0} {2}\n", name, help, name.ends_with("_total") ? "counter" : "gauge");
+      family = fmt::format("# HELP joulepod_{0} {1}\n# TYPE joulepod_{0} {2}\n", name, help,
+                           name.ends_with("_total") ? "counter" : "gauge");
     }
     std::string pairs;
     for (const auto& [key, text] : labels) {
-      pairs += fmt::format("{}{}=\"{}\"", pairs.empty() ? "{" : ",", key, replace_all(replace_all(printable(text), "\\", "\\\\"), "\"", "\\\""));
+      pairs += fmt::format("{}{}=\"{}\"", pairs.empty() ? "{" : ",", key,
+                           replace_all(replace_all(printable(text), "\\", "\\\\"), "\"", "\\\""));
     }
     family += fmt::format("joulepod_{}{}{} {}\n", name, pairs, pairs.empty() ? "" : "}", *value);
   }

@@ -1,17 +1,17 @@
 #include "node/agent.hpp"
 
 #include <poll.h>
-#include <sys/inotify.h>
 #include <sys/eventfd.h>
+#include <sys/inotify.h>
 
+#include "node/agent_metrics.hpp"
 #include "node/dead_jobs.hpp"
 #include "node/job_control.hpp"
 #include "node/job_folders.hpp"
 #include "node/requests.hpp"
+#include "node/server_link.hpp"
 #include "os/local_socket.hpp"
 #include "os/signals.hpp"
-#include "node/agent_metrics.hpp"
-#include "node/server_link.hpp"
 
 namespace joulepod {
 namespace {
@@ -33,11 +33,13 @@ class Agent {
     if (config_.agent.listen) TRY(metrics_.listen(*config_.agent.listen));
     if (config_.server.url) dial_server();
     tend();
-    say(fmt::format("the agent of {} is running{}", config_.node_name, config_.agent.listen ? ", with metrics at " + metrics_.url() : ""));
+    say(fmt::format("the agent of {} is running{}", config_.node_name,
+                    config_.agent.listen ? ", with metrics at " + metrics_.url() : ""));
 
     int signal = 0;
     while (signal == 0) {
-      std::vector<pollfd> watched{{signals_.fd(), POLLIN, 0}, {changes_.get(), POLLIN, 0}, {news_.get(), POLLIN, 0}};
+      std::vector<pollfd> watched{
+          {signals_.fd(), POLLIN, 0}, {changes_.get(), POLLIN, 0}, {news_.get(), POLLIN, 0}};
       server.add_watched(watched);
       const Duration wait = next_tend_ - uptime();
       ::poll(watched.data(), watched.size(),
@@ -65,7 +67,8 @@ class Agent {
       return usage_after(ledger, row, most);
     };
     link_.emplace(config_.server, config_.node_name,
-                  ServerLink::Callbacks{usage, [this] { ::eventfd_write(news_.get(), 1); }, [this](const std::string& line) { say(line); }});
+                  ServerLink::Callbacks{usage, [this] { ::eventfd_write(news_.get(), 1); },
+                                        [this](const std::string& line) { say(line); }});
   }
 
   bool drain_changes() {
@@ -96,14 +99,17 @@ class Agent {
             }
           }
           follow_profile_files(view);
-      // With no server in the config, an earlier one's policy does not linger.
-      if (!link_) adopt_policy(view, {});
-      if (const auto policy = link_ ? link_->new_policy() : std::nullopt) adopt_policy(view, *policy);
+          // With no server in the config, an earlier one's policy does not linger.
+          if (!link_) adopt_policy(view, {});
+          if (const auto policy = link_ ? link_->new_policy() : std::nullopt)
+            adopt_policy(view, *policy);
           // Its own writes are no news, and any other writer's up to here have been read.
           drain_changes();
           return Result<void>{};
         });
-    const NodeReport seen = report ? *report : NodeReport{.node = config_.node_name, .failures = {report.error().message}};
+    const NodeReport seen =
+        report ? *report
+               : NodeReport{.node = config_.node_name, .failures = {report.error().message}};
     tell_new_failures(seen.failures);
     watch_job_folders(seen);
     schedule(seen, sample);
@@ -165,10 +171,10 @@ Result<void> run_agent(const NodeSettings& settings, const std::optional<ListenA
   const Signals signals{SIGTERM, SIGINT, SIGHUP};
   Config config = TRY(load_config(settings));
   const auto with_flags = [&] {
- Config own = config;
- if (listen) own.agent.listen = listen;
- return own;
- };
+    Config own = config;
+    if (listen) own.agent.listen = listen;
+    return own;
+  };
   while (TRY(Agent(with_flags(), signals).run()) == SIGHUP) {
     auto changed = load_config(settings);
     if (changed) config = std::move(*changed);

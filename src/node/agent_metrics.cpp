@@ -5,32 +5,47 @@
 namespace joulepod {
 
 Result<void> AgentMetrics::listen(const ListenAddress& address) {
-  server_ = TRY(HttpServer::start({.listen = address, .handle = [this](const HttpRequest& request, const HttpServer::Respond& respond) {
-    const std::lock_guard lock(mutex_);
-    if (request.path == "/metrics") return respond({200, text_, Metrics::content_type});
-    respond(request.path == "/healthz" ? HttpResponse{200, R"({"status": "ok"})"} : HttpResponse{404, R"({"error": "try /metrics"})"});
-  }}));
+  server_ = TRY(HttpServer::start(
+      {.listen = address,
+       .handle = [this](const HttpRequest& request, const HttpServer::Respond& respond) {
+         const std::lock_guard lock(mutex_);
+         if (request.path == "/metrics") return respond({200, text_, Metrics::content_type});
+         respond(request.path == "/healthz" ? HttpResponse{200, R"({"status": "ok"})"}
+                                            : HttpResponse{404, R"({"error": "try /metrics"})"});
+       }}));
   return {};
 }
 
 void AgentMetrics::show(const NodeReport& report, std::optional<bool> server_connected) {
   if (!server_) return;
-  const auto watts = [](std::optional<Power> power) { return power ? std::optional(*power / units::W) : std::nullopt; };
+  const auto watts = [](std::optional<Power> power) {
+    return power ? std::optional(*power / units::W) : std::nullopt;
+  };
   Metrics metrics;
   metrics.add("agent_simulated", "1 if the GPUs are simulated.", report.simulated);
   metrics.add("agent_jobs", "Jobs on the node.", report.jobs.size());
   metrics.add("agent_failures", "What failed in the last pass.", report.failures.size());
-  metrics.add("agent_last_pass_timestamp_seconds", "When the GPUs were last looked at.", wall_clock().since_epoch / units::s);
-  metrics.add("agent_server_connected", "1 if the last exchange with the server worked.", server_connected);
+  metrics.add("agent_last_pass_timestamp_seconds", "When the GPUs were last looked at.",
+              wall_clock().since_epoch / units::s);
+  metrics.add("agent_server_connected", "1 if the last exchange with the server worked.",
+              server_connected);
   for (const GpuStatus& gpu : report.gpus) {
     const std::string index = std::to_string(gpu.identity.index);
     const Metrics::Labels labels{{"gpu", index}, {"uuid", gpu.identity.uuid}};
     metrics.add("gpu_power_watts", "Measured power.", watts(gpu.power), labels);
-    metrics.add("gpu_power_limit_watts", "The power limit that is set.", watts(gpu.applied.limit), labels);
-    metrics.add("gpu_enforced_power_limit_watts", "The power limit in force.", watts(gpu.enforced_limit), labels);
-    metrics.add("gpu_baseline_power_limit_watts", "The power limit that joulepod returns to.", watts(gpu.baseline.limit), labels);
-    metrics.add("gpu_in_sync", "1 if the GPU has what it should.", !gpu.error && gpu.applied == gpu.wanted, labels);
-    metrics.add("gpu_profile_info", "The profile that wins.", 1, {{"gpu", index}, {"uuid", gpu.identity.uuid}, {"profile", gpu.profile}, {"method", gpu.method}});
+    metrics.add("gpu_power_limit_watts", "The power limit that is set.", watts(gpu.applied.limit),
+                labels);
+    metrics.add("gpu_enforced_power_limit_watts", "The power limit in force.",
+                watts(gpu.enforced_limit), labels);
+    metrics.add("gpu_baseline_power_limit_watts", "The power limit that joulepod returns to.",
+                watts(gpu.baseline.limit), labels);
+    metrics.add("gpu_in_sync", "1 if the GPU has what it should.",
+                !gpu.error && gpu.applied == gpu.wanted, labels);
+    metrics.add("gpu_profile_info", "The profile that wins.", 1,
+                {{"gpu", index},
+                 {"uuid", gpu.identity.uuid},
+                 {"profile", gpu.profile},
+                 {"method", gpu.method}});
   }
   const std::lock_guard lock(mutex_);
   text_ = metrics.text();

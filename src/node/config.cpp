@@ -3,10 +3,10 @@
 #include "core/paths.hpp"
 #include "gpu/nvml_gpu.hpp"
 #include "os/folder.hpp"
+#include "os/http_client.hpp"
 #include "os/process.hpp"
 #include "os/users.hpp"
 #include "slurm/job_folder.hpp"
-#include "os/http_client.hpp"
 
 namespace joulepod {
 namespace {
@@ -60,7 +60,7 @@ void read_slurm_table(const TomlTable& table, const ProfileBook& book, SlurmConf
   table.update("job_keyword", parse_text, slurm.job_keyword);
   if (table.has("allowed_users")) slurm.allowed_users = table.list("allowed_users");
   slurm.gres_conf = table.get("gres_conf", path_in(table));
- slurm.dcgm_job_mapping_dir = table.get("dcgm_job_mapping_dir", path_in(table));
+  slurm.dcgm_job_mapping_dir = table.get("dcgm_job_mapping_dir", path_in(table));
   slurm.named_jobs_directory = table.get("jobs_directory", path_in(table));
   for (const auto& [key, defaults] : {std::pair{"partition_defaults", &slurm.partition_defaults},
                                       {"account_defaults", &slurm.account_defaults}}) {
@@ -75,7 +75,7 @@ void read_agent_table(const TomlTable& table, AgentConfig& agent) {
   table.update("interval", duration_in(0.05 * units::s, units::h), agent.interval);
   table.update("grace", duration_in(0.05 * units::s, units::day), agent.grace);
   agent.run_users = table.list("run_users");
- agent.listen = table.get("listen", parse_listen_address);
+  agent.listen = table.get("listen", parse_listen_address);
 }
 
 void read_meter_table(const TomlTable& table, MeterConfig& meter) {
@@ -90,8 +90,11 @@ void read_meter_table(const TomlTable& table, MeterConfig& meter) {
 void read_server_table(const TomlTable& table, ServerConfig& server) {
   server.url = table.get("url", parse_safe_url);
   table.update("user", parse_text, server.user);
-  for (const auto& [key, path] : {std::pair{"ca_file", &server.ca_file}, {"token_file", &server.token_file}, {"munge_socket", &server.munge_socket},
-                                  {"tls_certificate", &server.tls_certificate}, {"tls_key", &server.tls_key}}) {
+  for (const auto& [key, path] : {std::pair{"ca_file", &server.ca_file},
+                                  {"token_file", &server.token_file},
+                                  {"munge_socket", &server.munge_socket},
+                                  {"tls_certificate", &server.tls_certificate},
+                                  {"tls_key", &server.tls_key}}) {
     *path = table.get(key, path_in(table));
   }
   if (server.tls_certificate) table.require("tls_key");

@@ -2,11 +2,11 @@
 
 #include <map>
 
+#include "core/paths.hpp"
 #include "formats/setting.hpp"
 #include "gpu/gpu.hpp"
 #include "hardware/profile_book.hpp"
 #include "ledger/accounting_config.hpp"
-#include "core/paths.hpp"
 #include "os/http_server.hpp"
 
 // The configuration file. docs/configuration.md explains each key.

@@ -63,7 +63,8 @@ Result<void> publish_job_mapping(const std::string& directory, const NodeJob& jo
     const std::string old = TRY(folder.read(name, limits::settings_file_bytes)).value_or("");
     const std::string line = '\n' + job.id() + '\n';
     if (contains('\n' + old, line) != job.stay.finished) continue;
-    const std::string text = job.stay.finished ? replace_all('\n' + old, line, "\n").substr(1) : old + line.substr(1);
+    const std::string text =
+        job.stay.finished ? replace_all('\n' + old, line, "\n").substr(1) : old + line.substr(1);
     if (text.empty()) folder.remove(name);
     if (!text.empty()) TRY(folder.replace(name, text, {}));
   }

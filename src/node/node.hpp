@@ -57,8 +57,8 @@ void fields(auto& field, Like<NodeReport> auto& report) {
   field("jobs", report.jobs);
   field("failures", report.failures);
   field("job_id", report.job_id);
- field("policy", report.policy);
- field("host_power_w", report.host_power);
+  field("policy", report.policy);
+  field("host_power_w", report.host_power);
 }
 
 /// What an edit works on. Where the driver cannot be reached there are no GPUs.

@@ -27,7 +27,9 @@ struct AgentHello {
   std::string own_nonce;
   std::string proof;
 
-  [[nodiscard]] std::string transcript() const { return fmt::format("{}\n{}\n{}", nonce, own_nonce, node); }
+  [[nodiscard]] std::string transcript() const {
+    return fmt::format("{}\n{}\n{}", nonce, own_nonce, node);
+  }
 };
 
 void fields(auto& field, Like<AgentHello> auto& hello) {
@@ -56,7 +58,8 @@ inline std::string token_session_key(const std::string& client_key, const AgentH
 }
 
 /// `side` is "agent" or "server". The count rises with each message, so none can be played again.
-inline std::string message_signature(const std::string& key, std::string_view side, std::int64_t count, std::string_view body) {
+inline std::string message_signature(const std::string& key, std::string_view side,
+                                     std::int64_t count, std::string_view body) {
   return sign(key, fmt::format("{}\n{}\n{}", side, count, body));
 }
 

@@ -16,24 +16,36 @@ constexpr Duration longest_back_off = 10 * units::s;
 Result<uid_t> server_uid(const ServerConfig& config) {
   if (const auto number = integer_in(0, INT32_MAX)(config.user)) return *number;
   if (const auto user = user_named(config.user)) return user->uid;
-  return bad_input("there is no user {}; set [server] user to the name or uid that the server runs as", quote(config.user));
+  return bad_input(
+      "there is no user {}; set [server] user to the name or uid that the server runs as",
+      quote(config.user));
 }
 
 Result<std::optional<std::string>> configured_token(const ServerConfig& config) {
   if (config.token) return config.token;
-  if (const auto token = environment("JOULEPOD_TOKEN"); token && !token->empty()) return printable(trim(*token));
+  if (const auto token = environment("JOULEPOD_TOKEN"); token && !token->empty())
+    return printable(trim(*token));
   if (!config.token_file) return std::nullopt;
   return printable(trim(TRY(read_text_file(*config.token_file, limits::settings_file_bytes)).text));
 }
 
 std::string refusal_in(const HttpAnswer& answer) {
-  const std::string message = json_text(member(parse_json({"", answer.body}).value_or(JsonInput{}), "error"));
-  return message.empty() ? fmt::format("the server answered {}", answer.status) : printable(message.substr(0, 2000));
+  const std::string message =
+      json_text(member(parse_json({"", answer.body}).value_or(JsonInput{}), "error"));
+  return message.empty() ? fmt::format("the server answered {}", answer.status)
+                         : printable(message.substr(0, 2000));
 }
 
-Result<HttpAnswer> AgentSession::call(const char* path, std::optional<std::string> body, std::vector<std::string> headers) {
+Result<HttpAnswer> AgentSession::call(const char* path, std::optional<std::string> body,
+                                      std::vector<std::string> headers) {
   headers.emplace_back("Content-Type: application/json");
-  HttpAnswer answer = TRY(http_.call({config_.url.value() + path, std::move(headers), std::move(body), {}, config_.ca_file, 90 * units::s, &cancelled_}));
+  HttpAnswer answer = TRY(http_.call({config_.url.value() + path,
+                                      std::move(headers),
+                                      std::move(body),
+                                      {},
+                                      config_.ca_file,
+                                      90 * units::s,
+                                      &cancelled_}));
   if (answer.status != 200) return failure("{}", refusal_in(answer));
   return answer;
 }
@@ -52,7 +64,8 @@ Result<void> AgentSession::open() {
   } else {
     AgentHello sealed = hello;
     sealed.key = key_ = random_secret();
-    hello.credential = TRY(munge_credential(compact(to_record(sealed)), TRY(server_uid(config_)), config_.munge_socket));
+    hello.credential = TRY(munge_credential(compact(to_record(sealed)), TRY(server_uid(config_)),
+                                            config_.munge_socket));
   }
   id_ = text_in(TRY(call(agent_session_path, compact(to_record(hello)))), "session");
   count_ = 0;
@@ -65,9 +78,11 @@ Result<SyncReply> AgentSession::sync(const SyncRequest& request) {
   const std::string id = std::exchange(id_, "");
   std::string body = compact(to_record(request));
   ++count_;
-  const std::string header = fmt::format("Authorization: Agent {} {} {}", id, count_, message_signature(key_, "agent", count_, body));
+  const std::string header = fmt::format("Authorization: Agent {} {} {}", id, count_,
+                                         message_signature(key_, "agent", count_, body));
   HttpAnswer answer = TRY(call(sync_path, std::move(body), {header}));
-  if (!same_secret(answer.header(signature_header), message_signature(key_, "server", count_, answer.body))) {
+  if (!same_secret(answer.header(signature_header),
+                   message_signature(key_, "server", count_, answer.body))) {
     return failure("the reply is not signed by the true server, and is ignored");
   }
   id_ = id;
@@ -75,7 +90,10 @@ Result<SyncReply> AgentSession::sync(const SyncRequest& request) {
 }
 
 ServerLink::ServerLink(const ServerConfig& config, const std::string& node, Callbacks callbacks)
-    : node_(node), session_(config, node), callbacks_(std::move(callbacks)), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+    : node_(node),
+      session_(config, node),
+      callbacks_(std::move(callbacks)),
+      thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 void ServerLink::stop() {
   thread_.request_stop();
@@ -99,7 +117,8 @@ Result<std::optional<UsageDelivery>> ServerLink::next_delivery() {
   std::int64_t after = cursor_->row;
   UsagePage page = TRY(callbacks_.usage_after(after, rows_in_a_delivery));
   // The server's count is of another ledger, as after the node was installed anew.
-  if (page.ledger != cursor_->ledger && after > 0) page = TRY(callbacks_.usage_after(after = 0, rows_in_a_delivery));
+  if (page.ledger != cursor_->ledger && after > 0)
+    page = TRY(callbacks_.usage_after(after = 0, rows_in_a_delivery));
   if (page.last_row == after) return std::nullopt;
   UsageDelivery delivery{{page.ledger, after}, page.last_row, {node_}};
   for (UsageBatch& batch : page.batches) {
@@ -143,7 +162,8 @@ void ServerLink::run(const std::stop_token& stop) {
     const Result<void> outcome = sync_once(stop);
     const std::string now = outcome ? "" : outcome.error().message;
     if (std::exchange(problem, now) != now && !stop.stop_requested()) {
-      callbacks_.say(outcome ? "the server is back" : "no contact with the server, so the last policy holds: " + now);
+      callbacks_.say(outcome ? "the server is back"
+                             : "no contact with the server, so the last policy holds: " + now);
     }
     connected_ = outcome.has_value();
     if (!outcome) cursor_.reset();

@@ -16,7 +16,8 @@ std::string refusal_in(const HttpAnswer& answer);
 /// One agent's signed exchanges with the server.
 class AgentSession {
  public:
-  AgentSession(ServerConfig config, std::string node) : config_(std::move(config)), node_(std::move(node)) {}
+  AgentSession(ServerConfig config, std::string node)
+      : config_(std::move(config)), node_(std::move(node)) {}
 
   /// Opens the session if need be. A reply that the true server did not sign is an error.
   Result<SyncReply> sync(const SyncRequest& request);
@@ -24,7 +25,8 @@ class AgentSession {
 
  private:
   Result<void> open();
-  Result<HttpAnswer> call(const char* path, std::optional<std::string> body, std::vector<std::string> headers = {});
+  Result<HttpAnswer> call(const char* path, std::optional<std::string> body,
+                          std::vector<std::string> headers = {});
 
   ServerConfig config_;
   std::string node_;
@@ -35,7 +37,8 @@ class AgentSession {
   std::int64_t count_ = 0;
 };
 
-/// Dials the server from a thread of its own: pushes the node's state and usage, and pulls its policy.
+/// Dials the server from a thread of its own: pushes the node's state and usage, and pulls its
+/// policy.
 class ServerLink {
  public:
   struct Callbacks {

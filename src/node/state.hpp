@@ -90,7 +90,7 @@ void fields(auto& field, Like<Claim> auto& claim) {
   field("gpu", claim.gpu);
   field("slice", claim.slice);
   field("share", claim.share);
- field("index", claim.index);
+  field("index", claim.index);
 }
 
 void fields(auto& field, Like<ProcessIdentity> auto& process) {

@@ -4,11 +4,11 @@
 #include <netdb.h>
 #include <sys/resource.h>
 
+#include <array>
 #include <charconv>
 #include <mutex>
-#include <set>
 #include <optional>
-#include <array>
+#include <set>
 
 #include "os/descriptor.hpp"
 #include "os/http_client.hpp"
@@ -28,7 +28,8 @@ struct Microhttpd {
   decltype(&MHD_get_connection_info) info = FUNCTION_IN(file, MHD_get_connection_info);
   decltype(&MHD_suspend_connection) suspend = FUNCTION_IN(file, MHD_suspend_connection);
   decltype(&MHD_resume_connection) resume = FUNCTION_IN(file, MHD_resume_connection);
-  decltype(&MHD_create_response_from_buffer) create = FUNCTION_IN(file, MHD_create_response_from_buffer);
+  decltype(&MHD_create_response_from_buffer) create =
+      FUNCTION_IN(file, MHD_create_response_from_buffer);
   decltype(&MHD_add_response_header) add_header = FUNCTION_IN(file, MHD_add_response_header);
   decltype(&MHD_queue_response) queue = FUNCTION_IN(file, MHD_queue_response);
   decltype(&MHD_destroy_response) destroy = FUNCTION_IN(file, MHD_destroy_response);
@@ -62,8 +63,9 @@ HttpResponse too_large(std::size_t limit) {
 std::pair<std::string, std::string> numeric_name(const sockaddr* address) {
   std::array<char, NI_MAXHOST> host{};
   std::array<char, NI_MAXSERV> port{};
-  ::getnameinfo(address, address->sa_family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6), host.data(), host.size(), port.data(),
-                port.size(), NI_NUMERICHOST | NI_NUMERICSERV);
+  ::getnameinfo(address, address->sa_family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6),
+                host.data(), host.size(), port.data(), port.size(),
+                NI_NUMERICHOST | NI_NUMERICSERV);
   return {host.data(), port.data()};
 }
 
@@ -78,7 +80,8 @@ Result<Descriptor> listening_socket(ListenAddress& address) {
   Descriptor socket(::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   const int yes = 1;
   ::setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-  if (::bind(socket.get(), found->ai_addr, found->ai_addrlen) != 0 || ::listen(socket.get(), SOMAXCONN) != 0 ||
+  if (::bind(socket.get(), found->ai_addr, found->ai_addrlen) != 0 ||
+      ::listen(socket.get(), SOMAXCONN) != 0 ||
       ::getsockname(socket.get(), found->ai_addr, &found->ai_addrlen) != 0) {
     return system_failure(fmt::format("listen on {}:{}", address.host, address.port));
   }
@@ -88,7 +91,8 @@ Result<Descriptor> listening_socket(ListenAddress& address) {
 
 class MicrohttpdServer final : public HttpServer {
  public:
-  MicrohttpdServer(Microhttpd library, Options options) : mhd_(library), options_(std::move(options)) {}
+  MicrohttpdServer(Microhttpd library, Options options)
+      : mhd_(library), options_(std::move(options)) {}
 
   ~MicrohttpdServer() override {
     // The library must not be stopped with a connection suspended.
@@ -103,22 +107,28 @@ class MicrohttpdServer final : public HttpServer {
     Descriptor socket = TRY(listening_socket(options_.listen));
     rlimit files{};
     ::getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, options_.most_connections + 1024));
+    files.rlim_cur = std::max(files.rlim_cur,
+                              std::min<rlim_t>(files.rlim_max, options_.most_connections + 1024));
     ::setrlimit(RLIMIT_NOFILE, &files);
     const bool tls = !options_.key.empty();
-    daemon_ = mhd_.start(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (tls ? MHD_USE_TLS : 0), 0, nullptr, nullptr, on_data, this,
-                         MHD_OPTION_LISTEN_SOCKET, ::dup(socket.get()), MHD_OPTION_CONNECTION_LIMIT, options_.most_connections,
-                         MHD_OPTION_PER_IP_CONNECTION_LIMIT, is_loopback_host(options_.listen.host) ? 0U : connections_for_each_address,
-                         MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds, MHD_OPTION_URI_LOG_CALLBACK, on_begin, this, MHD_OPTION_NOTIFY_COMPLETED, on_end, this,
-                         tls ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, options_.key.c_str(), MHD_OPTION_HTTPS_MEM_CERT, options_.certificate.c_str(),
-                         MHD_OPTION_HTTPS_PRIORITIES, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1", MHD_OPTION_END);
+    daemon_ = mhd_.start(
+        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (tls ? MHD_USE_TLS : 0), 0,
+        nullptr, nullptr, on_data, this, MHD_OPTION_LISTEN_SOCKET, ::dup(socket.get()),
+        MHD_OPTION_CONNECTION_LIMIT, options_.most_connections, MHD_OPTION_PER_IP_CONNECTION_LIMIT,
+        is_loopback_host(options_.listen.host) ? 0U : connections_for_each_address,
+        MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds, MHD_OPTION_URI_LOG_CALLBACK, on_begin, this,
+        MHD_OPTION_NOTIFY_COMPLETED, on_end, this, tls ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END,
+        options_.key.c_str(), MHD_OPTION_HTTPS_MEM_CERT, options_.certificate.c_str(),
+        MHD_OPTION_HTTPS_PRIORITIES, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1", MHD_OPTION_END);
     if (daemon_ != nullptr) return {};
-    return failure("cannot start the HTTP server{}", tls ? "; check that the certificate and the key are a pair, in PEM" : "");
+    return failure("cannot start the HTTP server{}",
+                   tls ? "; check that the certificate and the key are a pair, in PEM" : "");
   }
 
   [[nodiscard]] std::string url() const override {
     const std::string& host = options_.listen.host;
-    return fmt::format("http{}://{}:{}", options_.key.empty() ? "" : "s", contains(host, ":") ? '[' + host + ']' : host, options_.listen.port);
+    return fmt::format("http{}://{}:{}", options_.key.empty() ? "" : "s",
+                       contains(host, ":") ? '[' + host + ']' : host, options_.listen.port);
   }
 
  private:
@@ -128,8 +138,10 @@ class MicrohttpdServer final : public HttpServer {
     return exchange.release();
   }
 
-  static void on_end(void* server, MHD_Connection* /*connection*/, void** state, MHD_RequestTerminationCode /*why*/) {
-    const std::unique_ptr<SharedExchange> exchange(static_cast<SharedExchange*>(std::exchange(*state, nullptr)));
+  static void on_end(void* server, MHD_Connection* /*connection*/, void** state,
+                     MHD_RequestTerminationCode /*why*/) {
+    const std::unique_ptr<SharedExchange> exchange(
+        static_cast<SharedExchange*>(std::exchange(*state, nullptr)));
     auto& self = *static_cast<MicrohttpdServer*>(server);
     const std::lock_guard lock(self.mutex_);
     if (exchange) self.waiting_.erase(*exchange);
@@ -137,16 +149,20 @@ class MicrohttpdServer final : public HttpServer {
 
   static MHD_Result on_value(void* target, MHD_ValueKind kind, const char* key, const char* value) {
     HttpRequest& request = *static_cast<HttpRequest*>(target);
-    std::string& slot = kind == MHD_HEADER_KIND ? request.headers[lower(key)] : kind == MHD_COOKIE_KIND ? request.cookies[key] : request.query[key];
+    std::string& slot = kind == MHD_HEADER_KIND   ? request.headers[lower(key)]
+                        : kind == MHD_COOKIE_KIND ? request.cookies[key]
+                                                  : request.query[key];
     slot = value == nullptr ? "" : value;
     return MHD_YES;
   }
 
-  static MHD_Result on_data(void* server, MHD_Connection* connection, const char* path, const char* method, const char* /*version*/,
-                            const char* data, std::size_t* size, void** state) {
+  static MHD_Result on_data(void* server, MHD_Connection* connection, const char* path,
+                            const char* method, const char* /*version*/, const char* data,
+                            std::size_t* size, void** state) {
     auto& self = *static_cast<MicrohttpdServer*>(server);
     const SharedExchange& exchange = *static_cast<SharedExchange*>(*state);
-    if (!std::exchange(exchange->begun, true)) return self.begin(connection, *exchange, method, path);
+    if (!std::exchange(exchange->begun, true))
+      return self.begin(connection, *exchange, method, path);
     if (*size == 0) return self.finish(connection, exchange);
     // Only a chunked body can grow past its limit here, and then there is no way to answer.
     if (exchange->request.body.size() + *size > exchange->body_limit) return MHD_NO;
@@ -154,20 +170,26 @@ class MicrohttpdServer final : public HttpServer {
     return MHD_YES;
   }
 
-  MHD_Result begin(MHD_Connection* connection, Exchange& exchange, const char* method, const char* path) {
+  MHD_Result begin(MHD_Connection* connection, Exchange& exchange, const char* method,
+                   const char* path) {
     HttpRequest& request = exchange.request;
     request.method = method;
     request.path = path;
-    request.address = numeric_name(mhd_.info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr).first;
-    for (const MHD_ValueKind kind : {MHD_HEADER_KIND, MHD_COOKIE_KIND, MHD_GET_ARGUMENT_KIND}) mhd_.values(connection, kind, on_value, &request);
+    request.address =
+        numeric_name(mhd_.info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr).first;
+    for (const MHD_ValueKind kind : {MHD_HEADER_KIND, MHD_COOKIE_KIND, MHD_GET_ARGUMENT_KIND})
+      mhd_.values(connection, kind, on_value, &request);
     exchange.body_limit = options_.body_limit ? options_.body_limit(request) : 0;
-    const std::size_t announced = std::strtoull(request.header("content-length").c_str(), nullptr, 10);
-    return announced > exchange.body_limit ? send(connection, too_large(exchange.body_limit)) : MHD_YES;
+    const std::size_t announced =
+        std::strtoull(request.header("content-length").c_str(), nullptr, 10);
+    return announced > exchange.body_limit ? send(connection, too_large(exchange.body_limit))
+                                           : MHD_YES;
   }
 
   MHD_Result finish(MHD_Connection* connection, const SharedExchange& exchange) {
     if (!exchange->request.method.empty()) {
-      options_.handle(std::exchange(exchange->request, {}), [exchange](HttpResponse response) { exchange->answer(std::move(response)); });
+      options_.handle(std::exchange(exchange->request, {}),
+                      [exchange](HttpResponse response) { exchange->answer(std::move(response)); });
     }
     const std::scoped_lock lock(mutex_, exchange->mutex);
     if (stopping_ && !exchange->response) exchange->response = {503};
@@ -179,9 +201,11 @@ class MicrohttpdServer final : public HttpServer {
   }
 
   MHD_Result send(MHD_Connection* connection, HttpResponse response) const {
-    MHD_Response* reply = mhd_.create(response.body.size(), response.body.data(), MHD_RESPMEM_MUST_COPY);
+    MHD_Response* reply =
+        mhd_.create(response.body.size(), response.body.data(), MHD_RESPMEM_MUST_COPY);
     mhd_.add_header(reply, "Content-Type", response.content_type.c_str());
-    for (const auto& [name, value] : response.headers) mhd_.add_header(reply, name.c_str(), value.c_str());
+    for (const auto& [name, value] : response.headers)
+      mhd_.add_header(reply, name.c_str(), value.c_str());
     const MHD_Result queued = mhd_.queue(connection, response.status, reply);
     mhd_.destroy(reply);
     return queued;
@@ -200,15 +224,19 @@ class MicrohttpdServer final : public HttpServer {
 Result<ListenAddress> parse_listen_address(std::string_view text) {
   const std::size_t colon = text.rfind(':');
   const std::string_view port = text.substr(colon + 1);
-  ListenAddress address{colon == std::string::npos || colon == 0 ? "127.0.0.1" : std::string(text.substr(0, colon)), -1};
+  ListenAddress address{
+      colon == std::string::npos || colon == 0 ? "127.0.0.1" : std::string(text.substr(0, colon)),
+      -1};
   std::erase_if(address.host, [](char c) { return c == '[' || c == ']'; });
   const auto read = std::from_chars(port.data(), port.data() + port.size(), address.port);
-  if (read.ptr == port.data() + port.size() && address.port >= 0 && address.port <= 65535) return address;
+  if (read.ptr == port.data() + port.size() && address.port >= 0 && address.port <= 65535)
+    return address;
   return bad_input("{} is not HOST:PORT; write 127.0.0.1:9584", quote(text));
 }
 
 Result<std::unique_ptr<HttpServer>> HttpServer::start(Options options) {
-  auto server = std::make_unique<MicrohttpdServer>(Microhttpd{TRY(SharedLibrary::open("libmicrohttpd.so.12"))}, std::move(options));
+  auto server = std::make_unique<MicrohttpdServer>(
+      Microhttpd{TRY(SharedLibrary::open("libmicrohttpd.so.12"))}, std::move(options));
   TRY(server->listen());
   return server;
 }

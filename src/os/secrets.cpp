@@ -14,7 +14,9 @@ namespace {
 using Digest = std::array<unsigned char, crypto_hash_sha256_BYTES>;
 using MungeContext = std::unique_ptr<munge_ctx, decltype(&munge_ctx_destroy)>;
 
-const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
+const unsigned char* bytes_of(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
+}
 
 template <class Bytes>
 std::string in_hex(const Bytes& bytes) {
@@ -67,35 +69,43 @@ std::string masked(const std::string& a, const std::string& b) {
   Digest sum{};
   for (const std::string* text : {&a, &b}) {
     Digest bytes{};
-    if (text->size() != 2 * bytes.size() || sodium_hex2bin(bytes.data(), bytes.size(), text->data(), text->size(), nullptr, nullptr, nullptr) != 0) return "";
+    if (text->size() != 2 * bytes.size() ||
+        sodium_hex2bin(bytes.data(), bytes.size(), text->data(), text->size(), nullptr, nullptr,
+                       nullptr) != 0)
+      return "";
     for (std::size_t i = 0; i < sum.size(); ++i) sum[i] ^= bytes[i];
   }
   return in_hex(sum);
 }
 
-Result<std::string> munge_credential(const std::string& payload, uid_t reader, const std::optional<std::string>& socket) {
+Result<std::string> munge_credential(const std::string& payload, uid_t reader,
+                                     const std::optional<std::string>& socket) {
   const MungeContext context = munge_context(socket);
   munge_ctx_set(context.get(), MUNGE_OPT_UID_RESTRICTION, reader);
   char* text = nullptr;
-  const munge_err_t code = munge_encode(&text, context.get(), payload.data(), static_cast<int>(payload.size()));
+  const munge_err_t code =
+      munge_encode(&text, context.get(), payload.data(), static_cast<int>(payload.size()));
   const std::unique_ptr<char, decltype(&std::free)> owned(text, std::free);
   if (code != EMUNGE_SUCCESS) return munge_failure(context, code);
   return text;
 }
 
-Result<MungeMessage> read_munge_credential(const std::string& credential, const std::optional<std::string>& socket) {
+Result<MungeMessage> read_munge_credential(const std::string& credential,
+                                           const std::optional<std::string>& socket) {
   const MungeContext context = munge_context(socket);
   void* payload = nullptr;
   int size = 0;
   uid_t uid = 0;
-  const munge_err_t code = munge_decode(credential.c_str(), context.get(), &payload, &size, &uid, nullptr);
+  const munge_err_t code =
+      munge_decode(credential.c_str(), context.get(), &payload, &size, &uid, nullptr);
   const std::unique_ptr<void, decltype(&std::free)> owned(payload, std::free);
   if (code != EMUNGE_SUCCESS) return munge_failure(context, code);
   uid_t reader = 0;
   int cipher = MUNGE_CIPHER_NONE;
   munge_ctx_get(context.get(), MUNGE_OPT_UID_RESTRICTION, &reader);
   munge_ctx_get(context.get(), MUNGE_OPT_CIPHER_TYPE, &cipher);
-  if (reader != ::geteuid() || cipher == MUNGE_CIPHER_NONE) return failure("MUNGE: the credential is not for the server's user alone");
+  if (reader != ::geteuid() || cipher == MUNGE_CIPHER_NONE)
+    return failure("MUNGE: the credential is not for the server's user alone");
   return MungeMessage{uid, size > 0 ? std::string(static_cast<char*>(payload), size) : ""};
 }
 

@@ -23,7 +23,8 @@ bool same_secret(std::string_view a, std::string_view b);
 std::string masked(const std::string& a, const std::string& b);
 
 /// A MUNGE credential that only the user `reader` can decode.
-Result<std::string> munge_credential(const std::string& payload, uid_t reader, const std::optional<std::string>& socket);
+Result<std::string> munge_credential(const std::string& payload, uid_t reader,
+                                     const std::optional<std::string>& socket);
 
 struct MungeMessage {
   uid_t uid = 0;
@@ -31,6 +32,7 @@ struct MungeMessage {
 };
 
 /// Refuses a credential that is old, was used before, or could have been read by anyone else.
-Result<MungeMessage> read_munge_credential(const std::string& credential, const std::optional<std::string>& socket);
+Result<MungeMessage> read_munge_credential(const std::string& credential,
+                                           const std::optional<std::string>& socket);
 
 }  // namespace joulepod

@@ -16,7 +16,8 @@ namespace joulepod {
 class Workers {
  public:
   Workers(int threads, std::size_t most_waiting) : most_waiting_(most_waiting) {
-    for (int i = 0; i < threads; ++i) threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+    for (int i = 0; i < threads; ++i)
+      threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
   }
 
   /// False if too many are waiting.
@@ -51,7 +52,8 @@ class Workers {
 inline bool rest_for(const std::stop_token& stop, Duration span) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, std::chrono::duration<double>(span / units::s), [] { return false; });
+  std::condition_variable_any().wait_for(lock, stop, std::chrono::duration<double>(span / units::s),
+                                         [] { return false; });
   return !stop.stop_requested();
 }
 

@@ -11,7 +11,6 @@
 namespace joulepod {
 namespace {
 
-
 /// 256, "128-512" or [128, 512].
 GpuRange read_gpus(const TomlTable& table) {
   table.require("gpus");

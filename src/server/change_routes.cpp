@@ -26,19 +26,22 @@ void fields(auto& field, Like<ChangeRequest> auto& request) {
 using Assignments = std::map<std::string, std::optional<Assignment>>;
 constexpr std::string_view group_prefix = "group ";
 
-Result<std::vector<std::string>> nodes_of_target(const ClusterSettings& settings, const std::string& target) {
+Result<std::vector<std::string>> nodes_of_target(const ClusterSettings& settings,
+                                                 const std::string& target) {
   if (!target.starts_with(group_prefix)) return expand_hosts(target);
   const std::string name = target.substr(group_prefix.size());
   if (settings.groups.contains(name)) return members_of(settings.groups.at(name));
   std::vector<std::string> names;
   names.reserve(settings.groups.size());
   for (const auto& [known, group] : settings.groups) names.push_back(known);
-  return bad_input("there is no group {}; {}", quote(name), names.empty() ? "make it with joulepod group set" : suggest(name, names));
+  return bad_input("there is no group {}; {}", quote(name),
+                   names.empty() ? "make it with joulepod group set" : suggest(name, names));
 }
 
 Result<Assignments> assignments_of(const ClusterSettings& settings, const std::string& target) {
   const std::vector<std::string> nodes = TRY(nodes_of_target(settings, target));
-  if (target.starts_with(group_prefix)) return Assignments{{target, settings.groups.at(target.substr(group_prefix.size())).assignment}};
+  if (target.starts_with(group_prefix))
+    return Assignments{{target, settings.groups.at(target.substr(group_prefix.size())).assignment}};
   std::map<std::string, std::vector<std::string>> alike;
   const auto assignment = [&](const std::string& node) {
     return settings.nodes.contains(node) ? std::optional(settings.nodes.at(node)) : std::nullopt;
@@ -49,7 +52,8 @@ Result<Assignments> assignments_of(const ClusterSettings& settings, const std::s
   return found;
 }
 
-Result<AuditEntry> assign(ClusterSettings& settings, const std::string& target, const Assignments& wanted, AuditEntry entry) {
+Result<AuditEntry> assign(ClusterSettings& settings, const std::string& target,
+                          const Assignments& wanted, AuditEntry entry) {
   entry.target = target;
   entry.before = to_record(TRY(assignments_of(settings, target)));
   for (const auto& [part, assignment] : wanted) {
@@ -67,51 +71,66 @@ Result<AuditEntry> assign(ClusterSettings& settings, const std::string& target, 
   return entry;
 }
 
-Answer progress_of(const ClusterService& service, std::optional<std::int64_t> id, const std::string& target, Json preview = nullptr) {
+Answer progress_of(const ClusterService& service, std::optional<std::int64_t> id,
+                   const std::string& target, Json preview = nullptr) {
   Json list = Json::array();
   for (const std::string& name : TRY(nodes_of_target(service.settings(), target))) {
-    const SeenNode node = service.fleet.node(name).value_or(SeenNode{.message = "its agent has never reported"});
-    list.push_back({{"name", name}, {"state", to_record(node.reporting() ? node.health : Health::pending)}, {"message", node.message}});
+    const SeenNode node =
+        service.fleet.node(name).value_or(SeenNode{.message = "its agent has never reported"});
+    list.push_back({{"name", name},
+                    {"state", to_record(node.reporting() ? node.health : Health::pending)},
+                    {"message", node.message}});
   }
-  return json_response({{"id", or_null(id)}, {"target", target}, {"preview", std::move(preview)}, {"nodes", list}});
+  return json_response(
+      {{"id", or_null(id)}, {"target", target}, {"preview", std::move(preview)}, {"nodes", list}});
 }
 
 Result<std::optional<AuditEntry>> change_named(const Call& call) {
   const std::int64_t id = integer_in(1, INT32_MAX)(call.name).value_or(0);
   const std::vector<AuditEntry> entries = TRY(call.service.store->audit_before(id + 1, 1));
-  if (entries.empty() || entries[0].id != id || !entries[0].action.ends_with(" profile")) return std::nullopt;
+  if (entries.empty() || entries[0].id != id || !entries[0].action.ends_with(" profile"))
+    return std::nullopt;
   return entries[0];
 }
 
 Result<std::string> target_of(const ChangeRequest& request, const Fleet& fleet) {
-  if (request.group.has_value() == request.nodes.has_value()) return bad_input("name either a group or nodes");
+  if (request.group.has_value() == request.nodes.has_value())
+    return bad_input("name either a group or nodes");
   if (request.group) return std::string(group_prefix) + *request.group;
   const std::vector<std::string> nodes = TRY(expand_hosts(*request.nodes));
   std::vector<std::string> unknown;
-  std::ranges::copy_if(nodes, std::back_inserter(unknown), [&](const std::string& node) { return !fleet.node(node); });
+  std::ranges::copy_if(nodes, std::back_inserter(unknown),
+                       [&](const std::string& node) { return !fleet.node(node); });
   if (!nodes.empty() && unknown.empty()) return compress_hosts(nodes);
-  return bad_input("the server knows no node {}; start its agent, or put it in a group", quote(compress_hosts(unknown)));
+  return bad_input("the server knows no node {}; start its agent, or put it in a group",
+                   quote(compress_hosts(unknown)));
 }
 
 }  // namespace
 
-Answer get_profiles(const Call& call) { return json_response(profiles_json(list_profiles(call.service.config, nullptr, {}))); }
+Answer get_profiles(const Call& call) {
+  return json_response(profiles_json(list_profiles(call.service.config, nullptr, {})));
+}
 
 Answer post_change(const Call& call) {
   ClusterService& service = call.service;
   const ChangeRequest request = TRY(call.body<ChangeRequest>());
   // A misspelt key must not be taken for a wish to clear.
-  if (!TRY(parse_json({"the body", call.request.body})).contains("profile")) return bad_input("give profile, or null to clear it");
+  if (!TRY(parse_json({"the body", call.request.body})).contains("profile"))
+    return bad_input("give profile, or null to clear it");
   const std::string target = TRY(target_of(request, service.fleet));
   Assignments wanted{{target, std::nullopt}};
-  if (request.profile) wanted[target] = {TRY(service.config.profiles.canonical(*request.profile)), request.locked};
+  if (request.profile)
+    wanted[target] = {TRY(service.config.profiles.canonical(*request.profile)), request.locked};
   const auto edit = [&](ClusterSettings& settings) {
-    return assign(settings, target, wanted, {call.caller.who(), request.profile ? "set profile" : "clear profile"});
+    return assign(settings, target, wanted,
+                  {call.caller.who(), request.profile ? "set profile" : "clear profile"});
   };
   if (!request.dry_run) return progress_of(service, TRY(service.change(edit)), target);
   ClusterSettings next = service.settings();
   TRY(edit(next));
-  return progress_of(service, {}, target, preview_of(service, TRY(nodes_of_target(next, target)), next));
+  return progress_of(service, {}, target,
+                     preview_of(service, TRY(nodes_of_target(next, target)), next));
 }
 
 Answer get_change(const Call& call) {
@@ -125,9 +144,12 @@ Answer post_undo(const Call& call) {
   if (!change) return error_response(404, "there is no change " + quote(call.name));
   const auto id = call.service.change([&](ClusterSettings& settings) -> Result<AuditEntry> {
     if (to_record(TRY(assignments_of(settings, change->target))) != change->after) {
-      return bad_input("{} has been changed again since; undo the later change first", change->target);
+      return bad_input("{} has been changed again since; undo the later change first",
+                       change->target);
     }
-    return assign(settings, change->target, TRY(parse_record<Assignments>("the audit log", compact(change->before))), {call.caller.who(), "undo profile"});
+    return assign(settings, change->target,
+                  TRY(parse_record<Assignments>("the audit log", compact(change->before))),
+                  {call.caller.who(), "undo profile"});
   });
   return progress_of(call.service, TRY(Result<std::int64_t>(id)), change->target);
 }

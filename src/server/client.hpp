@@ -1,7 +1,7 @@
 #pragma once
 
-#include "node/config.hpp"
 #include "formats/json.hpp"
+#include "node/config.hpp"
 #include "os/http_client.hpp"
 
 namespace joulepod {
@@ -12,7 +12,8 @@ struct ClientSettings {
 
 inline constexpr std::array<SettingKey<ClientSettings>, 2> client_keys{{
     {"server", &ClientSettings::server, "URL", "The cluster's server; the config's by default"},
-    {"token_file", &ClientSettings::token_file, "FILE", "A token in place of MUNGE; also $JOULEPOD_TOKEN"},
+    {"token_file", &ClientSettings::token_file, "FILE",
+     "A token in place of MUNGE; also $JOULEPOD_TOKEN"},
 }};
 
 /// The command line's way to the server, as the user who runs it.
@@ -22,8 +23,10 @@ class ServerClient {
   static Result<ServerClient> connect(const Config& config, const ClientSettings& flags);
 
   /// `target` is a path with its query. The server's warnings are added to `warnings`.
-  Result<std::string> fetch(const std::string& method, const std::string& target, const Json& body, Warnings& warnings);
-  Result<Json> ask(const std::string& method, const std::string& target, const Json& body = nullptr);
+  Result<std::string> fetch(const std::string& method, const std::string& target, const Json& body,
+                            Warnings& warnings);
+  Result<Json> ask(const std::string& method, const std::string& target,
+                   const Json& body = nullptr);
   [[nodiscard]] const std::string& url() const { return config_.url.value(); }
 
  private:

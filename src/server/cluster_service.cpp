@@ -10,22 +10,31 @@ FleetPower power_of(const std::vector<SeenNode>& nodes) {
   for (const SeenNode& node : nodes) {
     const auto gpus = node.gpu_power();
     if (!gpus) continue;
-    total = {total.gpus.value_or(Power{}) + *gpus, total.it.value_or(Power{}) + node.it_power().value_or(*gpus)};
+    total = {total.gpus.value_or(Power{}) + *gpus,
+             total.it.value_or(Power{}) + node.it_power().value_or(*gpus)};
   }
   return total;
 }
 
-ClusterService::ClusterService(Config settings, bool is_simulated, Descriptor only_server, std::unique_ptr<Store> records, Ledger ledger, Catalog hardware)
-    : config(std::move(settings)), simulated(is_simulated), catalog(std::move(hardware)), store(std::move(records)), intake(std::move(ledger)),
+ClusterService::ClusterService(Config settings, bool is_simulated, Descriptor only_server,
+                               std::unique_ptr<Store> records, Ledger ledger, Catalog hardware)
+    : config(std::move(settings)),
+      simulated(is_simulated),
+      catalog(std::move(hardware)),
+      store(std::move(records)),
+      intake(std::move(ledger)),
       only_server_(std::move(only_server)) {}
 
 Result<std::unique_ptr<ClusterService>> ClusterService::open(Config config, bool simulated) {
   const std::string folder = config.server.state_dir;
   auto store = TRY(Store::open(folder));
-  Descriptor lock = TRY(TRY(Folder::open(folder, Folder::Missing::fail)).lock("server.lock", units::s));
+  Descriptor lock =
+      TRY(TRY(Folder::open(folder, Folder::Missing::fail)).lock("server.lock", units::s));
   Ledger ledger = TRY(Ledger::open(folder + "/ledger.sqlite", Ledger::Access::write, 5 * units::s));
   Catalog catalog = TRY(load_catalog(config.catalogs));
-  auto service = std::make_unique<ClusterService>(std::move(config), simulated, std::move(lock), std::move(store), std::move(ledger), std::move(catalog));
+  auto service =
+      std::make_unique<ClusterService>(std::move(config), simulated, std::move(lock),
+                                       std::move(store), std::move(ledger), std::move(catalog));
   service->settings_ = TRY(service->store->settings());
   service->fleet.adopt(service->settings_);
   for (const std::string& node : service->intake.nodes()) service->fleet.expect(node);
@@ -38,7 +47,8 @@ ClusterSettings ClusterService::settings() const {
   return settings_;
 }
 
-Result<std::int64_t> ClusterService::change(const std::function<Result<AuditEntry>(ClusterSettings&)>& edit) {
+Result<std::int64_t> ClusterService::change(
+    const std::function<Result<AuditEntry>(ClusterSettings&)>& edit) {
   const std::lock_guard one_at_a_time(changing_);
   ClusterSettings next = settings();
   const AuditEntry entry = TRY(edit(next));
@@ -56,7 +66,8 @@ std::shared_ptr<const FactorIndex> ClusterService::recent_factors() const {
 
 std::vector<std::string> ClusterService::problems() const {
   std::vector<std::string> all;
-  if (std::string ledger = intake.problem(); !ledger.empty()) all.push_back("usage waits on the nodes: " + ledger);
+  if (std::string ledger = intake.problem(); !ledger.empty())
+    all.push_back("usage waits on the nodes: " + ledger);
   const std::lock_guard lock(mutex_);
   all.insert(all.end(), site_problems_.begin(), site_problems_.end());
   all.insert(all.end(), other_problems_.begin(), other_problems_.end());
@@ -66,7 +77,8 @@ std::vector<std::string> ClusterService::problems() const {
 Result<void> ClusterService::refresh_factors(Warnings& warnings) {
   const Instant now = floor_to(wall_clock(), units::s);
   factors_at_ = uptime();
-  auto fresh = std::make_shared<const FactorIndex>(TRY(factor_source(config, {}, now, warnings)({now - 8 * units::day, now + 6 * units::h}, {})));
+  auto fresh = std::make_shared<const FactorIndex>(TRY(
+      factor_source(config, {}, now, warnings)({now - 8 * units::day, now + 6 * units::h}, {})));
   const std::lock_guard lock(mutex_);
   factors_ = std::move(fresh);
   return {};
@@ -79,8 +91,10 @@ Result<void> ClusterService::follow_partitions() {
     if (nodes == each.second.nodes) continue;
     TRY(change([&](ClusterSettings& next) -> Result<AuditEntry> {
       const auto group = next.groups.find(each.first);
-      if (group == next.groups.end() || !group->second.follows_slurm) return failure("group {} changed meanwhile", each.first);
-      return AuditEntry{"Slurm", "follow partition", each.first, std::exchange(group->second.nodes, nodes), nodes};
+      if (group == next.groups.end() || !group->second.follows_slurm)
+        return failure("group {} changed meanwhile", each.first);
+      return AuditEntry{"Slurm", "follow partition", each.first,
+                        std::exchange(group->second.nodes, nodes), nodes};
     }));
   }
   return {};
@@ -91,7 +105,8 @@ void ClusterService::keep_house() {
   const auto note = [](const Result<void>& outcome, Warnings& list) {
     if (!outcome) list.push_back(outcome.error().message);
   };
-  if (const auto power = power_of(fleet.nodes()).it) note(store->add_power({{wall_clock(), *power}}), found);
+  if (const auto power = power_of(fleet.nodes()).it)
+    note(store->add_power({{wall_clock(), *power}}), found);
   note(follow_partitions(), found);
   std::optional<Warnings> site;
   if (uptime() - factors_at_.value() > 10 * units::min) {

@@ -11,7 +11,8 @@ namespace joulepod {
 class ClusterService {
  public:
   static Result<std::unique_ptr<ClusterService>> open(Config config, bool simulated);
-  ClusterService(Config settings, bool is_simulated, Descriptor only_server, std::unique_ptr<Store> records, Ledger ledger, Catalog hardware);
+  ClusterService(Config settings, bool is_simulated, Descriptor only_server,
+                 std::unique_ptr<Store> records, Ledger ledger, Catalog hardware);
 
   [[nodiscard]] ClusterSettings settings() const;
   /// `edit` changes the settings and describes that; both are then stored and sent to the nodes.
@@ -25,7 +26,9 @@ class ClusterService {
   /// Records the cluster's power, follows Slurm's partitions and keeps the factors fresh.
   void keep_house();
 
-  [[nodiscard]] std::string ledger_file() const { return config.server.state_dir + "/ledger.sqlite"; }
+  [[nodiscard]] std::string ledger_file() const {
+    return config.server.state_dir + "/ledger.sqlite";
+  }
 
   const Config config;
   /// The whole cluster is a demonstration.

@@ -6,11 +6,14 @@
 namespace joulepod {
 
 std::optional<ProfileRequest> NodePlace::strongest() const {
-  const bool group_wins = policy.group && (!policy.node || (policy.group->locked && !policy.node->locked));
+  const bool group_wins =
+      policy.group && (!policy.node || (policy.group->locked && !policy.node->locked));
   return group_wins ? policy.group : policy.node;
 }
 
-std::vector<std::string> members_of(const NodeGroup& group) { return expand_hosts(group.nodes).value_or(std::vector<std::string>{}); }
+std::vector<std::string> members_of(const NodeGroup& group) {
+  return expand_hosts(group.nodes).value_or(std::vector<std::string>{});
+}
 
 std::map<std::string, NodePlace> places_of(const ClusterSettings& settings) {
   std::vector<std::pair<std::string, std::vector<std::string>>> groups;
@@ -31,21 +34,28 @@ std::map<std::string, NodePlace> places_of(const ClusterSettings& settings) {
       }
     }
   }
-  for (const auto& [node, assignment] : settings.nodes) places[node].policy.node = {assignment.profile, "the server", assignment.locked};
+  for (const auto& [node, assignment] : settings.nodes)
+    places[node].policy.node = {assignment.profile, "the server", assignment.locked};
   return places;
 }
 
 Result<std::string> parse_plain_name(std::string_view text) {
-  const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.'; };
-  if (!text.empty() && text.size() <= limits::name_bytes && text.front() != '.' && std::ranges::all_of(text, is_plain)) return std::string(text);
+  const auto is_plain = [](char c) {
+    return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.';
+  };
+  if (!text.empty() && text.size() <= limits::name_bytes && text.front() != '.' &&
+      std::ranges::all_of(text, is_plain))
+    return std::string(text);
   return bad_input("{} is no name; use letters, digits, dots and dashes", quote(text));
 }
 
 Result<std::string> nodes_of_partition(const std::string& name) {
-  const Captured answer = TRY(capture({{"sinfo", "--noheader", "--partition=" + name, "--format=%N"}, {}, 10 * units::s}));
+  const Captured answer = TRY(
+      capture({{"sinfo", "--noheader", "--partition=" + name, "--format=%N"}, {}, 10 * units::s}));
   if (answer.status != 0) return failure("sinfo failed: {}", printable(trim(answer.err)));
   const std::vector<std::string> nodes = TRY(expand_hosts(answer.out));
-  if (nodes.empty()) return bad_input("Slurm has no partition {} with nodes; give its nodes yourself", quote(name));
+  if (nodes.empty())
+    return bad_input("Slurm has no partition {} with nodes; give its nodes yourself", quote(name));
   return compress_hosts(nodes);
 }
 

@@ -5,7 +5,8 @@
 namespace joulepod {
 
 enum class GroupKind { hosts, partition, rack };
-inline constexpr std::array<Named<GroupKind>, 3> group_kind_names{{{"hosts", GroupKind::hosts}, {"partition", GroupKind::partition}, {"rack", GroupKind::rack}}};
+inline constexpr std::array<Named<GroupKind>, 3> group_kind_names{
+    {{"hosts", GroupKind::hosts}, {"partition", GroupKind::partition}, {"rack", GroupKind::rack}}};
 constexpr const auto& names_of(GroupKind /*value*/) { return group_kind_names; }
 
 struct Assignment {

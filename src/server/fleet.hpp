@@ -8,8 +8,11 @@
 namespace joulepod {
 
 enum class Health { applied, pending, failed, stale, silent };
-inline constexpr std::array<Named<Health>, 5> health_names{
-    {{"applied", Health::applied}, {"pending", Health::pending}, {"failed", Health::failed}, {"stale", Health::stale}, {"silent", Health::silent}}};
+inline constexpr std::array<Named<Health>, 5> health_names{{{"applied", Health::applied},
+                                                            {"pending", Health::pending},
+                                                            {"failed", Health::failed},
+                                                            {"stale", Health::stale},
+                                                            {"silent", Health::silent}}};
 constexpr const auto& names_of(Health /*value*/) { return health_names; }
 
 /// One node as the server sees it at one moment.

@@ -51,17 +51,28 @@ Json attention_json(const ClusterService& service, const std::vector<SeenNode>& 
   for (const std::string& problem : service.problems()) concerns[{"warning", problem}];
   for (const SeenNode& node : nodes) {
     if (node.health == Health::failed) concerns[{"error", node.message}].push_back(node.name);
-    if (node.health == Health::silent) concerns[{"error", "Silent: its state and power are unknown"}].push_back(node.name);
-    if (node.health == Health::stale) concerns[{"warning", "Stale: its agent has stopped reporting"}].push_back(node.name);
+    if (node.health == Health::silent)
+      concerns[{"error", "Silent: its state and power are unknown"}].push_back(node.name);
+    if (node.health == Health::stale)
+      concerns[{"warning", "Stale: its agent has stopped reporting"}].push_back(node.name);
     if (!node.reporting()) continue;
-    const auto held_outside = [](const GpuStatus& gpu) { return gpu.enforced_limit && gpu.enforced_limit < gpu.applied.limit; };
-    const auto hot = [](const GpuStatus& gpu) { return std::ranges::count(gpu.throttle_reasons, "thermal") > 0; };
-    if (std::ranges::any_of(node.report->gpus, held_outside)) concerns[{"warning", "The BMC holds a GPU below its power limit"}].push_back(node.name);
-    if (std::ranges::any_of(node.report->gpus, hot)) concerns[{"warning", "A GPU is slowed by heat"}].push_back(node.name);
+    const auto held_outside = [](const GpuStatus& gpu) {
+      return gpu.enforced_limit && gpu.enforced_limit < gpu.applied.limit;
+    };
+    const auto hot = [](const GpuStatus& gpu) {
+      return std::ranges::count(gpu.throttle_reasons, "thermal") > 0;
+    };
+    if (std::ranges::any_of(node.report->gpus, held_outside))
+      concerns[{"warning", "The BMC holds a GPU below its power limit"}].push_back(node.name);
+    if (std::ranges::any_of(node.report->gpus, hot))
+      concerns[{"warning", "A GPU is slowed by heat"}].push_back(node.name);
   }
   Json list = Json::array();
   for (const auto& [concern, names] : concerns) {
-    if (list.size() < most_attention_items) list.push_back({{"severity", concern.first}, {"message", concern.second}, {"nodes", compress_hosts(names)}});
+    if (list.size() < most_attention_items)
+      list.push_back({{"severity", concern.first},
+                      {"message", concern.second},
+                      {"nodes", compress_hosts(names)}});
   }
   return list;
 }
@@ -70,12 +81,19 @@ Json power_point(const FactorIndex& factors, Period period, std::optional<Power>
   const Multipliers each = factors.mean_over(period);
   const auto known = [](double value) { return std::isnan(value) ? Json() : Json(value); };
   const double watts = it ? *it / units::W : NAN;
-  return {{"time", format_rfc3339(period.begin)}, {"it_power_kw", known(watts / 1000)}, {"facility_power_kw", known(watts * each.facility / 1000)},
-          {"pue", each.facility}, {"carbon_g_per_kwh", known(each.carbon_kg / each.facility * 3.6e9)},
+  return {{"time", format_rfc3339(period.begin)},
+          {"it_power_kw", known(watts / 1000)},
+          {"facility_power_kw", known(watts * each.facility / 1000)},
+          {"pue", each.facility},
+          {"carbon_g_per_kwh", known(each.carbon_kg / each.facility * 3.6e9)},
           {"carbon_kg_per_h", known(watts * each.carbon_kg * 3600)}};
 }
 
-Json group_summary(const NodeGroup& group) { return {{"kind", to_record(group.kind)}, {"nodes", group.nodes}, {"assignment", to_record(group.assignment)}}; }
+Json group_summary(const NodeGroup& group) {
+  return {{"kind", to_record(group.kind)},
+          {"nodes", group.nodes},
+          {"assignment", to_record(group.assignment)}};
+}
 
 }  // namespace
 
@@ -98,25 +116,33 @@ Answer get_overview(const Call& call) {
     for (const NodeJob& job : node.report->jobs) jobs.insert(job.id());
   }
   Json json = power_point(*factors, {now, now}, power.it);
-  json["nodes"] = health_counts([&](Health health) { return std::ranges::count(nodes, health, &SeenNode::health); });
+  json["nodes"] = health_counts(
+      [&](Health health) { return std::ranges::count(nodes, health, &SeenNode::health); });
   json["nodes"]["total"] = nodes.size();
-  json.update({{"gpus", gpus}, {"busy_gpus", busy}, {"jobs_running", jobs.size()}, {"gpu_power_kw", or_null(power.gpus, units::kW)},
-               {"grid_source", or_null(factors->factors().sources.grid)}, {"basis", to_record(factors->factors().sources.basis)},
-               {"attention", attention_json(service, nodes)}, {"history", Json::array()}});
+  json.update({{"gpus", gpus},
+               {"busy_gpus", busy},
+               {"jobs_running", jobs.size()},
+               {"gpu_power_kw", or_null(power.gpus, units::kW)},
+               {"grid_source", or_null(factors->factors().sources.grid)},
+               {"basis", to_record(factors->factors().sources.basis)},
+               {"attention", attention_json(service, nodes)},
+               {"history", Json::array()}});
 
   const Duration step = ceil_to(span / 336, units::min);
   const Instant first = floor_to(now - span, step);
   std::map<Instant, Power> samples = TRY(service.store->power_since(first, step));
   if (power.it) samples.try_emplace(floor_to(now, step), *power.it);
   for (Instant t = first; t <= now; t = t + step) {
-    json["history"].push_back(power_point(*factors, {t, t + step}, samples.contains(t) ? std::optional(samples[t]) : std::nullopt));
+    json["history"].push_back(power_point(
+        *factors, {t, t + step}, samples.contains(t) ? std::optional(samples[t]) : std::nullopt));
   }
   return json_response(json);
 }
 
 Answer get_nodes(const Call& call) {
   Json json{{"nodes", Json::array()}};
-  for (const SeenNode& node : call.service.fleet.nodes()) json["nodes"].push_back(seen_node_json(node));
+  for (const SeenNode& node : call.service.fleet.nodes())
+    json["nodes"].push_back(seen_node_json(node));
   return json_response(json);
 }
 
@@ -138,8 +164,12 @@ Answer get_groups(const Call& call) {
   Json list = Json::array();
   for (const auto& [name, group] : call.service.settings().groups) {
     std::map<Health, int>& own = counts[name];
-    list.push_back({{"name", name}, {"kind", to_record(group.kind)}, {"nodes", group.nodes}, {"node_count", members_of(group).size()},
-                    {"profile", group.assignment ? Json(group.assignment->profile) : Json()}, {"locked", group.assignment && group.assignment->locked},
+    list.push_back({{"name", name},
+                    {"kind", to_record(group.kind)},
+                    {"nodes", group.nodes},
+                    {"node_count", members_of(group).size()},
+                    {"profile", group.assignment ? Json(group.assignment->profile) : Json()},
+                    {"locked", group.assignment && group.assignment->locked},
                     {"states", health_counts([&](Health health) { return own[health]; })}});
   }
   return json_response({{"groups", list}});
@@ -149,13 +179,15 @@ Answer put_group(const Call& call) {
   const std::string name = TRY(parse_plain_name(call.name));
   NodeGroup group = TRY(call.body<NodeGroup>());
   group.follows_slurm = group.kind == GroupKind::partition && trim(group.nodes).empty();
-  const std::vector<std::string> members = TRY(expand_hosts(group.follows_slurm ? TRY(nodes_of_partition(name)) : group.nodes));
+  const std::vector<std::string> members =
+      TRY(expand_hosts(group.follows_slurm ? TRY(nodes_of_partition(name)) : group.nodes));
   if (members.empty()) return bad_input("name the group's nodes, such as dgx[001-032]");
   for (const std::string& node : members) TRY(parse_plain_name(node));
   group.nodes = compress_hosts(members);
   TRY(call.service.change([&](ClusterSettings& settings) -> Result<AuditEntry> {
     const bool exists = settings.groups.contains(name);
-    if (!exists && settings.groups.size() >= limits::node_groups) return bad_input("there are {} groups, which is the limit", limits::node_groups);
+    if (!exists && settings.groups.size() >= limits::node_groups)
+      return bad_input("there are {} groups, which is the limit", limits::node_groups);
     NodeGroup& stored = settings.groups[name];
     group.assignment = stored.assignment;
     const Json before = exists ? group_summary(stored) : Json();
@@ -166,10 +198,12 @@ Answer put_group(const Call& call) {
 }
 
 Answer delete_group(const Call& call) {
-  if (!call.service.settings().groups.contains(call.name)) return error_response(404, "there is no group " + quote(call.name));
+  if (!call.service.settings().groups.contains(call.name))
+    return error_response(404, "there is no group " + quote(call.name));
   TRY(call.service.change([&](ClusterSettings& settings) -> Result<AuditEntry> {
     const auto removed = settings.groups.extract(call.name);
-    return AuditEntry{call.caller.who(), "remove group", call.name, removed ? group_summary(removed.mapped()) : Json(), nullptr};
+    return AuditEntry{call.caller.who(), "remove group", call.name,
+                      removed ? group_summary(removed.mapped()) : Json(), nullptr};
   }));
   return json_response(Json::object());
 }

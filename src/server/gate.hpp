@@ -16,13 +16,16 @@ struct Principal {
   std::string csrf_token;
 
   /// For the audit log.
-  [[nodiscard]] std::string who() const { return token_id.empty() ? name : fmt::format("{} (token {})", name, token_id); }
+  [[nodiscard]] std::string who() const {
+    return token_id.empty() ? name : fmt::format("{} (token {})", name, token_id);
+  }
 };
 
 inline constexpr const char* session_cookie = "joulepod_session";
 
 /// What a MUNGE credential from the command line holds, so that it serves for one request only.
-std::string request_binding(std::string_view method, std::string_view target, std::string_view body);
+std::string request_binding(std::string_view method, std::string_view target,
+                            std::string_view body);
 
 /// Says who a person or a program is: by MUNGE, by a token, or by a browser's session.
 class Gate {

@@ -24,36 +24,50 @@ Result<std::function<std::string(const std::string&)>> grouping_for(const Call& 
   ClusterSettings settings = call.service.settings();
   std::optional<GroupKind> kind;
   TRY(update(call.parameter("group_kind"), one_of(group_kind_names), kind));
-  std::erase_if(settings.groups, [&](const auto& each) { return kind && each.second.kind != kind; });
+  std::erase_if(settings.groups,
+                [&](const auto& each) { return kind && each.second.kind != kind; });
   return [places = places_of(settings)](const std::string& node) {
     const auto found = places.find(node);
-    return found == places.end() || found->second.groups.empty() ? "" : found->second.groups.front();
+    return found == places.end() || found->second.groups.empty() ? ""
+                                                                 : found->second.groups.front();
   };
 }
 
 Answer ask_ledger(const Call& call, decltype(answer_jobs)& answer, const std::string& file_name) {
   const Instant now = floor_to(wall_clock(), units::s);
   Warnings warnings;
-  LedgerQuestion question{query_in(call), Format::json, now, factor_source(call.service.config, {}, now, warnings), TRY(grouping_for(call))};
+  LedgerQuestion question{query_in(call), Format::json, now,
+                          factor_source(call.service.config, {}, now, warnings),
+                          TRY(grouping_for(call))};
   TRY(update(call.parameter("format"), one_of(format_names), question.format));
   TRY(update(call.parameter("training_type"), parse_text, question.training_type));
-  if (question.settings.limit) TRY(question.settings.limit->read(integer_in(1, most_jobs_in_an_answer)));
+  if (question.settings.limit)
+    TRY(question.settings.limit->read(integer_in(1, most_jobs_in_an_answer)));
   if (call.caller.role == Role::user) {
     const OptionalSetting& asked = question.settings.user;
-    if (asked && asked->text != call.caller.name) return error_response(403, "you may see only your own jobs");
+    if (asked && asked->text != call.caller.name)
+      return error_response(403, "you may see only your own jobs");
     question.settings.user = Setting{call.caller.name};
   }
 
   Ledger ledger = TRY(Ledger::open(call.service.ledger_file(), Ledger::Access::read));
   auto text = answer(ledger, question, warnings);
-  if (!text && text.error().message.starts_with("the ledger has no job")) return error_response(404, text.error().message);
+  if (!text && text.error().message.starts_with("the ledger has no job"))
+    return error_response(404, text.error().message);
   HttpResponse response{200, TRY(std::move(text))};
   const Format format = question.format;
   if (format == Format::json) return response;
   const bool csv = format == Format::csv || format == Format::audit;
-  response.content_type = fmt::format("text/{}; charset=utf-8", csv ? "csv" : format == Format::html ? "html" : "plain");
-  response.headers = {{"Content-Disposition", fmt::format("attachment; filename=\"{}.{}\"", file_name, csv ? "csv" : format == Format::html ? "html" : "txt")}};
-  for (const std::string& warning : warnings) response.headers.emplace_back("X-Joulepod-Warning", printable(warning.substr(0, 500)));
+  response.content_type = fmt::format("text/{}; charset=utf-8", csv                      ? "csv"
+                                                                : format == Format::html ? "html"
+                                                                                         : "plain");
+  response.headers = {
+      {"Content-Disposition", fmt::format("attachment; filename=\"{}.{}\"", file_name,
+                                          csv                      ? "csv"
+                                          : format == Format::html ? "html"
+                                                                   : "txt")}};
+  for (const std::string& warning : warnings)
+    response.headers.emplace_back("X-Joulepod-Warning", printable(warning.substr(0, 500)));
   return response;
 }
 
@@ -68,7 +82,8 @@ Answer post_closure(const Call& call) {
   const UsageFilter filter = TRY(read_filter(query_in(call), now, warnings));
   if (!filter.from || !filter.to) return bad_input("closing needs a period, or both from and to");
   Ledger ledger = TRY(Ledger::open(call.service.ledger_file(), Ledger::Access::write));
-  TRY(close_period(ledger, {*filter.from, *filter.to}, factor_source(call.service.config, {}, now, warnings), now, call.caller.who()));
+  TRY(close_period(ledger, {*filter.from, *filter.to},
+                   factor_source(call.service.config, {}, now, warnings), now, call.caller.who()));
   const Json period{{"from", format_rfc3339(*filter.from)}, {"to", format_rfc3339(*filter.to)}};
   TRY(call.service.store->audit({call.caller.who(), "close period", "ledger", nullptr, period}));
   return json_response(period);

@@ -6,7 +6,8 @@
 #include "views/views.hpp"
 #include "workload/model_file.hpp"
 
-// The planner as a form. It takes values only, never a job file, which could name the server's files.
+// The planner as a form. It takes values only, never a job file, which could name the server's
+// files.
 
 namespace joulepod {
 namespace {
@@ -17,21 +18,29 @@ constexpr Duration longest_planning_window = 90 * units::day;
 Result<Cluster> cluster_served(const ClusterService& service) {
   if (const auto& spec = service.config.accounting.cluster) {
     const bool bare = find_named(service.catalog.systems, *spec, "").has_value();
-    return load_cluster(bare ? fmt::format("{}:{}", *spec, std::max<std::size_t>(1, service.fleet.nodes().size())) : *spec, service.catalog, service.config.path);
+    return load_cluster(
+        bare ? fmt::format("{}:{}", *spec, std::max<std::size_t>(1, service.fleet.nodes().size()))
+             : *spec,
+        service.catalog, service.config.path);
   }
   const std::vector<SeenNode> nodes = service.fleet.nodes();
   for (const SeenNode& node : nodes) {
-    const GpuSpec* gpu = node.gpus() > 0 ? catalogued_gpu(service.catalog, node.report->gpus.front().identity.name) : nullptr;
+    const GpuSpec* gpu =
+        node.gpus() > 0 ? catalogued_gpu(service.catalog, node.report->gpus.front().identity.name)
+                        : nullptr;
     for (const SystemSpec& system : service.catalog.systems) {
-      if (gpu != nullptr && system.gpu.name == gpu->name) return load_cluster(fmt::format("{}:{}", system.name, nodes.size()), service.catalog);
+      if (gpu != nullptr && system.gpu.name == gpu->name)
+        return load_cluster(fmt::format("{}:{}", system.name, nodes.size()), service.catalog);
     }
   }
-  return bad_input("the server does not know its cluster; set cluster in the config's [accounting]");
+  return bad_input(
+      "the server does not know its cluster; set cluster in the config's [accounting]");
 }
 
 Result<Job> job_in_form(const std::function<Setting(const char*)>& field, const Cluster& cluster) {
   const std::vector<Model> presets = TRY(model_presets());
-  Training training{TRY(field("model").read([&](std::string_view name) { return find_named(presets, name, "model"); }))};
+  Training training{TRY(field("model").read(
+      [&](std::string_view name) { return find_named(presets, name, "model"); }))};
   training.seq_len = TRY(field("seq_len").read(integer_in(1, largest_dimension)));
   training.global_batch = TRY(field("global_batch").read(integer_in(1, largest_dimension)));
   training.precision = TRY(field("precision").read(parse_precision));
@@ -39,15 +48,19 @@ Result<Job> job_in_form(const std::function<Setting(const char*)>& field, const 
   const double steps = std::ceil(TRY(field("tokens").read(parse_count)) / tokens_per_step);
   const int least = TRY(field("gpus_min").read(integer_in(1, cluster.gpus())));
   const int most = TRY(field("gpus_max").read(integer_in(least, cluster.gpus())));
-  return Job{training.model.name, ModelledStep{training}, steps, tokens_per_step, {least, most}, usual_checkpoint_interval};
+  return Job{training.model.name, ModelledStep{training}, steps,
+             tokens_per_step,     {least, most},          usual_checkpoint_interval};
 }
 
 }  // namespace
 
 Answer get_planner(const Call& call) {
   const auto cluster = cluster_served(call.service);
-  Json json{{"models", Json::array()}, {"precisions", {"bf16", "fp8", "mxfp8", "nvfp4"}}, {"objectives", Json::array()},
-            {"cluster", cluster ? Json(cluster->name) : Json()}, {"max_gpus", cluster ? Json(cluster->gpus()) : Json()},
+  Json json{{"models", Json::array()},
+            {"precisions", {"bf16", "fp8", "mxfp8", "nvfp4"}},
+            {"objectives", Json::array()},
+            {"cluster", cluster ? Json(cluster->name) : Json()},
+            {"max_gpus", cluster ? Json(cluster->gpus()) : Json()},
             {"site", call.service.recent_factors()->factors().sources.site}};
   for (const Model& model : TRY(model_presets())) json["models"].push_back(model.name);
   for (const auto& objective : objective_names) json["objectives"].push_back(objective.name);
@@ -57,11 +70,14 @@ Answer get_planner(const Call& call) {
 Answer post_plan(const Call& call) {
   const JsonInput form = TRY(parse_json({"the body", call.request.body}));
   const auto field = [&](const char* key) { return Setting{json_text(member(form, key)), key}; };
-  const auto if_given = [&](const char* key) { return field(key).text.empty() ? std::nullopt : OptionalSetting(field(key)); };
+  const auto if_given = [&](const char* key) {
+    return field(key).text.empty() ? std::nullopt : OptionalSetting(field(key));
+  };
   const Instant now = floor_to(wall_clock(), units::s);
   const GoalSettings goal{.deadline = if_given("deadline"), .objective = if_given("objective")};
   const LiveWindow window = planning_window(goal, now);
-  if (window.period.length() > longest_planning_window) return bad_input("deadline: it is past the limit of 90 days");
+  if (window.period.length() > longest_planning_window)
+    return bad_input("deadline: it is past the limit of 90 days");
 
   Warnings warnings;
   PlanRequest request{.cluster = TRY(cluster_served(call.service))};
@@ -69,10 +85,12 @@ Answer post_plan(const Call& call) {
   request.site = TRY(configured_site(call.service.config, {}, window, warnings));
   request.goal = TRY(read_goal(goal, request.site, now, warnings));
   const Duration before = thread_cpu_time();
-  const LayoutSearch search = TRY(search_layouts(request.job, request.cluster, TRY(load_training_constants())));
+  const LayoutSearch search =
+      TRY(search_layouts(request.job, request.cluster, TRY(load_training_constants())));
   const Duration searching = thread_cpu_time() - before;
   const Plan plan = TRY(make_plan(request, search));
-  return HttpResponse{200, plan_json({request, plan, now, search.layouts_costed, searching}, warnings)};
+  return HttpResponse{200,
+                      plan_json({request, plan, now, search.layouts_costed, searching}, warnings)};
 }
 
 }  // namespace joulepod

@@ -4,11 +4,16 @@ namespace joulepod {
 namespace {
 
 /// As if it were emulated, which is also the estimate for a native profile.
-OperatingPoint point_under(const std::string& profile, Work work, const GpuStatus& gpu, const ClusterService& service) {
+OperatingPoint point_under(const std::string& profile, Work work, const GpuStatus& gpu,
+                           const ClusterService& service) {
   const PowerCurve curve = model_of(service.catalog, gpu.identity.name, {}).curve;
-  const Abilities abilities{PowerRange{curve.lowest_limit, curve.limit, curve.limit}, curve.top_clock, true};
-  const GpuSetting setting = realise(profile, service.config.profiles, {gpu.identity, abilities, gpu.baseline, [&] { return curve; }}).setting;
-  return curve.operate(work, {setting.limit, setting.clock ? std::optional(setting.clock->high) : std::nullopt});
+  const Abilities abilities{PowerRange{curve.lowest_limit, curve.limit, curve.limit},
+                            curve.top_clock, true};
+  const GpuSetting setting = realise(profile, service.config.profiles,
+                                     {gpu.identity, abilities, gpu.baseline, [&] { return curve; }})
+                                 .setting;
+  return curve.operate(
+      work, {setting.limit, setting.clock ? std::optional(setting.clock->high) : std::nullopt});
 }
 
 struct Effect {
@@ -18,7 +23,9 @@ struct Effect {
 
 /// A profile is taken to meet the work that it is meant for.
 Effect effect_of(const GpuStatus& gpu, const std::string& next, const ClusterService& service) {
-  const Work work = contains(next == "default" ? gpu.profile : next, "inference") ? Work::memory_bound : Work::compute_bound;
+  const Work work = contains(next == "default" ? gpu.profile : next, "inference")
+                        ? Work::memory_bound
+                        : Work::compute_bound;
   const OperatingPoint before = point_under(gpu.profile, work, gpu, service);
   const OperatingPoint after = point_under(next, work, gpu, service);
   return {after.power / before.power, before.speed / after.speed - 1};
@@ -26,7 +33,8 @@ Effect effect_of(const GpuStatus& gpu, const std::string& next, const ClusterSer
 
 }  // namespace
 
-Json preview_of(const ClusterService& service, const std::vector<std::string>& nodes, const ClusterSettings& next) {
+Json preview_of(const ClusterService& service, const std::vector<std::string>& nodes,
+                const ClusterSettings& next) {
   std::map<std::string, NodePlace> places = places_of(next);
   std::map<std::string, Effect> effects;
   int gpus = 0;
@@ -46,9 +54,12 @@ Json preview_of(const ClusterService& service, const std::vector<std::string>& n
     const ProfileRequest wanted = places[name].strongest().value_or(ProfileRequest{"default"});
     for (const GpuStatus& gpu : node->report->gpus) {
       Effect effect;
-      const bool from_server = gpu.origin == "the baseline" || gpu.origin == "the server" || gpu.origin.starts_with("group ");
+      const bool from_server = gpu.origin == "the baseline" || gpu.origin == "the server" ||
+                               gpu.origin.starts_with("group ");
       if (!gpu.jobs.empty() && gpu.profile != wanted.profile && (from_server || wanted.locked)) {
-        const std::string kind = join(std::vector{gpu.identity.name, gpu.profile, wanted.profile, describe(gpu.baseline)}, "\n");
+        const std::string kind = join(
+            std::vector{gpu.identity.name, gpu.profile, wanted.profile, describe(gpu.baseline)},
+            "\n");
         if (!effects.contains(kind)) effects[kind] = effect_of(gpu, wanted.profile, service);
         effect = effects[kind];
         ++affected;
@@ -62,12 +73,25 @@ Json preview_of(const ClusterService& service, const std::vector<std::string>& n
       after += gpu.power.value_or(Power{}) * effect.power;
     }
   }
-  std::vector<std::string> notes{"This is estimated from the power-speed curve. Hosts draw the same, for as much longer as jobs take."};
-  if (overruled > 0) notes.push_back(fmt::format("{} busy GPUs keep a profile that their job or their node asked for; a lock would override it.", overruled));
-  if (unheard > 0) notes.push_back(fmt::format("{} of the nodes are not reporting; they get the change when they are back.", unheard));
-  return {{"nodes", nodes.size()}, {"gpus", gpus}, {"busy_gpus", busy}, {"affected_busy_gpus", affected},
-          {"gpu_power_now_w", or_null(now, units::W)}, {"gpu_power_after_w", now ? Json(after / units::W) : Json()},
-          {"slowdown", affected > 0 ? slowdown / affected : 0}, {"notes", notes}};
+  std::vector<std::string> notes{
+      "This is estimated from the power-speed curve. Hosts draw the same, for as much longer as "
+      "jobs take."};
+  if (overruled > 0)
+    notes.push_back(
+        fmt::format("{} busy GPUs keep a profile that their job or their node asked for; a lock "
+                    "would override it.",
+                    overruled));
+  if (unheard > 0)
+    notes.push_back(fmt::format(
+        "{} of the nodes are not reporting; they get the change when they are back.", unheard));
+  return {{"nodes", nodes.size()},
+          {"gpus", gpus},
+          {"busy_gpus", busy},
+          {"affected_busy_gpus", affected},
+          {"gpu_power_now_w", or_null(now, units::W)},
+          {"gpu_power_after_w", now ? Json(after / units::W) : Json()},
+          {"slowdown", affected > 0 ? slowdown / affected : 0},
+          {"notes", notes}};
 }
 
 }  // namespace joulepod

@@ -18,16 +18,24 @@ struct Call {
   /// Empty if it is absent or blank.
   [[nodiscard]] OptionalSetting parameter(const std::string& key) const {
     const auto found = request.query.find(key);
-    return found == request.query.end() || found->second.empty() ? std::nullopt : OptionalSetting({found->second, key});
+    return found == request.query.end() || found->second.empty()
+               ? std::nullopt
+               : OptionalSetting({found->second, key});
   }
   template <class T>
-  [[nodiscard]] Result<T> body() const { return parse_record<T>("the body", request.body); }
+  [[nodiscard]] Result<T> body() const {
+    return parse_record<T>("the body", request.body);
+  }
 };
 
 using Answer = Result<HttpResponse>;
 
-inline HttpResponse json_response(const Json& value, unsigned status = 200) { return {status, compact(value)}; }
-inline HttpResponse error_response(unsigned status, const std::string& message) { return json_response({{"error", message}}, status); }
+inline HttpResponse json_response(const Json& value, unsigned status = 200) {
+  return {status, compact(value)};
+}
+inline HttpResponse error_response(unsigned status, const std::string& message) {
+  return json_response({{"error", message}}, status);
+}
 
 struct Route {
   std::string_view method;

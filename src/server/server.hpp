@@ -12,12 +12,13 @@ class Server {
   explicit Server(std::unique_ptr<ClusterService> service);
 
   [[nodiscard]] std::string url() const { return http_->url(); }
-[[nodiscard]] ClusterService& service() { return *service_; }
+  [[nodiscard]] ClusterService& service() { return *service_; }
 
  private:
   void receive(HttpRequest request, const HttpServer::Respond& respond);
   void sync(const HttpRequest& request, const HttpServer::Respond& respond);
-  void admit(const Route& route, const std::string& name, const HttpRequest& request, const HttpServer::Respond& respond);
+  void admit(const Route& route, const std::string& name, const HttpRequest& request,
+             const HttpServer::Respond& respond);
 
   std::unique_ptr<ClusterService> service_;
   RateLimit by_address_;

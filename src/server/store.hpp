@@ -9,8 +9,10 @@ namespace joulepod {
 
 /// Each may do what those before it may. An agent is apart: it speaks only for its node.
 enum class Role { agent, user, viewer, administrator };
-inline constexpr std::array<Named<Role>, 4> role_names{
-    {{"agent", Role::agent}, {"user", Role::user}, {"viewer", Role::viewer}, {"administrator", Role::administrator}}};
+inline constexpr std::array<Named<Role>, 4> role_names{{{"agent", Role::agent},
+                                                        {"user", Role::user},
+                                                        {"viewer", Role::viewer},
+                                                        {"administrator", Role::administrator}}};
 constexpr const auto& names_of(Role /*value*/) { return role_names; }
 
 struct AuditEntry {
@@ -34,7 +36,8 @@ struct Token {
 };
 
 /// The server's own records: settings, tokens, the audit log and the history of power. Any thread
-/// may use it, and so may a command while the server runs. Each change is audited with it or not made.
+/// may use it, and so may a command while the server runs. Each change is audited with it or not
+/// made.
 class Store {
  public:
   static constexpr const char* file_name = "server.sqlite";
@@ -73,6 +76,7 @@ class Store {
 Result<void> back_up_server(const std::string& state_dir, const std::string& folder);
 /// Puts the backup's ledger in place of the server's, which may be running; agents then send again
 /// what came after. The other records are restored only where the state folder has none.
-Result<void> restore_server(const std::string& state_dir, const std::string& folder, const std::string& by);
+Result<void> restore_server(const std::string& state_dir, const std::string& folder,
+                            const std::string& by);
 
 }  // namespace joulepod

@@ -37,10 +37,13 @@ Result<void> UsageIntake::store(const Waiting& deliveries) {
   TRY(ledger_.write([&]() -> Result<void> {
     for (const auto& [delivery, done] : deliveries) {
       added += merge_usage(ledger_, delivery.batch);
-      // After a restore, a delivery may start beyond what the ledger has. The gap is asked for next.
-      ledger_.db.execute("UPDATE nodes SET source_ledger = ?2, source_row = ?4"
-                         " WHERE id = ?1 AND (?3 = 0 OR (source_ledger = ?2 AND source_row >= ?3))",
-                         ledger_.node_id(delivery.batch.node), delivery.after.ledger, delivery.after.row, delivery.last_row);
+      // After a restore, a delivery may start beyond what the ledger has. The gap is asked for
+      // next.
+      ledger_.db.execute(
+          "UPDATE nodes SET source_ledger = ?2, source_row = ?4"
+          " WHERE id = ?1 AND (?3 = 0 OR (source_ledger = ?2 AND source_row >= ?3))",
+          ledger_.node_id(delivery.batch.node), delivery.after.ledger, delivery.after.row,
+          delivery.last_row);
     }
     return {};
   }));
@@ -53,7 +56,9 @@ Result<void> UsageIntake::read_cursors(bool changed_here) {
     const auto version = ledger_.db.integer("PRAGMA data_version");
     if (std::exchange(data_version_, version) == version && !changed_here) return {};
     std::map<std::string, UsageCursor> cursors;
-    for (Rows rows = ledger_.db.query("SELECT name, source_ledger, source_row FROM nodes WHERE source_row IS NOT NULL"); rows.next();) {
+    for (Rows rows = ledger_.db.query(
+             "SELECT name, source_ledger, source_row FROM nodes WHERE source_row IS NOT NULL");
+         rows.next();) {
       cursors[rows.text(0)] = {rows.integer(1), rows.integer(2)};
     }
     const std::lock_guard lock(mutex_);
@@ -69,7 +74,9 @@ void UsageIntake::run(const std::stop_token& stop) {
     arrived_.wait_for(lock, stop, std::chrono::seconds(1), [&] { return !waiting_.empty(); });
     const Waiting deliveries = std::exchange(waiting_, {});
     lock.unlock();
-    const auto outcome = (deliveries.empty() ? Result<void>{} : store(deliveries)).and_then([&] { return read_cursors(!deliveries.empty()); });
+    const auto outcome = (deliveries.empty() ? Result<void>{} : store(deliveries)).and_then([&] {
+      return read_cursors(!deliveries.empty());
+    });
     lock.lock();
     if (!outcome || !deliveries.empty()) problem_ = outcome ? "" : outcome.error().message;
     lock.unlock();

@@ -5,8 +5,8 @@
 
 namespace joulepod {
 
-/// Puts agents' usage into the cluster's ledger, many deliveries to a transaction. A node's cursor is
-/// stored with its rows, so after a crash or a restore the agent sends exactly what is missing.
+/// Puts agents' usage into the cluster's ledger, many deliveries to a transaction. A node's cursor
+/// is stored with its rows, so after a crash or a restore the agent sends exactly what is missing.
 class UsageIntake {
  public:
   explicit UsageIntake(Ledger ledger);

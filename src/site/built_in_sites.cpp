@@ -22,8 +22,8 @@ Result<std::vector<Entry>> entries() {
   std::vector<Entry> found;
   for (const EmbeddedFile& file : embedded_files()) {
     if (!file.name.starts_with(sites_folder)) continue;
-    const std::string name(
-        file.name.substr(sites_folder.size(), file.name.size() - sites_folder.size() - extension.size()));
+    const std::string name(file.name.substr(
+        sites_folder.size(), file.name.size() - sites_folder.size() - extension.size()));
     found.push_back({name, index.table("aliases").list(name)});
   }
   const TomlTable china = index.table("china");
@@ -50,7 +50,8 @@ Signal typical_in(const TomlTable& table, std::string_view key) {
 }
 
 Result<BuiltInSite> read_site(const std::string& name) {
-  const TomlTable file = TRY(TomlTable::built_in(fmt::format("{}{}{}", sites_folder, name, extension)));
+  const TomlTable file =
+      TRY(TomlTable::built_in(fmt::format("{}{}{}", sites_folder, name, extension)));
   const TomlTable grid = file.table("grid");
   const TomlTable weather = file.table("weather");
   BuiltInSite site{.name = name,

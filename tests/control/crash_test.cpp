@@ -8,13 +8,16 @@ namespace joulepod::test {
 void kill_at_every_step(const std::string& model, const std::string& driver, unsigned seed) {
   const FakeNode node(model, 2, driver);
   node.change(0, [](fake::Board& board) { board.limit -= 50 * units::W; });
-  node.change(1, [](fake::Board& board) { board.requested = nvml::Mask::of(board.native ? NativeIds{5} : NativeIds{}); });
+  node.change(1, [](fake::Board& board) {
+    board.requested = nvml::Mask::of(board.native ? NativeIds{5} : NativeIds{});
+  });
   const auto setting = [&](int gpu) {
     const fake::Board board = node.board(gpu);
     return std::tuple{board.limit / units::W, board.requested.ids(), board.lock.has_value()};
   };
   const std::array baselines{setting(0), setting(1)};
-  const Words preloaded{"LD_PRELOAD=" + node.path("libnvidia-ml.so.1"), "ASAN_OPTIONS=verify_asan_link_order=0"};
+  const Words preloaded{"LD_PRELOAD=" + node.path("libnvidia-ml.so.1"),
+                        "ASAN_OPTIONS=verify_asan_link_order=0"};
   const std::array profiles{"max-q-training", "max-q-inference", "max-p-training"};
   std::mt19937 random(seed);
   int last_job = 800'000;
@@ -35,7 +38,9 @@ void kill_at_every_step(const std::string& model, const std::string& driver, uns
       };
       // An earlier job with no epilog makes the prolog go from one profile straight to another.
       if (random() % 2 == 0) node.prolog(std::to_string(++last_job), gpus, profiles[random() % 3]);
-      hook(in_prolog, [&](const Words& more) { return node.prolog(job, "0,1", profiles[random() % 2], more); });
+      hook(in_prolog, [&](const Words& more) {
+        return node.prolog(job, "0,1", profiles[random() % 2], more);
+      });
       if (!in_prolog) hook(true, [&](const Words& more) { return node.epilog(job, more); });
 
       if (random() % 2 == 0) {
@@ -44,7 +49,8 @@ void kill_at_every_step(const std::string& model, const std::string& driver, uns
         node.prolog(std::to_string(++last_job), "0,1");
         node.epilog(std::to_string(last_job));
       }
-      ASSERT_EQ((std::array{setting(0), setting(1)}), baselines) << (in_prolog ? "prolog" : "epilog") << " killed at step " << step;
+      ASSERT_EQ((std::array{setting(0), setting(1)}), baselines)
+          << (in_prolog ? "prolog" : "epilog") << " killed at step " << step;
       ASSERT_TRUE(steps_left == 0 || step > 20) << "too few steps were counted";
     }
   }
@@ -53,12 +59,15 @@ void kill_at_every_step(const std::string& model, const std::string& driver, uns
   node.run({"profile", "clear"});
   const JsonInput total = node.run({"report", "--json"}).json()["total"];
   EXPECT_NEAR(total["gpu_energy_j"], joules, 1e-6);
-  EXPECT_NEAR(total["job_energy_kwh"].get<double>() + total["idle_energy_kwh"].get<double>() + total["unattributed_energy_kwh"].get<double>(),
+  EXPECT_NEAR(total["job_energy_kwh"].get<double>() + total["idle_energy_kwh"].get<double>() +
+                  total["unattributed_energy_kwh"].get<double>(),
               total["it_energy_kwh"], 1e-12);
 }
 
 TEST(Crashes, LeaveNoStraySettingOnEmulatedProfiles) { kill_at_every_step("h100", "fake-nvml", 1); }
 TEST(Crashes, LeaveNoStraySettingOnNativeProfiles) { kill_at_every_step("b200", "fake-nvml", 2); }
-TEST(Crashes, LeaveNoStraySettingWithTheOlderCalls) { kill_at_every_step("b200", "fake-nvml-570", 3); }
+TEST(Crashes, LeaveNoStraySettingWithTheOlderCalls) {
+  kill_at_every_step("b200", "fake-nvml-570", 3);
+}
 
 }  // namespace joulepod::test

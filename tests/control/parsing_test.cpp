@@ -17,19 +17,22 @@ TEST(Comment, TakesEveryFormThatWppsDocuments) {
   EXPECT_EQ(asked_by(R"({"wpps":{"profiles":[0, "6"]}})"), "max-p-inference");
   EXPECT_EQ(asked_by(R"({"wpps":{"profiles":"MAX_Q"}})"), "max_q");
   EXPECT_EQ(asked_by(R"({"wpps":{"profiles":2}})"), "compute");
-  EXPECT_EQ(asked_by(R"({"model":"x}","wpps":{"profiles":["max-q-inference"],"more":1}})"), "max-q-inference");
+  EXPECT_EQ(asked_by(R"({"model":"x}","wpps":{"profiles":["max-q-inference"],"more":1}})"),
+            "max-q-inference");
   EXPECT_EQ(asked_by("run {3} | {\"a\":1}\n{\"wpps\": {\"profiles\": \"max_q\"}} bye"), "max_q");
 }
 
 TEST(Comment, LeavesOtherCommentsAlone) {
-  for (const char* comment : {"", "try wpps later", R"({"model":"wpps"})", R"({"wpps":{"profiles":[]}})", "{broken"}) {
+  for (const char* comment :
+       {"", "try wpps later", R"({"model":"wpps"})", R"({"wpps":{"profiles":[]}})", "{broken"}) {
     EXPECT_EQ(asked_by(comment), "nothing") << comment;
   }
 }
 
 TEST(Comment, RefusesWhatItCannotRead) {
-  for (const std::string& comment : Words{R"({"wpps":{"profiles":["max_q")", "{wpps:{profiles:[max_q]}}", R"({"wpps":7})",
-                                          R"({"wpps":{"profiles":[["max_q"]]}})", "\"wpps\"" + std::string(10'000, '{')}) {
+  for (const std::string& comment :
+       Words{R"({"wpps":{"profiles":["max_q")", "{wpps:{profiles:[max_q]}}", R"({"wpps":7})",
+             R"({"wpps":{"profiles":[["max_q"]]}})", "\"wpps\"" + std::string(10'000, '{')}) {
     EXPECT_EQ(asked_by(comment), "refused") << comment.substr(0, 40);
   }
   EXPECT_EQ(asked_by(R"({"wpps":{"profiles":[255]}})"), "unknown");
@@ -38,12 +41,15 @@ TEST(Comment, RefusesWhatItCannotRead) {
 TEST(NativeProfiles, TheSmallerPriorityWinsAConflict) {
   const Arbitrated result = arbitrate_native({0, 1, 2, 7}, {{0, 5, {1}}, {1, 6, {0}}, {7, 1, {}}});
   EXPECT_THAT(result.kept, ElementsAre(0, 7));
-  EXPECT_THAT(result.reasons, ElementsAre(HasSubstr("does not offer compute"), HasSubstr("max_q conflicts with max_p")));
+  EXPECT_THAT(result.reasons, ElementsAre(HasSubstr("does not offer compute"),
+                                          HasSubstr("max_q conflicts with max_p")));
 }
 
 TEST(HostLists, ExpandAndCompress) {
-  EXPECT_THAT(must(expand_hosts("dgx[008-010,12],a[1-2]b[3],login")), ElementsAre("dgx008", "dgx009", "dgx010", "dgx12", "a1b3", "a2b3", "login"));
-  EXPECT_EQ(compress_hosts({"n9", "n10", "n11", "dgx002", "dgx001", "login", "n13"}), "login,dgx[001-002],n[9-11,13]");
+  EXPECT_THAT(must(expand_hosts("dgx[008-010,12],a[1-2]b[3],login")),
+              ElementsAre("dgx008", "dgx009", "dgx010", "dgx12", "a1b3", "a2b3", "login"));
+  EXPECT_EQ(compress_hosts({"n9", "n10", "n11", "dgx002", "dgx001", "login", "n13"}),
+            "login,dgx[001-002],n[9-11,13]");
   EXPECT_THAT(error_of(expand_hosts("n[1-999999999]")), HasSubstr("limit"));
   EXPECT_THAT(error_of(expand_hosts("n[1-999][1-999]")), HasSubstr("limit"));
   EXPECT_THAT(error_of(expand_hosts("n[1-3")), HasSubstr("brackets"));
@@ -58,19 +64,24 @@ TEST(HostLists, SurviveARoundTrip) {
       names.insert(fmt::format("{}{:0{}}", stem == 0 ? "n" : "dgx-", number, any_int(1, 3)));
     }
     const Words back = must(expand_hosts(compress_hosts({names.begin(), names.end()})));
-    holds(back.size() == names.size() && std::set(back.begin(), back.end()) == names, "the names come back");
+    holds(back.size() == names.size() && std::set(back.begin(), back.end()) == names,
+          "the names come back");
   });
 }
 
 TEST(GresConf, ListsOneNodesDevicesInOrder) {
   const TempDir folder;
   folder.write("more.conf", "name=gpu file=/dev/nvidia1,/dev/nvidia0\r\n");
-  const std::string path = folder.write("gres.conf",
-      "# GPUs\nNodeName=other Name=gpu File=/dev/nvidia7\nNodeName=dgx[01-04] Name=gpu \\\n Type=h100 File=/dev/nvidia[4-5] # two\n"
-      "Name=shard Count=8 File=/dev/nvidia4\nInclude more.conf\n");
+  const std::string path =
+      folder.write("gres.conf",
+                   "# GPUs\nNodeName=other Name=gpu File=/dev/nvidia7\nNodeName=dgx[01-04] "
+                   "Name=gpu \\\n Type=h100 File=/dev/nvidia[4-5] # two\n"
+                   "Name=shard Count=8 File=/dev/nvidia4\nInclude more.conf\n");
   EXPECT_THAT(must(read_gres(path, "dgx02")).minors, ElementsAre(4, 5, 1, 0));
-  EXPECT_THAT(error_of(read_gres(folder.write("bad.conf", "\nName=gpu File=/dev/null\n"), "dgx02")), HasSubstr("bad.conf:2"));
-  EXPECT_THAT(error_of(read_gres(folder.write("loop.conf", "include loop.conf\n"), "dgx02")), HasSubstr("loop"));
+  EXPECT_THAT(error_of(read_gres(folder.write("bad.conf", "\nName=gpu File=/dev/null\n"), "dgx02")),
+              HasSubstr("bad.conf:2"));
+  EXPECT_THAT(error_of(read_gres(folder.write("loop.conf", "include loop.conf\n"), "dgx02")),
+              HasSubstr("loop"));
 }
 
 }  // namespace joulepod::test

@@ -7,7 +7,8 @@ using ::testing::Each;
 
 TEST(Profile, IsEmulatedOnAnH100AndRestored) {
   const FakeNode node;
-  EXPECT_THAT(node.run({"profile", "set", "max-q-training"}).out, AllOf(HasSubstr("emulated"), HasSubstr("simulated")));
+  EXPECT_THAT(node.run({"profile", "set", "max-q-training"}).out,
+              AllOf(HasSubstr("emulated"), HasSubstr("simulated")));
   EXPECT_THAT(node.limits(), Each(max_q_h100_watts));
   const int writes = node.writes();
   node.run({"profile", "set", "max-q-training"});
@@ -27,7 +28,8 @@ TEST(Profile, IsNativeOnAB200WithEitherCall) {
     node.change(1, [](fake::Board& board) { board.requested = nvml::Mask::of({13}); });
     node.run({"profile", "set", "max-q-training"});
     EXPECT_THAT(node.board(1).requested.ids(), ElementsAre(1, 7));
-    EXPECT_THAT(node.run({"profile", "set", "max_p,max_q,6"}).out, HasSubstr("max_q conflicts with max_p"));
+    EXPECT_THAT(node.run({"profile", "set", "max_p,max_q,6"}).out,
+                HasSubstr("max_q conflicts with max_p"));
     EXPECT_THAT(node.board(0).requested.ids(), ElementsAre(0, 6));
     EXPECT_EQ(node.status()["gpus"][0]["method"], "native");
     EXPECT_THAT(node.limits(), Each(1000));
@@ -46,11 +48,13 @@ TEST(Profile, AMissingSymbolDisablesOnlyItsFeature) {
 
 TEST(Profile, ADryRunChangesNothingAnywhere) {
   const FakeNode node;
-  EXPECT_THAT(node.run({"profile", "set", "max-q-training", "--dry-run"}).out, HasSubstr("would have 655 W"));
+  EXPECT_THAT(node.run({"profile", "set", "max-q-training", "--dry-run"}).out,
+              HasSubstr("would have 655 W"));
   EXPECT_FALSE(file_exists(node.path("state/journal.json")));
   node.run({"profile", "set", "max-q-training"});
   const int writes = node.writes();
-  for (const char* action : {"clear", "restore"}) EXPECT_THAT(node.run({"profile", action, "--dry-run"}).out, HasSubstr("would have 700 W"));
+  for (const char* action : {"clear", "restore"})
+    EXPECT_THAT(node.run({"profile", action, "--dry-run"}).out, HasSubstr("would have 700 W"));
   EXPECT_EQ(node.writes(), writes);
   EXPECT_EQ(node.status()["gpus"][0]["profile"], "max-q-training");
 }
@@ -72,7 +76,8 @@ cap = "700W"
 cap = "700W"
 above_baseline = true)");
   EXPECT_THAT(node.run({"profile", "list"}).out, HasSubstr("defined: 400 W, up to 1500 MHz"));
-  for (const auto& [name, watts] : {std::pair{"quiet", 400}, {"high", 600}, {"boost", 700}, {"max-p-training", 600}}) {
+  for (const auto& [name, watts] :
+       {std::pair{"quiet", 400}, {"high", 600}, {"boost", 700}, {"max-p-training", 600}}) {
     node.run({"profile", "set", name});
     EXPECT_EQ(node.limits()[0], watts) << name;
   }
@@ -120,8 +125,10 @@ TEST(Profile, StatusNamesTheWinnerAndWhyOthersLost) {
   node.run({"profile", "set", "max-q-training", "--lock"});
   node.prolog("7", "0", "max-p-training");
   EXPECT_EQ(node.limits()[0], max_q_h100_watts);
-  EXPECT_THAT(node.status()["gpus"][0]["notes"].dump(), AllOf(HasSubstr("job 7"), HasSubstr("locked")));
-  EXPECT_THAT(contents_of(node.path("jobs/7/status")), AllOf(HasSubstr("applied=max-q-training"), HasSubstr("locked")));
+  EXPECT_THAT(node.status()["gpus"][0]["notes"].dump(),
+              AllOf(HasSubstr("job 7"), HasSubstr("locked")));
+  EXPECT_THAT(contents_of(node.path("jobs/7/status")),
+              AllOf(HasSubstr("applied=max-q-training"), HasSubstr("locked")));
   node.run({"profile", "set", "max-q-training"});
   EXPECT_EQ(node.limits()[0], 700);
 }
@@ -153,12 +160,16 @@ TEST(Doctor, SaysHowToFixEachFault) {
   const FakeNode node;
   node.change(3, [](fake::Board& board) { board.persistent = false; });
   const TempDir etc;
-  const Words conf{"SLURM_CONF=" + etc.write("slurm.conf", "GpuFreqDef=high\nProlog=/site/prolog\nPrologFlags=Serial\n")};
+  const Words conf{
+      "SLURM_CONF=" +
+      etc.write("slurm.conf", "GpuFreqDef=high\nProlog=/site/prolog\nPrologFlags=Serial\n")};
   const Finished before = node.run({"doctor", "--json"}, conf);
   EXPECT_EQ(before.status, 1);
-  EXPECT_THAT(before.out, AllOf(HasSubstr("nvidia-persistenced"), HasSubstr("add Alloc"), HasSubstr("remove GpuFreqDef"), HasSubstr("slurm setup")));
+  EXPECT_THAT(before.out, AllOf(HasSubstr("nvidia-persistenced"), HasSubstr("add Alloc"),
+                                HasSubstr("remove GpuFreqDef"), HasSubstr("slurm setup")));
 
-  EXPECT_THAT(node.run({"slurm", "setup"}, conf).out, AllOf(HasSubstr("PrologFlags=Serial,Alloc"), HasSubstr("optional ")));
+  EXPECT_THAT(node.run({"slurm", "setup"}, conf).out,
+              AllOf(HasSubstr("PrologFlags=Serial,Alloc"), HasSubstr("optional ")));
   EXPECT_FALSE(file_exists(etc / "plugstack.conf"));
   node.run({"slurm", "setup", "--install"}, conf);
   EXPECT_EQ(node.run({"doctor"}, conf).status, 0);

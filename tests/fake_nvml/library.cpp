@@ -4,9 +4,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <csignal>
 #include <cstring>
-#include <cmath>
 
 #include "core/text.hpp"
 #include "fake_nvml/fake_machine.hpp"

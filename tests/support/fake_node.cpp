@@ -1,8 +1,8 @@
 #include "support/fake_node.hpp"
 
+#include <cmath>
 #include <filesystem>
 #include <fstream>
-#include <cmath>
 
 #include "core/text.hpp"
 
@@ -16,7 +16,8 @@ std::string made_folder(const std::string& path) {
 
 }  // namespace
 
-FakeNode::FakeNode(const std::string& model, int gpus, const std::string& driver) : file_(path(fake::state_file)) {
+FakeNode::FakeNode(const std::string& model, int gpus, const std::string& driver)
+    : file_(path(fake::state_file)) {
   set_up(model, gpus, driver);
 }
 
@@ -26,7 +27,8 @@ FakeNode::FakeNode(const TempDir& parent, const std::string& node_name, const st
 }
 
 void FakeNode::set_up(const std::string& model, int gpus, const std::string& driver) {
-  std::filesystem::create_symlink(in_build(driver + "/libnvidia-ml.so.1"), path("libnvidia-ml.so.1"));
+  std::filesystem::create_symlink(in_build(driver + "/libnvidia-ml.so.1"),
+                                  path("libnvidia-ml.so.1"));
   *machine() = fake::machine_of(model, gpus);
   machine()->frozen = true;
   configure("");
@@ -34,16 +36,19 @@ void FakeNode::set_up(const std::string& model, int gpus, const std::string& dri
 
 void FakeNode::configure(const std::string& text) const {
   std::string whole = text + '\n';
-  for (const auto& [table, line] : {std::pair<std::string, std::string>{"[node]\n", "name = \"" + name_ + "\"\n"},
-                                    {"[slurm]\n", "jobs_directory = \"jobs\"\n"},
-                                    {"[meter]\n", "sysfs = \"sys\"\n"}}) {
-    whole = contains(whole, table) ? replace_all(whole, table, table + line) : whole.append(table).append(line);
+  for (const auto& [table, line] :
+       {std::pair<std::string, std::string>{"[node]\n", "name = \"" + name_ + "\"\n"},
+        {"[slurm]\n", "jobs_directory = \"jobs\"\n"},
+        {"[meter]\n", "sysfs = \"sys\"\n"}}) {
+    whole = contains(whole, table) ? replace_all(whole, table, table + line)
+                                   : whole.append(table).append(line);
   }
   std::ofstream(path("config.toml")) << whole;
 }
 
 Words FakeNode::flags() const {
-  return {"--config", path("config.toml"), "--state-dir", path("state"), "--nvml-library", path("libnvidia-ml.so.1")};
+  return {"--config",    path("config.toml"), "--state-dir",
+          path("state"), "--nvml-library",    path("libnvidia-ml.so.1")};
 }
 
 Words FakeNode::command(Words arguments) const {
@@ -69,13 +74,15 @@ Words FakeNode::command_as_nobody(const Words& arguments) const {
 }
 
 Words hook_variables(const std::string& job, const std::string& gpus, const std::string& profile) {
-  Words variables{"SLURM_JOB_ID=" + job, "SLURM_JOB_GPUS=" + gpus, "SLURM_CLUSTER_NAME=pod", "SLURM_JOB_USER=nobody", "SLURM_JOB_UID=65534",
-                  "SLURM_JOB_PARTITION=gpu", "SLURM_JOB_ACCOUNT=lab", "SLURM_JOB_RESTART_COUNT=0"};
+  Words variables{"SLURM_JOB_ID=" + job,   "SLURM_JOB_GPUS=" + gpus,   "SLURM_CLUSTER_NAME=pod",
+                  "SLURM_JOB_USER=nobody", "SLURM_JOB_UID=65534",      "SLURM_JOB_PARTITION=gpu",
+                  "SLURM_JOB_ACCOUNT=lab", "SLURM_JOB_RESTART_COUNT=0"};
   if (!profile.empty()) variables.push_back("SPANK_POWER_PROFILE=" + profile);
   return variables;
 }
 
-Finished FakeNode::prolog(const std::string& job, const std::string& gpus, const std::string& profile, const Words& more) const {
+Finished FakeNode::prolog(const std::string& job, const std::string& gpus,
+                          const std::string& profile, const Words& more) const {
   return run({"slurm", "prolog"}, hook_variables(job, gpus, profile) + more);
 }
 
@@ -85,7 +92,8 @@ Finished FakeNode::epilog(const std::string& job, const Words& more) const {
 
 std::unique_ptr<Process> FakeNode::start_agent(const Words& prefix) const {
   auto agent = std::make_unique<Process>(prefix + command({"agent"}));
-  if (!eventually([&] { return contains(agent->err(), "is running"); })) throw std::runtime_error("no agent: " + agent->err());
+  if (!eventually([&] { return contains(agent->err(), "is running"); }))
+    throw std::runtime_error("no agent: " + agent->err());
   return agent;
 }
 
@@ -94,7 +102,9 @@ void FakeNode::change_all(const std::function<void(fake::Board&)>& edit) const {
   for (int gpu = 0; gpu < locked->count; ++gpu) edit(locked->boards.at(gpu));
 }
 
-void FakeNode::use_joules(int gpu, double joules) const { machine()->boards.at(gpu).energy_mj += std::round(joules * 1000); }
+void FakeNode::use_joules(int gpu, double joules) const {
+  machine()->boards.at(gpu).energy_mj += std::round(joules * 1000);
+}
 
 void FakeNode::inject(const std::string& function, int outcome, int gpu) const {
   fake::Fault fault{.gpu = gpu, .outcome = outcome};
@@ -105,7 +115,8 @@ void FakeNode::inject(const std::string& function, int outcome, int gpu) const {
 void FakeNode::reboot() const {
   change_all([](fake::Board& each) { each.reset(); });
   const std::string journal = contents_of(path("state/journal.json"));
-  std::ofstream(path("state/journal.json")) << replace_all(journal, JsonInput::parse(journal)["boot_id"].get<std::string>(), "an earlier boot");
+  std::ofstream(path("state/journal.json")) << replace_all(
+      journal, JsonInput::parse(journal)["boot_id"].get<std::string>(), "an earlier boot");
 }
 
 std::vector<int> FakeNode::limits() const {

@@ -10,7 +10,8 @@ namespace joulepod::test {
 class FakeNode {
  public:
   /// `driver` is a folder of the build: fake-nvml, fake-nvml-570 or fake-nvml-old.
-  explicit FakeNode(const std::string& model = "h100", int gpus = 8, const std::string& driver = "fake-nvml");
+  explicit FakeNode(const std::string& model = "h100", int gpus = 8,
+                    const std::string& driver = "fake-nvml");
   /// As one of several under `parent`, in a folder with the node's name.
   FakeNode(const TempDir& parent, const std::string& node_name, const std::string& model = "h100");
 
@@ -24,14 +25,17 @@ class FakeNode {
   Finished run(const Words& arguments, const Words& environment = {}) const;
   /// As the user nobody. It needs root.
   [[nodiscard]] Words command_as_nobody(const Words& arguments) const;
-  Finished prolog(const std::string& job, const std::string& gpus, const std::string& profile = "", const Words& more = {}) const;
+  Finished prolog(const std::string& job, const std::string& gpus, const std::string& profile = "",
+                  const Words& more = {}) const;
   Finished epilog(const std::string& job, const Words& more = {}) const;
   /// Returns once it is serving.
   [[nodiscard]] std::unique_ptr<Process> start_agent(const Words& prefix = {}) const;
 
   [[nodiscard]] fake::MachineFile::Lock machine() const { return fake::MachineFile::Lock(file_); }
   [[nodiscard]] fake::Board board(int gpu) const { return machine()->boards.at(gpu); }
-  void change(int gpu, const std::function<void(fake::Board&)>& edit) const { edit(machine()->boards.at(gpu)); }
+  void change(int gpu, const std::function<void(fake::Board&)>& edit) const {
+    edit(machine()->boards.at(gpu));
+  }
   void change_all(const std::function<void(fake::Board&)>& edit) const;
   void use_joules(int gpu, double joules) const;
   void inject(const std::string& function, int outcome, int gpu = fake::Fault::any_gpu) const;

@@ -44,7 +44,9 @@ class SlurmCluster {
   [[nodiscard]] bool has_started(const std::string& job) const;
   /// Until every job has ended and its epilogs have run.
   void wait_until_idle() const;
-  [[nodiscard]] std::string output_of(const std::string& job) const { return contents_of(folder_ / (job + ".out")); }
+  [[nodiscard]] std::string output_of(const std::string& job) const {
+    return contents_of(folder_ / (job + ".out"));
+  }
 
   /// The script of a job that runs until `release`.
   [[nodiscard]] std::string waiting_script() const;

@@ -7,9 +7,9 @@
 #include <random>
 
 #include "core/result.hpp"
+#include "core/text.hpp"
 #include "core/time.hpp"
 #include "support/process.hpp"
-#include "core/text.hpp"
 
 /// Skips a test that lacks something, or fails it under scripts/test --no-skips.
 #define NEEDS(condition, what)                                               \
