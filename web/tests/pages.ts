@@ -69,8 +69,8 @@ export function pages(): void {
     await page.getByLabel("User").fill(job.user);
     await button(page, "Find").click();
     await eventually(async () => {
-      const users = await rowsOf(page, "Jobs").locator("td:nth-child(3)").allInnerTexts();
-      assert.deepEqual([...new Set(users)], [job.user]);
+      const rows = await rowsOf(page, "Jobs").allInnerTexts();
+      assert.ok(rows.length > 0 && rows.every((row) => row.split("\t").includes(job.user ?? "")));
     });
     await page.getByLabel("Job ID").fill(job.job_id);
     await button(page, "Find").click();

@@ -80,7 +80,7 @@ export function states(): void {
       await page.goto("/#/nodes/nowhere");
       await see(page.getByRole("alert").filter({ hasText: "this node" }));
       await page.goto("/#/jobs/999999999");
-      await see(page.getByRole("alert").filter({ hasText: "this job" }));
+      await see(page.getByText("The ledger has no such job"));
       await page.goto("/#/nothing");
       await see(page.getByText("There is no such page"));
     },

@@ -41,6 +41,7 @@ export interface Receipt extends Tally {
   duration_s: Figure;
   gpus: Figure;
   gpu_models: string[];
+  gpu_methods: string[];
   nodes: string;
   profile: string | null;
   sources: FactorSources[];

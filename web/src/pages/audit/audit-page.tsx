@@ -19,8 +19,11 @@ function words(value: unknown, nested = false): string {
   return nested ? `(${parts.join(", ")})` : parts.join(", ");
 }
 
-function Value({ of }: { of: unknown }) {
-  return of === null ? <span class="soft">–</span> : <>{words(of)}</>;
+function Value({ of, target }: { of: unknown; target: string }) {
+  if (of === null) return <span class="soft">–</span>;
+  // A change of profile is keyed by its target, which has a column of its own.
+  const [only, ...others] = typeof of === "object" ? Object.entries(of) : [];
+  return <>{words(only?.[0] === target && others.length === 0 ? only[1] : of)}</>;
 }
 
 export function AuditPage({ query: { before } }: Pick<Route, "query">) {
@@ -52,8 +55,16 @@ export function AuditPage({ query: { before } }: Pick<Route, "query">) {
                   { title: "Who", cell: (entry) => entry.who },
                   { title: "Action", cell: (entry) => <span class="badge">{entry.action}</span> },
                   { title: "Target", kind: "prose", cell: (entry) => entry.target },
-                  { title: "Before", kind: "prose", cell: (entry) => <Value of={entry.before} /> },
-                  { title: "After", kind: "prose", cell: (entry) => <Value of={entry.after} /> },
+                  {
+                    title: "Before",
+                    kind: "prose",
+                    cell: (entry) => <Value of={entry.before} target={entry.target} />,
+                  },
+                  {
+                    title: "After",
+                    kind: "prose",
+                    cell: (entry) => <Value of={entry.after} target={entry.target} />,
+                  },
                 ]}
               />
             )}

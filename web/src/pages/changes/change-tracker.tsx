@@ -62,9 +62,10 @@ function Progress({ change, what, undone }: Tracked) {
           {number(counts.applied)} of {count(nodes.length, "node")} applied
         </span>
         <StateBadges counts={{ ...counts, applied: 0 }} />
-        <span class="push" />
-        {!undone && <button onClick={() => undo.run(takeBack)}>Undo</button>}
-        <button onClick={() => tracked.set(null)}>Dismiss</button>
+        <span class="row push">
+          {!undone && <button onClick={() => undo.run(takeBack)}>Undo</button>}
+          <button onClick={() => tracked.set(null)}>Dismiss</button>
+        </span>
       </div>
       <div class="progress" aria-hidden="true">
         {(["applied", "failed", "pending"] as const).map((state) => (

@@ -57,7 +57,8 @@ export function GroupDialog({ group, nodes: given = "", onClose, onSaved }: Grou
         )}
         {group?.profile && (
           <p class="soft">
-            Nodes that join take {group.profile} at once, and nodes that leave lose it.
+            This group sets {group.profile}, so nodes that join or leave it can change profile at
+            once.
           </p>
         )}
         <Problem message={action.error} />

@@ -18,9 +18,17 @@ import { stepsOf } from "../../lib/steps";
 import { Chart } from "../../ui/chart";
 import { Download } from "../../ui/controls";
 import { Card, Evidence, Facts, Notes, PageHead, Panel } from "../../ui/layout";
-import { Loaded } from "../../ui/states";
+import { Empty, Loaded } from "../../ui/states";
 import { EnergyParts, otherCosts, Sources } from "../../ui/tally";
 import { JobState } from "./job-state";
+
+const sensorMethods = ["counter", "integrated", "share"];
+
+/** A receipt's own evidence covers its host too, which is often estimated. */
+function gpuEvidence({ evidence, gpu_methods: methods }: Receipt): string {
+  const sensed = methods.length > 0 && methods.every((method) => sensorMethods.includes(method));
+  return sensed && evidence !== "simulated" ? "measured" : evidence;
+}
 
 function JobFacts({ job }: { job: Receipt }) {
   const seesNodes = useSession()?.role !== "user";
@@ -85,7 +93,7 @@ function Run({ job }: { job: Receipt }) {
           detail={`${number(job.gpus)} × ${job.gpu_models.join(", ") || "GPU"}`}
         />
       </div>
-      <Panel title="GPU power" aside={<Evidence of={job.evidence} />}>
+      <Panel title="GPU power" aside={<Evidence of={gpuEvidence(job)} />}>
         <Chart
           label="GPU power"
           height={220}
@@ -125,23 +133,32 @@ export function JobPage({ id }: { id: string }) {
           </Download>
         )}
       </PageHead>
-      <Loaded from={remote} what="this job">
-        {({ jobs, warnings = [] }) => (
-          <>
-            {jobs.map((job) => (
-              <div class="stack" key={`${job.job_id} ${job.start ?? ""}`}>
-                {jobs.length > 1 && (
-                  <h2>
-                    {job.array_id ?? job.job_id}, from {time(job.start)}
-                  </h2>
-                )}
-                <Run job={job} />
-              </div>
-            ))}
-            <Notes items={warnings} />
-          </>
-        )}
-      </Loaded>
+      {remote.error?.status === 404 ? (
+        <div class="panel">
+          <Empty title="The ledger has no such job">
+            A job that is still running gets its receipt once its nodes have sent their first usage.
+            This page will show it then.
+          </Empty>
+        </div>
+      ) : (
+        <Loaded from={remote} what="this job">
+          {({ jobs, warnings = [] }) => (
+            <>
+              {jobs.map((job) => (
+                <div class="stack" key={`${job.job_id} ${job.start ?? ""}`}>
+                  {jobs.length > 1 && (
+                    <h2>
+                      {job.array_id ?? job.job_id}, from {time(job.start)}
+                    </h2>
+                  )}
+                  <Run job={job} />
+                </div>
+              ))}
+              <Notes items={warnings} />
+            </>
+          )}
+        </Loaded>
+      )}
     </>
   );
 }

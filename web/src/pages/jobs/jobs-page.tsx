@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 
 import { apiUrl } from "../../api/client";
 import { useRemote, useSession } from "../../api/hooks";
@@ -12,6 +12,8 @@ import { Table } from "../../ui/table";
 import { JobState } from "./job-state";
 
 const pageSize = 50;
+// The most that the server gives; without it, a download stops at far fewer.
+const mostDownloaded = 100_000;
 const refreshMs = 5_000;
 const filterKeys = ["user", "account", "partition", "profile", "nodes"];
 const periods = [
@@ -24,7 +26,7 @@ const periods = [
 function Filters({ query }: Pick<Route, "query">) {
   const ownOnly = useSession()?.role === "user";
   const [draft, setDraft] = useState<Route["query"]>({});
-  useEffect(() => setDraft({}), [query]);
+  useLayoutEffect(() => setDraft({}), [query]);
   const submit = (from?: string) => {
     const { job = "", ...filters } = draft;
     if (job.trim() && !from) location.hash = href("jobs", job.trim());
@@ -65,9 +67,10 @@ function JobTable({ jobs }: { jobs: Receipt[] }) {
           title: "Job",
           cell: (job) => <a href={href("jobs", job.job_id)}>{job.array_id ?? job.job_id}</a>,
         },
-        { title: "Name", kind: "prose", cell: (job) => job.name },
+        jobs.some((job) => job.name) && { title: "Name", kind: "prose", cell: (job) => job.name },
         { title: "User", cell: (job) => job.user ?? unknown },
         { title: "Account", cell: (job) => job.account },
+        { title: "Partition", cell: (job) => job.partition },
         { title: "State", cell: (job) => <JobState state={job.state} /> },
         { title: "Start", cell: (job) => time(job.start) },
         { title: "Time", kind: "figure", cell: (job) => duration(job.duration_s) },
@@ -96,9 +99,11 @@ export function JobsPage({ query }: Pick<Route, "query">) {
     <>
       <PageHead
         title="Jobs"
-        lead={`${whose}, with energy and carbon that include host and cooling.`}
+        lead={`${whose}, as far as it has been metered. Energy and carbon include host and cooling.`}
       >
-        <Download url={apiUrl("jobs", { ...filters, format: "csv" })}>CSV</Download>
+        <Download url={apiUrl("jobs", { ...filters, limit: mostDownloaded, format: "csv" })}>
+          CSV
+        </Download>
       </PageHead>
       <Filters query={query} />
       <Loaded from={remote} what="the jobs">

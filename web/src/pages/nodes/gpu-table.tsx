@@ -2,6 +2,7 @@ import type { Gpu } from "../../api/cluster";
 import { capitalised, ratio, unknown, watts } from "../../lib/format";
 import { compressHosts } from "../../lib/host-list";
 import { href } from "../../lib/route";
+import { Icon } from "../../ui/icon";
 import { Meter, Notes } from "../../ui/layout";
 import { ProfileName, StateBadge } from "../../ui/node-state";
 import { Table } from "../../ui/table";
@@ -18,6 +19,18 @@ function reasons(gpus: Gpu[]): string[] {
   }
   return [...said].map(
     ([remark, indices]) => `GPU ${compressHosts(indices).replace(/[[\]]/g, "")}: ${remark}`,
+  );
+}
+
+function Enforced({ gpu }: { gpu: Gpu }) {
+  const { enforced_power_limit_w: enforced, wanted } = gpu;
+  if (enforced === null || wanted.power_limit_w === null || enforced === wanted.power_limit_w)
+    return <>{watts(enforced)}</>;
+  return (
+    <span class="badge warning">
+      <Icon name="warning" /> {watts(enforced)}
+      <span class="unseen">, which is not what is wanted</span>
+    </span>
   );
 }
 
@@ -49,7 +62,7 @@ export function GpuTable({ gpus, live }: { gpus: Gpu[]; live: boolean }) {
           { title: "Method", cell: (gpu) => gpu.method || unknown },
           { title: "Wanted", cell: (gpu) => (gpu.method ? gpu.wanted.text : unknown) },
           { title: "Has", cell: (gpu) => (gpu.method ? gpu.applied.text : unknown) },
-          { title: "Enforced", kind: "figure", cell: (gpu) => watts(gpu.enforced_power_limit_w) },
+          { title: "Enforced", kind: "figure", cell: (gpu) => <Enforced gpu={gpu} /> },
           { title: "Baseline", kind: "figure", cell: (gpu) => watts(gpu.baseline.power_limit_w) },
           {
             title: "Draws",

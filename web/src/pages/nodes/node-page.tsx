@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { apiUrl } from "../../api/client";
 import type { NodeDetail, NodeJob } from "../../api/cluster";
 import { liveMs, useGpuEvidence, useMayWrite, useRemote } from "../../api/hooks";
-import { capitalised, number, time, unknown, watts } from "../../lib/format";
+import { capitalised, exactTime, number, time, unknown, watts } from "../../lib/format";
 import { href } from "../../lib/route";
 import { Card, Evidence, PageHead, Panel } from "../../ui/layout";
 import { isReporting, StateBadge, stateMeanings } from "../../ui/node-state";
@@ -11,7 +11,6 @@ import { Empty, Loaded } from "../../ui/states";
 import { Table } from "../../ui/table";
 import { ApplyDialog } from "../changes/apply-dialog";
 import { GpuTable } from "./gpu-table";
-import { lastHeard } from "./node-table";
 
 function Jobs({ jobs }: { jobs: NodeJob[] }) {
   if (jobs.length === 0) return <Empty title="No job was reported on this node" />;
@@ -42,7 +41,7 @@ function Details({ node }: { node: NodeDetail }) {
       <div class={`panel row verdict ${node.state}`}>
         <StateBadge state={node.state} />
         <span>{node.message ? capitalised(node.message) : stateMeanings[node.state]}</span>
-        <span class="soft push">{capitalised(lastHeard(node))}</span>
+        {node.last_seen && <span class="soft push">Last heard {exactTime(node.last_seen)}</span>}
       </div>
       <div class="cards">
         <Card

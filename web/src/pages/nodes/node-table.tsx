@@ -1,14 +1,10 @@
 import type { ClusterNode } from "../../api/cluster";
 import { useGpuEvidence, useMayWrite } from "../../api/hooks";
-import { exactTime, number, ratio, unknown, watts } from "../../lib/format";
+import { number, ratio, unknown, watts } from "../../lib/format";
 import { href, setQuery } from "../../lib/route";
 import { Meter } from "../../ui/layout";
 import { isReporting, ProfileName, StateBadge } from "../../ui/node-state";
 import { type Column, Table } from "../../ui/table";
-
-export function lastHeard(node: ClusterNode): string {
-  return node.last_seen === null ? "never heard from" : `last heard ${exactTime(node.last_seen)}`;
-}
 
 interface NodeTableProps {
   rows: ClusterNode[];
@@ -65,10 +61,7 @@ export function NodeTable({ rows, matching, sort, selected, onSelect }: NodeTabl
           kind: "prose",
           cell: (node) => (
             <>
-              <StateBadge state={node.state} />{" "}
-              <span class="soft small">
-                {isReporting(node.state) ? node.message : lastHeard(node)}
-              </span>
+              <StateBadge state={node.state} /> <span class="soft small">{node.message}</span>
             </>
           ),
         },

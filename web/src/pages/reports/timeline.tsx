@@ -5,8 +5,12 @@ import { stepsOf } from "../../lib/steps";
 import { Chart } from "../../ui/chart";
 import { Evidence, Panel } from "../../ui/layout";
 
+const settlingS = 3600;
+
 export function Timeline({ stretches }: { stretches: Stretch[] }) {
-  const steps = stepsOf(stretches);
+  // Usage of the last hour is still coming in, and would look like a fall in power.
+  const settled = Date.now() / 1000 - settlingS;
+  const steps = stepsOf(stretches.filter((stretch) => epoch(stretch.end) < settled));
   // Stretches differ in length, so their sums are drawn as rates.
   const hourly = (of: (stretch: Stretch) => Figure) =>
     steps.values((stretch) =>
