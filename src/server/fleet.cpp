@@ -78,7 +78,11 @@ void Fleet::take_report(const std::string& node, NodeReport report, bool wait, R
   const std::lock_guard lock(mutex_);
   Entry& entry = entries_[node];
   release(entry);
-  entry = {entry.place, std::move(shared), true, wall_clock(), uptime(), std::move(reply)};
+  // Each node has its own moment in the interval, so that one change does not put them all in step.
+  const Duration phase = interval_ * static_cast<double>(std::hash<std::string>()(node) % 1000) / 1000;
+  const Duration now = uptime();
+  const Duration reply_at = floor_to({now - phase}, interval_).since_epoch + phase + interval_;
+  entry = {entry.place, std::move(shared), true, wall_clock(), now, std::move(reply), reply_at};
   if (!wait || entry.report->policy != entry.place->policy) release(entry);
 }
 
@@ -86,7 +90,7 @@ void Fleet::tick() {
   const Duration now = uptime();
   const std::lock_guard lock(mutex_);
   for (auto& [name, entry] : entries_) {
-    if (now - entry.seen_at >= interval_) release(entry);
+    if (now >= entry.reply_at) release(entry);
   }
 }
 

@@ -62,6 +62,7 @@ class Fleet {
     /// As an uptime.
     Duration seen_at;
     Reply waiting;
+    Duration reply_at;
   };
 
   [[nodiscard]] SeenNode seen(const std::string& name, const Entry& entry, Duration now) const;

@@ -167,7 +167,7 @@ Answer get_groups(const Call& call) {
     list.push_back({{"name", name},
                     {"kind", to_record(group.kind)},
                     {"nodes", group.nodes},
-                    {"node_count", members_of(group).size()},
+                    {"follows_slurm", group.follows_slurm}, {"node_count", members_of(group).size()},
                     {"profile", group.assignment ? Json(group.assignment->profile) : Json()},
                     {"locked", group.assignment && group.assignment->locked},
                     {"states", health_counts([&](Health health) { return own[health]; })}});

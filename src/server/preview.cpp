@@ -21,9 +21,9 @@ struct Effect {
   double slowdown = 0;
 };
 
-/// A profile is taken to meet the work that it is meant for.
+/// The work is taken to be what the present profile is for, or failing that the next.
 Effect effect_of(const GpuStatus& gpu, const std::string& next, const ClusterService& service) {
-  const Work work = contains(next == "default" ? gpu.profile : next, "inference")
+  const Work work = contains(gpu.profile == "default" ? next : gpu.profile, "inference")
                         ? Work::memory_bound
                         : Work::compute_bound;
   const OperatingPoint before = point_under(gpu.profile, work, gpu, service);
@@ -83,7 +83,7 @@ Json preview_of(const ClusterService& service, const std::vector<std::string>& n
                     overruled));
   if (unheard > 0)
     notes.push_back(fmt::format(
-        "{} of the nodes are not reporting; they get the change when they are back.", unheard));
+        "Nodes that are not reporting ({}) get the change when they are back.", unheard));
   return {{"nodes", nodes.size()},
           {"gpus", gpus},
           {"busy_gpus", busy},
