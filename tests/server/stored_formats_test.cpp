@@ -1,0 +1,61 @@
+// Every released version of each stored format must open. Add a sample for each new version.
+
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+
+#include "ledger/database.hpp"
+#include "support/test_server.hpp"
+#include "support/testing.hpp"
+
+namespace joulepod::test {
+
+void make_database(const std::string& path, const std::string& sample) {
+  for (const char* suffix : {"", "-wal", "-shm"}) std::filesystem::remove(path + suffix);
+  must(Database::open(path, {}, Database::Access::write, units::s))
+      .run_script(contents_of(in_source("tests/stored/" + sample)));
+}
+
+TEST(StoredFormats, JournalVersion1) {
+  const FakeNode node;
+  node.run({"profile", "clear"});
+  const std::string journal = node.path("state/journal.json");
+  const std::string boot = JsonInput::parse(contents_of(journal))["boot_id"];
+  std::ofstream(journal) << replace_all(contents_of(in_source("tests/stored/journal-1.json")),
+                                        "THIS-BOOT", boot);
+  node.machine()->serial = 1;
+  node.change(1, [](fake::Board& board) { board.limit = max_q_h100_watts * units::W; });
+  node.change(2, [](fake::Board& board) { board.lock = {{}, 1800 * units::MHz}; });
+
+  const JsonInput status = node.status();
+  EXPECT_EQ(status["jobs"][0]["user"], "uma");
+  EXPECT_EQ(status["gpus"][1]["baseline"]["power_limit_w"], 700);
+  EXPECT_EQ(status["gpus"][2]["locked"], true);
+  EXPECT_EQ(node.run({"profile", "restore"}).status, 0);
+  EXPECT_EQ(node.limits()[1], 700);
+  EXPECT_FALSE(node.board(2).lock);
+}
+
+TEST(StoredFormats, LedgerVersion1) {
+  const FakeNode node;
+  make_database(node.path("state/ledger.sqlite"), "ledger-1.sql");
+  EXPECT_EQ(node.receipt("1")["gpu_energy_j"], 71.603);
+  EXPECT_EQ(node.receipt("7")["user"], "ada");
+  const JsonInput july = node.run({"report", "--period", "2024-07", "--json"}).json();
+  EXPECT_EQ(july["closed"], true);
+  EXPECT_NEAR(july["total"]["carbon_kg"], 4.57339584, 1e-9);
+}
+
+TEST(StoredFormats, ServerVersion1) {
+  TestServer server;
+  server.stop(SIGTERM);
+  make_database(server.state_dir() + "/server.sqlite", "server-1.sql");
+  server.start();
+  EXPECT_EQ(server.administer({"token", "list", "--json"}).json()["tokens"][0]["name"], "ada");
+  const std::string viewer = server.token("vic", "viewer");
+  EXPECT_THAT(server.run({"group", "list"}, viewer).out,
+              AllOf(HasSubstr("max-q-training, locked"), HasSubstr("node[1-2]")));
+  EXPECT_THAT(server.call("GET", "/api/v1/audit", bearer(viewer)).body, HasSubstr("set profile"));
+}
+
+}  // namespace joulepod::test
