@@ -16,7 +16,7 @@ Result<Output> run(const GroupArguments& arguments, const std::string& method,
                    const Context& context) {
   ServerClient client =
       TRY(ServerClient::connect(TRY(load_config(arguments.node)), arguments.client));
-  const Json group{{"kind", arguments.kind ? arguments.kind->text : "hosts"},
+  const Json group{{"kind", arguments.kind ? Json(arguments.kind->text) : Json()},
                    {"nodes", arguments.nodes ? arguments.nodes->text : ""}};
   if (arguments.name)
     TRY(client.ask(method, "/api/v1/groups/" + url_escape(arguments.name->text),

@@ -11,16 +11,17 @@ Result<Output> remote_status(const Config& config, const RemoteProfileArguments&
   ServerClient client = TRY(ServerClient::connect(config, arguments.client));
   std::vector<std::string> names;
   TRY(update(arguments.nodes, expand_hosts, names));
-  const std::set<std::string> named(names.begin(), names.end());
+  std::set<std::string> named(names.begin(), names.end());
   const Json all = TRY(client.ask("GET", "/api/v1/nodes"));
   Json nodes = Json::array();
   for (const Json& node : all.at("nodes")) {
     const Json& groups = node.at("groups");
-    if (arguments.nodes && !named.contains(node.at("name"))) continue;
+    if (arguments.nodes && named.erase(node.at("name")) == 0) continue;
     if (!arguments.group ||
         std::find(groups.begin(), groups.end(), arguments.group->text) != groups.end())
       nodes.push_back(node);
   }
+  if (!named.empty()) return bad_input("the server knows no node {}", quote(compress_hosts({named.begin(), named.end()})));
   if (nodes.empty() && (arguments.nodes || arguments.group))
     return bad_input("the server knows no such node; see joulepod group list");
   return Output{context.json ? to_text(Json{{"nodes", nodes}}) : fleet_text(nodes)};

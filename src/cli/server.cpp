@@ -5,6 +5,8 @@
 #include "os/signals.hpp"
 #include "os/users.hpp"
 
+#include <sys/stat.h>
+
 namespace joulepod {
 namespace {
 
@@ -13,10 +15,18 @@ struct ServerArguments {
   OptionalSetting listen, folder, name, role;
 
   [[nodiscard]] Result<Config> config() const {
+    // Also in a folder that others can enter, the server's files are its own.
+    ::umask(0077);
     Config loaded = TRY(load_config(node));
     if (node.state_dir) loaded.server.state_dir = node.state_dir->text;
     TRY(update(listen, parse_listen_address, loaded.server.listen));
     return loaded;
+  }
+
+  [[nodiscard]] Result<std::unique_ptr<Store>> existing_store() const {
+    const std::string state = TRY(config()).server.state_dir;
+    if (file_exists(state + '/' + Store::file_name)) return Store::open(state);
+    return bad_input("no server's state can be read in {}; check --state-dir, or use sudo", printable(state));
   }
 };
 
@@ -57,7 +67,7 @@ Result<Output> list_tokens(const ServerArguments& arguments, Context& context) {
   Sheet sheet{{"Id", "Name", "Role", "Made (UTC)"}, "llll"};
   Json list = Json::array();
   for (const Token& token :
-       TRY(TRY(Store::open(TRY(arguments.config()).server.state_dir))->tokens())) {
+       TRY(TRY(arguments.existing_store())->tokens())) {
     sheet.rows.push_back({token.id, token.name, std::string(name_in(role_names, token.role)),
                           format_time(token.created)});
     list.push_back({{"id", token.id},
@@ -69,8 +79,7 @@ Result<Output> list_tokens(const ServerArguments& arguments, Context& context) {
 }
 
 Result<Output> revoke_token(const ServerArguments& arguments, Context& context) {
-  const int count = TRY(TRY(Store::open(TRY(arguments.config()).server.state_dir))
-                            ->revoke_tokens(arguments.name->text, asking_user().name));
+  const int count = TRY(TRY(arguments.existing_store())->revoke_tokens(arguments.name->text, asking_user().name));
   if (count == 0)
     return bad_input("there is no token {}; see joulepod server token list",
                      quote(arguments.name->text));

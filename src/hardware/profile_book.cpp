@@ -94,6 +94,7 @@ Result<std::string> ProfileBook::canonical(std::string_view request) const {
     }
     if (native_ids_in(part)) continue;
     std::vector<std::string> names;
+    names.reserve(profile_names.size() + defined_.size());
     for (const auto& each : profile_names) names.emplace_back(each.name);
     for (const DefinedProfile& each : defined_) names.push_back(each.name);
     return bad_input("unknown profile {}; {}", quote(part), suggest(part, names));

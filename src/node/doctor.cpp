@@ -6,6 +6,7 @@
 #include "os/local_socket.hpp"
 #include "slurm/gres.hpp"
 #include "slurm/setup.hpp"
+#include "os/http_client.hpp"
 
 namespace joulepod {
 namespace {
@@ -36,6 +37,7 @@ class Doctor {
     check_permissions();
     check_host_power();
     check_slurm();
+    if (config_.server.url) check_server(*config_.server.url);
     return std::move(checkups_);
   }
 
@@ -120,6 +122,12 @@ class Doctor {
         : reading.node_power    ? "measured by hwmon"
         : !reading.rapl.empty() ? "CPUs and memory measured by RAPL; the rest estimated"
                                 : "estimated, as no sensor can be read");
+  }
+
+  void check_server(const std::string& url) {
+    const auto answer = HttpClient().call({.url = url + "/healthz", .ca_file = config_.server.ca_file, .patience = 3 * units::s});
+    expect("server", answer && answer->status == 200, "it answers; the agent's log says if it refuses the agent", Severity::warning,
+           "it does not answer, so the last policy holds: " + (answer ? url : answer.error().message), "start it, or correct [server] url and ca_file");
   }
 
   void check_slurm() {

@@ -21,12 +21,16 @@ Result<uid_t> server_uid(const ServerConfig& config) {
       quote(config.user));
 }
 
+Result<std::string> token_in(const std::string& path) {
+ return printable(trim(TRY(read_text_file(path, limits::settings_file_bytes)).text));
+}
+
 Result<std::optional<std::string>> configured_token(const ServerConfig& config) {
   if (config.token) return config.token;
   if (const auto token = environment("JOULEPOD_TOKEN"); token && !token->empty())
     return printable(trim(*token));
   if (!config.token_file) return std::nullopt;
-  return printable(trim(TRY(read_text_file(*config.token_file, limits::settings_file_bytes)).text));
+  return TRY(token_in(*config.token_file));
 }
 
 std::string refusal_in(const HttpAnswer& answer) {

@@ -8,6 +8,7 @@ namespace joulepod {
 
 /// The user whom a MUNGE credential for the server is restricted to.
 Result<uid_t> server_uid(const ServerConfig& config);
+Result<std::string> token_in(const std::string& path);
 /// $JOULEPOD_TOKEN, or the token file's. Empty if there is neither.
 Result<std::optional<std::string>> configured_token(const ServerConfig& config);
 /// The message in an answer that is not a success.

@@ -20,6 +20,7 @@ class Descriptor {
     return *this;
   }
   ~Descriptor() {
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it loses track in TRY.
     if (fd_ >= 0) ::close(fd_);
   }
 

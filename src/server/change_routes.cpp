@@ -114,8 +114,7 @@ Answer get_profiles(const Call& call) {
 
 Answer post_change(const Call& call) {
   ClusterService& service = call.service;
-  const ChangeRequest request = TRY(call.body<ChangeRequest>());
-  // A misspelt key must not be taken for a wish to clear.
+  const ChangeRequest request = TRY(call.strict_body<ChangeRequest>());
   if (!TRY(parse_json({"the body", call.request.body})).contains("profile"))
     return bad_input("give profile, or null to clear it");
   const std::string target = TRY(target_of(request, service.fleet));

@@ -31,13 +31,19 @@ Result<std::unique_ptr<ClusterService>> ClusterService::open(Config config, bool
   Descriptor lock =
       TRY(TRY(Folder::open(folder, Folder::Missing::fail)).lock("server.lock", units::s));
   Ledger ledger = TRY(Ledger::open(folder + "/ledger.sqlite", Ledger::Access::write, 5 * units::s));
+  std::vector<std::string> known;
+  TRY(ledger.read([&]() -> Result<void> {
+    Rows rows = ledger.db.query("SELECT name FROM nodes WHERE source_row IS NOT NULL AND metered_to_ms > ?", to_ms(wall_clock() - forgotten_after));
+    while (rows.next()) known.push_back(rows.text(0));
+    return {};
+  }));
   Catalog catalog = TRY(load_catalog(config.catalogs));
   auto service =
       std::make_unique<ClusterService>(std::move(config), simulated, std::move(lock),
                                        std::move(store), std::move(ledger), std::move(catalog));
   service->settings_ = TRY(service->store->settings());
   service->fleet.adopt(service->settings_);
-  for (const std::string& node : service->intake.nodes()) service->fleet.expect(node);
+  for (const std::string& node : known) service->fleet.expect(node);
   TRY(service->refresh_factors(service->site_problems_));
   return service;
 }

@@ -21,9 +21,9 @@ std::pair<Health, std::string> judge_report(const NodeReport& report, const Node
     if (unmade) return {Health::failed, gpu.reasons.front()};
     if (gpu.profile == wanted->profile) continue;
     ++others;
-    origin = gpu.origin == "the baseline" && !gpu.reasons.empty()
-                 ? "their baseline: " + gpu.reasons.back()
-                 : gpu.profile + " from " + gpu.origin;
+    // Only `profile restore` on the node puts the baseline before the server's profile.
+    if (gpu.origin == "the baseline" && !gpu.reasons.empty()) return {Health::failed, gpu.reasons.back()};
+    origin = gpu.profile + " from " + gpu.origin;
   }
   return {Health::applied, others == 0 ? "" : fmt::format("{} GPUs have {}", others, origin)};
 }
@@ -71,6 +71,7 @@ void Fleet::adopt(const ClusterSettings& settings) {
 void Fleet::expect(const std::string& node) {
   const std::lock_guard lock(mutex_);
   entries_[node].expected = true;
+  entries_[node].seen_at = uptime();
 }
 
 void Fleet::take_report(const std::string& node, NodeReport report, bool wait, Reply reply) {
@@ -89,6 +90,10 @@ void Fleet::take_report(const std::string& node, NodeReport report, bool wait, R
 void Fleet::tick() {
   const Duration now = uptime();
   const std::lock_guard lock(mutex_);
+  std::erase_if(entries_, [&](const auto& each) {
+    const NodePlace& place = *each.second.place;
+    return now - each.second.seen_at > forgotten_after && place.groups.empty() && !place.policy.node;
+  });
   for (auto& [name, entry] : entries_) {
     if (now >= entry.reply_at) release(entry);
   }

@@ -33,6 +33,9 @@ struct SeenNode {
   [[nodiscard]] int busy_gpus() const;
 };
 
+/// A silent node that no setting names has left the cluster.
+inline constexpr Duration forgotten_after = 7 * units::day;
+
 /// What every node should have and last said that it has, and the agents that wait for news.
 class Fleet {
  public:

@@ -89,6 +89,17 @@ Json power_point(const FactorIndex& factors, Period period, std::optional<Power>
           {"carbon_kg_per_h", known(watts * each.carbon_kg * 3600)}};
 }
 
+struct GroupRequest {
+  /// A group that exists keeps its own by default.
+  std::optional<GroupKind> kind;
+  std::string nodes;
+};
+
+void fields(auto& field, Like<GroupRequest> auto& request) {
+  field("kind", request.kind);
+  field("nodes", request.nodes);
+}
+
 Json group_summary(const NodeGroup& group) {
   return {{"kind", to_record(group.kind)},
           {"nodes", group.nodes},
@@ -177,7 +188,8 @@ Answer get_groups(const Call& call) {
 
 Answer put_group(const Call& call) {
   const std::string name = TRY(parse_plain_name(call.name));
-  NodeGroup group = TRY(call.body<NodeGroup>());
+  const GroupRequest request = TRY(call.strict_body<GroupRequest>());
+ NodeGroup group{request.kind.value_or(call.service.settings().groups[name].kind), request.nodes};
   group.follows_slurm = group.kind == GroupKind::partition && trim(group.nodes).empty();
   const std::vector<std::string> members =
       TRY(expand_hosts(group.follows_slurm ? TRY(nodes_of_partition(name)) : group.nodes));

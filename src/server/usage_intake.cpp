@@ -19,14 +19,6 @@ UsageCursor UsageIntake::cursor_of(const std::string& node) const {
   return found == cursors_.end() ? UsageCursor{} : found->second;
 }
 
-std::vector<std::string> UsageIntake::nodes() const {
-  std::vector<std::string> names;
-  const std::lock_guard lock(mutex_);
-  names.reserve(cursors_.size());
-  for (const auto& [name, cursor] : cursors_) names.push_back(name);
-  return names;
-}
-
 std::string UsageIntake::problem() const {
   const std::lock_guard lock(mutex_);
   return problem_;

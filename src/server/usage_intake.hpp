@@ -14,7 +14,6 @@ class UsageIntake {
   /// `done` is called once the delivery is on the disk, or has failed.
   void deliver(UsageDelivery delivery, std::function<void()> done);
   [[nodiscard]] UsageCursor cursor_of(const std::string& node) const;
-  [[nodiscard]] std::vector<std::string> nodes() const;
   /// Why the ledger cannot be written; empty if it can.
   [[nodiscard]] std::string problem() const;
   [[nodiscard]] std::size_t rows_stored() const { return rows_stored_; }

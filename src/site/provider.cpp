@@ -98,8 +98,7 @@ Duration value_step(Service service) {
 
 std::string ProviderClient::uk_path(Instant from, const std::string& to) const {
   const std::string& zone = provider_.zone;
-  const std::string path =
-      fmt::format("/intensity/{}/{}", uk_time(floor_to(from, 30 * units::min) + units::min), to);
+  std::string path = fmt::format("/intensity/{}/{}", uk_time(floor_to(from, 30 * units::min) + units::min), to);
   if (zone.empty()) return path;
   return fmt::format("/regional{}/{}/{}", path, is_digit(zone.front()) ? "regionid" : "postcode",
                      url_escape(zone));
@@ -187,7 +186,7 @@ ProviderClient::Answer ProviderClient::send(const HttpCall& call) {
 }
 
 ProviderClient::Answer ProviderClient::get(const std::string& path, bool archive) {
-  const Answer key = secret();
+  Answer key = secret();
   if (!key) return key;
   const std::string base =
       provider_.url.value_or(usual_url(provider_.service, archive, !key->empty()));

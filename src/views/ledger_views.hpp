@@ -39,7 +39,7 @@ Json tally_json(const Tally& tally);
 std::string evidence_of(const Tally& tally);
 std::string method_words(Method method);
 std::string format_known_share(std::optional<double> share);
-Sheet factor_sheet(const std::vector<FactorSources>& sources);
+Sheet factor_sheet(const std::vector<FactorSources>& all);
 /// What a reader must know before relying on these sums.
 std::vector<std::string> tally_notes(const Tally& tally, const std::vector<FactorSources>& sources);
 /// GPUs, host, cooling and the rest, down to carbon.

@@ -45,12 +45,13 @@ std::string change_progress_text(const Json& change) {
       return std::vector{cell_of(node.at("state")), cell_of(node.at("message"))};
     });
   }
+  const double slowdown = preview.at("slowdown");
   std::string text = wrapped(fmt::format(
       "Nothing is changed. On {} nodes, {} of {} busy GPUs would change: GPU power from {} to {}, "
-      "and their jobs take {} longer.",
+      "and their jobs take {} {}.",
       cell_of(preview.at("nodes")), cell_of(preview.at("affected_busy_gpus")),
       cell_of(preview.at("busy_gpus")), power_cell(preview.at("gpu_power_now_w")),
-      power_cell(preview.at("gpu_power_after_w")), format_share(preview.at("slowdown"))));
+      power_cell(preview.at("gpu_power_after_w")), format_share(std::abs(slowdown)), slowdown < 0 ? "less time" : "longer"));
   for (const Json& note : preview.at("notes")) text += wrapped(cell_of(note), "- ", "  ");
   return text;
 }

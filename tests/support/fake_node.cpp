@@ -40,10 +40,10 @@ void FakeNode::configure(const std::string& text) const {
        {std::pair<std::string, std::string>{"[node]\n", "name = \"" + name_ + "\"\n"},
         {"[slurm]\n", "jobs_directory = \"jobs\"\n"},
         {"[meter]\n", "sysfs = \"sys\"\n"}}) {
-    whole = contains(whole, table) ? replace_all(whole, table, table + line)
-                                   : whole.append(table).append(line);
-  }
-  std::ofstream(path("config.toml")) << whole;
+    if (!contains(whole, table)) whole += table;
+ whole.insert(whole.find(table) + table.size(), line);
+ }
+ std::ofstream(path("config.toml")) << whole;
 }
 
 Words FakeNode::flags() const {
