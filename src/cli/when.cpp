@@ -1,6 +1,8 @@
 #include "cli/command.hpp"
 #include "core/paths.hpp"
+#include "formats/timestamp.hpp"
 #include "plan/goal_settings.hpp"
+#include "site/forecast.hpp"
 #include "site/site_settings.hpp"
 #include "views/views.hpp"
 
@@ -8,7 +10,7 @@ namespace joulepod {
 namespace {
 
 struct WhenArguments {
-  OptionalSetting duration, power, config;
+  OptionalSetting duration, power, known_until, config;
   SiteSettings site;
   GoalSettings goal;
 };
@@ -18,11 +20,21 @@ Result<Output> run(const WhenArguments& arguments, Context& context) {
   const Power power = TRY(arguments.power->read(parse_power));
   SiteSettings settings = arguments.site;
   default_to_config_site(settings, arguments.config ? arguments.config->text : paths::config);
-  const Site site = TRY(load_site(settings, /*usual_liquid_fraction=*/0, context.warnings,
-                                  planning_window(arguments.goal, context.now)));
+  Site site = TRY(load_site(settings, /*usual_liquid_fraction=*/0, context.warnings,
+                            planning_window(arguments.goal, context.now)));
+  std::optional<Instant> cut;
+  const auto time = [&](std::string_view text) {
+    return parse_time(text, context.now, context.warnings);
+  };
+  TRY(update(arguments.known_until, time, cut));
+  if (cut) {
+    site = TRY(located(arguments.known_until->place, known_until(std::move(site), *cut)));
+  } else {
+    add_grid_forecast(site);
+  }
   const Goal goal = TRY(read_goal(arguments.goal, site, context.now, context.warnings));
   const StartAdvice advice = TRY(advise_start(duration, power, site, goal));
-  const WhenView view{advice, site, goal, context.now};
+  const WhenView view{advice, site, goal, context.now, cut};
   return Output{context.json ? when_json(view, context.warnings) : when_text(view)};
 }
 
@@ -36,6 +48,8 @@ void add_when(const Command& root) {
                  /*required=*/true);
   command.option("--power", "POWER", "Its IT power: 40kW", arguments->power, /*required=*/true);
   command.options(goal_keys, arguments->goal);
+  command.option("--known-until", "TIME", "Hide all data from then on, and decide on a forecast",
+                 arguments->known_until);
   command.options(site_keys, arguments->site);
   command.option("--config", "FILE", "Its [site] holds where nothing else names one",
                  arguments->config);

@@ -6,6 +6,7 @@
 #include "core/paths.hpp"
 #include "plan/layouts.hpp"
 #include "pod/cluster_file.hpp"
+#include "site/forecast.hpp"
 #include "workload/model_file.hpp"
 
 namespace joulepod {
@@ -164,6 +165,7 @@ Result<PlanRequest> read_plan_request(const std::string& path, PlanSettings sett
   default_to_config_site(settings.site, settings.config ? settings.config->text : paths::config);
   request.site = TRY(load_site(settings.site, request.cluster.system.liquid_fraction, warnings,
                                planning_window(settings.goal, now)));
+  add_grid_forecast(request.site);
   request.goal = TRY(read_goal(settings.goal, request.site, now, warnings));
   TRY(update(settings.hardware.profile, parse_profile, request.profile));
   return request;

@@ -36,6 +36,14 @@ std::vector<Period> covered_parts(const Recording& recording, Period period) {
   return parts;
 }
 
+/// The parts of `period` in which the signal's recording or its forecast has values, in order.
+std::vector<Period> dated_parts(const Signal& signal, Period period) {
+  if (!signal.recording) return {};
+  std::vector<Period> parts = covered_parts(*signal.recording, period);
+  if (const auto forecast = signal.forecast_part(period)) parts.push_back(*forecast);
+  return parts;
+}
+
 }  // namespace
 
 Pattern Pattern::means_of(const std::vector<Recording>& recordings) {
@@ -99,9 +107,9 @@ StepSeries Signal::over(Period period) const {
     for (Instant t = from; t < to; t = typical.next_hour(t)) add(t, typical.at(t));
   };
   Instant reached = period.begin;
-  for (const Period& part : recording ? covered_parts(*recording, period) : std::vector<Period>{}) {
+  for (const Period& part : dated_parts(*this, period)) {
     add_typical(reached, part.begin);
-    const StepSeries& series = recording->series;
+    const StepSeries& series = forecast_part(part) ? *forecast : recording->series;
     for (std::size_t i = series.index_at(part.begin); series.edges()[i] < part.end; ++i) {
       add(std::max(series.edges()[i], part.begin), series.values()[i]);
     }
@@ -116,12 +124,18 @@ std::vector<Period> Signal::typical_parts(Period period) const {
   if (!recording) return typical.constant() ? std::vector<Period>{} : std::vector{period};
   std::vector<Period> parts;
   Instant reached = period.begin;
-  for (const Period& covered : covered_parts(*recording, period)) {
+  for (const Period& covered : dated_parts(*this, period)) {
     if (reached < covered.begin) parts.push_back({reached, covered.begin});
     reached = covered.end;
   }
   if (reached < period.end) parts.push_back({reached, period.end});
   return parts;
+}
+
+std::optional<Period> Signal::forecast_part(Period period) const {
+  if (!forecast) return std::nullopt;
+  const Period part = forecast->period().clipped_to(period);
+  return part.empty() ? std::nullopt : std::optional(part);
 }
 
 }  // namespace joulepod

@@ -40,12 +40,16 @@ struct Signal {
   std::string source;
   /// Where the pattern comes from, when there is a recording too.
   std::string typical_source;
+  /// From the end of the recording, in place of the pattern. site/forecast makes it.
+  std::optional<StepSeries> forecast;
 
   static Signal recorded(Recording recording, const std::string& file);
 
   [[nodiscard]] StepSeries over(Period period) const;
   /// The parts of `period` that are on a typical pattern. A constant has none.
   [[nodiscard]] std::vector<Period> typical_parts(Period period) const;
+  /// The part of `period` that is on the forecast, if any.
+  [[nodiscard]] std::optional<Period> forecast_part(Period period) const;
 };
 
 }  // namespace joulepod

@@ -11,5 +11,6 @@ Json step_json(const StepTime& step);
 Json memory_json(const std::optional<MemoryUse>& memory);
 Json load_json(const JobLoad& load, const Cluster& cluster);
 Json cluster_json(const Cluster& cluster);
+Json site_json(const Site& site, Period window);
 
 }  // namespace joulepod

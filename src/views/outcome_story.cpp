@@ -21,9 +21,14 @@ std::string_view basis_words(Basis basis) {
   return "basis not stated";
 }
 
-void note_typical_parts(std::string_view what, const Signal& signal, Period period,
-                        std::vector<std::string>& notes) {
+void note_unrecorded_parts(std::string_view what, const Signal& signal, Period period,
+                           std::vector<std::string>& notes) {
   if (!signal.recording) return;
+  if (const auto forecast = signal.forecast_part(period)) {
+    notes.push_back(fmt::format(
+        "{} is forecast from {} to {} UTC, from the history in {} and its typical profile.", what,
+        format_time(forecast->begin), format_time(forecast->end), signal.source));
+  }
   const std::vector<Period> parts = signal.typical_parts(period);
   if (parts.empty()) return;
   const Period covered = signal.recording->series.period();
@@ -36,7 +41,9 @@ void note_typical_parts(std::string_view what, const Signal& signal, Period peri
 
 std::string source_words(const Signal& signal) {
   if (!signal.recording) return signal.source;
-  return fmt::format("{}; where it has no data, {}", signal.source, signal.typical_source);
+  return fmt::format("{}; where it has no data, {}{}", signal.source,
+                     signal.forecast ? "a forecast just past its end, or else " : "",
+                     signal.typical_source);
 }
 
 }  // namespace
@@ -131,10 +138,10 @@ std::vector<std::string> start_notes(const Outcome& baseline, const Outcome& rec
     }
   }
   const Period used{goal.earliest, std::max(baseline.period.end, recommended.period.end)};
-  if (site.grid) note_typical_parts("The grid", site.grid->g_per_kwh, used, notes);
-  if (site.tariff) note_typical_parts("The price", site.tariff->per_mwh, used, notes);
+  if (site.grid) note_unrecorded_parts("The grid", site.grid->g_per_kwh, used, notes);
+  if (site.tariff) note_unrecorded_parts("The price", site.tariff->per_mwh, used, notes);
   if (const auto* cooling = std::get_if<ModelledCooling>(&site.cooling)) {
-    note_typical_parts("The weather", cooling->weather.temperature_c, used, notes);
+    note_unrecorded_parts("The weather", cooling->weather.temperature_c, used, notes);
   }
   return notes;
 }

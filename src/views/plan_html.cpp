@@ -55,7 +55,9 @@ void draw_signal(TimeChart& chart, const Signal& signal, Period period, const st
   const Axis axis = Axis::covering(title, std::min(0.0, least), most);
   chart.right_axis(axis, "b");
   Instant reached = period.begin;
-  const std::vector<Period> typical = signal.typical_parts(period);
+  std::vector<Period> typical = signal.typical_parts(period);
+  if (const auto forecast = signal.forecast_part(period)) typical.push_back(*forecast);
+  std::ranges::sort(typical, {}, &Period::begin);
   for (const Period& part : typical) {
     chart.steps(series, {reached, part.begin}, axis, {.tone = "b"});
     chart.steps(series, part, axis, {.tone = "b", .dashed = signal.recording.has_value()});
@@ -63,7 +65,7 @@ void draw_signal(TimeChart& chart, const Signal& signal, Period period, const st
   }
   chart.steps(series, {reached, period.end}, axis, {.tone = "b"});
   const std::string_view typical_words =
-      signal.recording ? ", dashed where typical" : ", typical profile";
+      signal.recording ? ", dashed where forecast or typical" : ", typical profile";
   chart.legend("b", fmt::format("{}{}", title, typical.empty() ? "" : typical_words));
 }
 

@@ -12,6 +12,15 @@ Json typical_share(const Site& site, Period period) {
   return typical / period.length();
 }
 
+Json forecast_share(const Site& site, Period period) {
+  if (!site.grid) return nullptr;
+  return site.grid->g_per_kwh.forecast_part(period).value_or(Period{}).length() / period.length();
+}
+
+Json period_json(Period period) {
+  return {{"from", format_rfc3339(period.begin)}, {"to", format_rfc3339(period.end)}};
+}
+
 Json outcome_json(const Outcome& outcome, const Site& site) {
   const Footprint& total = outcome.footprint;
   return {{"start", format_rfc3339(outcome.period.begin)},
@@ -26,7 +35,8 @@ Json outcome_json(const Outcome& outcome, const Site& site) {
           {"cost", or_null(total.cost, units::money)},
           {"mean_pue", total.pue()},
           {"peak_it_kw", outcome.peak / units::kW},
-          {"typical_grid_share", typical_share(site, outcome.period)}};
+          {"typical_grid_share", typical_share(site, outcome.period)},
+          {"forecast_grid_share", forecast_share(site, outcome.period)}};
 }
 
 Json plan_outcome_json(const PlanOutcome& outcome, const PlanView& view) {
@@ -61,13 +71,36 @@ Json plan_outcome_json(const PlanOutcome& outcome, const PlanView& view) {
 
 Json signal_json(const Signal& signal, Period window) {
   Json periods = Json::array();
-  for (const Period& part : signal.typical_parts(window)) {
-    periods.push_back({{"from", format_rfc3339(part.begin)}, {"to", format_rfc3339(part.end)}});
-  }
+  for (const Period& part : signal.typical_parts(window)) periods.push_back(period_json(part));
+  const std::optional<Period> forecast = signal.forecast_part(window);
   return {{"source", signal.source},
           {"typical_source", signal.recording ? Json(signal.typical_source) : Json()},
-          {"typical_periods", periods}};
+          {"typical_periods", periods},
+          {"forecast_period", forecast ? period_json(*forecast) : Json()}};
 }
+
+/// What opens the answer of both `plan` and `when`.
+Json question_json(const Goal& goal, const Site& site, Instant last_finish) {
+  return {{"evidence", "estimated"},
+          {"objective", name_of(goal.objective)},
+          {"earliest", format_rfc3339(goal.earliest)},
+          {"deadline", goal.deadline ? Json(format_rfc3339(*goal.deadline)) : Json()},
+          {"power_limit_kw", or_null(goal.power_limit, units::kW)},
+          {"site", site_json(site, {goal.earliest, goal.deadline.value_or(last_finish)})}};
+}
+
+Json lever_json(const Lever& lever) {
+  const Footprint& before = lever.before.footprint;
+  const Footprint& after = lever.after.footprint;
+  return {{"lever", lever.key},
+          {"saved_facility_energy_kwh", (before.facility - after.facility) / units::kWh},
+          {"saved_carbon_kg",
+           before.carbon ? Json((*before.carbon - *after.carbon) / units::kg) : Json()},
+          {"saved_cost", before.cost ? Json((*before.cost - *after.cost) / units::money) : Json()},
+          {"finish_delay_s", (lever.after.period.end - lever.before.period.end) / units::s}};
+}
+
+}  // namespace
 
 Json site_json(const Site& site, Period window) {
   Json json{{"name", site.name.empty() ? Json() : Json(site.name)},
@@ -95,29 +128,6 @@ Json site_json(const Site& site, Period window) {
   return json;
 }
 
-/// What opens the answer of both `plan` and `when`.
-Json question_json(const Goal& goal, const Site& site, Instant last_finish) {
-  return {{"evidence", "estimated"},
-          {"objective", name_of(goal.objective)},
-          {"earliest", format_rfc3339(goal.earliest)},
-          {"deadline", goal.deadline ? Json(format_rfc3339(*goal.deadline)) : Json()},
-          {"power_limit_kw", or_null(goal.power_limit, units::kW)},
-          {"site", site_json(site, {goal.earliest, goal.deadline.value_or(last_finish)})}};
-}
-
-Json lever_json(const Lever& lever) {
-  const Footprint& before = lever.before.footprint;
-  const Footprint& after = lever.after.footprint;
-  return {{"lever", lever.key},
-          {"saved_facility_energy_kwh", (before.facility - after.facility) / units::kWh},
-          {"saved_carbon_kg",
-           before.carbon ? Json((*before.carbon - *after.carbon) / units::kg) : Json()},
-          {"saved_cost", before.cost ? Json((*before.cost - *after.cost) / units::money) : Json()},
-          {"finish_delay_s", (lever.after.period.end - lever.before.period.end) / units::s}};
-}
-
-}  // namespace
-
 std::string plan_json(const PlanView& view, const Warnings& warnings) {
   const PlanRequest& request = view.request;
   const Plan& plan = view.plan;
@@ -144,6 +154,8 @@ std::string when_json(const WhenView& view, const Warnings& warnings) {
   const StartAdvice& advice = view.advice;
   Json json =
       question_json(view.goal, view.site, advice.latest_start + advice.baseline.period.length());
+  if (view.known_until) json["evidence"] = "forecast";
+  json["known_until"] = view.known_until ? Json(format_rfc3339(*view.known_until)) : Json();
   json["baseline"] = outcome_json(advice.baseline, view.site);
   json["recommended"] = outcome_json(advice.recommended, view.site);
   json["notes"] =

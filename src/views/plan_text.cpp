@@ -29,12 +29,17 @@ std::string when_text(const WhenView& view) {
   const StartAdvice& advice = view.advice;
   std::string start = start_words(advice.recommended, view.goal, view.now);
   if (start.ends_with(',')) start.pop_back();
+  const std::string hidden =
+      view.known_until
+          ? fmt::format(" Data from {} UTC on is hidden, so figures after that are forecast.",
+                        format_time(*view.known_until))
+          : "";
   Sheet sources = site_sources(view.site);
   sources.rows.insert(sources.rows.begin(),
                       {"Baseline", "the same job, started at the earliest time"});
-  return wrapped(
-             fmt::format("{}: {}.", start,
-                         saving_words(advice.baseline, advice.recommended, view.goal, view.site))) +
+  return wrapped(fmt::format(
+             "{}: {}.{}", start,
+             saving_words(advice.baseline, advice.recommended, view.goal, view.site), hidden)) +
          '\n' + to_text(comparison(advice.baseline, advice.recommended, view.site)) +
          notes_text(start_notes(advice.baseline, advice.recommended, advice.latest_start, view.goal,
                                 view.site)) +

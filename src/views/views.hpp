@@ -17,6 +17,8 @@ struct WhenView {
   const Site& site;
   const Goal& goal;
   Instant now;
+  /// The site's data from then on was hidden.
+  std::optional<Instant> known_until;
 };
 
 std::string when_text(const WhenView& view);
