@@ -29,6 +29,7 @@ endfunction()
 
 joulepod_tests(reading joulepod_site)
 joulepod_tests(planning joulepod_plan)
+joulepod_tests(budget joulepod_budget)
 joulepod_tests(control joulepod_slurm)
 joulepod_tests(accounting joulepod_node)
 joulepod_tests(cluster)

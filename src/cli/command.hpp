@@ -75,6 +75,7 @@ class Command {
 
 void add_plan(const Command& root);
 void add_when(const Command& root);
+void add_replay(const Command& root);
 void add_predict(const Command& root);
 void add_catalog(const Command& root);
 void add_profile(const Command& root);

@@ -7,6 +7,7 @@ int main(int argc, char** argv) try {
   return Command::execute(argc, argv, [](const Command& root) {
     add_plan(root);
     add_when(root);
+    add_replay(root);
     add_predict(root);
     add_catalog(root);
     add_profile(root);

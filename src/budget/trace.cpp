@@ -1,0 +1,127 @@
+#include "budget/trace.hpp"
+
+#include <cmath>
+#include <filesystem>
+
+#include "budget/trace_table.hpp"
+#include "core/limits.hpp"
+#include "ledger/ledger.hpp"
+#include "os/descriptor.hpp"
+#include "slurm/sacct.hpp"
+
+namespace joulepod {
+namespace {
+
+Result<Trace> read_ledger_trace(const std::string& path) {
+  Ledger ledger = TRY(Ledger::open(path, Ledger::Access::read));
+  Trace trace;
+  TRY(ledger.read([&]() -> Result<void> {
+    // A run that only hooks saw has no submission time, so it is submitted when it started.
+    Rows rows = ledger.db.query(R"sql(
+      SELECT r.job_id, coalesce(i.submit_ms, r.start_ms), r.end_ms - r.start_ms, i.time_limit_ms,
+             coalesce(nullif(i.gpus, 0), s.gpus, 0),
+             coalesce(i.dated, 1)
+      FROM runs r LEFT JOIN imports i ON i.run = r.id LEFT JOIN (
+        SELECT run, sum(gpus) AS gpus
+        FROM (SELECT run, max(gpus) AS gpus FROM stays GROUP BY run, node) GROUP BY run
+      ) s ON s.run = r.id
+      ORDER BY r.id)sql");
+    const auto span = [&](int column) { return rows.real(column) / 1000 * units::s; };
+    while (rows.next()) {
+      const std::string id = printable(rows.text(0));
+      if (rows.integer(5) == 0) {
+        trace.incomplete.push_back({id, "it has no submission or start time"});
+        continue;
+      }
+      trace.jobs.push_back({.id = id,
+                            .submit = {span(1)},
+                            .duration = span(2),
+                            .gpus = static_cast<int>(std::ceil(rows.real(4))),
+                            .time_limit = rows.is_null(3) ? std::nullopt : std::optional(span(3))});
+    }
+    return {};
+  }));
+  return trace;
+}
+
+Result<Trace> read_sacct_trace(const TextFile& file, const TimeHints& hints, Warnings& warnings) {
+  Trace trace;
+  TRY(read_sacct(file, hints, warnings, [&](const SacctJob& job) {
+    const std::string id = printable(job.id);
+    const std::optional<Instant> submit = job.submit ? job.submit : job.start;
+    std::optional<Duration> duration = job.elapsed;
+    if (!duration && job.start && job.end) duration = *job.end - *job.start;
+    if (!submit) {
+      trace.incomplete.push_back({id, "it has no submission or start time"});
+    } else if (!duration || *duration < Duration{} || (!job.start && *duration == Duration{})) {
+      trace.incomplete.push_back({id, "it never ran, or its duration is not given"});
+    } else {
+      trace.jobs.push_back({id, *submit, *duration, job.gpus, job.time_limit});
+    }
+  }));
+  return trace;
+}
+
+Result<Trace> read_any_trace(const std::string& path, const TimeHints& hints, Warnings& warnings) {
+  std::error_code ignored;
+  if (file_exists(path + "/ledger.sqlite")) return read_ledger_trace(path + "/ledger.sqlite");
+  if (std::filesystem::is_regular_file(path, ignored) &&
+      read_kernel_file(path).starts_with("SQLite format 3"))
+    return read_ledger_trace(path);
+
+  const TextFile file = TRY(read_text_file(path, limits::history_file_bytes));
+  Result<Table> table = Table::parse(file);
+  if (const auto header = table ? find_trace_header(*table) : std::nullopt) {
+    TRY(table->use_header(*header));
+    return read_trace_table(*table, hints, warnings);
+  }
+  if (looks_like_sacct(file)) {
+    Result<Trace> trace = read_sacct_trace(file, hints, warnings);
+    // A table that lacks a column can pass for sacct's output, by its job_id alone.
+    if (trace ? !trace->jobs.empty() : contains(file.text, "AllocTRES")) return trace;
+  }
+  TRY(std::move(table));
+  return bad_input(
+      "{}: not a job history; give a table with the columns submit_s, duration_s and gpus, "
+      "sacct's output with Submit, Elapsed and AllocTRES, or a ledger",
+      file.name);
+}
+
+}  // namespace
+
+void Trace::move_to(Instant start) {
+  const Duration shift = start - (dated ? jobs.front().submit : Instant{});
+  for (TraceJob& job : jobs) job.submit = job.submit + shift;
+  dated = true;
+}
+
+int Trace::peak_demand() const {
+  std::vector<std::pair<Instant, int>> changes;
+  for (const TraceJob& job : jobs) {
+    changes.emplace_back(job.submit, job.gpus);
+    changes.emplace_back(job.submit + std::max(job.duration, units::s), -job.gpus);
+  }
+  std::ranges::sort(changes);
+  std::int64_t in_use = 0;
+  std::int64_t peak = 1;
+  for (const auto& [time, gpus] : changes) peak = std::max(peak, in_use += gpus);
+  return static_cast<int>(std::min<std::int64_t>(peak, limits::gpus));
+}
+
+Result<Trace> read_trace(const std::string& path, const TimeHints& hints, Warnings& warnings) {
+  Trace trace = TRY(read_any_trace(path, hints, warnings));
+  trace.name = printable(file_name(path));
+  const auto without_gpus =
+      std::erase_if(trace.jobs, [](const TraceJob& job) { return job.gpus == 0; });
+  if (trace.jobs.empty()) {
+    return bad_input("{}: no job has a submission time, a duration and at least one GPU",
+                     printable(path));
+  }
+  if (without_gpus > 0)
+    warnings.push_back(
+        fmt::format("{}: jobs left out for using no GPU: {}", trace.name, without_gpus));
+  std::ranges::stable_sort(trace.jobs, {}, &TraceJob::submit);
+  return trace;
+}
+
+}  // namespace joulepod

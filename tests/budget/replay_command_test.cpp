@@ -1,0 +1,115 @@
+#include "support/testing.hpp"
+
+namespace joulepod::test {
+
+class ReplayCommand : public ::testing::Test {
+ protected:
+  static Finished replay_file(const std::string& path, const Words& flags = {"--json"}) {
+    return joulepod(Words{"replay", path, "--cluster", "dgx-h100:2", "--pue", "1.2", "--start",
+                          "2024-03-21T00:00Z"} +
+                    flags);
+  }
+  Finished replay_text(const std::string& text, const Words& flags = {"--json"}) const {
+    return replay_file(folder.write("trace.csv", text), flags);
+  }
+
+  TempDir folder;
+  std::string table = "job_id,submit_s,duration_s,gpus\n1,0,7200,16\n2,1800,3600,8\n";
+};
+
+TEST_F(ReplayCommand, TopLevelKeysAreOfTheScenarioAskedFor) {
+  const JsonInput plain = replay_text(table).json();
+  EXPECT_EQ(plain["scenario"], "as_it_ran");
+  EXPECT_EQ(plain["evidence"], "simulated");
+  EXPECT_EQ(plain["finish"], "2024-03-21T03:00:00Z");
+  EXPECT_EQ(plain["mean_wait_s"], 2700);
+  EXPECT_EQ(plain["carbon_kg"], nullptr);
+
+  const JsonInput capped =
+      replay_text(table, {"--budget", "10kW", "--grid", "300g/kWh", "--json"}).json();
+  EXPECT_EQ(capped["jobs_completed"], 2);
+  EXPECT_LE(capped["peak_it_kw"], 10);
+  EXPECT_EQ(capped["seconds_over_budget"], 0);
+  EXPECT_GT(capped["scenarios"][0]["seconds_over_budget"], 0);
+  EXPECT_NEAR(capped["carbon_kg"], 0.3 * capped["facility_energy_kwh"].get<double>(), 1e-6);
+  EXPECT_EQ(replay_text(table, {"--budget", "10kW", "--max-q", "--json"}).json()["scenario"],
+            "combined");
+}
+
+TEST_F(ReplayCommand, ListsWhatIsImpossible) {
+  const JsonInput answer = replay_text(table + "big,0,60,17\nblank,0,,1\n").json();
+  EXPECT_EQ(answer["jobs_completed"], 2);
+  EXPECT_THAT(answer["impossible"].dump(),
+              AllOf(HasSubstr("needs 17 GPUs"), HasSubstr("trace.csv:5 has no duration")));
+
+  const Finished starved = replay_text(table, {"--budget", "1kW", "--json"});
+  EXPECT_THAT(starved.err, HasSubstr("cannot be reached"));
+  EXPECT_EQ(starved.json()["jobs_impossible"], 2);
+  EXPECT_EQ(starved.json()["mean_wait_s"], nullptr);
+  EXPECT_GT(starved.json()["seconds_over_budget"], 0);
+}
+
+TEST_F(ReplayCommand, CountsMissedDeadlines) {
+  EXPECT_EQ(replay_text("submit_s,duration_s,gpus,deadline_s\n0,100,16,100\n10,100,8,150\n")
+                .json()["missed_deadlines"],
+            1);
+  EXPECT_EQ(replay_text(table, {"--slack", "1h", "--json"}).json()["missed_deadlines"], 1);
+}
+
+TEST_F(ReplayCommand, ATableSacctAndALedgerOfTheSameJobsAgree) {
+  const std::string sacct =
+      folder.write("sacct.txt",
+                   "JobID|User|State|Submit|Start|End|ElapsedRaw|NodeList|AllocTRES\n"
+                   "1|ann|COMPLETED|2024-01-05T10:00:00|2024-01-05T10:00:00|2024-01-05T12:00:00|"
+                   "7200|n[1-2]|gres/gpu=16,node=2\n"
+                   "2|bob|COMPLETED|2024-01-05T10:30:00|2024-01-05T12:00:00|2024-01-05T13:00:00|"
+                   "3600|n1|gres/gpu=8,node=1\n");
+  const Finished imported =
+      joulepod({"import", sacct, "--state-dir", folder / "state", "--timezone", "UTC"});
+  ASSERT_EQ(imported.status, 0) << imported.err;
+  const JsonInput expected = replay_text(table).json()["scenarios"];
+  EXPECT_EQ(replay_file(sacct).json()["scenarios"], expected);
+  EXPECT_EQ(replay_file(folder / "state").json()["scenarios"], expected);
+  EXPECT_EQ(replay_text("Jobs\n\nNum GPUs;Submit time;Duration (h)\n8;25.01.2024 10:30;1,0\n"
+                        "16;25.01.2024 10:00;2,0\nTotal;;3,0\n")
+                .json()["scenarios"],
+            expected);
+}
+
+TEST_F(ReplayCommand, RefusesBadInputWithItsPlace) {
+  for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
+           {table + "3,0,-5,1\n", "trace.csv:4"},
+           {table + "3,0,5,0.5\n", "whole number"},
+           {table + "3,soon,5,1\n", "trace.csv:4"},
+           {"submit_s,duration_s,gpus,work\n0,1,1,trainig\n", "did you mean"},
+           {"submit_s,duration_s,gpus\n0,1,0\n", "at least one GPU"},
+           {"job_id,submit_s,duration_s\n1,2,3\n", "not a job history"}}) {
+    const Finished done = replay_text(text);
+    EXPECT_EQ(done.status, 2) << text;
+    EXPECT_THAT(done.err, HasSubstr(message));
+  }
+  EXPECT_THAT(replay_text(table, {"--clean-starts"}).err, HasSubstr("need a grid"));
+}
+
+TEST_F(ReplayCommand, TextFitsTheTerminalAndThePageHasChartsAndEscapes) {
+  const Finished done = replay_text(
+      table + "<b>,0,60,99\n",
+      {"--site", "germany", "--budget", "12kW", "--max-q", "--html", folder / "page.html"});
+  EXPECT_THAT(done.out, HasSubstr("Simulated"));
+  for (const std::string_view line : split(done.out, '\n')) EXPECT_LE(line.size(), 100) << line;
+  EXPECT_THAT(contents_of(folder / "page.html"),
+              AllOf(HasSubstr("<svg"), HasSubstr("simulated"), HasSubstr("Job &#60;b&#62;"),
+                    Not(HasSubstr("nan "))));
+}
+
+TEST_F(ReplayCommand, TheMicrosoftTraceCompletesUnderABudget) {
+  NEEDS_DATA();
+  const JsonInput answer = joulepod({"replay", in_data("traces/microsoft_itp_2021.csv"),
+                                     "--cluster", "dgx-h100:256", "--budget", "1.3MW", "--json"})
+                               .json();
+  EXPECT_EQ(answer["jobs_completed"], 69351);
+  EXPECT_LE(answer["peak_it_kw"], 1300);
+  EXPECT_EQ(answer["seconds_over_budget"], 0);
+}
+
+}  // namespace joulepod::test
