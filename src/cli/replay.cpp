@@ -1,7 +1,6 @@
 #include "budget/clean_start.hpp"
 #include "cli/command.hpp"
 #include "core/limits.hpp"
-#include "core/paths.hpp"
 #include "pod/cluster_file.hpp"
 #include "site/site_settings.hpp"
 #include "views/replay_views.hpp"
@@ -43,7 +42,7 @@ Result<Output> run(const ReplayArguments& arguments, Context& context) {
   Trace trace = TRY(read_trace(arguments.trace->text, hints, warnings));
   const Cluster cluster = TRY(cluster_for(arguments.cluster, trace, warnings));
   SiteSettings settings = arguments.site;
-  default_to_config_site(settings, arguments.config ? arguments.config->text : paths::config);
+  TRY(default_to_config_site(settings, arguments.config));
   const Site site = TRY(load_site(settings, cluster.system.liquid_fraction, warnings));
   if (!start && !trace.dated) {
     const bool recorded = site.grid && site.grid->g_per_kwh.recording;

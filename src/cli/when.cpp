@@ -1,5 +1,4 @@
 #include "cli/command.hpp"
-#include "core/paths.hpp"
 #include "formats/timestamp.hpp"
 #include "plan/goal_settings.hpp"
 #include "site/forecast.hpp"
@@ -19,7 +18,7 @@ Result<Output> run(const WhenArguments& arguments, Context& context) {
   const Duration duration = TRY(arguments.duration->read(parse_duration));
   const Power power = TRY(arguments.power->read(parse_power));
   SiteSettings settings = arguments.site;
-  default_to_config_site(settings, arguments.config ? arguments.config->text : paths::config);
+  TRY(default_to_config_site(settings, arguments.config));
   Site site = TRY(load_site(settings, /*usual_liquid_fraction=*/0, context.warnings,
                             planning_window(arguments.goal, context.now)));
   std::optional<Instant> cut;

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/limits.hpp"
-#include "core/paths.hpp"
 #include "plan/layouts.hpp"
 #include "pod/cluster_file.hpp"
 #include "site/forecast.hpp"
@@ -162,7 +161,7 @@ Result<PlanRequest> read_plan_request(const std::string& path, PlanSettings sett
                                       Warnings& warnings) {
   PlanRequest request{.job = TRY(read_job_file(path, settings, constants, warnings))};
   request.cluster = TRY(cluster_of(settings.hardware, request.job, warnings));
-  default_to_config_site(settings.site, settings.config ? settings.config->text : paths::config);
+  TRY(default_to_config_site(settings.site, settings.config));
   request.site = TRY(load_site(settings.site, request.cluster.system.liquid_fraction, warnings,
                                planning_window(settings.goal, now)));
   add_grid_forecast(request.site);

@@ -1,8 +1,10 @@
 #include "site/site_settings.hpp"
 
+#include <unistd.h>
 #include <algorithm>
 #include <cmath>
 
+#include "core/paths.hpp"
 #include "site/built_in_sites.hpp"
 #include "site/energy_units.hpp"
 #include "site/grid_file.hpp"
@@ -210,10 +212,13 @@ SiteFile read_site_table(const TomlTable& table, SiteSettings& settings, Cooling
   return file;
 }
 
-void default_to_config_site(SiteSettings& settings, const std::string& config_path) {
-  if (settings.site || settings.grid) return;
-  const auto config = TomlTable::read(config_path);
-  if (config && config->has_table("site")) settings.site = Setting{config_path, config_path};
+Result<void> default_to_config_site(SiteSettings& settings, const OptionalSetting& config_flag) {
+  if (settings.site || settings.grid) return {};
+  // The machine's own config may be root's alone.
+  if (!config_flag && ::access(paths::config, R_OK) != 0) return {};
+  const std::string path = config_flag ? config_flag->text : paths::config;
+  if (TRY(TomlTable::read(path)).has_table("site")) settings.site = Setting{path, path};
+  return {};
 }
 
 Result<Site> load_site(SiteSettings settings, double usual_liquid_fraction, Warnings& warnings,

@@ -57,6 +57,6 @@ Result<Site> load_site(SiteSettings settings, double usual_liquid_fraction, Warn
                        std::optional<LiveWindow> window = {});
 
 /// Where nothing names a site or a grid, takes the [site] table of the config, if that has one.
-void default_to_config_site(SiteSettings& settings, const std::string& config_path);
+Result<void> default_to_config_site(SiteSettings& settings, const OptionalSetting& config_flag);
 
 }  // namespace joulepod

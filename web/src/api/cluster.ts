@@ -108,6 +108,7 @@ export interface Group {
   name: string;
   kind: (typeof groupKinds)[number];
   nodes: string;
+  follows_slurm: boolean;
   node_count: number;
   profile: string | null;
   locked: boolean;

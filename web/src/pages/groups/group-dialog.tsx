@@ -18,7 +18,7 @@ interface GroupDialogProps {
 export function GroupDialog({ group, nodes: given = "", onClose, onSaved }: GroupDialogProps) {
   const [name, setName] = useState(group?.name ?? "");
   const [kind, setKind] = useState<string>(group?.kind ?? "hosts");
-  const [nodes, setNodes] = useState(group?.nodes ?? given);
+  const [nodes, setNodes] = useState(group?.follows_slurm ? "" : (group?.nodes ?? given));
   const action = useAction();
 
   const save = async () => {
