@@ -21,7 +21,9 @@ Result<Output> remote_status(const Config& config, const RemoteProfileArguments&
         std::find(groups.begin(), groups.end(), arguments.group->text) != groups.end())
       nodes.push_back(node);
   }
-  if (!named.empty()) return bad_input("the server knows no node {}", quote(compress_hosts({named.begin(), named.end()})));
+  if (!named.empty())
+    return bad_input("the server knows no node {}",
+                     quote(compress_hosts({named.begin(), named.end()})));
   if (nodes.empty() && (arguments.nodes || arguments.group))
     return bad_input("the server knows no such node; see joulepod group list");
   return Output{context.json ? to_text(Json{{"nodes", nodes}}) : fleet_text(nodes)};

@@ -26,7 +26,8 @@ struct ServerArguments {
   [[nodiscard]] Result<std::unique_ptr<Store>> existing_store() const {
     const std::string state = TRY(config()).server.state_dir;
     if (file_exists(state + '/' + Store::file_name)) return Store::open(state);
-    return bad_input("no server's state can be read in {}; check --state-dir, or use sudo", printable(state));
+    return bad_input("no server's state can be read in {}; check --state-dir, or use sudo",
+                     printable(state));
   }
 };
 
@@ -66,8 +67,7 @@ Result<Output> create_token(const ServerArguments& arguments, Context& context) 
 Result<Output> list_tokens(const ServerArguments& arguments, Context& context) {
   Sheet sheet{{"Id", "Name", "Role", "Made (UTC)"}, "llll"};
   Json list = Json::array();
-  for (const Token& token :
-       TRY(TRY(arguments.existing_store())->tokens())) {
+  for (const Token& token : TRY(TRY(arguments.existing_store())->tokens())) {
     sheet.rows.push_back({token.id, token.name, std::string(name_in(role_names, token.role)),
                           format_time(token.created)});
     list.push_back({{"id", token.id},
@@ -79,7 +79,8 @@ Result<Output> list_tokens(const ServerArguments& arguments, Context& context) {
 }
 
 Result<Output> revoke_token(const ServerArguments& arguments, Context& context) {
-  const int count = TRY(TRY(arguments.existing_store())->revoke_tokens(arguments.name->text, asking_user().name));
+  const int count =
+      TRY(TRY(arguments.existing_store())->revoke_tokens(arguments.name->text, asking_user().name));
   if (count == 0)
     return bad_input("there is no token {}; see joulepod server token list",
                      quote(arguments.name->text));

@@ -27,10 +27,13 @@ void JobStream::start_job(Instant now, bool training, std::vector<std::size_t> n
   if (training)
     hook.profile =
         pick(std::array{"", "", "", "", "max-q-training", "max-q-training", "max-p-training"});
-  const char* name = training ? pick(std::array{"pretrain", "fine-tune", "ablation", "distil"}) : pick(std::array{"serve", "evaluate"});
+  const char* name = training ? pick(std::array{"pretrain", "fine-tune", "ablation", "distil"})
+                              : pick(std::array{"serve", "evaluate"});
   const double duty = std::uniform_real_distribution(training ? 0.75 : 0.5, 0.98)(random_);
   for (const std::size_t index : nodes) {
-    nodes_[index].update(now, {}, [&](NodeView& view) { return admit_slurm_job(view, hook).map([&] { view.state.jobs.back().stay.name = name; }); });
+    nodes_[index].update(now, {}, [&](NodeView& view) {
+      return admit_slurm_job(view, hook).map([&] { view.state.jobs.back().stay.name = name; });
+    });
     nodes_[index].set_work(0, 8, training ? Work::compute_bound : Work::memory_bound, duty);
     busy_[index] = true;
   }

@@ -3,10 +3,10 @@
 #include "formats/human.hpp"
 #include "node/host_sensors.hpp"
 #include "node/job_control.hpp"
+#include "os/http_client.hpp"
 #include "os/local_socket.hpp"
 #include "slurm/gres.hpp"
 #include "slurm/setup.hpp"
-#include "os/http_client.hpp"
 
 namespace joulepod {
 namespace {
@@ -125,9 +125,13 @@ class Doctor {
   }
 
   void check_server(const std::string& url) {
-    const auto answer = HttpClient().call({.url = url + "/healthz", .ca_file = config_.server.ca_file, .patience = 3 * units::s});
-    expect("server", answer && answer->status == 200, "it answers; the agent's log says if it refuses the agent", Severity::warning,
-           "it does not answer, so the last policy holds: " + (answer ? url : answer.error().message), "start it, or correct [server] url and ca_file");
+    const auto answer = HttpClient().call(
+        {.url = url + "/healthz", .ca_file = config_.server.ca_file, .patience = 3 * units::s});
+    expect(
+        "server", answer && answer->status == 200,
+        "it answers; the agent's log says if it refuses the agent", Severity::warning,
+        "it does not answer, so the last policy holds: " + (answer ? url : answer.error().message),
+        "start it, or correct [server] url and ca_file");
   }
 
   void check_slurm() {

@@ -10,10 +10,11 @@ Result<ServerClient> ServerClient::connect(const Config& config, const ClientSet
   client.config_ = config.server;
   // The config's token is the agent's.
   client.config_.token_file.reset();
- if (flags.token_file) client.config_.token = TRY(token_in(flags.token_file->text));
+  if (flags.token_file) client.config_.token = TRY(token_in(flags.token_file->text));
   TRY(update(flags.server, parse_safe_url, client.config_.url));
   if (!client.config_.url)
-    client.config_.url = fmt::format("http{}://127.0.0.1:{}", config.server.tls_key ? "s" : "", config.server.listen.port);
+    client.config_.url = fmt::format("http{}://127.0.0.1:{}", config.server.tls_key ? "s" : "",
+                                     config.server.listen.port);
   return client;
 }
 
@@ -36,7 +37,8 @@ Result<std::string> ServerClient::fetch(const std::string& method, const std::st
   }
   auto answer = http_.call(call);
   if (!answer)
-    return failure("cannot reach the server {} ({}); see that it runs, or name it with --server", url(), answer.error().message);
+    return failure("cannot reach the server {} ({}); see that it runs, or name it with --server",
+                   url(), answer.error().message);
   if (answer->status == 400) return bad_input("{}", refusal_in(*answer));
   if (answer->status != 200) return failure("{}", refusal_in(*answer));
   for (const auto& [name, value] : answer->headers) {

@@ -33,7 +33,9 @@ Result<std::unique_ptr<ClusterService>> ClusterService::open(Config config, bool
   Ledger ledger = TRY(Ledger::open(folder + "/ledger.sqlite", Ledger::Access::write, 5 * units::s));
   std::vector<std::string> known;
   TRY(ledger.read([&]() -> Result<void> {
-    Rows rows = ledger.db.query("SELECT name FROM nodes WHERE source_row IS NOT NULL AND metered_to_ms > ?", to_ms(wall_clock() - forgotten_after));
+    Rows rows =
+        ledger.db.query("SELECT name FROM nodes WHERE source_row IS NOT NULL AND metered_to_ms > ?",
+                        to_ms(wall_clock() - forgotten_after));
     while (rows.next()) known.push_back(rows.text(0));
     return {};
   }));

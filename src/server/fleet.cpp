@@ -22,7 +22,8 @@ std::pair<Health, std::string> judge_report(const NodeReport& report, const Node
     if (gpu.profile == wanted->profile) continue;
     ++others;
     // Only `profile restore` on the node puts the baseline before the server's profile.
-    if (gpu.origin == "the baseline" && !gpu.reasons.empty()) return {Health::failed, gpu.reasons.back()};
+    if (gpu.origin == "the baseline" && !gpu.reasons.empty())
+      return {Health::failed, gpu.reasons.back()};
     origin = gpu.profile + " from " + gpu.origin;
   }
   return {Health::applied, others == 0 ? "" : fmt::format("{} GPUs have {}", others, origin)};
@@ -80,7 +81,8 @@ void Fleet::take_report(const std::string& node, NodeReport report, bool wait, R
   Entry& entry = entries_[node];
   release(entry);
   // Each node has its own moment in the interval, so that one change does not put them all in step.
-  const Duration phase = interval_ * static_cast<double>(std::hash<std::string>()(node) % 1000) / 1000;
+  const Duration phase =
+      interval_ * static_cast<double>(std::hash<std::string>()(node) % 1000) / 1000;
   const Duration now = uptime();
   const Duration reply_at = floor_to({now - phase}, interval_).since_epoch + phase + interval_;
   entry = {entry.place, std::move(shared), true, wall_clock(), now, std::move(reply), reply_at};
@@ -92,7 +94,8 @@ void Fleet::tick() {
   const std::lock_guard lock(mutex_);
   std::erase_if(entries_, [&](const auto& each) {
     const NodePlace& place = *each.second.place;
-    return now - each.second.seen_at > forgotten_after && place.groups.empty() && !place.policy.node;
+    return now - each.second.seen_at > forgotten_after && place.groups.empty() &&
+           !place.policy.node;
   });
   for (auto& [name, entry] : entries_) {
     if (now >= entry.reply_at) release(entry);

@@ -178,7 +178,8 @@ Answer get_groups(const Call& call) {
     list.push_back({{"name", name},
                     {"kind", to_record(group.kind)},
                     {"nodes", group.nodes},
-                    {"follows_slurm", group.follows_slurm}, {"node_count", members_of(group).size()},
+                    {"follows_slurm", group.follows_slurm},
+                    {"node_count", members_of(group).size()},
                     {"profile", group.assignment ? Json(group.assignment->profile) : Json()},
                     {"locked", group.assignment && group.assignment->locked},
                     {"states", health_counts([&](Health health) { return own[health]; })}});
@@ -189,7 +190,7 @@ Answer get_groups(const Call& call) {
 Answer put_group(const Call& call) {
   const std::string name = TRY(parse_plain_name(call.name));
   const GroupRequest request = TRY(call.strict_body<GroupRequest>());
- NodeGroup group{request.kind.value_or(call.service.settings().groups[name].kind), request.nodes};
+  NodeGroup group{request.kind.value_or(call.service.settings().groups[name].kind), request.nodes};
   group.follows_slurm = group.kind == GroupKind::partition && trim(group.nodes).empty();
   const std::vector<std::string> members =
       TRY(expand_hosts(group.follows_slurm ? TRY(nodes_of_partition(name)) : group.nodes));

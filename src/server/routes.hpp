@@ -22,13 +22,16 @@ struct Call {
                ? std::nullopt
                : OptionalSetting({found->second, key});
   }
-  /// An order to change something. A misspelt key, such as that of a dry run, must not be passed over.
+  /// An order to change something. A misspelt key, such as that of a dry run, must not be passed
+  /// over.
   template <class T>
   [[nodiscard]] Result<T> strict_body() const {
     const JsonInput given = TRY(parse_json({"the body", request.body}));
     const Json known = to_record(T{});
     for (auto each = given.begin(); given.is_object() && each != given.end(); ++each) {
-      if (!known.contains(each.key())) return bad_input("the body has the unknown key {}; see /api/v1/openapi.json", quote(each.key()));
+      if (!known.contains(each.key()))
+        return bad_input("the body has the unknown key {}; see /api/v1/openapi.json",
+                         quote(each.key()));
     }
     return located("the body", from_record<T>(given));
   }

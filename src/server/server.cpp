@@ -85,8 +85,7 @@ Result<std::unique_ptr<Server>> Server::start(std::unique_ptr<ClusterService> se
     });
   };
   server->http_ = TRY(HttpServer::start(std::move(options)));
-  server->ticker_ = every(0.05 * units::s,
-                          [self] { self->service_->fleet.tick(); });
+  server->ticker_ = every(0.05 * units::s, [self] { self->service_->fleet.tick(); });
   server->housekeeper_ = every(30 * units::s, [self] { self->service_->keep_house(); });
   return server;
 }

@@ -17,8 +17,13 @@ Answer post_login(const Call& call) {
   // Otherwise a stolen session could outlive its own end.
   if (!call.caller.session.empty())
     return error_response(403, "a link comes from the command line; run joulepod login");
-  TRY(call.service.store->audit({call.caller.who(), "make login link", call.request.address, nullptr, {{"role", to_record(call.caller.role)}}}));
-  const std::string path = "/login?code=" + call.service.gate.issue_login(call.caller, login_lifetime);
+  TRY(call.service.store->audit({call.caller.who(),
+                                 "make login link",
+                                 call.request.address,
+                                 nullptr,
+                                 {{"role", to_record(call.caller.role)}}}));
+  const std::string path =
+      "/login?code=" + call.service.gate.issue_login(call.caller, login_lifetime);
   return json_response({{"path", path},
                         {"user", call.caller.name},
                         {"role", to_record(call.caller.role)},
@@ -49,7 +54,11 @@ Answer get_session(const Call& call) {
 
 Answer delete_session(const Call& call) {
   call.service.gate.end_session(call.caller);
-  TRY(call.service.store->audit({call.caller.who(), "log out", call.request.address, {{"role", to_record(call.caller.role)}}, nullptr}));
+  TRY(call.service.store->audit({call.caller.who(),
+                                 "log out",
+                                 call.request.address,
+                                 {{"role", to_record(call.caller.role)}},
+                                 nullptr}));
   return HttpResponse{200, "{}", "application/json", {cookie_header(call, "")}};
 }
 

@@ -178,8 +178,10 @@ Result<std::map<Instant, Power>> Store::power_since(Instant from, Duration step)
 }
 
 Result<void> back_up_server(const std::string& state_dir, const std::string& folder) {
-  if (!file_exists(state_dir + '/' + ledger_file_name)) return bad_input("{} has no ledger; check --state-dir", printable(state_dir));
-  if (file_exists(folder + '/' + ledger_file_name)) return bad_input("{} has a ledger already; name a new folder", printable(folder));
+  if (!file_exists(state_dir + '/' + ledger_file_name))
+    return bad_input("{} has no ledger; check --state-dir", printable(state_dir));
+  if (file_exists(folder + '/' + ledger_file_name))
+    return bad_input("{} has a ledger already; name a new folder", printable(folder));
   TRY(make_private_folder(folder));
   TRY(copy_database(state_dir + '/' + ledger_file_name, folder + '/' + ledger_file_name,
                     ledger_schema()));

@@ -98,7 +98,8 @@ Duration value_step(Service service) {
 
 std::string ProviderClient::uk_path(Instant from, const std::string& to) const {
   const std::string& zone = provider_.zone;
-  std::string path = fmt::format("/intensity/{}/{}", uk_time(floor_to(from, 30 * units::min) + units::min), to);
+  std::string path =
+      fmt::format("/intensity/{}/{}", uk_time(floor_to(from, 30 * units::min) + units::min), to);
   if (zone.empty()) return path;
   return fmt::format("/regional{}/{}/{}", path, is_digit(zone.front()) ? "regionid" : "postcode",
                      url_escape(zone));

@@ -51,7 +51,8 @@ std::string change_progress_text(const Json& change) {
       "and their jobs take {} {}.",
       cell_of(preview.at("nodes")), cell_of(preview.at("affected_busy_gpus")),
       cell_of(preview.at("busy_gpus")), power_cell(preview.at("gpu_power_now_w")),
-      power_cell(preview.at("gpu_power_after_w")), format_share(std::abs(slowdown)), slowdown < 0 ? "less time" : "longer"));
+      power_cell(preview.at("gpu_power_after_w")), format_share(std::abs(slowdown)),
+      slowdown < 0 ? "less time" : "longer"));
   for (const Json& note : preview.at("notes")) text += wrapped(cell_of(note), "- ", "  ");
   return text;
 }

@@ -237,11 +237,12 @@ TEST_F(Providers, NothingCallsOutUnasked) {
   EXPECT_THAT(server.requests(), IsEmpty());
 }
 
-TEST_F(Providers, AJobLongerThanTheForecastIsMarkedAsOnTheTypicalProfile) {
+TEST_F(Providers, AJobLongerThanTheProvidersForecastIsMarkedPastItsEnd) {
   configure("grid", "uk-carbon-intensity");
   const JsonInput answer = run(when({"--duration", "60h", "--json"})).json();
-  EXPECT_NEAR(answer["baseline"]["typical_grid_share"], 12 / 60.0, 0.02);
-  EXPECT_THAT(answer.dump(), HasSubstr("The grid is on the typical profile from"));
+  EXPECT_NEAR(answer["baseline"]["forecast_grid_share"], 12 / 60.0, 0.02);
+  EXPECT_THAT(answer.dump(),
+              AllOf(HasSubstr("The grid is forecast from"), HasSubstr("its typical profile")));
 }
 
 TEST(Planning, ABestStartInTheLastSlotSaysThatTheWindowCutTheSearch) {

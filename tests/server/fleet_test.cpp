@@ -73,11 +73,14 @@ TEST_F(Pod, AChangeReportsEachNodeAsAppliedPendingOrFailed) {
 }
 
 TEST_F(Pod, AMisspeltDryRunIsRefusedAndARestoredNodeIsNotHealthy) {
-  EXPECT_THROW(server.ask("POST", "/api/v1/changes", R"({"nodes": "node1", "profile": "max-q-training", "dryrun": true})"), std::runtime_error);
+  EXPECT_THROW(server.ask("POST", "/api/v1/changes",
+                          R"({"nodes": "node1", "profile": "max-q-training", "dryrun": true})"),
+               std::runtime_error);
   EXPECT_EQ(server.ask("GET", "/api/v1/nodes/node1")["profile"], nullptr);
   server.run({"profile", "set", "max-q-training", "--nodes", "node1"});
   nodes[0].run({"profile", "restore"});
-  EXPECT_TRUE(eventually([&] { return server.ask("GET", "/api/v1/nodes/node1")["state"] == "failed"; }));
+  EXPECT_TRUE(
+      eventually([&] { return server.ask("GET", "/api/v1/nodes/node1")["state"] == "failed"; }));
 }
 
 TEST_F(Pod, ANodeBeatsItsGroupAJobBeatsBothAndALockBeatsAll) {

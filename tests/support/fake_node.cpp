@@ -41,9 +41,9 @@ void FakeNode::configure(const std::string& text) const {
         {"[slurm]\n", "jobs_directory = \"jobs\"\n"},
         {"[meter]\n", "sysfs = \"sys\"\n"}}) {
     if (!contains(whole, table)) whole += table;
- whole.insert(whole.find(table) + table.size(), line);
- }
- std::ofstream(path("config.toml")) << whole;
+    whole.insert(whole.find(table) + table.size(), line);
+  }
+  std::ofstream(path("config.toml")) << whole;
 }
 
 Words FakeNode::flags() const {
