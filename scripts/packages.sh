@@ -8,7 +8,7 @@ build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev libtomlplusplus-de
 command -v npm >/dev/null || build_packages+=(nodejs npm)
 developer_packages=(libgtest-dev libgmock-dev librapidcheck-dev libeigen3-dev)
 test_packages=(slurmctld slurmd slurm-client slurmdbd slurm-wlm-mysql-plugin mariadb-server munge
-  iproute2 prometheus)
+  iproute2 openssl prometheus)
 lint_packages=(clang-format clang-tidy shellcheck)
 
 # Ubuntu has Chromium only as a snap, so there the browser tests use whichever is installed.

@@ -71,6 +71,8 @@ struct Factors {
   std::map<std::string, double> embodied_kg_per_hour;
   /// False if nobody named a site, so that the PUE is a guess and there is no grid.
   bool named = false;
+  /// A provider failed, so something stands in for its data.
+  bool provisional = false;
 };
 
 void fields(auto& field, Like<Factors> auto& factors) {

@@ -89,6 +89,10 @@ Result<void> close_period(Ledger& ledger, Period period, const FactorSource& sou
       return bad_input("{} to {} is closed already; close a period that does not overlap it",
                        format_rfc3339(closed.begin), format_rfc3339(closed.end));
     }
+    if (factors.provisional)
+      return failure(
+          "closing is for good, and a provider did not answer; try again, or give --grid and "
+          "--weather");
     if (!factors.sources.grid)
       return bad_input(
           "closing is for good, and there is no grid to count carbon by; give --site or --grid");

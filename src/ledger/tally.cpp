@@ -51,7 +51,8 @@ Tally Tally::of(const StoredUsage& row, const UsageKind& kind, Period period,
   } else {
     t[job_mj] = it_mj;
     t[job_gpu_s] = t[gpu_s];
-    t[job_carbon_kg] = t[carbon_kg];
+    // SCI is for each GPU-hour, so a job with no GPU has no part in it.
+    t[job_carbon_kg] = amounts.gpu_ms > 0 ? t[carbon_kg] : 0;
     t[job_embodied_kg] = t[embodied_kg];
   }
   return t;

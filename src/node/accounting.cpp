@@ -33,9 +33,11 @@ FactorSource factor_source(const Config& config, const SiteSettings& flags, Inst
     // A period with no dates in it is no reason to call a provider.
     const Period wanted = period.begin.since_epoch < units::day ? Period{} : period;
     Warnings own;
-    Site site = TRY(configured_site(config, flags, {wanted, now}, own));
+    bool fell_short = false;
+    Site site = TRY(configured_site(config, flags, {wanted, now, &fell_short}, own));
     Factors factors = factors_of(std::move(site), period, config.accounting,
                                  TRY(load_catalog(config.catalogs)), models);
+    factors.provisional = fell_short;
     // With no site at all, the output itself says what is assumed.
     if (!factors.named && !flags.site && !config.accounting.has_site) own.clear();
     for (const std::string& warning : own) {

@@ -101,6 +101,7 @@ class Refresh {
       load(folder->path());
     }
     fetch_what_is_due();
+    if (window_.fell_short != nullptr && !problems_.empty()) *window_.fell_short = true;
     if (!folder || calls_ == 0) return;
     const auto saved = folder->replace(file_name_, compact(to_record(cache_)), {});
     if (!saved) problems_.insert(saved.error().message);

@@ -11,6 +11,8 @@ namespace joulepod {
 struct LiveWindow {
   Period period;
   Instant now;
+  /// If given, it is set when a provider fails to give all that is asked of it.
+  bool* fell_short = nullptr;
 };
 
 /// `fallback` fills the rest, if it is on the same basis.

@@ -237,6 +237,15 @@ TEST_F(Providers, NothingCallsOutUnasked) {
   EXPECT_THAT(server.requests(), IsEmpty());
 }
 
+TEST_F(Providers, APeriodIsNotClosedOnWhatStandsInForAProvider) {
+  const Words close{"report", "--period", "2024-07-07", "--close"};
+  server.play([](const Asked&) { return Reply{"{}", 503}; });
+  configure("grid", "uk-carbon-intensity");
+  EXPECT_THAT(books.run(close).err, HasSubstr("a provider did not answer"));
+  EXPECT_EQ(books.run({"report", "--period", "2024-07-07", "--json"}).json()["closed"], false);
+  EXPECT_EQ(books.run(close + flat_site).status, 0);
+}
+
 TEST_F(Providers, AJobLongerThanTheProvidersForecastIsMarkedPastItsEnd) {
   configure("grid", "uk-carbon-intensity");
   const JsonInput answer = run(when({"--duration", "60h", "--json"})).json();
