@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "core/quantity.hpp"
 #include "core/result.hpp"
 #include "core/text.hpp"
 
@@ -31,6 +32,11 @@ class Metrics {
                            replace_all(replace_all(printable(text), "\\", "\\\\"), "\"", "\\\""));
     }
     family += fmt::format("joulepod_{}{}{} {}\n", name, pairs, pairs.empty() ? "" : "}", *value);
+  }
+
+  void add_watts(std::string_view name, std::string_view help, std::optional<Power> power,
+                 Labels labels = {}) {
+    if (power) add(name, help, *power / units::W, labels);
   }
 
   [[nodiscard]] std::string text() const {

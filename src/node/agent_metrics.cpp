@@ -18,9 +18,6 @@ Result<void> AgentMetrics::listen(const ListenAddress& address) {
 
 void AgentMetrics::show(const NodeReport& report, std::optional<bool> server_connected) {
   if (!server_) return;
-  const auto watts = [](std::optional<Power> power) {
-    return power ? std::optional(*power / units::W) : std::nullopt;
-  };
   Metrics metrics;
   metrics.add("agent_simulated", "1 if the GPUs are simulated.", report.simulated);
   metrics.add("agent_jobs", "Jobs on the node.", report.jobs.size());
@@ -32,13 +29,13 @@ void AgentMetrics::show(const NodeReport& report, std::optional<bool> server_con
   for (const GpuStatus& gpu : report.gpus) {
     const std::string index = std::to_string(gpu.identity.index);
     const Metrics::Labels labels{{"gpu", index}, {"uuid", gpu.identity.uuid}};
-    metrics.add("gpu_power_watts", "Measured power.", watts(gpu.power), labels);
-    metrics.add("gpu_power_limit_watts", "The power limit that is set.", watts(gpu.applied.limit),
-                labels);
-    metrics.add("gpu_enforced_power_limit_watts", "The power limit in force.",
-                watts(gpu.enforced_limit), labels);
-    metrics.add("gpu_baseline_power_limit_watts", "The power limit that joulepod returns to.",
-                watts(gpu.baseline.limit), labels);
+    metrics.add_watts("gpu_power_watts", "Measured power.", gpu.power, labels);
+    metrics.add_watts("gpu_power_limit_watts", "The power limit that is set.", gpu.applied.limit,
+                      labels);
+    metrics.add_watts("gpu_enforced_power_limit_watts", "The power limit in force.",
+                      gpu.enforced_limit, labels);
+    metrics.add_watts("gpu_baseline_power_limit_watts", "The power limit that joulepod returns to.",
+                      gpu.baseline.limit, labels);
     metrics.add("gpu_in_sync", "1 if the GPU has what it should.",
                 !gpu.error && gpu.applied == gpu.wanted, labels);
     metrics.add("gpu_profile_info", "The profile that wins.", 1,

@@ -25,9 +25,6 @@ Answer get_health(const Call& call) {
 Answer get_metrics(const Call& call) {
   const ClusterService& service = call.service;
   const std::vector<SeenNode> nodes = service.fleet.nodes();
-  const auto watts = [](std::optional<Power> power) {
-    return power ? std::optional(*power / units::W) : std::nullopt;
-  };
   Metrics metrics;
   std::map<std::string, int> profiles;
   int busy = 0;
@@ -37,8 +34,8 @@ Answer get_metrics(const Call& call) {
                 {{"node", node.name}});
     metrics.add("node_in_sync", "1 if the node has applied its policy.",
                 node.health == Health::applied, {{"node", node.name}});
-    metrics.add("node_gpu_power_watts", "Measured power of the node's GPUs.",
-                watts(node.gpu_power()), {{"node", node.name}});
+    metrics.add_watts("node_gpu_power_watts", "Measured power of the node's GPUs.",
+                      node.gpu_power(), {{"node", node.name}});
     if (!node.reporting()) continue;
     for (const GpuStatus& gpu : node.report->gpus) ++profiles[gpu.profile];
     busy += node.busy_gpus();
@@ -62,10 +59,10 @@ Answer get_metrics(const Call& call) {
   const Instant now = wall_clock();
   const auto factors = service.recent_factors();
   const Multipliers each = factors->mean_over({now, now});
-  metrics.add("cluster_gpu_power_watts", "Measured power of the reporting nodes' GPUs.",
-              watts(power.gpus));
-  metrics.add("cluster_it_power_watts",
-              "GPUs and hosts of the reporting nodes; hosts may be estimated.", watts(power.it));
+  metrics.add_watts("cluster_gpu_power_watts", "Measured power of the reporting nodes' GPUs.",
+                    power.gpus);
+  metrics.add_watts("cluster_it_power_watts",
+                    "GPUs and hosts of the reporting nodes; hosts may be estimated.", power.it);
   metrics.add("pue_ratio", "Estimated facility power over IT power.", each.facility);
   if (power.it)
     metrics.add("cluster_facility_power_watts", "Estimated power with cooling and losses.",
