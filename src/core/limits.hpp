@@ -8,36 +8,70 @@
 /// Input past these limits is refused. docs/formats.md states them for users.
 namespace joulepod::limits {
 
+// Files
 inline constexpr std::size_t data_file_bytes = std::size_t{64} << 20;
 inline constexpr std::size_t settings_file_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t history_file_bytes = std::size_t{1} << 30;
-inline constexpr std::size_t comment_bytes = 16'384;
-inline constexpr std::size_t profile_request_bytes = 1024;
-inline constexpr std::size_t estimate_bytes = 4096;
-inline constexpr std::size_t agent_request_bytes = 16'384;
-inline constexpr std::size_t name_bytes = 255;
-inline constexpr int included_files = 256;
-inline constexpr int listed_jobs = 1'000'000;
-inline constexpr std::size_t request_body_bytes = 256 << 10;
-inline constexpr std::size_t agent_report_bytes = 4 << 20;
-inline constexpr unsigned connections = 10'000;
-inline constexpr double requests_a_second_by_address = 500;
-inline constexpr double requests_a_second_by_caller = 50;
-inline constexpr std::size_t node_groups = 4096;
-inline constexpr std::size_t power_limits = 4096;
-inline constexpr Power site_power = 1e7 * units::kW;
 inline constexpr int json_depth = 32;
 inline constexpr int toml_key_depth = 256;
 inline constexpr std::size_t table_columns = 1024;
 inline constexpr std::size_t table_rows = 2'000'000;
-inline constexpr std::size_t runs = 50'000;
-inline constexpr int nodes = 32'768;
-inline constexpr int gpus = 262'144;
-inline constexpr Duration planning_window = 3660 * units::day;
+/// A table's header is looked for in so many rows.
+inline constexpr std::size_t title_rows = 200;
+
+// Times
 inline constexpr int first_year = 1970;
 inline constexpr int last_year = 2199;
+inline constexpr Duration planning_window = 3660 * units::day;
+inline constexpr Duration report_period = 3 * planning_window;
+inline constexpr Duration replay_length = 50 * 365 * units::day;
+/// How long a job may be held back for a cleaner grid.
+inline constexpr Duration deferral = 7 * units::day;
+
+// Clusters
+inline constexpr int nodes = 32'768;
+inline constexpr int gpus = 262'144;
+inline constexpr Power site_power = 1e7 * units::kW;
+inline constexpr std::size_t name_bytes = 255;
+inline constexpr int included_files = 256;
+inline constexpr int listed_jobs = 1'000'000;
+
+// What a job or a user may ask of a node
+inline constexpr std::size_t comment_bytes = 16'384;
+inline constexpr std::size_t profile_request_bytes = 1024;
+inline constexpr std::size_t estimate_bytes = 4096;
+inline constexpr std::size_t agent_request_bytes = 16'384;
+inline constexpr std::size_t agent_callers = 256;
+inline constexpr int agent_callers_for_each_user = 8;
+inline constexpr Duration agent_request_time = 2 * units::s;
+inline constexpr int runs_for_each_user = 64;
+
+// The server
+inline constexpr std::size_t request_body_bytes = 256 << 10;
+inline constexpr std::size_t agent_report_bytes = 4 << 20;
+inline constexpr unsigned connections = 10'000;
+inline constexpr unsigned connections_for_each_address = 256;
+inline constexpr unsigned idle_connection_seconds = 30;
+inline constexpr double requests_a_second_by_address = 500;
+inline constexpr double request_burst_by_address = 10'000;
+inline constexpr double requests_a_second_by_caller = 50;
+inline constexpr double request_burst_by_caller = 200;
+inline constexpr int slow_requests_at_once = 2;
+inline constexpr std::size_t slow_requests_waiting = 64;
+inline constexpr int grants_for_each_user = 32;
+inline constexpr int jobs_in_an_answer = 100'000;
+inline constexpr Duration server_planning_window = 90 * units::day;
+inline constexpr std::size_t node_groups = 4096;
+inline constexpr std::size_t power_limits = 4096;
+
+/// To a grid or weather provider, by one command.
+inline constexpr int provider_calls = 120;
 
 // Jobs
+inline constexpr int model_layers = 4096;
+/// Any other size of a model, a sequence or a batch.
+inline constexpr int model_dimension = 1 << 24;
+inline constexpr std::size_t runs = 50'000;
 inline constexpr int sync_interval = 100'000;
 inline constexpr double batch_requests = 1e15;
 inline constexpr std::size_t demand_steps = 1440;
