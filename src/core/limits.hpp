@@ -13,7 +13,9 @@ inline constexpr std::size_t data_file_bytes = std::size_t{64} << 20;
 inline constexpr std::size_t settings_file_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t history_file_bytes = std::size_t{1} << 30;
 inline constexpr int json_depth = 32;
+inline constexpr std::size_t json_values = 10'000'000;
 inline constexpr int toml_key_depth = 256;
+inline constexpr std::size_t table_cell_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t table_columns = 1024;
 inline constexpr std::size_t table_rows = 2'000'000;
 /// A table's header is looked for in so many rows.
