@@ -50,7 +50,7 @@ void add_pod_design(const Command& pod) {
   command.option("--hosts", "LIST", "The nodes' names, such as dgx[001-127]", arguments->hosts);
   command.option("--adapters", "LIST", "A node's adapters by rail, such as mlx5_[0-7]",
                  arguments->adapters);
-  command.option("--output", "FOLDER",
+  command.option("--output", "DIR",
                  "Write the cluster file, cable list, topology.conf, ibsim net file and drawings",
                  arguments->output);
   command.option("--html", "FILE", "Write the design and its drawings as one self-contained page",

@@ -91,10 +91,7 @@ ManagementRules read_management(const TomlTable& file) {
 Result<SystemSpec> closest_described(const SystemSpec& system, const TomlTable& file,
                                      const Catalog& catalog) {
   const auto likeness = [&](const SystemSpec& other) {
-    const auto spans_nodes = [](const SystemSpec& s) {
-      return s.gpu.nvlink_domain > s.gpus_per_node;
-    };
-    return std::pair(spans_nodes(other) == spans_nodes(system),
+    return std::pair(is_rack_scale(other) == is_rack_scale(system),
                      other.gpu.generation == system.gpu.generation);
   };
   std::vector<SystemSpec> described;
@@ -136,7 +133,6 @@ Result<Blueprint> blueprint_for(const SystemSpec& system) {
       .switch_links_per_cage = cabling.get("links_per_cage", parse_size).value_or(1),
       .adapters = table.list("adapters"),
       .section_units = table.get("section_units", parse_size),
-      .two_tier_units = table.get("two_tier_units", parse_size),
       .reaches = read_reaches(cabling.table("reach_m")),
       .floor = read_floor(file.table("floor")),
       .storage = std::move(storage),

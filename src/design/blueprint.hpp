@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/named.hpp"
-#include "hardware/catalog.hpp"
+#include "pod/cluster.hpp"
 
 // How a system is built into a pod. catalog/design.toml gives each constant with its source.
 namespace joulepod {
@@ -89,19 +89,14 @@ struct Blueprint {
   std::vector<std::string> adapters;
   /// In three tiers, the units that share spines. Where it is not fixed, it follows from the size.
   std::optional<int> section_units;
-  /// Set where a third tier comes before the spines' ports run out.
-  std::optional<int> two_tier_units;
   std::vector<Reach> reaches;
   FloorRules floor;
   StorageRules storage;
   ManagementRules management;
 
-  /// One NVLink domain fills a rack, which cannot be split.
-  [[nodiscard]] bool rack_scale() const { return system.gpu.nvlink_domain > system.gpus_per_node; }
+  [[nodiscard]] bool rack_scale() const { return is_rack_scale(system); }
 };
 
 Result<Blueprint> blueprint_for(const SystemSpec& system);
-
-constexpr int divide_up(int count, int size) { return (count + size - 1) / size; }
 
 }  // namespace joulepod

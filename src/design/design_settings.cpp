@@ -7,10 +7,6 @@
 namespace joulepod {
 namespace {
 
-bool names_cluster_file(const Setting& cluster) {
-  return file_exists(cluster.text) || lower(cluster.text).ends_with(".toml");
-}
-
 Result<Length> altitude_of(const DesignSettings& settings, Warnings& warnings) {
   if (settings.altitude) return settings.altitude->read(parse_altitude);
   if (!settings.site) return Length{};
@@ -42,7 +38,7 @@ Result<DesignRequest> read_design_request(const DesignSettings& settings, Warnin
       TRY(settings.catalog ? load_catalog({settings.catalog->path()}) : load_catalog());
   const Setting& spec = *settings.cluster;
   const bool sized_by_power =
-      settings.power && !contains(spec.text, ":") && !names_cluster_file(spec);
+      settings.power && !contains(spec.text, ":") && !is_cluster_file(spec.text);
   const Cluster cluster =
       TRY(located(spec.place, load_cluster(spec.text + (sized_by_power ? ":1" : ""), catalog)));
   DesignRequest request{.system = cluster.system, .oversubscription = cluster.oversubscription};
@@ -51,7 +47,8 @@ Result<DesignRequest> read_design_request(const DesignSettings& settings, Warnin
   TRY(update(settings.rack_power, parse_power, request.rack_limit));
   TRY(update(settings.rack_air, parse_power, request.rack_air));
   TRY(update(settings.storage, parse_text, request.storage_tier));
-  TRY(update(settings.oversubscription, number_in(1, 64), request.oversubscription));
+  TRY(update(settings.oversubscription, number_in(1, limits::oversubscription),
+             request.oversubscription));
   request.altitude = TRY(altitude_of(settings, warnings));
   return request;
 }

@@ -106,15 +106,14 @@ Result<FatTree> size_fat_tree(const Blueprint& blueprint, int nodes, double over
   const int spare_ports = ports - tree.nodes_per_cell - tree.leaf_uplinks;
   if (spare_ports < 0) {
     return bad_input(
-        "{} nodes and {} uplinks need more than the {} ports of a {}; lower "
-        "nodes_per_unit",
+        "{} nodes and {} uplinks need more than the {} ports of a {}; lower nodes_per_unit",
         tree.nodes_per_cell, tree.leaf_uplinks, ports, system.fabric_switch.name);
   }
   tree.ufm_in_node_ports = spare_ports == 0 && nodes < tree.cells * tree.nodes_per_cell;
   if (spare_ports > 0 || tree.ufm_in_node_ports)
     tree.ufm_links = std::min(blueprint.management.ufm_links, tree.rails);
 
-  if (tree.leaves() <= ports && tree.units <= blueprint.two_tier_units.value_or(tree.units)) {
+  if (tree.leaves() <= ports && switch_tiers(system, tree.units) == 2) {
     tree.groups = {{.cells = tree.cells,
                     .rails = tree.rails,
                     .spines = spines_for(tree.leaf_spine_cables(), ports, tree.leaf_uplinks)}};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <vector>
@@ -31,6 +32,10 @@ struct FloorPlan {
   int rows_abreast = 1;
   /// For each role, the index in `racks` of each of its devices, in their order.
   std::map<RackRole, std::vector<int>> rack_of;
+
+  [[nodiscard]] std::ptrdiff_t racks_of_nodes() const {
+    return std::ranges::count_if(racks, [](const PodRack& r) { return r.holds(RackRole::node); });
+  }
 };
 
 /// Racks of nodes hold `nodes_per_rack`. Others are filled up to their height and `rack_limit`.

@@ -28,8 +28,7 @@ StorageFabric size_storage(const Blueprint& blueprint, const FatTree& tree,
   // No one switch may cut off a node or an appliance, so there are two leaves at least.
   const int unit_nodes = std::min(tree.nodes, blueprint.system.nodes_per_unit);
   const int appliance_links = storage.appliances * rules.appliance_links;
-  storage.leaves_per_unit = std::max(2, divide_up(unit_nodes * rules.node_links, down));
-  storage.node_leaves = tree.units * storage.leaves_per_unit;
+  storage.node_leaves = tree.units * std::max(2, divide_up(unit_nodes * rules.node_links, down));
   storage.appliance_leaves = std::max(2, divide_up(appliance_links, uplinks));
 
   const int leaves = storage.node_leaves + storage.appliance_leaves;

@@ -12,7 +12,6 @@ struct StorageFabric {
   /// The most that one node should get.
   Bandwidth node_read, node_write;
   int appliances = 0;
-  int leaves_per_unit = 0;
   int node_leaves = 0;
   int appliance_leaves = 0;
   int spines = 0;

@@ -4,11 +4,13 @@
 
 namespace joulepod {
 
+int switch_tiers(const SystemSpec& system, int unit_count) {
+  if (is_rack_scale(system) && unit_count > 1) return 3;
+  return unit_count * system.gpus_per_node <= system.fabric_switch.ports ? 2 : 3;
+}
+
 int Cluster::tiers() const {
-  if (nodes == 1) return 0;
-  const int leaves =
-      (nodes + system.nodes_per_unit - 1) / system.nodes_per_unit * system.gpus_per_node;
-  return leaves <= system.fabric_switch.ports ? 2 : 3;
+  return nodes == 1 ? 0 : switch_tiers(system, divide_up(nodes, system.nodes_per_unit));
 }
 
 double Cluster::spine_share() const {

@@ -6,6 +6,17 @@
 
 namespace joulepod {
 
+constexpr int divide_up(int count, int size) { return (count + size - 1) / size; }
+
+/// Whether one NVLink domain fills a rack of nodes, which cannot be split.
+inline bool is_rack_scale(const SystemSpec& system) {
+  return system.gpu.nvlink_domain > system.gpus_per_node;
+}
+
+/// Tiers of switches for so many scalable units: two while a spine reaches every leaf, else three.
+/// Units of NVLink racks each have their own spines, so two of them already need cores.
+int switch_tiers(const SystemSpec& system, int unit_count);
+
 /// What faults leave of the links, as shares of a sound fabric's rates. A collective runs at the
 /// pace of its slowest ring, so the worst link counts, and a job is taken to cross it.
 struct LinkHealth {
@@ -31,9 +42,9 @@ struct Cluster {
 
   [[nodiscard]] int gpus() const { return nodes * system.gpus_per_node; }
   [[nodiscard]] int nodes_for(int job_gpus) const {
-    return (job_gpus + system.gpus_per_node - 1) / system.gpus_per_node;
+    return divide_up(job_gpus, system.gpus_per_node);
   }
-  /// Tiers of switches: none for a lone node, two while a spine reaches every leaf, else three.
+  /// Tiers of switches; none for a lone node.
   [[nodiscard]] int tiers() const;
   /// The share of an adapter's rate that a GPU gets through the spines.
   [[nodiscard]] double spine_share() const;

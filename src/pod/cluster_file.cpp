@@ -12,12 +12,26 @@ namespace {
 constexpr int cluster_file_version = 1;
 constexpr double least_link_share = 0.001;
 
+Result<Cluster> read_cluster_file(const std::string& path, Catalog catalog) {
+  const TomlTable file = TRY(TomlTable::read(path));
+  catalog.add(file);
+  const TomlTable table = file.table("cluster");
+  table.require("system");
+  table.require("nodes");
+  const ClusterTable stated = ClusterTable::read(table, catalog);
+  TRY(file.finish());
+  return stated.applied_to({});
+}
+
+}  // namespace
+
 Result<Cluster> reference_cluster(const SystemSpec& system, int nodes) {
+  if (nodes > limits::nodes) return bad_input("more than the limit of {} nodes", limits::nodes);
   if (nodes * system.gpus_per_node > limits::gpus) {
     return bad_input("more than the limit of {} GPUs", limits::gpus);
   }
   const TomlTable storage = TRY(TomlTable::built_in("fabric.toml")).table("storage");
-  const int units = (nodes + system.nodes_per_unit - 1) / system.nodes_per_unit;
+  const int units = divide_up(nodes, system.nodes_per_unit);
   return Cluster{.name = fmt::format("{}:{}", system.name, nodes),
                  .system = system,
                  .nodes = nodes,
@@ -25,38 +39,45 @@ Result<Cluster> reference_cluster(const SystemSpec& system, int nodes) {
                                            units * storage.need("unit_write", parse_bandwidth))};
 }
 
-Result<Cluster> read_cluster_file(const std::string& path, Catalog catalog) {
-  const TomlTable file = TRY(TomlTable::read(path));
-  catalog.add(file);
-  const TomlTable table = file.table("cluster");
-  const SystemSpec system = table.need(
-      "system", [&](std::string_view name) { return find_named(catalog.systems, name, "system"); });
-  const int nodes = table.need("nodes", integer_in(1, limits::nodes));
-  const auto name = table.get("name", parse_text);
-  const auto oversubscription =
-      table.get("oversubscription", number_in(1, limits::oversubscription));
-  const auto storage_write = table.get("storage_write", parse_bandwidth);
+ClusterTable ClusterTable::read(const TomlTable& table, const Catalog& catalog) {
+  const auto find_system = [&](std::string_view text) {
+    return find_named(catalog.systems, text, "system");
+  };
   table.get("version", integer_in(1, cluster_file_version));
-  LinkHealth health;
   const TomlTable links = table.table("links");
-  links.update("slowest_rail", share_in(least_link_share, 1), health.rail);
-  links.update("weakest_uplinks", share_in(least_link_share, 1), health.uplinks);
-  TRY(file.finish());
+  return {.system = table.get("system", find_system),
+          .nodes = table.get("nodes", integer_in(1, limits::nodes)),
+          .name = table.get("name", parse_text),
+          .oversubscription = table.get("oversubscription", number_in(1, limits::oversubscription)),
+          .storage_write = table.get("storage_write", parse_bandwidth),
+          .slowest_rail = links.get("slowest_rail", share_in(least_link_share, 1)),
+          .weakest_uplinks = links.get("weakest_uplinks", share_in(least_link_share, 1)),
+          .place = table.where("nodes")};
+}
 
-  Cluster cluster = TRY(located(table.where("nodes"), reference_cluster(system, nodes)));
+Result<Cluster> ClusterTable::applied_to(Cluster cluster) const {
+  const double ratio = oversubscription.value_or(cluster.oversubscription);
+  const LinkHealth health{slowest_rail.value_or(cluster.health.rail),
+                          weakest_uplinks.value_or(cluster.health.uplinks)};
+  if (system || nodes) {
+    cluster = TRY(located(
+        place, reference_cluster(system.value_or(cluster.system), nodes.value_or(cluster.nodes))));
+  }
   cluster.name = printable(name.value_or(cluster.name));
-  cluster.oversubscription = oversubscription.value_or(1);
+  cluster.oversubscription = ratio;
   cluster.storage_write = storage_write.value_or(cluster.storage_write);
   cluster.health = health;
   return cluster;
 }
 
-}  // namespace
+bool is_cluster_file(const std::string& path) {
+  return file_exists(path) || lower(path).ends_with(".toml");
+}
 
 Result<Cluster> load_cluster(const std::string& spec, const Catalog& catalog,
                              const std::string& from) {
   const std::string path = path_beside(from, spec);
-  if (file_exists(path) || lower(spec).ends_with(".toml")) return read_cluster_file(path, catalog);
+  if (is_cluster_file(path)) return read_cluster_file(path, catalog);
   const auto colon = spec.rfind(':');
   const SystemSpec system = TRY(find_named(catalog.systems, spec.substr(0, colon), "system"));
   if (colon == std::string::npos) {

@@ -1,11 +1,36 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "pod/cluster.hpp"
 #include "pod/collective.hpp"
 
 namespace joulepod {
+
+/// The reference architecture at this size, with sound links. Fails past the limits.
+Result<Cluster> reference_cluster(const SystemSpec& system, int nodes);
+
+/// What a [cluster] table states.
+struct ClusterTable {
+  std::optional<SystemSpec> system;
+  std::optional<int> nodes;
+  std::optional<std::string> name;
+  std::optional<double> oversubscription;
+  std::optional<Bandwidth> storage_write;
+  std::optional<double> slowest_rail;
+  std::optional<double> weakest_uplinks;
+  /// The line of `nodes`, for messages.
+  std::string place;
+
+  /// Mistakes are reported by the file's `finish`.
+  static ClusterTable read(const TomlTable& table, const Catalog& catalog);
+  /// The cluster with these changes. Another system or size brings its own name and storage.
+  [[nodiscard]] Result<Cluster> applied_to(Cluster cluster) const;
+};
+
+/// Whether a cluster is given as a file, and not as "SYSTEM:NODES".
+bool is_cluster_file(const std::string& path);
 
 /// `spec` is "SYSTEM:NODES", or a cluster file. A relative path starts beside the file `from`.
 Result<Cluster> load_cluster(const std::string& spec, const Catalog& catalog,

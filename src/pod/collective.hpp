@@ -1,12 +1,12 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "pod/cluster.hpp"
 
 // The cost of NCCL's collectives as latency + bytes / bandwidth (Thakur, Rabenseifner and Gropp
 // 2005).
-#include <string>
-#include <vector>
-
 namespace joulepod {
 
 /// What a collective sees of the interconnect. Bandwidths are achieved rates for one GPU, each way.

@@ -52,34 +52,17 @@ Result<std::optional<Cluster>> read_cluster(const TomlTable& file, Catalog catal
   catalog.add(file);
   const OptionalSetting named = setting_in(file.table("plan"), "cluster");
   const TomlTable table = file.table("cluster");
-  const auto system = table.get(
-      "system", [&](std::string_view name) { return find_named(catalog.systems, name, "system"); });
-  const auto nodes = table.get("nodes", integer_in(1, limits::nodes));
-  const auto name = table.get("name", parse_text);
-  const auto oversubscription = table.get("oversubscription", number_in(1, 64));
-  const auto storage_write = table.get("storage_write", parse_bandwidth);
-  if (!named && (system || nodes)) {
+  const ClusterTable stated = ClusterTable::read(table, catalog);
+  if (!named && (stated.system || stated.nodes)) {
     table.require("system");
     table.require("nodes");
   }
   TRY(file.check_values());
-  if (!named && !system) return std::nullopt;
+  if (!named && !stated.system) return std::nullopt;
 
   Cluster cluster;
   if (named) cluster = TRY(located(named->place, load_cluster(named->text, catalog, named->file)));
-  if (system || nodes) {
-    catalog.systems = {system.value_or(cluster.system)};
-    const std::string spec =
-        fmt::format("{}:{}", catalog.systems.front().name, nodes.value_or(cluster.nodes));
-    Cluster resized = TRY(located(table.where("nodes"), load_cluster(spec, catalog)));
-    resized.oversubscription = cluster.oversubscription;
-    resized.health = cluster.health;
-    cluster = std::move(resized);
-  }
-  cluster.name = printable(name.value_or(cluster.name));
-  cluster.oversubscription = oversubscription.value_or(cluster.oversubscription);
-  cluster.storage_write = storage_write.value_or(cluster.storage_write);
-  return cluster;
+  return TRY(stated.applied_to(std::move(cluster)));
 }
 
 /// The profile changes the computing as it does that of the cluster's own GPUs.

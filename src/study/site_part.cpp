@@ -101,15 +101,21 @@ std::optional<Weather> read_cosine_weather(const TomlTable& kinds, const Optiona
 }
 
 /// A misspelling of one of the study's own names would be taken for that of a built-in site.
-Result<void> check_spelling(const TomlTable& own, const OptionalSetting& setting,
-                            std::string_view what, const Error& error) {
-  if (!setting || !error.message.starts_with(setting->place + ": unknown site")) return {};
-  if (own.keys().empty()) return {};
+Result<void> check_spelling(const TomlTable& own, const SiteSettings& settings,
+                            OptionalSetting SiteSettings::*series, std::string_view what) {
+  const OptionalSetting& setting = settings.*series;
+  if (!setting || own.keys().empty() || file_exists(setting->path())) return {};
+  SiteSettings alone;
+  alone.*series = setting;
+  Warnings ignored;
+  const Result<Site> site = load_site(alone, 0, ignored);
+  if (site) return {};
   if (const auto close = nearest(setting->text, own.keys())) {
     return bad_input("{}: unknown {} {}; did you mean {}?", setting->place, what,
                      quote(setting->text), quote(*close));
   }
-  return bad_input("{} (the study's own are {})", error.message, printable(join(own.keys(), ", ")));
+  return bad_input("{} (the study's own are {})", site.error().message,
+                   printable(join(own.keys(), ", ")));
 }
 
 }  // namespace
@@ -129,9 +135,11 @@ Result<SitePart> read_site_part(const TomlTable& file, Warnings& warnings) {
   // The hardware's liquid fraction differs from job to job, so it is filled in later.
   constexpr double unstated = -1;
   Result<Site> site = load_site(settings, unstated, warnings, {}, given);
-  if (!site) {
-    TRY(check_spelling(file.table("grids"), settings.grid, "grid", site.error()));
-    TRY(check_spelling(file.table("weather"), settings.weather, "weather", site.error()));
+  if (!site && !given.grid) {
+    TRY(check_spelling(file.table("grids"), settings, &SiteSettings::grid, "grid"));
+  }
+  if (!site && !given.weather) {
+    TRY(check_spelling(file.table("weather"), settings, &SiteSettings::weather, "weather"));
   }
   SitePart part{.site = TRY(std::move(site))};
   if (part.site.grid) part.grid = settings.grid ? settings.grid->text : settings.site->text;

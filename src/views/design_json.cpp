@@ -60,8 +60,7 @@ Json design_management_json(const Inventory& inventory) {
 Json design_racks_json(const PodDesign& design) {
   const std::vector<PodRack>& racks = design.floor.racks;
   return {{"total", racks.size()},
-          {"for_nodes",
-           std::ranges::count_if(racks, [](const PodRack& r) { return r.holds(RackRole::node); })},
+          {"for_nodes", design.floor.racks_of_nodes()},
           {"nodes_per_rack", design.nodes_per_rack},
           {"limit_kw", design.rack_limit / units::kW},
           {"highest_peak_kw", std::ranges::max(racks, {}, &PodRack::peak).peak / units::kW}};

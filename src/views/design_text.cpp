@@ -80,8 +80,7 @@ std::string design_liquid(const PodDesign& design) {
 
 Sheet design_room_sheet(const PodDesign& design) {
   const StorageFabric& storage = design.inventory.storage;
-  const auto of_nodes = std::ranges::count_if(
-      design.floor.racks, [](const PodRack& rack) { return rack.holds(RackRole::node); });
+  const auto of_nodes = design.floor.racks_of_nodes();
   return {
       .align = "ll",
       .rows = {
@@ -162,7 +161,7 @@ std::string design_text(const PodDesign& design, const std::vector<std::string>&
   text += '\n';
   for (const std::string& note : design_notes(design)) text += wrapped(note, "- ", "  ");
   if (written.empty())
-    return text + "\nAdd --output FOLDER for the cable list, topology.conf, drawings and more.\n";
+    return text + "\nAdd --output DIR for the cable list, topology.conf, drawings and more.\n";
   return text + '\n' + wrapped("Wrote " + printable(join(written, ", ")) + '.', "", "  ");
 }
 

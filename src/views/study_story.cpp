@@ -169,9 +169,8 @@ std::string communication_words(const Findings& findings) {
   const auto& carbon = findings.year.communication;
   if (!carbon) return "With no grid, the carbon of communication time is unknown.";
   return fmt::format(
-      "One more accelerator-hour of communication emits {:.3g} kg at the accelerator, and {:.3g} "
-      "kg "
-      "at the meter with its host and the PUE, on the year's mean of {}.",
+      "One more accelerator-hour of communication emits {:.3g} kg at the accelerator, and "
+      "{:.3g} kg at the meter with its host and the PUE, on the year's mean of {}.",
       carbon->at_accelerator / units::kg, carbon->at_meter / units::kg, format(carbon->intensity));
 }
 
@@ -199,8 +198,7 @@ std::vector<std::string> study_notes(const StudyView& view) {
     const Rack& rack = *view.findings->rack;
     notes.push_back(
         fmt::format("A rack of {} needs a liquid fraction of at least {:.4f}, as air carries {}. "
-                    "{} points fall "
-                    "short, and are left out of the lowest, highest and fastest.",
+                    "{} points fall short, and are left out of the lowest, highest and fastest.",
                     format(rack.power), rack.least_liquid_fraction(), format(rack.air_limit),
                     whole(summary.racks_too_hot)));
   }

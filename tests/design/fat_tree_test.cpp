@@ -32,6 +32,18 @@ PodDesign designed(const DesignRequest& request) {
   return must(design_pod(request, warnings));
 }
 
+TEST(FatTree, HasTheTiersThatThePlannerCounts) {
+  for (const std::string& name : every_system) {
+    const SystemSpec system = system_named(name);
+    for (int units = 1; units <= 20; ++units) {
+      const Cluster cluster{.system = system, .nodes = units * system.nodes_per_unit};
+      EXPECT_EQ(cluster.tiers(),
+                must(size_fat_tree(blueprint_named(name), cluster.nodes, 1)).tiers())
+          << name << ' ' << units;
+    }
+  }
+}
+
 TEST(FatTree, EqualsEveryRowOfNvidiasTables) {
   NEEDS_DATA();
   Table table =
