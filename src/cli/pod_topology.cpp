@@ -19,7 +19,7 @@ Result<Output> run(const PodTopologyArguments& arguments, Context& context) {
   const CheckReport report = TRY(check_fabric(request, warnings));
   const bool with_cluster = arguments.output || context.json;
   const TopologyFiles files = TRY(topology_files(request, report, with_cluster, warnings));
-  std::string text = arguments.blocks ? files.blocks : files.tree;
+  std::string text = arguments.blocks ? files.slurm.blocks : files.slurm.tree;
   if (arguments.output) text = TRY(write_topology_files(files, arguments.output->text));
   return Output{context.json ? to_text(topology_json(files, report, warnings)) : text};
 }

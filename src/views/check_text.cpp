@@ -24,8 +24,7 @@ std::string_view check_yardstick_words(Yardstick yardstick) {
       return "the fabric's own pattern";
     case Yardstick::design_counts:
       return "the design's counts and rates, and the fabric's own pattern, since its names or "
-             "ports "
-             "are not the design's";
+             "ports are not the design's";
     case Yardstick::design:
       return "the design, port by port";
     case Yardstick::cable_list:

@@ -54,20 +54,18 @@ Result<std::vector<TopologyUnit>> topology_units(const FabricGraph& graph, Warni
   const std::string_view remedy =
       "set each adapter's node description to \"HOST mlx5_N\", as rdma-ndd does, and dump again";
   if (units.empty()) return bad_input("no adapter in the fabric names its host; {}", remedy);
-  const std::string warning = fmt::format(
-      "{} adapters or hosts have no usable host name, and are left out of topology.conf; {}",
-      left_out, remedy);
-  if (left_out > 0 && std::ranges::find(warnings, warning) == warnings.end())
-    warnings.push_back(warning);
+  if (left_out > 0) {
+    warnings.push_back(fmt::format(
+        "{} adapters or hosts have no usable host name, and are left out of topology.conf; {}",
+        left_out, remedy));
+  }
   return units;
 }
 
-}  // namespace
-
-Result<std::string> topology_tree(const FabricGraph& graph, Warnings& warnings) {
+std::string topology_tree(const std::vector<TopologyUnit>& units) {
   std::string text = "# Written by joulepod, for TopologyPlugin=topology/tree.\n";
   std::map<int, std::map<std::size_t, std::vector<std::string>>> islands;
-  for (const TopologyUnit& unit : TRY(topology_units(graph, warnings))) {
+  for (const TopologyUnit& unit : units) {
     text += fmt::format("# {}\nSwitchName={} Nodes={}\n", unit.leaves, unit.name,
                         compress_hosts(unit.hosts));
     islands[unit.island][unit.section].push_back(unit.name);
@@ -76,9 +74,9 @@ Result<std::string> topology_tree(const FabricGraph& graph, Warnings& warnings) 
   int cores = 0;
   for (const auto& [island, sections] : islands) {
     std::vector<std::string> below;
-    for (const auto& [section, units] : sections) {
+    for (const auto& [section, names] : sections) {
       below.push_back(fmt::format("spines{:02}", ++spines));
-      text += fmt::format("SwitchName={} Switches={}\n", below.back(), compress_hosts(units));
+      text += fmt::format("SwitchName={} Switches={}\n", below.back(), compress_hosts(names));
     }
     if (below.size() > 1)
       text += fmt::format("SwitchName=cores{:02} Switches={}\n", ++cores, compress_hosts(below));
@@ -86,20 +84,33 @@ Result<std::string> topology_tree(const FabricGraph& graph, Warnings& warnings) 
   return text;
 }
 
-Result<std::string> topology_blocks(const FabricGraph& graph, Warnings& warnings) {
-  const std::vector<TopologyUnit> units = TRY(topology_units(graph, warnings));
+std::string topology_blocks(const std::vector<TopologyUnit>& units) {
   std::string text = "# Written by joulepod, for TopologyPlugin=topology/block.\n";
-  std::size_t smallest = units.front().hosts.size();
   for (const TopologyUnit& unit : units) {
     text += fmt::format("# {}\nBlockName={} Nodes={}\n", unit.leaves, unit.name,
                         compress_hosts(unit.hosts));
-    smallest = std::min(smallest, unit.hosts.size());
   }
   // No block may be smaller than the first size, and each further one is a power of two times it.
+  const auto [smallest, largest] = std::ranges::minmax_element(
+      units, {}, [](const TopologyUnit& unit) { return unit.hosts.size(); });
+  const std::size_t base = smallest->hosts.size();
+  if (base < largest->hosts.size()) {
+    text += fmt::format(
+        "# Slurm refuses a block below the first size, so {} holds it to {}, not {}.\n"
+        "# Larger jobs may be split over blocks. Fill or remove the short blocks to raise it.\n",
+        smallest->name, base, largest->hosts.size());
+  }
   std::vector<std::string> sizes;
   for (std::size_t blocks = 1; blocks <= units.size(); blocks *= 2)
-    sizes.push_back(std::to_string(blocks * smallest));
+    sizes.push_back(std::to_string(blocks * base));
   return text + "BlockSizes=" + join(sizes, ",") + '\n';
+}
+
+}  // namespace
+
+Result<TopologyConf> topology_conf(const FabricGraph& graph, Warnings& warnings) {
+  const std::vector<TopologyUnit> units = TRY(topology_units(graph, warnings));
+  return TopologyConf{topology_tree(units), topology_blocks(units)};
 }
 
 }  // namespace joulepod

@@ -9,9 +9,12 @@
 // hosts, one for each rail, stand as one switch or one block.
 namespace joulepod {
 
-/// For TopologyPlugin=topology/tree.
-Result<std::string> topology_tree(const FabricGraph& graph, Warnings& warnings);
-/// For TopologyPlugin=topology/block.
-Result<std::string> topology_blocks(const FabricGraph& graph, Warnings& warnings);
+struct TopologyConf {
+  /// For TopologyPlugin=topology/tree, and for topology/block.
+  std::string tree;
+  std::string blocks;
+};
+
+Result<TopologyConf> topology_conf(const FabricGraph& graph, Warnings& warnings);
 
 }  // namespace joulepod

@@ -1,11 +1,9 @@
 #include "views/topology_files.hpp"
 
-#include <filesystem>
-
 #include "fabric/as_built.hpp"
 #include "fabric/wording.hpp"
 #include "views/check_views.hpp"
-#include "views/topology_conf.hpp"
+#include "views/folder_files.hpp"
 
 namespace joulepod {
 
@@ -19,9 +17,16 @@ Result<TopologyFiles> topology_files(const CheckRequest& request, const CheckRep
         fmt::format("the fabric has {}; `pod check` lists them", counted(errors, "error")));
   }
   TopologyFiles files;
-  files.tree = TRY(topology_tree(report.graph, warnings));
-  Warnings repeated;
-  files.blocks = TRY(topology_blocks(report.graph, repeated));
+  files.slurm = TRY(topology_conf(report.graph, warnings));
+  const std::vector<Device>& devices = report.graph.devices();
+  const auto dotted =
+      std::ranges::find_if(devices, [](const Device& d) { return contains(d.host, "."); });
+  if (dotted != devices.end()) {
+    warnings.push_back(
+        fmt::format("hosts such as {} are named with their domain; remove it from topology.conf "
+                    "unless NodeName in slurm.conf has it too",
+                    quote(dotted->host)));
+  }
   if (!with_cluster) return files;
   const auto cluster = cluster_as_built(report, request.system, request.catalog, warnings);
   if (cluster) {
@@ -33,17 +38,11 @@ Result<TopologyFiles> topology_files(const CheckRequest& request, const CheckRep
 }
 
 Result<std::string> write_topology_files(const TopologyFiles& files, const std::string& folder) {
-  // If the folder cannot be made, the first write says why.
-  std::error_code ignored;
-  std::filesystem::create_directories(folder, ignored);
-  std::vector<std::string> written;
-  const auto write = [&](const std::string& name, const std::string& text) {
-    written.push_back(name);
-    return write_text_file(std::filesystem::path(folder) / name, text);
-  };
-  TRY(write("topology.conf", files.tree));
-  TRY(write("topology-block.conf", files.blocks));
-  if (files.cluster) TRY(write("cluster.toml", *files.cluster));
+  std::vector<TextFile> texts{{"topology.conf", files.slurm.tree},
+                              {"topology-block.conf", files.slurm.blocks}};
+  if (files.cluster) texts.push_back({"cluster.toml", *files.cluster});
+  std::vector<std::string> written = TRY(write_into_folder(folder, texts));
+  for (std::string& path : written) path = file_name(path);
   return wrapped(fmt::format("Wrote {} in {}", some_of(written), printable(folder)));
 }
 
@@ -52,8 +51,8 @@ Json topology_json(const TopologyFiles& files, const CheckReport& report,
   const Json check = check_json(report);
   return {{"summary", check["summary"]},
           {"findings", check["findings"]},
-          {"topology_conf", files.tree},
-          {"topology_block_conf", files.blocks},
+          {"topology_conf", files.slurm.tree},
+          {"topology_block_conf", files.slurm.blocks},
           {"cluster_file", or_null(files.cluster)},
           {"warnings", warnings}};
 }

@@ -5,13 +5,13 @@
 
 #include "fabric/check.hpp"
 #include "formats/json.hpp"
+#include "views/topology_conf.hpp"
 
 namespace joulepod {
 
 /// What `pod topology` makes of a dump.
 struct TopologyFiles {
-  std::string tree;
-  std::string blocks;
+  TopologyConf slurm;
   /// Empty if it is not asked for, or the dump does not show what the hosts are.
   std::optional<std::string> cluster;
 };

@@ -119,6 +119,9 @@ TEST(PodDesignCommand, MakesABlockOfEachNvlinkRack) {
   EXPECT_THAT(
       contents_of(folder / "topology-block.conf"),
       AllOf(HasSubstr("BlockName=unit04 Nodes=tray[55-72]\n"), HasSubstr("BlockSizes=18,36,72\n")));
+  design_into(folder, {"--cluster", "dgx-gb200:20"});
+  EXPECT_THAT(contents_of(folder / "topology-block.conf"),
+              AllOf(HasSubstr("unit02 holds it to 2, not 18"), HasSubstr("BlockSizes=2,4\n")));
 }
 
 TEST(PodDesignCommand, SaysWhatToChangeWhenNothingFits) {

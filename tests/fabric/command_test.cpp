@@ -77,6 +77,12 @@ TEST_F(PodCommands, PredictUsesTheLinksAsTheyAre) {
   EXPECT_GT(step_time(), sound);
 }
 
+TEST_F(PodCommands, ADomainThatSlurmMayNotKnowIsWarnedOf) {
+  const std::string text = replace_all(fabric.ibnetdiscover(), " mlx5_", ".lab mlx5_");
+  EXPECT_THAT(joulepod({"pod", "topology", folder.write("dump.txt", text)}).err,
+              HasSubstr("NodeName"));
+}
+
 TEST_F(PodCommands, TheClusterFileHasTheAdaptersRate) {
   joulepod({"pod", "topology", dump(), "--system", "dgx-h100", "--output", folder.path()});
   EXPECT_THAT(contents_of(folder / "cluster.toml"), HasSubstr("nic = \"200Gb/s\""));
