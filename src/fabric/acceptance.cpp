@@ -43,17 +43,10 @@ bool is_benchmark_output(std::string_view text) {
 Result<Acceptance> judge_benchmarks(std::span<const TextFile> files, const TestedHardware& hardware,
                                     Warnings& warnings) {
   Acceptance acceptance;
-  if (files.empty()) return acceptance;
   const AcceptanceRules rules = TRY(load_acceptance_rules());
   auto& [verdicts, findings] = acceptance;
   // A job's log may hold the output of all three tools.
   for (const TextFile& file : files) {
-    if (!is_benchmark_output(file.text)) {
-      return bad_input(
-          "{}: not the output of nccl-tests, an OSU benchmark or dcgmi diag; save all "
-          "that the tool prints",
-          file.name);
-    }
     if (is_nccl_output(file.text)) {
       for (const NcclRun& run : TRY(read_nccl_output(file, warnings)))
         verdicts.push_back(judge_nccl(run, hardware, rules, findings));

@@ -44,7 +44,6 @@ std::optional<Bandwidth> expected_bus(NcclCollective collective, const Fabric& f
   switch (collective) {
     case NcclCollective::all_reduce:
       return 2 * moved / all_reduce(fabric, group, size);
-
     case NcclCollective::all_gather:
     case NcclCollective::reduce_scatter:
     case NcclCollective::broadcast:

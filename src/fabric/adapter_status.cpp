@@ -107,7 +107,7 @@ Result<std::vector<HostStatus>> read_adapter_status(const TextFile& file, Warnin
     const std::string_view prefix = scanner.until(":").value_or("");
     const bool prefixed = !prefix.empty() && readers.contains(prefix);
     const std::string_view own = prefixed ? scanner.rest() : line;
-    if (own.empty() || contains(own, "sim_connect")) return;
+    if (own.empty()) return;
     if (!readers[prefixed ? prefix : ""].read(own)) odd.skip(number, own);
   });
   odd.finish();

@@ -28,8 +28,7 @@ Result<SystemSpec> guess_system(const CheckReport& report, const Catalog& catalo
         nearly_same_rate(link.bandwidth(), system.nic)) {
       warnings.push_back(
           fmt::format("a dump does not show GPUs, so hosts with {} rails of {} are taken to be {}; "
-                      "name another "
-                      "with --system",
+                      "name another with --system",
                       report.summary.rails, to_text(link), system.name));
       return system;
     }
@@ -40,13 +39,12 @@ Result<SystemSpec> guess_system(const CheckReport& report, const Catalog& catalo
 }  // namespace
 
 Result<Cluster> cluster_as_built(const CheckReport& report, const std::optional<SystemSpec>& system,
-                                 Catalog catalog, Warnings& warnings) {
+                                 const Catalog& catalog, Warnings& warnings) {
   if (report.summary.compute_hosts == 0) {
     return bad_input("no host is in the fabric; give a whole dump, as ibnetdiscover prints it");
   }
-  catalog.systems = {system ? *system : TRY(guess_system(report, catalog, warnings))};
-  Cluster cluster = TRY(load_cluster(
-      fmt::format("{}:{}", catalog.systems[0].name, report.summary.compute_hosts), catalog));
+  const SystemSpec hosts = system ? *system : TRY(guess_system(report, catalog, warnings));
+  Cluster cluster = TRY(reference_cluster(hosts, report.summary.compute_hosts));
   cluster.name += " as built";
   cluster.oversubscription = std::min(report.capacity.oversubscription, limits::oversubscription);
   cluster.health = report.capacity.health;

@@ -138,12 +138,4 @@ class BundleFinder {
 
 std::vector<Bundle> find_bundles(const Survey& survey) { return BundleFinder(survey).run(); }
 
-std::map<int, std::vector<Plug>> uplinks_by_switch(const FabricGraph& graph, int device) {
-  std::map<int, std::vector<Plug>> uplinks;
-  for (const Plug& plug : graph.plugs(device)) {
-    if (leads_up(graph, device, plug)) uplinks[plug.peer.device].push_back(plug);
-  }
-  return uplinks;
-}
-
 }  // namespace joulepod

@@ -24,7 +24,4 @@ struct Bundle {
 
 std::vector<Bundle> find_bundles(const Survey& survey);
 
-/// For each upper switch, the plugs of `device` that lead to it.
-std::map<int, std::vector<Plug>> uplinks_by_switch(const FabricGraph& graph, int device);
-
 }  // namespace joulepod

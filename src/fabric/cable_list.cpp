@@ -2,16 +2,13 @@
 
 #include <unordered_map>
 
+#include "core/limits.hpp"
 #include "formats/csv.hpp"
 #include "formats/table.hpp"
 #include "formats/values.hpp"
 
 namespace joulepod {
 namespace {
-
-constexpr int highest_cable_port = 255;
-/// How far down a header is looked for, past a sheet's title rows.
-constexpr std::size_t cable_header_rows = 32;
 
 /// What people and UFM's topology files call a cable's two ends.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 5> cable_end_names{
@@ -38,7 +35,7 @@ std::optional<CableEndColumns> cable_end_columns(const Table& table, std::string
 
 Result<CableColumns> find_cable_columns(Table& table) {
   for (const auto& [from_name, to_name] : cable_end_names) {
-    for (std::size_t row = 0; row < std::min(table.rows(), cable_header_rows); ++row) {
+    for (std::size_t row = 0; row < std::min(table.rows(), limits::title_rows); ++row) {
       bool is_header = false;
       for (std::size_t i = 0; i < table.width(row); ++i)
         is_header |= fold(table.cell(row, i)) == std::string(to_name) + "port";
@@ -76,7 +73,7 @@ Result<std::pair<Device, int>> read_cable_end(const Table& table, std::size_t ro
     name = trim(name.substr(0, space));
   }
   if (port.empty() && !adapter.empty()) port = "1";
-  const int number = TRY(located("port", integer_in(1, highest_cable_port)(port)));
+  const int number = TRY(located("port", integer_in(1, limits::device_ports)(port)));
   if (adapter.empty()) return std::pair(Device{.name = printable(name)}, number);
   return std::pair(Device{.kind = DeviceKind::adapter,
                           .name = printable(fmt::format("{} {}", name, adapter)),
@@ -114,8 +111,9 @@ class CableListReader {
     const auto plugged = graph_.plug(from);
     if ((plugged && plugged->peer == to) || graph_.connect(from, to, rate)) return {};
     const Port taken = plugged ? from : to;
-    return bad_input("port {} of {} is used twice; give each port one cable", taken.number,
-                     quote(graph_.device(taken.device).name));
+    return bad_input(
+        "port {} of {} is used twice; give each port one cable, and name a host's adapters",
+        taken.number, quote(graph_.device(taken.device).name));
   }
 
   FabricGraph finish() { return std::move(graph_); }
@@ -125,6 +123,10 @@ class CableListReader {
     auto [device, number] = TRY(read_cable_end(table_, row, columns));
     const auto [known, is_new] = devices_.try_emplace(device.name, graph_.size());
     if (is_new) graph_.add(std::move(device));
+    if (graph_.size() > limits::fabric_devices) {
+      return bad_input("more than the limit of {} devices; list one subnet",
+                       limits::fabric_devices);
+    }
     return Port{known->second, number};
   }
 

@@ -3,13 +3,11 @@
 #include <algorithm>
 
 #include "fabric/adapter_findings.hpp"
-#include "fabric/cable_list.hpp"
 #include "fabric/cabling_findings.hpp"
+#include "fabric/check_inputs.hpp"
 #include "fabric/device_names.hpp"
-#include "fabric/dump.hpp"
 #include "fabric/host_pattern.hpp"
 #include "fabric/link_rates.hpp"
-#include "fabric/opensm_log.hpp"
 #include "fabric/plan_comparison.hpp"
 #include "fabric/votes.hpp"
 #include "fabric/wording.hpp"
@@ -20,52 +18,6 @@ namespace {
 /// A pod with fewer of its cables where the design has them was built to a plan of its own.
 constexpr double least_agreement_with_design = 0.8;
 
-struct CheckInputs {
-  std::optional<Dump> dump;
-  std::optional<FabricGraph> cables;
-  std::vector<HostStatus> hosts;
-  Routing routing;
-  std::vector<TextFile> benchmarks;
-};
-
-/// Returns the file's kind.
-Result<std::string> add_check_input(const TextFile& file, CheckInputs& inputs, Warnings& warnings) {
-  if (is_dump(file.text)) {
-    Dump dump = TRY(read_dump(file, warnings));
-    const std::string format = dump.format;
-    if (inputs.dump) {
-      return bad_input("{}: a second dump; check one fabric at a time, from one dump", file.name);
-    }
-    inputs.dump = std::move(dump);
-    return format;
-  }
-  if (is_adapter_status(file.text)) {
-    for (HostStatus& host : TRY(read_adapter_status(file, warnings))) {
-      inputs.hosts.push_back(std::move(host));
-    }
-    return "ibstat";
-  }
-  if (is_opensm_log(file.text)) {
-    Routing routing = read_opensm_log(file, warnings);
-    if (!routing.engine.empty()) inputs.routing = std::move(routing);
-    return "OpenSM log";
-  }
-  if (is_benchmark_output(file.text)) {
-    inputs.benchmarks.push_back(file);
-    return "benchmark";
-  }
-  if (is_cable_list(file.text)) {
-    if (inputs.cables) return bad_input("{}: a second cable list; join them in one", file.name);
-    inputs.cables = TRY(read_cable_list(file));
-    return "cable list";
-  }
-  return bad_input(
-      "{}: {}; give the output of ibnetdiscover, iblinkinfo, ibstat, nccl-tests, OSU or dcgmi "
-      "diag, "
-      "ibdiagnet's net dump, OpenSM's log, or a cable list",
-      file.name, trim(file.text).empty() ? "it is empty" : "not a kind of file that is checked");
-}
-
 void add_findings(Findings& findings, Findings more) {
   std::ranges::move(more, std::back_inserter(findings));
 }
@@ -74,6 +26,7 @@ FabricSummary summary_of(const Survey& survey) {
   FabricSummary summary{.links = count_of(survey.graph.links()),
                         .named_hosts = count_of(survey.hosts),
                         .compute_hosts = count_compute_hosts(survey),
+                        .rails = survey.rails(),
                         .units = count_of(survey.units)};
   for (const Device& device : survey.graph.devices()) {
     if (device.kind == DeviceKind::adapter) ++summary.adapters;
@@ -81,9 +34,6 @@ FabricSummary summary_of(const Survey& survey) {
     if (!device.is_switch()) continue;
     ++summary.switches;
     ++(device.tier == 1 ? summary.leaves : device.tier == 2 ? summary.spines : summary.cores);
-  }
-  for (const RailUnit& unit : survey.units) {
-    summary.rails = std::max(summary.rails, count_of(unit.rails));
   }
   return summary;
 }
@@ -195,21 +145,14 @@ int CheckReport::affected_by(std::string_view kind) const {
 }
 
 Result<CheckReport> check_fabric(const CheckRequest& request, Warnings& warnings) {
-  CheckReport report;
-  CheckInputs inputs{.cables = request.cables};
-  for (const TextFile& file : request.files) {
-    const std::string kind = TRY(add_check_input(file, inputs, warnings));
-    report.files.push_back({file.name, kind});
-  }
-  if (inputs.cables && !inputs.dump) {
-    return bad_input("a cable list needs a dump to compare with; add one, or --run ibnetdiscover");
-  }
+  CheckInputs inputs = TRY(read_check_inputs(request, warnings));
+  CheckReport report{.files = inputs.files};
   if (inputs.dump) TRY(check_dump(inputs, request, report, warnings));
 
   add_adapter_findings(inputs.hosts, report.graph, request.system, report.findings);
   for (const HostStatus& host : inputs.hosts) report.host_ports += count_of(host.ports);
   report.routing = inputs.routing.engine;
-  if (inputs.routing.fallback) report.findings.push_back(*inputs.routing.fallback);
+  if (inputs.routing.finding) report.findings.push_back(*inputs.routing.finding);
   if (!inputs.benchmarks.empty()) {
     TestedHardware hardware{request.catalog, request.cluster, report.capacity.host_link};
     if (request.system && !hardware.cluster) hardware.cluster = Cluster{.system = *request.system};

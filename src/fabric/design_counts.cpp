@@ -1,4 +1,3 @@
-#include <array>
 #include <set>
 
 #include "fabric/host_pattern.hpp"
@@ -28,12 +27,9 @@ PodCounts counts_in_design(const FabricGraph& design) {
 }
 
 PodCounts counts_as_built(const Survey& survey, const Deviations& found) {
-  PodCounts counts{.hosts = count_compute_hosts(survey)};
+  PodCounts counts{.hosts = count_compute_hosts(survey), .rails = survey.rails()};
   for (const Device& device : survey.graph.devices()) counts.tiers.add(device.tier);
   for (const MissingSwitch& missing : found.missing_switches) counts.tiers.add(missing.tier);
-  for (const RailUnit& unit : survey.units) {
-    counts.rails = std::max(counts.rails, count_of(unit.rails));
-  }
   return counts;
 }
 

@@ -8,6 +8,8 @@
 
 #include "fabric/canvas.hpp"
 #include "fabric/outline.hpp"
+#include "fabric/votes.hpp"
+#include "fabric/wording.hpp"
 
 namespace joulepod {
 namespace {
@@ -37,10 +39,6 @@ struct SquareGrid {
             side, side};
   }
 };
-
-std::string drawn_count(std::size_t count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", count, count == 1 ? one : many);
-}
 
 bool is_named_node(const OutlineHost& host) { return host.computes && !host.name.empty(); }
 
@@ -138,7 +136,7 @@ class FabricDrawing {
 
   double draw_cores(const std::vector<int>& cores, double y) {
     return draw_switch_card(cores, ink::core, {drawing_left, y, drawing_inner},
-                            drawn_count(cores.size(), "core switch", "core switches")) +
+                            counted(count_of(cores), "core switch", "core switches")) +
            8;
   }
 
@@ -165,8 +163,7 @@ class FabricDrawing {
     return finish_card(card, marks);
   }
 
-  /// Lays `count` cards out in rows. With `trunk`, each row hangs from a line that comes from
-  /// above.
+  /// Lays `count` cards out in rows. With `trunk`, each row hangs from a line from above.
   template <class Draw>
   double draw_cards(std::size_t count, double y, bool trunk, const Draw& draw_card) {
     const int columns = std::min(static_cast<int>(count), cards_in_a_row);
@@ -195,10 +192,10 @@ class FabricDrawing {
   }
 
   /// The distinct pairs of a leaf and a spine that have a cable, and the count of all such cables.
-  [[nodiscard]] std::pair<std::set<std::pair<int, int>>, std::size_t> uplinks_of(
+  [[nodiscard]] std::pair<std::set<std::pair<int, int>>, int> uplinks_of(
       const OutlineSection& section) const {
     std::set<std::pair<int, int>> pairs;
-    std::size_t cables = 0;
+    int cables = 0;
     for (const auto& group : section.spine_groups) {
       for (const int spine : group) {
         for (const Plug& plug : graph_.plugs(spine)) {
@@ -213,21 +210,19 @@ class FabricDrawing {
 
   double draw_section(const OutlineSection& section, double y) {
     const auto [pairs, cables] = uplinks_of(section);
-    std::size_t leaves = 0;
-    std::size_t hosts = 0;
+    int leaves = 0;
+    int hosts = 0;
     for (const OutlineCell& cell : section.cells) {
-      leaves += cell.leaves.size();
-      hosts += std::ranges::count_if(cell.hosts, is_named_node);
+      leaves += count_of(cell.leaves);
+      hosts += static_cast<int>(std::ranges::count_if(cell.hosts, is_named_node));
     }
     canvas_.label(drawing_left, y + 14,
-                  fmt::format("{} on {}, with {}", drawn_count(hosts, "named node", "named nodes"),
-                              drawn_count(leaves, "leaf", "leaves"),
-                              drawn_count(cables, "uplink", "uplinks")),
+                  fmt::format("{} on {}, with {}", counted(hosts, "named node"),
+                              counted(leaves, "leaf", "leaves"), counted(cables, "uplink")),
                   {.size = 12});
     const auto& groups = section.spine_groups;
     y = draw_cards(groups.size(), y + 22, false, [&](std::size_t i, Box card) {
-      return draw_switch_card(groups[i], ink::spine, card,
-                              drawn_count(groups[i].size(), "spine", "spines"));
+      return draw_switch_card(groups[i], ink::spine, card, counted(count_of(groups[i]), "spine"));
     });
     const bool each_cable =
         section.cells.size() <= cards_in_a_row && groups.size() <= cards_in_a_row;

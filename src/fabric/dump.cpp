@@ -6,6 +6,7 @@
 #include "core/limits.hpp"
 #include "fabric/device_names.hpp"
 #include "fabric/dump_formats.hpp"
+#include "fabric/hosts.hpp"
 #include "fabric/scanner.hpp"
 #include "formats/values.hpp"
 
@@ -106,6 +107,16 @@ void add_seen_link(Dump& dump, Port own, Port peer, const SeenLink& seen, OddLin
   }
 }
 
+/// With --node-name-map, ibnetdiscover gives an adapter its name only on its switch's line.
+void take_mapped_name(Device& device, const Mention& mention) {
+  if (!is_unnamed_adapter(device)) return;
+  Device named = described_device(device.kind, mention.description, device.guid);
+  if (named.host.empty()) return;
+  named.ports = device.ports;
+  named.model = device.model;
+  device = std::move(named);
+}
+
 /// Switches that kept the factory's description are told apart by their GUIDs.
 void distinguish_switch_names(FabricGraph& graph) {
   std::unordered_map<std::string, int> uses;
@@ -134,6 +145,7 @@ Result<Dump> assemble_dump(const Sightings& sightings, OddLines& odd) {
   for (const SeenLink& seen : sightings.links) {
     if (too_many()) break;
     if (const auto peer = devices.find(seen.peer)) {
+      take_mapped_name(dump.graph.device(*peer), seen.peer);
       add_seen_link(dump, {recorded[seen.record], seen.port}, {*peer, seen.peer_port}, seen, odd);
     } else {
       waiting.push_back(&seen);
@@ -185,6 +197,12 @@ Result<Dump> read_dump(const TextFile& file, Warnings& warnings) {
   }
   Dump dump = TRY(located(file.name, assemble_dump(sightings, odd)));
   odd.finish();
+  if (dump.graph.links().empty()) {
+    warnings.push_back(
+        fmt::format("{}: no cable is in it, so nothing is checked; give the tool's whole output, "
+                    "with no filter",
+                    file.name));
+  }
   dump.format = format->name;
   return dump;
 }

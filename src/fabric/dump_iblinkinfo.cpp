@@ -26,11 +26,11 @@ std::optional<LinkInfoEnd> link_info_end(Scanner& scanner) {
   return end;
 }
 
-/// "Switch: 0x0000000000200007 leaf08:" or "CA: node032 mlx5_7:"
+/// "Switch: 0x0000000000200007 leaf08:", "CA: node032 mlx5_7:" or "Router: gateway:"
 std::optional<Mention> link_info_heading(std::string_view line) {
   if (!line.ends_with(':')) return std::nullopt;
   Scanner scanner(line.substr(0, line.size() - 1));
-  if (scanner.take("CA:")) return Mention{.description = scanner.rest()};
+  if (scanner.take("CA:") || scanner.take("Router:")) return Mention{.description = scanner.rest()};
   if (!scanner.take("Switch")) return std::nullopt;
   scanner.take(":");
   const auto guid = scanner.hex();
@@ -97,7 +97,7 @@ Sightings sight_iblinkinfo(std::string_view text, OddLines& odd) {
   scan_lines(text, [&](std::string_view line, int number) {
     if (const auto next = link_info_heading(line)) {
       heading = next;
-    } else if (!add_link_info(line, number, heading, sightings) && !contains(line, "sim_connect")) {
+    } else if (!add_link_info(line, number, heading, sightings)) {
       odd.skip(number, line);
     }
   });

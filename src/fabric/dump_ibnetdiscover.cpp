@@ -1,5 +1,6 @@
 #include <array>
 
+#include "core/limits.hpp"
 #include "fabric/dump_formats.hpp"
 #include "fabric/scanner.hpp"
 
@@ -36,7 +37,7 @@ std::optional<Mention> node_record(std::string_view line) {
   if (!id) return std::nullopt;
   Mention mention = mention_by_id(*id);
   mention.kind = is_switch ? DeviceKind::fabric_switch : DeviceKind::adapter;
-  mention.ports = std::clamp(*ports, 0, 255);
+  mention.ports = std::clamp(*ports, 0, limits::device_ports);
   take_comment(scanner, mention);
   return mention;
 }
@@ -59,8 +60,7 @@ bool is_discovery_chatter(std::string_view line) {
   constexpr std::array<std::string_view, 11> openings{
       "#",       "vendid=", "sysimgguid=", "switchguid=", "caguid=",     "rtguid=",
       "DR path", "Chassis", "Non-Chassis", "Hostname:",   "Maximum hops"};
-  return std::ranges::any_of(openings, [&](auto opening) { return line.starts_with(opening); }) ||
-         contains(line, "sim_connect");
+  return std::ranges::any_of(openings, [&](auto opening) { return line.starts_with(opening); });
 }
 
 struct ListedPort {

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "core/limits.hpp"
 #include "fabric/device_names.hpp"
 #include "fabric/dump_formats.hpp"
 #include "fabric/scanner.hpp"
@@ -25,7 +26,7 @@ std::optional<Mention> net_dump_heading(std::string_view line) {
 int port_behind_label(std::string_view label) {
   std::vector<int> parts;
   for (const std::string_view part : split(label, '/')) {
-    parts.push_back(std::clamp(Scanner(part).number().value_or(0), 0, 255));
+    parts.push_back(std::clamp(Scanner(part).number().value_or(0), 0, limits::device_ports));
   }
   switch (parts.size()) {
     case 1:

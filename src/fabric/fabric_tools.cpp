@@ -60,9 +60,7 @@ Result<TextFile> run_fabric_tool(const FabricTool& tool, Warnings& warnings) {
     return tool_failure(tool, done);
   }
   OddLines odd(name + " (standard error)", warnings);
-  scan_lines(done.err, [&](std::string_view line, int number) {
-    if (!contains(line, "sim_connect")) odd.skip(number, line);
-  });
+  scan_lines(done.err, [&](std::string_view line, int number) { odd.skip(number, line); });
   odd.finish();
   return TextFile{name, std::move(done.out)};
 }

@@ -28,15 +28,17 @@ Votes<int> switch_ports_of(const FabricHost& host) {
   return ports;
 }
 
-/// For each port number, the unit's leaves that have an unnamed adapter there.
-std::map<int, std::set<int>> unnamed_slots(const FabricGraph& graph, const RailUnit& unit) {
-  std::map<int, std::set<int>> slots;
+/// Unnamed adapters in one slot of most of a unit's leaves are one host. For each such slot, the
+/// number of its adapters.
+std::map<int, int> unnamed_hosts(const FabricGraph& graph, const RailUnit& unit) {
+  std::map<int, int> slots;
   for (const UnitRail& rail : unit.rails) {
     if (rail.leaf < 0) continue;
     for (const Plug& plug : graph.plugs(rail.leaf)) {
-      if (is_unnamed_adapter(graph.device(plug.peer.device))) slots[plug.port].insert(rail.leaf);
+      if (is_unnamed_adapter(graph.device(plug.peer.device))) ++slots[plug.port];
     }
   }
+  std::erase_if(slots, [&](const auto& slot) { return 2 * slot.second <= count_of(unit.rails); });
   return slots;
 }
 
@@ -98,11 +100,9 @@ class UnitJudge {
     });
   }
 
-  /// Unnamed adapters in one slot of most leaves are one host.
   void judge_unnamed_hosts() {
-    for (const auto& [slot, leaves] : unnamed_slots(graph_, unit_)) {
-      if (2 * leaves.size() <= unit_.rails.size()) continue;
-      LameHost lame{.present = count_of(leaves)};
+    for (const auto& [slot, adapters] : unnamed_hosts(graph_, unit_)) {
+      LameHost lame{.present = adapters};
       for (const UnitRail& rail : unit_.rails) {
         if (rail.leaf >= 0 && !graph_.plug({rail.leaf, slot})) {
           lame.absent.push_back({rail.label, {rail.leaf, slot}});
@@ -178,10 +178,7 @@ int count_compute_hosts(const Survey& survey) {
   const int usual = std::max(sizes.winner(), 1);
   int count = 0;
   for (const RailUnit& unit : survey.units) {
-    count += count_of(unit.hosts);
-    for (const auto& [slot, leaves] : unnamed_slots(survey.graph, unit)) {
-      if (2 * leaves.size() > unit.rails.size()) ++count;
-    }
+    count += count_of(unit.hosts) + count_of(unnamed_hosts(survey.graph, unit));
   }
   if (survey.units.empty()) {
     for (const auto& [size, hosts] : sizes.counts()) count += 2 * size > usual ? hosts : 0;

@@ -8,6 +8,12 @@
 #include "fabric/device_names.hpp"
 
 namespace joulepod {
+namespace {
+
+/// A name with more links than this stands for several hosts.
+constexpr std::size_t most_links_of_a_host = 64;
+
+}  // namespace
 
 void forget_repeated_hosts(FabricGraph& graph) {
   // Some formats list the two ports of one adapter as two devices, so the port is part of the key.

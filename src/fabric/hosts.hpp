@@ -22,9 +22,6 @@ struct FabricHost {
   std::vector<HostLink> links;
 };
 
-/// A name with more links than this stands for several hosts.
-inline constexpr std::size_t most_links_of_a_host = 64;
-
 /// Takes the host from adapters whose whole description another has too, as after cloning a disk.
 void forget_repeated_hosts(FabricGraph& graph);
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/limits.hpp"
+#include "fabric/pasted_text.hpp"
 #include "fabric/tool_lines.hpp"
 #include "formats/values.hpp"
 
@@ -197,8 +198,9 @@ bool is_nccl_output(std::string_view text) {
 }
 
 Result<std::vector<NcclRun>> read_nccl_output(const TextFile& file, Warnings& warnings) {
-  NcclReader reader(file, warnings);
-  for_each_tool_line(file.text, [&](const ToolLine& line) { reader.read(line); });
+  const TextFile printed = as_printed(file);
+  NcclReader reader(printed, warnings);
+  for_each_tool_line(printed.text, [&](const ToolLine& line) { reader.read(line); });
   std::vector<NcclRun> runs = reader.finish();
   if (runs.empty()) {
     return bad_input("{}: has no rows of nccl-tests results; save all that all_reduce_perf prints",

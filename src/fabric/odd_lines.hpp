@@ -18,6 +18,7 @@ class OddLines {
   }
 
   void skip(int number, std::string_view line) {
+    if (contains(line, "sim_connect")) return;  // Every tool says so under ibsim.
     const bool timed_out = contains(line, "timed out") || contains(line, "bad status");
     add(number, fmt::format("skipped {}{}", quote(line),
                             timed_out ? "; a device did not answer, and may be left out" : ""));

@@ -10,10 +10,12 @@ namespace joulepod {
 
 /// The last routing that a log of OpenSM tells of.
 struct Routing {
-  /// "ftree" or "minhop"; empty if the log shows no routing.
+  /// "ftree" or "minhop"; empty if the log shows no routing that worked.
   std::string engine;
   /// Set if OpenSM gave up the engine that it was asked for.
-  std::optional<Finding> fallback;
+  std::optional<Finding> finding;
+
+  [[nodiscard]] bool is_logged() const { return !engine.empty() || finding; }
 };
 
 bool is_opensm_log(std::string_view text);

@@ -18,7 +18,11 @@ void read_osu_line(const ToolLine& line, OsuRun& run) {
   if (contains(line.text, "Buffer on")) {
     run.gpu_buffers = contains(line.text, "DEVICE") || contains(line.text, "MANAGED");
   }
-  if (line.words.size() < 2) return;
+  // Another tool's table may follow in a job's log, and has other words in its rows.
+  const auto is_cell = [](std::string_view word) {
+    return to_number(word) || word == "Pass" || word == "Fail";
+  };
+  if (line.words.size() < 2 || !std::ranges::all_of(line.words, is_cell)) return;
   const auto size = to_number(line.words[0]);
   const auto value = to_number(line.words[1]);
   if (!size || !value || *size <= 0 || *value < 0) return;

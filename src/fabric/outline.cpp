@@ -2,43 +2,26 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 #include <unordered_map>
 
 #include "core/text.hpp"
+#include "fabric/device_names.hpp"
+#include "fabric/disjoint_sets.hpp"
+#include "fabric/tiers.hpp"
 
 namespace joulepod {
 namespace {
 
-/// Disjoint sets of devices.
-class OutlineSets {
- public:
-  explicit OutlineSets(int size) : parents_(size) {
-    std::iota(parents_.begin(), parents_.end(), 0);
+void join_linked_switches(DisjointSets& sets, const FabricGraph& graph, int highest_tier) {
+  const auto included = [&](Port port) {
+    const Device& device = graph.device(port.device);
+    return device.is_switch() && device.tier <= highest_tier;
+  };
+  for (const Link& link : graph.links()) {
+    if (included(link.a) && included(link.b)) sets.join(link.a.device, link.b.device);
   }
-
-  int find(int device) {
-    while (parents_[device] != device) device = parents_[device] = parents_[parents_[device]];
-    return device;
-  }
-  void join(int a, int b) {
-    const int root = find(a);
-    parents_[find(b)] = root;
-  }
-  void join_links(const FabricGraph& graph, int highest_tier) {
-    const auto included = [&](Port port) {
-      const Device& device = graph.device(port.device);
-      return device.is_switch() && device.tier <= highest_tier;
-    };
-    for (const Link& link : graph.links()) {
-      if (included(link.a) && included(link.b)) join(link.a.device, link.b.device);
-    }
-  }
-
- private:
-  std::vector<int> parents_;
-};
+}
 
 std::vector<int> switches_by_name(const FabricGraph& graph) {
   std::vector<int> switches;
@@ -46,7 +29,7 @@ std::vector<int> switches_by_name(const FabricGraph& graph) {
     if (graph.device(index).is_switch()) switches.push_back(index);
   }
   std::stable_sort(switches.begin(), switches.end(), [&](int a, int b) {
-    return in_natural_order(graph.device(a).name, graph.device(b).name);
+    return NaturalOrder{}(graph.device(a).name, graph.device(b).name);
   });
   return switches;
 }
@@ -70,7 +53,7 @@ std::vector<OutlineHost> outline_hosts(const FabricGraph& graph) {
     host.computes = !has_rails || std::ranges::any_of(host.adapters, on_rail);
   std::stable_sort(hosts.begin(), hosts.end(), [](const OutlineHost& a, const OutlineHost& b) {
     return a.name.empty() || b.name.empty() ? b.name.empty() && !a.name.empty()
-                                            : in_natural_order(a.name, b.name);
+                                            : NaturalOrder{}(a.name, b.name);
   });
   return hosts;
 }
@@ -91,12 +74,6 @@ void place_hosts(const FabricGraph& graph, const std::vector<int>& cell_of,
   }
 }
 
-bool has_hosts(const FabricGraph& graph, int device) {
-  return std::ranges::any_of(graph.plugs(device), [&](const Plug& plug) {
-    return graph.device(plug.peer.device).kind == DeviceKind::adapter;
-  });
-}
-
 std::vector<OutlineCell> outline_cells(const FabricGraph& graph, const std::vector<int>& switches) {
   std::vector<OutlineCell> cells;
   std::map<int, int> cell_of_unit;
@@ -112,7 +89,7 @@ std::vector<OutlineCell> outline_cells(const FabricGraph& graph, const std::vect
   }
   // Hosts on a higher switch get a cell of their own, with that switch as its leaf.
   for (const int index : switches) {
-    if (cell_of[index] >= 0 || !has_hosts(graph, index)) continue;
+    if (cell_of[index] >= 0 || adapters_on(graph, index) == 0) continue;
     cell_of[index] = static_cast<int>(cells.size());
     cells.push_back({{index}, {}});
   }
@@ -126,33 +103,17 @@ std::vector<OutlineCell> outline_cells(const FabricGraph& graph, const std::vect
 
 }  // namespace
 
-bool in_natural_order(std::string_view a, std::string_view b) {
-  const auto digits = [](std::string_view text) {
-    return std::min(text.find_first_not_of("0123456789"), text.size());
-  };
-  while (!a.empty() && !b.empty()) {
-    const bool numbers = is_digit(a.front()) && is_digit(b.front());
-    const std::size_t in_a = numbers ? digits(a) : 1;
-    const std::size_t in_b = numbers ? digits(b) : 1;
-    if (in_a != in_b) return in_a < in_b;
-    if (a.substr(0, in_a) != b.substr(0, in_b)) return a.substr(0, in_a) < b.substr(0, in_b);
-    a.remove_prefix(in_a);
-    b.remove_prefix(in_b);
-  }
-  return a.empty() && !b.empty();
-}
-
 FabricOutline outline_of(const FabricGraph& graph) {
   const std::vector<int> switches = switches_by_name(graph);
   std::vector<OutlineCell> cells = outline_cells(graph, switches);
-  OutlineSets groups(graph.size());
-  groups.join_links(graph, 2);
-  OutlineSets sections = groups;
+  DisjointSets groups(graph.size());
+  join_linked_switches(groups, graph, 2);
+  DisjointSets sections = groups;
   for (const OutlineCell& cell : cells) {
     for (const int leaf : cell.leaves) sections.join(cell.leaves.front(), leaf);
   }
-  OutlineSets islands = sections;
-  islands.join_links(graph, graph.size());
+  DisjointSets islands = sections;
+  join_linked_switches(islands, graph, graph.size());
 
   FabricOutline outline;
   std::map<int, std::size_t> section_of;

@@ -41,9 +41,6 @@ struct FabricOutline {
 
 FabricOutline outline_of(const FabricGraph& graph);
 
-/// Compares runs of digits as numbers: "dgx9" comes before "dgx10".
-bool in_natural_order(std::string_view a, std::string_view b);
-
 /// Whether a name can stand in Slurm's files as it is.
 bool is_host_name(std::string_view name);
 /// The names, if each is a host name and none repeats.

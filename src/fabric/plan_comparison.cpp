@@ -31,6 +31,22 @@ std::vector<const HostLink*> pair_adapters(const FabricHost& planned, const Fabr
   return pairs;
 }
 
+/// A cable list may give a host's ports and no adapters, as it gives a switch's. Such a device is
+/// named like the dump's hosts, and like none of its switches.
+void recognise_hosts(const Survey& survey, FabricGraph& plan) {
+  std::set<std::string> shapes;
+  for (const FabricHost& host : survey.hosts) shapes.insert(name_shape(host_key(host.name)));
+  for (const Device& device : survey.graph.devices()) {
+    if (device.is_switch()) shapes.erase(name_shape(host_key(device.name)));
+  }
+  for (int i = 0; i < plan.size(); ++i) {
+    Device& device = plan.device(i);
+    if (!device.is_switch() || !shapes.contains(name_shape(host_key(device.name)))) continue;
+    device.kind = DeviceKind::adapter;
+    device.host = device.name;
+  }
+}
+
 class PlanComparer {
  public:
   PlanComparer(const Survey& survey, const FabricGraph& plan)
@@ -242,7 +258,10 @@ class PlanComparer {
 
 std::optional<PlanComparison> compare_with_plan(const Survey& survey, FabricGraph plan) {
   const auto has_tier = [](const Device& device) { return device.tier > 0; };
-  if (std::ranges::none_of(plan.devices(), has_tier)) assign_tiers(plan);
+  if (std::ranges::none_of(plan.devices(), has_tier)) {
+    recognise_hosts(survey, plan);
+    assign_tiers(plan);
+  }
   return PlanComparer(survey, plan).run();
 }
 

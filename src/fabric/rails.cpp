@@ -1,7 +1,6 @@
 #include "fabric/rails.hpp"
 
 #include <algorithm>
-
 #include <set>
 
 #include "fabric/device_names.hpp"
@@ -153,7 +152,6 @@ void mark_rails(FabricGraph& graph, const RailUnit& unit, int index,
 
 std::vector<int> rails_of_links(const RailUnit& unit, const FabricHost& host) {
   std::vector<int> rails;
-  std::vector<int> present;
   for (const HostLink& link : host.links) {
     const auto found = std::ranges::find(unit.rails, link.label, &UnitRail::label);
     rails.push_back(found == unit.rails.end() ? -1 : static_cast<int>(found - unit.rails.begin()));
@@ -161,6 +159,7 @@ std::vector<int> rails_of_links(const RailUnit& unit, const FabricHost& host) {
   const auto unknown = std::ranges::count(rails, -1);
   if (unknown == 0 || count_of(rails) - unknown == count_of(unit.rails)) return rails;
   // The host names its adapters in another way, so they go by their order if they are all there.
+  std::vector<int> present;
   for (int r = 0; r < count_of(unit.rails); ++r) {
     if (unit.rails[r].leaf >= 0) present.push_back(r);
   }
@@ -184,7 +183,6 @@ std::vector<RailUnit> find_rail_units(FabricGraph& graph, const std::vector<Fabr
   // A few storage servers with many adapters do not make a fabric of rails.
   std::size_t links_in_units = 0;
   std::size_t links = 0;
-
   for (const FabricHost& host : hosts) links += host.links.size();
   for (const RailUnit& unit : units) {
     for (const int h : unit.hosts) links_in_units += hosts[h].links.size();

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "core/text.hpp"
 #include "fabric/cabling_findings.hpp"
+#include "fabric/disjoint_sets.hpp"
 #include "fabric/votes.hpp"
 #include "fabric/wording.hpp"
 
@@ -18,29 +18,25 @@ constexpr std::size_t swaps_of_one_mistake = 4;
 
 /// Joins each stray cable with the one that sits in its place.
 std::vector<Strays> stray_chains(const Strays& strays) {
-  std::vector<std::size_t> parent(strays.size());
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto root = [&](std::size_t i) {
-    while (parent[i] != i) i = parent[i] = parent[parent[i]];
-    return i;
-  };
-  std::map<Port, std::size_t> at_port;
-  std::map<std::pair<int, int>, std::size_t> between_switches;
-  for (std::size_t i = 0; i < strays.size(); ++i) {
+  const int count = count_of(strays);
+  DisjointSets sets(count);
+  std::map<Port, int> at_port;
+  std::map<std::pair<int, int>, int> between_switches;
+  for (int i = 0; i < count; ++i) {
     at_port[strays[i].actual] = i;
     between_switches[{strays[i].actual.device, strays[i].expected.device}] = i;
   }
-  for (std::size_t i = 0; i < strays.size(); ++i) {
+  for (int i = 0; i < count; ++i) {
     const StrayCable& stray = strays[i];
     const auto reverse = between_switches.find({stray.expected.device, stray.actual.device});
     if (const auto other = at_port.find(stray.expected); other != at_port.end()) {
-      parent[root(i)] = root(other->second);
+      sets.join(other->second, i);
     } else if (stray.expected.number == 0 && reverse != between_switches.end()) {
-      parent[root(i)] = root(reverse->second);
+      sets.join(reverse->second, i);
     }
   }
-  std::map<std::size_t, Strays> chains;
-  for (std::size_t i = 0; i < strays.size(); ++i) chains[root(i)].push_back(strays[i]);
+  std::map<int, Strays> chains;
+  for (int i = 0; i < count; ++i) chains[sets.find(i)].push_back(strays[i]);
   std::vector<Strays> list;
   list.reserve(chains.size());
   for (auto& [first, chain] : chains) list.push_back(std::move(chain));

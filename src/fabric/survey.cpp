@@ -22,6 +22,12 @@ int fewest_rails_for(FabricUse use, const std::vector<FabricHost>& hosts) {
 
 }  // namespace
 
+int Survey::rails() const {
+  int most = 0;
+  for (const RailUnit& unit : units) most = std::max(most, count_of(unit.rails));
+  return most;
+}
+
 Survey survey_fabric(FabricGraph graph, FabricUse use) {
   Survey survey{.graph = std::move(graph)};
   assign_tiers(survey.graph);

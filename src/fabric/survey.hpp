@@ -24,6 +24,9 @@ struct Survey {
   std::vector<RailUnit> units;
   /// For each device: whether it is a leaf of the main hosts, and not of a few service hosts.
   std::vector<bool> main_leaf;
+
+  /// Those of the widest unit; 0 with no units.
+  [[nodiscard]] int rails() const;
 };
 
 Survey survey_fabric(FabricGraph graph, FabricUse use);

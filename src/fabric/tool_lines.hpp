@@ -3,6 +3,8 @@
 #include <string_view>
 #include <vector>
 
+#include "fabric/scanner.hpp"
+
 namespace joulepod {
 
 /// A line that a benchmark printed, without what its launcher put in front.
@@ -20,12 +22,10 @@ ToolLine tool_line(int number, std::string_view text);
 /// Visits each line that is not blank.
 template <class Visit>
 void for_each_tool_line(std::string_view text, const Visit& visit) {
-  for (int number = 1; !text.empty(); ++number) {
-    const std::size_t end = text.find('\n');
-    const ToolLine line = tool_line(number, text.substr(0, end));
+  scan_lines(text, [&](std::string_view whole, int number) {
+    const ToolLine line = tool_line(number, whole);
     if (!line.words.empty()) visit(line);
-    text.remove_prefix(end == std::string_view::npos ? text.size() : end + 1);
-  }
+  });
 }
 
 }  // namespace joulepod

@@ -10,7 +10,16 @@
 namespace joulepod {
 namespace {
 
+/// For each upper switch, the plugs that lead to it.
 using UplinksBySwitch = std::map<int, std::vector<Plug>>;
+
+UplinksBySwitch uplinks_by_switch(const FabricGraph& graph, int device) {
+  UplinksBySwitch uplinks;
+  for (const Plug& plug : graph.plugs(device)) {
+    if (leads_up(graph, device, plug)) uplinks[plug.peer.device].push_back(plug);
+  }
+  return uplinks;
+}
 
 /// A switch lands on the same ports of each of its upper switches.
 std::vector<int> usual_landing_ports(const UplinksBySwitch& uplinks, const Bundle& bundle) {

@@ -134,6 +134,9 @@ TEST(Acceptance, JudgesOsuBandwidthAgainstTheLink) {
       "# OSU MPI Bandwidth Test v7.2\n# Size  Bandwidth (MB/s)\n1  4.1\n4194304  24610.5\n";
   EXPECT_EQ(grade_of(text, "dgx-a100:2"), Grade::pass);
   EXPECT_EQ(grade_of(text, "dgx-h100:2"), Grade::fail);
+  // NCCL's rows, later in the same log, are not OSU's.
+  EXPECT_EQ(judged(text + nccl_text("H100", 8, 480), "dgx-h100:2").verdicts.at(1).grade,
+            Grade::fail);
   EXPECT_EQ(grade_of(text, "", {4, LaneSpeed::hdr}), Grade::pass);
   EXPECT_EQ(grade_of(replace_all(text, "MPI", "MPI Bi-Directional"), "dgx-a100:2"), Grade::fail);
   EXPECT_EQ(grade_of(text), Grade::not_judged);

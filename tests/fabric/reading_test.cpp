@@ -25,7 +25,7 @@ TEST(PublishedDumps, EachLinkCountsOnce) {
                                      {"plafrim_2016.txt", 9, 201, 0},
                                      {"ports_flag.txt", 4, 4, 0},
                                      {"ports_flag2.txt", 5, 3, 0},
-                                     {"ports_flag3.txt", 1, 0, 0}}) {
+                                     {"ports_flag3.txt", 1, 0, 1}}) {
     Warnings warnings;
     const CheckReport report = checked_data(counts.file, &warnings);
     EXPECT_EQ(report.summary.switches, counts.switches) << counts.file;
@@ -96,6 +96,55 @@ TEST(Dumps, AnOddLineIsAWarning) {
   EXPECT_EQ(report.summary.links, fabric.cables.size());
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("dump.txt:10: "), HasSubstr("dump.txt:11: "),
                                     HasSubstr("dump.txt:12: ")));
+}
+
+TEST(Dumps, OneThatWasPastedReadsAsItWasPrinted) {
+  MadeUpFabric fabric({.rails = 4});
+  fabric.pull({"node002 mlx5_1"});
+  const std::string text = fabric.ibnetdiscover();
+  const std::string spaced = replace_all(replace_all(text, " ", "\u00a0"), "\t", "\u00a0 ");
+  for (const std::string& pasted :
+       {spaced, "> " + replace_all(spaced, "\n", "\n> "), replace_all(text, "\"", "\u201d"),
+        replace_all(text, "Switch", "\x1b[01;31m\x1b[KSwitch\x1b[m\x1b[K")}) {
+    Warnings warnings;
+    EXPECT_THAT(findings_of(checked({pasted}, &warnings)),
+                ElementsAre(finding("dead_adapter", {"node002", "leaf02 port 2"})));
+    EXPECT_THAT(warnings, IsEmpty());
+  }
+}
+
+TEST(Dumps, ANodeNameMapNamesAnAdapterOnItsSwitchsLine) {
+  const CheckReport report =
+      checked({"Switch 40 \"S-a1\" # \"leaf1\"\n[1] \"H-c1\"[1](c1) # \"dgx1 mlx5_0\" lid 2 4xHDR\n"
+               "Ca 1 \"H-c1\" # \"MT4123 ConnectX6 Mellanox Technologies\"\n"
+               "[1](c1) \"S-a1\"[1] # lid 2 lmc 0 \"leaf1\" lid 1 4xHDR\n"});
+  EXPECT_EQ(report.summary.named_hosts, 1);
+}
+
+TEST(Dumps, ARoutersPortsAreNotThoseOfTheSwitchBeforeIt) {
+  const std::string link = "==( 4X 53.125 Gbps Active/  LinkUp)==>";
+  Warnings warnings;
+  const CheckReport report =
+      checked({fmt::format("Switch: 0xa1 leaf1:\n 1 5[  ] {0} 2 1[  ] \"gateway\" ( )\n"
+                           "Router: gateway:\n 0xc1 2 1[  ] {0} 1 5[  ] \"leaf1\" ( )\n",
+                           link)},
+              &warnings);
+  EXPECT_EQ(report.summary.switches, 1);
+  EXPECT_EQ(report.summary.links, 1);
+  EXPECT_THAT(warnings, IsEmpty());
+}
+
+TEST(CableLists, AHostNeedsNoAdapters) {
+  MadeUpFabric fabric({.rails = 4});
+  std::string list = cable_list_of(fabric);
+  for (int rail = 0; rail < 4; ++rail) {
+    list = replace_all(list, fmt::format(" mlx5_{},1,", rail), fmt::format(",{},", rail + 1));
+  }
+  ASSERT_THAT(list, Not(HasSubstr("mlx5")));
+  EXPECT_THAT(findings_of(checked({fabric.ibnetdiscover(), list})), IsEmpty());
+  fabric.pull({"node002 mlx5_1"});
+  EXPECT_THAT(findings_of(checked({fabric.ibnetdiscover(), list})),
+              ElementsAre(finding("dead_adapter", {"node002", "leaf02 port 2"})));
 }
 
 TEST(Dumps, OneThatIsCutShortShowsNoAbsence) {
@@ -171,6 +220,21 @@ TEST(AdapterStatus, WhatTheDumpShowsIsNotReportedTwice) {
       ElementsAre(finding("dead_adapter", {"leaf02 port 2"})));
 }
 
+TEST(AdapterStatus, BenchmarksInTheSameLogAreJudgedToo) {
+  EXPECT_THAT(findings_of(checked({ibstatus_of("", {200, 200, 200, 200}) +
+                                   "# OSU MPI Latency Test v7.2\n1  25.0\n"})),
+              ElementsAre(finding("osu_latency_high")));
+}
+
+TEST(OpenSmLog, AFabricThatNoEngineCanRouteIsAnError) {
+  const CheckReport report = checked(
+      {"0x02 -> osm_ucast_mgr_process: ftree tables configured on all switches\n"
+       "0x01 -> osm_ucast_mgr_process: No routing engine able to successfully configure  switch "
+       "tables on current fabric\n"});
+  EXPECT_THAT(findings_of(report), ElementsAre(finding("routing_failed", {"dump.txt:2"})));
+  EXPECT_EQ(report.routing, "");
+}
+
 TEST(OpenSmLog, OnlyTheLastRoutingCounts) {
   const auto routed = [](std::string_view engine) {
     return fmt::format("0x02 -> osm_ucast_mgr_process: {} tables configured on all switches\n",
@@ -180,6 +244,9 @@ TEST(OpenSmLog, OnlyTheLastRoutingCounts) {
   const auto fallback = ElementsAre(finding("routing_fallback", {"from ftree to minhop"}));
   EXPECT_THAT(findings_of(checked({failed + routed("minhop")})), fallback);
   EXPECT_THAT(findings_of(checked({routed("ftree") + routed("minhop")})), fallback);
+  EXPECT_THAT(findings_of(checked({"Fabric topology is not a fat-tree\n" +
+                                   replace_all(failed, "ftree", "ar_ftree") + routed("ar_updn")})),
+              ElementsAre(finding("routing_fallback", {"from ar_ftree to ar_updn"})));
   EXPECT_THAT(findings_of(checked({failed + routed("minhop") + routed("ftree")})), IsEmpty());
   EXPECT_THAT(findings_of(checked({routed("ftree") + "0x03 -> OpenSM 3.3\n" + routed("minhop")})),
               IsEmpty());
