@@ -69,6 +69,8 @@ struct MigSlice {
   std::string uuid;
   /// Its multiprocessors against those of all the board's slices.
   double share = 0;
+  /// The id of its GPU instance.
+  std::optional<unsigned> instance;
 };
 
 /// One board. Real and simulated GPUs both sit behind this.

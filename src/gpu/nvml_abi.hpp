@@ -13,26 +13,32 @@ using Device = struct DeviceHandle*;
 
 enum Return : int {
   success = 0,
-  uninitialized = 1,
   invalid_argument = 2,
   not_supported = 3,
   no_permission = 4,
   not_found = 6,
+  insufficient_power = 8,
   driver_not_loaded = 9,
+  interrupt_fault = 11,
   function_not_found = 13,
   gpu_is_lost = 15,
   reset_required = 16,
+  blocked = 17,
   library_mismatch = 18,
   version_mismatch = 25,
+  deprecated = 26,
   unknown = 999,
 };
 
 inline constexpr int graphics_clock = 0;
+inline constexpr unsigned volta = 5;
 inline constexpr unsigned text_size = 96;
 inline constexpr unsigned most_profiles = 255;
 
 inline constexpr unsigned power_capped_ns_field = 74;
 inline constexpr unsigned thermal_slowdown_ns_field = 269;
+/// The same count, in drivers that lack the field above.
+inline constexpr unsigned thermal_policy_ns_field = 75;
 inline constexpr int unsigned_long_long_value = 3;
 
 inline constexpr unsigned long long power_cap_reason = 0x4;
@@ -119,6 +125,7 @@ struct DeviceAttributes {
   F(nvmlDeviceGetUUID, Device, char*, unsigned)                                     \
   F(nvmlDeviceGetName, Device, char*, unsigned)                                     \
   F(nvmlDeviceGetMinorNumber, Device, unsigned*)                                    \
+  F(nvmlDeviceGetArchitecture, Device, unsigned*)                                   \
   F(nvmlDeviceGetPersistenceMode, Device, int*)                                     \
   F(nvmlDeviceGetPowerManagementLimitConstraints, Device, unsigned*, unsigned*)     \
   F(nvmlDeviceGetPowerManagementDefaultLimit, Device, unsigned*)                    \
@@ -136,6 +143,7 @@ struct DeviceAttributes {
   F(nvmlDeviceGetCurrentClocksThrottleReasons, Device, unsigned long long*)         \
   F(nvmlDeviceGetMaxMigDeviceCount, Device, unsigned*)                              \
   F(nvmlDeviceGetMigDeviceHandleByIndex, Device, unsigned, Device*)                 \
+  F(nvmlDeviceGetGpuInstanceId, Device, unsigned*)                                  \
   F(nvmlDeviceGetAttributes_v2, Device, DeviceAttributes*)                          \
   F(nvmlDeviceWorkloadPowerProfileGetProfilesInfo, Device, ProfilesInfo*)           \
   F(nvmlDeviceWorkloadPowerProfileGetCurrentProfiles, Device, CurrentProfiles*)     \

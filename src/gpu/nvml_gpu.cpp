@@ -15,7 +15,14 @@ Frequency from_megahertz(unsigned megahertz) { return megahertz * units::MHz; }
 unsigned to_whole(double number) { return static_cast<unsigned>(std::lround(number)); }
 
 bool is_absent(nvml::Return code) {
-  return code == nvml::not_supported || code == nvml::function_not_found;
+  return code == nvml::not_supported || code == nvml::function_not_found ||
+         code == nvml::deprecated;
+}
+
+std::optional<Duration> time_in(const nvml::FieldValue& field) {
+  if (field.result != nvml::success || field.type != nvml::unsigned_long_long_value)
+    return std::nullopt;
+  return static_cast<double>(field.value) * 1e-9 * units::s;
 }
 
 /// Calls a getter whose last parameter takes the answer.
@@ -54,8 +61,11 @@ class NvmlGpu final : public Gpu {
     }
     const auto top = ask<unsigned>(nvml_->nvmlDeviceGetMaxClockInfo, device_, nvml::graphics_clock);
     if (top && *top > 0) able.top_clock = from_megahertz(*top);
+    // No call asks whether a lock would work, and only Volta and later take one.
     able.locks_clocks =
-        nvml_->nvmlDeviceSetGpuLockedClocks && nvml_->nvmlDeviceResetGpuLockedClocks;
+        nvml_->nvmlDeviceSetGpuLockedClocks && nvml_->nvmlDeviceResetGpuLockedClocks &&
+        ask<unsigned>(nvml_->nvmlDeviceGetArchitecture, device_).value_or(nvml::volta) >=
+            nvml::volta;
     able.native = offered_profiles();
     if (const auto mode = ask<int>(nvml_->nvmlDeviceGetPersistenceMode, device_)) {
       able.persistent = *mode != 0;
@@ -73,7 +83,8 @@ class NvmlGpu final : public Gpu {
       const auto uuid = ask_text(nvml_->nvmlDeviceGetUUID, *slice);
       const auto size = ask<nvml::DeviceAttributes>(nvml_->nvmlDeviceGetAttributes_v2, *slice);
       if (!uuid) continue;
-      found.push_back({*uuid, size ? std::max(1.0, 1.0 * size->multiprocessors) : 1});
+      found.push_back({*uuid, size ? std::max(1.0, 1.0 * size->multiprocessors) : 1,
+                       ask<unsigned>(nvml_->nvmlDeviceGetGpuInstanceId, *slice)});
       total += found.back().share;
     }
     for (MigSlice& slice : found) slice.share /= total;
@@ -176,18 +187,18 @@ class NvmlGpu final : public Gpu {
   }
 
   [[nodiscard]] std::optional<Duration> throttled_time() const {
-    std::array<nvml::FieldValue, 2> values{
-        {{.id = nvml::power_capped_ns_field}, {.id = nvml::thermal_slowdown_ns_field}}};
+    std::array<nvml::FieldValue, 3> values{{{.id = nvml::power_capped_ns_field},
+                                            {.id = nvml::thermal_slowdown_ns_field},
+                                            {.id = nvml::thermal_policy_ns_field}}};
     if (nvml_->nvmlDeviceGetFieldValues(device_, static_cast<int>(values.size()), values.data()) !=
         nvml::success) {
       return std::nullopt;
     }
-    std::optional<Duration> total;
-    for (const nvml::FieldValue& each : values) {
-      if (each.result != nvml::success || each.type != nvml::unsigned_long_long_value) continue;
-      total = total.value_or(Duration{}) + static_cast<double>(each.value) * 1e-9 * units::s;
-    }
-    return total;
+    const std::optional<Duration> capped = time_in(values[0]);
+    const std::optional<Duration> hot =
+        time_in(values[1]) ? time_in(values[1]) : time_in(values[2]);
+    if (!capped && !hot) return std::nullopt;
+    return capped.value_or(Duration{}) + hot.value_or(Duration{});
   }
 
   [[nodiscard]] std::vector<std::string> throttle_reasons() const {
@@ -214,7 +225,9 @@ class NvmlGpu final : public Gpu {
 Result<std::unique_ptr<Gpu>> open_gpu(const std::shared_ptr<const nvml::Library>& library,
                                       unsigned index) {
   nvml::Device device = nullptr;
-  TRY(check(library->nvmlDeviceGetHandleByIndex_v2(index, &device), "open it"));
+  const nvml::Return opened = library->nvmlDeviceGetHandleByIndex_v2(index, &device);
+  // Opening needs no root: NVML also counts the GPUs that a job's cgroup keeps from it.
+  TRY(check(opened == nvml::no_permission ? nvml::blocked : opened, "open it"));
   GpuIdentity identity{static_cast<int>(index)};
   identity.uuid = TRY(ask_text(library->nvmlDeviceGetUUID, device));
   identity.name = ask_text(library->nvmlDeviceGetName, device).value_or("unknown GPU");

@@ -11,6 +11,12 @@ std::string meaning_of(Return code) {
       return "this GPU does not support it";
     case no_permission:
       return "it needs root";
+    case blocked:
+      return "a cgroup or a container hides the device";
+    case insufficient_power:
+      return "a GPU's power cables are not properly attached";
+    case interrupt_fault:
+      return "the driver found a fault with a GPU's interrupts; look in dmesg";
     case driver_not_loaded:
       return "the NVIDIA driver is not loaded; check nvidia-smi";
     case function_not_found:

@@ -15,6 +15,9 @@ inline constexpr const char* state_file = "gpus.state";
 struct Board : SimulatedBoard {
   std::array<char, 64> name{};
   int minor = 0;
+  unsigned architecture = nvml::volta;
+  /// Time held back by heat, which only the older of NVML's two fields reports here.
+  Duration overheated;
   bool persistent = true;
   bool has_counter = true;
   bool lost = false;

@@ -187,6 +187,10 @@ Return nvmlDeviceGetMinorNumber(Device device, unsigned* minor) {
   return reading(__func__, device, [&](Board& board) { *minor = board.minor; });
 }
 
+Return nvmlDeviceGetArchitecture(Device device, unsigned* architecture) {
+  return reading(__func__, device, [&](Board& board) { *architecture = board.architecture; });
+}
+
 Return nvmlDeviceGetPersistenceMode(Device device, int* mode) {
   return reading(__func__, device, [&](Board& board) { *mode = board.persistent ? 1 : 0; });
 }
@@ -233,6 +237,7 @@ Return nvmlDeviceGetClockInfo(Device device, int /*kind*/, unsigned* clock) {
 
 Return nvmlDeviceSetGpuLockedClocks(Device device, unsigned low, unsigned high) {
   return writing(__func__, device, [&](Board& board) {
+    if (board.architecture < nvml::volta) return nvml::not_supported;
     if (low > high) return nvml::invalid_argument;
     board.lock = {low * units::MHz, high * units::MHz};
     return nvml::success;
@@ -260,9 +265,12 @@ Return nvmlDeviceGetPowerUsage(Device device, unsigned* power) {
 Return nvmlDeviceGetFieldValues(Device device, int count, FieldValue* values) {
   return reading(__func__, device, [&](Board& board) {
     for (FieldValue& each : std::span(values, count)) {
-      each.result = each.id == nvml::power_capped_ns_field ? nvml::success : nvml::not_supported;
+      const bool heat = each.id == nvml::thermal_policy_ns_field;
+      each.result =
+          heat || each.id == nvml::power_capped_ns_field ? nvml::success : nvml::not_supported;
       each.type = nvml::unsigned_long_long_value;
-      each.value = static_cast<unsigned long long>(board.throttled / units::s * 1e9);
+      each.value = static_cast<unsigned long long>((heat ? board.overheated : board.throttled) /
+                                                   units::s * 1e9);
     }
   });
 }
@@ -285,6 +293,11 @@ Return nvmlDeviceGetMigDeviceHandleByIndex(Device device, unsigned index, Device
   return reading(__func__, device, [&](Board& board) {
     return board.slices.at(index) > 0 ? nvml::success : nvml::not_found;
   });
+}
+
+Return nvmlDeviceGetGpuInstanceId(Device device, unsigned* id) {
+  // As on real boards, it is not the slice's index.
+  return reading(__func__, device, [&](Board&) { *id = 7 + slice_of(device); });
 }
 
 Return nvmlDeviceGetAttributes_v2(Device device, DeviceAttributes* attributes) {
