@@ -8,8 +8,6 @@
 namespace joulepod {
 namespace {
 
-constexpr int runs_for_each_user = 64;
-
 struct AgentReply {
   std::optional<NodeReport> report;
   std::string error;
@@ -52,8 +50,9 @@ Result<void> ask_for_profile(NodeView& view, NodeJob& job, const std::string& pr
 Result<void> check_run_is_allowed(NodeView& view, const NodeJob& run, const Requester& from) {
   if (from.privileged) return {};
   const auto& jobs = view.state.jobs;
-  if (std::ranges::count(jobs, run.uid, &NodeJob::uid) >= runs_for_each_user) {
-    return failure("you have reached the limit of {} runs on this node", runs_for_each_user);
+  if (std::ranges::count(jobs, run.uid, &NodeJob::uid) >= limits::runs_for_each_user) {
+    return failure("you have reached the limit of {} runs on this node",
+                   limits::runs_for_each_user);
   }
   if (const NodeJob* parent = view.state.live_job(run.parent)) {
     const auto is_the_jobs = [&](const Claim& claim) { return parent->has(claim.gpu); };

@@ -12,10 +12,6 @@
 namespace joulepod {
 namespace {
 
-constexpr int callers_for_each_user = 8;
-constexpr std::size_t most_callers = 256;
-constexpr Duration time_to_ask = 2 * units::s;
-
 /// Through the folder's descriptor, since a socket's path may have only 107 bytes.
 sockaddr_un address_in(const Folder& folder, const std::string& name) {
   sockaddr_un address{.sun_family = AF_UNIX};
@@ -53,14 +49,14 @@ void LocalServer::add_watched(std::vector<pollfd>& watched) const {
 }
 
 void LocalServer::accept_callers() {
-  for (std::size_t turn = 0; turn < most_callers; ++turn) {
+  for (std::size_t turn = 0; turn < limits::agent_callers; ++turn) {
     Descriptor socket(::accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (!socket) return;
     const auto peer = peer_of(socket);
-    if (!peer || callers_.size() >= most_callers) continue;
+    if (!peer || callers_.size() >= limits::agent_callers) continue;
     const auto same_user = [&](const Caller& other) { return other.peer.uid == peer->uid; };
-    if (std::ranges::count_if(callers_, same_user) >= callers_for_each_user) continue;
-    callers_.push_back({std::move(socket), *peer, uptime() + time_to_ask});
+    if (std::ranges::count_if(callers_, same_user) >= limits::agent_callers_for_each_user) continue;
+    callers_.push_back({std::move(socket), *peer, uptime() + limits::agent_request_time});
   }
 }
 

@@ -28,6 +28,19 @@ Result<Pipe> make_pipe() {
   return Pipe{Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
+std::vector<std::string> environment_with(std::vector<std::string> variables) {
+  const auto name_in_entry = [](std::string_view entry) {
+    return entry.substr(0, entry.find('='));
+  };
+  const std::vector<std::string> changes = variables;
+  std::erase_if(variables, [](const std::string& entry) { return !contains(entry, "="); });
+  for (char** each = environ; *each != nullptr; ++each) {
+    if (std::ranges::count(changes, name_in_entry(*each), name_in_entry) == 0)
+      variables.emplace_back(*each);
+  }
+  return variables;
+}
+
 int wait_for_exit(pid_t child) {
   int status = 0;
   while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
@@ -79,14 +92,7 @@ Result<Captured> capture(const Invocation& invocation) {
   const std::string& name = invocation.words.front();
   const auto program = find_program(name);
   if (!program) return failure("{} is not installed, or not on PATH", name);
-  std::vector<std::string> variables = invocation.environment;
-  for (char** each = environ; *each != nullptr; ++each) {
-    const std::string_view inherited(*each);
-    const auto overrides = [&](const std::string& given) {
-      return given.starts_with(inherited.substr(0, inherited.find('=') + 1));
-    };
-    if (std::ranges::none_of(invocation.environment, overrides)) variables.emplace_back(inherited);
-  }
+  const std::vector<std::string> variables = environment_with(invocation.environment);
 
   Pipe out = TRY(make_pipe());
   const Descriptor err(::memfd_create("stderr", MFD_CLOEXEC));

@@ -35,7 +35,7 @@ struct Captured {
 
 struct Invocation {
   std::vector<std::string> words;
-  /// NAME=VALUE, on top of the caller's own.
+  /// NAME=VALUE, on top of the caller's own. A bare NAME hides the caller's.
   std::vector<std::string> environment;
   Duration patience = 30 * units::s;
 };
