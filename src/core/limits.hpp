@@ -36,6 +36,8 @@ inline constexpr int gpus = 262'144;
 inline constexpr Power site_power = 1e7 * units::kW;
 inline constexpr std::size_t name_bytes = 255;
 inline constexpr int included_files = 256;
+/// KEY=VALUE pairs in one of Slurm's config files, with those that it includes.
+inline constexpr std::size_t slurm_conf_settings = 1'000'000;
 inline constexpr int listed_jobs = 1'000'000;
 
 // What a job or a user may ask of a node

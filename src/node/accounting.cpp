@@ -6,24 +6,30 @@
 namespace joulepod {
 namespace {
 
-Result<std::optional<SystemSpec>> system_of(const Config& config, const OptionalSetting& flag,
-                                            const Catalog& catalog) {
-  if (!flag && !config.accounting.cluster) return std::nullopt;
-  const std::string& spec = flag ? flag->text : *config.accounting.cluster;
-  if (const auto system = find_named(catalog.systems, spec, "system")) return *system;
-  return TRY(located(flag ? flag->place : config.path,
-                     load_cluster(spec, catalog, flag ? "" : config.path)))
-      .system;
+Result<std::optional<Cluster>> cluster_named(const Setting& spec, const Catalog& catalog,
+                                             std::optional<int> nodes_if_unsized) {
+  const auto system = find_named(catalog.systems, spec.text, "system");
+  if (system && !nodes_if_unsized) return std::nullopt;
+  const std::string sized =
+      system ? fmt::format("{}:{}", system->name, *nodes_if_unsized) : spec.text;
+  return TRY(located(spec.place, load_cluster(sized, catalog, spec.file)));
 }
 
 }  // namespace
+
+Result<std::optional<Cluster>> cluster_in(const Config& config, const Catalog& catalog,
+                                          std::optional<int> nodes_if_unsized) {
+  if (!config.accounting.cluster) return std::nullopt;
+  return cluster_named({*config.accounting.cluster, config.path, config.path}, catalog,
+                       nodes_if_unsized);
+}
 
 Result<Site> configured_site(const Config& config, SiteSettings flags, const LiveWindow& window,
                              Warnings& warnings) {
   // Unlike a job's site, the config's is the hall that the usage was in, whichever grid is named.
   if (!flags.site && config.accounting.has_site) flags.site = Setting{config.path, config.path};
-  const auto system = TRY(system_of(config, {}, TRY(load_catalog(config.catalogs))));
-  return load_site(flags, system ? system->liquid_fraction : 0, warnings, window);
+  const auto cluster = TRY(cluster_in(config, TRY(load_catalog(config.catalogs)), 1));
+  return load_site(flags, cluster ? cluster->system.liquid_fraction : 0, warnings, window);
 }
 
 FactorSource factor_source(const Config& config, const SiteSettings& flags, Instant now,
@@ -49,7 +55,9 @@ FactorSource factor_source(const Config& config, const SiteSettings& flags, Inst
 
 Result<ImportOptions> import_options(const Config& config, const OptionalSetting& cluster) {
   ImportOptions options{TRY(load_catalog(config.catalogs))};
-  options.system = TRY(system_of(config, cluster, options.catalog));
+  const auto named = TRY(cluster ? cluster_named(*cluster, options.catalog, 1)
+                                 : cluster_in(config, options.catalog, 1));
+  if (named) options.system = named->system;
   options.bucket = config.meter.bucket;
   options.local_node = config.node_name;
   return options;

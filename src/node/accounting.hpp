@@ -3,11 +3,17 @@
 #include "ledger/factors.hpp"
 #include "ledger/importer.hpp"
 #include "node/config.hpp"
+#include "pod/cluster.hpp"
 #include "site/site_settings.hpp"
 
 // From the config and flags to what the ledger's commands need.
 
 namespace joulepod {
+
+/// The cluster in [accounting], if there is one. Where only its system is named, it has
+/// `nodes_if_unsized` nodes, or is empty without that.
+Result<std::optional<Cluster>> cluster_in(const Config& config, const Catalog& catalog,
+                                          std::optional<int> nodes_if_unsized = {});
 
 /// The site of the flags, or else of the config, with its providers asked about `window`.
 Result<Site> configured_site(const Config& config, SiteSettings flags, const LiveWindow& window,

@@ -32,6 +32,7 @@ class Agent {
     ::inotify_add_watch(changes_.get(), config_.state_dir.c_str(), IN_MOVED_TO);
     if (config_.agent.listen) TRY(metrics_.listen(*config_.agent.listen));
     if (config_.server.url) dial_server();
+    jobs_ = local_.storage.load().value_or(NodeState{}).jobs;
     tend();
     say(fmt::format("the agent of {} is running{}", config_.node_name,
                     config_.agent.listen ? ", with metrics at " + metrics_.url() : ""));
@@ -85,8 +86,7 @@ class Agent {
   }
 
   void tend(bool stopping = false) {
-    const std::set<std::string> dead =
-        finder_.find(local_.storage.load().value_or(NodeState{}).jobs);
+    const std::set<std::string> dead = finder_.find(jobs_);
     const bool sample = stopping || uptime() >= next_sample_;
     if (sample) local_.hardware.ask_bmc();
     const Watchdog watchdog(3 * config_.timeout);
@@ -99,8 +99,7 @@ class Agent {
             }
           }
           follow_profile_files(view);
-          // With no server in the config, an earlier one's profiles do not linger. Its ceiling
-          // does.
+          // With no server in the config, only an earlier one's ceiling lingers.
           if (!link_) adopt_policy(view, {});
           if (const auto policy = link_ ? link_->new_policy() : std::nullopt)
             adopt_policy(view, *policy);
@@ -111,6 +110,7 @@ class Agent {
     const NodeReport seen =
         report ? *report
                : NodeReport{.node = config_.node_name, .failures = {report.error().message}};
+    if (report) jobs_ = report->jobs;
     tell_new_failures(seen.failures);
     watch_job_folders(seen);
     schedule(seen, sample);
@@ -156,6 +156,8 @@ class Agent {
   const Config& config_ = local_.config;
   const Signals& signals_;
   DeadJobFinder finder_{config_};
+  /// As the last pass left them.
+  std::vector<NodeJob> jobs_;
   Descriptor changes_{::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
   std::vector<std::string> failures_;
   /// As uptimes.

@@ -107,12 +107,12 @@ std::vector<ProfileRequest> standing_requests(const NodeState& state, const Conf
 }
 
 /// What each live job on the GPU wants. One that asks for nothing wants what it would get alone.
-std::vector<ProfileRequest> job_requests(const NodeState& state, const std::string& gpu,
-                                         const ProfileRequest& unasked) {
+std::vector<RivalRequest> job_requests(const NodeState& state, const std::string& gpu,
+                                       const ProfileRequest& unasked) {
   const auto counts = [&](const NodeJob& job) {
     return job.has(gpu) && !job.stay.finished && !job.observes;
   };
-  std::vector<ProfileRequest> requests;
+  std::vector<RivalRequest> requests;
   bool any_asked = false;
   for (const NodeJob& job : state.jobs) {
     const auto speaks_for_it = [&](const NodeJob& inner) {
@@ -122,9 +122,10 @@ std::vector<ProfileRequest> job_requests(const NodeState& state, const std::stri
     if (!job.request && !job.parent.empty()) continue;
     any_asked = any_asked || job.request;
     const ProfileRequest& request = job.request ? *job.request : unasked;
-    requests.push_back({request.profile, fmt::format("job {} ({})", job.id(), request.origin)});
+    requests.push_back(
+        {{request.profile, fmt::format("job {} ({})", job.id(), request.origin)}, job.id()});
   }
-  return any_asked ? requests : std::vector<ProfileRequest>{};
+  return any_asked ? requests : std::vector<RivalRequest>{};
 }
 
 }  // namespace
@@ -145,8 +146,8 @@ Realised realise(const std::string& profile, const ProfileBook& book, const GpuF
 Decision arbitrate(const NodeState& state, const Config& config, const GpuFacts& gpu) {
   Decision decision;
   const std::vector<ProfileRequest> standing = standing_requests(state, config, gpu.identity.uuid);
-  if (!standing.empty()) decision.winner = standing.front();
-  const std::vector<ProfileRequest> jobs = job_requests(state, gpu.identity.uuid, decision.winner);
+  if (!standing.empty()) decision.winner = {standing.front()};
+  const std::vector<RivalRequest> jobs = job_requests(state, gpu.identity.uuid, decision.winner);
   const bool job_wins = !jobs.empty() && !decision.winner.locked;
   if (job_wins) {
     decision.winner = *std::ranges::max_element(jobs, {}, [&](const ProfileRequest& request) {
@@ -156,18 +157,19 @@ Decision arbitrate(const NodeState& state, const Config& config, const GpuFacts&
   static_cast<Realised&>(decision) = realise(decision.winner.profile, config.profiles, gpu);
 
   const ProfileRequest& winner = decision.winner;
-  const auto lose = [&](const ProfileRequest& request, std::string_view why) {
+  const auto lose = [&](const RivalRequest& request, std::string_view why) {
     if (request.profile == winner.profile) return;
-    decision.losers.push_back(fmt::format("{} from {} gives way to {} from {}, {}", request.profile,
-                                          request.origin, winner.profile, winner.origin,
-                                          winner.locked ? "which is locked" : why));
+    decision.losses.push_back(
+        {fmt::format("{} from {} gives way to {} from {}, {}", request.profile, request.origin,
+                     winner.profile, winner.origin, winner.locked ? "which is locked" : why),
+         request.job_id});
   };
-  for (const ProfileRequest& request : jobs) lose(request, "which shares the GPU and is faster");
-  for (const ProfileRequest& request : standing) lose(request, "which is more specific");
+  for (const RivalRequest& request : jobs) lose(request, "which shares the GPU and is faster");
+  for (const ProfileRequest& request : standing) lose({request}, "which is more specific");
   if (state.restored.contains(gpu.identity.uuid) &&
       (config.default_profile || state.policy.node || state.policy.group)) {
-    decision.losers.emplace_back(
-        "profile restore put the default aside; profile clear or a reboot brings it back");
+    decision.losses.push_back(
+        {"profile restore put the default aside; profile clear or a reboot brings it back"});
   }
   return decision;
 }

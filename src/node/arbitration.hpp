@@ -28,10 +28,21 @@ struct Realised {
 
 Realised realise(const std::string& profile, const ProfileBook& book, const GpuFacts& gpu);
 
+/// A request that competes for a GPU.
+struct RivalRequest : ProfileRequest {
+  /// Empty for an administrator's.
+  std::string job_id;
+};
+
+/// Why a request lost, in words.
+struct LostRequest {
+  std::string text;
+  std::string job_id;
+};
+
 struct Decision : Realised {
-  ProfileRequest winner{"default", "the baseline"};
-  /// Each request that lost, and why.
-  std::vector<std::string> losers;
+  RivalRequest winner{{"default", origins::baseline}};
+  std::vector<LostRequest> losses;
 };
 
 /// Strongest first: a locked profile; the job's request; the node's default; its group's; the

@@ -8,11 +8,12 @@ bool DeadJobFinder::is_dead(const NodeJob& job, Duration& next_look) const {
   // Every pass closes the runs that are gone.
   if (job.process || uptime() < next_look) return false;
   next_look = uptime() + config_.agent.grace;
-  if (job_shows_on_node(job.id(), job.uid.value_or(0))) return false;
+  const JobTraces traces = job.traces_on(config_.node_name);
+  if (job_shows_on_node(traces, config_.meter.sysfs)) return false;
   if (!file_exists(job.slurm_conf) || !find_program("squeue")) return true;
   // Thousands of nodes may be asking one controller.
   next_look += 3 * config_.agent.grace;
-  return job_holds_node(job.id(), config_.node_name, job.slurm_conf) == false;
+  return job_holds_node(traces, job.slurm_conf) == false;
 }
 
 std::set<std::string> DeadJobFinder::find(const std::vector<NodeJob>& jobs) {

@@ -13,6 +13,18 @@ Result<void> write_if_changed(const Folder& folder, const char* name, const std:
   return folder.replace(name, text, {.mode = 0444});
 }
 
+/// Adds the job's line to the file, or takes that of a finished job out.
+Result<void> list_job_in(const Folder& folder, const std::string& name, const NodeJob& job) {
+  const std::string old = TRY(folder.read(name, limits::settings_file_bytes)).value_or("");
+  const std::string line = '\n' + job.id() + '\n';
+  if (contains('\n' + old, line) != job.stay.finished) return {};
+  const std::string text =
+      job.stay.finished ? replace_all('\n' + old, line, "\n").substr(1) : old + line.substr(1);
+  if (!text.empty()) return folder.replace(name, text, {});
+  folder.remove(name);
+  return {};
+}
+
 void follow_profile_file(NodeView& view, NodeJob& job) {
   const auto folder =
       Folder::open(view.config.slurm.jobs_directory + '/' + job.id(), Folder::Missing::fail);
@@ -59,14 +71,10 @@ Result<void> publish_job_mapping(const std::string& directory, const NodeJob& jo
   const Folder folder = TRY(Folder::open(directory, Folder::Missing::create));
   for (const Claim& claim : job.claims) {
     if (claim.index < 0) continue;
-    const std::string name = std::to_string(claim.index);
-    const std::string old = TRY(folder.read(name, limits::settings_file_bytes)).value_or("");
-    const std::string line = '\n' + job.id() + '\n';
-    if (contains('\n' + old, line) != job.stay.finished) continue;
-    const std::string text =
-        job.stay.finished ? replace_all('\n' + old, line, "\n").substr(1) : old + line.substr(1);
-    if (text.empty()) folder.remove(name);
-    if (!text.empty()) TRY(folder.replace(name, text, {}));
+    // For a slice, older exporters read only the board's file, and newer ones only the slice's.
+    TRY(list_job_in(folder, std::to_string(claim.index), job));
+    if (claim.instance)
+      TRY(list_job_in(folder, fmt::format("{}.{}", claim.index, *claim.instance), job));
   }
   return {};
 }

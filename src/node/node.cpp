@@ -174,10 +174,9 @@ class Reconciliation {
   /// That other requests lost to the job's is nothing that its owner needs to hear.
   static void add_reasons(const NodeJob& job, const GpuStatus& status,
                           std::set<std::string>& reasons) {
-    for (const std::string& reason : status.reasons) {
-      const std::size_t verb = reason.find(" gives way to ");
-      if (verb == std::string::npos || reason.find("job " + job.id() + " (") < verb)
-        reasons.insert(reason);
+    reasons.insert(status.unmet.begin(), status.unmet.end());
+    for (const LostRequest& loss : status.losses) {
+      if (loss.job_id == job.id()) reasons.insert(loss.text);
     }
     if (status.enforced_limit && status.enforced_limit < status.applied.limit) {
       reasons.insert(

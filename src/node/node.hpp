@@ -97,8 +97,6 @@ class Node {
   /// Fails only if nothing was done. What went wrong on the way is in the report.
   Result<NodeReport> update(const Pass& pass, const Edit& edit = {});
 
-  [[nodiscard]] const Config& config() const { return config_; }
-
  private:
   const Config& config_;
   Hardware& hardware_;

@@ -3,8 +3,16 @@
 #include "ledger/usage.hpp"
 #include "node/ceiling.hpp"
 #include "os/process.hpp"
+#include "slurm/job_life.hpp"
 
 namespace joulepod {
+
+/// The origins that the server tells apart. Agents of every release send these very words.
+namespace origins {
+inline constexpr const char* baseline = "the baseline";
+inline constexpr const char* server = "the server";
+inline constexpr const char* group_prefix = "group ";
+}  // namespace origins
 
 struct ProfileRequest {
   std::string profile;
@@ -27,8 +35,9 @@ struct Claim {
   std::string gpu;
   std::string slice;
   double share = 1;
-  /// NVML's, when the job began.
+  /// NVML's for the board, and for a slice's GPU instance, when the job began.
   int index = 0;
+  std::optional<unsigned> instance;
 };
 
 void fields(auto& field, Like<Claim> auto& claim) {
@@ -36,6 +45,7 @@ void fields(auto& field, Like<Claim> auto& claim) {
   field("slice", claim.slice);
   field("share", claim.share);
   field("index", claim.index);
+  field("instance", claim.instance);
 }
 
 void fields(auto& field, Like<ProcessIdentity> auto& process) {
@@ -52,6 +62,7 @@ struct NodeJob {
   /// It has shards or an MPS share, so other live jobs may have the same devices.
   bool shares_gpus = false;
   std::string slurm_conf;
+  std::string sluid;
 
   /// A `run` lives as long as this process.
   std::optional<ProcessIdentity> process;
@@ -84,6 +95,9 @@ struct NodeJob {
   [[nodiscard]] bool has(const std::string& gpu) const {
     return std::ranges::count(claims, gpu, &Claim::gpu) > 0;
   }
+  [[nodiscard]] JobTraces traces_on(const std::string& node) const {
+    return {id(), sluid, uid.value_or(0), node};
+  }
   /// Adds to the notes on its receipt, of which there are only so many.
   void note(const std::string& text) {
     if (stay.notes.size() < 20 && std::ranges::count(stay.notes, text) == 0) {
@@ -104,6 +118,7 @@ void fields(auto& field, Like<NodeJob> auto& job) {
   field("claims", job.claims);
   field("shares_gpus", job.shares_gpus);
   field("slurm_conf", job.slurm_conf);
+  field("sluid", job.sluid);
   field("process", job.process);
   field("parent", job.parent);
   field("observes", job.observes);

@@ -120,16 +120,19 @@ GpuStatus examine(Gpu& gpu, NodeState& state, const Config& config,
   if (findings.adopted) record.yielded = winner;
   if (record.yielded != winner || rebooted) record.yielded.clear();
   if (!record.yielded.empty() && decision.setting != record.baseline) {
-    decision = {{record.baseline}, {"default", "a change that was adopted"}};
-    decision.losers.push_back(winner + " gives way to a change that something else made");
+    decision = {
+        {record.baseline},
+        {{"default", "a change that was adopted"}},
+        {{winner + " gives way to a change that something else made", decision.winner.job_id}}};
   }
 
   status.profile = decision.winner.profile;
   status.origin = decision.winner.origin;
   status.locked = decision.winner.locked;
   status.method = decision.method;
-  status.reasons = decision.reasons;
-  std::ranges::move(decision.losers, std::back_inserter(status.reasons));
+  status.reasons = status.unmet = decision.reasons;
+  status.losses = decision.losses;
+  for (const LostRequest& loss : status.losses) status.reasons.push_back(loss.text);
   status.baseline = record.baseline;
   status.wanted = decision.setting;
   status.range = gpu.abilities().power;

@@ -14,8 +14,11 @@ struct GpuStatus {
   std::string origin;
   std::string method;
   bool locked = false;
-  /// Why other requests lost, and what of the winner could not be had.
+  /// What of the winner could not be had, and then why other requests lost.
   std::vector<std::string> reasons;
+  /// The same two apart, for the notes of the node's jobs. They are not sent.
+  std::vector<std::string> unmet;
+  std::vector<LostRequest> losses;
 
   std::optional<PowerRange> range;
   /// The limit that it would have with no power budget.
@@ -39,6 +42,12 @@ struct GpuStatus {
   std::optional<std::string> error;
 
   [[nodiscard]] bool in_sync() const { return !error && applied == wanted; }
+  [[nodiscard]] bool has_no_request() const { return origin == origins::baseline; }
+  /// Whether a profile from the server would win here without a lock.
+  [[nodiscard]] bool follows_server() const {
+    return has_no_request() || origin == origins::server ||
+           origin.starts_with(origins::group_prefix);
+  }
 };
 
 void fields(auto& field, Like<PowerRange> auto& range) {
@@ -73,7 +82,7 @@ void fields(auto& field, Like<GpuStatus> auto& gpu) {
   field("error", gpu.error);
 }
 
-/// "655 W", "max_q+llm_training, 1000 W", "700 W, clock up to 1800 MHz".
+/// "655 W", "max_q+llm_training, 1000 W", "700 W, up to 1800 MHz".
 std::string describe(const GpuSetting& setting);
 
 /// Reads the GPU, brings its record up to date with that, and decides. It writes nothing.

@@ -16,7 +16,7 @@ Result<Claim> claim_of_uuid(const GpuSet& gpus, std::string_view uuid) {
     if (!uuid.starts_with("MIG-")) continue;
     const std::vector<MigSlice> slices = gpu->slices();
     for (const MigSlice& slice : slices) {
-      if (named(slice.uuid)) matches.push_back({board, slice.uuid, slice.share});
+      if (named(slice.uuid)) matches.push_back(claim_of_slice(*gpu, slice));
     }
     // Drivers before 470 wrote MIG-GPU-uuid/instance/instance.
     if (uuid.starts_with("MIG-" + board + '/')) {
@@ -67,6 +67,13 @@ std::optional<std::string> why_user_may_not_choose(const Config& config, const N
 }
 
 }  // namespace
+
+Claim claim_of_slice(const Gpu& board, const MigSlice& slice) {
+  return {.gpu = board.identity().uuid,
+          .slice = slice.uuid,
+          .share = slice.share,
+          .instance = slice.instance};
+}
 
 Result<std::vector<Claim>> claims_named(const GpuSet& gpus, std::string_view list) {
   std::vector<Claim> claims;

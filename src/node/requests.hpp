@@ -6,6 +6,7 @@
 
 namespace joulepod {
 
+Claim claim_of_slice(const Gpu& board, const MigSlice& slice);
 /// The boards or slices that a list of NVML indices and UUIDs names: "0-3,6", "GPU-1a2b", "MIG-…".
 /// An empty list names every board.
 Result<std::vector<Claim>> claims_named(const GpuSet& gpus, std::string_view list);

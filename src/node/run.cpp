@@ -85,9 +85,8 @@ bool LocalRun::end() {
     return false;
   }
   std::ranges::for_each(ended->failures, tell_);
-  return std::ranges::all_of(ended->gpus, [&](const GpuStatus& gpu) {
-    return request_.observe || (gpu.applied == gpu.wanted && !gpu.error);
-  });
+  return std::ranges::all_of(
+      ended->gpus, [&](const GpuStatus& gpu) { return request_.observe || gpu.in_sync(); });
 }
 
 Result<RunOutcome> run_under_profile(Config config, JobRequest request, const RunCommand& command,

@@ -11,6 +11,11 @@ namespace {
 constexpr int rows_in_a_delivery = 500;
 constexpr Duration longest_back_off = 10 * units::s;
 
+std::string text_in_answer(const HttpAnswer& answer, const char* key) {
+  const JsonInput body = parse_json({"", answer.body}).value_or(JsonInput{});
+  return printable(json_text(member(body, key)).substr(0, 2000));
+}
+
 bool same_to_a_budget(const NodeReport& one, const NodeReport& other) {
   const auto same = [](const GpuStatus& a, const GpuStatus& b) {
     return a.jobs == b.jobs && a.demand == b.demand && a.applied == b.applied;
@@ -42,10 +47,8 @@ Result<std::optional<std::string>> configured_token(const ServerConfig& config) 
 }
 
 std::string refusal_in(const HttpAnswer& answer) {
-  const std::string message =
-      json_text(member(parse_json({"", answer.body}).value_or(JsonInput{}), "error"));
-  return message.empty() ? fmt::format("the server answered {}", answer.status)
-                         : printable(message.substr(0, 2000));
+  const std::string message = text_in_answer(answer, "error");
+  return message.empty() ? fmt::format("the server answered {}", answer.status) : message;
 }
 
 Result<HttpAnswer> AgentSession::call(const char* path, std::optional<std::string> body,
@@ -63,10 +66,7 @@ Result<HttpAnswer> AgentSession::call(const char* path, std::optional<std::strin
 }
 
 Result<void> AgentSession::open() {
-  const auto text_in = [](const HttpAnswer& answer, const char* key) {
-    return printable(json_text(member(parse_json({"", answer.body}).value_or(JsonInput{}), key)));
-  };
-  AgentHello hello{node_, text_in(TRY(call(nonce_path, {})), "nonce")};
+  AgentHello hello{node_, text_in_answer(TRY(call(nonce_path, {})), "nonce")};
   if (const auto token = TRY(configured_token(config_))) {
     const TokenKeys keys(*token);
     hello.token = keys.id;
@@ -79,7 +79,7 @@ Result<void> AgentSession::open() {
     hello.credential = TRY(munge_credential(compact(to_record(sealed)), TRY(server_uid(config_)),
                                             config_.munge_socket));
   }
-  id_ = text_in(TRY(call(agent_session_path, compact(to_record(hello)))), "session");
+  id_ = text_in_answer(TRY(call(agent_session_path, compact(to_record(hello)))), "session");
   count_ = 0;
   return {};
 }
@@ -101,6 +101,23 @@ Result<SyncReply> AgentSession::sync(const SyncRequest& request) {
   }
   id_ = id;
   return parse_record<SyncReply>("the server's reply", std::move(answer.body));
+}
+
+Result<std::optional<UsageDelivery>> next_delivery(const std::string& node, UsageCursor cursor,
+                                                   const UsageReader& read_page) {
+  // Jobs with long notes can make a page that the server would refuse each time.
+  for (int rows = rows_in_a_delivery;; rows /= 4) {
+    UsagePage page = TRY(read_page(cursor.row, rows));
+    // The server's count is of another ledger, as after the node was installed anew.
+    if (page.ledger != cursor.ledger && cursor.row > 0) page = TRY(read_page(cursor.row = 0, rows));
+    if (page.last_row == cursor.row) return std::nullopt;
+    UsageDelivery delivery{{page.ledger, cursor.row}, page.last_row, {node}};
+    for (UsageBatch& batch : page.batches) {
+      if (batch.node == node) delivery.batch = std::move(batch);
+    }
+    if (rows < 4 || compact(to_record(delivery)).size() <= limits::agent_report_bytes / 2)
+      return delivery;
+  }
 }
 
 ServerLink::ServerLink(const ServerConfig& config, const std::string& node, Callbacks callbacks)
@@ -127,21 +144,6 @@ std::optional<NodePolicy> ServerLink::new_policy() {
   return wanted_;
 }
 
-Result<std::optional<UsageDelivery>> ServerLink::next_delivery() {
-  if (!cursor_) return std::nullopt;
-  std::int64_t after = cursor_->row;
-  UsagePage page = TRY(callbacks_.usage_after(after, rows_in_a_delivery));
-  // The server's count is of another ledger, as after the node was installed anew.
-  if (page.ledger != cursor_->ledger && after > 0)
-    page = TRY(callbacks_.usage_after(after = 0, rows_in_a_delivery));
-  if (page.last_row == after) return std::nullopt;
-  UsageDelivery delivery{{page.ledger, after}, page.last_row, {node_}};
-  for (UsageBatch& batch : page.batches) {
-    if (batch.node == node_) delivery.batch = std::move(batch);
-  }
-  return delivery;
-}
-
 Result<void> ServerLink::sync_once(const std::stop_token& stop) {
   SyncRequest request{.wait = cursor_.has_value()};
   std::unique_lock lock(mutex_);
@@ -153,10 +155,10 @@ Result<void> ServerLink::sync_once(const std::stop_token& stop) {
   lock.unlock();
   if (stop.stop_requested()) return {};
 
-  if (auto delivery = next_delivery()) {
-    request.usage = std::move(*delivery);
-  } else {
-    request.report.failures.push_back(delivery.error().message);
+  if (cursor_) {
+    auto delivery = next_delivery(node_, *cursor_, callbacks_.usage_after);
+    if (delivery) request.usage = std::move(*delivery);
+    if (!delivery) request.report.failures.push_back(delivery.error().message);
   }
   auto outcome = session_.sync(request);
   if (!outcome && session_.cancelled()) return {};

@@ -41,13 +41,20 @@ class AgentSession {
   std::int64_t count_ = 0;
 };
 
+using UsageReader = std::function<Result<UsagePage>(std::int64_t after_row, int most)>;
+
+/// The node's next rows after the server's cursor, no more than a report can carry. Empty if there
+/// are none.
+Result<std::optional<UsageDelivery>> next_delivery(const std::string& node, UsageCursor cursor,
+                                                   const UsageReader& read_page);
+
 /// Dials the server from a thread of its own: pushes the node's state and usage, and pulls its
 /// policy.
 class ServerLink {
  public:
   struct Callbacks {
     /// All three are called on the link's thread.
-    std::function<Result<UsagePage>(std::int64_t after_row, int most)> usage_after;
+    UsageReader usage_after;
     /// `new_policy` has something.
     std::function<void()> wake;
     std::function<void(const std::string&)> say;
@@ -67,7 +74,6 @@ class ServerLink {
  private:
   void run(const std::stop_token& stop);
   Result<void> sync_once(const std::stop_token& stop);
-  Result<std::optional<UsageDelivery>> next_delivery();
 
   std::string node_;
   AgentSession session_;

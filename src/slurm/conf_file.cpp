@@ -8,53 +8,81 @@
 namespace joulepod {
 namespace {
 
-std::string_view without_comment(std::string_view line) {
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    if (line[i] == '#' && (i == 0 || line[i - 1] != '\\')) return trim(line.substr(0, i));
-  }
-  return trim(line);
+/// A backslash keeps a # from starting a comment.
+std::string without_comment(std::string_view line) {
+  std::size_t end = line.find('#');
+  while (end != std::string::npos && end > 0 && line[end - 1] == '\\')
+    end = line.find('#', end + 1);
+  line = line.substr(0, end);
+  return replace_all(line.substr(0, line.find_last_not_of(" \t") + 1), "\\#", "#");
 }
 
-/// Slurm allows spaces round the equals sign, and quotes round a value.
-void split_pairs(std::string_view text, ConfLine& line) {
-  for (std::size_t equals = text.find('='); equals != std::string::npos; equals = text.find('=')) {
-    const std::string key = lower(trim(text.substr(0, equals)));
-    text = trim(text.substr(equals + 1));
-    const bool quoted = text.starts_with('"');
-    if (quoted) text.remove_prefix(1);
-    const std::size_t end = std::min(text.find_first_of(quoted ? "\"" : " \t"), text.size());
-    line.pairs.emplace_back(key, text.substr(0, end));
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
-}
+class ConfReader {
+ public:
+  explicit ConfReader(std::string path) : first_path_(std::move(path)) {}
 
-Result<void> add_conf_lines(const std::string& path, int& files, std::vector<ConfLine>& lines) {
-  if (++files > limits::included_files) {
-    return bad_input("{}: more than {} files are included; look for a loop", printable(path),
-                     limits::included_files);
+  Result<std::vector<ConfLine>> read() {
+    TRY(read_file(first_path_));
+    return std::move(lines_);
   }
-  const TextFile file = TRY(read_text_file(path, limits::data_file_bytes));
-  std::string text;
-  int number = 0;
-  for (const std::string_view raw : split(file.text, '\n')) {
-    ++number;
-    text += without_comment(raw);
-    if (text.ends_with('\\')) {
-      text.back() = ' ';
-      continue;
+
+ private:
+  Result<void> read_file(const std::string& path) {
+    if (++files_ > limits::included_files) {
+      return bad_input("{}: more than {} files are included; look for a loop", printable(path),
+                       limits::included_files);
     }
+    const TextFile file = TRY(read_text_file(path, limits::data_file_bytes));
+    std::string text;
+    int first = 1;
+    int number = 1;
+    for (std::size_t begin = 0; begin < file.text.size(); ++number) {
+      const std::size_t end = std::min(file.text.find('\n', begin), file.text.size());
+      text += without_comment(std::string_view(file.text).substr(begin, end - begin));
+      begin = end + 1;
+      // Slurm joins the next line on with nothing between, so a value can go on there.
+      const bool goes_on = text.ends_with('\\');
+      if (goes_on) text.pop_back();
+      if (goes_on && begin < file.text.size()) continue;
+      if (!text.empty()) TRY(take_line(trim(text), {path, first, number > first}));
+      text.clear();
+      first = number + 1;
+    }
+    return {};
+  }
+
+  Result<void> take_line(std::string_view text, ConfLine line) {
     constexpr std::size_t keyword = std::string_view("include ").size();
-    if (lower(trim(text.substr(0, keyword))) == "include") {
-      const std::string name = replace_all(trim(text.erase(0, keyword)), "%c",
-                                           conf_value(lines, "clustername").value_or(""));
-      TRY(add_conf_lines(path_beside(path, name), files, lines));
-    } else if (contains(text, "=")) {
-      split_pairs(text, lines.emplace_back(ConfLine{path, number}));
+    if (text.size() > keyword && lower(trim(text.substr(0, keyword))) == "include") {
+      const std::string cluster = lower(conf_value(lines_, "clustername").value_or(""));
+      // Also in an included file, a relative name starts in the first file's folder.
+      return read_file(
+          path_beside(first_path_, replace_all(trim(text.substr(keyword)), "%c", cluster)));
     }
-    text.clear();
+    // Slurm allows spaces round the equals sign, and quotes round a value.
+    for (std::size_t equals = text.find('='); equals != std::string::npos;
+         equals = text.find('=')) {
+      if (++settings_ > limits::slurm_conf_settings) {
+        return bad_input("{}: there are more settings than the limit of {}", line.where(),
+                         limits::slurm_conf_settings);
+      }
+      const std::string key = lower(trim(text.substr(0, equals)));
+      text = trim(text.substr(equals + 1));
+      const bool quoted = text.starts_with('"');
+      if (quoted) text.remove_prefix(1);
+      const std::size_t end = std::min(text.find_first_of(quoted ? "\"" : " \t"), text.size());
+      line.pairs.emplace_back(key, text.substr(0, end));
+      text.remove_prefix(std::min(end + 1, text.size()));
+    }
+    if (!line.pairs.empty()) lines_.push_back(std::move(line));
+    return {};
   }
-  return {};
-}
+
+  std::string first_path_;
+  std::vector<ConfLine> lines_;
+  int files_ = 0;
+  std::size_t settings_ = 0;
+};
 
 }  // namespace
 
@@ -65,12 +93,7 @@ std::optional<std::string> ConfLine::get(std::string_view key) const {
   return std::nullopt;
 }
 
-Result<std::vector<ConfLine>> read_conf(const std::string& path) {
-  std::vector<ConfLine> lines;
-  int files = 0;
-  TRY(add_conf_lines(path, files, lines));
-  return lines;
-}
+Result<std::vector<ConfLine>> read_conf(const std::string& path) { return ConfReader(path).read(); }
 
 const ConfLine* line_with(const std::vector<ConfLine>& lines, std::string_view key) {
   const auto found = std::find_if(lines.rbegin(), lines.rend(),

@@ -12,6 +12,8 @@ namespace joulepod {
 struct ConfLine {
   std::string file;
   int number = 0;
+  /// A backslash carries it on past that line of the file.
+  bool continued = false;
   /// Keys are in lower case.
   std::vector<std::pair<std::string, std::string>> pairs;
 

@@ -22,8 +22,10 @@ constexpr std::size_t queue_columns = 11;
 
 Result<std::string> ask_slurm(std::vector<std::string> words) {
   const std::string what = words[0] + ' ' + words[1];
-  Captured answer = TRY(capture(
-      {std::move(words), {"TZ=UTC", "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0"}, 20 * units::s}));
+  Captured answer = TRY(
+      capture({std::move(words),
+               without_squeue_defaults({"TZ=UTC", "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0"}),
+               20 * units::s}));
   if (answer.status == 0) return std::move(answer.out);
   const std::string said = printable(trim(answer.err + answer.out).substr(0, 300));
   const bool denied = contains(lower(said), "denied") || contains(said, "Invalid user");
@@ -55,8 +57,8 @@ struct ArrayShape {
 ArrayShape shape_of(std::string_view tasks) {
   const std::size_t percent = tasks.find('%');
   const std::size_t colon = tasks.find(':');
-  const auto listed = expand_numbers(tasks.substr(0, std::min(percent, colon)));
-  double count = listed ? std::max(1.0, static_cast<double>(listed->size())) : 1;
+  auto count =
+      static_cast<double>(count_numbers(tasks.substr(0, std::min(percent, colon))).value_or(1));
   if (colon != std::string::npos)
     count = std::ceil(count /
                       number_in(1, 1e9)(tasks.substr(colon + 1, percent - colon - 1)).value_or(1));
@@ -68,7 +70,8 @@ ArrayShape shape_of(std::string_view tasks) {
 
 std::optional<QueuedJob> queued_job(std::string_view line) {
   const std::vector<std::string_view> cells = split(line, '|');
-  if (cells.size() < queue_columns || !integer_in(1, INT32_MAX)(cells[0])) return std::nullopt;
+  // In a federation, the top bits of an id name its cluster.
+  if (cells.size() < queue_columns || !number_in(1, UINT32_MAX)(cells[0])) return std::nullopt;
   const double gpus = number_in(1, limits::gpus)(slurm_value(cells[8], "gres/gpu="))
                           .value_or(number_in(1, limits::nodes)(cells[7]).value_or(1));
   const ArrayShape array = shape_of(cells[1]);
@@ -79,9 +82,9 @@ std::optional<QueuedJob> queued_job(std::string_view line) {
   job.time_limit = sacct_span(cells[6], units::min).value_or(std::nullopt);
   if (job.time_limit) *job.time_limit = *job.time_limit * array.rounds;
   if (cells[9].starts_with("JobHeld") || cells[9].starts_with("Dependency")) job.eligible.reset();
-  const auto earliest = epoch_time(slurm_value(replace_all(line, "|", " "), "joulepod_earliest="));
-  const auto finish_by =
-      epoch_time(slurm_value(replace_all(line, "|", " "), "joulepod_finish_by="));
+  const std::string words = replace_all(line, "|", " ");
+  const auto earliest = epoch_time(slurm_value(words, "joulepod_earliest="));
+  const auto finish_by = epoch_time(slurm_value(words, "joulepod_finish_by="));
   if (earliest && finish_by) job.terms = {*earliest, *finish_by};
   return job;
 }
@@ -106,6 +109,14 @@ Result<std::map<std::string, LicenseReservation>> own_reservations(const std::st
 
 }  // namespace
 
+std::vector<std::string> without_squeue_defaults(std::vector<std::string> variables) {
+  variables.insert(
+      variables.end(),
+      {"SLURM_CLUSTERS", "SQUEUE_ACCOUNT", "SQUEUE_ARRAY", "SQUEUE_LICENSES", "SQUEUE_NAMES",
+       "SQUEUE_PARTITION", "SQUEUE_PRIORITY", "SQUEUE_QOS", "SQUEUE_STATES", "SQUEUE_USERS"});
+  return variables;
+}
+
 std::vector<QueuedJob> parse_queue(std::string_view text) {
   std::vector<QueuedJob> jobs;
   for (const std::string_view line : split(text, '\n')) {
@@ -115,8 +126,9 @@ std::vector<QueuedJob> parse_queue(std::string_view text) {
 }
 
 Result<std::vector<QueuedJob>> read_queue() {
-  return parse_queue(
-      TRY(ask_slurm({"squeue", "--all", "--noheader", "--states=PENDING,RUNNING", queue_format})));
+  // To squeue, a job whose nodes are still booting is not RUNNING.
+  return parse_queue(TRY(ask_slurm(
+      {"squeue", "--all", "--noheader", "--states=PENDING,CONFIGURING,RUNNING", queue_format})));
 }
 
 Result<void> move_start(const std::string& job_id, Instant start) {

@@ -30,6 +30,9 @@ struct QueuedJob {
   std::optional<StartTerms> terms;
 };
 
+/// Adds to a command's environment what hides the caller's own filters, such as SQUEUE_USERS.
+std::vector<std::string> without_squeue_defaults(std::vector<std::string> variables);
+
 /// Lines that make no sense are passed over.
 std::vector<QueuedJob> parse_queue(std::string_view text);
 /// Every job that waits or runs.

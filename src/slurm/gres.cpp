@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/limits.hpp"
 #include "core/text.hpp"
 #include "formats/text_file.hpp"
 #include "formats/values.hpp"
@@ -19,14 +20,17 @@ std::optional<int> minor_of(const std::string& path) {
   return minor ? std::optional(*minor) : std::nullopt;
 }
 
-Result<void> add_gres_line(const ConfLine& line, const std::string& node, GresDevices& devices) {
-  if (const auto names = line.get("nodename")) {
-    if (std::ranges::count(TRY(expand_hosts(*names)), node) == 0) return {};
-  }
-  if (const auto detect = line.get("autodetect")) {
-    devices.in_nvml_order = lower(*detect) == "nvml";
-    devices.in_minor_order = lower(*detect) == "nvidia";
-  }
+GresOrder order_under(const std::string& autodetect) {
+  if (contains(autodetect, "nvml") || autodetect == "full") return GresOrder::nvml;
+  return contains(autodetect, "nvidia") ? GresOrder::by_minor : GresOrder::as_listed;
+}
+
+Result<bool> is_for_node(const ConfLine& line, const std::string& node) {
+  const auto names = line.get("nodename");
+  return !names || std::ranges::count(TRY(expand_hosts(*names)), node) > 0;
+}
+
+Result<void> add_devices(const ConfLine& line, GresDevices& devices) {
   if (lower(line.get("name").value_or("")) == "shard") devices.has_shards = true;
   if (lower(line.get("name").value_or("")) != "gpu") return {};
   // MultipleFiles lists the files of one MIG slice, its board's among them.
@@ -38,15 +42,23 @@ Result<void> add_gres_line(const ConfLine& line, const std::string& node, GresDe
     if (!minor) return bad_input("{} names no GPU; write File=/dev/nvidiaN", quote(file));
     devices.minors.push_back(*minor);
   }
-  return {};
+  if (devices.minors.size() <= limits::gpus) return {};
+  return bad_input("there are more GPUs than the limit of {}", limits::gpus);
 }
 
 }  // namespace
 
 Result<GresDevices> read_gres(const std::string& path, const std::string& node) {
   GresDevices devices;
+  bool has_own_order = false;
   for (const ConfLine& line : TRY(read_conf(path))) {
-    TRY(located(line.where(), add_gres_line(line, node, devices)));
+    if (!TRY(located(line.where(), is_for_node(line, node)))) continue;
+    TRY(located(line.where(), add_devices(line, devices)));
+    // The node's own AutoDetect beats the one for all nodes, wherever that stands.
+    const auto autodetect = line.get("autodetect");
+    if (!autodetect || has_own_order) continue;
+    devices.order = order_under(lower(*autodetect));
+    has_own_order = line.get("nodename").has_value();
   }
   return devices;
 }

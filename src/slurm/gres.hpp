@@ -7,14 +7,21 @@
 
 namespace joulepod {
 
+/// How Slurm orders the devices that it counts.
+enum class GresOrder {
+  /// Without AutoDetect.
+  as_listed,
+  /// With AutoDetect=nvml, whatever the file's order is. `full` tries that first.
+  nvml,
+  /// With AutoDetect=nvidia.
+  by_minor,
+};
+
 /// What gres.conf says about one node's GPUs.
 struct GresDevices {
-  /// For each of Slurm's GPU indices, the N of /dev/nvidiaN. Empty where no file is listed.
+  /// The N of each /dev/nvidiaN, as listed. Empty where no file is.
   std::vector<int> minors;
-  /// With AutoDetect=nvml, Slurm puts the devices in NVML's order whatever the file's order is.
-  bool in_nvml_order = false;
-  /// With AutoDetect=nvidia, it puts them in the order of their minor numbers.
-  bool in_minor_order = false;
+  GresOrder order = GresOrder::as_listed;
   /// Jobs may share a GPU. Slurm tells a prolog nothing of its job's shards.
   bool has_shards = false;
 };

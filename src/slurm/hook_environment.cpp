@@ -27,7 +27,7 @@ Result<HookEnvironment> read_hook_environment() {
   const auto text = [](const char* name) { return environment(name).value_or(""); };
   HookEnvironment hook{.job_id = environment("SLURM_JOB_ID").value_or(text("SLURM_JOBID")),
                        .cluster = text("SLURM_CLUSTER_NAME"),
-                       .node = text("SLURMD_NODENAME"),
+
                        .user = text("SLURM_JOB_USER"),
                        .account = text("SLURM_JOB_ACCOUNT"),
                        .partition = text("SLURM_JOB_PARTITION"),
@@ -47,10 +47,14 @@ Result<HookEnvironment> read_hook_environment() {
   if (const auto share = share_in(0, 10)(text("SPANK_MAX_SLOWDOWN"))) hook.max_slowdown = *share;
   hook.estimate = estimate_in(text("SPANK_JOULEPOD_ESTIMATE"));
   const std::string visible = text("CUDA_VISIBLE_DEVICES");
-  if (visible.starts_with("GPU-") || visible.starts_with("MIG-") ||
+  if (contains(visible, "GPU-") || contains(visible, "MIG-") ||
       (hook.gpus.empty() && !visible.empty() && is_digit(visible.front()))) {
     hook.gpus = visible;
   }
+  if (const std::string sluid = text("SLURM_JOB_SLUID"); fold(sluid) == lower(sluid))
+    hook.sluid = sluid;
+  // A hook is not told Slurm's release, but 22.05 gives it no start time.
+  hook.slices_come_last = environment("SLURM_JOB_START_TIME").has_value();
   hook.shares_gpus =
       environment("SLURM_SHARDS_ON_NODE") || environment("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE");
   return hook;

@@ -13,8 +13,9 @@ namespace joulepod {
 /// What slurmd tells a node's Prolog and Epilog. The comment and the profile are the user's text.
 struct HookEnvironment {
   std::string job_id;
+  /// The id that names the job's cgroup from Slurm 26.05 on. Empty where Slurm gives none.
+  std::string sluid;
   std::string cluster;
-  std::string node;
   std::string user;
   /// Empty where Slurm did not say.
   std::optional<uid_t> uid;
@@ -27,8 +28,10 @@ struct HookEnvironment {
   /// From --max-slowdown and from `submit`. Empty also where they make no sense.
   std::optional<double> max_slowdown;
   std::optional<JobEstimate> estimate;
-  /// Slurm's own indices, or UUIDs where it knows them. Empty for a job with no GPU.
+  /// Each is Slurm's own index, or a UUID where it knows that. Empty for a job with no GPU.
   std::string gpus;
+  /// Slurm 24.11 counts MIG slices after all whole boards, and 22.05 in their board's place.
+  bool slices_come_last = false;
   /// The job has shards or an MPS share, not whole devices.
   bool shares_gpus = false;
   std::string slurm_conf;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "core/limits.hpp"
 #include "core/text.hpp"
@@ -21,48 +22,83 @@ Result<int> host_number(std::string_view digits) {
   return std::stoi(std::string(digits));
 }
 
-/// With the leading zeros of each range's first number.
-Result<std::vector<std::string>> expand_ranges(std::string_view ranges) {
-  std::vector<std::string> numbers;
-  for (const std::string_view range : split(ranges, ',')) {
+struct NumberRange {
+  int low = 0;
+  int high = 0;
+  /// That of its first number, with leading zeros.
+  std::size_t width = 0;
+
+  [[nodiscard]] std::string spelled(int number) const {
+    return fmt::format("{:0{}}", number, width);
+  }
+};
+
+struct NumberList {
+  std::vector<NumberRange> ranges;
+  std::size_t count = 0;
+  std::size_t most_width = 0;
+};
+
+Result<NumberList> parse_ranges(std::string_view text) {
+  if (std::ranges::count(text, ',') >= limits::nodes) return too_many_hosts();
+  NumberList list;
+  for (const std::string_view range : split(text, ',')) {
     const std::size_t dash = range.find('-');
     const std::string_view first = trim(range.substr(0, dash));
     const int low = TRY(host_number(first));
     const int high =
         dash == std::string::npos ? low : TRY(host_number(trim(range.substr(dash + 1))));
     if (high < low) return bad_input("{} runs backwards", quote(range));
-    if (high - low + std::ssize(numbers) >= limits::nodes) return too_many_hosts();
-    for (int n = low; n <= high; ++n) numbers.push_back(fmt::format("{:0{}}", n, first.size()));
+    list.ranges.push_back({low, high, first.size()});
+    list.count += high - low + 1;
+    list.most_width = std::max(list.most_width, list.ranges.back().spelled(high).size());
   }
-  return numbers;
+  return list;
 }
 
-Result<std::vector<std::string>> expand_pattern(std::string_view pattern) {
-  std::vector<std::string> names{""};
-  while (!pattern.empty()) {
-    const std::size_t open = pattern.find('[');
-    const std::size_t close = pattern.find(']');
+/// A pattern is text and numbers by turns. It is measured whole before any name is made.
+struct HostPattern {
+  std::vector<std::pair<std::string, NumberList>> parts;
+  std::string ending;
+  std::size_t count = 1;
+};
+
+Result<HostPattern> parse_host_pattern(std::string_view text) {
+  HostPattern pattern;
+  std::size_t numbered_bytes = 0;
+  while (!text.empty()) {
+    const std::size_t open = text.find('[');
+    const std::size_t close = text.find(']');
     if (close < open || (open != std::string::npos && close == std::string::npos)) {
       return bad_input("its brackets do not match; write a list such as dgx[001-032]");
     }
-    const std::string_view text = pattern.substr(0, open);
-    std::vector<std::string> numbers{""};
-    if (open != std::string::npos) {
-      numbers = TRY(expand_ranges(pattern.substr(open + 1, close - open - 1)));
+    pattern.ending += text.substr(0, open);
+    NumberList numbers;
+    if (open != std::string::npos)
+      numbers = TRY(parse_ranges(text.substr(open + 1, close - open - 1)));
+    if (numbers.count == 1) pattern.ending += numbers.ranges[0].spelled(numbers.ranges[0].low);
+    if (numbers.count > 1) {
+      pattern.count *= numbers.count;
+      numbered_bytes += pattern.ending.size() + numbers.most_width;
+      pattern.parts.emplace_back(std::exchange(pattern.ending, ""), std::move(numbers));
     }
-    if (names.size() * numbers.size() > limits::nodes) return too_many_hosts();
-    if (names.front().size() + text.size() > limits::name_bytes) {
+    if (pattern.count > limits::nodes) return too_many_hosts();
+    if (numbered_bytes + pattern.ending.size() > limits::name_bytes) {
       return bad_input("a name is longer than the limit of {} bytes", limits::name_bytes);
     }
-    std::vector<std::string> longer;
-    for (const std::string& name : names) {
-      for (const std::string& number : numbers)
-        longer.push_back(fmt::format("{}{}{}", name, text, number));
-    }
-    names = std::move(longer);
-    pattern.remove_prefix(open == std::string::npos ? pattern.size() : close + 1);
+    text.remove_prefix(open == std::string::npos ? text.size() : close + 1);
   }
-  return names;
+  return pattern;
+}
+
+void add_names(const HostPattern& pattern, std::size_t part, const std::string& beginning,
+               std::vector<std::string>& names) {
+  if (part == pattern.parts.size()) return names.push_back(beginning + pattern.ending);
+  const auto& [text, numbers] = pattern.parts[part];
+  for (const NumberRange& range : numbers.ranges) {
+    for (int number = range.low; number <= range.high; ++number)
+      add_names(pattern, part + 1, beginning + text + range.spelled(number), names);
+  }
 }
 
 }  // namespace
@@ -76,13 +112,13 @@ Result<std::vector<std::string>> expand_hosts(std::string_view list) {
       if (list[i] == '[' || list[i] == ']') bracketed = list[i] == '[';
       if (bracketed || (list[i] != ',' && list[i] != ' ' && list[i] != '\n')) continue;
     }
-    const std::string_view pattern = trim(list.substr(begin, i - begin));
+    const std::string_view text = trim(list.substr(begin, i - begin));
     begin = i + 1;
-    if (pattern.empty()) continue;
-    auto expanded = expand_pattern(pattern);
-    if (expanded && names.size() + expanded->size() > limits::nodes) expanded = too_many_hosts();
-    if (!expanded) return located(quote(list), std::move(expanded));
-    std::ranges::move(*expanded, std::back_inserter(names));
+    if (text.empty()) continue;
+    auto pattern = parse_host_pattern(text);
+    if (pattern && names.size() + pattern->count > limits::nodes) pattern = too_many_hosts();
+    if (!pattern) return bad_input("{}: {}", quote(list), pattern.error().message);
+    add_names(*pattern, 0, "", names);
   }
   return names;
 }
@@ -118,9 +154,16 @@ std::string compress_hosts(const std::vector<std::string>& names) {
 }
 
 Result<std::vector<int>> expand_numbers(std::string_view list) {
+  const NumberList parsed = TRY(parse_ranges(list));
+  if (parsed.count > limits::nodes) return too_many_hosts();
   std::vector<int> numbers;
-  for (const std::string& text : TRY(expand_ranges(list))) numbers.push_back(std::stoi(text));
+  numbers.reserve(parsed.count);
+  for (const NumberRange& range : parsed.ranges) {
+    for (int number = range.low; number <= range.high; ++number) numbers.push_back(number);
+  }
   return numbers;
 }
+
+Result<std::size_t> count_numbers(std::string_view list) { return TRY(parse_ranges(list)).count; }
 
 }  // namespace joulepod

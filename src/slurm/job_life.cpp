@@ -7,22 +7,35 @@
 #include "core/text.hpp"
 #include "os/descriptor.hpp"
 #include "os/process.hpp"
+#include "slurm/controller.hpp"
 #include "slurm/host_list.hpp"
 
 namespace joulepod {
 namespace {
 
-bool has_cgroup(const std::string& job_id, uid_t uid) {
-  // cgroup v2, then v1. Slurm can leave an empty one behind.
-  if (contains(read_kernel_file(fmt::format(
-                   "/sys/fs/cgroup/system.slice/slurmstepd.scope/job_{}/cgroup.events", job_id)),
-               "populated 1")) {
-    return true;
+// Slurm can leave an empty cgroup behind. Where it is built for several daemons on a host, as on
+// Debian, the node's name is in the path.
+
+bool has_v2_cgroup(const JobTraces& job, const std::string& sysfs) {
+  for (const std::string& prefix : {std::string(), job.node + '_'}) {
+    for (const std::string& name : {"job_" + job.job_id, job.sluid}) {
+      const std::string events = fmt::format(
+          "{}/fs/cgroup/system.slice/{}slurmstepd.scope/{}/cgroup.events", sysfs, prefix, name);
+      if (!name.empty() && contains(read_kernel_file(events), "populated 1")) return true;
+    }
   }
+  return false;
+}
+
+bool has_v1_cgroup(const JobTraces& job, const std::string& sysfs) {
   std::error_code ignored;
-  for (const auto& step : std::filesystem::directory_iterator(
-           fmt::format("/sys/fs/cgroup/freezer/slurm/uid_{}/job_{}", uid, job_id), ignored)) {
-    if (!read_kernel_file(step.path() / "cgroup.procs").empty()) return true;
+  for (const std::string& suffix : {std::string(), '_' + job.node}) {
+    for (const auto& step : std::filesystem::directory_iterator(
+             fmt::format("{}/fs/cgroup/freezer/slurm{}/uid_{}/job_{}", sysfs, suffix, job.uid,
+                         job.job_id),
+             ignored)) {
+      if (!read_kernel_file(step.path() / "cgroup.procs").empty()) return true;
+    }
   }
   return false;
 }
@@ -45,15 +58,14 @@ bool has_step_daemon(const std::string& job_id) {
 
 }  // namespace
 
-bool job_shows_on_node(const std::string& job_id, uid_t uid) {
-  return has_cgroup(job_id, uid) || has_step_daemon(job_id);
+bool job_shows_on_node(const JobTraces& job, const std::string& sysfs) {
+  return has_v2_cgroup(job, sysfs) || has_v1_cgroup(job, sysfs) || has_step_daemon(job.job_id);
 }
 
-std::optional<bool> job_holds_node(const std::string& job_id, const std::string& node,
-                                   const std::string& slurm_conf) {
+std::optional<bool> job_holds_node(const JobTraces& job, const std::string& slurm_conf) {
   const auto answer =
-      capture({{"squeue", "--noheader", "--all", "--jobs=" + job_id, "--format=%A %N"},
-               {"SLURM_CONF=" + slurm_conf},
+      capture({{"squeue", "--noheader", "--all", "--jobs=" + job.job_id, "--format=%A %N"},
+               without_squeue_defaults({"SLURM_CONF=" + slurm_conf}),
                3 * units::s});
   if (!answer) return std::nullopt;
   if (answer->status != 0) {
@@ -61,9 +73,9 @@ std::optional<bool> job_holds_node(const std::string& job_id, const std::string&
   }
   // An array's id also lists its other tasks.
   for (const std::string_view line : split(answer->out, '\n')) {
-    if (!line.starts_with(job_id + ' ')) continue;
-    const auto nodes = expand_hosts(line.substr(job_id.size()));
-    if (nodes && std::ranges::count(*nodes, node) > 0) return true;
+    if (!line.starts_with(job.job_id + ' ')) continue;
+    const auto nodes = expand_hosts(line.substr(job.job_id.size()));
+    if (nodes && std::ranges::count(*nodes, job.node) > 0) return true;
   }
   return false;
 }

@@ -29,8 +29,8 @@ std::string text_or_nothing(const std::string& path) {
 
 Result<SetupStep> conf_step(const SetupOptions& options, const ConfLine* old, std::string line) {
   if (old == nullptr) return SetupStep{.path = options.slurm_conf, .text = line + '\n'};
-  if (old->pairs.size() > 1) {
-    return bad_input("{}: give each setting a line of its own, then try again", old->where());
+  if (old->pairs.size() > 1 || old->continued) {
+    return bad_input("{}: give the setting one line of its own, then try again", old->where());
   }
   return SetupStep{.path = old->file, .text = std::move(line) + '\n', .replaces = old->number};
 }
@@ -126,6 +126,10 @@ Result<void> install_step(const SetupStep& step) {
   if (const auto status = folder.status_of(name)) {
     writing = {true, status->st_mode & 0777, status->st_uid};
     text = TRY(folder.read(name, limits::data_file_bytes, status->st_uid)).value_or("");
+    if (text.find('\0') != std::string::npos || contains(replace_all(text, "\r\n", ""), "\r")) {
+      return bad_input("{}: Slurm cannot read it either; save it as UTF-8 with LF line ends",
+                       printable(step.path));
+    }
     const std::string backup = name + ".before-joulepod";
     if (!folder.status_of(backup)) TRY(folder.replace(backup, text, writing));
   }

@@ -62,6 +62,19 @@ std::vector<std::string> remarks_on(const GpuStatus& gpu) {
   return remarks;
 }
 
+std::vector<std::string> remarks_on_change(const GpuStatus& gpu, bool written) {
+  if (gpu.error) return {"failed"};
+  std::string what = "has " + describe(gpu.wanted);
+  if (gpu.before != gpu.wanted) {
+    what = written ? fmt::format("now {}, and had {}", what, describe(gpu.before))
+                   : fmt::format("would have {}, in place of {}", describe(gpu.wanted),
+                                 describe(gpu.before));
+  }
+  std::vector<std::string> remarks = remarks_on(gpu);
+  remarks.insert(remarks.begin(), fmt::format("{} ({}): {}", gpu.profile, gpu.method, what));
+  return remarks;
+}
+
 std::string node_notices(const NodeReport& report) {
   return std::string(report.simulated ? "These GPUs are simulated.\n" : "") +
          (report.ceiling_lifted ? "It takes no ceiling from a power budget until profile clear.\n"
@@ -158,34 +171,20 @@ std::string node_status_text(const NodeReport& report) {
 }
 
 std::string node_change_text(const NodeReport& report) {
-  return said_of_gpus(
-             report,
-             [&](const GpuStatus& gpu) {
-               if (gpu.error) return std::vector<std::string>{"failed"};
-               const bool changes = gpu.before != gpu.wanted;
-               const std::string what =
-                   !changes
-                       ? "has " + describe(gpu.wanted)
-                       : fmt::format("{} {}, {} {}",
-                                     report.dry_run || report.observing ? "would have" : "now has",
-                                     describe(gpu.wanted),
-                                     report.dry_run || report.observing ? "in place of" : "and had",
-                                     describe(gpu.before));
-               std::vector<std::string> remarks{
-                   fmt::format("{} ({}): {}", gpu.profile, gpu.method, what)};
-               std::ranges::move(remarks_on(gpu), std::back_inserter(remarks));
-               return remarks;
-             }) +
+  const bool written = !report.dry_run && !report.observing;
+  return said_of_gpus(report,
+                      [&](const GpuStatus& gpu) { return remarks_on_change(gpu, written); }) +
          node_notices(report);
 }
 
 std::vector<ListedProfile> list_profiles(const Config& config, Hardware* hardware,
                                          const NodeReport& status) {
   std::vector<ListedProfile> profiles;
-  profiles.reserve(profile_names.size() + config.profiles.defined().size());
+  const auto& defined = config.profiles.defined();
+  profiles.reserve(profile_names.size() + defined.size());
   for (const auto& [name, profile] : profile_names)
     profiles.push_back({std::string(name), purpose_of(profile)});
-  for (const DefinedProfile& own : config.profiles.defined())
+  for (const DefinedProfile& own : defined)
     profiles.push_back({own.name, printable(own.description)});
   const GpuSet* set = hardware == nullptr ? nullptr : hardware->gpus().value_or(nullptr);
   std::set<std::string> models;
@@ -216,16 +215,20 @@ Json profiles_json(const std::vector<ListedProfile>& profiles) {
 }
 
 std::string profiles_text(const std::vector<ListedProfile>& profiles) {
-  Sheet sheet{{"Profile", "For", "On this node"}, "lll"};
+  // Only the last column wraps, so all text of any length goes there.
+  Sheet sheet{{"Profile", "On this node", "For"}, "lll"};
   for (const ListedProfile& profile : profiles) {
-    std::vector<std::string> ways;
+    const std::size_t first = sheet.rows.size();
+    std::set<std::string> notes;
     for (const auto& [model, made] : profile.made) {
-      ways.push_back(fmt::format("{}{}: {}", profile.made.size() > 1 ? model + ", " : "",
-                                 made.method, describe(made.setting)));
-      ways.insert(ways.end(), made.reasons.begin(), made.reasons.end());
+      sheet.rows.push_back({"", made.method + ": " + describe(made.setting), ""});
+      if (profile.made.size() > 1) sheet.rows.push_back({"", "  on " + model, ""});
+      notes.insert(made.reasons.begin(), made.reasons.end());
     }
-    sheet.rows.push_back(
-        {profile.name, profile.description, ways.empty() ? "no GPU here" : join(ways, "; ")});
+    if (profile.made.empty()) sheet.rows.push_back({"", "no GPU here", ""});
+    sheet.rows[first].front() = profile.name;
+    sheet.rows[first].back() = profile.description;
+    for (const std::string& note : notes) sheet.rows.push_back({"", "", "Note: " + note});
   }
   return to_text(sheet);
 }

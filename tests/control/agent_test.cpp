@@ -128,6 +128,18 @@ TEST(Agent, ClosesDeadJobsAndRunsAlsoAfterItWasKilled) {
   EXPECT_EQ(node.receipt("900021")["end_estimated"], true);
 }
 
+TEST(Agent, AsksSlurmAboutAJobWithoutItsCallersOwnFilters) {
+  const FakeNode node("h100", 1);
+  node.configure("[agent]\ninterval = \"50ms\"\ngrace = \"50ms\"");
+  const TempDir etc;
+  etc.write("squeue",
+            "#!/bin/sh\necho \"${SQUEUE_USERS-anyone}\" >> $0.asked\necho 900051 node1\n");
+  node.prolog("900051", "0", "", {"SLURM_CONF=" + etc.write("slurm.conf", "")});
+  const auto agent = node.start_agent({"env", "SQUEUE_USERS=root", "PATH=" + etc.path()});
+  ASSERT_TRUE(eventually([&] { return !contents_of(etc / "squeue.asked").empty(); }));
+  EXPECT_THAT(contents_of(etc / "squeue.asked"), ::testing::StartsWith("anyone"));
+}
+
 TEST(Agent, PutsBackAClockLockThatWasLifted) {
   const FakeNode node("h100", 1);
   node.configure("[agent]\ninterval = \"50ms\"");

@@ -50,6 +50,41 @@ TEST(Hooks, ResolveUuidsInCudaVisibleDevices) {
   EXPECT_THAT(node.limits(), ElementsAre(700, capped, capped));
 }
 
+TEST(Hooks, FindWholeBoardsAmongDetectedSlicesInEitherOrderOfSlurm) {
+  const TempDir etc;
+  etc.write("gres.conf", "AutoDetect=nvml\n");
+  // Slurm 22.05 counts GPU 0's slices first, and later releases, which give a start time, last.
+  for (const auto& [index, release] : {std::pair{"3", "A=1"}, {"1", "SLURM_JOB_START_TIME=1"}}) {
+    const FakeNode node("h100", 4);
+    node.change(0, [](fake::Board& board) { board.slices = {3, 4}; });
+    const std::string slice = fake::uuid_of(*node.machine(), 0, 1);
+    node.prolog("1", "0,1", "max-q-training",
+                {"SLURM_CONF=" + etc / "slurm.conf", release,
+                 fmt::format("CUDA_VISIBLE_DEVICES={},{}", index, slice)});
+    EXPECT_THAT(node.limits(), ElementsAre(capped, 700, capped, 700)) << release;
+  }
+}
+
+TEST(Hooks, ListAJobOnASliceUnderItsGpuInstanceForDcgmExporter) {
+  const FakeNode node("h100", 2);
+  node.configure("[slurm]\ndcgm_job_mapping_dir = \"mapping\"");
+  node.change(1, [](fake::Board& board) { board.slices = {3, 4}; });
+  const std::string slice = fake::uuid_of(*node.machine(), 1, 1);
+  node.prolog("7", "2", "", {"CUDA_VISIBLE_DEVICES=" + slice});
+  EXPECT_EQ(contents_of(node.path("mapping/1.8")), "7\n");
+  EXPECT_EQ(contents_of(node.path("mapping/1")), "7\n");
+  node.epilog("7");
+  EXPECT_TRUE(std::filesystem::is_empty(node.path("mapping")));
+}
+
+TEST(Hooks, CountTimeLostToHeatWithAnOlderDriver) {
+  const FakeNode node("h100", 1);
+  node.prolog("1", "0");
+  node.change(0, [](fake::Board& board) { board.overheated = units::h; });
+  node.epilog("1");
+  EXPECT_GT(node.receipt("1")["throttled_gpu_s"], 0);
+}
+
 TEST(Hooks, OnASharedBoardTheFastestRequestWins) {
   const FakeNode node("h100", 1);
   node.change(0, [](fake::Board& board) { board.slices = {3, 4}; });
@@ -60,6 +95,8 @@ TEST(Hooks, OnASharedBoardTheFastestRequestWins) {
   node.prolog("2", "1", "", on_slice(1));
   EXPECT_EQ(node.limits()[0], 700);
   EXPECT_THAT(contents_of(node.path("jobs/1/status")), HasSubstr("shares the GPU"));
+  node.run({"profile", "set", "max-p-training", "--job", "2"});
+  EXPECT_FALSE(contains(contents_of(node.path("jobs/2/status")), "note=")) << "it won";
   node.epilog("2");
   EXPECT_EQ(node.limits()[0], capped);
 }
@@ -147,6 +184,23 @@ TEST(Failures, AJobWithAStepDaemonIsNotClosed) {
   EXPECT_EQ(node.limits()[0], capped);
 }
 
+TEST(Failures, AJobWithACgroupUnderAnyOfSlurmsNamesIsNotClosed) {
+  for (const auto& [file, text, limit] :
+       {std::tuple{"system.slice/slurmstepd.scope/sEKNKTV3WPV500/cgroup.events", "populated 1",
+                   capped},
+        {"system.slice/node1_slurmstepd.scope/job_900041/cgroup.events", "populated 1", capped},
+        {"freezer/slurm_node1/uid_65534/job_900041/step_0/cgroup.procs", "17", capped},
+        {"system.slice/slurmstepd.scope/job_900041/cgroup.events", "populated 0", 700}}) {
+    const TempDir folder;
+    const FakeNode node(folder, "node1");
+    folder.write(std::string("node1/sys/fs/cgroup/") + file, text);
+    node.prolog("900041", "0", "max-q-training", {"SLURM_JOB_SLUID=sEKNKTV3WPV500"});
+    node.prolog("900042", "0");
+    node.epilog("900042");
+    EXPECT_EQ(node.limits()[0], limit) << file;
+  }
+}
+
 TEST(Failures, ARebootEndsJobsAndLeavesANewBaselineAlone) {
   const FakeNode node("h100", 2);
   node.prolog("1", "0", "max-q-inference");
@@ -172,13 +226,25 @@ TEST(Failures, AHookExitsZeroUnlessToldToFail) {
       EXPECT_THAT(hook.err, HasSubstr(words));
       EXPECT_THAT(contents_of(node.path("state/joulepod.log")), HasSubstr(words));
     };
-    expect(node.prolog("900031", "0", "turbo"), "unknown profile");
     node.inject("SetPowerManagementLimit", fake::Fault::hang);
     expect(node.prolog("900032", "0", "max-q-training"), "no answer");
     node.inject("nvmlInit", fake::Fault::crash);
     expect(node.epilog("900032"), "stopped with status");
     std::filesystem::remove(node.path("libnvidia-ml.so.1"));
     expect(node.prolog("3", "0"), "cannot load");
+  }
+}
+
+TEST(Failures, AUsersMistakeNeverDrainsTheNode) {
+  const FakeNode node("h100", 1);
+  node.configure("[slurm]\nfail_on_error = true");
+  for (const auto& [request, words] : {std::pair{"SPANK_POWER_PROFILE=turbo", "unknown profile"},
+                                       {"SLURM_JOB_COMMENT={wpps:7}", "not in the form"}}) {
+    const Finished hook = node.prolog("1", "0", "", {request});
+    EXPECT_EQ(hook.status, 0);
+    EXPECT_THAT(hook.err, HasSubstr(words));
+    EXPECT_THAT(contents_of(node.path("state/joulepod.log")), HasSubstr(words));
+    node.epilog("1");
   }
 }
 

@@ -1,5 +1,7 @@
 #include "hardware/profile_book.hpp"
 #include "slurm/comment.hpp"
+#include "slurm/conf_file.hpp"
+#include "slurm/controller.hpp"
 #include "slurm/gres.hpp"
 #include "slurm/host_list.hpp"
 #include "support/testing.hpp"
@@ -52,6 +54,9 @@ TEST(HostLists, ExpandAndCompress) {
             "login,dgx[001-002],n[9-11,13]");
   EXPECT_THAT(error_of(expand_hosts("n[1-999999999]")), HasSubstr("limit"));
   EXPECT_THAT(error_of(expand_hosts("n[1-999][1-999]")), HasSubstr("limit"));
+  EXPECT_THAT(error_of(expand_hosts("n[1-30000]" + join(Words(300, "[1]"), ""))),
+              HasSubstr("255 bytes"));
+  EXPECT_THAT(error_of(expand_hosts("n[1-30000],m[1-30000]")), HasSubstr("limit"));
   EXPECT_THAT(error_of(expand_hosts("n[1-3")), HasSubstr("brackets"));
 }
 
@@ -82,6 +87,34 @@ TEST(GresConf, ListsOneNodesDevicesInOrder) {
               HasSubstr("bad.conf:2"));
   EXPECT_THAT(error_of(read_gres(folder.write("loop.conf", "include loop.conf\n"), "dgx02")),
               HasSubstr("loop"));
+}
+
+TEST(GresConf, ANodesOwnAutoDetectBeatsTheOneForAll) {
+  const TempDir folder;
+  const std::string path = folder.write(
+      "gres.conf", "NodeName=a AutoDetect=off\nAutoDetect=full\nNodeName=b AutoDetect=nvidia\n");
+  EXPECT_EQ(must(read_gres(path, "a")).order, GresOrder::as_listed);
+  EXPECT_EQ(must(read_gres(path, "b")).order, GresOrder::by_minor);
+  EXPECT_EQ(must(read_gres(path, "c")).order, GresOrder::nvml);
+}
+
+TEST(SlurmConf, ContinuesLinesAndFindsIncludesAsSlurmDoes) {
+  const TempDir folder;
+  folder.write("pod/first.conf", "Include second.conf\n");
+  folder.write("second.conf", "Prolog=/a\\#b # comment\nPrologFlags=Serial,\\ \nAlloc");
+  const auto conf =
+      must(read_conf(folder.write("slurm.conf", "ClusterName=POD\ninclude %c/first.conf\n")));
+  EXPECT_EQ(conf_value(conf, "prolog"), "/a#b");
+  EXPECT_EQ(conf_value(conf, "prologflags"), "Serial,Alloc");
+  EXPECT_EQ(conf.back().number, 2);
+}
+
+TEST(SlurmQueue, TakesAFederatedIdAndAnArrayOfAnySize) {
+  const auto jobs = parse_queue(
+      "4026531841|0-99999%1000|PD|gpu|1800000000|N/A|1:00:00|1|gres/gpu=2|BeginTime|(null)\n");
+  ASSERT_EQ(jobs.size(), 1);
+  EXPECT_EQ(jobs[0].gpus, 2000);
+  EXPECT_EQ(jobs[0].time_limit, 100 * units::h);
 }
 
 }  // namespace joulepod::test

@@ -46,6 +46,22 @@ TEST(Profile, AMissingSymbolDisablesOnlyItsFeature) {
   EXPECT_LT(node.limits()[0], 1000);
 }
 
+TEST(Profile, AGpuBeforeVoltaGetsACapInPlaceOfAClockLock) {
+  const FakeNode node("h100", 1);
+  node.change(0, [](fake::Board& board) { board.architecture = nvml::volta - 1; });
+  EXPECT_EQ(node.run({"profile", "set", "max-q-inference"}).status, 0);
+  EXPECT_EQ(node.limits()[0], max_q_h100_watts);
+}
+
+TEST(Profile, ListWrapsALongDescription) {
+  const FakeNode node("h100", 1);
+  node.configure(fmt::format("[profile.night]\ncap = \"400W\"\ndescription = \"{}\"",
+                             join(Words(30, "quiet"), " ")));
+  const std::string text = node.run({"profile", "list"}).out;
+  EXPECT_THAT(text, HasSubstr("defined: 400 W"));
+  for (const std::string_view line : split(text, '\n')) EXPECT_LE(line.size(), 100) << line;
+}
+
 TEST(Profile, ADryRunChangesNothingAnywhere) {
   const FakeNode node;
   EXPECT_THAT(node.run({"profile", "set", "max-q-training", "--dry-run"}).out,
@@ -179,6 +195,19 @@ TEST(Doctor, SaysHowToFixEachFault) {
   node.configure("[node]\non_drift = \"repiar\"");
   EXPECT_THAT(node.run({"doctor"}, conf).out, HasSubstr("config.toml:3"));
   EXPECT_EQ(node.writes(), 0);
+}
+
+TEST(Setup, LeavesAConfThatItCannotEditByLineAsItIs) {
+  const FakeNode node("h100", 1);
+  for (const auto& [text, words] :
+       {std::pair{"PrologFlags=Serial,\\\nNoHold\n", "slurm.conf:1: give"},
+        {"ClusterName=pod\rProlog=/site/prolog\r", "LF line ends"}}) {
+    const TempDir etc;
+    const std::string conf = etc.write("slurm.conf", text);
+    EXPECT_THAT(node.run({"slurm", "setup", "--install", "--slurm-conf", conf}).err,
+                HasSubstr(words));
+    EXPECT_EQ(contents_of(conf), text);
+  }
 }
 
 }  // namespace joulepod::test

@@ -1,0 +1,104 @@
+#include "node/slurm_claims.hpp"
+
+#include "node/requests.hpp"
+#include "slurm/conf_file.hpp"
+#include "slurm/gres.hpp"
+#include "slurm/host_list.hpp"
+
+namespace joulepod {
+namespace {
+
+Result<GresDevices> gres_devices(const Config& config, const HookEnvironment& hook) {
+  if (config.slurm.gres_conf) return read_gres(*config.slurm.gres_conf, config.node_name);
+  const std::string slurm_conf =
+      hook.slurm_conf.empty() ? find_slurm_conf().value_or("") : hook.slurm_conf;
+  const std::string path = path_beside(slurm_conf, "gres.conf");
+  return !slurm_conf.empty() && file_exists(path) ? read_gres(path, config.node_name)
+                                                  : GresDevices{};
+}
+
+Result<Claim> one_claim_named(const GpuSet& gpus, std::string_view name) {
+  return TRY(claims_named(gpus, name)).front();
+}
+
+/// What AutoDetect=nvml finds where gres.conf lists no file: each slice, and each board with none.
+Result<Claim> claim_of_detected(const GpuSet& gpus, bool slices_come_last, int index) {
+  std::vector<Claim> devices;
+  for (const auto& gpu : gpus.gpus) {
+    const std::vector<MigSlice> slices = gpu->slices();
+    if (slices.empty()) devices.push_back({gpu->identity().uuid});
+    for (const MigSlice& slice : slices) devices.push_back(claim_of_slice(*gpu, slice));
+  }
+  if (slices_come_last) {
+    std::stable_partition(devices.begin(), devices.end(),
+                          [](const Claim& device) { return device.slice.empty(); });
+  }
+  if (index < std::ssize(devices)) return devices[index];
+  return failure("Slurm gave GPU {}, but NVML finds only {}", index, devices.size());
+}
+
+Result<Claim> claim_of_listed(const GpuSet& gpus, const GresDevices& gres, int index) {
+  if (index >= std::ssize(gres.minors)) {
+    return failure("Slurm gave GPU {}, but gres.conf lists only {}", index, gres.minors.size());
+  }
+  int passed = 0;
+  for (const auto& gpu : gpus.gpus) {
+    const auto listed = std::ranges::count(gres.minors, gpu->identity().minor.value_or(-1));
+    passed += static_cast<int>(listed);
+    const bool found = gres.order == GresOrder::nvml && gpus.unreachable.empty()
+                           ? passed > index
+                           : gpu->identity().minor == gres.minors[index];
+    if (!found) continue;
+    // A board that is listed several times is cut into slices.
+    if (listed == 1) return Claim{gpu->identity().uuid};
+    const std::vector<MigSlice> slices = gpu->slices();
+    const auto place =
+        std::count(gres.minors.begin(), gres.minors.begin() + index, gres.minors[index]);
+    if (std::ssize(slices) == listed && place < listed) return claim_of_slice(*gpu, slices[place]);
+    return Claim{gpu->identity().uuid, std::to_string(index), 1 / static_cast<double>(listed)};
+  }
+  return failure("NVML has no /dev/nvidia{}, which gres.conf lists", gres.minors[index]);
+}
+
+void sort_by_minor(const GpuSet& gpus, GresDevices& gres) {
+  if (gres.minors.empty() && gpus.unreachable.empty()) {
+    gres.minors.reserve(gpus.gpus.size());
+    for (const auto& gpu : gpus.gpus)
+      gres.minors.push_back(gpu->identity().minor.value_or(gpu->identity().index));
+  }
+  std::ranges::sort(gres.minors);
+}
+
+}  // namespace
+
+Result<SlurmClaims> slurm_claims(const GpuSet& gpus, const Config& config,
+                                 const HookEnvironment& hook) {
+  std::vector<std::string_view> items = split(hook.gpus, ',');
+  std::erase(items, "");
+  const auto is_index = [](std::string_view item) { return is_digit(item.front()); };
+  GresDevices gres;
+  if (std::ranges::any_of(items, is_index)) gres = TRY(gres_devices(config, hook));
+  if (gres.order == GresOrder::by_minor) sort_by_minor(gpus, gres);
+  const auto claim_of_gres_index = [&](int index) {
+    if (!gres.minors.empty()) return claim_of_listed(gpus, gres, index);
+    if (gres.order == GresOrder::nvml && gpus.unreachable.empty())
+      return claim_of_detected(gpus, hook.slices_come_last, index);
+    return one_claim_named(gpus, std::to_string(index));
+  };
+
+  SlurmClaims found{.shared = hook.shares_gpus || gres.has_shards};
+  const auto add = [&](const Result<Claim>& claim) {
+    if (claim) found.claims.push_back(*claim);
+    if (!claim) found.failures.push_back(claim.error().message);
+  };
+  for (const std::string_view item : items) {
+    if (!is_index(item)) {
+      add(one_claim_named(gpus, item));
+      continue;
+    }
+    for (const int index : TRY(expand_numbers(item))) add(claim_of_gres_index(index));
+  }
+  return found;
+}
+
+}  // namespace joulepod
