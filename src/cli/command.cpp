@@ -3,12 +3,30 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <ctime>
-#include <set>
+#include <map>
 
 #include "os/descriptor.hpp"
 
 namespace joulepod {
 namespace {
+
+/// The names under which another command, sbatch or another spelling knows the same idea.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 7> flag_aliases{{
+    {"--from", "--since"},
+    {"--to", "--until"},
+    {"--until", "--to"},
+    {"--profile", "--power-profile"},
+    {"--deadline", "--finish-by"},
+    {"--budget", "--power-limit"},
+    {"--catalog", "--catalogue"},
+}};
+
+std::string with_alias(const std::string& flag) {
+  for (const auto& [name, alias] : flag_aliases) {
+    if (name == flag) return fmt::format("{},{}", name, alias);
+  }
+  return flag;
+}
 
 CLI::App* chosen_command(CLI::App& app) {
   const auto chosen = app.get_subcommands();
@@ -20,26 +38,33 @@ std::string invocation_of(const CLI::App& app) {
                                      : invocation_of(*app.get_parent()) + ' ' + app.get_name();
 }
 
-/// CLI11 lists the words that it did not expect; a person wants to hear which one they meant.
-std::string usage_message(CLI::App& command, const CLI::ParseError& error) {
-  const std::vector<std::string> extras = command.remaining();
-  std::string message = printable(error.what());
-  if (!extras.empty()) {
-    const bool flag = extras.front().starts_with('-');
-    const std::string word =
-        extras.front().substr(0, flag ? extras.front().find('=') : std::string::npos);
-    std::vector<std::string> known;
-    for (const CLI::App* inner : command.get_subcommands({})) known.push_back(inner->get_name());
-    const std::string_view what = flag ? "flag" : known.empty() ? "argument" : "command";
-    for (const CLI::Option* option : command.get_options()) {
-      if (flag && option->nonpositional()) known.push_back(option->get_name());
-    }
-    message = fmt::format("unknown {} {}", what, quote(word));
-    if (!flag && !command.get_footer().empty()) message += "; put -- before the command to run";
-    if (const auto close = nearest(word, known))
-      return fmt::format("{}; did you mean {}?", message, quote(*close));
+std::string unknown_word_message(const CLI::App& command, const std::string& extra) {
+  const bool flag = extra.starts_with('-');
+  const std::string word = flag ? extra.substr(0, extra.find('=')) : extra;
+  std::vector<std::string> commands, flags;
+  for (const CLI::App* inner : command.get_subcommands({})) commands.push_back(inner->get_name());
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->nonpositional()) flags.push_back(option->get_name());
   }
+  std::string message = fmt::format("unknown {} {}",
+                                    flag               ? "flag"
+                                    : commands.empty() ? "argument"
+                                                       : "command",
+                                    quote(word));
+  if (const auto close = nearest(word, flag ? flags : commands))
+    return fmt::format("{}; did you mean {}?", message, quote(*close));
+  if (flag && !commands.empty()) message += "; a command's flags come after its name";
+  if (!flag && !command.get_footer().empty()) message += "; put -- before the command to run";
   return fmt::format("{}; see {} --help", message, invocation_of(command));
+}
+
+/// The first word that nothing expected explains most errors, so it comes before CLI11's own.
+std::string usage_message(const CLI::App& command, const CLI::ParseError& error) {
+  if (const auto extras = command.remaining(); !extras.empty())
+    return unknown_word_message(command, extras.front());
+  if (const auto chosen = command.get_subcommands(); !chosen.empty())
+    return usage_message(*chosen.front(), error);
+  return fmt::format("{}; see {} --help", printable(error.what()), invocation_of(command));
 }
 
 /// A hook on a full disk must not fail for its own warning.
@@ -66,40 +91,43 @@ int report(const Result<Output>& result, const Warnings& warnings) {
 struct Command::Program {
   Context context;
   std::map<const CLI::App*, Action> actions;
-  std::set<std::string> taking_commands;
+  std::vector<std::string> taking_commands;
 };
 
-int Command::execute(int argc, char** argv, const std::function<void(Command&)>& declare) {
+int Command::execute(std::vector<std::string> words, const std::function<void(Command&)>& declare) {
   CLI::App app("Runs GPU jobs for less energy and carbon, and shows what they cost.", "joulepod");
   app.set_version_flag("--version", "joulepod " JOULEPOD_VERSION);
   app.require_subcommand(0, 1);
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-  app.get_formatter()->column_width(32);
   Program program{.context = {.now = {static_cast<double>(std::time(nullptr)) * units::s}}};
   app.add_flag("--json", program.context.json)->group("");
   Command root(&app, &program);
   declare(root);
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
   // CLI11 would split and unquote the other command's words.
-  const std::vector<std::string> words(argv, argv + argc);
   const auto dashes = std::ranges::find(words, "--");
-  const auto takes_command = [&](const std::string& word) {
-    return program.taking_commands.contains(word);
-  };
-  if (dashes != words.end() && std::any_of(words.begin(), dashes, takes_command)) {
+  if (dashes != words.end() &&
+      std::ranges::find_first_of(words, program.taking_commands) < dashes) {
     program.context.command.assign(dashes + 1, words.end());
-    argc = static_cast<int>(dashes - words.begin());
+    words.erase(dashes, words.end());
   }
 
+  const auto help = [&] { return help_text(Command(chosen_command(app), &program).outline()); };
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return report(Output{help()}, {});
   } catch (const CLI::Success& done) {
     return app.exit(done);
   } catch (const CLI::ParseError& error) {
-    return report(bad_input("{}", usage_message(*chosen_command(app), error)), {});
+    return report(bad_input("{}", usage_message(app, error)), {});
   }
   const auto action = program.actions.find(chosen_command(app));
   if (action == program.actions.end()) {
-    fmt::print(stderr, "{}", app.help());
+    fmt::print(stderr, "{}", help());
     return static_cast<int>(Error::Kind::bad_input);
   }
   const Result<Output> result = action->second(program.context);
@@ -118,7 +146,7 @@ void Command::argument(const std::string& name, const std::string& help, Optiona
 void Command::option(const std::string& flag, std::string_view value_name, std::string_view help,
                      OptionalSetting& target, bool required) const {
   const auto store = [&target, flag](const std::string& text) { target = Setting{text, flag}; };
-  app_->add_option_function<std::string>(flag, store, std::string(help))
+  app_->add_option_function<std::string>(with_alias(flag), store, std::string(help))
       ->type_name(std::string(value_name))
       ->required(required);
 }
@@ -135,8 +163,8 @@ void Command::arguments(const std::string& name, const std::string& help,
 }
 
 void Command::takes_command(const std::string& what) const {
-  app_->footer("After the flags: -- " + what);
-  program_->taking_commands.insert(app_->get_name());
+  app_->footer(what);
+  program_->taking_commands.push_back(app_->get_name());
 }
 
 void Command::action(Action run) const {
@@ -146,13 +174,17 @@ void Command::action(Action run) const {
 }
 
 Outline Command::outline() const {
-  Outline all{
-      {invocation_of(*app_), app_->get_description(), {}, {}, program_->actions.contains(app_)}};
+  Outline all{{.invocation = invocation_of(*app_),
+               .help = app_->get_description(),
+               .after_dashes = app_->get_footer(),
+               .runs = program_->actions.contains(app_)}};
   for (const CLI::Option* option : app_->get_options()) {
     if (option == app_->get_help_ptr() || option->get_group().empty()) continue;
-    all[0].options.push_back({option->get_name(),
-                              option->get_expected_min() > 0 ? option->get_type_name() : "",
-                              option->get_description()});
+    all[0].options.push_back(
+        {.name = option->get_name() + (option->get_expected_max() > 1 ? "..." : ""),
+         .value = option->get_expected_min() > 0 ? option->get_type_name() : "",
+         .help = option->get_description(),
+         .required = option->get_required()});
   }
   for (CLI::App* inner : app_->get_subcommands({})) {
     all[0].subcommands.push_back(inner->get_name());

@@ -42,12 +42,13 @@ class Command {
  public:
   using Action = std::function<Result<Output>(Context&)>;
 
-  /// Parses the command line, runs the command that it names, and returns the exit status.
-  static int execute(int argc, char** argv, const std::function<void(Command&)>& declare);
+  /// Parses the words after the program's name, runs their command, and returns the exit status.
+  static int execute(std::vector<std::string> words, const std::function<void(Command&)>& declare);
 
   Command subcommand(const std::string& name, const std::string& help) const;
   void argument(const std::string& name, const std::string& help, OptionalSetting& target,
                 bool required = true) const;
+  /// It also answers to the flag's alias, if there is one.
   void option(const std::string& flag, std::string_view value_name, std::string_view help,
               OptionalSetting& target, bool required = false) const;
   void flag(const std::string& name, const std::string& help, bool& target) const;

@@ -1,38 +1,47 @@
 #include <cstdio>
 
 #include "cli/command.hpp"
+#include "core/named.hpp"
+
+namespace joulepod {
+namespace {
+
+using Declare = void (*)(const Command&);
+
+/// In the order of --help: plan, apply, measure, and then the cluster.
+constexpr auto program_commands = std::to_array<Named<Declare>>({
+    {"plan", add_plan},       {"submit", add_submit},   {"when", add_when},
+    {"predict", add_predict}, {"sweep", add_sweep},     {"replay", add_replay},
+    {"catalog", add_catalog}, {"profile", add_profile}, {"run", add_run},
+    {"tune", add_tune},       {"budget", add_budget},   {"jobs", add_jobs},
+    {"report", add_report},   {"import", add_import},   {"calibrate", add_calibrate},
+    {"pod", add_pod},         {"slurm", add_slurm},     {"doctor", add_doctor},
+    {"agent", add_agent},     {"server", add_server},   {"group", add_group},
+    {"login", add_login},     {"demo", add_demo},
+});
+
+/// Declares only the command that `word` names: the others would be a third of a hook's work.
+void declare_commands(const Command& root, std::string_view word) {
+  for (const auto& [name, declare] : program_commands) {
+    if (name == word) return declare(root);
+  }
+  for (const auto& command : program_commands) command.value(root);
+  add_manual(root);
+}
+
+}  // namespace
+}  // namespace joulepod
 
 int main(int argc, char** argv) try {
   using namespace joulepod;
-  // Declaring every other command would be a third of a hook's work.
-  if (argc > 1 && std::string_view(argv[1]) == "slurm")
-    return Command::execute(argc, argv, add_slurm);
-  return Command::execute(argc, argv, [](const Command& root) {
-    add_plan(root);
-    add_when(root);
-    add_replay(root);
-    add_predict(root);
-    add_sweep(root);
-    add_calibrate(root);
-    add_pod(root);
-    add_catalog(root);
-    add_profile(root);
-    add_run(root);
-    add_tune(root);
-    add_slurm(root);
-    add_submit(root);
-    add_budget(root);
-    add_agent(root);
-    add_doctor(root);
-    add_jobs(root);
-    add_report(root);
-    add_import(root);
-    add_group(root);
-    add_login(root);
-    add_server(root);
-    add_demo(root);
-    add_manual(root);
+  const std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  return Command::execute(words, [&](const Command& root) {
+    declare_commands(root, words.empty() ? "" : words.front());
   });
+} catch (const std::bad_alloc&) {
+  static_cast<void>(
+      std::fputs("error: out of memory; give a smaller input, or split it\n", stderr));
+  return 1;
 } catch (const std::exception& error) {
   static_cast<void>(std::fprintf(stderr, "error: %s\n", error.what()));
   return 1;

@@ -7,38 +7,49 @@
 namespace joulepod {
 namespace {
 
-/// Sets $known to the command that $words spell, and $flags and $commands to what may follow it.
-/// Both bash and zsh can run it.
-std::string completion_lookup(const Outline& outline) {
+std::string quoted_invocations(const Outline& outline, std::string_view separator) {
   std::vector<std::string> invocations;
+  invocations.reserve(outline.size());
+  for (const CommandOutline& command : outline)
+    invocations.push_back(shell_word(command.invocation));
+  return join(invocations, separator);
+}
+
+/// From the words $typed and the unfinished one $now, sets $choices. There are none for a flag's
+/// value or after "--", where the shell offers files. Both bash and zsh can run it.
+std::string completion_lookup(const Outline& outline) {
   std::string cases;
   for (const CommandOutline& command : outline) {
-    std::vector<std::string> flags{"--help"};
+    std::vector<std::string> switches{"--help"}, valued;
     for (const OptionOutline& option : command.options) {
-      if (option.is_flag()) flags.push_back(option.name);
+      if (option.is_flag()) (option.value.empty() ? switches : valued).push_back(option.name);
     }
-    invocations.push_back('"' + command.invocation + '"');
-    cases += fmt::format("    {}) flags=({}) commands=({}) ;;\n", invocations.back(),
-                         join(flags, " "), join(command.subcommands, " "));
+    cases += fmt::format("    {}) choices=({}) switches=({}) valued=({}) ;;\n",
+                         shell_word(command.invocation), join(command.subcommands, " "),
+                         join(switches, " "), join(valued, " "));
   }
   return fmt::format(R"(  local word known=joulepod
-  local -a flags commands
+  local -a choices switches valued
   for word in "${{typed[@]}}"; do
-    case "$known $word" in {}) known="$known $word" ;; esac
+    case "$known $word" in
+      *' --') known= ;;
+      {}) known="$known $word" ;;
+    esac
   done
   case $known in
 {}  esac
+  [[ $now != -* ]] || choices=("${{switches[@]}}" "${{valued[@]}}")
+  [[ " ${{valued[*]}} " != *" $word "* ]] || choices=()
 )",
-                     join(invocations, "|"), cases);
+                     quoted_invocations(outline, "|"), cases);
 }
 
 }  // namespace
 
 std::string bash_completion(const Outline& outline) {
   return fmt::format(R"(_joulepod() {{
-  local now=${{COMP_WORDS[COMP_CWORD]}} typed=("${{COMP_WORDS[@]:1:COMP_CWORD-1}}")
-{}  [[ $now != -* ]] || commands=("${{flags[@]}}")
-  mapfile -t COMPREPLY < <(compgen -W "${{commands[*]}}" -- "$now")
+  local now=${{COMP_WORDS[COMP_CWORD]}} typed=("${{COMP_WORDS[@]:0:COMP_CWORD}}")
+{}  mapfile -t COMPREPLY < <(compgen -W "${{choices[*]}}" -- "$now")
 }}
 complete -o default -F _joulepod joulepod
 )",
@@ -48,34 +59,41 @@ complete -o default -F _joulepod joulepod
 std::string zsh_completion(const Outline& outline) {
   return fmt::format(R"(#compdef joulepod
 _joulepod() {{
-  local -a typed=("${{(@)words[2,CURRENT-1]}}")
-{}  [[ $PREFIX != -* ]] || commands=("${{flags[@]}}")
-  compadd -- "${{commands[@]}}" || _files
+  local now=$PREFIX
+  local -a typed=("${{(@)words[1,CURRENT-1]}}")
+{}  compset -P 1 '--*=' && choices=()
+  compadd -- "${{choices[@]}}" || _files
 }}
-_joulepod "$@"
+# This file is either loaded as that function, or sourced.
+if [[ $funcstack[1] == _joulepod ]]; then _joulepod "$@"; else compdef _joulepod joulepod; fi
 )",
                      completion_lookup(outline));
 }
 
 std::string fish_completion(const Outline& outline) {
-  std::string text;
+  std::string text = fmt::format(R"fish(function __joulepod_is
+    set -l known joulepod
+    for word in (commandline -opc)
+        test "$word" = --; and return 1
+        contains -- "$known $word" {}; and set known "$known $word"
+    end
+    test $known = "$argv"
+end
+)fish",
+                                 quoted_invocations(outline, " "));
+  const auto offer = [&](const std::string& after, const std::string& what,
+                         const std::string& help) {
+    text += fmt::format("complete -c joulepod -n {} {} -d {}\n",
+                        shell_word("__joulepod_is " + after), what, shell_word(help));
+  };
   for (const CommandOutline& command : outline) {
-    const std::size_t space = command.invocation.rfind(' ');
-    const auto after = [](const std::string& invocation) {
-      return shell_word("string match -qr \"^\\S*" + invocation + "( |\\$)\" -- (commandline -pc)");
-    };
-    if (space != std::string::npos) {
-      const std::string parent = command.invocation.substr(0, space);
-      text += fmt::format(
-          "complete -c joulepod -n {} -f -a {} -d {}\n",
-          shell_word("string match -qr \"^\\S*" + parent + " +\\S*\\$\" -- (commandline -pc)"),
-          command.invocation.substr(space + 1), shell_word(command.help));
-    }
+    const std::string& words = command.invocation;
+    if (const std::size_t space = words.rfind(' '); space != std::string::npos)
+      offer(words.substr(0, space), "-f -a " + words.substr(space + 1), command.help);
     for (const OptionOutline& option : command.options) {
       if (option.is_flag())
-        text += fmt::format("complete -c joulepod -n {} -l {}{} -d {}\n", after(command.invocation),
-                            option.name.substr(2), option.value.empty() ? "" : " -r",
-                            shell_word(option.help));
+        offer(words, "-l " + option.name.substr(2) + (option.value.empty() ? "" : " -rF"),
+              option.help);
     }
   }
   return text;
