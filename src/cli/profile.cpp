@@ -64,6 +64,13 @@ Result<Output> change_node(LocalNode& local, const ProfileArguments& arguments,
 }
 
 /// Inside a job, or without root, a change is to the caller's job and not to the node.
+bool is_for_own_job(LocalNode& local, const JobRequest& request) {
+  NodeState state = local.storage.load().value_or(NodeState{});
+  if (can_write_folder(local.config.state_dir)) return state.live_job(request.job_id) != nullptr;
+  // A user with no job may still see what root's change would do.
+  return !request.dry_run || std::ranges::count(state.jobs, ::geteuid(), &NodeJob::uid) > 0;
+}
+
 Result<Output> run_change(const ProfileArguments& arguments, Context& context) {
   LocalNode local(TRY(load_config(arguments.node)));
   if (arguments.remote.given()) {
@@ -80,17 +87,11 @@ Result<Output> run_change(const ProfileArguments& arguments, Context& context) {
   request.dry_run = arguments.dry_run;
   if (arguments.job) request.job_id = arguments.job->text;
   if (arguments.name) request.profile = TRY(local.config.profiles.canonical(arguments.name->text));
-  NodeState state = local.storage.load().value_or(NodeState{});
-  const bool privileged = can_write_folder(local.config.state_dir);
-  const bool in_job = privileged ? state.live_job(request.job_id) != nullptr
-                                 : !arguments.dry_run || std::ranges::count(state.jobs, ::geteuid(),
-                                                                            &NodeJob::uid) > 0;
   const bool for_node = arguments.gpus || arguments.lock;
   if (arguments.job && for_node)
     return bad_input("--gpus and --lock are for a node; a job's profile is for all its GPUs");
-  if (arguments.job || (!for_node && in_job)) {
+  if (arguments.job || (!for_node && is_for_own_job(local, request)))
     return shown(TRY(submit_job_request(local, request)), node_change_text, context);
-  }
   return change_node(
       local, arguments,
       [&](NodeView& view) {
@@ -125,43 +126,65 @@ Result<Output> run_restore(const ProfileArguments& arguments, Context& context) 
       context);
 }
 
+void declare_gpus(const Command& command, ProfileArguments& arguments) {
+  command.option("--gpus", "LIST", "NVML indices or UUIDs: 0-3,6", arguments.gpus);
+}
+
+void declare_dry_run(const Command& command, ProfileArguments& arguments) {
+  command.flag("--dry-run", "Show what would change, and change nothing", arguments.dry_run);
+}
+
+void declare_targets(const Command& command, ProfileArguments& arguments) {
+  declare_gpus(command, arguments);
+  command.option("--nodes", "LIST", "Through the server, these nodes: dgx[001-032]",
+                 arguments.remote.nodes);
+  command.option("--group", "NAME", "Through the server, this group", arguments.remote.group);
+  command.options(client_keys, arguments.remote.client);
+}
+
+void declare_change(const Command& command, ProfileArguments& arguments) {
+  declare_dry_run(command, arguments);
+  command.option("--job", "ID", "Change this running job's profile", arguments.job);
+  declare_targets(command, arguments);
+  command.option("--wait", "SPAN", "How long to wait for the nodes; 5s by default",
+                 arguments.remote.wait);
+}
+
 }  // namespace
 
 void add_profile(const Command& root) {
   const auto arguments = std::make_shared<ProfileArguments>();
   const Command profile = root.subcommand("profile", "Show, set and restore GPUs' power profiles");
-  const auto add = [&](const char* name, const char* help, auto run, bool writes) {
-    const Command command = profile.subcommand(name, help);
-    if (run != run_list)
-      command.option("--gpus", "LIST", "NVML indices or UUIDs: 0-3,6", arguments->gpus);
-    if (run == run_change)
-      command.option("--job", "ID", "Change this running job's profile", arguments->job);
-    if (run == run_change || run == run_status) {
-      command.option("--nodes", "LIST", "Through the server, these nodes: dgx[001-032]",
-                     arguments->remote.nodes);
-      command.option("--group", "NAME", "Through the server, this group", arguments->remote.group);
-      command.options(client_keys, arguments->remote.client);
-    }
-    if (run == run_change)
-      command.option("--wait", "SPAN", "How long to wait for the nodes; 5s by default",
-                     arguments->remote.wait);
-    if (writes)
-      command.flag("--dry-run", "Show what would change, and change nothing", arguments->dry_run);
+  const auto runs = [&](const Command& command, auto run) {
     command.options(node_keys, arguments->node);
     command.action([arguments, run](Context& context) { return run(*arguments, context); });
-    return command;
   };
-  add("list", "The profiles, and what each sets on this node", run_list, false);
-  add("status", "What each GPU has, who asked for it, and why others lost", run_status, false);
+  runs(profile.subcommand("list", "The profiles, and what each sets on this node"), run_list);
+
+  const Command status =
+      profile.subcommand("status", "What each GPU has, who asked for it, and why others lost");
+  declare_targets(status, *arguments);
+  runs(status, run_status);
+
   const Command set =
-      add("set", "Set the node's default, or inside a job that job's profile", run_change, true);
+      profile.subcommand("set", "Set the node's default, or inside a job that job's profile");
   set.argument("NAME", "Such as max-q-training", arguments->name);
   set.flag("--lock", "Let it beat jobs' own requests", arguments->lock);
-  add("clear", "Undo profile set", run_change, true);
-  add("restore", "Return every GPU to its baseline, whatever asks otherwise", run_restore, true)
-      .flag("--lift-ceiling",
-            "Also lift the power budget's ceiling, until profile clear or a reboot",
-            arguments->lift_ceiling);
+  declare_change(set, *arguments);
+  runs(set, run_change);
+
+  const Command clear = profile.subcommand("clear", "Undo profile set");
+  declare_change(clear, *arguments);
+  runs(clear, run_change);
+
+  const Command restore =
+      profile.subcommand("restore", "Return every GPU to its baseline, whatever asks otherwise");
+  restore.flag("--lift-ceiling",
+               "Also lift the power budget's ceiling, until profile clear or a reboot",
+               arguments->lift_ceiling);
+  declare_dry_run(restore, *arguments);
+  declare_gpus(restore, *arguments);
+  runs(restore, run_restore);
 }
 
 }  // namespace joulepod

@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "node/accounting.hpp"
+#include "os/descriptor.hpp"
 #include "views/ledger_views.hpp"
 #include "views/node_views.hpp"
 
@@ -54,8 +55,8 @@ Result<Output> run(const RunArguments& arguments, Context& context) {
   const auto receipt = receipt_of(outcome, config, arguments, context);
   if (!receipt) context.warnings.push_back("there is no receipt: " + receipt.error().message);
   if (context.json) return Output{receipt.value_or("{\"jobs\": []}\n"), outcome.status};
-  // The command's own output stays as it is.
-  fmt::print(stderr, "{}", receipt.value_or(""));
+  // The command's own output stays as it is, and so does its status if stderr is full or closed.
+  static_cast<void>(write_all(STDERR_FILENO, receipt.value_or("")));
   return Output{"", outcome.status};
 }
 

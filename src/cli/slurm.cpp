@@ -25,7 +25,8 @@ std::string whole_path(const std::string& path) {
   return std::filesystem::absolute(path).lexically_normal();
 }
 
-Result<Output> run_setup(const SlurmArguments& arguments, Context& context) {
+/// What Slurm's files must say, so that hooks and plugin find what this command was given.
+SetupOptions setup_options(const SlurmArguments& arguments, const Config& config) {
   const std::string program = own_program_path();
   SetupOptions options{
       whole_path(arguments.slurm_conf ? arguments.slurm_conf->text
@@ -43,13 +44,18 @@ Result<Output> run_setup(const SlurmArguments& arguments, Context& context) {
   if (arguments.node.config)
     options.plugin_arguments.push_back("config=" + whole_path(arguments.node.config->text));
   // The epilog must find the journal even when the config cannot be read.
-  const Config config = TRY(load_config(arguments.node));
   if (!arguments.node.state_dir && config.state_dir != paths::state &&
       !contains(config.state_dir, config.node_name)) {
     options.hook_flags.push_back("--state-dir=" + whole_path(config.state_dir));
   }
   if (const auto& jobs = config.slurm.named_jobs_directory)
     options.plugin_arguments.push_back("jobs_directory=" + whole_path(*jobs));
+  return options;
+}
+
+Result<Output> run_setup(const SlurmArguments& arguments, Context& context) {
+  const Config config = TRY(load_config(arguments.node));
+  SetupOptions options = setup_options(arguments, config);
   if (arguments.job_submit && !config.budget.license && !config.starts.enabled)
     return bad_input(
         "--job-submit has nothing to do; in the config, set license in [budget], or enabled in "
@@ -60,8 +66,9 @@ Result<Output> run_setup(const SlurmArguments& arguments, Context& context) {
                      printable(options.slurm_conf));
   }
   if (!file_exists(options.plugin))
-    context.warnings.push_back("there is no " + options.plugin +
-                               "; install Slurm's headers and build again, or give --plugin");
+    context.warnings.push_back(
+        "there is no " + options.plugin +
+        "; install joulepod-slurm-plugin, build with Slurm's headers, or give --plugin");
 
   const std::vector<SetupStep> steps = TRY(setup_steps(options));
   if (arguments.install) TRY(install_steps(steps));
