@@ -1,51 +1,92 @@
 #!/usr/bin/env bash
-# Runs each command in the README and the docs that needs only the examples. Of the others, which
-# need a GPU, a server or the reader's own files, it checks the command and its flags. It also checks
-# every link between the pages.
-# Usage: check.sh PROGRAM
+# Runs the joulepod commands in the code blocks of the README and the docs, page by page, on the
+# scratch cluster of cluster.sh. A command that needs more than that, or stands in running text, is only
+# parsed; those of code blocks are listed. It also compares the output that the README shows with the
+# real one, and follows every link between the pages.
+# Usage: check.sh PROGRAM [PAGE...]
 set -uo pipefail
 source=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-PATH=$(dirname "$1"):$PATH
+program=$(realpath "$1")
+shift
+pages=("$source"/README.md "$source"/docs/*.md)
+(($# == 0)) || mapfile -t pages < <(realpath "$@")
 work=$(mktemp --directory)
-trap 'rm -rf "$work"' EXIT
+trap 'jobs -p | xargs --no-run-if-empty kill; wait; rm -rf "$work"' EXIT
 cd "$work" || exit
-ln -s "$source/examples" examples
-ran=0 faults=0
+ran=0 parsed=0 compared=0 faults=0
+
+# shellcheck source=tests/manual/cluster.sh
+source "$source/tests/manual/cluster.sh"
 
 fault() {
   echo "${page#"$source"/}: $*" >&2
   ((++faults))
 }
 
-commands_in() {
-  sed -e ':more' -e '/\\$/{N;s/\\\n */ /;bmore}' "$1" |
-    sed -nE 's/ +#.*//; s/^ *(\$ )?(sudo )?(joulepod|scripts\/run) (.*)/\4/p' |
-    grep -vE '[`;]|\]\(|[a-z][.,]( [A-Za-z]|$)'
+# The lines of code blocks that call joulepod, joined where they continue, with no prompt or comment.
+commands_in_blocks() {
+  sed -e ':more' -e '/\\$/{N;s/\\\n */ /;bmore}' "$page" |
+    awk '/^ *```/ { fenced = !fenced } fenced || /^    /' |
+    sed -E 's/ +#.*//; s/^ *(\$ )?(sudo (-u [a-z]+ )?)?//; s/^(scripts\/run|build\/bin\/joulepod) /joulepod /' |
+    grep -E '(^|\| )joulepod '
 }
 
-can_run() {
-  local word last=''
-  [[ $1 =~ ^(plan|when|predict|sweep|calibrate|pod|catalog)\  && ! $1 =~ --jobs|--run\ |[\<\>|$] ]] || return
-  for word in $1; do
-    [[ $last =~ ^--(html|output)$ || ! $word =~ \.[a-z]+$|^[A-Z_]+$ || -e $word ]] || return
-    last=$word
-  done
+commands_in_text() {
+  # shellcheck disable=SC2016
+  grep -oE '`(sudo )?joulepod [^`]+`' "$page" | tr -d '\\`'
 }
 
-check_words() {
-  local word path=() help
-  help=$(joulepod --help)
-  for word in ${1%% -- *}; do
-    if [[ $word == --* ]]; then
-      grep -qE -- "${word%%=*}( |,|$)" <<<"$help" || fault "there is no $word in: joulepod $1"
-    elif sed -n '/^Subcommands:/,$p' <<<"$help" | grep -qF -- "  $word "; then
-      path+=("$word")
-      help=$(joulepod "${path[@]}" --help)
-    elif ((${#path[@]} == 0)); then
-      fault "there is no command $word"
+# Prints what a command needs that the scratch cluster lacks, and fails if there is nothing.
+lack_of() {
+  local word words last='' written='--html|--output|backup|>'
+  read -ra words <<<"$1"
+  [[ ! $1 =~ joulepod\ (demo|agent|server)($|\ -) ]] || { echo "it does not end" && return; }
+  [[ $1 != *calibrate*--jobs* ]] || { echo "it needs long jobs" && return; }
+  [[ $1 != *'joulepod import'* ]] || written+='|--ledger'
+  for word in "${words[@]}"; do
+    if [[ $word =~ \$|://|^--run$ ]] ||
+      [[ $word =~ \.[a-z]+$|^/|^[A-Z_]+$ && ! -e $word && ! $last =~ ^($written)$ ]]; then
+      echo "it needs $word"
       return
     fi
+    last=$word
   done
+  return 1
+}
+
+# The program names the first word that it does not know, and runs nothing. So add one such word.
+parse() {
+  local words answer
+  words=$(sed -E 's/^(.*\| |sudo )?joulepod //; s/ (--|\||>|<) .*//; s/ --$//' <<<"$1")
+  ((++parsed))
+  answer=$(xargs "$program" <<<"$words --last-word" 2>&1) && [[ $words =~ help|--version ]] && return
+  [[ $answer == 'error: unknown flag "--last-word"'* ]] || fault "$1: $answer"
+}
+
+# What the page shows under "$ COMMAND" must be how the real output begins.
+compare() {
+  local shown
+  shown=$(awk -v command="    \$ $1" '$0 == command { on = 1; next } !/^    / { on = 0 } on { print substr($0, 5) }' "$page")
+  [[ -n $shown ]] || return
+  ((++compared))
+  [[ $(<output) == "$shown"* ]] || fault "$1 prints: $(head -n 6 output)"
+}
+
+try() {
+  local command lack status
+  command=$(for_scratch_cluster "$1")
+  if lack=$(lack_of "$command"); then
+    echo "Only parsed, as ${lack/"$work"/}: $1"
+    parse "$command"
+    return
+  fi
+  ((++ran))
+  (eval "$command") </dev/null >output 2>errors
+  status=$?
+  # The docs show how a fabric with faults is checked.
+  [[ $status == 1 && $1 == *'pod check'* && -s output ]] || ((status == 0)) ||
+    fault "$1: exit $status: $(cat errors; head -n 5 output)"
+  [[ $page != */README.md ]] || compare "$1"
 }
 
 check_links() {
@@ -60,14 +101,12 @@ check_links() {
   done < <(grep -oE '\]\([^):]+\)' "$page" | sed -E 's/^\]\(|\)$//g')
 }
 
-for page in "$source"/README.md "$source"/docs/*.md; do
-  while read -r command; do
-    check_words "$command"
-    can_run "$command" || continue
-    ((++ran))
-    bash -c "joulepod $command" </dev/null >/dev/null 2>errors || fault "joulepod $command: $(cat errors)"
-  done < <(commands_in "$page")
+start_cluster
+for page in "${pages[@]}"; do
+  while read -r line; do try "$line"; done < <(commands_in_blocks)
+  while read -r line; do parse "$line"; done < <(commands_in_text)
   check_links
+  [[ ! $(commands_in_blocks) =~ (budget|group|profile)\ (set|remove|restore)|backup ]] || reset_cluster
 done
-echo "Ran $ran commands, and found $faults faults."
-((ran > 10 && faults == 0))
+echo "Ran $ran commands, only parsed $parsed, compared $compared outputs, and found $faults faults."
+((faults == 0 && ($# > 0 || (ran > 80 && compared > 0))))
