@@ -76,7 +76,7 @@ int report(const Result<Output>& result, const Warnings& warnings) {
   for (const std::string& warning : warnings) tell("warning", warning);
   if (!result) {
     tell("error", result.error().message);
-    return static_cast<int>(result.error().kind);
+    return result.error().exit_status();
   }
   if (std::fwrite(result->text.data(), 1, result->text.size(), stdout) == result->text.size() &&
       std::fflush(stdout) == 0) {

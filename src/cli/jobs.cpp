@@ -8,6 +8,22 @@ struct JobsArguments : LedgerArguments {
   bool hugging_face = false;
 };
 
+Result<Output> run(JobsArguments arguments, Context& context) {
+  const std::string ids = join(arguments.ids, ",");
+  if (!arguments.ids.empty()) arguments.query.ids = Setting{ids, "ID"};
+  const Format format = arguments.hugging_face ? Format::hugging_face : arguments.format(context);
+  const Config config = TRY(load_config(arguments.node));
+  if (auto remote = TRY(arguments.server(config))) {
+    const std::string route =
+        arguments.ids.empty() ? "/api/v1/jobs" : "/api/v1/jobs/" + url_escape(ids);
+    return Output{TRY(
+        remote->fetch("GET", route + arguments.query_string(format), nullptr, context.warnings))};
+  }
+  Ledger ledger = TRY(open_ledger(config, arguments.ledger, Ledger::Access::read));
+  return Output{
+      TRY(answer_jobs(ledger, arguments.question(config, format, context), context.warnings))};
+}
+
 }  // namespace
 
 void add_jobs(const Command& root) {
@@ -20,12 +36,7 @@ void add_jobs(const Command& root) {
   command.option("--training-type", "TEXT", "For that block: pre-training or fine-tuning",
                  arguments->training_type);
   arguments->declare(command);
-  command.action([arguments](Context& context) -> Result<Output> {
-    if (!arguments->ids.empty()) arguments->query.ids = Setting{join(arguments->ids, ","), "ID"};
-    return Output{TRY(arguments->ask(
-        answer_jobs, arguments->hugging_face ? Format::hugging_face : arguments->format(context),
-        context))};
-  });
+  command.action([arguments](Context& context) { return run(*arguments, context); });
 }
 
 }  // namespace joulepod

@@ -55,25 +55,11 @@ struct LedgerArguments {
     return text;
   }
 
-  /// `answer` is answer_jobs or answer_report.
-  [[nodiscard]] Result<std::string> ask(decltype(answer_jobs)& answer, Format as,
-                                        Context& context) const {
-    const Config config = TRY(load_config(node));
-    if (auto remote = TRY(server(config))) {
-      const std::string route = &answer == &answer_report ? "report"
-                                : query.ids               ? "jobs/" + url_escape(query.ids->text)
-                                                          : "jobs";
-      return remote->fetch("GET", "/api/v1/" + route + query_string(as), nullptr, context.warnings);
-    }
-    Ledger own = TRY(open_ledger(config, ledger, Ledger::Access::read));
-    return answer(own,
-                  {query,
-                   as,
-                   context.now,
-                   factor_source(config, site, context.now, context.warnings),
-                   {},
-                   training_type ? training_type->text : ""},
-                  context.warnings);
+  /// For a ledger on this machine. It refers to `config`.
+  [[nodiscard]] LedgerQuestion question(const Config& config, Format as, Context& context) const {
+    return {query,       as,
+            context.now, factor_source(config, site, context.now, context.warnings),
+            {},          training_type ? training_type->text : ""};
   }
 };
 

@@ -10,29 +10,59 @@ struct ReportArguments : LedgerArguments {
   bool audit = false;
 };
 
-Result<void> close_asked_period(const ReportArguments& arguments, Context& context) {
-  const UsageFilter filter = TRY(read_filter(arguments.query, context.now, context.warnings));
+/// Closing is for good, so a flag that cannot be read is found first.
+Result<Period> period_to_close(const ReportArguments& arguments, Context& context) {
+  const UsageFilter filter =
+      TRY(read_report_query(arguments.query, context.now, context.warnings)).filter;
   if (!filter.from || !filter.to)
     return bad_input("--close needs --period, or both --from and --to");
-  const Config config = TRY(load_config(arguments.node));
-  if (auto remote = TRY(arguments.server(config))) {
-    TRY(remote->ask("POST", "/api/v1/closures" + arguments.query_string(Format::json),
-                    Json::object()));
-    return {};
+  return Period{*filter.from, *filter.to};
+}
+
+Result<std::vector<std::string>> report_from_server(ServerClient& server,
+                                                    const ReportArguments& arguments,
+                                                    std::span<const Format> formats,
+                                                    Context& context) {
+  if (arguments.close) {
+    TRY(period_to_close(arguments, context));
+    TRY(server.ask("POST", "/api/v1/closures" + arguments.query_string(Format::json),
+                   Json::object()));
   }
-  Ledger ledger = TRY(open_ledger(config, arguments.ledger, Ledger::Access::write));
-  return close_period(ledger, {*filter.from, *filter.to},
-                      factor_source(config, arguments.site, context.now, context.warnings),
-                      context.now, asking_user().name);
+  std::vector<std::string> answers;
+  answers.reserve(formats.size());
+  for (const Format format : formats) {
+    answers.push_back(TRY(server.fetch("GET", "/api/v1/report" + arguments.query_string(format),
+                                       nullptr, context.warnings)));
+  }
+  return answers;
+}
+
+Result<std::vector<std::string>> report_from_file(const Config& config,
+                                                  const ReportArguments& arguments,
+                                                  std::span<const Format> formats,
+                                                  Context& context) {
+  const LedgerQuestion question = arguments.question(config, formats.front(), context);
+  if (arguments.close) {
+    const Period period = TRY(period_to_close(arguments, context));
+    // Opening it to write would make a new ledger of a mistyped name.
+    TRY(open_ledger(config, arguments.ledger, Ledger::Access::read));
+    Ledger ledger = TRY(open_ledger(config, arguments.ledger, Ledger::Access::write));
+    TRY(close_period(ledger, period, question.factors, context.now, asking_user().name));
+  }
+  Ledger ledger = TRY(open_ledger(config, arguments.ledger, Ledger::Access::read));
+  return answer_report_as(ledger, question, formats, context.warnings);
 }
 
 Result<Output> run(const ReportArguments& arguments, Context& context) {
-  if (arguments.close) TRY(close_asked_period(arguments, context));
-  if (arguments.html)
-    TRY(write_text_file(arguments.html->text,
-                        TRY(arguments.ask(answer_report, Format::html, context))));
-  return Output{TRY(arguments.ask(
-      answer_report, arguments.audit ? Format::audit : arguments.format(context), context))};
+  std::vector<Format> formats{arguments.audit ? Format::audit : arguments.format(context)};
+  if (arguments.html) formats.push_back(Format::html);
+  const Config config = TRY(load_config(arguments.node));
+  auto remote = TRY(arguments.server(config));
+  std::vector<std::string> answers =
+      TRY(remote ? report_from_server(*remote, arguments, formats, context)
+                 : report_from_file(config, arguments, formats, context));
+  if (arguments.html) TRY(write_text_file(arguments.html->text, answers.back()));
+  return Output{std::move(answers.front())};
 }
 
 }  // namespace

@@ -12,11 +12,12 @@ namespace joulepod {
 
 /// A failure as a value. The message says where, what, and what to do.
 struct Error {
-  /// The value is the process's exit status.
-  enum class Kind { failed = 1, bad_input = 2 };
+  enum class Kind { failed = 1, bad_input = 2, not_found };
 
   Kind kind = Kind::bad_input;
   std::string message;
+
+  [[nodiscard]] int exit_status() const { return kind == Kind::bad_input ? 2 : 1; }
 };
 
 template <class T>
@@ -34,6 +35,11 @@ Failure bad_input(fmt::format_string<Args...> format, Args&&... args) {
 template <class... Args>
 Failure failure(fmt::format_string<Args...> format, Args&&... args) {
   return Failure(Error{Error::Kind::failed, fmt::format(format, std::forward<Args>(args)...)});
+}
+
+template <class... Args>
+Failure not_found(fmt::format_string<Args...> format, Args&&... args) {
+  return Failure(Error{Error::Kind::not_found, fmt::format(format, std::forward<Args>(args)...)});
 }
 
 /// Puts a place, such as "job.toml:14" or "--deadline", in front of an error's message.

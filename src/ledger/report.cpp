@@ -20,7 +20,7 @@ Result<Period> period_of(Ledger& ledger, const UsageFilter& filter) {
   if (period.empty())
     period = filter.to ? Period{period.end - units::s, period.end}
                        : Period{period.begin, period.begin + units::s};
-  if (period.length() > 3 * limits::planning_window)
+  if (period.length() > limits::report_period)
     return bad_input("the period is past the limit of 30 years; give --from and --to");
   return period;
 }

@@ -1,6 +1,5 @@
 #include "core/limits.hpp"
 #include "formats/csv.hpp"
-#include "formats/human.hpp"
 #include "views/ledger_views.hpp"
 
 namespace joulepod {
@@ -41,6 +40,15 @@ Result<std::string> audit_csv(Ledger& ledger, const UsageFilter& filter,
   return text;
 }
 
+std::string report_as(const Report& report, Format format, const Warnings& warnings) {
+  if (format == Format::csv) return report_csv(report);
+  if (format == Format::html) return report_html(report, warnings);
+  if (format == Format::text) return report_text(report);
+  Json json = report_json(report);
+  json["warnings"] = warnings;
+  return to_text(json);
+}
+
 }  // namespace
 
 Result<std::string> answer_jobs(Ledger& ledger, const LedgerQuestion& question,
@@ -57,7 +65,7 @@ Result<std::string> answer_jobs(Ledger& ledger, const LedgerQuestion& question,
       return each.job_id == id || each.alias == id || each.alias.value_or("").starts_with(id + '_');
     };
     if (list.more || query.offset > 0 || std::ranges::any_of(list.receipts, is_it)) continue;
-    return failure(
+    return not_found(
         "the ledger has no job {}; a job appears when it ends, or sooner if the agent runs",
         quote(id));
   }
@@ -79,43 +87,33 @@ Result<std::string> answer_jobs(Ledger& ledger, const LedgerQuestion& question,
   return join(receipts, "\n");
 }
 
-Result<std::string> answer_report(Ledger& ledger, const LedgerQuestion& question,
-                                  Warnings& warnings) {
+Result<std::vector<std::string>> answer_report_as(Ledger& ledger, const LedgerQuestion& question,
+                                                  std::span<const Format> formats,
+                                                  Warnings& warnings) {
   ReportQuery query = TRY(read_report_query(question.settings, question.now, warnings));
   query.group_of = question.group_of;
   if (query.by == Grouping::group && !query.group_of)
     return bad_input("only a server knows node groups; name it with --server");
-  if (question.format == Format::audit) return audit_csv(ledger, query.filter, question.factors);
-  if (question.format == Format::hugging_face)
-    return bad_input("a Hugging Face block is of jobs; use joulepod jobs");
-  const Report report = TRY(make_report(ledger, query, question.factors));
-  if (question.format == Format::csv) return report_csv(report);
-  if (question.format == Format::html) return report_html(report, warnings);
-  if (question.format == Format::text) return report_text(report);
-  Json json = report_json(report);
-  json["warnings"] = warnings;
-  return to_text(json);
+  std::optional<Report> report;
+  std::vector<std::string> answers;
+  answers.reserve(formats.size());
+  for (const Format format : formats) {
+    if (format == Format::audit) {
+      answers.push_back(TRY(audit_csv(ledger, query.filter, question.factors)));
+      continue;
+    }
+    if (format == Format::hugging_face)
+      return bad_input("a Hugging Face block is of jobs; use joulepod jobs");
+    if (!report) report = TRY(make_report(ledger, query, question.factors));
+    answers.push_back(report_as(*report, format, warnings));
+  }
+  return answers;
 }
 
-std::string import_text(const ImportCounts& counts) {
-  std::vector<std::string> parts;
-  const auto say = [&](std::size_t count, std::string_view what) {
-    if (count > 0) parts.push_back(fmt::format("  {:>9}  {}\n", count, what));
-  };
-  say(counts.jobs_added, "jobs added");
-  say(counts.jobs_joined, "jobs joined to their metered record");
-  say(counts.jobs_updated, "jobs updated");
-  say(counts.readings_added,
-      "buckets of GPU readings added, out of a source with " + format(counts.readings_energy));
-  say(counts.metered_rows_added, "rows of metered usage added");
-  const std::string headline = parts.empty() ? "Nothing new was imported.\n" : "Imported:\n";
-  say(counts.jobs_unchanged, "jobs known already");
-  say(counts.readings_unchanged, "buckets of GPU readings known already");
-  say(counts.jobs_unfinished, "jobs left out, as they have not run or not finished");
-  say(counts.jobs_without_gpus,
-      "jobs left out, as they had no GPU and no energy reading of their own");
-  say(counts.rows_refused, "rows that could not be read");
-  return headline + join(parts, "");
+Result<std::string> answer_report(Ledger& ledger, const LedgerQuestion& question,
+                                  Warnings& warnings) {
+  auto answers = TRY(answer_report_as(ledger, question, {&question.format, 1}, warnings));
+  return std::move(answers.front());
 }
 
 }  // namespace joulepod

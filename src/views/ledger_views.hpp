@@ -27,9 +27,15 @@ struct LedgerQuestion {
   std::string training_type;
 };
 
+/// A job that is named and absent is `not_found`.
 Result<std::string> answer_jobs(Ledger& ledger, const LedgerQuestion& question, Warnings& warnings);
 Result<std::string> answer_report(Ledger& ledger, const LedgerQuestion& question,
                                   Warnings& warnings);
+
+/// One report in each of these formats, in place of the question's.
+Result<std::vector<std::string>> answer_report_as(Ledger& ledger, const LedgerQuestion& question,
+                                                  std::span<const Format> formats,
+                                                  Warnings& warnings);
 
 // The parts.
 
