@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "formats/text_file.hpp"
+#include "os/clock.hpp"
 #include "os/folder.hpp"
 
 namespace joulepod {
@@ -29,6 +30,11 @@ Result<void> check_place(const std::string& path) {
     return failure("{} is a link that another user made; remove it", printable(path));
   }
   return {};
+}
+
+std::string immutable_uri(const std::string& path) {
+  return "file:" + replace_all(replace_all(replace_all(path, "%", "%25"), "?", "%3f"), "#", "%23") +
+         "?immutable=1";
 }
 
 }  // namespace
@@ -75,7 +81,10 @@ Result<Database> Database::connect(const std::string& path, int flags, Duration 
   Database database;
   database.path_ = printable(path);
   sqlite3* connection = nullptr;
-  const int code = sqlite3_open_v2(path.c_str(), &connection, flags | SQLITE_OPEN_NOMUTEX, nullptr);
+  // Debian's SQLite takes any name that starts with "file:" for a URI.
+  const std::string name =
+      path.starts_with("file:") && (flags & SQLITE_OPEN_URI) == 0 ? "./" + path : path;
+  const int code = sqlite3_open_v2(name.c_str(), &connection, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   database.connection_.reset(connection, sqlite3_close_v2);
   if (code != SQLITE_OK) return database.explain(code);
   sqlite3_busy_timeout(connection, static_cast<int>(patience / units::s * 1000));
@@ -91,7 +100,7 @@ Result<Database> Database::open(const std::string& path, const Schema& schema, A
   if (access == Access::write) {
     TRY(check_place(path));
     Database database = TRY(connect(path, creating, patience));
-    TRY(database.migrate(schema));
+    TRY(database.migrate(schema, patience));
     return database;
   }
   Database copy = TRY(connect(":memory:", creating, patience));
@@ -101,18 +110,14 @@ Result<Database> Database::open(const std::string& path, const Schema& schema, A
     auto found = file.version(schema);
     if (!found && !file_exists(path + "-wal")) {
       // A copy that was taken without its log, into a folder where none can be made.
-      file = TRY(connect(
-          "file:" +
-              replace_all(replace_all(replace_all(path, "%", "%25"), "?", "%3f"), "#", "%23") +
-              "?immutable=1",
-          SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, patience));
+      file = TRY(connect(immutable_uri(path), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, patience));
       file.path_ = printable(path);
       found = file.version(schema);
     }
     if (TRY(std::move(found)) == std::ssize(schema.migrations)) return file;
     TRY(file.copy_to(copy));
   }
-  TRY(copy.migrate(schema));
+  TRY(copy.migrate(schema, patience));
   return copy;
 }
 
@@ -133,15 +138,23 @@ Result<int> Database::version(const Schema& schema) {
   }
 }
 
-Result<void> Database::migrate(const Schema& schema) {
-  const int found = TRY(version(schema));
-  try {
-    run_script(
+Result<void> Database::use_log(Duration patience) {
+  // SQLite calls no busy handler when two processes turn a new file to WAL at once.
+  const Duration end = uptime() + patience;
+  for (;; pause_for(0.01 * units::s)) {
+    const int code = sqlite3_exec(
+        connection_.get(),
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 0;"
-        "PRAGMA cache_size = -32000");
-  } catch (const SqliteError& error) {
-    return explain(error.code);
+        "PRAGMA cache_size = -32000",
+        nullptr, nullptr, nullptr);
+    if (code == SQLITE_OK) return {};
+    if (code != SQLITE_BUSY || uptime() >= end) return explain(code);
   }
+}
+
+Result<void> Database::migrate(const Schema& schema, Duration patience) {
+  const int found = TRY(version(schema));
+  TRY(use_log(patience));
   if (found == std::ssize(schema.migrations)) return {};
   return write([&]() -> Result<void> {
     // Another process may have migrated it meanwhile.
@@ -161,6 +174,8 @@ Result<void> Database::transact(const char* begin, const std::function<Result<vo
     if (outcome) execute("COMMIT");
   } catch (const SqliteError& error) {
     outcome = explain(error.code);
+  } catch (const std::bad_alloc&) {
+    outcome = explain(SQLITE_NOMEM);
   } catch (const std::exception& error) {
     outcome = failure("{} holds what it should not ({}); restore it from a backup", path_,
                       printable(error.what()));
@@ -191,6 +206,8 @@ Failure Database::explain(int code) const {
           "{}: it is damaged, or no SQLite file, and is left as it is; restore a backup, or move "
           "it aside",
           path_);
+    case SQLITE_NOMEM:
+      return failure("{}: out of memory; nothing stored is harmed, so try a shorter period", path_);
     case SQLITE_BUSY:
     case SQLITE_LOCKED:
       return failure("{}: another process is writing it; try again", path_);

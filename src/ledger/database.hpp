@@ -116,7 +116,8 @@ class Database {
 
  private:
   static Result<Database> connect(const std::string& path, int flags, Duration patience);
-  Result<void> migrate(const Schema& schema);
+  Result<void> use_log(Duration patience);
+  Result<void> migrate(const Schema& schema, Duration patience);
   Result<int> version(const Schema& schema);
   Result<void> transact(const char* begin, const std::function<Result<void>()>& work);
   [[nodiscard]] Failure explain(int code) const;

@@ -1,8 +1,11 @@
+#include <sqlite3.h>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "accounting/books.hpp"
 #include "ledger/ledger.hpp"
+#include "os/clock.hpp"
 
 namespace joulepod::test {
 namespace {
@@ -153,6 +156,11 @@ TEST_F(Reports, ClosingRefusesWhatCouldNotBeMended) {
   EXPECT_THAT(books.run(Words{"report", "--close"} + first_of_july).err, HasSubstr("no grid"));
   EXPECT_THAT(books.run(Words{"report", "--close", "--period", "2190"} + flat_site).err,
               HasSubstr("not over"));
+  for (const Words& mistake : {Words{"--by", "colour"}, {"--ledger", books.files / "typo"}}) {
+    EXPECT_EQ(books.run(Words{"report", "--close"} + first_of_july + flat_site + mistake).status,
+              2);
+    EXPECT_EQ(books.report(first_of_july)["closed"], false);
+  }
   EXPECT_EQ(books.run(Words{"report", "--close"} + first_of_july + flat_site).status, 0);
   EXPECT_THAT(books.run(Words{"report", "--close", "--period", "2024-07"} + flat_site).err,
               HasSubstr("closed already"));
@@ -256,6 +264,18 @@ TEST(Migrations, UpgradeAnOldFileAndRefuseANewerOne) {
   EXPECT_THAT(error_of(open(first, Database::Access::write)), HasSubstr("newer joulepod"));
   EXPECT_THAT(error_of(Ledger::open(folder / "db", Ledger::Access::write)),
               HasSubstr("no joulepod ledger"));
+}
+
+TEST(Migrations, ANewFileWaitsForWhoeverIsMakingIt) {
+  const TempDir folder;
+  sqlite3* other = nullptr;
+  sqlite3_open((folder / "db").c_str(), &other);
+  ASSERT_EQ(sqlite3_exec(other, "BEGIN IMMEDIATE", nullptr, nullptr, nullptr), SQLITE_OK);
+  const std::jthread maker([other] {
+    pause_for(0.1 * units::s);
+    sqlite3_close(other);
+  });
+  EXPECT_TRUE(Ledger::open(folder / "db", Ledger::Access::write));
 }
 
 TEST(Receipts, RunsInsideAJobAreCountedOnceAndStillExport) {
