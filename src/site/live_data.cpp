@@ -16,7 +16,6 @@ namespace joulepod {
 namespace {
 
 constexpr int cache_version = 1;
-constexpr int most_calls_at_once = 120;
 /// Providers go on correcting their figures for this long.
 constexpr Duration settling_time = 7 * units::day;
 
@@ -87,7 +86,7 @@ class Refresh {
   void run() {
     const std::string shared = provider_.cache_dir.value_or(paths::cache);
     load(shared);
-    if (!anything_due()) return;
+    if (calls_due().empty()) return;
     // Someone who may not write the site's cache keeps one of their own.
     const std::string own =
         environment("XDG_CACHE_HOME").value_or(environment("HOME").value_or("") + "/.cache") +
@@ -190,11 +189,9 @@ class Refresh {
     return calls;
   }
 
-  [[nodiscard]] bool anything_due() const { return !calls_due().empty(); }
-
   void fetch_what_is_due() {
     for (const Call& call : calls_due()) {
-      if (calls_ >= most_calls_at_once) {
+      if (calls_ >= limits::provider_calls) {
         problems_.insert("more history is needed than is asked for at once, so run this again");
         break;
       }

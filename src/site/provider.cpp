@@ -144,8 +144,13 @@ ProviderClient::Answer ProviderClient::forecast(Instant now) {
   switch (provider_.service) {
     case Service::uk_carbon_intensity:
       return get(uk_path(now, "fw48h"));
-    case Service::electricity_maps:
-      return get("/v3/carbon-intensity/forecast" + place_query());
+    case Service::electricity_maps: {
+      // It gives 24 h unless it is asked for more, which not every plan allows.
+      const std::string path = "/v3/carbon-intensity/forecast" + place_query();
+      Answer longest = get(path + "&horizonHours=72");
+      if (longest || !longest.error().this_call_only) return longest;
+      return get(path);
+    }
     case Service::watttime:
       return get("/v3/forecast" + place_query() + "&horizon_hours=72");
     case Service::open_meteo:

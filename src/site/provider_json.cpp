@@ -32,9 +32,11 @@ Table uk_table(const TextFile& file, const JsonInput& periods) {
   return table;
 }
 
-Table electricity_maps_table(const TextFile& file, const JsonInput& points) {
-  // The API gives life-cycle figures unless it is asked for direct ones.
-  const bool direct = text_at(points.front(), "emissionFactorType") == "direct";
+Table electricity_maps_table(const TextFile& file, const JsonInput& root, const JsonInput& points) {
+  // The API gives life-cycle figures unless it is asked for direct ones. A forecast's points are
+  // bare, so only the answer as a whole can say.
+  const bool direct = text_at(points.front(), "emissionFactorType") == "direct" ||
+                      text_at(root, "emissionFactorType") == "direct";
   Table table(file.name, {"time", direct ? "gCO2eq/kWh (direct)" : "gCO2eq/kWh (lifecycle)"});
   for (const JsonInput& point : points) {
     table.add_row(std::vector{text_at(point, "datetime"), text_at(point, "carbonIntensity")});
@@ -64,11 +66,12 @@ bool looks_like_json(const TextFile& file) {
 Result<Table> grid_table_from_json(const TextFile& file) {
   const JsonInput root = TRY(parse_json(file));
   if (root.contains("carbonIntensity"))
-    return electricity_maps_table(file, JsonInput::array({root}));
+    return electricity_maps_table(file, root, JsonInput::array({root}));
   if (const JsonInput* points = points_in(root)) {
     if (points->front().contains("point_time")) return watttime_table(file, root);
     if (points->front().contains("intensity")) return uk_table(file, *points);
-    if (points->front().contains("carbonIntensity")) return electricity_maps_table(file, *points);
+    if (points->front().contains("carbonIntensity"))
+      return electricity_maps_table(file, root, *points);
   }
   return bad_input(
       "{}: not an answer of WattTime, Electricity Maps or UK Carbon Intensity with values in it; "

@@ -86,6 +86,25 @@ TEST_F(Providers, ElectricityMapsHistoryKeepsToTenDays) {
   EXPECT_THAT(report["sources"][0]["grid"].dump(), HasSubstr("Electricity Maps for DE"));
 }
 
+TEST_F(Providers, ElectricityMapsIsAskedForItsLongestForecastAndThenItsUsual) {
+  const Instant now = at("2024-07-01T00:00Z");
+  for (const bool allowed : {true, false}) {
+    server.play([&](const Asked& asked) {
+      const bool longest = contains(asked.target, "horizonHours=72");
+      if (longest && !allowed) return Reply{R"({"error":"Not in your plan"})", 400};
+      const std::string points = items_over(
+          {now, now + (longest ? 72 : 24) * units::h}, units::h, [](const std::string& time) {
+            return R"({"carbonIntensity":300,"datetime":")" + time + "\"}";
+          });
+      return Reply{R"({"emissionFactorType":"direct","forecast":)" + points + '}'};
+    });
+    const Signal grid =
+        ask_ahead(provider_of(Service::electricity_maps, allowed ? "DE" : "FR"), now);
+    EXPECT_EQ(grid.recording.value().series.period().length(), (allowed ? 72 : 24) * units::h);
+    EXPECT_THAT(warnings, IsEmpty());
+  }
+}
+
 TEST_F(Providers, WattTimeLogsInOnceAndGivesAMarginalRateInGrams) {
   NEEDS_DATA();
   server.play([](const Asked& asked) {
