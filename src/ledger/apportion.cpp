@@ -35,7 +35,7 @@ struct Pool {
 
 class Apportionment {
  public:
-  Apportionment(std::vector<JobOnNode> jobs, Period metered)
+  Apportionment(std::vector<JobOnNode> jobs, std::span<const Period> metered)
       : waiting_(std::move(jobs)), metered_(metered) {
     std::ranges::sort(waiting_, std::greater{},
                       [](const JobOnNode& each) { return each.job->period.begin; });
@@ -86,18 +86,23 @@ class Apportionment {
 
   /// The part that the node's own meter has counted stays on the receipt, and out of the totals.
   void add_estimate(DerivedRow row) {
-    for (const auto& [edge_ms, use] : {std::pair{to_ms(metered_.begin), row.label.kind.use},
-                                       {to_ms(metered_.end), Use::nested}}) {
-      if (edge_ms <= row.start_ms) continue;
+    const auto cut_at = [&](std::int64_t edge_ms, Use use) {
+      edge_ms = std::min(edge_ms, row.end_ms);
+      if (edge_ms <= row.start_ms) return;
       DerivedRow& part = rows_.emplace_back(row);
       part.label.kind.use = use;
-      if (edge_ms >= row.end_ms) return;
       part.end_ms = edge_ms;
-      part.amounts = take_share(
-          row.amounts, from_ms(edge_ms - row.start_ms) / from_ms(row.end_ms - row.start_ms));
+      if (edge_ms < row.end_ms) {
+        part.amounts = take_share(
+            row.amounts, from_ms(edge_ms - row.start_ms) / from_ms(row.end_ms - row.start_ms));
+      }
       row.start_ms = edge_ms;
+    };
+    for (const Period& span : metered_) {
+      cut_at(to_ms(span.begin), row.label.kind.use);
+      cut_at(to_ms(span.end), Use::nested);
     }
-    rows_.push_back(std::move(row));
+    cut_at(row.end_ms, row.label.kind.use);
   }
 
   void estimate_up_to(OpenJob& each, std::int64_t end_ms) {
@@ -151,7 +156,8 @@ class Apportionment {
   void share_bucket(std::span<const Reading> readings) {
     Pool all;
     for (const Reading& reading : readings) all.add(reading);
-    if (!metered_.clipped_to({instant_at_ms(all.start_ms), instant_at_ms(all.end_ms)}).empty())
+    const Period read{instant_at_ms(all.start_ms), instant_at_ms(all.end_ms)};
+    if (std::ranges::any_of(metered_, [&](Period span) { return !span.clipped_to(read).empty(); }))
       return;
     advance(all.start_ms, all.end_ms);
     std::vector<Pool> named(open_.size());
@@ -210,14 +216,14 @@ class Apportionment {
   /// The last starts first.
   std::vector<JobOnNode> waiting_;
   std::vector<OpenJob> open_;
-  Period metered_;
+  std::span<const Period> metered_;
   std::vector<DerivedRow> rows_;
 };
 
 }  // namespace
 
 std::vector<DerivedRow> apportion(std::vector<JobOnNode> jobs, std::span<const Reading> readings,
-                                  Period metered) {
+                                  std::span<const Period> metered) {
   return Apportionment(std::move(jobs), metered).run(readings);
 }
 

@@ -27,8 +27,8 @@ struct DerivedRow {
 /// Readings go to the job that they name, or else to the jobs that were there, by GPU time. What
 /// they leave of a job is Slurm's reading or an estimate. Within `metered` the node's own meter has
 /// counted everything, so readings are dropped and estimates are kept out of the totals.
-/// `readings` must be in order of their buckets.
+/// `readings` and `metered` must be in order of time.
 std::vector<DerivedRow> apportion(std::vector<JobOnNode> jobs, std::span<const Reading> readings,
-                                  Period metered);
+                                  std::span<const Period> metered);
 
 }  // namespace joulepod

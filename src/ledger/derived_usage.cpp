@@ -1,18 +1,39 @@
 #include "ledger/derived_usage.hpp"
 
+#include "ledger/gpu_naming.hpp"
 #include "slurm/host_list.hpp"
 
 namespace joulepod {
+namespace {
+
+/// A meter counts without a break from a stream's first row to its last, and a reboot or a lost
+/// journal starts another stream. Rows that close together come in any order, so each end of a
+/// stream is sought among more rows than a node has open at once.
+std::vector<Period> metered_spans(Database& db, std::int64_t node) {
+  const auto stream_after = [&](std::int64_t stream) {
+    return db.integer("SELECT min(stream) FROM usage WHERE node = ? AND stream > ?", node, stream);
+  };
+  std::vector<Period> spans;
+  for (auto stream = stream_after(-1); stream; stream = stream_after(*stream)) {
+    Rows ends = db.query(R"sql(
+        WITH own AS NOT MATERIALIZED (SELECT * FROM usage WHERE node = ?1 AND stream = ?2)
+        SELECT (SELECT min(start_ms) FROM (SELECT start_ms FROM own ORDER BY sequence LIMIT 128)),
+               (SELECT max(end_ms) FROM (SELECT end_ms FROM own ORDER BY sequence DESC LIMIT 128)))sql",
+                         node, *stream);
+    ends.next();
+    spans.push_back({instant_at_ms(ends.integer(0)), instant_at_ms(ends.integer(1))});
+  }
+  std::ranges::sort(spans, {}, &Period::begin);
+  return spans;
+}
+
+}  // namespace
 
 const Derivation::NodeFacts& Derivation::facts_of(std::int64_t node) {
   if (const auto known = facts_.find(node); known != facts_.end()) return known->second;
-  Rows rows = ledger_.db.query(
-      "SELECT EXISTS (SELECT 1 FROM readings WHERE node = ?1), metered_from_ms, metered_to_ms FROM "
-      "nodes WHERE id = ?1",
-      node);
-  rows.next();
-  return facts_[node] = {rows.integer(0) != 0,
-                         {instant_at_ms(rows.integer(1)), instant_at_ms(rows.integer(2))}};
+  const bool has_readings =
+      ledger_.db.integer("SELECT 1 FROM readings WHERE node = ?", node).has_value();
+  return facts_[node] = {has_readings, metered_spans(ledger_.db, node)};
 }
 
 std::vector<std::int64_t> Derivation::nodes_of(const ImportedJob& job) {
@@ -162,6 +183,7 @@ void Derivation::derive_whole_nodes() {
          rows.next();) {
       readings.push_back(reading_in(rows));
     }
+    if (drop_other_namings(readings)) named_twice_.insert(node);
     put(apportion(std::move(jobs[node]), readings, facts_of(node).metered), node, existing[node]);
     retire(existing[node]);
   }

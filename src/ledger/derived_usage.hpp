@@ -21,11 +21,13 @@ class Derivation {
   void note_metered(std::int64_t node, Period period);
   void note_readings(std::int64_t node) { whole_nodes_.insert(node); }
   void finish();
+  /// After `finish`: the nodes that had readings under two kinds of name at once.
+  [[nodiscard]] const std::set<std::int64_t>& named_twice() const { return named_twice_; }
 
  private:
   struct NodeFacts {
     bool has_readings = false;
-    Period metered;
+    std::vector<Period> metered;
   };
   using Existing = std::multimap<StoredUsage, std::int64_t>;
 
@@ -43,6 +45,7 @@ class Derivation {
   std::unordered_map<std::int64_t, std::int64_t> derived_to_ms_;
   /// With readings, a node's jobs bear on one another, so it is derived as a whole at the end.
   std::set<std::int64_t> whole_nodes_;
+  std::set<std::int64_t> named_twice_;
 };
 
 }  // namespace joulepod

@@ -17,7 +17,7 @@ ImportedJob completed_by(ImportedJob job, const ImportedJob& old) {
   if (!job.alias) job.alias = old.alias;
   if (!job.submit) job.submit = old.submit;
   if (!job.time_limit) job.time_limit = old.time_limit;
-  if (!job.energy_mj) job.energy_mj = old.energy_mj;
+  if (!job.energy_mj && !job.energy_rejected) job.energy_mj = old.energy_mj;
   if (job.node_list.empty()) job.node_list = old.node_list;
   if (job.state.empty()) job.state = old.state;
   return job;

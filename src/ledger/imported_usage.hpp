@@ -29,6 +29,8 @@ struct ImportedJob {
   Power host_power;
   /// Slurm's reading, where the job had its nodes to itself.
   std::optional<std::int64_t> energy_mj;
+  /// This import found Slurm's reading unfit, so one from an earlier import goes too. Not stored.
+  bool energy_rejected = false;
 };
 
 /// What one GPU used within one bucket, by a log or by Prometheus.

@@ -13,6 +13,8 @@ namespace joulepod {
 namespace {
 
 constexpr const char* assumed_system = "dgx-h100";
+/// No system in the catalogue has fewer.
+constexpr double fewest_node_gpus = 4;
 constexpr Period all_time{{}, {1e10 * units::s}};
 
 /// "a100_3g.20gb" has three of a board's seven slices.
@@ -74,6 +76,19 @@ void find_company(std::vector<JobWithEnergy>& jobs) {
   }
 }
 
+/// Empty unless some GPU has two samples.
+Period sampled_span(const std::vector<GpuSeries>& series) {
+  Period span{all_time.end, all_time.begin};
+  for (const GpuSeries& gpu : series) {
+    for (const auto* points : {&gpu.power, &gpu.counter}) {
+      if (points->size() < 2) continue;
+      for (const GpuSeries::Point& point : *points)
+        span = {std::min(span.begin, point.time), std::max(span.end, point.time)};
+    }
+  }
+  return span;
+}
+
 }  // namespace
 
 Result<void> Importer::in_transaction(const std::function<Result<void>(Derivation&)>& work) {
@@ -81,6 +96,13 @@ Result<void> Importer::in_transaction(const std::function<Result<void>(Derivatio
     Derivation derivation(ledger_);
     TRY(work(derivation));
     derivation.finish();
+    if (const auto& nodes = derivation.named_twice(); !nodes.empty()) {
+      warnings_.push_back(
+          fmt::format("sources name the GPUs of {}{} in different ways, as by index and by UUID; "
+                      "where they overlap in time, only the one with most GPUs counts",
+                      quote(ledger_.node_names().at(*nodes.begin())),
+                      nodes.size() > 1 ? " and other nodes" : ""));
+    }
     return {};
   });
 }
@@ -118,26 +140,35 @@ void Importer::add_reading(const Reading& reading, Derivation& derivation) {
   counts_.readings_energy += from_mj(reading.gpu_mj);
 }
 
+ImportedJob Importer::with_estimate(SacctJob& row) {
+  if (row.cluster.empty()) row.cluster = options_.cluster_name;
+  ImportedJob job = imported(row);
+  if (row.gpus == 0) return job;
+  const Estimate& estimate = estimate_for(row.gpu_type);
+  job.gpus = row.gpus * estimate.share;
+  job.gpu_model = estimate.model;
+  job.gpu_power = estimate.gpu;
+  job.host_power = estimate.host;
+  return job;
+}
+
 Result<void> Importer::import_sacct(const TextFile& file) {
   return in_transaction([&](Derivation& derivation) -> Result<void> {
     // Slurm's energy is that of whole nodes, so those jobs wait until it is known who had one.
     std::vector<JobWithEnergy> with_energy;
-    double node_gpus = 4;
+    double node_gpus = fewest_node_gpus;
     std::size_t seen = 0;
+    bool any_gpus = false;
     const std::size_t refused = TRY(read_sacct(file, options_.time, warnings_, [&](SacctJob& row) {
       ++seen;
+      any_gpus = any_gpus || row.gpus > 0;
       if (!options_.trust_slurm_energy) row.energy.reset();
       if (!has_finished(row) || (row.gpus == 0 && !row.energy)) {
         ++(has_finished(row) ? counts_.jobs_without_gpus : counts_.jobs_unfinished);
         return;
       }
-      if (row.cluster.empty()) row.cluster = options_.cluster_name;
-      ImportedJob job = imported(row);
-      if (row.gpus > 0) {
-        const Estimate& estimate = estimate_for(row.gpu_type);
-        std::tie(job.gpus, job.gpu_model, job.gpu_power, job.host_power) =
-            std::tuple{row.gpus * estimate.share, estimate.model, estimate.gpu, estimate.host};
-      }
+      ImportedJob job = with_estimate(row);
+      job.energy_rejected = !options_.trust_slurm_energy;
       const double per_node = job.gpus / row.nodes;
       node_gpus = std::max(node_gpus, per_node);
       if (!row.energy) return add_job(job, derivation);
@@ -150,20 +181,35 @@ Result<void> Importer::import_sacct(const TextFile& file) {
     if (options_.system) node_gpus = options_.system->gpus_per_node;
     find_company(with_energy);
     for (auto& [job, per_node, had_company] : with_energy) {
-      if (had_company || (per_node > 0 && per_node < node_gpus)) job.energy_mj.reset();
+      job.energy_rejected = had_company || (per_node > 0 && per_node < node_gpus);
+      if (job.energy_rejected) job.energy_mj.reset();
       if (job.gpus == 0 && !job.energy_mj) {
         ++counts_.jobs_without_gpus;
       } else {
         add_job(job, derivation);
       }
     }
+    if (!any_gpus && counts_.jobs_without_gpus > 0) {
+      warnings_.push_back(file.name +
+                          ": no job in it has a GPU; Slurm records them only with "
+                          "AccountingStorageTRES=gres/gpu in slurm.conf");
+    }
     return {};
   });
 }
 
+Result<void> Importer::settle_nodes(std::vector<GpuSeries>& series,
+                                    std::set<std::string>& named) const {
+  for (GpuSeries& gpu : series) {
+    named.insert(gpu.node);
+    if (options_.node || gpu.node.empty()) gpu.node = options_.node.value_or(options_.local_node);
+  }
+  if (options_.node && named.size() > 1)
+    return bad_input("it holds several nodes, so leave --node out");
+  return {};
+}
+
 void Importer::add_series(GpuSeries series, Period period, Derivation& derivation) {
-  if (options_.node || series.node.empty())
-    series.node = options_.node.value_or(options_.local_node);
   if (series.model.empty() && options_.system) series.model = options_.system->gpu.name;
   GpuModel model = model_of(options_.catalog, series.model, {});
   if (options_.system)
@@ -176,16 +222,22 @@ void Importer::add_series(GpuSeries series, Period period, Derivation& derivatio
   }
 }
 
+ImportedJob Importer::job_of_log(const std::vector<GpuSeries>& series) {
+  std::set<std::string> nodes;
+  for (const GpuSeries& gpu : series) nodes.insert(gpu.node);
+  const Estimate& estimate = estimate_for(series.front().model);
+  return {.cluster = options_.cluster_name,
+          .job_id = options_.job_id.value(),
+          .period = sampled_span(series),
+          .node_list = join(std::vector(nodes.begin(), nodes.end()), ","),
+          .gpus = static_cast<double>(series.size()),
+          .gpu_model = estimate.model,
+          .gpu_power = estimate.gpu,
+          .host_power = estimate.host};
+}
+
 Result<void> Importer::import_series(const std::string& name, std::vector<GpuSeries> series) {
-  Period span{all_time.end, all_time.begin};
-  for (const GpuSeries& gpu : series) {
-    for (const auto* points : {&gpu.power, &gpu.counter}) {
-      if (points->size() < 2) continue;
-      for (const GpuSeries::Point& point : *points)
-        span = {std::min(span.begin, point.time), std::max(span.end, point.time)};
-    }
-  }
-  if (span.empty()) {
+  if (sampled_span(series).empty()) {
     return bad_input(
         "{}: no GPU has two samples of its power, and energy needs that; log over time, or "
         "import from Prometheus by its URL",
@@ -196,42 +248,32 @@ Result<void> Importer::import_series(const std::string& name, std::vector<GpuSer
         fmt::format("{}: it names no node, so it is taken as {}'s; --node says otherwise", name,
                     options_.local_node));
   }
+  std::set<std::string> named;
+  TRY(located(name, settle_nodes(series, named)));
   return in_transaction([&](Derivation& derivation) -> Result<void> {
-    if (options_.job_id) {
-      const Estimate& estimate = estimate_for(series.front().model);
-      add_job({.cluster = options_.cluster_name,
-               .job_id = *options_.job_id,
-               .period = span,
-               .node_list = options_.node.value_or(
-                   series.front().node.empty() ? options_.local_node : series.front().node),
-               .gpus = static_cast<double>(series.size()),
-               .gpu_model = estimate.model,
-               .gpu_power = estimate.gpu,
-               .host_power = estimate.host},
-              derivation);
-    }
+    if (options_.job_id) add_job(job_of_log(series), derivation);
     for (GpuSeries& gpu : series) add_series(std::move(gpu), all_time, derivation);
     return {};
   });
 }
 
 Result<void> Importer::import_prometheus(const std::string& url, Period period) {
-  // Each answer is its own transaction, so that hooks and a server are not kept waiting on the
-  // network.
-  Result<void> stored;
+  std::set<std::string> named;
   std::set<std::string> nodes;
-  const Result<void> asked = ask_prometheus(url, period, options_.bucket,
-                                            [&](std::vector<GpuSeries> series, Period window) {
-                                              if (!stored) return;
-                                              stored = ledger_.write([&]() -> Result<void> {
-                                                Derivation later(ledger_);
-                                                for (GpuSeries& gpu : series) {
-                                                  nodes.insert(options_.node.value_or(gpu.node));
-                                                  add_series(std::move(gpu), window, later);
-                                                }
-                                                return {};
-                                              });
-                                            });
+  // Each answer is its own transaction, so that hooks and a server are not kept waiting on the
+  // network. Usage is derived once, at the end, also from a part.
+  const auto store = [&](std::vector<GpuSeries> series, Period window) -> Result<void> {
+    TRY(located("Prometheus", settle_nodes(series, named)));
+    return ledger_.write([&]() -> Result<void> {
+      Derivation later(ledger_);
+      for (GpuSeries& gpu : series) {
+        nodes.insert(gpu.node);
+        add_series(std::move(gpu), window, later);
+      }
+      return {};
+    });
+  };
+  Result<void> asked = ask_prometheus(url, period, options_.bucket, store);
   TRY(in_transaction([&](Derivation& derivation) -> Result<void> {
     for (const std::string& node : nodes) derivation.note_readings(ledger_.node_id(node));
     return {};
@@ -239,7 +281,7 @@ Result<void> Importer::import_prometheus(const std::string& url, Period period) 
   if (asked && nodes.empty())
     warnings_.emplace_back(
         "Prometheus has no power or energy series of dcgm-exporter in that period");
-  return stored ? asked : stored;
+  return asked;
 }
 
 Result<void> Importer::import_ledger(const std::string& path) {
@@ -264,16 +306,25 @@ Result<void> Importer::import_ledger(const std::string& path) {
 
 Result<void> Importer::import_file(const std::string& path) {
   std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored) && file_exists(path + "/ledger.sqlite"))
-    return import_ledger(path + "/ledger.sqlite");
-  if (std::filesystem::is_regular_file(path, ignored) &&
-      read_kernel_file(path).starts_with("SQLite format 3"))
+  const std::string inside = path + "/ledger.sqlite";
+  if (file_exists(inside)) return import_ledger(inside);
+  // Closing a file that SQLite has open would drop SQLite's locks on it.
+  if (std::filesystem::equivalent(path, ledger_.db.path(), ignored) ||
+      (std::filesystem::is_regular_file(path, ignored) &&
+       read_kernel_file(path).starts_with("SQLite format 3")))
     return import_ledger(path);
 
   const TextFile file =
       TRY(read_text_file(path == "-" ? "/dev/stdin" : path, limits::history_file_bytes));
   if (looks_like_sacct(file)) return import_sacct(file);
-  if (looks_like_json(file)) return import_series(file.name, TRY(read_prometheus_answer(file)));
+  if (looks_like_json(file)) {
+    std::vector<GpuSeries> series = TRY(read_prometheus_answer(file));
+    if (!series.empty()) return import_series(file.name, std::move(series));
+    return bad_input(
+        "{}: no series in it has the __name__ DCGM_FI_DEV_POWER_USAGE or "
+        "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION; query those with no function round them",
+        file.name);
+  }
   const std::string opening = fold(file.text.substr(0, 1 << 16));
   if (contains(opening, "powerdraw"))
     return import_series(file.name, TRY(read_smi_log(file, options_.time, warnings_)));

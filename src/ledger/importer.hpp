@@ -77,6 +77,10 @@ class Importer {
   Result<void> import_ledger(const std::string& path);
   Result<void> import_series(const std::string& name, std::vector<GpuSeries> series);
   Result<void> in_transaction(const std::function<Result<void>(Derivation&)>& work);
+  /// Gives each series its node. `named` gathers the names that the source itself has.
+  Result<void> settle_nodes(std::vector<GpuSeries>& series, std::set<std::string>& named) const;
+  ImportedJob with_estimate(SacctJob& row);
+  ImportedJob job_of_log(const std::vector<GpuSeries>& series);
   void add_series(GpuSeries series, Period period, Derivation& derivation);
   void add_job(const ImportedJob& job, Derivation& derivation);
   void add_reading(const Reading& reading, Derivation& derivation);

@@ -101,8 +101,8 @@ std::size_t merge_usage(Ledger& ledger, const UsageBatch& batch) {
   }
   if (added == 0) return 0;
 
-  // What was estimated or imported for the same time now gives way. A node counts as metered
-  // from its first row to its last, so that includes any gap up to these rows.
+  // What was estimated or imported for the same time now gives way. These rows may carry on a
+  // stream, and then the time since its last row counts as metered too.
   if (Rows known =
           ledger.db.query("SELECT metered_from_ms, metered_to_ms FROM nodes WHERE id = ?", node);
       known.next() && !known.is_null(0)) {

@@ -13,8 +13,8 @@ constexpr Duration query_window = 24 * units::h;
 std::string node_in_labels(const JsonInput& labels) {
   for (const char* key : {"hostname", "Hostname", "instance"}) {
     std::string name = json_text(member(labels, key));
-    if (name.empty()) continue;
     name = name.substr(0, name.rfind(':'));
+    if (name.empty()) continue;
     return is_digit(name.front()) ? name : name.substr(0, name.find('.'));
   }
   return "";
@@ -72,8 +72,9 @@ Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file) {
   return all;
 }
 
-Result<void> ask_prometheus(const std::string& url, Period period, Duration bucket,
-                            const std::function<void(std::vector<GpuSeries>, Period)>& visit) {
+Result<void> ask_prometheus(
+    const std::string& url, Period period, Duration bucket,
+    const std::function<Result<void>(std::vector<GpuSeries>, Period)>& visit) {
   HttpClient http;
   const std::string api = url.substr(0, url.find_last_not_of('/') + 1) + "/api/v1/";
   const std::string names = fmt::format("__name__=~\"{}\"", dcgm_metrics);
@@ -91,7 +92,7 @@ Result<void> ask_prometheus(const std::string& url, Period period, Duration buck
       const TextFile answer = TRY(
           get_from_prometheus(http, fmt::format("{}query?query={}&time={}", api, url_escape(query),
                                                 format_rfc3339(window.end + margin))));
-      visit(TRY(read_prometheus_answer(answer)), window);
+      TRY(visit(TRY(read_prometheus_answer(answer)), window));
       begin = window.end;
     }
   }

@@ -35,8 +35,9 @@ Result<std::vector<GpuSeries>> read_smi_log(const TextFile& file, const TimeHint
 /// A saved answer of Prometheus's query API.
 Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file);
 /// dcgm-exporter's raw samples, a day of one node at a time, with a margin round each period.
-Result<void> ask_prometheus(const std::string& url, Period period, Duration bucket,
-                            const std::function<void(std::vector<GpuSeries>, Period)>& visit);
+Result<void> ask_prometheus(
+    const std::string& url, Period period, Duration bucket,
+    const std::function<Result<void>(std::vector<GpuSeries>, Period)>& visit);
 
 /// The counter where there is one, and the power otherwise. Across a long gap in the power, or a
 /// reset of the counter, nothing is made up. Only what lies in `period` is kept.

@@ -77,6 +77,12 @@ class SacctReader {
     } else {
       TRY(read_table(*header));
     }
+    if (steps_ > 0 && jobs_ + refused_ == 0) {
+      return bad_input(
+          "{}: every row is a step, as each id has a point in it; run sacct with -X, and keep ids "
+          "as text in a spreadsheet",
+          file_.name);
+    }
     if (columns_->read_local_times() && !hints_.zone) {
       warnings_.push_back(
           file_.name +
@@ -94,8 +100,17 @@ class SacctReader {
     return located(fmt::format("{}:{}", file_.name, lines_.number()), columns_->check(warnings_));
   }
 
+  bool passes_over_step(const Cells& cells) {
+    const bool step = columns_->is_step(cells);
+    if (step) ++steps_;
+    return step;
+  }
+
   void take(const Cells& cells, const std::function<std::string()>& place, Result<SacctJob> job) {
-    if (job) return visit_(*job);
+    if (job) {
+      ++jobs_;
+      return visit_(*job);
+    }
     if (++refused_ > most_named_rows) return;
     warnings_.push_back(fmt::format("{}: job {} is left out: {}", place(),
                                     quote(columns_->id_in(cells)), job.error().message));
@@ -169,7 +184,7 @@ class SacctReader {
         row = spanning(row, lines_.next());
         split_cells(row, separator, cells);
       }
-      if (columns_->is_step(cells)) continue;
+      if (passes_over_step(cells)) continue;
       take_line(cells, number,
                 cells.size() == width  ? columns_->job_in(cells)
                 : cells.size() > width ? job_in_wide_row(cells)
@@ -194,8 +209,7 @@ class SacctReader {
     while (!lines_.done()) {
       const std::string_view line = lines_.next();
       const Cells cells = cut(line);
-      if (trim(line).empty() || line == header || line == rule || columns_->is_step(cells))
-        continue;
+      if (trim(line).empty() || line == header || line == rule || passes_over_step(cells)) continue;
       cut_short = cut_short || contains(line, "+ ") || line.ends_with('+');
       take_line(cells, lines_.number(), columns_->job_in(cells));
     }
@@ -210,11 +224,18 @@ class SacctReader {
                           !contains(replace_all(fold(header), "jobidraw", ""), "jobid");
     TRY(table.use_header_with(only_raw ? "JobIDRaw" : "JobID"));
     TRY(use_header(Cells(table.header().begin(), table.header().end())));
+    const auto cells_of = [&](std::size_t row) {
+      Cells cells(columns_->width());
+      for (std::size_t column = 0; column < cells.size(); ++column)
+        cells[column] = table.cell(row, column);
+      return cells;
+    };
+    // A spreadsheet writes dates in its own order, which one day past the 12th shows.
+    for (std::size_t row = 0; row < table.rows() && !columns_->knows_date_order(); ++row)
+      columns_->learn_date_order(cells_of(row));
     for (std::size_t row = 0; row < table.rows(); ++row) {
-      Cells cells;
-      for (std::size_t column = 0; column < columns_->width(); ++column)
-        cells.push_back(table.cell(row, column));
-      if (!columns_->is_step(cells))
+      const Cells cells = cells_of(row);
+      if (!passes_over_step(cells))
         take(
             cells, [&] { return table.where(row); }, columns_->job_in(cells));
     }
@@ -227,20 +248,24 @@ class SacctReader {
   const std::function<void(SacctJob&)>& visit_;
   Lines lines_;
   std::optional<SacctColumns> columns_;
+  std::size_t jobs_ = 0;
+  std::size_t steps_ = 0;
   std::size_t refused_ = 0;
 };
 
 }  // namespace
 
 bool looks_like_sacct(const TextFile& file) {
-  if (looks_like_json(file)) return contains(file.text, "\"jobs\"");
+  // A label in an answer of Prometheus may be "jobs" too.
+  if (looks_like_json(file))
+    return contains(file.text, "\"jobs\"") && !contains(file.text, "\"resultType\":");
   Lines lines(file.text);
   return find_sacct_header(lines).has_value();
 }
 
 Result<std::size_t> read_sacct(const TextFile& file, const TimeHints& hints, Warnings& warnings,
                                const std::function<void(SacctJob&)>& visit) {
-  return looks_like_json(file) ? read_sacct_json(file, visit)
+  return looks_like_json(file) ? read_sacct_json(file, warnings, visit)
                                : SacctReader(file, hints, warnings, visit).read();
 }
 

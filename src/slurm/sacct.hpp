@@ -42,7 +42,7 @@ Result<TextFile> ask_sacct(Period period);
 
 /// Sets the job's GPUs, nodes and energy from "cpu=8,gres/gpu=2,gres/gpu:a100=2,node=1".
 void read_tres(std::string_view tres, SacctJob& job);
-Result<std::size_t> read_sacct_json(const TextFile& file,
+Result<std::size_t> read_sacct_json(const TextFile& file, Warnings& warnings,
                                     const std::function<void(SacctJob&)>& visit);
 
 }  // namespace joulepod

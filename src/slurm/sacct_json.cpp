@@ -19,9 +19,18 @@ std::optional<Instant> slurm_time(const JsonInput& value) {
   return seconds > 0 && seconds < 4e9 ? std::optional(Instant{*seconds * units::s}) : std::nullopt;
 }
 
+/// "7_3" for a task of an array, or "7+1" for a component; empty for a job that is neither.
+std::string alias_in(const JsonInput& group, std::string_view key, char mark) {
+  const auto leader = slurm_number(member(group, "job_id"));
+  const auto number = slurm_number(member(group, key));
+  return number && leader && *leader > 0 ? fmt::format("{:.0f}{}{:.0f}", *leader, mark, *number)
+                                         : "";
+}
+
 SacctJob job_in_json(const JsonInput& entry) {
   const auto text = [&](std::string_view key) { return json_text(member(entry, key)); };
-  SacctJob job{.id = text("job_id"),
+  const auto id = slurm_number(member(entry, "job_id"));
+  SacctJob job{.id = id ? fmt::format("{:.0f}", *id) : text("job_id"),
                .cluster = text("cluster"),
                .name = text("name").substr(0, limits::name_bytes),
                .user = text("user"),
@@ -30,11 +39,8 @@ SacctJob job_in_json(const JsonInput& entry) {
                .node_list = text("nodes")};
   const JsonInput& state = member(member(entry, "state"), "current");
   job.state = json_text(state.is_array() && !state.empty() ? state.front() : state);
-  const JsonInput& array = member(entry, "array");
-  if (const auto task = slurm_number(member(array, "task_id"));
-      task && slurm_number(member(array, "job_id")) > 0) {
-    job.alias = fmt::format("{}_{:.0f}", json_text(member(array, "job_id")), *task);
-  }
+  job.alias = alias_in(member(entry, "array"), "task_id", '_');
+  if (job.alias.empty()) job.alias = alias_in(member(entry, "het"), "job_offset", '+');
 
   const JsonInput& time = member(entry, "time");
   job.submit = slurm_time(member(time, "submission"));
@@ -59,7 +65,7 @@ SacctJob job_in_json(const JsonInput& entry) {
 
 }  // namespace
 
-Result<std::size_t> read_sacct_json(const TextFile& file,
+Result<std::size_t> read_sacct_json(const TextFile& file, Warnings& warnings,
                                     const std::function<void(SacctJob&)>& visit) {
   std::size_t refused = 0;
   const JsonInput rest = TRY(parse_json_list(file, "jobs", [&](const JsonInput& entry) {
@@ -69,6 +75,9 @@ Result<std::size_t> read_sacct_json(const TextFile& file,
   }));
   if (!member(rest, "jobs").is_array())
     return bad_input("{}: there is no list of jobs; save the output of sacct --json", file.name);
+  if (refused > 0)
+    warnings.push_back(
+        fmt::format("{}: {} entries have no job_id, and are left out", file.name, refused));
   return refused;
 }
 

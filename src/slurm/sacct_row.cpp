@@ -14,14 +14,41 @@ bool says_nothing(std::string_view text) {
          (is_letter(text.front()) && text.find_first_of("0123456789") == std::string::npos);
 }
 
+/// sacct writes no decimals or two, so three digits after a mark are a spreadsheet's thousands.
+std::string without_thousands(std::string_view text) {
+  if (std::ranges::all_of(text, is_digit) || contains(text, ":")) return std::string(text);
+  for (const std::string_view mark : {",", ".", " ", "'", "\u00a0", "\u202f"}) {
+    const std::string marked = replace_all(text, mark, ",");
+    const std::vector<std::string_view> groups = split(marked, ',');
+    const auto is_group = [](std::string_view group) {
+      return group.size() == 3 && std::ranges::all_of(group, is_digit);
+    };
+    if (groups.size() > 1 && groups[0].size() <= 3 &&
+        std::all_of(groups.begin() + 1, groups.end(), is_group))
+      return replace_all(marked, ",", "");
+  }
+  return std::string(text);
+}
+
 /// Slurm writes 0 where it has no reading, and numbers near 2^64 for its own markers.
-std::optional<Energy> sacct_energy(std::string_view text) {
-  const auto value = split_unit(text);
-  if (!value) return std::nullopt;
+Result<std::optional<Energy>> sacct_energy(std::string_view text) {
+  if (says_nothing(text) || text == "-" || text.ends_with('+')) return std::nullopt;
+  const std::string plain = replace_all(without_thousands(text), ",", ".");
+  const auto value = split_unit(plain);
   const std::size_t prefix =
-      std::string_view(" KMGT").find(value->unit.empty() ? ' ' : value->unit.front());
-  const double joules = prefix == std::string::npos ? 0 : value->number * std::pow(1000, prefix);
+      value ? std::string_view(" KMGTP?").find(value->unit.empty() ? ' ' : value->unit.front())
+            : std::string::npos;
+  if (prefix == std::string::npos)
+    return bad_input("{} is no energy in joules; correct it or leave it blank", quote(text));
+  const double joules = value->number * std::pow(1000, prefix);
   return joules > 0 && joules < 1e15 ? std::optional(joules * units::J) : std::nullopt;
+}
+
+std::optional<Timestamp> sacct_stamp(std::string_view text) {
+  // Slurm also writes 2024-07-01-13:00.
+  std::string spelt(text);
+  if (spelt.size() > 10 && spelt[10] == '-') spelt[10] = 'T';
+  return to_timestamp(spelt);
 }
 
 int sacct_count(std::string_view text, int most) {
@@ -54,7 +81,7 @@ void read_tres(std::string_view tres, SacctJob& job) {
     const std::string_view name = item.substr(0, equals);
     const std::string_view value = item.substr(equals + 1);
     if (name == "node") job.nodes = std::max(1, sacct_count(value, limits::nodes));
-    if (name == "energy" && !job.energy) job.energy = sacct_energy(value);
+    if (name == "energy" && !job.energy) job.energy = sacct_energy(value).value_or(std::nullopt);
     if (name == "gres/gpu") job.gpus = sacct_count(value, limits::gpus);
     if (!name.starts_with("gres/gpu:")) continue;
     const int count = sacct_count(value, limits::gpus);
@@ -82,12 +109,13 @@ SacctColumns::SacctColumns(std::span<const std::string_view> header, const TimeH
        {"allocnodes", nodes},      {"reqtres", tres},
        {"alloctres", tres},        {"allocgres", gres},
        {"consumedenergy", energy}, {"consumedenergyraw", energy}}};
+  static constexpr std::array<std::string_view, 10> users_words{
+      "jobname", "workdir",   "submitline", "constraints", "extra",
+      "wckey",   "container", "stdin",      "stdout",      "stderr"};
   std::vector<std::string> folded;
   for (const std::string_view heading : header) {
     const std::string& key = folded.emplace_back(fold(heading));
-    free_text_.push_back(key == "jobname" || key.ends_with("comment") || key == "workdir" ||
-                         key == "submitline" || key == "constraints" || key == "extra" ||
-                         key == "wckey");
+    free_text_.push_back(key.ends_with("comment") || std::ranges::count(users_words, key) > 0);
   }
   for (const auto& [key, field] : names) {
     const auto found = std::ranges::find(folded, key);
@@ -124,6 +152,14 @@ bool SacctColumns::is_step(std::span<const std::string_view> cells) const {
           cell(cells, partition).empty());
 }
 
+void SacctColumns::learn_date_order(std::span<const std::string_view> cells) {
+  for (const Field field : {submit, start, end}) {
+    const auto stamp = sacct_stamp(cell(cells, field));
+    if (stamp && stamp->day_first.has_value() != stamp->month_first.has_value())
+      order_ = stamp->day_first ? DateOrder::day_first : DateOrder::month_first;
+  }
+}
+
 Result<std::optional<TimeZone::Instants>> SacctColumns::time_in(std::string_view text) const {
   if (says_nothing(text)) return std::nullopt;
   if (const auto seconds = to_number(text); seconds >= 0 && seconds < 7e9) {
@@ -135,9 +171,7 @@ Result<std::optional<TimeZone::Instants>> SacctColumns::time_in(std::string_view
                ? std::nullopt
                : std::optional(TimeZone::Instants{{*seconds * units::s}, {*seconds * units::s}});
   }
-  std::string spelt(text);
-  if (spelt.size() > 10 && spelt[10] == '-') spelt[10] = 'T';
-  const auto stamp = to_timestamp(spelt);
+  const auto stamp = sacct_stamp(text);
   if (!stamp) return bad_input("{} is no time", quote(text));
   if (!order_ && stamp->day_first && stamp->month_first && stamp->day_first != stamp->month_first) {
     return bad_input("{} may have the day or the month first; add --date-order dmy or mdy",
@@ -157,9 +191,10 @@ Result<std::optional<TimeZone::Instants>> SacctColumns::time_in(std::string_view
 
 Result<void> SacctColumns::read_times(std::span<const std::string_view> cells,
                                       SacctJob& job) const {
-  job.elapsed = TRY(sacct_span(cell(cells, elapsed), units::s));
-  job.time_limit =
-      TRY(sacct_span(cell(cells, columns_[time_limit] ? time_limit : time_limit_raw), units::min));
+  job.elapsed = TRY(sacct_span(without_thousands(cell(cells, elapsed)), units::s));
+  job.time_limit = TRY(
+      sacct_span(without_thousands(cell(cells, columns_[time_limit] ? time_limit : time_limit_raw)),
+                 units::min));
   if (const auto submitted = TRY(time_in(cell(cells, submit)))) job.submit = submitted->first;
   const auto began = TRY(time_in(cell(cells, start)));
   const auto ended = TRY(time_in(cell(cells, end)));
@@ -202,7 +237,7 @@ Result<SacctJob> SacctColumns::job_in(std::span<const std::string_view> cells) c
     return bad_input("its cells are not under their headings");
   }
   job.nodes = std::max(1, sacct_count(cell(cells, nodes), limits::nodes));
-  job.energy = sacct_energy(cell(cells, energy));
+  job.energy = TRY(sacct_energy(cell(cells, energy)));
   read_tres(resources, job);
   // Before Slurm 20.11: "gpu:4" or "gpu:v100:4".
   if (const std::string_view old = cell(cells, gres); job.gpus == 0 && old.starts_with("gpu:")) {

@@ -20,6 +20,9 @@ class SacctColumns {
   [[nodiscard]] Result<void> check(Warnings& warnings) const;
   [[nodiscard]] bool is_step(std::span<const std::string_view> cells) const;
   [[nodiscard]] Result<SacctJob> job_in(std::span<const std::string_view> cells) const;
+  [[nodiscard]] bool knows_date_order() const { return order_.has_value(); }
+  /// From a date in the row that can be read in only one way.
+  void learn_date_order(std::span<const std::string_view> cells);
   [[nodiscard]] bool read_local_times() const { return read_local_times_; }
 
  private:

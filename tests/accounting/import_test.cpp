@@ -142,7 +142,8 @@ TEST(Import, JsonOfOldAndNewSlurm) {
   const std::string tres =
       R"("tres": {"allocated": [{"type": "gres", "name": "gpu", "count": 2}]})";
   books.import_text(
-      R"({"jobs": [{"job_id": 1, "user": "ada", "nodes": "n1", "state": {"current": "COMPLETED"},
+      R"({"jobs": [{"job_id": 1, "user": "ada", "het": {"job_id": 1, "job_offset": 0},
+      "nodes": "n1", "state": {"current": "COMPLETED"},
       "time": {"start": 1719792000, "end": 1719795600}, )" +
       tres + R"(},
       {"job_id": 2, "user": "bo", "nodes": "n2", "state": {"current": ["FAILED"]},
@@ -150,6 +151,7 @@ TEST(Import, JsonOfOldAndNewSlurm) {
       "time": {"start": 1719792000, "end": 1719799200}, )" +
       tres + "}]}");
   EXPECT_EQ(books.receipt("1")["gpu_hours"], 2);
+  EXPECT_EQ(books.receipt("1+0")["job_id"], "1");
   EXPECT_EQ(books.receipt("9_0")["gpu_hours"], 4);
   EXPECT_EQ(books.receipt("2")["state"], "FAILED");
 }
@@ -233,20 +235,92 @@ TEST(Import, NodesLedgersMergeIntoOneJobAnyNumberOfTimes) {
 
 TEST(Import, WhatHoldsNoEnergyIsRefusedWithTheReason) {
   const Books books;
-  for (const auto& [text, reason] :
-       {std::pair{"hello\n", "not sacct's output"},
-        {"JobID|State\n1|COMPLETED\n", "AllocTRES"},
-        {"index, power.draw\n0, 70\n", "timestamp"},
-        {"timestamp, power.draw\n", "no rows"},
-        {"timestamp, power.draw\n2024/07/01 00:00:00, 70\n", "two samples"},
-        {"JobID,Start,AllocTRES\n", "no rows"},
-        {"JobID,Start,AllocTRES\n1,45474.5,gres/gpu=1\n", "day number"},
-        {"JobID  AllocTRES\n----- ----------\n1     billing=1+\n", "cut short before any GPUs"},
-        {"DCGM_FI_DEV_POWER_USAGE{gpu=\"0\"} 70\n", "one scrape"}}) {
+  for (
+      const auto& [text, reason] :
+      {std::pair{"hello\n", "not sacct's output"},
+       {"JobID|State\n1|COMPLETED\n", "AllocTRES"},
+       {"index, power.draw\n0, 70\n", "timestamp"},
+       {"timestamp, power.draw\n", "no rows"},
+       {"timestamp, power.draw\n2024/07/01 00:00:00, 70\n", "two samples"},
+       {"JobID,Start,AllocTRES\n", "no rows"},
+       {"JobID,AllocTRES\n101.0,gres/gpu=1\n", "every row is a step"},
+       {R"({"status":"success","data":{"resultType":"matrix","result":[{"metric":{"a":"jobs"}}]}})",
+        "__name__"},
+       {"JobID,Start,AllocTRES\n1,45474.5,gres/gpu=1\n", "day number"},
+       {"JobID  AllocTRES\n----- ----------\n1     billing=1+\n", "cut short before any GPUs"},
+       {"DCGM_FI_DEV_POWER_USAGE{gpu=\"0\"} 70\n", "one scrape"}}) {
     const Finished done = books.try_import(books.files.write("input", text));
     EXPECT_EQ(done.status, 2);
     EXPECT_THAT(done.err, HasSubstr(reason));
   }
+}
+
+TEST(Import, FillsTheTimeThatANodesMeterDidNotCount) {
+  for (const bool import_first : {false, true}) {
+    ClockworkNode node(1);
+    const std::string line = sacct_line(1, "ada", "00:30", "03:30", 1);
+    const auto meter_an_hour = [&] {
+      node.sample();
+      node.wait(units::h, 300 * units::W);
+      node.sample();
+    };
+    if (import_first) import_into(node, line);
+    meter_an_hour();
+    node.wait(2 * units::h);
+    node.moment = {node.moment.wall, units::h, "second boot"};
+    meter_an_hour();
+    import_into(node, line);
+    EXPECT_NEAR(node.report().total.tally[Tally::job_gpu_s], 7200, 1e-6);
+    EXPECT_NEAR(node.report().total.tally[Tally::gpu_s], 4 * 3600, 1e-6);
+    EXPECT_NEAR(node.receipt("1").tally[Tally::gpu_s], 3 * 3600, 1e-6);
+  }
+}
+
+TEST(Import, GpusNamedByIndexAndByUuidCountOnceAndAClosedTotalStays) {
+  const std::string by_uuid =
+      replace_all(replace_all(replace_all(two_gpu_log(), "index", "uuid"), ", 0, ", ", GPU-a, "),
+                  ", 1, ", ", GPU-b, ");
+  const Books books;
+  books.import_text(by_uuid);
+  const JsonInput closed = books.report(Words{"--close", "--period", "2024-07"} + flat_site);
+  books.configure("[meter]\nbucket = \"5min\"");
+  EXPECT_THAT(books.import_text(two_gpu_log())["warnings"].dump(),
+              HasSubstr("by index and by UUID"));
+  const JsonInput total = books.report({"--period", "2024-07"})["total"];
+  EXPECT_EQ(total["gpu_energy_j"], closed["total"]["gpu_energy_j"]);
+  EXPECT_NEAR(total["adjustment_it_energy_kwh"], 0, 1e-6);
+}
+
+TEST(Import, ALogOfSeveralNodesIsOneJobsButNotOneNodes) {
+  const std::string log =
+      "timestamp,hostname,index,power.draw\n2024/07/01 00:00:00,a,0,300\n2024/07/01 "
+      "00:00:00,b,0,100\n"
+      "2024/07/01 00:01:00,a,0,300\n2024/07/01 00:01:00,b,0,100\n";
+  const Books books;
+  EXPECT_THAT(books.try_import(books.files.write("log", log), {"--node", "a"}).err,
+              HasSubstr("several nodes"));
+  books.import_text(log, {"--job", "5"});
+  EXPECT_EQ(books.receipt("5")["gpu_energy_j"], 400 * 60);
+  EXPECT_EQ(books.report()["total"]["gpu_energy_j"], 400 * 60);
+}
+
+TEST(Import, SpreadsheetsNumbersAndDatesAreReadAndSlurmsEnergyCanBeTakenBack) {
+  const std::string text =
+      "JobID;Start;End;AllocTRES;ConsumedEnergyRaw\n"
+      "1;01/07/2024 00:00;01/07/2024 01:00;gres/gpu=8;36.000.000\n"
+      "2;14/07/2024 00:00;14/07/2024 01:00;gres/gpu=8;18,000\n"
+      "3;14/07/2024 00:00;14/07/2024 01:00;gres/gpu=8;#VALUE!\n";
+  const Books books;
+  EXPECT_THAT(books.import_text(text)["warnings"].dump(), HasSubstr("is no energy"));
+  EXPECT_EQ(books.receipt("1")["start"], "2024-07-01T00:00:00Z");
+  EXPECT_NEAR(books.report()["total"]["it_energy_kwh"], 10.005, 1e-9);
+  EXPECT_EQ(books.import_text(text, {"--ignore-slurm-energy"})["jobs_updated"], 2);
+  EXPECT_EQ(books.report()["total"]["evidence"], "estimated");
+}
+
+TEST(Import, AClusterThatRecordsNoGpusIsToldHowTo) {
+  EXPECT_THAT(Books().import_text("JobID|AllocTRES\n1|cpu=8\n")["warnings"].dump(),
+              HasSubstr("AccountingStorageTRES"));
 }
 
 }  // namespace joulepod::test
