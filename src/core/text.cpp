@@ -4,21 +4,26 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace joulepod {
 namespace {
 
 constexpr std::size_t longest_quote = 60;
 
+/// A letter added, dropped or changed is one edit, and so are two neighbours swapped.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
+  std::vector<std::size_t> above;
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    const std::vector<std::size_t> two_above = std::exchange(above, row);
+    row[0] = i;
     for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t changed = diagonal + (letter == b[j - 1] ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({changed, row[j] + 1, row[j - 1] + 1});
+      const std::size_t changed = above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1);
+      row[j] = std::min({changed, above[j] + 1, row[j - 1] + 1});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        row[j] = std::min(row[j], two_above[j - 2] + 1);
     }
   }
   return row.back();
@@ -89,7 +94,11 @@ std::vector<std::string> words_of(std::string_view text) {
   return words;
 }
 
-std::string fold(std::string_view text) { return join(words_of(text), ""); }
+std::string fold(std::string_view text) {
+  std::string folded = lower(text);
+  std::erase_if(folded, [](char c) { return !is_letter(c) && !is_digit(c); });
+  return folded;
+}
 
 std::string printable(std::string_view text) {
   std::string result;

@@ -9,22 +9,37 @@
 namespace joulepod {
 namespace {
 
-bool nested_too_deeply(std::string_view text) {
+struct JsonExtent {
+  int depth = 0;
+  std::size_t values = 0;
+};
+
+/// Quick, and in no memory, where the parser takes up to fifty times the text's size.
+JsonExtent extent_of(std::string_view text) {
+  JsonExtent extent;
   int depth = 0;
   bool in_string = false;
   for (std::size_t i = 0; i < text.size() && depth <= limits::json_depth; ++i) {
     const char c = text[i];
     if (in_string && c == '\\') ++i;
     if (c == '"') in_string = !in_string;
-    if (!in_string && (c == '[' || c == '{')) ++depth;
-    if (!in_string && (c == ']' || c == '}')) --depth;
+    if (in_string) continue;
+    if (c == '[' || c == '{') extent.depth = std::max(extent.depth, ++depth);
+    if (c == ']' || c == '}') --depth;
+    if (c == '[' || c == '{' || c == ',') ++extent.values;
   }
-  return depth > limits::json_depth;
+  return extent;
 }
 
+/// With no `keep`, every value is held in memory at once.
 Result<JsonInput> parse_with(const TextFile& file, const JsonInput::parser_callback_t& keep) {
-  if (nested_too_deeply(file.text)) {
+  const JsonExtent extent = extent_of(file.text);
+  if (extent.depth > limits::json_depth) {
     return bad_input("{}: nested deeper than the limit of {}", file.name, limits::json_depth);
+  }
+  if (!keep && extent.values > limits::json_values) {
+    return bad_input("{}: more than the limit of {} values; split it", file.name,
+                     limits::json_values);
   }
   try {
     return JsonInput::parse(file.text, keep, /*allow_exceptions=*/true,

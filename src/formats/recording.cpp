@@ -24,7 +24,7 @@ Result<std::vector<Sample>> sorted_samples(const Table& table, const Times& time
     const Sample& earlier = samples[i - 1];
     if (samples[i].time == earlier.time && samples[i].value != earlier.value) {
       return bad_input(
-          "{}: {} has another value at {}; keep one row for each time and one zone in a file, and "
+          "{}: {} has another value at {}; keep one row for each time and one place in a file, and "
           "add --timezone if the times are local and repeat when daylight saving ends",
           table.where(samples[i].row), format_rfc3339(earlier.time), table.where(earlier.row));
     }
@@ -34,37 +34,31 @@ Result<std::vector<Sample>> sorted_samples(const Table& table, const Times& time
   return samples;
 }
 
-Duration median_step(std::span<const Sample> samples) {
-  std::vector<Duration> steps;
-  for (std::size_t i = 1; i < samples.size(); ++i) {
-    steps.push_back(samples[i].time - samples[i - 1].time);
-  }
-  if (steps.empty()) return units::h;
-  std::sort(steps.begin(), steps.end());
-  return steps[(steps.size() - 1) / 2];
-}
-
 }  // namespace
 
 Result<Recording> to_recording(const Table& table, const Times& times, const Numbers& values,
                                Warnings& warnings) {
   const std::vector<Sample> samples = TRY(sorted_samples(table, times, values));
-  const Duration step = median_step(samples);
-  // Within a day the last value is as good a guess as any; past that, the daily cycle is better.
-  const Duration longest_hold = std::max(units::day, 4 * step);
   std::vector<Instant> edges;
   std::vector<double> held;
-  std::vector<Period> gaps;
-  std::vector<std::size_t> rows_after_holes;
+  edges.reserve(samples.size() + 1);
+  held.reserve(samples.size());
   for (const Sample& sample : samples) {
-    const Duration since_last = edges.empty() ? step : sample.time - edges.back();
-    if (since_last > longest_hold) {
-      gaps.push_back({edges.back() + step, sample.time});
-    } else if (since_last > 1.5 * step) {
-      rows_after_holes.push_back(sample.row);
-    }
     edges.push_back(sample.time);
     held.push_back(sample.value);
+  }
+  const Duration step = usual_step(edges);
+  // Within a day the last value is as good a guess as any; past that, the daily cycle is better.
+  const Duration longest_hold = std::max(units::day, 4 * step);
+  std::vector<Period> gaps;
+  std::vector<std::size_t> rows_after_holes;
+  for (std::size_t i = 1; i < edges.size(); ++i) {
+    const Duration since_last = edges[i] - edges[i - 1];
+    if (since_last > longest_hold) {
+      gaps.push_back({edges[i - 1] + step, edges[i]});
+    } else if (since_last > 1.5 * step) {
+      rows_after_holes.push_back(samples[i].row);
+    }
   }
   edges.push_back(edges.back() + step);
   if (!rows_after_holes.empty()) {

@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "core/limits.hpp"
 #include "core/text.hpp"
 
 namespace joulepod {
 namespace {
-
-/// Title rows come before the header, but not thousands of them.
-constexpr std::size_t rows_to_sample = 200;
 
 /// The most common number of times that a separator stands in a line, and in how many lines.
 struct Usage {
@@ -25,7 +23,7 @@ Usage usage_of(char separator, std::string_view text) {
   std::size_t lines = 0;
   int count = 0;
   bool quoted = false;
-  for (std::size_t i = 0; i <= text.size() && lines < rows_to_sample; ++i) {
+  for (std::size_t i = 0; i <= text.size() && lines < limits::title_rows; ++i) {
     const char c = i < text.size() ? text[i] : '\n';
     if (c == '"') quoted = !quoted;
     if (c == separator && !quoted) ++count;
@@ -66,7 +64,44 @@ std::optional<std::string> take_quoted(std::string_view& text) {
   return content;
 }
 
+/// A line that opens with #, or the fence of a pasted code block. Not a spreadsheet's #N/A or
+/// #REF!, nor the name "#12" unless `among_numbers` shows it to be a row that is commented out.
+bool is_comment_row(const Table& table, std::size_t row, bool among_numbers) {
+  const std::string_view first = table.cell(row, 0);
+  if (table.width(row) == 1) return first.starts_with('#') || first.starts_with("```");
+  if (!first.starts_with('#')) return false;
+  const bool error =
+      first == "#N/A" || (!contains(first, " ") && contains("!?", first.substr(first.size() - 1)));
+  const bool numbered = first.size() > 1 && std::ranges::all_of(first.substr(1), is_digit);
+  return !error && (!numbered || among_numbers);
+}
+
+/// A label that says so, and numbers. A row with other text in it, or one of several with that
+/// label, is data that happens to have the name.
+bool is_totals(const Table& table, std::size_t row) {
+  constexpr std::array<std::string_view, 6> labels{"total",      "totals", "subtotal",
+                                                   "grandtotal", "sum",    "average"};
+  std::size_t first = 0;
+  while (table.cell(row, first).empty()) ++first;
+  for (std::size_t column = first + 1; column < table.width(row); ++column) {
+    const std::string_view cell = table.cell(row, column);
+    if (!is_missing(cell) && is_letter(cell[0])) return false;
+  }
+  return std::ranges::count(labels, fold(table.cell(row, first))) > 0 &&
+         table.cell(row, first) != table.cell(row - 1, first);
+}
+
 }  // namespace
+
+std::vector<std::string> heading_words(std::string_view heading) {
+  std::string spaced;
+  for (const char c : heading) {
+    const bool after_small = !spaced.empty() && spaced.back() >= 'a' && spaced.back() <= 'z';
+    if (after_small && c >= 'A' && c <= 'Z') spaced += ' ';
+    spaced += c;
+  }
+  return words_of(spaced);
+}
 
 Table::Table(std::string file, std::vector<std::string> header)
     : file_(std::move(file)), header_(std::move(header)) {}
@@ -79,25 +114,33 @@ Result<Table> Table::parse(const TextFile& file) {
   return table;
 }
 
+Result<void> Table::take_cell(std::string_view& text, std::uint32_t& line) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  const auto quoted = text.starts_with('"') ? take_quoted(text) : "";
+  const std::string_view rest(text.begin(), std::ranges::find_if(text, [&](char c) {
+                                return c == separator_ || c == '\n';
+                              }));
+  // A stray quote would take in every line up to the next one.
+  if (!quoted || (contains(*quoted, "\n") && !trim(rest).empty()))
+    return bad_input("{}:{}: a quote is never closed; close it or remove it", file_, line);
+  if (quoted->size() + rest.size() > limits::table_cell_bytes) {
+    return bad_input("{}:{}: a cell is longer than the limit of {} MiB; is this a table?", file_,
+                     line, limits::table_cell_bytes >> 20);
+  }
+  line += std::ranges::count(*quoted, '\n');
+  add_cell(quoted->empty() ? rest : std::string_view(*quoted + std::string(rest)));
+  text.remove_prefix(rest.size());
+  return {};
+}
+
 Result<void> Table::split_rows(std::string_view text) {
-  std::uint32_t line = 1;
-  while (!text.empty()) {
+  for (std::uint32_t line = 1; !text.empty(); ++line) {
     const std::uint32_t first_cell = cell_count();
-    const std::uint32_t first_line = line++;
+    const std::uint32_t first_line = line;
     for (bool more = true; more;) {
-      std::string content;
-      while (text.starts_with(' ')) text.remove_prefix(1);
-      if (text.starts_with('"')) {
-        const auto quoted = take_quoted(text);
-        if (!quoted) return bad_input("{}:{}: a quote is never closed", file_, line - 1);
-        content = *quoted;
-        line += std::ranges::count(content, '\n');
-      }
-      const auto* end =
-          std::ranges::find_if(text, [&](char c) { return c == separator_ || c == '\n'; });
-      add_cell(content.append(text.begin(), end));
-      more = end != text.end() && *end == separator_;
-      text = std::string_view(end == text.end() ? end : end + 1, text.end());
+      TRY(take_cell(text, line));
+      more = text.starts_with(separator_);
+      text.remove_prefix(text.empty() ? 0 : 1);
       if (cell_count() - first_cell > limits::table_columns) {
         return bad_input("{}:{}: more than the limit of {} columns", file_, first_line,
                          limits::table_columns);
@@ -141,6 +184,24 @@ std::string_view Table::cell(std::size_t row, std::size_t column) const {
                                          cell_edges_[index + 1] - cell_edges_[index]);
 }
 
+std::pair<std::size_t, std::string_view> Table::contents(std::size_t row) const {
+  const std::uint32_t begin = cell_edges_[rows_[row].first_cell];
+  const std::uint32_t end = cell_edges_[rows_[row].first_cell + width(row)];
+  return {width(row), std::string_view(cells_).substr(begin, end - begin)};
+}
+
+Table Table::only_column(std::size_t column) const {
+  Table single(file_, {header_[column]});
+  single.separator_ = separator_;
+  single.header_line_ = header_line_;
+  single.rows_.reserve(rows());
+  for (std::size_t row = 0; row < rows(); ++row) {
+    single.rows_.push_back({single.cell_count(), 1, rows_[row].line});
+    single.add_cell(cell(row, column));
+  }
+  return single;
+}
+
 void Table::keep_rows(const std::function<bool(std::size_t)>& keep) {
   std::vector<Row> kept;
   for (std::size_t row = 0; row < rows(); ++row) {
@@ -155,13 +216,15 @@ Result<void> Table::use_header(std::size_t row) {
     header_.emplace_back(cell(row, column));
   }
   header_line_ = rows_[row].line;
+  std::set<decltype(contents(0))> opening;
+  for (std::size_t above = 0; above <= row; ++above) opening.insert(contents(above));
+  bool among_numbers = false;
+  for (std::size_t below = row + 1; below < rows() && !among_numbers; ++below)
+    among_numbers = cell(below, 0).find_first_of("0123456789") == 0;
   keep_rows([&](std::size_t other) {
-    bool repeats = true;
-    for (std::size_t column = 0; repeats && column < header_.size(); ++column) {
-      repeats = cell(other, column) == header_[column];
-    }
-    return other > row && !repeats && !cell(other, 0).starts_with('#');
+    return !opening.contains(contents(other)) && !is_comment_row(*this, other, among_numbers);
   });
+  while (rows() > 1 && is_totals(*this, rows() - 1)) rows_.pop_back();
   if (rows() == 0) return bad_input("{}: there are no rows below the header", where_header());
   for (std::size_t other = 0; other < rows(); ++other) {
     // An unquoted decimal comma would otherwise lose its decimals and shift the cells after it.
@@ -176,7 +239,7 @@ Result<void> Table::use_header(std::size_t row) {
 }
 
 Result<void> Table::use_header_with(std::string_view name) {
-  for (std::size_t row = 0; row < std::min(rows(), rows_to_sample); ++row) {
+  for (std::size_t row = 0; row < std::min(rows(), limits::title_rows); ++row) {
     for (std::size_t column = 0; width(row) > 1 && column < width(row); ++column) {
       if (fold(cell(row, column)) == fold(name)) return use_header(row);
     }
@@ -186,10 +249,13 @@ Result<void> Table::use_header_with(std::string_view name) {
 }
 
 void Table::merge_first_row_into_header() {
-  for (std::size_t column = 0; column < width(0); ++column) {
-    if (!cell(0, column).empty()) header_[column] += fmt::format(" ({})", cell(0, column));
-  }
-  rows_.erase(rows_.begin());
+  for (std::size_t column = 0; column < width(0); ++column)
+    add_unit_to_heading(column, cell(0, column));
+  keep_rows([this, units = contents(0)](std::size_t row) { return contents(row) != units; });
+}
+
+void Table::add_unit_to_heading(std::size_t column, std::string_view unit) {
+  if (!unit.empty()) header_[column] += fmt::format(" ({})", unit);
 }
 
 std::string Table::where(std::size_t row) const {

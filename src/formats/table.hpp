@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/result.hpp"
@@ -15,7 +16,12 @@
 
 namespace joulepod {
 
-/// A column of numbers. A blank cell, or one that says "N/A" or the like, is empty.
+/// True for a cell that is empty, or says "N/A" or the like.
+bool is_missing(std::string_view cell);
+/// In lower case, with "validTime" as two words.
+std::vector<std::string> heading_words(std::string_view heading);
+
+/// A column of numbers, empty where a cell is blank.
 using Numbers = std::vector<std::optional<double>>;
 
 /// The one reader of delimited text. It finds the separator, unquotes and trims the cells, and
@@ -28,12 +34,14 @@ class Table {
   Table(std::string file, std::vector<std::string> header);
   void add_row(std::span<const std::string> cells);
 
-  /// Makes `row` the header. Rows above it, repeats of it and comment rows below it are dropped.
+  /// Makes `row` the header. Dropped are the rows above it, repeats of them and of it, comment
+  /// rows, and a spreadsheet's closing row of totals.
   Result<void> use_header(std::size_t row);
   /// Uses the first row that has a column called `name` as the header.
   Result<void> use_header_with(std::string_view name);
   /// Adds the first row, one of units, to the header.
   void merge_first_row_into_header();
+  void add_unit_to_heading(std::size_t column, std::string_view unit);
   void keep_rows(const std::function<bool(std::size_t)>& keep);
 
   [[nodiscard]] const std::string& file() const { return file_; }
@@ -50,6 +58,9 @@ class Table {
   [[nodiscard]] std::optional<std::size_t> column(
       std::initializer_list<std::string_view> names) const;
 
+  /// One column, with its heading, every row and their line numbers.
+  [[nodiscard]] Table only_column(std::size_t column) const;
+
   /// Reads decimal points or commas and thousands separators, as the column's own cells show.
   [[nodiscard]] Result<Numbers> numbers(std::size_t column) const;
 
@@ -63,7 +74,11 @@ class Table {
   void add_cell(std::string_view text);
   void end_row(std::uint32_t first_cell, std::uint32_t line);
   [[nodiscard]] std::uint32_t cell_count() const;
+  /// The row's width, and its cells end to end.
+  [[nodiscard]] std::pair<std::size_t, std::string_view> contents(std::size_t row) const;
   Result<void> split_rows(std::string_view text);
+  /// Moves past a cell, up to what ends it, and counts the lines inside it.
+  Result<void> take_cell(std::string_view& text, std::uint32_t& line);
 
   std::string file_;
   char separator_ = ',';

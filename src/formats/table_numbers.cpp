@@ -10,34 +10,39 @@
 namespace joulepod {
 namespace {
 
-bool is_missing(std::string_view cell) {
-  constexpr std::array<std::string_view, 12> marks{"",    "-",   "--",   "\u2013", "\u2014", "na",
-                                                   "n/a", "nan", "null", "none",   "#n/a",   "?"};
-  // nvidia-smi writes [N/A] or [Not Supported].
-  if (cell.starts_with('[') && cell.ends_with(']')) return true;
-  return cell.size() <= 4 && std::ranges::find(marks, lower(cell)) != marks.end();
-}
-
-/// Without a spreadsheet's currency sign or the separators that can only group thousands, and with
-/// a plain minus sign.
+/// Without currency signs and the spaces or apostrophes that group thousands, and with a plain
+/// minus sign, also for an accountant's (12.50).
 std::string simplified(std::string_view cell) {
-  std::string text = replace_all(cell, "\u2212", "-");
-  for (const std::string_view mark :
-       {" ", "'", "\u00a0", "\u202f", "\u2019", "$", "\u20ac", "\u00a3"}) {
-    if (contains(text, mark)) text = replace_all(text, mark, "");
+  std::string text(cell);
+  if (text.find_first_not_of("0123456789.,-") == std::string::npos) return text;
+  for (const std::string_view dash : {"\u2212", "\u2013"}) text = replace_all(text, dash, "-");
+  for (const std::string_view mark : {"'", "\u00a0", "\u202f", "\u2019", "$", "\u20ac", "\u00a3"})
+    text = replace_all(text, mark, " ");
+  std::string joined;
+  for (const std::string_view part : split(text, ' ')) {
+    const std::size_t digits = std::min(part.find_first_not_of("0123456789"), part.size());
+    if (!joined.empty() && is_digit(joined.back()) && digits != 0 && digits != 3) return text;
+    joined += part;
   }
-  return text;
+  if (!joined.starts_with('(') || !joined.ends_with(')')) return joined;
+  return '-' + joined.substr(1, joined.size() - 2);
 }
 
-/// A cell may repeat the unit that its heading states, as "64%" does under "humidity (%)".
+/// A cell may repeat the unit that its heading ends with, as "64%" does under "humidity (%)" and
+/// "90 EUR" under "price (EUR/MWh)".
 std::string_view without_unit(std::string_view cell, std::string_view heading) {
-  const std::size_t last_digit = cell.find_last_of("0123456789");
-  if (last_digit == std::string_view::npos) return cell;
-  const std::string_view unit = trim(cell.substr(last_digit + 1));
-  if (unit.empty()) return cell;
-  const bool stated =
-      contains(heading, fmt::format("({})", unit)) || contains(heading, fmt::format("[{}]", unit));
-  return stated ? cell.substr(0, last_digit + 1) : cell;
+  const std::size_t open = heading.find_last_of("([");
+  if (open == std::string_view::npos || is_digit(cell.back())) return cell;
+  heading.remove_prefix(open + 1);
+  for (const char* end : {")]", "/"}) {
+    const std::string_view unit = heading.substr(0, heading.find_first_of(end));
+    if (cell.ends_with(unit)) return cell.substr(0, cell.size() - unit.size());
+  }
+  return cell;
+}
+
+std::string_view heading_of(const Table& table, std::size_t column) {
+  return column < table.header().size() ? table.header()[column] : std::string_view();
 }
 
 bool is_numeric(std::string_view text) {
@@ -72,7 +77,7 @@ std::optional<char> decimal_mark(const Table& table, std::size_t first, std::siz
     for (std::size_t column = first; column < std::min(last, table.width(row)); ++column) {
       const std::string_view cell = table.cell(row, column);
       if (cell.find_first_of(".,") == std::string_view::npos) continue;
-      const std::string text = simplified(cell);
+      const std::string text = simplified(without_unit(cell, heading_of(table, column)));
       if (!is_numeric(text)) continue;
       const bool with_point = read_number(text, '.').has_value();
       if (with_point != read_number(text, ',').has_value()) return with_point ? '.' : ',';
@@ -81,16 +86,39 @@ std::optional<char> decimal_mark(const Table& table, std::size_t first, std::siz
   return std::nullopt;
 }
 
+Result<void> check_heading_is_unique(const Table& table, std::size_t column) {
+  const std::vector<std::string>& header = table.header();
+  for (std::size_t other = 0; column < header.size() && other < header.size(); ++other) {
+    if (other == column || lower(header[other]) != lower(header[column])) continue;
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      if (table.cell(row, other) == table.cell(row, column)) continue;
+      return bad_input("{}: two columns are headed {}, and they differ here; rename or remove one",
+                       table.where(row), quote(header[column]));
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
+bool is_missing(std::string_view cell) {
+  constexpr std::array<std::string_view, 13> marks{
+      "", "-", "--", "\u2013", "\u2014", "na", "n/a", "nan", "null", "none", "#n/a", "?", "<na>"};
+  // nvidia-smi writes [N/A] or [Not Supported].
+  if (cell.starts_with('[') && cell.ends_with(']')) return is_letter(cell[1]);
+  return cell.size() <= 4 && std::ranges::find(marks, lower(cell)) != marks.end();
+}
+
 Result<Numbers> Table::numbers(std::size_t column) const {
+  TRY(check_heading_is_unique(*this, column));
   std::optional<char> decimal = decimal_mark(*this, column, column + 1);
   bool searched = decimal.has_value();
-  const std::string name = column < header_.size() ? quote(header_[column]) : "its column";
+  const std::string_view heading = heading_of(*this, column);
+  const std::string name = heading.empty() ? fmt::format("column {}", column + 1) : quote(heading);
   Numbers values(rows());
   for (std::size_t row = 0; row < rows(); ++row) {
     if (is_missing(cell(row, column))) continue;
-    const std::string text = simplified(without_unit(cell(row, column), name));
+    const std::string text = simplified(without_unit(cell(row, column), heading));
     if (!searched && text.find_first_of(".,") != std::string::npos) {
       decimal = decimal_mark(*this, 0, std::string::npos);
       searched = true;

@@ -1,14 +1,16 @@
 #include "formats/text_file.hpp"
 
 #include <iconv.h>
+#include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
 #include <memory>
-#include <optional>
+#include <new>
 
 #include "core/text.hpp"
 
@@ -22,62 +24,103 @@ struct CloseFile {
 };
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
-std::optional<std::string> to_utf8(std::string& bytes, const char* encoding) {
+constexpr std::size_t block_bytes = 1 << 16;
+
+/// Hands `take` the text in UTF-8, a block at a time. False if the bytes are not in `encoding`.
+template <class Take>
+bool convert(std::string& bytes, const char* encoding, const Take& take) {
   iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
-  std::string text(bytes.size() * (encoding == "UTF-8"sv ? 1 : 3), '\0');
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) return false;
+  const std::unique_ptr<void, int (*)(iconv_t)> closer(converter, iconv_close);
+  std::array<char, block_bytes> block{};
   char* in = bytes.data();
-  char* out = text.data();
-  std::size_t in_left = bytes.size();
-  std::size_t out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (in_left != 0) return std::nullopt;
-  text.resize(text.size() - out_left);
-  return text;
+  for (std::size_t in_left = bytes.size(); in_left > 0;) {
+    char* out = block.data();
+    std::size_t room = block.size();
+    iconv(converter, &in, &in_left, &out, &room);
+    if (out == block.data()) return in_left == 0;
+    take(std::string_view(block.data(), out));
+  }
+  return true;
 }
 
-std::optional<std::string> decode(std::string& bytes) {
-  if (bytes.starts_with("\xff\xfe\0\0"sv) || bytes.starts_with("\0\0\xfe\xff"sv)) {
-    return to_utf8(bytes, "UTF-32");
-  }
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
-    return to_utf8(bytes, "UTF-16");
-  }
-  if (auto text = to_utf8(bytes, "UTF-8")) return text;
-  return to_utf8(bytes, "WINDOWS-1252");
+/// The encoding that a byte-order mark names, if it is one in which text has zero bytes.
+const char* wide_encoding(std::string_view bytes) {
+  if (bytes.starts_with("\xff\xfe\0\0"sv) || bytes.starts_with("\0\0\xfe\xff"sv)) return "UTF-32";
+  return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff") ? "UTF-16" : nullptr;
+}
+
+Failure not_text() {
+  return bad_input("not a text file; unpack an archive, and save a workbook as CSV UTF-8");
+}
+
+Failure too_large(std::size_t most_bytes) {
+  const bool small = most_bytes < 1 << 20;
+  return bad_input("larger than the limit of {} {}; keep only the part that is needed",
+                   most_bytes >> (small ? 10 : 20), small ? "KiB" : "MiB");
 }
 
 Result<std::string> read_bytes(const std::string& path, std::size_t most_bytes) {
   const File file(std::fopen(path.c_str(), "rb"));
-  if (!file) return bad_input("cannot open it: {}; check the path", std::strerror(errno));
+  struct stat status {};
+  if (!file || ::fstat(fileno(file.get()), &status) != 0)
+    return bad_input("cannot open it: {}; check the path", std::strerror(errno));
+  if (S_ISDIR(status.st_mode)) return bad_input("it is a folder; name a file in it");
+  const std::size_t size = S_ISREG(status.st_mode) ? status.st_size : 0;
+  if (size > most_bytes) return too_large(most_bytes);
   std::string bytes;
-  std::array<char, 1 << 16> block{};
+  bytes.reserve(size);
+  std::array<char, block_bytes> block{};
   while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
+    if (bytes.size() + count > most_bytes) return too_large(most_bytes);
     bytes.append(block.data(), count);
-    if (bytes.size() > most_bytes) {
-      return bad_input("larger than the limit of {} MiB; keep only the part that is needed",
-                       most_bytes >> 20);
-    }
+    if (wide_encoding(bytes) == nullptr && contains({block.data(), count}, "\0"sv))
+      return not_text();
   }
   if (std::ferror(file.get()) != 0) return bad_input("cannot read it: {}", std::strerror(errno));
   return bytes;
+}
+
+Result<std::string> decoded(std::string bytes) {
+  const char* wide = wide_encoding(bytes);
+  if (wide == nullptr && convert(bytes, "UTF-8", [](std::string_view) {})) return bytes;
+  std::string text;
+  if (!convert(bytes, wide == nullptr ? "WINDOWS-1252" : wide,
+               [&](std::string_view block) { text += block; })) {
+    return bad_input("its encoding is neither Unicode nor Windows-1252; save it as UTF-8");
+  }
+  if (contains(text, "\0"sv)) return not_text();
+  return text;
+}
+
+/// With "\n" line ends, and no byte-order mark: files that were joined have one each. A site's
+/// history runs to hundreds of megabytes, so this works in place.
+std::string with_plain_lines(std::string text) {
+  constexpr std::string_view mark = "\ufeff";
+  std::size_t kept = std::min({text.find('\r'), text.find(mark), text.size()});
+  for (std::size_t at = kept; at < text.size(); ++at) {
+    if (text[at] == mark[0] && text.compare(at, mark.size(), mark) == 0) {
+      at += mark.size() - 1;
+    } else if (text[at] != '\r') {
+      text[kept++] = text[at];
+    } else if (text[at + 1] != '\n') {
+      text[kept++] = '\n';
+    }
+  }
+  text.resize(kept);
+  return text;
 }
 
 }  // namespace
 
 Result<TextFile> read_text_file(const std::string& path, std::size_t most_bytes) {
   const std::string name = printable(path);
-  std::string bytes = TRY(located(name, read_bytes(path, most_bytes)));
-  auto text = decode(bytes);
-  if (!text || contains(*text, "\0"sv)) {
-    return bad_input("{}: not a text file; unpack an archive, and save a workbook as CSV UTF-8",
-                     name);
+  try {
+    std::string text = TRY(located(name, read_bytes(path, most_bytes).and_then(decoded)));
+    return TextFile{name, with_plain_lines(std::move(text))};
+  } catch (const std::bad_alloc&) {
+    return bad_input("{}: larger than the limit on this process's memory; split it", name);
   }
-  // A site's history runs to hundreds of megabytes, so it is not copied without need.
-  while (text->starts_with("\ufeff")) text->erase(0, "\ufeff"sv.size());
-  if (contains(*text, "\r")) text = replace_all(replace_all(*text, "\r\n", "\n"), "\r", "\n");
-  return TextFile{name, *std::move(text)};
 }
 
 Result<void> write_text_file(const std::string& path, std::string_view text) {

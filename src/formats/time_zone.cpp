@@ -2,7 +2,9 @@
 
 #include <date/tz.h>
 
+#include <algorithm>
 #include <cmath>
+#include <ctime>
 #include <filesystem>
 
 #include "core/text.hpp"
@@ -11,10 +13,11 @@
 namespace joulepod {
 
 Result<TimeZone> TimeZone::parse(std::string_view name) {
-  if (const auto stamp = to_timestamp(fmt::format("2000-01-01 00:00 {}", name));
-      stamp && stamp->offset) {
-    return TimeZone(*stamp->offset);
-  }
+  const auto offset =
+      to_timestamp(fmt::format("2000-01-01 00:00 {}", name)).value_or(Timestamp{}).offset;
+  // The database comes first for a name such as CET, which there has daylight saving.
+  const bool universal = fold(name) == "utc" || fold(name) == "gmt" || fold(name) == "z";
+  if (offset && (universal || std::ranges::any_of(name, is_digit))) return TimeZone(*offset);
   std::vector<std::string> names;
   try {
     const std::string wanted = lower(trim(name));
@@ -29,13 +32,15 @@ Result<TimeZone> TimeZone::parse(std::string_view name) {
   } catch (const std::runtime_error& error) {
     return failure("cannot read the time zone database ({}); install tzdata", error.what());
   }
+  if (offset) return TimeZone(*offset);
   return bad_input("unknown time zone {}; write a name such as {}, or an offset such as +01:00",
                    quote(name), nearest(name, names).value_or("Europe/Berlin"));
 }
 
 Result<TimeZone> TimeZone::at_offset(Duration offset) {
-  if (std::abs(offset / units::h) <= 14) return TimeZone(offset);
-  return bad_input("the UTC offset of {:g} h is impossible; correct it", offset / units::h);
+  if (std::abs(offset / units::h) <= 14 && std::remainder(offset / units::min, 1) == 0)
+    return TimeZone(offset);
+  return bad_input("the UTC offset of {:g} s is impossible; write it like 3600", offset / units::s);
 }
 
 std::optional<TimeZone::Instants> TimeZone::when_clocks_show(Instant reading) const {
@@ -59,7 +64,10 @@ TimeZone TimeZone::local() {
   const std::size_t skipped = folder == std::string::npos
                                   ? name.find(':') == 0
                                   : folder + std::string_view("zoneinfo/").size();
-  return parse(name.substr(skipped)).value_or(TimeZone());
+  // TZ=UTC+8 is west of Greenwich, unlike the same words in a flag.
+  if (const auto zone = parse(name.substr(skipped)); zone && zone->rules_ != nullptr) return *zone;
+  ::tzset();
+  return TimeZone(static_cast<double>(-::timezone) * units::s);
 }
 
 }  // namespace joulepod

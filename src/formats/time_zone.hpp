@@ -21,7 +21,7 @@ class TimeZone {
   /// "Europe/Berlin", "UTC", "UTC+8" or "-07:00".
   static Result<TimeZone> parse(std::string_view name);
 
-  /// This machine's, by TZ or /etc/localtime; failing those, UTC.
+  /// This machine's, by TZ or /etc/localtime. Where they name no zone, its standard time.
   static TimeZone local();
   /// For an offset that a file states, and so may be impossible.
   static Result<TimeZone> at_offset(Duration offset);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "formats/table.hpp"
+#include "formats/time_columns.hpp"
 #include "formats/time_zone.hpp"
 #include "formats/timestamp.hpp"
 
@@ -18,11 +18,13 @@ struct TimeHints {
 /// Finds the header of a table of times and values, and drops title and footer rows.
 Result<void> use_timed_header(Table& table, Warnings& warnings);
 
-/// True for a column that holds times, or their end, and so cannot be the values.
-bool is_time_column(const Table& table, std::size_t column);
-
 /// Each row's time. Empty for a local time that daylight saving skips.
 using Times = std::vector<std::optional<Instant>>;
 Result<Times> read_times(const Table& table, const TimeHints& hints, Warnings& warnings);
+
+/// The median time from one to the next, repeats aside; an hour if there is only one.
+Duration usual_step(std::vector<Instant> times);
+
+Failure not_a_time(const Table& table, std::size_t row, std::string_view text);
 
 }  // namespace joulepod

@@ -18,6 +18,12 @@ constexpr std::array<std::string_view, 12> months{"january",   "february", "marc
 constexpr std::array<std::string_view, 7> weekdays{"monday", "tuesday",  "wednesday", "thursday",
                                                    "friday", "saturday", "sunday"};
 
+/// Hours east of UTC. CST and IST are left out, as each names several zones.
+constexpr std::array<Named<int>, 21> zone_abbreviations{
+    {{"z", 0},    {"utc", 0},  {"gmt", 0},  {"wet", 0},  {"west", 1}, {"bst", 1},   {"cet", 1},
+     {"cest", 2}, {"eet", 2},  {"eest", 3}, {"jst", 9},  {"kst", 9},  {"aest", 10}, {"aedt", 11},
+     {"edt", -4}, {"est", -5}, {"cdt", -5}, {"mdt", -6}, {"mst", -7}, {"pdt", -7},  {"pst", -8}}};
+
 /// Walks over lower-case text; each `take` moves on only if it matches.
 class Scanner {
  public:
@@ -33,6 +39,10 @@ class Scanner {
     if (!rest_.starts_with(text)) return false;
     rest_.remove_prefix(text.size());
     return true;
+  }
+
+  bool take_any(std::initializer_list<std::string_view> texts) {
+    return std::ranges::any_of(texts, [&](std::string_view text) { return take(text); });
   }
 
   void skip(std::string_view characters) {
@@ -67,6 +77,7 @@ struct Date {
   int day = 0;
   /// The month and the day may be the other way round.
   bool swappable = false;
+  bool short_year = false;
 };
 
 struct DatePart {
@@ -90,6 +101,7 @@ std::optional<Date> take_date(Scanner& in) {
     const auto number = part.digits > 0 ? in.take_number(4) : in.take_name(months);
     if (!number || part.digits > 4) return std::nullopt;
     part.number = *number;
+    in.take_any({"st", "nd", "rd", "th", "\u5e74", "\u6708", "\u65e5"});
   }
   const auto [first, second, third] = parts;
   if (first.digits == 4) return Date{first.number, second.number, third.number};
@@ -97,27 +109,26 @@ std::optional<Date> take_date(Scanner& in) {
   const int year = third.number + (third.digits == 4 ? 0 : third.number < 70 ? 2000 : 1900);
   if (first.digits == 0) return Date{year, first.number, second.number};
   // Only day-first countries write dates with dots.
-  return Date{year, second.number, first.number, second.digits > 0 && !dotted};
+  return Date{year, second.number, first.number, second.digits > 0 && !dotted, third.digits == 2};
 }
 
 bool take_clock(Scanner& in, CivilTime& civil, int& milliseconds) {
-  in.skip("t_, ");
-  const auto hour = in.take_number(2);
-  if (!hour) return true;
-  civil.hour = *hour;
+  civil.hour = *in.take_number(in.digits_ahead() == 3 ? 1 : 2);
   for (int* field : {&civil.minute, &civil.second}) {
-    const bool announced = in.take(":");
-    const auto number = in.take_number(2);
-    if (announced && !number) return false;
-    *field = number.value_or(0);
+    const bool colon = in.take(":");
+    // 2.30 is half past two, but 2.5 is no time.
+    const bool other_mark = !colon && in.take_any({".", "h"});
+    if (colon ? in.digits_ahead() == 0 : other_mark && in.digits_ahead() != 2) return false;
+    *field = in.take_number(2).value_or(0);
   }
-  if (in.take(".") || in.take(",")) {
+  if (in.take_any({".", ","})) {
     for (const int place : {100, 10, 1}) milliseconds += place * in.take_number(1).value_or(0);
     in.skip("0123456789");
   }
   in.skip(" ");
-  const bool afternoon = in.take("pm") || in.take("p.m.");
-  if (afternoon || in.take("am") || in.take("a.m.")) {
+  in.take("uhr");
+  const bool afternoon = in.take_any({"pm", "p.m."});
+  if (afternoon || in.take_any({"am", "a.m."})) {
     if (civil.hour > 12) return false;
     civil.hour = civil.hour % 12 + (afternoon ? 12 : 0);
   }
@@ -126,7 +137,9 @@ bool take_clock(Scanner& in, CivilTime& civil, int& milliseconds) {
 
 bool take_offset(Scanner& in, std::optional<Duration>& offset) {
   in.skip(" ");
-  if (in.take("z") || in.take("utc") || in.take("gmt")) offset = Duration{};
+  for (const auto& [name, hours] : zone_abbreviations) {
+    if (!offset && in.take(name)) offset = hours * units::h;
+  }
   const bool west = in.take("-");
   if (!west && !in.take("+")) return true;
   const auto hours = in.take_number(2);
@@ -138,6 +151,20 @@ bool take_offset(Scanner& in, std::optional<Duration>& offset) {
   return true;
 }
 
+/// In lower case, with plain spaces, and with the year before the clock.
+std::string regular_spelling(std::string_view text) {
+  // Recent locales put a narrow no-break space before AM and PM.
+  std::string plain = lower(replace_all(replace_all(trim(text), "\u202f", " "), "\u00a0", " "));
+  // A spreadsheet's user keeps a date as text with an apostrophe.
+  if (plain.starts_with('\'')) plain.erase(0, 1);
+  // date(1) writes "Sun Jul 7 02:00:00 UTC 2024".
+  const std::size_t clock = plain.rfind(' ', plain.find(':'));
+  const std::size_t year = plain.rfind(' ');
+  if (clock < year && year + 5 == plain.size() && is_letter(plain[0]) && is_digit(plain[year + 1]))
+    std::rotate(&plain[clock], &plain[year], plain.data() + plain.size());
+  return plain;
+}
+
 }  // namespace
 
 Result<DateOrder> parse_date_order(std::string_view text) {
@@ -147,20 +174,27 @@ Result<DateOrder> parse_date_order(std::string_view text) {
 }
 
 std::optional<Timestamp> to_timestamp(std::string_view text) {
-  if (text.size() > 64) return std::nullopt;
-  // Recent locales put a narrow no-break space before AM and PM.
-  const std::string plain =
-      lower(replace_all(replace_all(trim(text), "\u202f", " "), "\u00a0", " "));
+  if (text.size() > 96) return std::nullopt;
+  const std::string plain = regular_spelling(text);
   Scanner in(plain);
   const auto date = take_date(in);
   if (!date || date->year < limits::first_year || date->year > limits::last_year) {
     return std::nullopt;
   }
   CivilTime civil{.year = date->year, .month = date->month, .day = date->day};
-  Timestamp stamp;
+  Timestamp stamp{.short_year = date->short_year};
   int milliseconds = 0;
-  if (!take_clock(in, civil, milliseconds) || !take_offset(in, stamp.offset) || !in.done())
+  in.skip("t_,: ");
+  in.take_any({"at ", "- "});
+  // With no clock before it, "-02:00" may be the clock as well as an offset.
+  if (in.digits_ahead() > 0 ? !take_clock(in, civil, milliseconds) : in.at('-'))
     return std::nullopt;
+  if (!take_offset(in, stamp.offset)) return std::nullopt;
+  // After the offset, Java names the zone in brackets and JavaScript in parentheses.
+  in.skip(" ");
+  const bool zone_follows =
+      stamp.offset && (plain.ends_with(']') ? in.at('[') : plain.ends_with(')') && in.at('('));
+  if (!in.done() && !zone_follows) return std::nullopt;
   const auto instant = [&]() -> std::optional<Instant> {
     const auto whole = from_civil(civil);
     if (!whole) return std::nullopt;

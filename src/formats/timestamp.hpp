@@ -20,6 +20,8 @@ struct Timestamp {
   std::optional<Instant> month_first;
   /// East of UTC, where the text says.
   std::optional<Duration> offset;
+  /// The year has two digits, and is taken to stand last.
+  bool short_year = false;
 
   [[nodiscard]] std::optional<Instant> reading(DateOrder order) const {
     return order == DateOrder::day_first ? day_first : month_first;
@@ -27,7 +29,7 @@ struct Timestamp {
 };
 
 /// Reads ISO 8601 and the spellings of spreadsheets: 2024/7/7 2:00, 07.07.2024 02:00,
-/// 7/7/24 2:00 AM, 7 Jul 2024, 20240707T0200Z.
+/// 7/7/24 2:00 AM, 7 Jul 2024, 20240707T0200Z, Sun Jul 7 04:00:00 CEST 2024.
 std::optional<Timestamp> to_timestamp(std::string_view text);
 
 /// A time typed by a person: absolute, "now", or a span from now such as "36h".

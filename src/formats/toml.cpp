@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
+#include <set>
 #include <sstream>
 
 #include "core/limits.hpp"
@@ -57,6 +59,35 @@ Result<void> check_key_depth(const TextFile& file) {
   return {};
 }
 
+Result<toml::table> parse_document(const std::string& name, std::string_view text) {
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    return bad_input(
+        "{}:{}: not valid TOML: {}; write each key once, as key = value, with text and units in "
+        "straight quotes: \"6h\"",
+        name, error.source().begin.line, printable(error.description()));
+  }
+}
+
+/// Undoes what a word processor or a web page does to text that is pasted from it.
+std::string with_plain_punctuation(std::string text) {
+  for (const std::string_view mark : {"\u201c", "\u201d", "\u201e"})
+    text = replace_all(text, mark, "\"");
+  return replace_all(text, "\u00a0", " ");
+}
+
+/// The key's value, or else that of the key in other letter case or with dashes for underscores.
+const toml::node* find_key(const toml::table* table, std::string_view key) {
+  if (table == nullptr) return nullptr;
+  if (const toml::node* node = table->get(key)) return node;
+  for (const auto& [written, node] : *table) {
+    if (written.length() == key.size() && replace_all(lower(written.str()), "-", "_") == key)
+      return &node;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 struct TomlTable::Document {
@@ -68,9 +99,12 @@ struct TomlTable::Document {
     /// Those that were read as values.
     std::vector<std::string> valued;
 
+    std::set<const toml::node*> found;
+
     const toml::node* ask(std::string_view key) {
-      if (!knows(key)) known.emplace_back(key);
-      return table == nullptr ? nullptr : table->get(key);
+      const toml::node* node = find_key(table, key);
+      if (node == nullptr ? !knows(key) : found.insert(node).second) known.emplace_back(key);
+      return node;
     }
     [[nodiscard]] bool knows(std::string_view key) const {
       return std::ranges::find(known, key) != known.end();
@@ -87,6 +121,7 @@ struct TomlTable::Document {
   std::shared_ptr<const toml::table> root;
   std::vector<TomlOverride> overrides;
   std::deque<Visit> visits;
+  std::map<const toml::table*, std::size_t> visit_of;
   std::optional<Error> first_error;
 
   [[nodiscard]] const TomlOverride* override_of(std::size_t visit, std::string_view key) const {
@@ -114,16 +149,11 @@ TomlTable::TomlTable(std::shared_ptr<Document> document, std::size_t index)
 
 Result<TomlTable> TomlTable::parse(const TextFile& file) {
   TRY(check_key_depth(file));
+  Result<toml::table> root = parse_document(file.name, file.text);
+  if (!root) root = parse_document(file.name, with_plain_punctuation(file.text));
   auto document = std::make_shared<Document>();
   document->file = file.name;
-  try {
-    document->root = std::make_shared<toml::table>(toml::parse(file.text));
-  } catch (const toml::parse_error& error) {
-    return bad_input(
-        "{}:{}: not valid TOML: {}; write key = value, with text and units in straight quotes: "
-        "\"6h\"",
-        file.name, error.source().begin.line, printable(error.description()));
-  }
+  document->root = std::make_shared<toml::table>(TRY(std::move(root)));
   document->visits.push_back({document->root.get()});
   return TomlTable(std::move(document), 0);
 }
@@ -198,8 +228,9 @@ TomlTable TomlTable::table(std::string_view key) const {
     fail(key, fmt::format("{} is a table; put its keys under a line [{}]", quote(key), path));
   }
   // A table that is opened twice keeps one list of known keys.
-  for (std::size_t i = 0; inner != nullptr && i < document_->visits.size(); ++i) {
-    if (document_->visits[i].table == inner) return {document_, i};
+  if (inner != nullptr) {
+    const auto [visit, is_new] = document_->visit_of.emplace(inner, document_->visits.size());
+    if (!is_new) return {document_, visit->second};
   }
   document_->visits.push_back({inner, path});
   return {document_, document_->visits.size() - 1};
@@ -221,8 +252,8 @@ std::string TomlTable::where(std::string_view key) const {
   if (const TomlOverride* other = document_->override_of(index_, key)) return other->place;
   const toml::table* here = document_->visits[index_].table;
   if (here == nullptr) return file();
-  const toml::node* node = here->contains(key) ? here->get(key) : here;
-  return fmt::format("{}:{}", file(), node->source().begin.line);
+  const toml::node* node = find_key(here, key);
+  return fmt::format("{}:{}", file(), (node == nullptr ? here : node)->source().begin.line);
 }
 
 void TomlTable::fail(std::string_view key, std::string_view message) const {
@@ -244,7 +275,7 @@ Result<void> TomlTable::check_keys() const {
     if (!path.empty() && visit.path != path && !visit.path.starts_with(path + '.')) continue;
     const TomlTable opened(document_, i);
     for (const std::string& key : opened.keys()) {
-      if (visit.knows(key)) continue;
+      if (visit.found.contains(visit.table->get(key))) continue;
       return bad_input("{}: unknown key {} {}; {}", opened.where(key), quote(key), visit.place(),
                        document_->remedy_for(key, visit));
     }

@@ -27,7 +27,8 @@ struct TomlOverride {
 
 /// A table of a TOML file, read key by key through the parsers that also read flags.
 /// Reading goes on after a mistake, and `finish` reports the first. Every key that is asked for
-/// counts as known, so ask for all of a table's keys on every path.
+/// counts as known, so ask for all of a table's keys on every path. A file may spell "seq_len" as
+/// "Seq-Len".
 class TomlTable {
  public:
   static Result<TomlTable> parse(const TextFile& file);

@@ -55,17 +55,32 @@ std::optional<double> intensity_unit_in(std::string_view text) {
 }
 
 std::optional<PriceUnit> price_unit_in(std::string_view text) {
-  std::string named = replace_all(replace_all(text, "\u20ac", " eur "), "\u00a3", " gbp ");
-  named = replace_all(replace_all(named, "US$", " usd "), "$", " dollars ");
+  constexpr std::array<Named<std::string_view>, 5> signs{{{"\u20ac", " eur "},
+                                                          {"\u00a3", " gbp "},
+                                                          {"\u00a2", " ct "},
+                                                          {"US$", " usd "},
+                                                          {"$", " dollars "}}};
+  std::string named(text);
+  for (const auto& [sign, word] : signs) named = replace_all(named, sign, word);
   const auto ratio = ratio_in(named);
   if (!ratio || intensity_unit_in(text)) return std::nullopt;
   const double per_mwh = units::MWh / ratio->denominator;
   const std::string& word = ratio->numerator;
-  if (word == "p" || word == "pence") return PriceUnit{"GBP", per_mwh / 100};
-  if (word == "ct" || word == "cent" || word == "cents") return PriceUnit{"cents", per_mwh};
-  if (word == "dollars") return PriceUnit{"$", per_mwh};
-  if (word == "euro") return PriceUnit{"EUR", per_mwh};
-  if (word.size() != 3 || !std::ranges::all_of(word, is_letter)) return std::nullopt;
+  const auto is_one_of = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::count(words, word) > 0;
+  };
+  if (is_one_of({"p", "pence"})) return PriceUnit{"GBP", per_mwh / 100};
+  if (is_one_of({"c", "ct", "cent", "cents"})) return PriceUnit{"cents", per_mwh};
+  if (is_one_of({"dollars"})) return PriceUnit{"$", per_mwh};
+  if (is_one_of({"euro", "euros"})) return PriceUnit{"EUR", per_mwh};
+  if (is_one_of({"yuan", "rmb"})) return PriceUnit{"CNY", per_mwh};
+  // Any three letters may be a currency's code, but "Volume buy (MWh)" is no price.
+  const std::string unspaced = replace_all(lower(text), " ", "");
+  const bool is_volume = contains(unspaced, word + '(') || contains(unspaced, word + '[');
+  if (word.size() != 3 || !std::ranges::all_of(word, is_letter) ||
+      (is_volume && !is_one_of({"eur", "usd", "gbp", "cny"}))) {
+    return std::nullopt;
+  }
   std::string code = word;
   for (char& letter : code) letter = static_cast<char>(letter - 'a' + 'A');
   return PriceUnit{code, per_mwh};

@@ -37,7 +37,8 @@ Result<std::vector<std::optional<std::size_t>>> hours_of_year(const Table& table
 }
 
 /// Missing values are written as 99.9 and 999, outside the range; the hour before fills them.
-Result<std::vector<double>> year_of(const Table& table, Column column, double least, double most) {
+Result<std::vector<double>> year_of(const Table& table, Column column, double least, double most,
+                                    Warnings& warnings) {
   const Numbers values = TRY(table.numbers(column));
   const auto places = TRY(hours_of_year(table));
   Numbers year(Pattern::year_hours);
@@ -53,7 +54,12 @@ Result<std::vector<double>> year_of(const Table& table, Column column, double le
         "or a CSV of time and temperature",
         table.file(), column + 1, known, year.size());
   }
+  if (known < year.size()) {
+    warnings.push_back(fmt::format("{}: column {} lacks {} of a year's hours; the last value holds",
+                                   table.file(), column + 1, year.size() - known));
+  }
   std::vector<double> filled;
+  filled.reserve(year.size());
   double last =
       **std::find_if(year.rbegin(), year.rend(), [](const auto& v) { return v.has_value(); });
   for (const auto& value : year) filled.push_back(last = value.value_or(last));
@@ -62,7 +68,7 @@ Result<std::vector<double>> year_of(const Table& table, Column column, double le
 
 }  // namespace
 
-Result<Weather> read_epw(Table table) {
+Result<Weather> read_epw(Table table, Warnings& warnings) {
   Table location = table;
   location.keep_rows([&](std::size_t row) { return fold(table.cell(row, 0)) == "location"; });
   const auto offset = TRY(location.numbers(utc_offset)).front();
@@ -78,8 +84,9 @@ Result<Weather> read_epw(Table table) {
     return Signal{.typical = Pattern(std::move(values), *offset * units::h),
                   .source = file_name(table.file()) + ", a typical year"};
   };
-  std::vector<double> temperatures = TRY(year_of(table, dry_bulb, lowest_air_c, highest_air_c));
-  std::vector<double> humidities = TRY(year_of(table, humidity, 0, 110));
+  std::vector<double> temperatures =
+      TRY(year_of(table, dry_bulb, lowest_air_c, highest_air_c, warnings));
+  std::vector<double> humidities = TRY(year_of(table, humidity, 0, 110, warnings));
   return Weather{signal(std::move(temperatures)), signal(std::move(humidities)),
                  metres ? std::optional(*metres * units::m) : std::nullopt};
 }

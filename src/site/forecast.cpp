@@ -14,6 +14,9 @@ namespace {
 constexpr std::size_t day_hours = 24;
 constexpr std::size_t week_hours = 7 * day_hours;
 
+/// Up to here a forecast stands alone, before it begins to fade.
+constexpr Duration forecast_trusted = 2 * units::day;
+
 // Chosen on the 2023 data of four grids, where the back-test is flat around them.
 constexpr Duration fitted_history = 365 * units::day;
 constexpr double profile_gain = 0.06;

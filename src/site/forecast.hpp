@@ -5,8 +5,7 @@
 // Forecasts from a signal's own history. docs/forecasts.md has the method and its back-test.
 namespace joulepod {
 
-/// Up to here a forecast stands alone. It then fades into the typical profile.
-inline constexpr Duration forecast_trusted = 2 * units::day;
+/// By here a forecast has faded into the typical profile.
 inline constexpr Duration forecast_horizon = 14 * units::day;
 
 /// The signal with a forecast from the end of its recording. One with no recording is unchanged.

@@ -43,6 +43,7 @@ Columns columns_where(const Table& table, const Keep& keep) {
 
 std::string headings(const Table& table, const Columns& columns) {
   std::vector<std::string> names;
+  names.reserve(columns.size());
   for (const std::size_t column : columns) names.push_back(quote(table.header()[column]));
   return join(names, ", ");
 }
@@ -50,9 +51,11 @@ std::string headings(const Table& table, const Columns& columns) {
 Basis basis_in(std::string_view heading) {
   const std::string name = fold(heading);
   if (contains(name, "moer") || contains(name, "marginal")) return Basis::marginal;
-  if (contains(name, "lifecycle") || contains(name, "lca")) return Basis::lifecycle;
-  if (contains(name, "direct") || contains(name, "aoer")) return Basis::direct;
-  return Basis::unstated;
+  // "Local carbon" folds to hold "lca".
+  if (contains(name, "lifecycle") || std::ranges::count(heading_words(heading), "lca") > 0)
+    return Basis::lifecycle;
+  const bool direct = contains(name, "direct") && !contains(name, "indirect");
+  return direct || contains(name, "aoer") ? Basis::direct : Basis::unstated;
 }
 
 /// The columns that may hold the series: those with a unit, or else any with numbers.
@@ -119,15 +122,25 @@ bool are_whole_pounds(const Numbers& values) {
          });
 }
 
+Result<std::string_view> same_in_every_row(const Table& table, std::size_t column) {
+  const std::string_view first = table.cell(0, column);
+  for (std::size_t row = 1; row < table.rows(); ++row) {
+    const std::string_view cell = table.cell(row, column);
+    if (cell.empty() || lower(cell) == lower(first)) continue;
+    return bad_input("{}: {} changes from {} to {}; keep one in a file", table.where(row),
+                     quote(table.header()[column]), quote(first), quote(cell));
+  }
+  return first;
+}
+
 /// For a heading with no unit: what the user, a column of units or the file's origin says.
 Result<Series> with_unit(Series series, const Table& table, const Numbers& values,
                          const GridOptions& options, Warnings& warnings) {
   const std::string& heading = table.header()[series.column];
-  if (const auto column = table.column({"units", "unit"}); column && !series.unit) {
-    series.unit = intensity_unit_in(table.cell(0, *column));
-  }
+  if (const auto column = table.column({"units", "unit"}); column && !series.unit)
+    series.unit = intensity_unit_in(TRY(same_in_every_row(table, *column)));
   if (const auto column = table.column({"signal_type"}))
-    series.basis = basis_in(table.cell(0, *column));
+    series.basis = basis_in(TRY(same_in_every_row(table, *column)));
   if (series.unit && options.unit && series.unit != options.unit) {
     return bad_input("{}: {} has another unit than --grid-unit; correct the one that is wrong",
                      table.where_header(), quote(heading));
@@ -217,10 +230,13 @@ Result<Tariff> read_price_file(const std::string& path, const TimeHints& hints,
       TRY(read_timed_csv(TRY(read_text_file(path, limits::data_file_bytes)), warnings));
   const Times times = TRY(read_times(table, hints, warnings));
   const Columns columns = columns_where(table, [](std::string_view h) { return price_unit_in(h); });
-  if (columns.size() != 1) {
-    return bad_input(
-        "{}: {} columns name a currency and a unit; head exactly one like \"price (EUR/MWh)\"",
-        table.where_header(), columns.size());
+  if (columns.empty()) {
+    return bad_input("{}: no column names a currency and a unit; head one like \"price (EUR/MWh)\"",
+                     table.where_header());
+  }
+  if (columns.size() > 1) {
+    return bad_input("{}: the price may be any of {}; keep one of them", table.where_header(),
+                     headings(table, columns));
   }
   const PriceUnit unit = *price_unit_in(table.header()[columns[0]]);
   Numbers values = TRY(table.numbers(columns[0]));

@@ -18,7 +18,7 @@ namespace {
 bool is_value(const Setting& setting) {
   if (file_exists(setting.path())) return false;
   return to_number(setting.text) ||
-         (setting.text.find_first_of("0123456789") <= 3 && contains(lower(setting.text), "wh") &&
+         (setting.text.find_first_of("0123456789") <= 4 && contains(lower(setting.text), "wh") &&
           !contains(setting.text, ".csv"));
 }
 
@@ -48,7 +48,7 @@ Result<Signal> parse_constant_intensity(std::string_view text) {
 Result<Tariff> parse_constant_price(std::string_view text) {
   const std::size_t start = std::min(text.find_first_of("-.0123456789"), text.size());
   const auto value = split_unit(text.substr(start));
-  const auto unit = value && !value->unit.starts_with(',')
+  const auto unit = value && value->unit.find_first_of(",.'0123456789") != 0
                         ? price_unit_in(fmt::format("{} {}", text.substr(0, start), value->unit))
                         : std::nullopt;
   if (!unit || std::abs(value->number) > 1e9) {

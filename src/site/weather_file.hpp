@@ -14,7 +14,7 @@ Result<Weather> read_weather_file(const std::string& path, const TimeHints& hint
 Result<Weather> read_weather(const TextFile& file, const TimeHints& hints, Warnings& warnings);
 
 /// An EnergyPlus file, which is a typical year and so serves any date.
-Result<Weather> read_epw(Table table);
+Result<Weather> read_epw(Table table, Warnings& warnings);
 
 inline constexpr double lowest_air_c = -90;
 inline constexpr double highest_air_c = 60;

@@ -64,6 +64,12 @@ TEST(Footprint, OnAFlatGridIsPlainArithmetic) {
   EXPECT_FALSE(cost.water);
 }
 
+TEST(Site, APriceWithGroupedDigitsIsNotReadInPart) {
+  Warnings warnings;
+  EXPECT_THAT(error_of(load_site({.price = Setting{"1 800 EUR/MWh"}}, 0, warnings)),
+              HasSubstr("not a price"));
+}
+
 TEST(Footprint, ConservesEnergyHoweverALoadIsCut) {
   const Site site = site_named("texas");
   for_all(200, [&] {

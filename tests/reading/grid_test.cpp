@@ -1,3 +1,6 @@
+#include <filesystem>
+
+#include "core/limits.hpp"
 #include "site/grid_file.hpp"
 #include "support/testing.hpp"
 
@@ -37,6 +40,20 @@ TEST_F(GridFile, ReadsTheSameHoweverItWasSaved) {
            "200,13.03.2024 01:00\n",
            "time,kg CO2e per MWh\n2024-03-13 01:00+01:00,100.5\n2024-03-12 17:00-08:00,200\n"
            "2024-03-13 02:00Z,50.25\n",
+           "Report,Grid\nExported,2024-04-01\n" + clean +
+               "3 rows\nSource: ours, theirs, and more\n",
+           "Our grid\n" + clean + "\xEF\xBB\xBFOur grid\n" + clean,
+           "time UTC+1,intensity\n2024-03-13 01:00,100.5 g/kWh\n2024-03-13 02:00,200 g/kWh\n"
+           "2024-03-13 03:00,50.25 g/kWh\n",
+           "date,hour,g/kWh\n2024-03-13,0,100.5\n2024-03-13,100,200\n2024-03-13,200,50.25\n",
+           "date,time,g/kWh\n45364,0,100.5\n45364,0.041667,200\n45364,0.083333,50.25\n",
+           "Date,Hour "
+           "Ending,g/kWh\n3/13/2024,1:00,100.5\n3/13/2024,2:00,200\n3/13/2024,3:00,50.25\n",
+           "time,g/kWh\n2024031300,100.5\n2024031301,200\n2024031302,50.25\n",
+           "MTU (CET/CEST),g/kWh\n13.03.2024 01:00 - 13.03.2024 02:00,100.5\n"
+           "13.03.2024 02:00 - 13.03.2024 03:00,200\n13.03.2024 03:00 - 13.03.2024 04:00,50.25\n",
+           "updatedAt,datetime,g/kWh\n2024-03-14T00Z,2024-03-13T00Z,100.5\n"
+           "2024-03-14T01Z,2024-03-13T01Z,200\n2024-03-14T02Z,2024-03-13T02Z,50.25\n",
        }) {
     SCOPED_TRACE(text);
     const StepSeries series = must(read(text)).g_per_kwh.recording.value().series;
@@ -55,6 +72,26 @@ TEST_F(GridFile, KeepsTheRepeatedHourOfDaylightSavingApart) {
   EXPECT_EQ(value_at(grid, "2024-10-27T01:30Z"), 3);
 }
 
+TEST_F(GridFile, HoursFromOneTo24AreEnds) {
+  const Grid grid =
+      must(read("date,hour,g/kWh\n2024-03-13,22,7\n2024-03-13,23,8\n2024-03-13,24,9\n"));
+  EXPECT_EQ(value_at(grid, "2024-03-13T23:30Z"), 9);
+  EXPECT_THAT(warnings, Contains(HasSubstr("end of its interval")));
+}
+
+TEST_F(GridFile, OnlyWholeWordsNameABasis) {
+  for (const char* heading : {"Local carbon (g/kWh)", "g/kWh (direct and indirect)"})
+    EXPECT_EQ(must(read(fmt::format("time,{}\n2024-03-13T00Z,7\n", heading))).basis,
+              Basis::unstated);
+}
+
+TEST_F(GridFile, APriceMayBeAnAccountantsAndAVolumeIsNone) {
+  const Tariff tariff = must(read_price_file(
+      folder.write("price.csv", "time,Volume buy (MWh),$/MWh\n2024-03-13T00Z,9,$(12.50)\n"), {},
+      warnings));
+  EXPECT_EQ(tariff.per_mwh.recording.value().series.values()[0], -12.5);
+}
+
 TEST_F(GridFile, ABlankHoldsTheLastValueAndIsNeverZero) {
   const Grid grid =
       must(read("time,g/kWh\n2024-01-01T00:00Z,70\n2024-01-01T01:00Z,\n2024-01-01T02:00Z,90\n"));
@@ -66,17 +103,33 @@ TEST_F(GridFile, AnAmbiguityNamesItsRemedy) {
               HasSubstr("--grid-unit"));
   EXPECT_THAT(error_of(read("time,g/kWh\n01/02/2024 00:00,70\n01/02/2024 01:00,80\n")),
               HasSubstr("--date-order"));
+  EXPECT_THAT(error_of(read("time,g/kWh\n24-03-13 23:00,70\n24-03-14 00:00,80\n")),
+              HasSubstr("the year may come first"));
+  EXPECT_THAT(error_of(read("time,value,unit\n2024-01-01T00Z,70,g/kWh\n2024-01-01T01Z,1,kg/kWh\n")),
+              AllOf(HasSubstr("grid.csv:3"), HasSubstr("keep one")));
 }
 
 TEST_F(GridFile, ABadCellNamesItsLine) {
   EXPECT_THAT(error_of(read("time,g/kWh\n2024-01-01T00:00Z,70\n2024-01-01T01:00Z,8o\n"
                             "2024-01-01T02:00Z,70\n")),
               AllOf(HasSubstr("grid.csv:3"), HasSubstr("8o")));
+  EXPECT_THAT(error_of(read("time,g/kWh\n1.71029E+09,70\n")),
+              AllOf(HasSubstr("grid.csv:2"), HasSubstr("not a time")));
 }
 
 TEST_F(GridFile, InputPastALimitIsRefused) {
   EXPECT_THAT(error_of(read("{\"data\":" + std::string(100'000, '['))), HasSubstr("limit"));
-  EXPECT_THAT(error_of(read_grid_file("/dev/zero", options, warnings)), HasSubstr("limit"));
+  EXPECT_THAT(error_of(read("{\"data\":[" + std::string(limits::json_values, ','))),
+              HasSubstr("limit"));
+  EXPECT_THAT(error_of(read(std::string(limits::table_cell_bytes + 1, 'x'))), HasSubstr("limit"));
+  std::filesystem::resize_file(folder / "grid.csv", limits::data_file_bytes + 1);
+  EXPECT_THAT(error_of(read_grid_file(folder / "grid.csv", options, warnings)), HasSubstr("limit"));
+}
+
+TEST_F(GridFile, WhatIsNoTextFileIsCalledByItsName) {
+  EXPECT_THAT(error_of(read_grid_file("/dev/zero", options, warnings)), HasSubstr("not a text"));
+  EXPECT_THAT(error_of(read_grid_file(folder.path(), options, warnings)), HasSubstr("a folder"));
+  EXPECT_THAT(error_of(read("time,g/kWh,M\x81nchen\n")), HasSubstr("encoding"));
 }
 
 TEST_F(GridFile, ReadsEveryProvidersFile) {

@@ -2,6 +2,7 @@
 
 #include "formats/human.hpp"
 #include "formats/timestamp.hpp"
+#include "formats/toml.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {
@@ -41,6 +42,17 @@ TEST(Times, AreAbsoluteOrASpanFromNow) {
   EXPECT_FALSE(parse_time("2023-02-29T00:00Z", now, warnings));
 }
 
+TEST(Times, AreReadAsPeopleAndProgramsSpellThem) {
+  Warnings warnings;
+  for (const char* text : {"13.07.2024 02.30", "13/07/2024 2h30", "July 13th, 2024 at 2:30 AM",
+                           "Sat Jul 13 04:30:00 CEST 2024", "2024-07-12 19:30 PDT", "20240713:0230",
+                           "2024-07-13T04:30+02:00[Europe/Berlin]", "2024年7月13日 2:30"}) {
+    EXPECT_EQ(must(parse_time(text, {}, warnings)), at("2024-07-13T02:30Z")) << text;
+  }
+  for (const char* text : {"2024-07-13 2.5", "2024-07-13-02:30", "2024-07-13 02:30 CST"})
+    EXPECT_FALSE(parse_time(text, {}, warnings)) << text;
+}
+
 TEST(Times, AnAmbiguousDateShowsBothReadings) {
   Warnings warnings;
   EXPECT_THAT(error_of(parse_time("01/02/2024 10:00", {}, warnings)),
@@ -52,6 +64,20 @@ TEST(Times, SurviveARoundTripThroughText) {
     const Instant t{any_int(0, 2'000'000'000) * units::s};
     holds(at(format_rfc3339(t)) == t, "a time reads back as it was written");
   });
+}
+
+TEST(Suggestions, CountSwappedLettersAsOneSlip) {
+  EXPECT_EQ(nearest("plna", std::vector<std::string>{"pod", "plan"}), "plan");
+}
+
+TEST(Toml, TakesPastedQuotesAndAnyCaseOfAKeyButOnlyOnce) {
+  const TomlTable pasted =
+      must(TomlTable::parse({"a.toml", "[Job]\nTime-Limit\u00a0= \u201c6h\u201d\n"}));
+  EXPECT_EQ(pasted.table("job").get("time_limit", parse_duration), 6 * units::h);
+  EXPECT_TRUE(pasted.finish());
+  const TomlTable twice = must(TomlTable::parse({"a.toml", "gpus = 1\nGPUs = 2\n"}));
+  EXPECT_EQ(twice.get("gpus", integer_in(1, 2)), 1);
+  EXPECT_THAT(error_of(twice.finish()), HasSubstr("a.toml:2"));
 }
 
 TEST(Figures, AreRoundedAndUnknownIsNeverZero) {

@@ -24,6 +24,12 @@ TEST(WeatherFile, OpenMeteoJsonItsCsvAndFahrenheitAgree) {
            "52.5,13.4,38,3600,Etc/GMT-1,+01\n\ntime,temperature_2m (°C),relative_humidity_2m (%)\n"
            "2024-06-01T01:00,10,40\n2024-06-01T02:00,20,60\n",
            "Time;Temperature (°F);Humidity (%)\n2024-06-01T00:00Z;50;40\n2024-06-01T01:00Z;68;60\n",
+           "time,feels like temp,temp_max,Indoor temp,tempF,humidex,Outdoor RH\n"
+           "2024-06-01T00:00Z,1,2,3,50,4,40%\n2024-06-01T01:00Z,1,2,3,68,4,60%\n",
+           "latitude,utc_offset_seconds\n52.5,\"3,600\"\n\ntime,temperature_2m "
+           "(°C),relative_humidity_2m (%)\n"
+           "2024-06-01T01:00,10,40\n2024-06-01T02:00,20,60\n\ntime,temperature_2m_max "
+           "(°C)\n2024-06-01,30\n",
        }) {
     SCOPED_TRACE(text);
     const Weather weather = weather_in(folder.write("weather", text));
@@ -31,6 +37,20 @@ TEST(WeatherFile, OpenMeteoJsonItsCsvAndFahrenheitAgree) {
     EXPECT_NEAR(mean_of(weather.humidity_percent, "2024-06-01T00:00Z", "2024-06-01T02:00Z"), 50,
                 1e-9);
   }
+}
+
+TEST(WeatherFile, TwoColumnsThatFitAreBothNamed) {
+  Warnings warnings;
+  must(read_weather({"w.csv", "time,Berlin temp (C),Paris temp (C),rh\n2024-06-01T00Z,9,12,50\n"},
+                    {}, warnings));
+  EXPECT_THAT(warnings, ElementsAre(AllOf(HasSubstr("Berlin"), HasSubstr("Paris"))));
+}
+
+TEST(WeatherFile, AnOffsetOfNoWholeMinutesIsRefused) {
+  Warnings warnings;
+  EXPECT_THAT(
+      error_of(read_weather({"w.csv", "latitude;utc_offset_seconds\n52.5;3.600\n"}, {}, warnings)),
+      HasSubstr("w.csv:2: the UTC offset of 3.6 s"));
 }
 
 TEST(WeatherFile, AnEpwServesAnyYearAndGivesTheAltitude) {
