@@ -1,5 +1,7 @@
 #include "hardware/profile_book.hpp"
 
+#include <mutex>
+
 #include "core/limits.hpp"
 #include "formats/values.hpp"
 
@@ -65,6 +67,13 @@ std::optional<DefinedProfile> spelled_profile(std::string_view request) {
   return profile;
 }
 
+const DefinedProfile* profile_called(std::span<const DefinedProfile> profiles,
+                                     std::string_view name) {
+  const auto found = std::ranges::find_if(
+      profiles, [&](const DefinedProfile& each) { return fold(each.name) == fold(name); });
+  return found == profiles.end() ? nullptr : &*found;
+}
+
 }  // namespace
 
 bool is_profile_name(const std::string& name) {
@@ -110,30 +119,55 @@ ProfileBook ProfileBook::read(const TomlTable& config) {
       profiles.fail(name,
                     fmt::format("{} sets nothing; give it native, cap or clock", quote(name)));
     }
-    book.defined_.push_back(std::move(profile));
+    book.configured_.push_back(std::move(profile));
   }
   return book;
 }
 
+struct ProfileBook::Saved {
+  std::function<std::vector<DefinedProfile>()> read;
+  std::once_flag once;
+  std::vector<DefinedProfile> profiles;
+};
+
+void ProfileBook::look_for_saved(std::function<std::vector<DefinedProfile>()> read_saved) {
+  saved_ = std::make_shared<Saved>();
+  saved_->read = std::move(read_saved);
+}
+
+std::span<const DefinedProfile> ProfileBook::saved() const {
+  if (!saved_) return {};
+  std::call_once(saved_->once, [this] {
+    const auto can_be_spelled = [](const Recipe& recipe) {
+      return recipe.cap.has_value() != recipe.clock.has_value();
+    };
+    for (DefinedProfile& profile : saved_->read()) {
+      const bool taken = profile_called(configured_, profile.name) != nullptr ||
+                         profile_called(saved_->profiles, profile.name) != nullptr;
+      profile.saved = true;
+      if (!taken && std::ranges::all_of(profile.recipes, can_be_spelled))
+        saved_->profiles.push_back(std::move(profile));
+    }
+  });
+  return saved_->profiles;
+}
+
+std::vector<DefinedProfile> ProfileBook::defined() const {
+  std::vector<DefinedProfile> all = configured_;
+  std::ranges::copy(saved(), std::back_inserter(all));
+  return all;
+}
+
 const DefinedProfile* ProfileBook::find(std::string_view name) const {
-  const auto found = std::ranges::find_if(
-      defined_, [&](const DefinedProfile& each) { return fold(each.name) == fold(name); });
-  return found == defined_.end() ? nullptr : &*found;
+  if (const DefinedProfile* configured = profile_called(configured_, name)) return configured;
+  // What most jobs ask for is no saved profile's name, so their hooks read no folder.
+  if (native_ids_in(name) || spelled_profile(name)) return nullptr;
+  return profile_called(saved(), name);
 }
 
 std::optional<DefinedProfile> ProfileBook::definition_of(std::string_view request) const {
   const DefinedProfile* named = find(request);
   return named != nullptr ? *named : spelled_profile(request);
-}
-
-void ProfileBook::add_saved(DefinedProfile profile) {
-  const auto can_be_spelled = [](const Recipe& recipe) {
-    return recipe.cap.has_value() != recipe.clock.has_value();
-  };
-  if (find(profile.name) != nullptr || !std::ranges::all_of(profile.recipes, can_be_spelled))
-    return;
-  profile.saved = true;
-  defined_.push_back(std::move(profile));
 }
 
 Result<std::string> ProfileBook::canonical(std::string_view request) const {
@@ -151,9 +185,10 @@ Result<std::string> ProfileBook::canonical(std::string_view request) const {
     }
     if (native_ids_in(part)) continue;
     std::vector<std::string> names;
-    names.reserve(profile_names.size() + defined_.size());
+    const std::vector<DefinedProfile> own = defined();
+    names.reserve(profile_names.size() + own.size());
     for (const auto& each : profile_names) names.emplace_back(each.name);
-    for (const DefinedProfile& each : defined_) names.push_back(each.name);
+    for (const DefinedProfile& each : own) names.push_back(each.name);
     return bad_input("unknown profile {}; {}", quote(part), suggest(part, names));
   }
   const NativeIds ids = TRY(native_ids_in(request));

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -59,15 +62,22 @@ class ProfileBook {
   /// The one spelling of a request: "MAX_Q, 7" is "max-q-training". Parts of a list are set apart
   /// by commas, plus signs or line ends.
   [[nodiscard]] Result<std::string> canonical(std::string_view request) const;
-  [[nodiscard]] const std::vector<DefinedProfile>& defined() const { return defined_; }
+  /// The config's, and then the saved ones.
+  [[nodiscard]] std::vector<DefinedProfile> defined() const;
   [[nodiscard]] const DefinedProfile* find(std::string_view name) const;
   /// The profile of that name, or the one that the request spells out.
   [[nodiscard]] std::optional<DefinedProfile> definition_of(std::string_view request) const;
-  /// Does nothing if the name is taken. A request for it is spelled out.
-  void add_saved(DefinedProfile profile);
+  /// `read_saved` is called at most once, and only when a name is asked for that is not found
+  /// otherwise. Of two profiles with one name, the first holds. A request for one is spelled out.
+  void look_for_saved(std::function<std::vector<DefinedProfile>()> read_saved);
 
  private:
-  std::vector<DefinedProfile> defined_;
+  struct Saved;
+  [[nodiscard]] std::span<const DefinedProfile> saved() const;
+
+  std::vector<DefinedProfile> configured_;
+  /// Copies of the book, and threads, share one reading.
+  std::shared_ptr<Saved> saved_;
 };
 
 /// The native ids that a request of built-in and native names stands for.

@@ -22,6 +22,20 @@ std::set<std::string> toml_files_in(const std::string& folder) {
   return paths;
 }
 
+std::vector<DefinedProfile> profiles_saved_in(const std::vector<std::string>& folders) {
+  std::vector<DefinedProfile> profiles;
+  for (const std::string& folder : folders) {
+    for (const std::string& path : toml_files_in(folder)) {
+      const auto file = TomlTable::read(path);
+      if (!file) continue;
+      file->need("version", integer_in(1, saved_profile_version));
+      const ProfileBook one = ProfileBook::read(*file);
+      if (file->finish()) std::ranges::move(one.defined(), std::back_inserter(profiles));
+    }
+  }
+  return profiles;
+}
+
 }  // namespace
 
 std::vector<std::string> shared_profile_folders(const std::string& config_path,
@@ -49,16 +63,7 @@ std::vector<std::string> saved_profile_folders(const std::string& config_path,
 }
 
 void add_saved_profiles(ProfileBook& book, const std::vector<std::string>& folders) {
-  for (const std::string& folder : folders) {
-    for (const std::string& path : toml_files_in(folder)) {
-      const auto file = TomlTable::read(path);
-      if (!file) continue;
-      file->need("version", integer_in(1, saved_profile_version));
-      const ProfileBook one = ProfileBook::read(*file);
-      if (!file->finish()) continue;
-      for (const DefinedProfile& profile : one.defined()) book.add_saved(profile);
-    }
-  }
+  book.look_for_saved([folders] { return profiles_saved_in(folders); });
 }
 
 std::string saved_profile_text(const DefinedProfile& profile) {

@@ -19,7 +19,8 @@ std::optional<std::string> personal_profile_folder();
 std::vector<std::string> saved_profile_folders(const std::string& config_path,
                                                const std::string& state_dir);
 
-/// A file that cannot be read is passed over, so that it stops no job that does not ask for it.
+/// The folders are read when the book first needs them. A file that cannot be read is passed over,
+/// so that it stops no job that does not ask for it.
 void add_saved_profiles(ProfileBook& book, const std::vector<std::string>& folders);
 
 std::string saved_profile_text(const DefinedProfile& profile);
