@@ -48,9 +48,7 @@ Result<TrainingConstants> CalibratedModel::constants_for(const Job& job, const C
   const GpuSpec& gpu = cluster.system.gpu;
   TrainingConstants constants =
       TRY(constants_for(cluster.system, modelled->framework, modelled->training));
-  const bool used = !constants.corrections.empty() || gpu.curve.measured ||
-                    calibration_.collectives.contains(gpu.name) ||
-                    calibration_.host_power.contains(gpu.name);
+  const bool used = !constants.corrections.empty() || calibration_.corrects_hardware(gpu);
   if (!calibration_.path.empty() && !used) {
     warnings.push_back(fmt::format("{} holds nothing for {} on {}, so it changes nothing",
                                    printable(calibration_.path), modelled->framework, gpu.name));

@@ -1,8 +1,13 @@
 #include "calibrate/calibration.hpp"
 
+#include <unistd.h>
+
+#include <filesystem>
+
 #include "core/limits.hpp"
 #include "formats/values.hpp"
 #include "hardware/toml_string.hpp"
+#include "os/folder.hpp"
 
 namespace joulepod {
 namespace {
@@ -45,6 +50,20 @@ Result<std::vector<TimedCollective>> read_collectives(const std::vector<std::str
                      TRY(number_in(1e-3, 1e12)(cells[i + 4])) * microsecond});
   }
   return timed;
+}
+
+/// A calibration is added to over months, so a full disk must not cost the file that is there.
+Result<void> replace_whole(const std::string& path, std::string_view text) {
+  std::error_code missing;
+  const std::filesystem::path real = std::filesystem::canonical(path, missing);
+  struct stat old {};
+  if (missing || ::stat(real.c_str(), &old) != 0 || !S_ISREG(old.st_mode) ||
+      old.st_uid != ::geteuid() || !can_write_folder(real.parent_path())) {
+    return write_text_file(path, text);
+  }
+  const Folder folder = TRY(Folder::open(real.parent_path(), Folder::Missing::fail));
+  return folder.replace(real.filename(), text,
+                        {.durable = true, .mode = old.st_mode & ACCESSPERMS});
 }
 
 }  // namespace
@@ -90,7 +109,7 @@ Result<void> write_calibration(const Calibration& calibration) {
     return bad_input("{} would pass the limit of {} bytes; keep fewer measurements, in a new file",
                      calibration.path, limits::settings_file_bytes);
   }
-  return write_text_file(calibration.path, text);
+  return replace_whole(calibration.path, text);
 }
 
 }  // namespace joulepod

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fabric/nccl_output.hpp"
+#include "hardware/catalog.hpp"
 #include "hardware/site_curve.hpp"
 
 // A calibration file. Nothing in it is relative to a built-in constant, so it stays true when a
@@ -33,6 +34,10 @@ struct Calibration {
 
   /// In place of any for the same GPU, work and knob.
   void put(SiteCurve curve);
+  /// Whether it has a curve, links or host power for a GPU of the catalogue that it was added to.
+  [[nodiscard]] bool corrects_hardware(const GpuSpec& gpu) const {
+    return gpu.curve.measured || collectives.contains(gpu.name) || host_power.contains(gpu.name);
+  }
 };
 
 Result<Calibration> read_calibration(const std::string& path);

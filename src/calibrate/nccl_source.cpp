@@ -13,8 +13,7 @@ constexpr double poor_link_fit = 0.2;
 Result<GpuSpec> tested_gpu(const NcclRun& run, Calibrating& work) {
   const CalibrateSettings& settings = work.settings;
   if (settings.gpu) {
-    return settings.gpu->read(
-        [&](std::string_view name) { return find_named(work.catalog.gpus, name, "GPU"); });
+    return settings.gpu->read([&](std::string_view name) { return work.catalog.gpu_named(name); });
   }
   if (const GpuSpec* listed = catalogued_gpu(work.catalog, run.gpu)) return *listed;
   const GpuSpec* in_name = catalogued_gpu(work.catalog, file_name(settings.nccl->text));
@@ -32,11 +31,7 @@ Result<SystemSpec> tested_system(const NcclRun& run, Calibrating& work) {
   if (const OptionalSetting& cluster = work.settings.hardware.cluster) {
     return TRY(located(cluster->place, load_cluster(cluster->text, work.catalog, ""))).system;
   }
-  // The system that a run on this GPU would be taken to have.
-  Table row(run.where, {"gpu"});
-  row.add_row(std::array{TRY(tested_gpu(run, work)).name});
-  RowReader in(row);
-  return read_cluster(in, work.catalog, 1).system;
+  return usual_system(work.catalog, TRY(tested_gpu(run, work)));
 }
 
 void report_links(const std::vector<TimedCollective>& timed, const SystemSpec& system,

@@ -56,14 +56,8 @@ Json header_of(const Json& cells) {
   return header;
 }
 
-Result<Table> table_of_rows(const TextFile& rows) {
-  Table table = TRY(Table::parse(rows));
-  TRY(table.use_header_with("gpu"));
-  return table;
-}
-
 Result<Table> stored_table(const Calibration& calibration) {
-  return table_of_rows({calibration.path + " [runs]", join(calibration.runs, "\n")});
+  return runs_table({calibration.path + " [runs]", join(calibration.runs, "\n")});
 }
 
 }  // namespace
@@ -90,7 +84,7 @@ Result<TrainingRun> read_planned_run(const std::string& text, const Catalog& cat
                                      const TrainingConstants& constants) {
   Warnings passed_over;
   const std::vector<TrainingRun> runs =
-      TRY(read_runs(TRY(table_of_rows({"its estimate", text})), catalog, constants, passed_over));
+      TRY(read_runs(TRY(runs_table({"its estimate", text})), catalog, constants, passed_over));
   if (runs.size() != 1 || !runs.front().measured_step)
     return bad_input("its estimate has no step time");
   return runs.front();

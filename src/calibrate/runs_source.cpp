@@ -89,9 +89,10 @@ Result<RanJob> job_as_it_ran(Calibrating& work, std::optional<int> gpus) {
   }
   const Cluster cluster = TRY(cluster_of(plan.hardware, job, work.warnings));
   const Configuration fastest =
-      TRY(search_layouts(job, cluster, work.built_in)).configurations.front();
+      TRY(search_or_trust_pins(job, cluster, work.built_in, work.warnings)).configurations.front();
   const LayoutPins& pins = std::get<ModelledStep>(job.step).pins;
-  if (!pins.tp || !pins.pp || !pins.micro_batch) {
+  const bool recompute_guessed = !pins.recompute && fastest.layout->recompute != Recompute::none;
+  if (!pins.state_a_layout() || recompute_guessed) {
     work.warnings.push_back(fmt::format("taking it that {} ran as {}; if not, say how in [layout]",
                                         job.name, describe(*fastest.layout)));
   }

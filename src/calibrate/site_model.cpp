@@ -25,8 +25,7 @@ Result<FabricConstants> site_links(const std::optional<std::string>& path, const
                                    Warnings& warnings) {
   const Calibration calibration = TRY(calibration_if_named(path));
   const GpuSpec& gpu = system.gpu;
-  if (path && !gpu.curve.measured && !calibration.collectives.contains(gpu.name) &&
-      !calibration.host_power.contains(gpu.name)) {
+  if (path && !calibration.corrects_hardware(gpu)) {
     warnings.push_back(fmt::format("{} holds nothing for inference on {}, so it changes nothing",
                                    printable(*path), gpu.name));
   }

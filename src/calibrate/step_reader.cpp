@@ -5,7 +5,8 @@
 namespace joulepod {
 namespace {
 
-std::string without_colours(std::string_view line) {
+/// Without colours, and with no-break spaces as plain ones.
+std::string plain_line(std::string_view line) {
   std::string plain;
   for (std::size_t i = 0; i < line.size(); ++i) {
     if (line.substr(i).starts_with("\x1b[")) {
@@ -14,13 +15,13 @@ std::string without_colours(std::string_view line) {
       plain += line[i];
     }
   }
-  return plain;
+  return replace_all(plain, "\u00a0", " ");
 }
 
 }  // namespace
 
 std::optional<StepMark> StepReader::mark_in(std::string_view line) {
-  const std::string plain = without_colours(line.substr(0, limits::step_line_bytes));
+  const std::string plain = plain_line(line.substr(0, limits::step_line_bytes));
   for (std::size_t i = 0; i < formats_.size() && i <= chosen_.value_or(i); ++i) {
     const std::optional<StepMark> mark = formats_[i].read(plain);
     if (!mark) continue;

@@ -110,7 +110,7 @@ Result<PowerSweep> sweep_of_rows(const SweepColumns& in, const std::vector<std::
   for (const auto& [setting, repeats] : by_setting) sweep.points.push_back(mean_point(repeats));
   // Times and rates become shares of the speed at the highest setting.
   const double full_speed = sweep.points.back().speed;
-  if (by_time || full_speed > 2) {
+  if (by_time || full_speed > 2 || !in.table.column({"rel_throughput"})) {
     for (SweepPoint& point : sweep.points) point.speed /= full_speed;
   }
   return sweep;

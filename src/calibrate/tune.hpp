@@ -22,7 +22,7 @@ inline constexpr std::array<SettingKey<TuneSettings>, 6> tune_keys{{
     {"gpus", &TuneSettings::gpus, "LIST",
      "NVML indices or UUIDs; CUDA_VISIBLE_DEVICES or all by default"},
     {"knob", &TuneSettings::knob, "KNOB", "Try only the cap, or only the clock"},
-    {"probe_time", &TuneSettings::probe_time, "TIME",
+    {"probe_time", &TuneSettings::probe_time, "SPAN",
      "The least time at each setting; 5s by default"},
     {"probes", &TuneSettings::probes, "N", "The most settings to measure; 12 by default"},
 }};

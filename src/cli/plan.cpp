@@ -1,7 +1,7 @@
 #include "calibrate/site_model.hpp"
-#include "cli/command.hpp"
+#include "calibrate/site_plan.hpp"
+#include "cli/plan_options.hpp"
 #include "os/clock.hpp"
-#include "plan/job_file.hpp"
 #include "serving/job_file.hpp"
 #include "views/serving_views.hpp"
 #include "views/views.hpp"
@@ -16,17 +16,9 @@ struct PlanArguments {
 
 Result<Output> plan_training(const TomlTable& file, const PlanArguments& arguments,
                              Context& context) {
-  const TrainingConstants built_in = TRY(load_training_constants());
-  const PlanRequest request =
-      TRY(read_plan_request(file, arguments.settings, built_in, context.now, context.warnings));
-  const TrainingConstants constants = TRY(site_constants(request.calibration, built_in, request.job,
-                                                         request.cluster, context.warnings));
-  const Duration before = thread_cpu_time();
-  const LayoutSearch search = TRY(search_layouts(request.job, request.cluster, constants));
-  const Duration searching = thread_cpu_time() - before;
-  const Plan plan = TRY(make_plan(request, search));
-
-  const PlanView view{request, plan, context.now, search.layouts_costed, searching};
+  const auto [request, plan, layouts, searching] =
+      TRY(plan_job_file(file, arguments.settings, context.now, context.warnings));
+  const PlanView view{request, plan, context.now, layouts, searching};
   if (arguments.html) TRY(write_text_file(arguments.html->text, plan_html(view, context.warnings)));
   return Output{context.json ? plan_json(view, context.warnings) : plan_text(view)};
 }
@@ -63,11 +55,7 @@ void add_plan(const Command& root) {
       root.subcommand("plan", "Choose a job's layout, GPU count, profile and start time");
   command.argument("JOB.toml", "A training or inference job; these flags override its [plan] table",
                    arguments->job);
-  command.options(hardware_keys, arguments->settings.hardware);
-  command.options(goal_keys, arguments->settings.goal);
-  command.options(site_keys, arguments->settings.site);
-  command.option("--config", "FILE", "Its site and calibration hold where nothing else names one",
-                 arguments->settings.config);
+  add_plan_options(command, arguments->settings);
   command.option("--html", "FILE", "Also write the plan as one self-contained page",
                  arguments->html);
   command.action([arguments](Context& context) { return run(*arguments, context); });

@@ -1,6 +1,5 @@
 #include "calibrate/site_model.hpp"
 #include "cli/command.hpp"
-#include "core/limits.hpp"
 #include "plan/job_file.hpp"
 #include "serving/job_file.hpp"
 #include "views/serving_views.hpp"
@@ -17,22 +16,21 @@ struct PredictArguments {
 Result<Output> predict_training_job(const TomlTable& file, PlanSettings settings,
                                     Context& context) {
   const TrainingConstants built_in = TRY(load_training_constants());
-  const Job job = TRY(read_job_file(file, settings, built_in, context.warnings));
-  TRY(default_to_config_calibration(settings));
-  const Cluster cluster = TRY(cluster_of(settings.hardware, job, context.warnings));
-  Profile profile = Profile::standard;
-  TRY(update(settings.hardware.profile, parse_profile, profile));
-  const auto calibration = settings.hardware.calibration_path();
+  Job described = TRY(read_job_file(file, settings, built_in, context.warnings));
+  const PlanRequest request =
+      TRY(request_on_cluster(std::move(described), settings, context.warnings));
+  const Job& job = request.job;
+  const Cluster& cluster = request.cluster;
   const TrainingConstants constants =
-      TRY(site_constants(calibration, built_in, job, cluster, context.warnings));
-  const LayoutSearch search = TRY(search_layouts(job, cluster, constants));
+      TRY(site_constants(request.calibration, built_in, job, cluster, context.warnings));
+  const LayoutSearch search = TRY(search_or_trust_pins(job, cluster, constants, context.warnings));
   const JobPrediction prediction{
       job,
       cluster,
       search,
-      fastest_options(job, cluster, search, profile),
+      fastest_options(job, cluster, search, request.profile.value_or(Profile::standard)),
       scaling_of(job, search.configurations.back().gpus, cluster, constants),
-      calibration};
+      request.calibration};
   return Output{context.json ? prediction_json(prediction, context.warnings)
                              : prediction_text(prediction)};
 }
@@ -40,15 +38,15 @@ Result<Output> predict_training_job(const TomlTable& file, PlanSettings settings
 Result<Output> predict_inference_job(const TomlTable& file, PlanSettings settings,
                                      Context& context) {
   ServingConstants constants = TRY(load_serving_constants());
-  const InferenceJob job = TRY(read_inference_job(file, settings, constants, context.warnings));
-  TRY(default_to_config_calibration(settings));
-  const Cluster cluster = TRY(cluster_of(settings.hardware, job, context.warnings));
-  Profile profile = Profile::standard;
-  TRY(update(settings.hardware.profile, parse_profile, profile));
-  const auto calibration = settings.hardware.calibration_path();
-  constants.fabric = TRY(site_links(calibration, cluster.system, context.warnings));
-  const ReplicaSearch search = TRY(search_replicas(job, cluster, profile, constants));
-  const ServingPrediction prediction{job, cluster, search, profile, calibration};
+  InferenceJob described = TRY(read_inference_job(file, settings, constants, context.warnings));
+  const ServingRequest request =
+      TRY(request_on_cluster(std::move(described), settings, context.warnings));
+  const Profile profile = request.profile.value_or(Profile::standard);
+  constants.fabric = TRY(site_links(request.calibration, request.cluster.system, context.warnings));
+  const ReplicaSearch search =
+      TRY(search_replicas(request.job, request.cluster, profile, constants));
+  const ServingPrediction prediction{request.job, request.cluster, search, profile,
+                                     request.calibration};
   return Output{context.json ? serving_prediction_json(prediction, context.warnings)
                              : serving_prediction_text(prediction)};
 }
@@ -85,8 +83,7 @@ Result<Output> predict_runs(const Setting& path, PlanSettings settings, Context&
     return bad_input("--cluster and --profile go with a job file; each run names its own hardware");
   }
   TRY(default_to_config_calibration(settings));
-  Table table = TRY(Table::parse(TRY(read_text_file(path.text, limits::data_file_bytes))));
-  TRY(table.use_header_with("gpu"));
+  const Table table = TRY(read_runs_table(path.text));
   return is_inference_table(table) ? predict_inference_runs(table, settings.hardware, context)
                                    : predict_training_runs(table, settings.hardware, context);
 }

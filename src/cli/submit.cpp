@@ -1,8 +1,7 @@
 #include "budget/submission.hpp"
-#include "calibrate/site_model.hpp"
-#include "cli/command.hpp"
+#include "calibrate/site_plan.hpp"
+#include "cli/plan_options.hpp"
 #include "node/config.hpp"
-#include "plan/job_file.hpp"
 #include "views/budget_views.hpp"
 
 namespace joulepod {
@@ -18,15 +17,11 @@ struct SubmitArguments {
 Result<Output> run_submit(const SubmitArguments& arguments, Context& context) {
   if (!file_exists(arguments.script->text))
     return bad_input("SCRIPT: there is no file {}", quote(arguments.script->text));
-  const TrainingConstants built_in = TRY(load_training_constants());
-  const PlanRequest request = TRY(read_plan_request(arguments.job->text, arguments.settings,
-                                                    built_in, context.now, context.warnings));
-  const TrainingConstants constants = TRY(site_constants(request.calibration, built_in, request.job,
-                                                         request.cluster, context.warnings));
-  const Plan plan =
-      TRY(make_plan(request, TRY(search_layouts(request.job, request.cluster, constants))));
+  const TomlTable file = TRY(TomlTable::read(arguments.job->text));
+  const PlannedJob planned =
+      TRY(plan_job_file(file, arguments.settings, context.now, context.warnings));
 
-  Submission submission = submission_of(request, plan.recommended, context.now);
+  Submission submission = submission_of(planned.request, planned.plan.recommended, context.now);
   submission.options.insert(submission.options.end(), context.command.begin(),
                             context.command.end());
   submission.script = arguments.script->text;
@@ -45,16 +40,13 @@ Result<Output> run_submit(const SubmitArguments& arguments, Context& context) {
 void add_submit(const Command& root) {
   const auto arguments = std::make_shared<SubmitArguments>();
   const Command command = root.subcommand("submit", "Plan a job, and submit it with sbatch");
-  command.argument("JOB.toml", "The job; these flags override its [plan] table", arguments->job);
+  command.argument("JOB.toml", "A training job; these flags override its [plan] table",
+                   arguments->job);
   command.argument("SCRIPT", "The batch script", arguments->script);
   command.arguments("ARGUMENTS", "For the script", arguments->script_arguments);
-  command.options(hardware_keys, arguments->settings.hardware);
-  command.options(goal_keys, arguments->settings.goal);
-  command.options(site_keys, arguments->settings.site);
-  command.option("--config", "FILE", "Its site and calibration hold where nothing else names one",
-                 arguments->settings.config);
+  add_plan_options(command, arguments->settings);
   command.flag("--dry-run", "Print the sbatch command, and submit nothing", arguments->dry_run);
-  command.takes_command("OPTIONS for sbatch, such as --account=nlp");
+  command.takes_command("[SBATCH-OPTIONS...]");
   command.action([arguments](Context& context) { return run_submit(*arguments, context); });
 }
 

@@ -154,6 +154,11 @@ const GpuSpec* Catalog::gpu_called(std::string_view name) const {
   return found ? &*std::ranges::find(gpus, found->name, &GpuSpec::name) : nullptr;
 }
 
+Result<GpuSpec> Catalog::gpu_named(std::string_view name) const {
+  if (const GpuSpec* gpu = gpu_called(name)) return *gpu;
+  return find_named(gpus, name, "GPU");
+}
+
 void Catalog::add(const SiteCurve& curve) {
   const GpuSpec* known = gpu_called(curve.gpu);
   if (known == nullptr) {

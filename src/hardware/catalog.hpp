@@ -91,6 +91,8 @@ struct Catalog {
   void add(const SiteCurve& curve);
   /// The GPU that a sweep or a log means by this name, with or without "NVIDIA". Null if none.
   [[nodiscard]] const GpuSpec* gpu_called(std::string_view name) const;
+  /// The same, for a GPU that must be there.
+  [[nodiscard]] Result<GpuSpec> gpu_named(std::string_view name) const;
 };
 
 /// The built-in catalogue, with the user's files on top in their order. A file may be a

@@ -18,7 +18,7 @@ Result<FaultCost> price_faults(const PlanRequest& request, const TrainingConstan
   const Job& job = request.job;
   Cluster mended = request.cluster;
   mended.health = {};
-  LayoutSearch search = TRY(search_layouts(job, mended, constants));
+  LayoutSearch search = TRY(search_or_trust_pins(job, mended, constants, warnings));
   const Profile profile = request.profile.value_or(Profile::standard);
   const Option sound = fastest_options(job, mended, search, profile).back();
 

@@ -5,6 +5,7 @@
 
 #include "core/limits.hpp"
 #include "core/paths.hpp"
+#include "formats/human.hpp"
 #include "plan/layouts.hpp"
 #include "pod/cluster_file.hpp"
 #include "site/forecast.hpp"
@@ -103,6 +104,19 @@ void read_step(const TomlTable& file, const TrainingConstants& constants, Job& j
   job.step = measured;
 }
 
+/// Papers give a batch in tokens, and a run's length in billions of them.
+void warn_of_mistaken_units(const TomlTable& table, const Job& job, Warnings& warnings) {
+  constexpr double most_likely_tokens_per_step = 250e6;
+  if (job.tokens_per_step > most_likely_tokens_per_step) {
+    warnings.push_back(
+        fmt::format("{}: this makes a step of {} tokens; global_batch counts sequences, not tokens",
+                    table.where("global_batch"), format_count(*job.tokens_per_step)));
+  } else if (table.has("tokens") && job.steps == 1) {
+    warnings.push_back(fmt::format(
+        "{}: so few tokens make a single step; write billions as \"10B\"", table.where("tokens")));
+  }
+}
+
 }  // namespace
 
 GpuRange read_gpus(const TomlTable& table) {
@@ -116,7 +130,7 @@ GpuRange read_gpus(const TomlTable& table) {
   table.fail(
       "gpus",
       fmt::format("gpus: {} is not a count up to {} or a rising range; write 256 or [128, 512]",
-                  quote(text), limits::gpus));
+                  quote(join(table.list("gpus"), ", ")), limits::gpus));
   return {};
 }
 
@@ -151,12 +165,17 @@ void read_plan_table(const TomlTable& file, PlanSettings& settings) {
 Result<Job> read_job_file(const TomlTable& file, PlanSettings& settings,
                           const TrainingConstants& constants, Warnings& warnings) {
   if (is_inference_job(file)) {
-    return bad_input("{}: this takes a training job; only `plan` and `predict` take [inference]",
-                     file.where("inference"));
+    return bad_input(
+        "{}: this takes a training job; `joulepod plan` plans an inference job, and prints its "
+        "sbatch line",
+        file.where("inference"));
   }
+  if (!file.has("training"))
+    file.fail("training", "there is no job; add a [training] or an [inference] table");
   Job job = read_job(file, constants, warnings);
   read_plan_table(file, settings);
   TRY(file.finish());
+  warn_of_mistaken_units(file.table("training"), job, warnings);
   return job;
 }
 
@@ -176,6 +195,10 @@ Result<void> default_to_config_calibration(PlanSettings& settings) {
 }
 
 Result<Catalog> catalog_of(const HardwareSettings& settings) {
+  // Any other file would be taken for a part of the catalogue.
+  if (const auto path = settings.calibration_path())
+    TRY(check_calibration_version(TRY(TomlTable::read(*path))));
+
   std::vector<std::string> files;
   for (const OptionalSetting& file : {settings.catalog, settings.calibration}) {
     if (file) files.push_back(file->path());
@@ -215,21 +238,8 @@ Result<Site> site_of(PlanSettings settings, const Cluster& cluster, Instant now,
 Result<PlanRequest> read_plan_request(const TomlTable& file, PlanSettings settings,
                                       const TrainingConstants& constants, Instant now,
                                       Warnings& warnings) {
-  PlanRequest request{.job = TRY(read_job_file(file, settings, constants, warnings))};
-  TRY(default_to_config_calibration(settings));
-  request.calibration = settings.hardware.calibration_path();
-  request.cluster = TRY(cluster_of(settings.hardware, request.job, warnings));
-  request.site = TRY(site_of(settings, request.cluster, now, warnings));
-  request.goal = TRY(read_goal(settings.goal, request.site, now, warnings));
-  TRY(update(settings.hardware.profile, parse_profile, request.profile));
-  return request;
-}
-
-Result<PlanRequest> read_plan_request(const std::string& path, PlanSettings settings,
-                                      const TrainingConstants& constants, Instant now,
-                                      Warnings& warnings) {
-  return read_plan_request(TRY(TomlTable::read(path)), std::move(settings), constants, now,
-                           warnings);
+  Job job = TRY(read_job_file(file, settings, constants, warnings));
+  return request_at_site(std::move(job), settings, now, warnings);
 }
 
 }  // namespace joulepod

@@ -63,10 +63,28 @@ Result<Cluster> cluster_of(const HardwareSettings& settings, const Job& job, War
 Result<Site> site_of(PlanSettings settings, const Cluster& cluster, Instant now,
                      Warnings& warnings);
 
+/// What a prediction needs: a request with no site and no goal.
+template <class AnyJob>
+Result<RequestFor<AnyJob>> request_on_cluster(AnyJob job, PlanSettings settings,
+                                              Warnings& warnings) {
+  TRY(default_to_config_calibration(settings));
+  RequestFor<AnyJob> request{.job = std::move(job),
+                             .calibration = settings.hardware.calibration_path()};
+  request.cluster = TRY(cluster_of(settings.hardware, request.job, warnings));
+  TRY(update(settings.hardware.profile, parse_profile, request.profile));
+  return request;
+}
+
+template <class AnyJob>
+Result<RequestFor<AnyJob>> request_at_site(AnyJob job, const PlanSettings& settings, Instant now,
+                                           Warnings& warnings) {
+  RequestFor<AnyJob> request = TRY(request_on_cluster(std::move(job), settings, warnings));
+  request.site = TRY(site_of(settings, request.cluster, now, warnings));
+  request.goal = TRY(read_goal(settings.goal, request.site, now, warnings));
+  return request;
+}
+
 Result<PlanRequest> read_plan_request(const TomlTable& file, PlanSettings settings,
-                                      const TrainingConstants& constants, Instant now,
-                                      Warnings& warnings);
-Result<PlanRequest> read_plan_request(const std::string& path, PlanSettings settings,
                                       const TrainingConstants& constants, Instant now,
                                       Warnings& warnings);
 

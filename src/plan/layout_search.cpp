@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/human.hpp"
 #include "hardware/profile.hpp"
 #include "plan/layouts.hpp"
 #include "plan/no_layout.hpp"
@@ -96,6 +97,32 @@ Result<LayoutSearch> search_layouts(const Job& job, const Cluster& cluster,
   }
   if (search.configurations.empty()) return explain_no_layout(job, cluster, platform);
   return search;
+}
+
+Result<LayoutSearch> search_or_trust_pins(const Job& job, const Cluster& cluster,
+                                          const TrainingConstants& constants, Warnings& warnings) {
+  Result<LayoutSearch> search = search_layouts(job, cluster, constants);
+  const auto* modelled = std::get_if<ModelledStep>(&job.step);
+  if (search || modelled == nullptr || !modelled->pins.state_a_layout()) return search;
+
+  const Training& training = modelled->training;
+  const auto platform = platform_for(cluster, training.precision, modelled->framework, constants);
+  if (!platform) return search;
+  const auto layout =
+      leanest_layout(training, modelled->pins, gpu_counts(job.gpus, cluster), *platform);
+  if (!layout) return search;
+  const MemoryUse memory = memory_use(training, *layout, *platform);
+  if (memory.total() > (1 + constants.memory_doubt) * platform->memory) return search;
+
+  warnings.push_back(fmt::format(
+      "{}: this layout may not fit in memory: it needs an estimated {} a GPU, and {} has {} free; "
+      "that is within the estimate's error, so try a few steps before you queue it",
+      job.place_of("layout"), format(memory.total()), cluster.system.gpu.name,
+      format(platform->memory)));
+  const StepRange range = step_range(training.model, *platform);
+  const Configuration pinned{layout->gpus(), layout, memory,
+                             step_time(training, *layout, *platform)};
+  return LayoutSearch{{pinned}, range.low, range.high, 1};
 }
 
 }  // namespace joulepod

@@ -31,4 +31,9 @@ struct LayoutSearch {
 Result<LayoutSearch> search_layouts(const Job& job, const Cluster& cluster,
                                     const TrainingConstants& constants);
 
+/// The same, but the estimate of memory can be wrong. So where the pins state a layout that misses
+/// by no more than `memory_doubt`, that layout is the result, with a warning.
+Result<LayoutSearch> search_or_trust_pins(const Job& job, const Cluster& cluster,
+                                          const TrainingConstants& constants, Warnings& warnings);
+
 }  // namespace joulepod

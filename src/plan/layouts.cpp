@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "workload/memory.hpp"
+
 namespace joulepod {
 namespace {
 
@@ -157,6 +159,21 @@ void for_each_layout(const Training& training, const LayoutPins& pins, int gpus,
       }
     }
   }
+}
+
+std::optional<Layout> leanest_layout(const Training& training, const LayoutPins& pins,
+                                     const std::vector<int>& counts, const Platform& platform) {
+  std::optional<Layout> leanest;
+  Bytes least;
+  for (const int gpus : counts) {
+    for_each_layout(training, pins, gpus, platform.fabric, [&](const Layout& layout) {
+      const Bytes needed = memory_use(training, layout, platform).total();
+      if (leanest && needed >= least) return;
+      leanest = layout;
+      least = needed;
+    });
+  }
+  return leanest;
 }
 
 std::vector<int> gpu_counts(GpuRange range, const Cluster& cluster) {

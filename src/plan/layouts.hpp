@@ -13,6 +13,10 @@ namespace joulepod {
 void for_each_layout(const Training& training, const LayoutPins& pins, int gpus,
                      const Fabric& fabric, const std::function<void(const Layout&)>& visit);
 
+/// Of those layouts on any of `counts` GPUs, the one that needs the least memory.
+std::optional<Layout> leanest_layout(const Training& training, const LayoutPins& pins,
+                                     const std::vector<int>& counts, const Platform& platform);
+
 /// The counts in the range that a job can be given: whole nodes, or a half or quarter of one.
 std::vector<int> gpu_counts(GpuRange range, const Cluster& cluster);
 

@@ -95,28 +95,21 @@ class Explainer {
 
   [[nodiscard]] std::string cause() const {
     const std::string gpus = job_.gpus.least == job_.gpus.most
-                                 ? fmt::format("{} GPUs", job_.gpus.least)
+                                 ? gpu_count_words(job_.gpus.least)
                                  : fmt::format("{} to {} GPUs", job_.gpus.least,
                                                std::min(job_.gpus.most, cluster_.gpus()));
     if (counts_.empty()) {
       return fmt::format("{} do not fill nodes of {} evenly", gpus, cluster_.system.gpus_per_node);
     }
-    std::optional<Bytes> least;
-    for (const int count : counts_) {
-      for_each_layout(training_, pins_, count, platform_.fabric, [&](const Layout& layout) {
-        const Bytes needed = memory_use(training_, layout, platform_).total();
-        least = std::min(least.value_or(needed), needed);
-      });
-    }
-    if (least) {
+    if (const auto leanest = leanest_layout(training_, pins_, counts_, platform_)) {
       return fmt::format(
           "no layout on {} fits in memory: the smallest needs {} a GPU, and {} has {} free", gpus,
-          format(*least), cluster_.system.gpu.name, format(platform_.memory));
+          format(memory_use(training_, *leanest, platform_).total()), cluster_.system.gpu.name,
+          format(platform_.memory));
     }
     return fmt::format(
         "no layout divides {}: tp × cp × pp × dp must equal the count, dp × micro_batch must "
-        "divide "
-        "global_batch = {}{}{}",
+        "divide global_batch = {}{}{}",
         gpus, training_.global_batch,
         pins_.vp > 1 ? ", pp × vp the layers, and pp the number of micro-batches" : "",
         pins_.ep > 1 ? ", and ep must divide dp × cp" : "");

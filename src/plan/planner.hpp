@@ -5,20 +5,12 @@
 
 #include "plan/choice.hpp"
 #include "plan/layout_search.hpp"
+#include "plan/request.hpp"
 #include "plan/when.hpp"
 
 namespace joulepod {
 
-struct PlanRequest {
-  Job job;
-  Cluster cluster;
-  Site site;
-  Goal goal;
-  /// Set if the user allows only this one.
-  std::optional<Profile> profile;
-  /// The file of the site's measurements, if one is in use.
-  std::optional<std::string> calibration;
-};
+using PlanRequest = RequestFor<Job>;
 
 /// A configuration under a profile: everything but the start.
 struct Option {

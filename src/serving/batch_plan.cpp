@@ -92,7 +92,7 @@ Result<ServingPlan> plan_batch(const ServingRequest& request, const ReplicaSearc
   std::vector<Deployment> deployments;
   std::vector<Contender> contenders;
   for (const ReplicaSetup& setup : search.setups) {
-    if (!request.allows(setup)) continue;
+    if (!request.allows(setup.profile)) continue;
     for (const int replicas : replica_counts(request, search, setup)) {
       deployments.push_back(batch_deployment(request, search, setup, replicas));
       contenders.push_back(deployments.back().contender());
@@ -102,7 +102,7 @@ Result<ServingPlan> plan_batch(const ServingRequest& request, const ReplicaSearc
     return bad_input("{}: these GPUs make no whole number of replicas; give a multiple of {}",
                      request.job.place_of("gpus"),
                      std::ranges::find_if(search.setups, [&](const ReplicaSetup& setup) {
-                       return request.allows(setup);
+                       return request.allows(setup.profile);
                      })->tp());
   }
   const Choice choice = TRY(choose(contenders, request.site, request.goal));

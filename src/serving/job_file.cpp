@@ -118,14 +118,9 @@ Result<Cluster> cluster_of(const HardwareSettings& settings, const InferenceJob&
 Result<ServingRequest> read_serving_request(const TomlTable& file, PlanSettings settings,
                                             const ServingConstants& constants, Instant now,
                                             Warnings& warnings) {
-  ServingRequest request{.job = TRY(read_inference_job(file, settings, constants, warnings))};
-  TRY(default_to_config_calibration(settings));
-  request.calibration = settings.hardware.calibration_path();
-  request.cluster = TRY(cluster_of(settings.hardware, request.job, warnings));
-  request.site = TRY(site_of(settings, request.cluster, now, warnings));
-  request.goal = TRY(read_goal(settings.goal, request.site, now, warnings));
+  InferenceJob job = TRY(read_inference_job(file, settings, constants, warnings));
+  ServingRequest request = TRY(request_at_site(std::move(job), settings, now, warnings));
   if (request.job.demand) TRY(check_service_goal(settings.goal, request.goal, warnings));
-  TRY(update(settings.hardware.profile, parse_profile, request.profile));
   return request;
 }
 

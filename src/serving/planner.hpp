@@ -4,25 +4,13 @@
 #include <vector>
 
 #include "plan/choice.hpp"
+#include "plan/request.hpp"
 #include "plan/when.hpp"
 #include "serving/replica_search.hpp"
 
 namespace joulepod {
 
-struct ServingRequest {
-  InferenceJob job;
-  Cluster cluster;
-  Site site;
-  Goal goal;
-  /// Set if the user allows only this one.
-  std::optional<Profile> profile;
-  /// The file of the site's measurements, if one is in use.
-  std::optional<std::string> calibration;
-
-  [[nodiscard]] bool allows(const ReplicaSetup& setup) const {
-    return profile.value_or(setup.profile) == setup.profile;
-  }
-};
+using ServingRequest = RequestFor<InferenceJob>;
 
 /// A time in which neither the rate of requests nor the number of replicas changes.
 struct ServingStretch {

@@ -49,8 +49,7 @@ Failure explain_no_room(const Replica& largest, const InferenceJob& job, const C
   }
   return bad_input(
       "{}: the model does not fit in memory: with tp {}, each {} of {} needs {} for weights, {} "
-      "for "
-      "the runtime and {} for one request's KV cache; {}",
+      "for the runtime and {} for one request's KV cache; {}",
       job.place_of(job.tp ? "tp" : "precision"), largest.tp(), cluster.system.gpu.name,
       format(cluster.system.gpu.memory), format(memory.weights), format(memory.reserved),
       format(memory.cache_per_request),

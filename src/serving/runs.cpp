@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/limits.hpp"
 #include "formats/human.hpp"
 #include "workload/run_row.hpp"
 
@@ -54,30 +53,18 @@ bool is_inference_table(const Table& table) {
 Result<std::vector<InferenceRun>> read_inference_runs(const Table& table, const Catalog& catalog,
                                                       const ServingConstants& constants,
                                                       Warnings& warnings) {
-  if (table.rows() > limits::runs) {
-    return bad_input("{}: more than the limit of {} runs; split the file", table.file(),
-                     limits::runs);
-  }
-  RowReader in(table);
-  std::vector<InferenceRun> runs;
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    if (table.width(row) == 1) {
-      warnings.push_back(fmt::format("{}: not a run, and left out", table.where(row)));
-      continue;
-    }
-    in.move_to(row);
-    const InferenceRun run = TRY(read_inference_run(
-        in, {.id = std::to_string(row + 1), .place = table.where(row)}, catalog, constants));
-    const Replica replica =
-        TRY(located(run.place, Replica::of(run.inference, run.tp, run.cluster, constants)));
-    if (replica.largest_batch() == 0) {
-      warnings.push_back(fmt::format(
-          "{}: with {} of weights on each GPU, not one request fits; check tp and precision",
-          run.place, format(replica.memory().weights)));
-    }
-    runs.push_back(run);
-  }
-  return runs;
+  return read_each_run<InferenceRun>(
+      table, warnings, [&](RowReader& in, const InferenceRun& blank) -> Result<InferenceRun> {
+        InferenceRun run = TRY(read_inference_run(in, blank, catalog, constants));
+        const Replica replica =
+            TRY(located(run.place, Replica::of(run.inference, run.tp, run.cluster, constants)));
+        if (replica.largest_batch() == 0) {
+          warnings.push_back(fmt::format(
+              "{}: with {} of weights on each GPU, not one request fits; check tp and precision",
+              run.place, format(replica.memory().weights)));
+        }
+        return run;
+      });
 }
 
 Result<InferencePrediction> predict_inference(const InferenceRun& run,

@@ -94,7 +94,7 @@ class ServicePlanner {
 
   [[nodiscard]] Failure too_few_gpus() const {
     const auto rank = [&](const ReplicaSetup& setup) {
-      return std::pair(!request_.allows(setup), gpus_for(setup));
+      return std::pair(!request_.allows(setup.profile), gpus_for(setup));
     };
     const ReplicaSetup& leanest = *std::ranges::min_element(search_.setups, {}, rank);
     const double gpus = gpus_for(leanest);
@@ -111,7 +111,7 @@ class ServicePlanner {
     std::vector<Deployment> deployments;
     std::vector<Contender> contenders;
     for (const ReplicaSetup& setup : search_.setups) {
-      if (!request_.allows(setup) || gpus_for(setup) > gpus_.most) continue;
+      if (!request_.allows(setup.profile) || gpus_for(setup) > gpus_.most) continue;
       deployments.push_back(deployment(setup, Routing::packed));
       contenders.push_back(deployments.back().contender());
     }

@@ -113,20 +113,21 @@ Sheet comparison(const Outcome& baseline, const Outcome& recommended, const Site
   return sheet;
 }
 
-std::vector<std::string> start_notes(const Outcome& baseline, const Outcome& recommended,
+std::vector<std::string> start_notes(const Outcome& at_once, const Outcome& recommended,
                                      Instant latest_start, const Goal& goal, const Site& site) {
   std::vector<std::string> notes;
   const Instant start = recommended.period.begin;
   if (goal.objective != Objective::time) {
+    const double unshifted = score(at_once.footprint, goal.objective);
+    const double saved = unshifted - score(recommended.footprint, goal.objective);
     if (start == goal.earliest) {
       notes.emplace_back(latest_start > start
                              ? "Start now: waiting saves nothing within the window."
                              : "Start now: the deadline leaves no time to wait.");
-    } else if (std::abs(score(baseline.footprint, goal.objective)) * negligible_saving >
-               score(baseline.footprint, goal.objective) -
-                   score(recommended.footprint, goal.objective)) {
+    } else if (saved < negligible_saving * std::abs(unshifted)) {
       notes.emplace_back("Waiting saves next to nothing here, so you may as well start now.");
-    } else if (start == latest_start) {
+    }
+    if (start == latest_start && start != goal.earliest) {
       notes.emplace_back(
           "The best start is the last that the window allows, so the window cut the search "
           "short; a later deadline may save more.");
@@ -137,7 +138,7 @@ std::vector<std::string> start_notes(const Outcome& baseline, const Outcome& rec
                       format(wait_without_deadline)));
     }
   }
-  const Period used{goal.earliest, std::max(baseline.period.end, recommended.period.end)};
+  const Period used{goal.earliest, recommended.period.end};
   const std::vector<std::string> on_data = data_notes(site, used);
   notes.insert(notes.end(), on_data.begin(), on_data.end());
   return notes;

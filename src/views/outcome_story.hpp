@@ -54,7 +54,8 @@ std::string notes_text(const std::vector<std::string>& notes);
 /// Where the outcomes rest on a forecast or a typical profile, for lack of data.
 std::vector<std::string> data_notes(const Site& site, Period used);
 /// What the reader should know about the window, and about data that the outcomes lack.
-std::vector<std::string> start_notes(const Outcome& baseline, const Outcome& recommended,
+/// `at_once` differs from `recommended` only in starting at the earliest time.
+std::vector<std::string> start_notes(const Outcome& at_once, const Outcome& recommended,
                                      Instant latest_start, const Goal& goal, const Site& site);
 
 /// Where the grid, price, weather and cooling figures come from.

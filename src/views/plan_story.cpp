@@ -42,9 +42,9 @@ std::string gpu_count_note(const PlanView& view) {
                                  ? plan.by_gpu_count.back()
                                  : plan.by_gpu_count.front();
   return fmt::format(
-      "Of {} GPU counts that work, {} is best; the best plan on {} GPUs takes {} and comes to {} "
+      "Of {} GPU counts that work, {} is best; the best plan on {} takes {} and comes to {} "
       "({}).",
-      plan.by_gpu_count.size(), chosen, other.option.configuration.gpus,
+      plan.by_gpu_count.size(), chosen, gpu_count_words(other.option.configuration.gpus),
       format(other.period.length()), amount_of(other.footprint, view.traded(), view.request.site),
       change_of(score(plan.recommended.footprint, view.traded()),
                 score(other.footprint, view.traded())));
@@ -108,10 +108,9 @@ std::string local_steps_note(const Job& job, const Configuration& configuration)
     return fmt::format(
         "Local steps: the {} replicas sync once in {} steps. The convergence cost is assumed to be "
         "{} more steps for the same loss ({:.0f} in place of {:.0f}), and the job's time and "
-        "energy "
-        "count it. Megatron has no flag for this: run each replica as a job of its own, with {} "
-        "sequences a step, under a loop that averages their weights, such as torchft's LocalSGD or "
-        "DiLoCo.",
+        "energy count it. Megatron has no flag for this: run each replica as a job of its own, "
+        "with {} sequences a step, under a loop that averages their weights, such as torchft's "
+        "LocalSGD or DiLoCo.",
         layout.dp, layout.sync_interval, format_share(configuration.step.steps_factor - 1),
         steps_to_run(job, configuration.step.steps_factor), job.steps,
         modelled->training.global_batch / layout.dp);
@@ -129,8 +128,8 @@ std::string plan_subtitle(const PlanView& view) {
 
 std::string plan_headline(const PlanView& view) {
   const PlanOutcome& best = view.plan.recommended;
-  return fmt::format("{} on {} GPUs with {}: {}.", start_words(best, view.request.goal, view.now),
-                     best.option.configuration.gpus,
+  return fmt::format("{} on {} with {}: {}.", start_words(best, view.request.goal, view.now),
+                     gpu_count_words(best.option.configuration.gpus),
                      best.option.profile == Profile::standard ? "the default profile"
                                                               : name_of(best.option.profile),
                      saving_words(view.plan.baseline, best, view.request.goal, view.request.site));
@@ -199,7 +198,7 @@ std::vector<std::string> plan_notes(const PlanView& view) {
       max_q_note(view), gpu_count_note(view)};
   std::erase(notes, "");
   for (std::string& note :
-       start_notes(view.plan.baseline, view.plan.recommended, view.plan.latest_start,
+       start_notes(view.plan.with_profile, view.plan.recommended, view.plan.latest_start,
                    view.request.goal, view.request.site)) {
     notes.push_back(std::move(note));
   }

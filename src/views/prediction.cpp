@@ -65,9 +65,9 @@ std::string prediction_text(const JobPrediction& prediction) {
   const Duration step = option.load.step.total();
   std::string text =
       wrapped(fmt::format(
-          "One step takes an estimated {} (80% range: {} to {}) on {} GPUs, and the job {}.",
+          "One step takes an estimated {} (80% range: {} to {}) on {}, and the job {}.",
           format(step), format(prediction.search.low * step), format(prediction.search.high * step),
-          option.configuration.gpus, format(option.load.duration()))) +
+          gpu_count_words(option.configuration.gpus), format(option.load.duration()))) +
       wrapped(fmt::format("{}; on {} with {}", job_words(prediction.job), prediction.cluster.name,
                           throttle_words(option.profile, prediction.cluster.system.gpu.curve)));
   text += calibration_text_line(prediction.calibration);

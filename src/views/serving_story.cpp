@@ -13,10 +13,6 @@ std::string replica_count_words(const Deployment& deployment) {
   return fmt::format("{} replica{}", deployment.replicas, deployment.replicas == 1 ? "" : "s");
 }
 
-std::string gpu_count_words(int gpus) {
-  return fmt::format("{} GPU{}", gpus, gpus == 1 ? "" : "s");
-}
-
 Energy token_energy(const ServingOutcome& outcome) {
   return outcome.footprint.facility / outcome.deployment.output_tokens();
 }
@@ -194,7 +190,7 @@ std::vector<std::string> serving_notes(const ServingView& view) {
   }
   const std::vector<std::string> more =
       view.is_service() ? data_notes(request.site, plan.recommended.period)
-                        : start_notes(plan.baseline, plan.recommended, plan.latest_start,
+                        : start_notes(plan.with_profile, plan.recommended, plan.latest_start,
                                       request.goal, request.site);
   notes.insert(notes.end(), more.begin(), more.end());
   return notes;

@@ -22,6 +22,7 @@ Result<TrainingConstants> read_training_constants(const TomlTable& file) {
   constants.local_steps_cost = assumed.table("local_steps").need("cost", number_in(0, 10));
   constants.runtime_reserve = assumed.table("memory").need("runtime_reserve", parse_bytes);
   constants.fragmentation = assumed.table("memory").need("fragmentation", share_in(0, 1));
+  constants.memory_doubt = assumed.table("memory").need("doubt", share_in(0, 1));
   TRY(assumed.finish());
   file.update("mixture_spread", number_in(1, 10), constants.mixture_spread);
   read_constants(file.table("kernels"), kernel_constants, constants.kernels);

@@ -185,6 +185,8 @@ struct TrainingConstants {
   /// What CUDA and NCCL take before the framework starts, and what its allocator loses.
   Bytes runtime_reserve;
   double fragmentation = 0;
+  /// The share by which a layout that runs may be estimated not to fit.
+  double memory_doubt = 0;
   /// The last one that holds for a job applies.
   std::vector<Correction> corrections;
 };

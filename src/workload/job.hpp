@@ -26,6 +26,8 @@ struct LayoutPins {
   /// Where `sync_interval` is open, the search may try local steps up to this many.
   int most_sync_interval = 1;
 
+  /// Whether they describe a layout that the user runs, and do not merely steer the search.
+  [[nodiscard]] bool state_a_layout() const { return tp && pp && micro_batch; }
   bool operator==(const LayoutPins&) const = default;
 };
 
@@ -50,6 +52,10 @@ struct GpuRange {
   int least = 1;
   int most = 1;
 };
+
+inline std::string gpu_count_words(int gpus) {
+  return fmt::format("{} GPU{}", gpus, gpus == 1 ? "" : "s");
+}
 
 struct Job {
   std::string name;

@@ -25,7 +25,8 @@ Model read_shape(const TomlTable& table, Model model, bool from_scratch) {
   if (model.query_width() == model.hidden) model.head_dim = 0;
   if (model.kv_heads == model.heads) model.kv_heads = 0;
   for (const auto& [key, size] : sizes) {
-    table.update(key, integer_in(1, key == "layers" ? 4096 : largest_dimension), model.*size);
+    table.update(key, integer_in(1, key == "layers" ? limits::model_layers : largest_dimension),
+                 model.*size);
   }
   table.update("gated_mlp", parse_bool, model.gated_mlp);
   table.update("tied_embeddings", parse_bool, model.tied_embeddings);
@@ -49,10 +50,15 @@ Result<std::vector<Model>> model_presets() {
 
 Model read_model(const TomlTable& table, Warnings& warnings) {
   const auto preset = table.get("preset", [](std::string_view name) -> Result<Model> {
-    return find_named(TRY(model_presets()), name, "model");
+    auto found = find_named(TRY(model_presets()), name, "model");
+    if (!found)
+      found.error().message += " (for any other, set config to the path of its config.json)";
+    return found;
   });
   const auto config = table.get("config", [&](std::string_view path) {
-    return read_hugging_face_config(path_beside(table.file(), std::string(path)), warnings);
+    const std::string named = path_beside(table.file(), std::string(path));
+    const std::string inside = named + "/config.json";
+    return read_hugging_face_config(file_exists(inside) ? inside : named, warnings);
   });
   if (preset && config) table.fail("config", "give either preset or config, not both");
   const Model base = preset.value_or(config.value_or(Model{.name = "custom model"}));

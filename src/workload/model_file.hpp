@@ -3,13 +3,14 @@
 #include <string>
 #include <vector>
 
+#include "core/limits.hpp"
 #include "formats/toml.hpp"
 #include "workload/model.hpp"
 
 namespace joulepod {
 
-/// The most that a width, a count of layers, a sequence length or a batch may be.
-inline constexpr int largest_dimension = 1 << 24;
+/// The most that a width, a sequence length or a batch may be.
+inline constexpr int largest_dimension = limits::model_dimension;
 
 Result<std::vector<Model>> model_presets();
 

@@ -9,7 +9,38 @@ namespace {
 /// Assumed where a row gives none; it only sizes the output head.
 constexpr int usual_vocab = 51200;
 
+/// "tp" for "tp_size" or "tensor parallel", and "micro_batch" for "micro_batch_size".
+std::optional<std::string> column_meant(const std::string& header,
+                                        const std::vector<std::string>& names) {
+  const std::vector<std::string> words = words_of(header);
+  if (words.size() < 2) return nearest(header, names);
+  const std::string initials{words[0].front(), words[1].front()};
+  for (const std::string& name : names) {
+    if (name == words[0] || (name == initials && words[1].starts_with("parallel"))) return name;
+  }
+  return nearest(header, names);
+}
+
 }  // namespace
+
+void RowReader::warn_of_misnamed_columns(Warnings& warnings) const {
+  std::vector<std::string> unread = table_.header();
+  std::vector<std::string> absent;
+  for (const auto& [name, column] : columns_) {
+    if (column) {
+      unread[*column].clear();
+    } else {
+      absent.push_back(name);
+    }
+  }
+  std::erase(unread, "");
+  for (const std::string& header : unread) {
+    if (const auto meant = column_meant(header, absent)) {
+      warnings.push_back(fmt::format("{}: the column {} is not read; did you mean {}?",
+                                     table_.where_header(), quote(header), quote(*meant)));
+    }
+  }
+}
 
 Model read_model(RowReader& in) {
   return {.name = in.get("model", parse_text).value_or(""),
@@ -25,18 +56,23 @@ Model read_model(RowReader& in) {
           .gated_mlp = in.get("gated_mlp", parse_bool).value_or(false)};
 }
 
-Cluster read_cluster(RowReader& in, const Catalog& catalog, int gpus) {
-  const auto gpu =
-      in.get("gpu", [&](std::string_view name) { return find_named(catalog.gpus, name, "GPU"); });
-  if (!gpu) in.missing("gpu");
-  Cluster cluster{.system = catalog.systems.front()};
-  if (!gpu) return cluster;
+SystemSpec usual_system(const Catalog& catalog, const GpuSpec& gpu) {
   const auto likeness = [&](const SystemSpec& system) {
-    return std::tuple(system.gpu.name == gpu->name, system.gpu.nvlink_domain == gpu->nvlink_domain,
-                      system.gpu.generation == gpu->generation);
+    return std::tuple(system.gpu.name == gpu.name, system.gpu.nvlink_domain == gpu.nvlink_domain,
+                      system.gpu.generation == gpu.generation);
   };
-  cluster.system = *std::ranges::max_element(catalog.systems, {}, likeness);
-  cluster.system.gpu = *gpu;
+  SystemSpec system = *std::ranges::max_element(catalog.systems, {}, likeness);
+  system.gpu = gpu;
+  return system;
+}
+
+Cluster read_cluster(RowReader& in, const Catalog& catalog, int gpus) {
+  const auto gpu = in.get("gpu", [&](std::string_view name) { return catalog.gpu_named(name); });
+  if (!gpu) {
+    in.missing("gpu");
+    return {.system = catalog.systems.front()};
+  }
+  Cluster cluster{.system = usual_system(catalog, *gpu)};
   cluster.system.gpus_per_node = in.count("gpus_per_node", cluster.system.gpus_per_node, 128);
   // NVLink ends at the node, except in a rack-scale system.
   if (gpu->nvlink_domain <= 8) {

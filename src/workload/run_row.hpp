@@ -54,6 +54,9 @@ class RowReader {
                        .value();
   }
 
+  /// Other columns are allowed, so a misnamed one would take its default without a word.
+  void warn_of_misnamed_columns(Warnings& warnings) const;
+
   Result<void> finish() const { return error_ ? Result<void>(Failure(*error_)) : Result<void>(); }
 
  private:
@@ -76,10 +79,35 @@ class RowReader {
   std::optional<Error> error_;
 };
 
+/// Calls `read_run(in, blank)` for each row but notes. The blank run has its place and a number for
+/// an id.
+template <class Run, class ReadRun>
+Result<std::vector<Run>> read_each_run(const Table& table, Warnings& warnings,
+                                       const ReadRun& read_run) {
+  if (table.rows() > limits::runs)
+    return bad_input("{}: more than the limit of {} runs; split the file", table.file(),
+                     limits::runs);
+  RowReader in(table);
+  std::vector<Run> runs;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    if (table.width(row) == 1) {
+      warnings.push_back(fmt::format("{}: not a run, and left out", table.where(row)));
+      continue;
+    }
+    in.move_to(row);
+    const Run blank{.id = std::to_string(row + 1), .place = table.where(row)};
+    runs.push_back(TRY(read_run(in, blank)));
+  }
+  in.warn_of_misnamed_columns(warnings);
+  return runs;
+}
+
 /// The shape as the row states it, not yet `completed`.
 Model read_model(RowReader& in);
 
-/// The built-in system with the row's GPU, or with the most similar one, sized and wired as stated.
+/// The system that holds this GPU, or else the most similar one with this GPU in it.
+SystemSpec usual_system(const Catalog& catalog, const GpuSpec& gpu);
+/// The usual system of the row's GPU, sized and wired as stated.
 Cluster read_cluster(RowReader& in, const Catalog& catalog, int gpus);
 
 }  // namespace joulepod

@@ -81,31 +81,28 @@ Result<TrainingRun> read_run(RowReader& in, TrainingRun run, const Catalog& cata
 
 }  // namespace
 
+Result<Table> runs_table(const TextFile& file) {
+  Table table = TRY(Table::parse(file));
+  TRY(table.use_header_with("gpu"));
+  return table;
+}
+
+Result<Table> read_runs_table(const std::string& path) {
+  return runs_table(TRY(read_text_file(path, limits::data_file_bytes)));
+}
+
 Result<std::vector<TrainingRun>> read_runs(const std::string& path, const Catalog& catalog,
                                            const TrainingConstants& constants, Warnings& warnings) {
-  Table table = TRY(Table::parse(TRY(read_text_file(path, limits::data_file_bytes))));
-  TRY(table.use_header_with("gpu"));
-  return read_runs(table, catalog, constants, warnings);
+  return read_runs(TRY(read_runs_table(path)), catalog, constants, warnings);
 }
 
 Result<std::vector<TrainingRun>> read_runs(const Table& table, const Catalog& catalog,
                                            const TrainingConstants& constants, Warnings& warnings) {
-  if (table.rows() > limits::runs) {
-    return bad_input("{}: more than the limit of {} runs; split the file", table.file(),
-                     limits::runs);
-  }
-  RowReader in(table);
   std::set<std::string> unknown_frameworks;
-  std::vector<TrainingRun> runs;
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    if (table.width(row) == 1) {
-      warnings.push_back(fmt::format("{}: not a run, and left out", table.where(row)));
-      continue;
-    }
-    in.move_to(row);
-    const TrainingRun blank{.id = std::to_string(row + 1), .place = table.where(row)};
-    runs.push_back(TRY(read_run(in, blank, catalog, constants, unknown_frameworks)));
-  }
+  auto runs =
+      read_each_run<TrainingRun>(table, warnings, [&](RowReader& in, const TrainingRun& blank) {
+        return read_run(in, blank, catalog, constants, unknown_frameworks);
+      });
   for (const std::string& name : unknown_frameworks) {
     warnings.push_back(fmt::format("{}: no constants were fitted for the framework {}; using {}'s",
                                    table.file(), name, default_framework));

@@ -27,6 +27,10 @@ struct TrainingRun {
   std::optional<Bytes> measured_memory;
 };
 
+/// A table of training or inference runs, with its header set.
+Result<Table> runs_table(const TextFile& file);
+Result<Table> read_runs_table(const std::string& path);
+
 Result<std::vector<TrainingRun>> read_runs(const std::string& path, const Catalog& catalog,
                                            const TrainingConstants& constants, Warnings& warnings);
 

@@ -13,12 +13,14 @@ enum class Precision { bf16, fp16, fp8, mxfp8, nvfp4 };
 enum class Sharding { none, zero1, zero2, fsdp };
 enum class Recompute { none, selective, full };
 
-inline constexpr std::array<Named<Precision>, 6> precision_names{{{"bf16", Precision::bf16},
+inline constexpr std::array<Named<Precision>, 8> precision_names{{{"bf16", Precision::bf16},
                                                                   {"fp16", Precision::fp16},
                                                                   {"fp8", Precision::fp8},
                                                                   {"mxfp8", Precision::mxfp8},
                                                                   {"nvfp4", Precision::nvfp4},
-                                                                  {"fp4", Precision::nvfp4}}};
+                                                                  {"fp4", Precision::nvfp4},
+                                                                  {"bfloat16", Precision::bf16},
+                                                                  {"float16", Precision::fp16}}};
 inline constexpr std::array<Named<Sharding>, 5> sharding_names{{{"none", Sharding::none},
                                                                 {"zero1", Sharding::zero1},
                                                                 {"zero2", Sharding::zero2},

@@ -94,8 +94,9 @@ class Pruning : public ::testing::Test {
   std::vector<Model> presets = must(model_presets());
   TrainingConstants constants = must(load_training_constants());
   Warnings warnings;
-  PlanRequest request = must(read_plan_request(in_source("examples/gpt3-175b.toml"), {}, constants,
-                                               at("2027-03-01T00:00Z"), warnings));
+  PlanRequest request =
+      must(read_plan_request(must(TomlTable::read(in_source("examples/gpt3-175b.toml"))), {},
+                             constants, at("2027-03-01T00:00Z"), warnings));
 };
 
 TEST_F(Pruning, KeepsTheOptimumOfGpt3On4096Gpus) {

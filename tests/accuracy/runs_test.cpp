@@ -54,4 +54,14 @@ TEST(PredictRuns, GivesAMixtureOfExpertsAWiderRange) {
             1.1 * width(predicted_row("gpu", "H200")));
 }
 
+TEST(PredictRuns, TakesAGpuAsNvmlNamesItAndWarnsOfAMisnamedColumn) {
+  const TempDir folder;
+  const JsonInput warnings = predicted_runs(folder.write(
+      "runs.csv",
+      "gpu,gpus,layers,hidden,heads,seq_len,global_batch,tensor_parallel,pp_size,note\n"
+      "NVIDIA H100 80GB HBM3,8,24,2048,16,2048,64,2,2,mine\n"))["warnings"];
+  EXPECT_THAT(warnings.get<Words>(),
+              ::testing::ElementsAre(HasSubstr("mean \"tp\""), HasSubstr("mean \"pp\"")));
+}
+
 }  // namespace joulepod::test

@@ -72,6 +72,24 @@ TEST(Sweep, PowerThatWasNotMeasuredIsNull) {
   EXPECT_TRUE(calibrate_sweep(folder, table).json()["curve"][0]["mean_power_w"].is_null());
 }
 
+TEST(Sweep, ASlowAbsoluteThroughputBecomesAShare) {
+  const TempDir folder;
+  const std::string table = "knob,setting,throughput\ncap,400,0.5\ncap,200,0.4\n";
+  EXPECT_NEAR(calibrate_sweep(folder, table).json()["curve"][0]["rel_throughput"], 1, 0.01);
+}
+
+TEST(Sweep, AFailedWriteKeepsTheCalibrationThatWasThere) {
+  const TempDir folder;
+  const std::string file = folder / "site.toml";
+  ASSERT_EQ(calibrate_sweep(folder, gentle_sweep("A100"), {"--output", file}).status, 0);
+  const std::string before = contents_of(file);
+  const Finished done =
+      run({"sh", "-c", "trap '' XFSZ; ulimit -f 1; exec \"$@\"", "sh", in_build("bin/joulepod"),
+           "calibrate", "--sweep", folder / "sweep.csv", "--gpu", "H100", "--output", file});
+  EXPECT_EQ(done.status, 1) << done.err;
+  EXPECT_EQ(contents_of(file), before);
+}
+
 TEST(Sweep, RefusesBadInputByLine) {
   const TempDir folder;
   const auto refusal = [&](const std::string& table, const Words& more = {}) {

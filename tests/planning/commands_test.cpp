@@ -59,6 +59,53 @@ TEST(PlanCommand, BadInputNamesTheCauseAndWhatWorks) {
               IsRefusedWith(HasSubstr("--power")));
 }
 
+TEST(PlanCommand, NamesTheUsualMistakes) {
+  EXPECT_THAT(plan_changed("= 1536", "= 4194304").err, HasSubstr("counts sequences"));
+  EXPECT_THAT(plan_changed("llama3-70b\"", "mistral-7b\""),
+              IsRefusedWith(HasSubstr("config.json")));
+  EXPECT_THAT(plan_changed(contents_of(example_job), ""), IsRefusedWith(HasSubstr("no job")));
+  EXPECT_THAT(joulepod({"plan", example_job, "--calibration", in_source("examples/site.toml")}),
+              IsRefusedWith(HasSubstr("not a calibration")));
+}
+
+/// Llama 3 8B on one node, with `layout` as its [layout] table.
+Finished with_layout(const std::string& command, std::string_view layout, const Words& more = {}) {
+  const TempDir folder;
+  const std::string job = folder.write(
+      "job.toml",
+      fmt::format(
+          "[model]\npreset = \"llama3-8b\"\n[plan]\ncluster = \"dgx-h100:1\"\nsite = \"germany\"\n"
+          "[training]\nsteps = 1200\nseq_len = 5120\nglobal_batch = 512\ngpus = 8\n[layout]\n{}\n",
+          layout));
+  return joulepod(Words{command, job} + more);
+}
+
+TEST(PlanCommand, TrustsAStatedLayoutThatMissesByNoMoreThanTheMemoryModelsError) {
+  const std::string fixed = "tp = 1\ncp = 1\npp = 1\nsharding = \"zero1\"\nrecompute = \"none\"\n";
+  for (const char* command : {"plan", "predict"}) {
+    const Finished tight = with_layout(command, fixed + "micro_batch = 1");
+    EXPECT_EQ(tight.status, 0);
+    EXPECT_THAT(tight.err, HasSubstr("may not fit"));
+  }
+  EXPECT_THAT(with_layout("plan", fixed + "micro_batch = 4"), IsRefusedWith(HasSubstr("memory")));
+  EXPECT_THAT(with_layout("plan", fixed), IsRefusedWith(HasSubstr("memory")));
+}
+
+TEST(PlanCommand, DoesNotCreditTheProfilesSavingToWaiting) {
+  const TempDir folder;
+  const std::string grid =
+      folder.write("grid.csv",
+                   "time,g/"
+                   "kWh\n2024-01-01T00:00Z,301\n2024-01-01T12:00Z,300\n2024-01-02T00:00Z,300\n2024-"
+                   "01-02T12:00Z,300\n2024-01-03T00:00Z,300\n");
+  const JsonInput plan =
+      with_layout("plan", "tp = 2",
+                  {"--grid", grid, "--pue", "1.2", "--earliest", "2024-01-01T00:00Z", "--json"})
+          .json();
+  EXPECT_EQ(plan["recommended"]["profile"], "max-q-training");
+  EXPECT_THAT(plan["notes"].dump(), HasSubstr("Waiting saves next to nothing"));
+}
+
 TEST(PlanCommand, ThePageDrawsInChromiumAndKeepsANameAsText) {
   NEEDS_PROGRAM("chromium");
   const TempDir folder;

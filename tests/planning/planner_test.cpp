@@ -7,8 +7,9 @@ class Planner : public ::testing::Test {
  protected:
   TrainingConstants constants = must(load_training_constants());
   Warnings warnings;
-  PlanRequest request = must(read_plan_request(in_source("examples/llama3-70b.toml"), {}, constants,
-                                               at("2027-03-01T00:00Z"), warnings));
+  PlanRequest request =
+      must(read_plan_request(must(TomlTable::read(in_source("examples/llama3-70b.toml"))), {},
+                             constants, at("2027-03-01T00:00Z"), warnings));
   LayoutSearch search = must(search_layouts(request.job, request.cluster, constants));
 };
 

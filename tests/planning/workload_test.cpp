@@ -1,4 +1,5 @@
 #include "hardware/profile.hpp"
+#include "hardware/profile_book.hpp"
 #include "pod/cluster_file.hpp"
 #include "support/testing.hpp"
 #include "workload/job_load.hpp"
@@ -71,6 +72,37 @@ TEST(HuggingFaceConfig, GivesThePresetsShape) {
                                                     warnings));
   EXPECT_EQ(model.parameters(), preset("mixtral-8x7b").parameters());
   EXPECT_EQ(model.top_k, 2);
+}
+
+TEST(HuggingFaceConfig, ReadsMultiQueryAttentionAndRefusesExpertsThatItCannotRead) {
+  const TempDir folder;
+  Warnings warnings;
+  const auto falcon_7b_with = [&](std::string_view more) {
+    return read_hugging_face_config(folder.write("config.json", fmt::format(R"({{
+      "model_type": "falcon", "hidden_size": 4544, "num_attention_heads": 71, "num_kv_heads": 71,
+      "num_hidden_layers": 32, "vocab_size": 65024, "multi_query": true{}}})",
+                                                                            more)),
+                                    warnings);
+  };
+  EXPECT_NEAR(must(falcon_7b_with("")).parameters(), 6.92e9, 1e7);
+  EXPECT_EQ(must(falcon_7b_with(R"(, "new_decoder_architecture": true)")).kv_heads, 71);
+  EXPECT_THAT(error_of(falcon_7b_with(R"(, "ffn_config": {"moe_num_experts": 16})")),
+              HasSubstr("give the shape"));
+}
+
+TEST(SavedProfiles, AreReadOnceAndOnlyForANameThatIsNotFoundOtherwise) {
+  ProfileBook book;
+  int readings = 0;
+  book.look_for_saved([&] {
+    ++readings;
+    return std::vector<DefinedProfile>{{"llama", "", {{.cap = 340 * units::W}}}};
+  });
+  for (const char* request : {"default", "max-q-training", "max_q,llm_training", "350W"})
+    EXPECT_TRUE(book.canonical(request)) << request;
+  EXPECT_EQ(readings, 0);
+  EXPECT_EQ(must(book.canonical("Llama")), "llama:340W");
+  EXPECT_THAT(error_of(book.canonical("lama")), HasSubstr("\"llama\""));
+  EXPECT_EQ(readings, 1);
 }
 
 class StepModel : public ::testing::Test {
