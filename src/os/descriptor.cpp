@@ -31,9 +31,9 @@ Result<std::string> read_all(int fd, std::size_t most, Duration patience) {
   std::array<char, 16384> block{};
   while (text.size() <= most) {
     pollfd readable{fd, POLLIN, 0};
-    if (::poll(&readable, 1, poll_milliseconds(end - uptime())) == 0) {
-      return failure("no answer within {:g} s", patience / units::s);
-    }
+    const int ready = ::poll(&readable, 1, poll_milliseconds(end - uptime()));
+    if (ready == 0) return failure("no answer within {:g} s", patience / units::s);
+    if (ready < 0 && errno == EINTR) continue;
     const ssize_t count = ::read(fd, block.data(), block.size());
     if (count == 0) return text;
     if (count > 0) text.append(block.data(), count);

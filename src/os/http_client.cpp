@@ -3,6 +3,8 @@
 #include <arpa/inet.h>
 #include <curl/curl.h>
 
+#include <array>
+
 #include "core/limits.hpp"
 #include "os/shared_library.hpp"
 
@@ -40,6 +42,8 @@ std::size_t take_header(char* data, std::size_t /*size*/, std::size_t count, voi
   const std::string_view line(data, count);
   const std::size_t colon = line.find(':');
   auto& headers = static_cast<HttpAnswer*>(target)->headers;
+  // Those before a status line were of another answer, such as a proxy's.
+  if (line.starts_with("HTTP/")) headers.clear();
   if (colon != std::string::npos)
     headers.emplace_back(lower(line.substr(0, colon)), trim(line.substr(colon + 1)));
   return headers.size() > 1000 ? 0 : count;
@@ -48,6 +52,14 @@ std::size_t take_header(char* data, std::size_t /*size*/, std::size_t count, voi
 int is_cancelled(void* flag, curl_off_t /*unused*/, curl_off_t /*unused*/, curl_off_t /*unused*/,
                  curl_off_t /*unused*/) {
   return *static_cast<const std::atomic<bool>*>(flag) ? 1 : 0;
+}
+
+/// Only a certificate's fault is told in detail, since the details of others may quote the URL.
+std::string why_it_failed(const Curl& curl, CURLcode code, std::string_view detail) {
+  if (code == CURLE_WRITE_ERROR) return "the answer is past the limit on size";
+  const bool certificate =
+      code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
+  return certificate && !detail.empty() ? printable(detail) : curl.explain(code);
 }
 
 std::string_view host_of_url(std::string_view url) {
@@ -92,7 +104,11 @@ Result<HttpAnswer> HttpClient::call(const HttpCall& request) {
   if (is_loopback_host(host_of_url(request.url))) curl.set(handle, CURLOPT_PROXY, "");
   if (request.basic_login) curl.set(handle, CURLOPT_USERPWD, request.basic_login->c_str());
   if (request.method) curl.set(handle, CURLOPT_CUSTOMREQUEST, request.method->c_str());
-  if (request.ca_file) curl.set(handle, CURLOPT_CAINFO, request.ca_file->c_str());
+  if (request.ca_file) {
+    curl.set(handle, CURLOPT_CAINFO, request.ca_file->c_str());
+    // Otherwise the system's folder of authorities is trusted as well.
+    curl.set(handle, CURLOPT_CAPATH, nullptr);
+  }
   if (request.body) {
     curl.set(handle, CURLOPT_POSTFIELDS, request.body->data());
     curl.set(handle, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
@@ -102,10 +118,13 @@ Result<HttpAnswer> HttpClient::call(const HttpCall& request) {
     curl.set(handle, CURLOPT_XFERINFOFUNCTION, is_cancelled);
     curl.set(handle, CURLOPT_XFERINFODATA, request.cancelled);
   }
-  if (const CURLcode code = curl.perform(handle); code != CURLE_OK) {
-    return failure(
-        "{}: {}", printable(host_of_url(request.url)),
-        code == CURLE_WRITE_ERROR ? "the answer is past the limit on size" : curl.explain(code));
+  std::array<char, CURL_ERROR_SIZE> detail{};
+  curl.set(handle, CURLOPT_ERRORBUFFER, detail.data());
+  const CURLcode code = curl.perform(handle);
+  curl.set(handle, CURLOPT_ERRORBUFFER, nullptr);
+  if (code != CURLE_OK) {
+    return failure("{}: {}", printable(host_of_url(request.url)),
+                   why_it_failed(curl, code, detail.data()));
   }
   long status = 0;
   curl.get(handle, CURLINFO_RESPONSE_CODE, &status);

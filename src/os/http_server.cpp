@@ -1,5 +1,6 @@
 #include "os/http_server.hpp"
 
+#include <fcntl.h>
 #include <microhttpd.h>
 #include <netdb.h>
 #include <sys/resource.h>
@@ -10,15 +11,13 @@
 #include <optional>
 #include <set>
 
+#include "core/limits.hpp"
 #include "os/descriptor.hpp"
 #include "os/http_client.hpp"
 #include "os/shared_library.hpp"
 
 namespace joulepod {
 namespace {
-
-constexpr unsigned idle_seconds = 30;
-constexpr unsigned connections_for_each_address = 256;
 
 struct Microhttpd {
   SharedLibrary file;
@@ -111,15 +110,18 @@ class MicrohttpdServer final : public HttpServer {
                               std::min<rlim_t>(files.rlim_max, options_.most_connections + 1024));
     ::setrlimit(RLIMIT_NOFILE, &files);
     const bool tls = !options_.key.empty();
+    // The library closes it. A child that inherited it would keep the port after the server ends.
+    const int its_own = ::fcntl(socket.get(), F_DUPFD_CLOEXEC, 0);
     daemon_ = mhd_.start(
         MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (tls ? MHD_USE_TLS : 0), 0,
-        nullptr, nullptr, on_data, this, MHD_OPTION_LISTEN_SOCKET, ::dup(socket.get()),
+        nullptr, nullptr, on_data, this, MHD_OPTION_LISTEN_SOCKET, its_own,
         MHD_OPTION_CONNECTION_LIMIT, options_.most_connections, MHD_OPTION_PER_IP_CONNECTION_LIMIT,
-        is_loopback_host(options_.listen.host) ? 0U : connections_for_each_address,
-        MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds, MHD_OPTION_URI_LOG_CALLBACK, on_begin, this,
-        MHD_OPTION_NOTIFY_COMPLETED, on_end, this, tls ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END,
-        options_.key.c_str(), MHD_OPTION_HTTPS_MEM_CERT, options_.certificate.c_str(),
-        MHD_OPTION_HTTPS_PRIORITIES, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1", MHD_OPTION_END);
+        is_loopback_host(options_.listen.host) ? 0U : limits::connections_for_each_address,
+        MHD_OPTION_CONNECTION_TIMEOUT, limits::idle_connection_seconds, MHD_OPTION_URI_LOG_CALLBACK,
+        on_begin, this, MHD_OPTION_NOTIFY_COMPLETED, on_end, this,
+        tls ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, options_.key.c_str(),
+        MHD_OPTION_HTTPS_MEM_CERT, options_.certificate.c_str(), MHD_OPTION_HTTPS_PRIORITIES,
+        "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1", MHD_OPTION_END);
     if (daemon_ != nullptr) return {};
     return failure("cannot start the HTTP server{}",
                    tls ? "; check that the certificate and the key are a pair, in PEM" : "");

@@ -26,15 +26,35 @@ std::string in_hex(const Bytes& bytes) {
   return text;
 }
 
-MungeContext munge_context(const std::optional<std::string>& socket) {
+/// With no context, a credential would be made that anyone can decode.
+Result<MungeContext> munge_context(const std::optional<std::string>& socket) {
   MungeContext context(munge_ctx_create(), munge_ctx_destroy);
-  if (socket) munge_ctx_set(context.get(), MUNGE_OPT_SOCKET, socket->c_str());
+  if (!context ||
+      (socket && munge_ctx_set(context.get(), MUNGE_OPT_SOCKET, socket->c_str()) != EMUNGE_SUCCESS))
+    return failure("MUNGE: out of memory");
   return context;
+}
+
+std::string_view munge_remedy(munge_err_t code) {
+  switch (code) {
+    case EMUNGE_SOCKET:
+      return "; see that munged runs";
+    case EMUNGE_CRED_EXPIRED:
+    case EMUNGE_CRED_REWOUND:
+      return "; see that this host's clock and the server's agree";
+    case EMUNGE_CRED_INVALID:
+      return "; see that this host and the server have the same munge.key";
+    case EMUNGE_CRED_UNAUTHORIZED:
+      return "; set user in the config's [server] to that uid, which the server runs as";
+    default:
+      return "";
+  }
 }
 
 Failure munge_failure(const MungeContext& context, munge_err_t code) {
   const char* detail = munge_ctx_strerror(context.get());
-  return failure("MUNGE: {}", detail != nullptr ? detail : munge_strerror(code));
+  return failure("MUNGE: {}{}", detail != nullptr ? detail : munge_strerror(code),
+                 munge_remedy(code));
 }
 
 }  // namespace
@@ -80,7 +100,7 @@ std::string masked(const std::string& a, const std::string& b) {
 
 Result<std::string> munge_credential(const std::string& payload, uid_t reader,
                                      const std::optional<std::string>& socket) {
-  const MungeContext context = munge_context(socket);
+  const MungeContext context = TRY(munge_context(socket));
   munge_ctx_set(context.get(), MUNGE_OPT_UID_RESTRICTION, reader);
   char* text = nullptr;
   const munge_err_t code =
@@ -92,7 +112,7 @@ Result<std::string> munge_credential(const std::string& payload, uid_t reader,
 
 Result<MungeMessage> read_munge_credential(const std::string& credential,
                                            const std::optional<std::string>& socket) {
-  const MungeContext context = munge_context(socket);
+  const MungeContext context = TRY(munge_context(socket));
   void* payload = nullptr;
   int size = 0;
   uid_t uid = 0;
@@ -104,8 +124,9 @@ Result<MungeMessage> read_munge_credential(const std::string& credential,
   int cipher = MUNGE_CIPHER_NONE;
   munge_ctx_get(context.get(), MUNGE_OPT_UID_RESTRICTION, &reader);
   munge_ctx_get(context.get(), MUNGE_OPT_CIPHER_TYPE, &cipher);
-  if (reader != ::geteuid() || cipher == MUNGE_CIPHER_NONE)
+  if (reader != ::geteuid())
     return failure("MUNGE: the credential is not for the server's user alone");
+  if (cipher == MUNGE_CIPHER_NONE) return failure("MUNGE: the credential is not encrypted");
   return MungeMessage{uid, size > 0 ? std::string(static_cast<char*>(payload), size) : ""};
 }
 
