@@ -76,10 +76,28 @@ TEST_F(ReplayCommand, ATableSacctAndALedgerOfTheSameJobsAgree) {
             expected);
 }
 
+TEST_F(ReplayCommand, ReadsTimesAsPeopleWriteThem) {
+  const JsonInput expected = replay_text(table).json()["scenarios"];
+  for (const char* text :
+       {"submit,duration,gpus,time_limit\n0:00:00,0-02:00:00,16,UNLIMITED\n00:30:00,1:00:00,8,\n",
+        "submit_s,duration_s,gpus,max_slowdown\n0 s,2h,16,n/a\n1800,60 min,8,n/a\n",
+        "submit,duration,gpus\nmin,h,\n0,2,16\n30,1,8\n",
+        "submit_s;duration_s;gpus\n0;7.200,0;16\n1.800;3.600,0;8\n",
+        "gpu_hours,submit_ms,duration_s,gpus\n32,0,7200,16\n8,1800000,3600,8\n",
+        "submit,duration_s,gpus,deadline\n2024-01-05T10:00Z,7200,16,\n"
+        "2024-01-05T10:30Z,3600,8,2024-01-06T10:30Z\n"}) {
+    EXPECT_EQ(replay_text(text).json()["scenarios"], expected) << text;
+  }
+  EXPECT_THAT(replay_text("submit_s,duration,gpus\n0,90,1\n").err, HasSubstr("read as seconds"));
+}
+
 TEST_F(ReplayCommand, RefusesBadInputWithItsPlace) {
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
            {table + "3,0,-5,1\n", "trace.csv:4"},
            {table + "3,0,5,0.5\n", "whole number"},
+           {table + "3,0,1:30,1\n", "trace.csv:4: \"1:30\" is ambiguous"},
+           {"submit,duration_s,gpus\n\n01/02/2024 10:00,1,1\n", "trace.csv:3"},
+           {"submit,duration_s,gpus,deadline_s\n2024-01-05T10:00Z,1,1,60\n", "on one clock"},
            {table + "3,soon,5,1\n", "trace.csv:4"},
            {"submit_s,duration_s,gpus,work\n0,1,1,trainig\n", "did you mean"},
            {"submit_s,duration_s,gpus\n0,1,0\n", "at least one GPU"},
