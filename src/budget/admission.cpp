@@ -1,7 +1,7 @@
 #include "budget/admission.hpp"
 
 #include "budget/policy.hpp"
-#include "pod/cluster_file.hpp"
+#include "node/accounting.hpp"
 
 namespace joulepod {
 namespace {
@@ -19,19 +19,16 @@ int watts_above_idle(const GpuSpec& gpu, bool is_protected, std::optional<double
 }  // namespace
 
 Result<Cluster> configured_cluster(const Config& config, const Catalog& catalog) {
-  if (!config.accounting.cluster ||
-      find_named(catalog.systems, *config.accounting.cluster, "system")) {
-    return bad_input(
-        "{}: licenses need the cluster's size; add cluster = \"dgx-h100:127\" or the like to "
-        "[accounting]",
-        config.path);
-  }
-  return located(config.path, load_cluster(*config.accounting.cluster, catalog, config.path));
+  if (auto cluster = TRY(cluster_in(config, catalog))) return std::move(*cluster);
+  return bad_input(
+      "{}: licenses need the cluster's size; add cluster = \"dgx-h100:127\" or the like to "
+      "[accounting]",
+      config.path);
 }
 
 Result<JobSubmitSettings> job_submit_settings(const Config& config) {
   JobSubmitSettings settings{.protected_partitions = config.budget.protected_partitions};
-  if (config.starts.enabled) settings.grace = ceil_to(4 * config.starts.interval, units::s);
+  if (config.starts.enabled) settings.grace = start_grace(config);
   if (!config.budget.license) return settings;
   const SystemSpec system =
       TRY(configured_cluster(config, TRY(load_catalog(config.catalogs)))).system;

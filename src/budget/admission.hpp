@@ -11,10 +11,15 @@
 
 namespace joulepod {
 
+/// How far away job_submit.lua sets a start, so that the server sees the job before it is due.
+inline Duration start_grace(const Config& config) {
+  return ceil_to(4 * config.starts.interval, units::s);
+}
+
 /// What job_submit.lua needs to know. Licenses need the config to name the cluster.
 Result<JobSubmitSettings> job_submit_settings(const Config& config);
 
-/// The cluster of the config's [accounting] table.
+/// The cluster of the config's [accounting] table, which must give its size.
 Result<Cluster> configured_cluster(const Config& config, const Catalog& catalog);
 
 /// `limits` are the enforced ones on the whole cluster, as IT power. Slurm adds up all reservations

@@ -11,7 +11,7 @@ namespace {
 constexpr Duration forecast_refresh = 6 * units::h;
 
 Duration within_reason(Duration expected) {
-  return std::clamp(expected, units::s, longest_deferral);
+  return std::clamp(expected, units::s, limits::deferral);
 }
 
 std::pair<std::int64_t, std::int64_t> hours_of(Instant start, Duration expected) {
@@ -41,7 +41,7 @@ Instant StartBook::cleanest(const StepSeries& outlook, Period starts, Duration e
   const auto score_of = [&](Instant t) {
     return outlook.integral({t, t + within_reason(expected)});
   };
-  const Instant latest = std::min(starts.end, starts.begin + longest_deferral);
+  const Instant latest = std::min(starts.end, starts.begin + limits::deferral);
   Instant best = starts.begin;
   const double worth_waiting = score_of(best) * (1 - negligible_saving);
   double to_beat = worth_waiting;
@@ -63,7 +63,7 @@ void CleanStarts::refresh(Instant now) {
   made_ = cut;
   outlook_.reset();
   if (const Result<Signal> known = known_until(grid_, cut))
-    outlook_ = known->over({cut, cut + forecast_refresh + 2 * longest_deferral});
+    outlook_ = known->over({cut, cut + forecast_refresh + 2 * limits::deferral});
 }
 
 Instant CleanStarts::choose(Instant now, Duration wait, Duration expected, int gpus) {

@@ -4,16 +4,15 @@
 #include <optional>
 #include <unordered_map>
 
+#include "core/limits.hpp"
 #include "site/signal.hpp"
 
 namespace joulepod {
 
-inline constexpr Duration longest_deferral = 7 * units::day;
-
 /// How much of its slack a job may spend on waiting for a cleaner grid. It keeps the queue's
 /// present wait, and a quarter of the slack for a wait that nobody foresaw.
 inline Duration usable_slack(Duration slack, Duration queue_wait) {
-  return std::min(0.75 * slack - queue_wait, longest_deferral);
+  return std::min(0.75 * slack - queue_wait, limits::deferral);
 }
 
 /// The hours that deferred jobs have taken, so that they do not all take the cleanest.

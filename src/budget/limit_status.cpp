@@ -6,7 +6,8 @@ namespace joulepod {
 
 void judge_limit(const SharedOut& outcome, bool overdue, LimitStatus& status,
                  std::vector<Alarm>& alarms) {
-  const std::size_t scope = std::ranges::find(outcome.names, status.name) - outcome.names.begin();
+  const std::size_t scope =
+      std::ranges::lower_bound(outcome.names, status.name) - outcome.names.begin();
   const ScopeShare& share = outcome.shares.scopes.at(scope);
   double slowdown = 0;
   int broken = 0;
@@ -28,13 +29,14 @@ void judge_limit(const SharedOut& outcome, bool overdue, LimitStatus& status,
                                                    : LimitState::exceeded;
   const std::string name = (status.limit.shadow ? "The shadow limit " : "The limit ") + status.name;
   if (!reachable) {
-    alarms.push_back({AlarmKind::unreachable, status.limit.shadow ? "warning" : "error",
+    alarms.push_back({AlarmKind::unreachable,
+                      status.limit.shadow ? AlarmLevel::warning : AlarmLevel::error,
                       fmt::format("{} allows {} of IT power, but caps reach only {}; raise it, or "
                                   "let licenses hold jobs back",
                                   name, format(status.it_limit), format(share.floor)),
                       status.name});
   } else if (broken > 0 && !status.limit.shadow) {
-    alarms.push_back({AlarmKind::promise_broken, "warning",
+    alarms.push_back({AlarmKind::promise_broken, AlarmLevel::warning,
                       name + " slows protected jobs, or jobs past their slowdown bound",
                       status.name});
   }

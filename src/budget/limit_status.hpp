@@ -5,7 +5,7 @@
 
 namespace joulepod {
 
-/// One run of the policy. `names` are those of the scopes' limits.
+/// One run of the policy. `names` are those of the scopes' limits, in order.
 struct SharedOut {
   std::vector<Scope> scopes;
   std::vector<std::string> names;

@@ -31,7 +31,7 @@ const GpuModel& NodeReader::model_for(const GpuStatus& gpu) {
 
 const SpeedLadder& NodeReader::ladder_for(const GpuStatus& gpu) {
   const GpuModel& model = model_for(gpu);
-  const Work work = contains(gpu.profile, "inference") ? Work::memory_bound : Work::compute_bound;
+  const Work work = work_under(gpu.profile);
   const Throttle held{gpu.demand,
                       gpu.wanted.clock ? std::optional(gpu.wanted.clock->high) : std::nullopt};
   PowerCurve curve = model.curve;

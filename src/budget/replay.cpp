@@ -3,13 +3,11 @@
 #include <numeric>
 
 #include "budget/running_jobs.hpp"
+#include "core/limits.hpp"
 #include "formats/human.hpp"
 
 namespace joulepod {
 namespace {
-
-/// Keeps the site's hourly conditions within memory.
-constexpr Duration longest_replay = 50 * 365 * units::day;
 
 /// The mean power between two changes at the site gives the same energy as every event would.
 Footprint footprint_of(const StepSeries& it_watts, const Site& site) {
@@ -79,7 +77,7 @@ Result<Replay> replay(const Trace& trace, const Cluster& cluster, const Site& si
     ScenarioResult result{
         scenario, run_queue(trace, cluster, scenario, site.grid ? &site.grid->g_per_kwh : nullptr)};
     const StepSeries& watts = result.schedule.it_watts;
-    if (watts.period().length() > longest_replay) {
+    if (watts.period().length() > limits::replay_length) {
       return bad_input("{} would take over 50 years on {}; check its units, or add nodes",
                        trace.name, cluster.name);
     }

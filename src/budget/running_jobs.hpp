@@ -35,7 +35,6 @@ class RunningJobs {
   /// Up to `next_finish` at most. Returns the indexes of the jobs that end at `t`.
   std::vector<std::size_t> advance_to(Instant t);
 
-  [[nodiscard]] int idle_gpus() const { return limit_.idle_gpus; }
   /// What the busy GPUs have drawn so far.
   [[nodiscard]] Energy busy_energy() const { return busy_energy_; }
 

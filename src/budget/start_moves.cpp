@@ -51,9 +51,24 @@ std::vector<StartMove> plan_starts(std::span<const QueuedJob> queue,
         outlook ? book.cleanest(*outlook, {first, last}, *job->time_limit, job->gpus, job->eligible)
                 : first;
     book.take(start, *job->time_limit, job->gpus);
-    moves.push_back({{job->id, job->gpus, start, finish_by}, start != *job->eligible});
+    moves.push_back({{job->id, job->gpus, start, finish_by}, *job->eligible});
   }
   return moves;
+}
+
+LeftStarts leave_others_starts(std::span<QueuedJob> queue, const LeftStarts& left,
+                               Instant latest_first_start) {
+  LeftStarts kept;
+  for (QueuedJob& job : queue) {
+    if (!job.terms) continue;
+    const auto known = left.find(job.id);
+    const bool is_new = known == left.end();
+    const Instant expected = is_new ? job.terms->earliest : known->second;
+    if (job.eligible == expected || (is_new && job.eligible <= latest_first_start)) continue;
+    job.terms.reset();
+    kept[job.id] = expected;
+  }
+  return kept;
 }
 
 }  // namespace joulepod

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "budget/clean_start.hpp"
 #include "budget/status.hpp"
 #include "core/step_series.hpp"
@@ -9,8 +11,8 @@ namespace joulepod {
 
 struct StartMove {
   DeferredJob job;
-  /// False if Slurm has that start already.
-  bool moved = false;
+  /// The start that Slurm has for it now.
+  Instant had;
 };
 
 /// A start for each job that opted in and whose begin time has not come. `outlook` is the grid's
@@ -18,5 +20,14 @@ struct StartMove {
 std::vector<StartMove> plan_starts(std::span<const QueuedJob> queue,
                                    const std::optional<StepSeries>& outlook, StartBook book,
                                    Instant now);
+
+/// By job id, the start that the server left each job with.
+using LeftStarts = std::map<std::string, Instant>;
+
+/// Whoever else has set a job's start has the last word: such jobs lose their terms in `queue`.
+/// Returns what tells them apart next time. job_submit.lua sets no start after
+/// `latest_first_start`, but for one that the job asked for.
+LeftStarts leave_others_starts(std::span<QueuedJob> queue, const LeftStarts& left,
+                               Instant latest_first_start);
 
 }  // namespace joulepod

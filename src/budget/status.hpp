@@ -111,10 +111,16 @@ inline constexpr std::array<Named<AlarmKind>, 7> alarm_kind_names{
      {"slurm", AlarmKind::slurm}}};
 constexpr const auto& names_of(AlarmKind /*value*/) { return alarm_kind_names; }
 
+/// An error is where a limit may be passed. Errors sort first.
+enum class AlarmLevel { error, warning };
+
+inline constexpr std::array<Named<AlarmLevel>, 2> alarm_level_names{
+    {{"error", AlarmLevel::error}, {"warning", AlarmLevel::warning}}};
+constexpr const auto& names_of(AlarmLevel /*value*/) { return alarm_level_names; }
+
 struct Alarm {
   AlarmKind kind = AlarmKind::unreachable;
-  /// "error" where a limit may be passed, and "warning" otherwise.
-  std::string severity;
+  AlarmLevel severity = AlarmLevel::warning;
   std::string message;
   /// The limit's name and a host list, where it has them.
   std::string limit;

@@ -52,8 +52,10 @@ Result<BudgetStatus> status_from(Result<Json> answer) {
   return parse_record<BudgetStatus>("the server's answer", compact(TRY(std::move(answer))));
 }
 
-Output budget_output(const BudgetStatus& status, const Context& context, bool failed = false) {
-  return {context.json ? to_text(to_record(status)) : budget_text(status), failed ? 1 : 0};
+Output budget_output(const BudgetStatus& status, const Context& context,
+                     const std::string& headline = "", bool failed = false) {
+  return {context.json ? to_text(to_record(status)) : headline + budget_text(status),
+          failed ? 1 : 0};
 }
 
 Result<Output> show_budget(const BudgetArguments& arguments, Context& context) {
@@ -65,8 +67,7 @@ Result<Output> set_limit(const BudgetArguments& arguments, Context& context) {
   const PowerLimit limit = TRY(limit_in(arguments, context));
   const std::string name =
       arguments.name ? arguments.name->text : usual_limit_name(limit, context.now);
-  Duration patience = 5 * units::s;
-  TRY(update(arguments.wait, parse_duration, patience));
+  const Duration patience = TRY(patience_in(arguments.wait));
   ServerClient client = TRY(budget_client(arguments));
   BudgetStatus status = TRY(status_from(client.ask("PUT", limit_route(name), to_record(limit))));
   const auto is = [&](LimitState state) {
@@ -78,14 +79,16 @@ Result<Output> set_limit(const BudgetArguments& arguments, Context& context) {
     pause_for(0.1 * units::s);
     status = TRY(status_from(client.ask("GET", budget_route)));
   }
-  return budget_output(status, context, is(LimitState::lowering) || is(LimitState::exceeded));
+  return budget_output(
+      status, context, limit_headline(status, name),
+      is(LimitState::exceeded) || (is(LimitState::lowering) && patience > Duration{}));
 }
 
 Result<Output> remove_limit(const BudgetArguments& arguments, Context& context) {
-  return budget_output(
-      TRY(status_from(
-          TRY(budget_client(arguments)).ask("DELETE", limit_route(arguments.name->text)))),
-      context);
+  const std::string& name = arguments.name->text;
+  const BudgetStatus status =
+      TRY(status_from(TRY(budget_client(arguments)).ask("DELETE", limit_route(name))));
+  return budget_output(status, context, limit_headline(status, name));
 }
 
 }  // namespace

@@ -30,9 +30,8 @@ Result<Output> remote_status(const Config& config, const RemoteProfileArguments&
 }
 
 Result<Output> remote_change(const Config& config, const RemoteProfileArguments& arguments,
-                             Json change, const Context& context) {
-  Duration patience = 5 * units::s;
-  TRY(update(arguments.wait, parse_duration, patience));
+                             Json change, Context& context) {
+  const Duration patience = TRY(patience_in(arguments.wait));
   if (arguments.nodes) change["nodes"] = arguments.nodes->text;
   if (arguments.group) change["group"] = arguments.group->text;
   ServerClient client = TRY(ServerClient::connect(config, arguments.client));
@@ -47,6 +46,9 @@ Result<Output> remote_change(const Config& config, const RemoteProfileArguments&
     pause_for(0.2 * units::s);
     progress = TRY(client.ask("GET", "/api/v1/changes/" + progress.at("id").dump()));
   }
+  if (any_is("pending"))
+    context.warnings.emplace_back(
+        "not every node has confirmed it yet; see joulepod profile status");
   return Output{context.json ? to_text(progress) : change_progress_text(progress),
                 any_is("failed") ? 1 : 0};
 }

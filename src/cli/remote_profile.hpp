@@ -17,6 +17,6 @@ Result<Output> remote_status(const Config& config, const RemoteProfileArguments&
                              const Context& context);
 /// `change` has the profile, and whether to lock and to only try.
 Result<Output> remote_change(const Config& config, const RemoteProfileArguments& arguments,
-                             Json change, const Context& context);
+                             Json change, Context& context);
 
 }  // namespace joulepod

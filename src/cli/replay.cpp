@@ -1,4 +1,3 @@
-#include "budget/clean_start.hpp"
 #include "cli/command.hpp"
 #include "core/limits.hpp"
 #include "pod/cluster_file.hpp"
@@ -31,7 +30,7 @@ Result<Output> run(const ReplayArguments& arguments, Context& context) {
   Warnings& warnings = context.warnings;
   Scenario asked{.max_q = arguments.max_q, .clean_starts = arguments.clean_starts};
   TRY(update(arguments.budget, parse_power, asked.budget));
-  TRY(update(arguments.slack, duration_in(units::s, longest_deferral), asked.slack));
+  TRY(update(arguments.slack, duration_in(units::s, limits::deferral), asked.slack));
   std::optional<Instant> start;
   const auto time = [&](std::string_view text) { return parse_time(text, context.now, warnings); };
   TRY(update(arguments.start, time, start));

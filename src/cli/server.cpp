@@ -26,9 +26,11 @@ struct ServerArguments {
 
   [[nodiscard]] Result<std::unique_ptr<Store>> existing_store() const {
     const std::string state = TRY(config()).server.state_dir;
-    if (file_exists(state + '/' + Store::file_name)) return Store::open(state);
-    return bad_input("no server's state can be read in {}; check --state-dir, or use sudo",
-                     printable(state));
+    if (file_exists(store_file_in(state))) return Store::open(state);
+    return bad_input(
+        "no server's state can be read in {}; check --state-dir, or run this as the "
+        "server's user",
+        printable(state));
   }
 };
 

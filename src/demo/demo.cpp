@@ -9,7 +9,6 @@
 #include "node/requests.hpp"
 #include "os/folder.hpp"
 #include "os/signals.hpp"
-#include "server/fabric_folder.hpp"
 #include "server/server.hpp"
 
 namespace joulepod {
@@ -64,14 +63,15 @@ class Demo {
     server_ = TRY(Server::start(TRY(ClusterService::open(config, /*simulated=*/true))));
     ClusterService& service = server_->service();
     TRY(make_groups(service));
-    TRY(play_history(service));
-    TRY(dump_fabric(service));
+    const SystemSpec system = TRY(find_named(service.catalog.systems, "dgx-h100", "system"));
+    TRY(play_history(service, system));
+    TRY(dump_fabric(system));
 
     config.server.url = server_->url();
     for (int i = 0; i < demo_nodes; ++i) {
       if (i == silent_node) continue;
       config.server.token = TRY(service.store->create_token(nodes_[i].name(), Role::agent, "demo"));
-      nodes_[i].connect(config.server, [] {});
+      nodes_[i].connect(config.server);
     }
     step();
     const auto reporting = [&] {
@@ -132,20 +132,18 @@ class Demo {
     return {};
   }
 
-  Result<void> dump_fabric(const ClusterService& service) const {
-    const SystemSpec system = TRY(find_named(service.catalog.systems, "dgx-h100", "system"));
+  Result<void> dump_fabric(const SystemSpec& system) const {
     std::vector<std::string> hosts;
     hosts.reserve(nodes_.size());
     for (const SimulatedNode& node : nodes_) hosts.push_back(node.name());
-    TRY(make_private_folder(fabric_folder(folder_)));
-    return write_text_file(fabric_folder(folder_) + "/simulated.txt",
+    TRY(make_private_folder(fabric_folder_in(folder_)));
+    return write_text_file(fabric_folder_in(folder_) + "/simulated.txt",
                            TRY(simulated_fabric_dump(system, hosts)));
   }
 
-  Result<void> play_history(ClusterService& service) {
+  Result<void> play_history(ClusterService& service, const SystemSpec& system) {
     const Instant end = floor_to(wall_clock(), units::min);
     const Instant begin = floor_to(end - demo_history, units::h);
-    const SystemSpec system = TRY(find_named(service.catalog.systems, "dgx-h100", "system"));
     for (int i = 0; i < demo_nodes; ++i) {
       Config config = service.config;
       config.node_name = fmt::format("dgx{:03}", i + 1);

@@ -34,7 +34,7 @@ void JobStream::start_job(Instant now, bool training, std::vector<std::size_t> n
     nodes_[index].update(now, {}, [&](NodeView& view) {
       return admit_slurm_job(view, hook).map([&] { view.state.jobs.back().stay.name = name; });
     });
-    nodes_[index].set_work(0, 8, training ? Work::compute_bound : Work::memory_bound, duty);
+    nodes_[index].set_work(training ? Work::compute_bound : Work::memory_bound, duty);
     busy_[index] = true;
   }
   const Duration length =
@@ -68,7 +68,7 @@ void JobStream::step(Instant now, double pace) {
         finish_job(view.state, *view.state.live_job(job.id), Ending::reported);
         return Result<void>{};
       });
-      nodes_[index].set_work(0, 8, {}, 1);
+      nodes_[index].set_work({}, 1);
       busy_[index] = false;
     }
     return true;

@@ -14,7 +14,7 @@ SimulatedNode::SimulatedNode(Config config, const SystemSpec& system, const Cata
                                        [this] { return time_ - booted_; }));
   }
   model_ = joulepod::model_of(catalog, model, gpus_.gpus.front()->abilities());
-  set_work(0, 0, {}, 1);
+  set_work({}, 1);
 }
 
 Result<void> SimulatedNode::save(const NodeState& state) {
@@ -41,26 +41,24 @@ NodeReport SimulatedNode::update(Instant time, const Pass& pass, const Node::Edi
   return Node(config_, *this, *this).update(pass, edit).value();
 }
 
-void SimulatedNode::set_work(int first_gpu, int gpus, std::optional<Work> work, double duty) {
+void SimulatedNode::set_work(std::optional<Work> work, double duty) {
   it_power_ = {};
-  for (int i = 0; i < std::ssize(boards_); ++i) {
-    SimulatedBoard& board = boards_[i];
+  for (SimulatedBoard& board : boards_) {
     board.advance(time_ - booted_);
-    if (i >= first_gpu && i < first_gpu + gpus)
-      std::tie(board.work, board.duty) = std::pair{work, duty};
+    board.work = work;
+    board.duty = duty;
     it_power_ += board.point().power + model_.host_power.value();
   }
 }
 
-void SimulatedNode::connect(const ServerConfig& server, std::function<void()> wake) {
+void SimulatedNode::connect(const ServerConfig& server) {
   const auto usage_after = [this](std::int64_t row, int /*most*/) -> Result<UsagePage> {
     const std::lock_guard guard(usage_mutex_);
     for (; dropped_ < row && !usage_.empty(); ++dropped_) usage_.pop_front();
     return usage_.empty() ? UsagePage{1, {}, row} : UsagePage{1, {usage_.front()}, dropped_ + 1};
   };
   link_ = std::make_unique<ServerLink>(
-      server, name(),
-      ServerLink::Callbacks{usage_after, std::move(wake), [](const std::string&) {}});
+      server, name(), ServerLink::Callbacks{usage_after, [] {}, [](const std::string&) {}});
 }
 
 void SimulatedNode::tend(Instant time, bool meter) {

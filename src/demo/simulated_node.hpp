@@ -17,13 +17,13 @@ class SimulatedNode final : Hardware, Storage {
   /// One pass at `time`, which must not go back. Everything but the link belongs to one thread.
   NodeReport update(Instant time, const Pass& pass, const Node::Edit& edit = {});
   /// Sets what the boards do from the time of the last pass on.
-  void set_work(int first_gpu, int gpus, std::optional<Work> work, double duty);
+  void set_work(std::optional<Work> work, double duty);
   [[nodiscard]] Power it_power() const { return it_power_; }
 
   /// Hands over the usage so far, and forgets it.
   std::vector<UsageBatch> take_usage();
   /// From here on it reports to the server, as an agent does.
-  void connect(const ServerConfig& server, std::function<void()> wake);
+  void connect(const ServerConfig& server);
   /// What an agent does at each tick: takes any new policy, and shows its state.
   void tend(Instant time, bool meter);
   [[nodiscard]] bool has_news() { return link_ && link_->new_policy(); }

@@ -9,11 +9,6 @@ constexpr Duration history_interval = 30 * units::s;
 /// With no news, a decision only follows the clock and the readings.
 constexpr Duration quiet_interval = units::s;
 
-/// A limit that is changed starts a new history.
-std::string history_key(const LimitStatus& status) {
-  return status.name + ' ' + compact(to_record(status.limit));
-}
-
 bool is_judged(const LimitStatus& status) {
   return status.state != LimitState::scheduled && status.state != LimitState::ended;
 }
@@ -33,15 +28,19 @@ Power it_power_allowed(const PowerLimit& limit, const Factors& factors, Instant 
   return limit.power / pue;
 }
 
-Scope BudgetKeeper::scope_of(const LimitStatus& status) const {
-  const PowerLimit& limit = status.limit;
-  Scope scope{fmt::format("the limit {} of {}", status.name, format(limit.power)), status.it_limit,
-              limit.group ? Power{} : config_.other_power};
-  for (std::size_t i = 0; i < accounts_.nodes().size(); ++i) {
-    if (!limit.group || std::ranges::count(accounts_.seen(i).place->groups, *limit.group) > 0)
-      scope.nodes.push_back(i);
+void BudgetKeeper::adopt(const PowerLimits& limits) {
+  limits_ = limits;
+  wordings_.clear();
+  for (const auto& [name, limit] : limits) {
+    wordings_[name] = {fmt::format("the limit {} of {}", name, format(limit.power)),
+                       name + ' ' + compact(to_record(limit))};
   }
-  return scope;
+}
+
+Scope BudgetKeeper::scope_of(const LimitStatus& status) const {
+  const std::optional<std::string>& group = status.limit.group;
+  return {wordings_.at(status.name).reason, status.it_limit, group ? Power{} : config_.other_power,
+          accounts_.members(group)};
 }
 
 void BudgetKeeper::measure(const Scope& scope, LimitStatus& status) const {
@@ -63,7 +62,7 @@ void BudgetKeeper::enforce(SharedOut& enforced, BudgetStatus& status) {
   if (const auto sent = send(true); !sent) {
     static_cast<void>(send(false));
     status.alarms.push_back(
-        {AlarmKind::store, "warning", "No cap is raised, since " + sent.error().message});
+        {AlarmKind::store, AlarmLevel::warning, "No cap is raised, since " + sent.error().message});
   }
   status.jobs = capped_jobs(enforced);
   std::set<std::size_t> covered;
@@ -71,11 +70,20 @@ void BudgetKeeper::enforce(SharedOut& enforced, BudgetStatus& status) {
   std::ranges::move(accounts_.alarms_of(covered), std::back_inserter(status.alarms));
 }
 
+void BudgetKeeper::add_shadow_jobs(SharedOut& with_shadows, BudgetStatus& status) const {
+  with_shadows.shares = share_out(accounts_.nodes(), with_shadows.scopes);
+  for (CappedJob& job : capped_jobs(with_shadows)) {
+    job.shadow = limits_.at(job.limit).shadow;
+    if (job.shadow) status.jobs.push_back(std::move(job));
+  }
+}
+
 void BudgetKeeper::decide(const PowerLimits& limits, const Factors& factors) {
-  const bool due = limits != limits_ || uptime() - decided_at_ >= quiet_interval;
+  const bool changed = limits != limits_;
+  const bool due = changed || uptime() - decided_at_ >= quiet_interval;
   if (!due && limits.empty()) return;
   if (!accounts_.refresh() && !due) return;
-  limits_ = limits;
+  if (changed) adopt(limits);
   decided_at_ = uptime();
   const Instant now = wall_clock();
   BudgetStatus status;
@@ -94,13 +102,8 @@ void BudgetKeeper::decide(const PowerLimits& limits, const Factors& factors) {
     }
   }
   enforce(enforced, status);
-  if (with_shadows.names != enforced.names) {
-    with_shadows.shares = share_out(accounts_.nodes(), with_shadows.scopes);
-    for (CappedJob& job : capped_jobs(with_shadows)) {
-      job.shadow = limits.at(job.limit).shadow;
-      if (job.shadow) status.jobs.push_back(std::move(job));
-    }
-  }
+  if (with_shadows.names != enforced.names) add_shadow_jobs(with_shadows, status);
+
   for (std::size_t i = 0; i < scopes.size(); ++i) {
     LimitStatus& each = status.limits[i];
     measure(scopes[i], each);
@@ -126,13 +129,13 @@ void BudgetKeeper::keep_history(BudgetStatus& status) {
     std::map<std::string, LimitHistory> samples;
     for (const LimitStatus& each : status.limits) {
       if (is_judged(each))
-        samples[history_key(each)] = {1, each.capped_gpus > 0 ? 1 : 0, each.slowdown.value(),
-                                      each.drawn};
+        samples[wordings_.at(each.name).history_key] = {1, each.capped_gpus > 0 ? 1 : 0,
+                                                        each.slowdown.value(), each.drawn};
     }
     if (auto sums = store_.add_limit_samples(samples, wall_clock())) history_ = std::move(*sums);
   }
   for (LimitStatus& each : status.limits) {
-    const auto found = history_.find(history_key(each));
+    const auto found = history_.find(wordings_.at(each.name).history_key);
     if (found == history_.end()) continue;
     const auto samples = static_cast<double>(found->second.samples);
     each.day_capping_share = static_cast<double>(found->second.capping_samples) / samples;
@@ -144,7 +147,7 @@ void BudgetKeeper::keep_history(BudgetStatus& status) {
 void BudgetKeeper::audit_new_alarms(const std::vector<Alarm>& alarms) {
   std::set<std::pair<AlarmKind, std::string>> sounding;
   for (const Alarm& alarm : alarms) {
-    if (alarm.severity != "error") continue;
+    if (alarm.severity != AlarmLevel::error) continue;
     const std::pair key{alarm.kind, alarm.limit + alarm.nodes};
     if (audited_.contains(key) ||
         store_.audit({"the budget", "alarm", key.second, nullptr, alarm.message}))

@@ -26,7 +26,17 @@ class BudgetKeeper {
   [[nodiscard]] BudgetStatus status() const;
 
  private:
+  /// What is worked out once for a limit.
+  struct Wording {
+    /// For receipts.
+    std::string reason;
+    /// A limit that is changed starts a new history.
+    std::string history_key;
+  };
+
+  void adopt(const PowerLimits& limits);
   [[nodiscard]] Scope scope_of(const LimitStatus& status) const;
+  void add_shadow_jobs(SharedOut& with_shadows, BudgetStatus& status) const;
   void measure(const Scope& scope, LimitStatus& status) const;
   void enforce(SharedOut& enforced, BudgetStatus& status);
   void keep_history(BudgetStatus& status);
@@ -37,6 +47,7 @@ class BudgetKeeper {
   NodeAccounts accounts_;
   /// Those of the last decision.
   PowerLimits limits_;
+  std::map<std::string, Wording> wordings_;
   /// As uptimes.
   Duration decided_at_;
   Duration sampled_at_;

@@ -38,13 +38,11 @@ Answer put_limit(const Call& call) {
 }
 
 Answer delete_limit(const Call& call) {
-  if (!call.service.settings().limits.contains(call.name))
-    return error_response(
-        404, fmt::format("there is no limit {}; see joulepod budget", quote(call.name)));
   TRY(call.service.change([&](ClusterSettings& settings) -> Result<AuditEntry> {
     const auto old = settings.limits.extract(call.name);
-    return AuditEntry{call.caller.who(), "remove limit", call.name,
-                      old ? to_record(old.mapped()) : Json(), nullptr};
+    if (!old) return not_found("there is no limit {}; see joulepod budget", quote(call.name));
+    return AuditEntry{call.caller.who(), "remove limit", call.name, to_record(old.mapped()),
+                      nullptr};
   }));
   call.service.hold_limits();
   return get_budget(call);

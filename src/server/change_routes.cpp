@@ -24,7 +24,7 @@ void fields(auto& field, Like<ChangeRequest> auto& request) {
 
 /// By "group NAME" or by a host list. This is what the audit log holds, and so what undo reads.
 using Assignments = std::map<std::string, std::optional<Assignment>>;
-constexpr std::string_view group_prefix = "group ";
+constexpr std::string_view group_prefix = origins::group_prefix;
 
 Result<std::vector<std::string>> nodes_of_target(const ClusterSettings& settings,
                                                  const std::string& target) {
@@ -79,11 +79,11 @@ Answer progress_of(const ClusterService& service, std::optional<std::int64_t> id
       {{"id", or_null(id)}, {"target", target}, {"preview", std::move(preview)}, {"nodes", list}});
 }
 
-Result<std::optional<AuditEntry>> change_named(const Call& call) {
+Result<AuditEntry> change_named(const Call& call) {
   const std::int64_t id = integer_in(1, INT32_MAX)(call.name).value_or(0);
   const std::vector<AuditEntry> entries = TRY(call.service.store->audit_before(id + 1, 1));
   if (entries.empty() || entries[0].id != id || !entries[0].action.ends_with(" profile"))
-    return std::nullopt;
+    return not_found("there is no change {}", quote(call.name));
   return entries[0];
 }
 
@@ -127,24 +127,22 @@ Answer post_change(const Call& call) {
 }
 
 Answer get_change(const Call& call) {
-  const auto change = TRY(change_named(call));
-  if (!change) return error_response(404, "there is no change " + quote(call.name));
-  return progress_of(call.service, change->id, change->target);
+  const AuditEntry change = TRY(change_named(call));
+  return progress_of(call.service, change.id, change.target);
 }
 
 Answer post_undo(const Call& call) {
-  const auto change = TRY(change_named(call));
-  if (!change) return error_response(404, "there is no change " + quote(call.name));
-  const auto id = call.service.change([&](ClusterSettings& settings) -> Result<AuditEntry> {
-    if (to_record(TRY(assignments_of(settings, change->target))) != change->after) {
+  const AuditEntry change = TRY(change_named(call));
+  const auto undo = [&](ClusterSettings& settings) -> Result<AuditEntry> {
+    if (to_record(TRY(assignments_of(settings, change.target))) != change.after) {
       return bad_input("{} has been changed again since; undo the later change first",
-                       change->target);
+                       change.target);
     }
-    return assign(settings, change->target,
-                  TRY(parse_record<Assignments>("the audit log", compact(change->before))),
+    return assign(settings, change.target,
+                  TRY(parse_record<Assignments>("the audit log", compact(change.before))),
                   {call.caller.who(), "undo profile"});
-  });
-  return progress_of(call.service, TRY(Result<std::int64_t>(id)), change->target);
+  };
+  return progress_of(call.service, TRY(call.service.change(undo)), change.target);
 }
 
 }  // namespace joulepod

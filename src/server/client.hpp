@@ -30,8 +30,16 @@ class ServerClient {
   [[nodiscard]] const std::string& url() const { return config_.url.value(); }
 
  private:
+  [[nodiscard]] Result<std::string> authorization(const std::string& binding) const;
+  [[nodiscard]] Failure unreachable(const Error& why) const;
+
   ServerConfig config_;
+  /// False if the URL is only this machine's usual one.
+  bool named_ = false;
   HttpClient http_;
 };
+
+/// How long `--wait` says to wait for a change to take hold. It may be zero.
+Result<Duration> patience_in(const OptionalSetting& wait);
 
 }  // namespace joulepod

@@ -1,7 +1,6 @@
 #include "server/cluster_service.hpp"
 
 #include "node/accounting.hpp"
-#include "os/folder.hpp"
 
 namespace joulepod {
 
@@ -22,15 +21,14 @@ ClusterService::ClusterService(Config settings, bool is_simulated, Descriptor on
       simulated(is_simulated),
       catalog(std::move(hardware)),
       store(std::move(records)),
-      intake(std::move(ledger)),
+      intake(std::move(ledger), *store),
       only_server_(std::move(only_server)) {}
 
 Result<std::unique_ptr<ClusterService>> ClusterService::open(Config config, bool simulated) {
   const std::string folder = config.server.state_dir;
   auto store = TRY(Store::open(folder));
-  Descriptor lock =
-      TRY(TRY(Folder::open(folder, Folder::Missing::fail)).lock("server.lock", units::s));
-  Ledger ledger = TRY(Ledger::open(folder + "/ledger.sqlite", Ledger::Access::write, 5 * units::s));
+  Descriptor lock = TRY(lock_state_folder(folder));
+  Ledger ledger = TRY(Ledger::open(ledger_file_in(folder), Ledger::Access::write, 5 * units::s));
   std::vector<std::string> known;
   TRY(ledger.read([&]() -> Result<void> {
     Rows rows =
@@ -47,6 +45,7 @@ Result<std::unique_ptr<ClusterService>> ClusterService::open(Config config, bool
   service->fleet.adopt(service->settings_);
   for (const std::string& node : known) service->fleet.expect(node);
   TRY(service->refresh_factors(service->site_problems_));
+  TRY(service->steering_.load());
   TRY(service->budget_.load());
   service->hold_limits();
   return service;
@@ -94,19 +93,16 @@ Result<void> ClusterService::refresh_factors(Warnings& warnings) {
   return {};
 }
 
-Result<void> ClusterService::follow_partitions() {
-  for (const auto& each : settings().groups) {
-    if (!each.second.follows_slurm) continue;
-    const std::string nodes = TRY(located("group " + each.first, nodes_of_partition(each.first)));
-    if (nodes == each.second.nodes) continue;
-    TRY(change([&](ClusterSettings& next) -> Result<AuditEntry> {
-      const auto group = next.groups.find(each.first);
-      if (group == next.groups.end() || !group->second.follows_slurm)
-        return failure("group {} changed meanwhile", each.first);
-      return AuditEntry{"Slurm", "follow partition", each.first,
-                        std::exchange(group->second.nodes, nodes), nodes};
-    }));
-  }
+Result<void> ClusterService::follow_partition(const std::string& name, const NodeGroup& group) {
+  const std::string nodes = TRY(located("group " + name, nodes_of_partition(name)));
+  if (nodes == group.nodes) return {};
+  TRY(change([&](ClusterSettings& next) -> Result<AuditEntry> {
+    const auto found = next.groups.find(name);
+    if (found == next.groups.end() || !found->second.follows_slurm)
+      return failure("group {} changed meanwhile", name);
+    return AuditEntry{"Slurm", "follow partition", name, std::exchange(found->second.nodes, nodes),
+                      nodes};
+  }));
   return {};
 }
 
@@ -150,7 +146,9 @@ void ClusterService::keep_house() {
   };
   if (const auto power = power_of(fleet.nodes()).it)
     note(store->add_power({{wall_clock(), *power}}), found);
-  note(follow_partitions(), found);
+  for (const auto& [name, group] : settings().groups) {
+    if (group.follows_slurm) note(follow_partition(name, group), found);
+  }
   note(drop_old_limits(), found);
   std::optional<Warnings> site;
   if (uptime() - factors_at_.value() > 10 * units::min) {

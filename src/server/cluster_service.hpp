@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ledger/factors.hpp"
+#include "server/agent_gate.hpp"
 #include "server/fleet.hpp"
 #include "server/gate.hpp"
 #include "server/slurm_steering.hpp"
@@ -33,9 +34,7 @@ class ClusterService {
   void steer_slurm() { steering_.steer(power_limits(), recent_factors()->factors()); }
   [[nodiscard]] BudgetStatus budget_status() const;
 
-  [[nodiscard]] std::string ledger_file() const {
-    return config.server.state_dir + "/ledger.sqlite";
-  }
+  [[nodiscard]] std::string ledger_file() const { return ledger_file_in(config.server.state_dir); }
 
   const Config config;
   /// The whole cluster is a demonstration.
@@ -49,12 +48,12 @@ class ClusterService {
 
  private:
   Result<void> refresh_factors(Warnings& warnings);
-  Result<void> follow_partitions();
+  Result<void> follow_partition(const std::string& name, const NodeGroup& group);
   Result<void> drop_old_limits();
   [[nodiscard]] PowerLimits power_limits() const;
 
   BudgetKeeper budget_{catalog, config.budget, fleet, *store};
-  SlurmSteering steering_{config, catalog, fleet};
+  SlurmSteering steering_{config, catalog, fleet, *store};
   std::mutex deciding_;
   Descriptor only_server_;
   std::mutex changing_;

@@ -39,12 +39,13 @@ std::map<std::string, NodePlace> places_of(const ClusterSettings& settings) {
       if (group.kind == GroupKind::rack && !place.rack) place.rack = name;
       std::optional<ProfileRequest>& winner = place.policy.group;
       if (group.assignment && (!winner || (group.assignment->locked && !winner->locked))) {
-        winner = {group.assignment->profile, "group " + name, group.assignment->locked};
+        winner = {group.assignment->profile, origins::group_prefix + name,
+                  group.assignment->locked};
       }
     }
   }
   for (const auto& [node, assignment] : settings.nodes)
-    places[node].policy.node = {assignment.profile, "the server", assignment.locked};
+    places[node].policy.node = {assignment.profile, origins::server, assignment.locked};
   return places;
 }
 

@@ -6,7 +6,6 @@
 #include "fabric/drawing.hpp"
 #include "fabric/fabric_tools.hpp"
 #include "pod/cluster_file.hpp"
-#include "server/fabric_folder.hpp"
 #include "server/routes.hpp"
 #include "views/check_views.hpp"
 
@@ -58,7 +57,7 @@ Instant last_written(const std::vector<std::string>& paths) {
 }  // namespace
 
 Answer get_fabric(const Call& call) {
-  const std::string folder = fabric_folder(call.service.config.server.state_dir);
+  const std::string folder = fabric_folder_in(call.service.config.server.state_dir);
   const std::vector<std::string> paths = TRY(files_to_check(folder));
   if (paths.empty()) return json_response({{"folder", folder}, {"check", nullptr}});
   Warnings warnings;

@@ -22,14 +22,20 @@ std::pair<Health, std::string> judge_report(const NodeReport& report, const Node
     if (gpu.profile == wanted->profile) continue;
     ++others;
     // Only `profile restore` on the node puts the baseline before the server's profile.
-    if (gpu.origin == "the baseline" && !gpu.reasons.empty())
-      return {Health::failed, gpu.reasons.back()};
+    if (gpu.has_no_request() && !gpu.reasons.empty()) return {Health::failed, gpu.reasons.back()};
     origin = gpu.profile + " from " + gpu.origin;
   }
   return {Health::applied, others == 0 ? "" : fmt::format("{} GPUs have {}", others, origin)};
 }
 
 }  // namespace
+
+Json health_counts(const std::map<Health, int>& counts) {
+  Json json = Json::object();
+  for (const auto& [name, health] : health_names)
+    json[std::string(name)] = counts.contains(health) ? counts.at(health) : 0;
+  return json;
+}
 
 std::optional<Power> SeenNode::gpu_power() const {
   if (!reporting() || report->gpus.empty()) return std::nullopt;

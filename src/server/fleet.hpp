@@ -15,6 +15,9 @@ inline constexpr std::array<Named<Health>, 5> health_names{{{"applied", Health::
                                                             {"silent", Health::silent}}};
 constexpr const auto& names_of(Health /*value*/) { return health_names; }
 
+/// A key for every state, also for those that no node is in.
+Json health_counts(const std::map<Health, int>& counts);
+
 /// One node as the server sees it at one moment.
 struct SeenNode {
   std::string name;

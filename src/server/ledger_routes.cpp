@@ -1,3 +1,4 @@
+#include "core/limits.hpp"
 #include "node/accounting.hpp"
 #include "server/routes.hpp"
 #include "views/ledger_views.hpp"
@@ -5,7 +6,9 @@
 namespace joulepod {
 namespace {
 
-constexpr int most_jobs_in_an_answer = 100'000;
+/// The HTTP library drops an answer whose headers outgrow the connection's 32 KiB.
+constexpr std::size_t most_warning_headers = 20;
+constexpr std::size_t warning_header_bytes = 500;
 
 QuerySettings query_in(const Call& call) {
   QuerySettings settings;
@@ -33,6 +36,22 @@ Result<std::function<std::string(const std::string&)>> grouping_for(const Call& 
   };
 }
 
+HttpResponse download(std::string body, Format format, const std::string& name,
+                      const Warnings& warnings) {
+  const bool csv = format == Format::csv || format == Format::audit;
+  const bool html = format == Format::html;
+  const char* type = csv ? "csv" : html ? "html" : "plain";
+  HttpResponse response{200, std::move(body), fmt::format("text/{}; charset=utf-8", type)};
+  response.headers.emplace_back(
+      "Content-Disposition",
+      fmt::format("attachment; filename=\"{}.{}\"", name, csv || html ? type : "txt"));
+  for (std::size_t i = 0; i < std::min(warnings.size(), most_warning_headers); ++i) {
+    response.headers.emplace_back("X-Joulepod-Warning",
+                                  printable(warnings[i]).substr(0, warning_header_bytes));
+  }
+  return response;
+}
+
 Answer ask_ledger(const Call& call, decltype(answer_jobs)& answer, const std::string& file_name) {
   const Instant now = floor_to(wall_clock(), units::s);
   Warnings warnings;
@@ -42,7 +61,7 @@ Answer ask_ledger(const Call& call, decltype(answer_jobs)& answer, const std::st
   TRY(update(call.parameter("format"), one_of(format_names), question.format));
   TRY(update(call.parameter("training_type"), parse_text, question.training_type));
   if (question.settings.limit)
-    TRY(question.settings.limit->read(integer_in(1, most_jobs_in_an_answer)));
+    TRY(question.settings.limit->read(integer_in(1, limits::jobs_in_an_answer)));
   if (call.caller.role == Role::user) {
     const OptionalSetting& asked = question.settings.user;
     if (asked && asked->text != call.caller.name)
@@ -51,24 +70,9 @@ Answer ask_ledger(const Call& call, decltype(answer_jobs)& answer, const std::st
   }
 
   Ledger ledger = TRY(Ledger::open(call.service.ledger_file(), Ledger::Access::read));
-  auto text = answer(ledger, question, warnings);
-  if (!text && text.error().message.starts_with("the ledger has no job"))
-    return error_response(404, text.error().message);
-  HttpResponse response{200, TRY(std::move(text))};
-  const Format format = question.format;
-  if (format == Format::json) return response;
-  const bool csv = format == Format::csv || format == Format::audit;
-  response.content_type = fmt::format("text/{}; charset=utf-8", csv                      ? "csv"
-                                                                : format == Format::html ? "html"
-                                                                                         : "plain");
-  response.headers = {
-      {"Content-Disposition", fmt::format("attachment; filename=\"{}.{}\"", file_name,
-                                          csv                      ? "csv"
-                                          : format == Format::html ? "html"
-                                                                   : "txt")}};
-  for (const std::string& warning : warnings)
-    response.headers.emplace_back("X-Joulepod-Warning", printable(warning.substr(0, 500)));
-  return response;
+  std::string body = TRY(answer(ledger, question, warnings));
+  if (question.format == Format::json) return HttpResponse{200, std::move(body)};
+  return download(std::move(body), question.format, file_name, warnings);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "server/node_accounts.hpp"
 
+#include <numeric>
+
 #include "formats/human.hpp"
 #include "slurm/host_list.hpp"
 
@@ -14,7 +16,6 @@ Result<void> NodeAccounts::load() {
 }
 
 void NodeAccounts::follow_fleet(const std::vector<SeenNode>& fleet) {
-  if (std::ranges::equal(fleet, nodes_, {}, &SeenNode::name, &BudgetNode::name)) return;
   std::map<std::string, std::pair<BudgetNode, Watch>> known;
   for (std::size_t i = 0; i < nodes_.size(); ++i) known[nodes_[i].name] = {nodes_[i], watches_[i]};
   nodes_.clear();
@@ -31,9 +32,23 @@ void NodeAccounts::follow_fleet(const std::vector<SeenNode>& fleet) {
   for (const auto& [name, gone] : known) static_cast<void>(store_.forget_cap_account(name));
 }
 
+void NodeAccounts::index_groups() {
+  members_.clear();
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    for (const std::string& group : seen(i).place->groups) members_[group].push_back(i);
+  }
+}
+
+std::vector<std::size_t> NodeAccounts::members(const std::optional<std::string>& group) const {
+  if (group) return members_.contains(*group) ? members_.at(*group) : std::vector<std::size_t>{};
+  std::vector<std::size_t> all(nodes_.size());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
 bool NodeAccounts::take_in(SeenNode seen, BudgetNode& node, Watch& watch) {
   CapAccount& account = node.account;
-  bool news = seen.place != watch.seen.place;
+  bool news = false;
   if (seen.report != watch.seen.report) {
     NodeCaps caps = reader_.read(*seen.report);
     const CapAccount before = account;
@@ -63,10 +78,15 @@ bool NodeAccounts::has_unknown_gpus(std::size_t node) const {
 
 bool NodeAccounts::refresh() {
   std::vector<SeenNode> fleet = fleet_.nodes();
-  follow_fleet(fleet);
-  bool news = false;
+  const bool regrouped =
+      !std::ranges::equal(fleet, watches_, [](const SeenNode& now, const Watch& before) {
+        return now.name == before.seen.name && now.place == before.seen.place;
+      });
+  if (regrouped) follow_fleet(fleet);
+  bool news = regrouped;
   for (std::size_t i = 0; i < nodes_.size(); ++i)
     news |= take_in(std::move(fleet[i]), nodes_[i], watches_[i]);
+  if (regrouped) index_groups();
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     if (has_unknown_gpus(i)) nodes_[i].account.host = largest_node_;
   }
@@ -129,8 +149,9 @@ std::vector<Alarm> NodeAccounts::alarms_of(const std::set<std::size_t>& nodes) c
   std::vector<Alarm> alarms;
   alarms.reserve(found.size());
   for (const auto& [what, names] : found)
-    alarms.push_back({what.first, what.first == AlarmKind::unconfirmed ? "error" : "warning",
-                      what.second, "", compress_hosts(names)});
+    alarms.push_back(
+        {what.first, what.first == AlarmKind::unconfirmed ? AlarmLevel::error : AlarmLevel::warning,
+         what.second, "", compress_hosts(names)});
   return alarms;
 }
 

@@ -28,6 +28,8 @@ class NodeAccounts {
   [[nodiscard]] const SeenNode& seen(std::size_t node) const { return watches_[node].seen; }
   [[nodiscard]] bool overdue(std::size_t node) const { return watches_[node].overdue; }
 
+  /// The nodes of a group, or all of them.
+  [[nodiscard]] std::vector<std::size_t> members(const std::optional<std::string>& group) const;
   /// Of nodes under an enforced limit.
   [[nodiscard]] std::vector<Alarm> alarms_of(const std::set<std::size_t>& nodes) const;
 
@@ -42,6 +44,7 @@ class NodeAccounts {
   };
 
   void follow_fleet(const std::vector<SeenNode>& fleet);
+  void index_groups();
   [[nodiscard]] bool has_unknown_gpus(std::size_t node) const;
   bool take_in(SeenNode seen, BudgetNode& node, Watch& watch);
 
@@ -53,6 +56,7 @@ class NodeAccounts {
   std::map<std::string, CapAccount> absent_;
   std::vector<BudgetNode> nodes_;
   std::vector<Watch> watches_;
+  std::map<std::string, std::vector<std::size_t>> members_;
   /// The most that any node can draw. One whose GPUs are unknown counts as that.
   Power largest_node_;
 };

@@ -21,13 +21,13 @@ void add_budget_metrics(const BudgetStatus& budget, Metrics& metrics) {
                 each.capped_gpus, labels);
   }
   for (const auto& named : alarm_kind_names) {
-    for (const char* severity : {"error", "warning"}) {
+    for (const auto& level : alarm_level_names) {
       const auto is_it = [&](const Alarm& alarm) {
-        return alarm.kind == named.value && alarm.severity == severity;
+        return alarm.kind == named.value && alarm.severity == level.value;
       };
       metrics.add("budget_alarms", "Alarms of the power budget.",
                   std::ranges::count_if(budget.alarms, is_it),
-                  {{"kind", named.name}, {"severity", severity}});
+                  {{"kind", named.name}, {"severity", level.name}});
     }
   }
   metrics.add("deferred_jobs", "Jobs that wait for a cleaner grid.", budget.deferred.size());

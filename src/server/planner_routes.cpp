@@ -1,4 +1,5 @@
-#include "calibrate/site_model.hpp"
+#include "calibrate/site_plan.hpp"
+#include "core/limits.hpp"
 #include "gpu/gpu_model.hpp"
 #include "node/accounting.hpp"
 #include "plan/job_file.hpp"
@@ -13,25 +14,19 @@
 namespace joulepod {
 namespace {
 
-constexpr Duration longest_planning_window = 90 * units::day;
-
 /// The config's, or else as many of the usual system for their GPUs as there are nodes.
 Result<Cluster> cluster_served(const ClusterService& service) {
-  if (const auto& spec = service.config.accounting.cluster) {
-    const bool bare = find_named(service.catalog.systems, *spec, "").has_value();
-    return load_cluster(
-        bare ? fmt::format("{}:{}", *spec, std::max<std::size_t>(1, service.fleet.nodes().size()))
-             : *spec,
-        service.catalog, service.config.path);
-  }
   const std::vector<SeenNode> nodes = service.fleet.nodes();
+  const int count = std::max(1, static_cast<int>(nodes.size()));
+  if (auto named = TRY(cluster_in(service.config, service.catalog, count)))
+    return std::move(*named);
   for (const SeenNode& node : nodes) {
     const GpuSpec* gpu =
         node.gpus() > 0 ? catalogued_gpu(service.catalog, node.report->gpus.front().identity.name)
                         : nullptr;
     for (const SystemSpec& system : service.catalog.systems) {
       if (gpu != nullptr && system.gpu.name == gpu->name)
-        return load_cluster(fmt::format("{}:{}", system.name, nodes.size()), service.catalog);
+        return load_cluster(fmt::format("{}:{}", system.name, count), service.catalog);
     }
   }
   return bad_input(
@@ -42,8 +37,8 @@ Result<Job> job_in_form(const std::function<Setting(const char*)>& field, const 
   const std::vector<Model> presets = TRY(model_presets());
   Training training{TRY(field("model").read(
       [&](std::string_view name) { return find_named(presets, name, "model"); }))};
-  training.seq_len = TRY(field("seq_len").read(integer_in(1, largest_dimension)));
-  training.global_batch = TRY(field("global_batch").read(integer_in(1, largest_dimension)));
+  training.seq_len = TRY(field("seq_len").read(integer_in(1, limits::model_dimension)));
+  training.global_batch = TRY(field("global_batch").read(integer_in(1, limits::model_dimension)));
   training.precision = TRY(field("precision").read(parse_precision));
   const double tokens_per_step = 1.0 * training.seq_len * training.global_batch;
   const double steps = std::ceil(TRY(field("tokens").read(parse_count)) / tokens_per_step);
@@ -84,8 +79,9 @@ Answer post_plan(const Call& call) {
   const Instant now = floor_to(wall_clock(), units::s);
   const GoalSettings goal{.deadline = if_given("deadline"), .objective = if_given("objective")};
   const LiveWindow window = planning_window(goal, now);
-  if (window.period.length() > longest_planning_window)
-    return bad_input("deadline: it is past the limit of 90 days");
+  if (window.period.length() > limits::server_planning_window)
+    return bad_input("deadline: it is past the limit of {:g} days",
+                     limits::server_planning_window / units::day);
 
   Warnings warnings;
   PlanRequest request{.cluster = TRY(cluster_served(call.service))};
@@ -93,14 +89,11 @@ Answer post_plan(const Call& call) {
   request.site = TRY(configured_site(call.service.config, {}, window, warnings));
   request.goal = TRY(read_goal(goal, request.site, now, warnings));
   request.calibration = call.service.config.calibration;
-  const TrainingConstants constants = TRY(site_constants(
-      request.calibration, TRY(load_training_constants()), request.job, request.cluster, warnings));
-  const Duration before = thread_cpu_time();
-  const LayoutSearch search = TRY(search_layouts(request.job, request.cluster, constants));
-  const Duration searching = thread_cpu_time() - before;
-  const Plan plan = TRY(make_plan(request, search));
-  return HttpResponse{200,
-                      plan_json({request, plan, now, search.layouts_costed, searching}, warnings)};
+  const PlannedJob planned =
+      TRY(plan_job(std::move(request), TRY(load_training_constants()), warnings));
+  return HttpResponse{200, plan_json({planned.request, planned.plan, now, planned.layouts_costed,
+                                      planned.search_cpu_time},
+                                     warnings)};
 }
 
 }  // namespace joulepod

@@ -23,9 +23,7 @@ struct Effect {
 
 /// The work is taken to be what the present profile is for, or failing that the next.
 Effect effect_of(const GpuStatus& gpu, const std::string& next, const ClusterService& service) {
-  const Work work = contains(gpu.profile == "default" ? next : gpu.profile, "inference")
-                        ? Work::memory_bound
-                        : Work::compute_bound;
+  const Work work = work_under(gpu.profile == "default" ? next : gpu.profile);
   const OperatingPoint before = point_under(gpu.profile, work, gpu, service);
   const OperatingPoint after = point_under(next, work, gpu, service);
   return {after.power / before.power, before.speed / after.speed - 1};
@@ -54,9 +52,8 @@ Json preview_of(const ClusterService& service, const std::vector<std::string>& n
     const ProfileRequest wanted = places[name].strongest().value_or(ProfileRequest{"default"});
     for (const GpuStatus& gpu : node->report->gpus) {
       Effect effect;
-      const bool from_server = gpu.origin == "the baseline" || gpu.origin == "the server" ||
-                               gpu.origin.starts_with("group ");
-      if (!gpu.jobs.empty() && gpu.profile != wanted.profile && (from_server || wanted.locked)) {
+      if (!gpu.jobs.empty() && gpu.profile != wanted.profile &&
+          (gpu.follows_server() || wanted.locked)) {
         const std::string kind = join(
             std::vector{gpu.identity.name, gpu.profile, wanted.profile, describe(gpu.baseline)},
             "\n");

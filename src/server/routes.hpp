@@ -35,10 +35,6 @@ struct Call {
     }
     return located("the body", from_record<T>(given));
   }
-  template <class T>
-  [[nodiscard]] Result<T> body() const {
-    return parse_record<T>("the body", request.body);
-  }
 };
 
 using Answer = Result<HttpResponse>;
@@ -76,10 +72,14 @@ Answer delete_session(const Call& call);
 Answer get_audit(const Call& call);
 Answer get_nonce(const Call& call);
 Answer post_agent_session(const Call& call);
-// fleet_routes.cpp
+// overview_routes.cpp
 Answer get_overview(const Call& call);
+
+// node_routes.cpp
 Answer get_nodes(const Call& call);
 Answer get_node(const Call& call);
+
+// group_routes.cpp
 Answer get_groups(const Call& call);
 Answer put_group(const Call& call);
 Answer delete_group(const Call& call);

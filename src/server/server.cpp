@@ -33,12 +33,16 @@ HttpResponse guarded(HttpResponse response) {
   return response;
 }
 
+unsigned status_for(Error::Kind kind) {
+  if (kind == Error::Kind::bad_input) return 400;
+  return kind == Error::Kind::not_found ? 404 : 500;
+}
+
 HttpResponse answer_safely(const Route& route, const Call& call) {
   try {
     Answer answer = route.answer(call);
     if (answer) return std::move(*answer);
-    return error_response(answer.error().kind == Error::Kind::bad_input ? 400 : 500,
-                          answer.error().message);
+    return error_response(status_for(answer.error().kind), answer.error().message);
   } catch (const std::exception& error) {
     return error_response(500, error.what());
   }
@@ -53,9 +57,9 @@ HttpResponse too_busy() { return error_response(503, "the server is busy; try ag
 
 Server::Server(std::unique_ptr<ClusterService> service)
     : service_(std::move(service)),
-      by_address_(limits::requests_a_second_by_address, 20 * limits::requests_a_second_by_address),
-      by_caller_(limits::requests_a_second_by_caller, 4 * limits::requests_a_second_by_caller),
-      slow_workers_(2, 64),
+      by_address_(limits::requests_a_second_by_address, limits::request_burst_by_address),
+      by_caller_(limits::requests_a_second_by_caller, limits::request_burst_by_caller),
+      slow_workers_(limits::slow_requests_at_once, limits::slow_requests_waiting),
       workers_(4, limits::connections) {}
 
 Result<std::unique_ptr<Server>> Server::start(std::unique_ptr<ClusterService> service) {
@@ -135,7 +139,7 @@ void Server::admit(const Route& route, const std::string& name, const HttpReques
     respond(answer_safely(route, {*service_, request, caller, name}));
   };
   if (!route.slow) return task();
-  if (!slow_workers_.submit(task)) respond(too_busy());
+  if (!slow_workers_.submit(task, caller.name)) respond(too_busy());
 }
 
 void Server::sync(const HttpRequest& request, const HttpServer::Respond& respond) {
@@ -151,13 +155,6 @@ void Server::sync(const HttpRequest& request, const HttpServer::Respond& respond
       (message->usage && message->usage->batch.node != speaker->node)) {
     return respond(error_response(403, "an agent speaks only for its own node"));
   }
-  // Usage that is refused must not cost the node its policy.
-  if (const auto checked = message->usage ? check_usage(message->usage->batch) : Result<void>{};
-      !checked) {
-    message->report.failures.push_back(checked.error().message);
-    message->usage.reset();
-  }
-
   ClusterService& service = *service_;
   const auto reply = [&service, speaker = *speaker, respond](const NodePolicy& policy) {
     HttpResponse response =

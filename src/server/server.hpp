@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/rate_limit.hpp"
 #include "server/routes.hpp"
 
 namespace joulepod {

@@ -87,7 +87,8 @@ Answer get_nonce(const Call& call) {
 }
 
 Answer post_agent_session(const Call& call) {
-  const auto session = call.service.agent_gate.open_session(TRY(call.body<AgentHello>()));
+  const auto hello = TRY(parse_record<AgentHello>("the body", call.request.body));
+  const auto session = call.service.agent_gate.open_session(hello);
   return session ? json_response({{"session", *session}})
                  : error_response(401, session.error().message);
 }

@@ -1,8 +1,6 @@
 #include "server/slurm_steering.hpp"
 
 #include "budget/admission.hpp"
-#include "budget/clean_start.hpp"
-#include "budget/start_moves.hpp"
 #include "node/accounting.hpp"
 #include "site/forecast.hpp"
 
@@ -11,8 +9,22 @@ namespace {
 
 /// 10 minutes at the usual interval.
 constexpr double intervals_in_an_outlook = 20;
+/// For the controller's clock, and a job_submit.lua that was set up with another interval.
+constexpr Duration grace_tolerance = 10 * units::min;
 
 }  // namespace
+
+SlurmSteering::SlurmSteering(const Config& config, const Catalog& catalog, const Fleet& fleet,
+                             Store& store)
+    : config_(config),
+      fleet_(fleet),
+      store_(store),
+      cluster_(configured_cluster(config, catalog)) {}
+
+Result<void> SlurmSteering::load() {
+  left_with_ = stored_ = TRY(store_.deferred_starts());
+  return {};
+}
 
 Result<void> SlurmSteering::follow_limits(const PowerLimits& limits, const Factors& factors,
                                           Instant now) const {
@@ -22,10 +34,10 @@ Result<void> SlurmSteering::follow_limits(const PowerLimits& limits, const Facto
     if (!limit.group && !limit.shadow)
       (on_cluster[name] = limit).power = it_power_allowed(limit, factors, now);
   }
-  const Cluster cluster = TRY(configured_cluster(config_, catalog_));
+  if (!cluster_) return Failure(cluster_.error());
   return keep_reservations(
       license,
-      wanted_reservations(on_cluster, cluster, config_.budget, TRY(license_total(license)), now),
+      wanted_reservations(on_cluster, *cluster_, config_.budget, TRY(license_total(license)), now),
       now);
 }
 
@@ -34,7 +46,7 @@ Result<void> SlurmSteering::refresh_outlook(Instant now) {
     return {};
   // The reports' factors ask the same providers, and show what is wrong with them.
   Warnings shown_elsewhere;
-  const Period ahead{now, now + 2 * longest_deferral + units::day};
+  const Period ahead{now, now + 2 * limits::deferral + units::day};
   Site site = TRY(configured_site(config_, {}, {ahead, now}, shown_elsewhere));
   add_grid_forecast(site);
   outlook_ = site.grid ? std::optional(site.grid->g_per_kwh.over(ahead)) : std::nullopt;
@@ -46,7 +58,7 @@ Result<void> SlurmSteering::refresh_outlook(Instant now) {
 StartBook SlurmSteering::open_book(const PowerLimits& limits, Instant now) const {
   int gpus = 0;
   for (const SeenNode& node : fleet_.nodes()) gpus += node.gpus();
-  gpus = configured_cluster(config_, catalog_).map(&Cluster::gpus).value_or(gpus);
+  if (cluster_) gpus = cluster_->gpus();
   std::vector<Period> windows;
   for (const auto& [name, limit] : limits) {
     if (!limit.shadow && !limit.group && limit.until)
@@ -60,26 +72,24 @@ Result<std::vector<DeferredJob>> SlurmSteering::move_starts(const PowerLimits& l
   TRY(refresh_outlook(now));
   if (!outlook_) problems.emplace_back("No job is deferred, since the config's [site] has no grid");
   std::vector<QueuedJob> queue = TRY(read_queue());
-  std::map<std::string, Instant> left_with;
-  for (QueuedJob& job : queue) {
-    // Whoever else has set a job's start has the last word.
-    const auto known = left_with_.find(job.id);
-    if (known == left_with_.end() || job.eligible == known->second) continue;
-    job.terms.reset();
-    left_with.insert(*known);
-  }
+  LeftStarts left_with =
+      leave_others_starts(queue, left_with_, now + start_grace(config_) + grace_tolerance);
+
   std::vector<DeferredJob> deferred;
   for (const StartMove& move : plan_starts(queue, outlook_, open_book(limits, now), now)) {
     const Result<void> moved =
-        move.moved ? move_start(move.job.job_id, move.job.start) : Result<void>{};
+        move.job.start == move.had ? Result<void>{} : move_start(move.job.job_id, move.job.start);
     if (!moved && problems.empty())
       problems.push_back(
           fmt::format("Job {} keeps its start: {}", move.job.job_id, moved.error().message));
+    if (!moved) left_with[move.job.job_id] = move.had;
     if (!moved || move.job.start <= now) continue;
     deferred.push_back(move.job);
     left_with[move.job.job_id] = move.job.start;
   }
   left_with_ = std::move(left_with);
+  // Until they are stored, a restart only leaves these jobs where they are.
+  if (left_with_ != stored_ && store_.save_deferred_starts(left_with_)) stored_ = left_with_;
   return deferred;
 }
 
@@ -106,7 +116,7 @@ void SlurmSteering::add_to(BudgetStatus& status) const {
   const std::lock_guard lock(mutex_);
   status.deferred = deferred_;
   for (const std::string& problem : problems_)
-    status.alarms.push_back({AlarmKind::slurm, "warning", problem});
+    status.alarms.push_back({AlarmKind::slurm, AlarmLevel::warning, problem});
 }
 
 }  // namespace joulepod

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "budget/clean_start.hpp"
+#include "budget/start_moves.hpp"
+#include "pod/cluster.hpp"
 #include "server/budget_keeper.hpp"
 
 namespace joulepod {
@@ -8,10 +9,11 @@ namespace joulepod {
 /// Acts through Slurm: keeps the reservations that follow the limits, and moves deferred jobs.
 class SlurmSteering {
  public:
-  /// All three must outlive it.
-  SlurmSteering(const Config& config, const Catalog& catalog, const Fleet& fleet)
-      : config_(config), catalog_(catalog), fleet_(fleet) {}
+  /// All four must outlive it.
+  SlurmSteering(const Config& config, const Catalog& catalog, const Fleet& fleet, Store& store);
 
+  /// Takes up where the last server left off.
+  Result<void> load();
   /// Call it often, from one thread. It asks Slurm when the limits change, and at each interval.
   void steer(const PowerLimits& limits, const Factors& factors);
   /// Adds the deferred jobs, and what failed. Any thread may ask.
@@ -25,15 +27,17 @@ class SlurmSteering {
   Result<void> refresh_outlook(Instant now);
 
   const Config& config_;
-  const Catalog& catalog_;
   const Fleet& fleet_;
+  Store& store_;
+  /// Only licenses need it.
+  Result<Cluster> cluster_;
   PowerLimits followed_;
   /// As uptimes.
   std::optional<Duration> steered_at_;
   std::optional<Duration> outlook_at_;
   std::optional<StepSeries> outlook_;
-  /// The start that each deferred job was left with.
-  std::map<std::string, Instant> left_with_;
+  LeftStarts left_with_;
+  LeftStarts stored_;
 
   mutable std::mutex mutex_;
   std::vector<DeferredJob> deferred_;

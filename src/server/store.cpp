@@ -1,9 +1,6 @@
 #include "server/store.hpp"
 
-#include <filesystem>
-
 #include "node/protocol.hpp"
-#include "os/folder.hpp"
 
 namespace joulepod {
 namespace {
@@ -30,50 +27,51 @@ CREATE TABLE limit_history (
 )
 )sql";
 
+constexpr const char* server_version_3 =
+    "CREATE TABLE deferred_starts (job TEXT PRIMARY KEY, start_ms INTEGER NOT NULL)";
+
 constexpr Duration power_history = 8 * units::day;
 
 }  // namespace
 
-Result<void> make_private_folder(const std::string& path) {
-  const bool is_new = !std::filesystem::exists(path);
-  const Folder folder = TRY(Folder::open(path, Folder::Missing::create));
-  if (is_new) ::fchmod(folder.fd(), 0700);
-  return {};
-}
-
 const Schema& Store::schema() {
-  static const Schema schema{"server database", 0x4a505356, {server_version_1, server_version_2}};
+  static const Schema schema{
+      "server database", 0x4a505356, {server_version_1, server_version_2, server_version_3}};
   return schema;
 }
 
 Result<std::unique_ptr<Store>> Store::open(const std::string& state_dir) {
   TRY(make_private_folder(state_dir));
-  return std::make_unique<Store>(TRY(Database::open(state_dir + '/' + file_name, schema(),
-                                                    Database::Access::write, 5 * units::s)));
+  const auto connect = [&](Database::Access access) {
+    return Database::open(store_file_in(state_dir), schema(), access, 5 * units::s);
+  };
+  Database writer = TRY(connect(Database::Access::write));
+  Database reader = TRY(connect(Database::Access::read));
+  return std::make_unique<Store>(std::move(writer), std::move(reader));
 }
 
 Result<void> Store::read(const std::function<void()>& work) {
-  const std::lock_guard lock(mutex_);
-  return db_.read([&] { return work(), Result<void>{}; });
+  const std::lock_guard lock(reading_);
+  return reader_.read([&] { return work(), Result<void>{}; });
 }
 
 Result<void> Store::write(const std::function<void()>& work) {
-  const std::lock_guard lock(mutex_);
-  return db_.write([&] { return work(), Result<void>{}; });
+  const std::lock_guard lock(writing_);
+  return writer_.write([&] { return work(), Result<void>{}; });
 }
 
 std::int64_t Store::add_entry(const AuditEntry& entry) {
-  return db_.insert("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?)", to_ms(entry.time),
-                    entry.who, entry.action, entry.target, compact(entry.before),
-                    compact(entry.after));
+  return writer_.insert("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?)", to_ms(entry.time),
+                        entry.who, entry.action, entry.target, compact(entry.before),
+                        compact(entry.after));
 }
 
 Result<ClusterSettings> Store::settings() {
   std::string text;
   TRY(read([&] {
-    if (Rows rows = db_.query("SELECT json FROM settings"); rows.next()) text = rows.text(0);
+    if (Rows rows = reader_.query("SELECT json FROM settings"); rows.next()) text = rows.text(0);
   }));
-  return parse_record<ClusterSettings>(db_.path(), text);
+  return parse_record<ClusterSettings>(writer_.path(), text);
 }
 
 Result<std::int64_t> Store::save_settings(const ClusterSettings& settings,
@@ -81,7 +79,7 @@ Result<std::int64_t> Store::save_settings(const ClusterSettings& settings,
   const std::string text = compact(to_record(settings));
   std::int64_t id = 0;
   TRY(write([&] {
-    db_.execute("UPDATE settings SET json = ?", text);
+    writer_.execute("UPDATE settings SET json = ?", text);
     id = add_entry(entry);
   }));
   return id;
@@ -94,7 +92,7 @@ Result<void> Store::audit(const AuditEntry& entry) {
 Result<std::vector<AuditEntry>> Store::audit_before(std::int64_t id, int most) {
   std::vector<AuditEntry> entries;
   TRY(read([&] {
-    Rows rows = db_.query(
+    Rows rows = reader_.query(
         "SELECT who, action, target, before, after, id, time_ms FROM audit WHERE id < ? ORDER BY "
         "id DESC LIMIT ?",
         id, most);
@@ -111,8 +109,8 @@ Result<std::string> Store::create_token(const std::string& name, Role role, cons
   const std::string token = fmt::format("jp_{}_{}", random_secret(6), random_secret());
   const TokenKeys keys(token);
   TRY(write([&] {
-    db_.execute("INSERT INTO tokens VALUES (?, ?, ?, ?, ?)", keys.id, name,
-                name_in(role_names, role), digest(keys.client_key), to_ms(wall_clock()));
+    writer_.execute("INSERT INTO tokens VALUES (?, ?, ?, ?, ?)", keys.id, name,
+                    name_in(role_names, role), digest(keys.client_key), to_ms(wall_clock()));
     add_entry({by, "create token", name, nullptr, {{"id", keys.id}, {"role", to_record(role)}}});
   }));
   return token;
@@ -121,8 +119,8 @@ Result<std::string> Store::create_token(const std::string& name, Role role, cons
 Result<int> Store::revoke_tokens(const std::string& which, const std::string& by) {
   std::vector<AuditEntry> entries;
   TRY(write([&] {
-    for (Rows rows =
-             db_.query("DELETE FROM tokens WHERE ?1 IN (id, name) RETURNING name, id, role", which);
+    for (Rows rows = writer_.query(
+             "DELETE FROM tokens WHERE ?1 IN (id, name) RETURNING name, id, role", which);
          rows.next();) {
       entries.push_back({by,
                          "revoke token",
@@ -138,9 +136,9 @@ Result<int> Store::revoke_tokens(const std::string& which, const std::string& by
 Result<std::vector<Token>> Store::tokens(const std::optional<std::string>& id) {
   std::vector<Token> found;
   TRY(read([&] {
-    Rows rows = db_.query(id ? "SELECT * FROM tokens WHERE id = ?"
-                             : "SELECT * FROM tokens WHERE ? IS NULL ORDER BY created_ms",
-                          id);
+    Rows rows = reader_.query(id ? "SELECT * FROM tokens WHERE id = ?"
+                                 : "SELECT * FROM tokens WHERE ? IS NULL ORDER BY created_ms",
+                              id);
     while (rows.next()) {
       found.push_back({rows.text(0), rows.text(1),
                        parse_named(role_names, rows.text(2), "").value(), rows.text(3),
@@ -150,20 +148,26 @@ Result<std::vector<Token>> Store::tokens(const std::optional<std::string>& id) {
   return found;
 }
 
+Result<Token> Store::token(const std::string& id) {
+  const std::vector<Token> found = TRY(tokens(id));
+  if (found.empty()) return unknown_token();
+  return found.front();
+}
+
 Result<void> Store::add_power(const std::vector<std::pair<Instant, Power>>& samples) {
   return write([&] {
     for (const auto& [time, power] : samples)
-      db_.execute("INSERT OR REPLACE INTO power VALUES (?, ?)", to_ms(time), power / units::W);
-    db_.execute("DELETE FROM power WHERE time_ms < ?", to_ms(wall_clock() - power_history));
+      writer_.execute("INSERT OR REPLACE INTO power VALUES (?, ?)", to_ms(time), power / units::W);
+    writer_.execute("DELETE FROM power WHERE time_ms < ?", to_ms(wall_clock() - power_history));
   });
 }
 
 Result<std::map<Instant, Power>> Store::power_since(Instant from, Duration step) {
   std::map<Instant, Power> means;
   TRY(read([&] {
-    Rows rows =
-        db_.query("SELECT time_ms / ?2 * ?2, avg(it_w) FROM power WHERE time_ms >= ?1 GROUP BY 1",
-                  to_ms(from), to_ms(step));
+    Rows rows = reader_.query(
+        "SELECT time_ms / ?2 * ?2, avg(it_w) FROM power WHERE time_ms >= ?1 GROUP BY 1",
+        to_ms(from), to_ms(step));
     while (rows.next()) means[instant_at_ms(rows.integer(0))] = rows.real(1) * units::W;
   }));
   return means;
@@ -172,25 +176,25 @@ Result<std::map<Instant, Power>> Store::power_since(Instant from, Duration step)
 Result<std::map<std::string, CapAccount>> Store::cap_accounts() {
   std::map<std::string, std::string> texts;
   TRY(read([&] {
-    for (Rows rows = db_.query("SELECT node, json FROM cap_accounts"); rows.next();)
+    for (Rows rows = reader_.query("SELECT node, json FROM cap_accounts"); rows.next();)
       texts[rows.text(0)] = rows.text(1);
   }));
   std::map<std::string, CapAccount> accounts;
   for (const auto& [node, text] : texts)
-    accounts[node] = TRY(parse_record<CapAccount>(db_.path(), text));
+    accounts[node] = TRY(parse_record<CapAccount>(writer_.path(), text));
   return accounts;
 }
 
 Result<void> Store::save_cap_accounts(const std::map<std::string, CapAccount>& accounts) {
   return write([&] {
     for (const auto& [node, account] : accounts)
-      db_.execute("INSERT OR REPLACE INTO cap_accounts VALUES (?, ?)", node,
-                  compact(to_record(account)));
+      writer_.execute("INSERT OR REPLACE INTO cap_accounts VALUES (?, ?)", node,
+                      compact(to_record(account)));
   });
 }
 
 Result<void> Store::forget_cap_account(const std::string& node) {
-  return write([&] { db_.execute("DELETE FROM cap_accounts WHERE node = ?", node); });
+  return write([&] { writer_.execute("DELETE FROM cap_accounts WHERE node = ?", node); });
 }
 
 Result<std::map<std::string, LimitHistory>> Store::add_limit_samples(
@@ -198,17 +202,18 @@ Result<std::map<std::string, LimitHistory>> Store::add_limit_samples(
   std::map<std::string, LimitHistory> sums;
   TRY(write([&] {
     for (const auto& [key, sample] : samples) {
-      db_.execute(R"sql(
+      writer_.execute(R"sql(
           INSERT INTO limit_history VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE
           SET samples = samples + ?3, capping = capping + ?4, slowdown = slowdown + ?5,
               peak_w = coalesce(max(peak_w, ?6), peak_w, ?6))sql",
-                  key, to_ms(floor_to(now, units::h)), sample.samples, sample.capping_samples,
-                  sample.slowdown_sum,
-                  sample.peak ? std::optional(*sample.peak / units::W) : std::nullopt);
+                      key, to_ms(floor_to(now, units::h)), sample.samples, sample.capping_samples,
+                      sample.slowdown_sum,
+                      sample.peak ? std::optional(*sample.peak / units::W) : std::nullopt);
     }
-    db_.execute("DELETE FROM limit_history WHERE hour_ms < ?", to_ms(now - units::day));
-    for (Rows rows = db_.query("SELECT key, sum(samples), sum(capping), sum(slowdown), max(peak_w) "
-                               "FROM limit_history GROUP BY key");
+    writer_.execute("DELETE FROM limit_history WHERE hour_ms < ?", to_ms(now - units::day));
+    for (Rows rows =
+             writer_.query("SELECT key, sum(samples), sum(capping), sum(slowdown), max(peak_w) "
+                           "FROM limit_history GROUP BY key");
          rows.next();) {
       sums[rows.text(0)] = {
           rows.integer(1), rows.integer(2), rows.real(3),
@@ -216,6 +221,23 @@ Result<std::map<std::string, LimitHistory>> Store::add_limit_samples(
     }
   }));
   return sums;
+}
+
+Result<LeftStarts> Store::deferred_starts() {
+  LeftStarts starts;
+  TRY(read([&] {
+    for (Rows rows = reader_.query("SELECT job, start_ms FROM deferred_starts"); rows.next();)
+      starts[rows.text(0)] = instant_at_ms(rows.integer(1));
+  }));
+  return starts;
+}
+
+Result<void> Store::save_deferred_starts(const LeftStarts& starts) {
+  return write([&] {
+    writer_.execute("DELETE FROM deferred_starts");
+    for (const auto& [job, start] : starts)
+      writer_.execute("INSERT INTO deferred_starts VALUES (?, ?)", job, to_ms(start));
+  });
 }
 
 }  // namespace joulepod

@@ -3,9 +3,11 @@
 #include <mutex>
 
 #include "budget/cap_account.hpp"
+#include "budget/start_moves.hpp"
 #include "budget/status.hpp"
 #include "ledger/database.hpp"
 #include "server/cluster_settings.hpp"
+#include "server/state_folder.hpp"
 
 namespace joulepod {
 
@@ -37,15 +39,17 @@ struct Token {
   Instant created;
 };
 
-/// The server's own records: settings, tokens, the audit log, nodes' caps and the history of power.
-/// Any thread may use it, and so may a command while the server runs. Each change is audited with
-/// it or not made.
+/// Also for a wrong secret, so that the answer does not tell which ids exist.
+inline Failure unknown_token() { return failure("the token is unknown or revoked"); }
+
+/// The server's own records, as docs/server.md lists them. Any thread may use it, and so may a
+/// command while the server runs. A change to settings or tokens is audited with it or not made.
 class Store {
  public:
-  static constexpr const char* file_name = "server.sqlite";
   static const Schema& schema();
   static Result<std::unique_ptr<Store>> open(const std::string& state_dir);
-  explicit Store(Database database) : db_(std::move(database)) {}
+  Store(Database writer, Database reader)
+      : writer_(std::move(writer)), reader_(std::move(reader)) {}
 
   Result<ClusterSettings> settings();
   /// Returns the entry's id.
@@ -60,6 +64,7 @@ class Store {
   /// By id or by name. Returns how many.
   Result<int> revoke_tokens(const std::string& which, const std::string& by);
   Result<std::vector<Token>> tokens(const std::optional<std::string>& id = {});
+  Result<Token> token(const std::string& id);
 
   Result<void> add_power(const std::vector<std::pair<Instant, Power>>& samples);
   /// Mean IT power by the start of each step that has a sample.
@@ -72,16 +77,19 @@ class Store {
   Result<std::map<std::string, LimitHistory>> add_limit_samples(
       const std::map<std::string, LimitHistory>& samples, Instant now);
 
+  Result<LeftStarts> deferred_starts();
+  Result<void> save_deferred_starts(const LeftStarts& starts);
+
  private:
   Result<void> read(const std::function<void()>& work);
   Result<void> write(const std::function<void()>& work);
   std::int64_t add_entry(const AuditEntry& entry);
 
-  std::mutex mutex_;
-  Database db_;
+  std::mutex writing_;
+  Database writer_;
+  /// Apart, so that checking a token never waits for a write.
+  std::mutex reading_;
+  Database reader_;
 };
-
-/// The server's files have every user's jobs, so only its user may enter a new folder for them.
-Result<void> make_private_folder(const std::string& path);
 
 }  // namespace joulepod

@@ -1,8 +1,24 @@
 #include "server/usage_intake.hpp"
 
 namespace joulepod {
+namespace {
 
-UsageIntake::UsageIntake(Ledger ledger) : ledger_(std::move(ledger)) {
+/// Returns the rows that it takes out.
+std::vector<UsageRow> drop_false_rows(UsageBatch& batch) {
+  if (check_usage(batch)) return {};
+  std::map<std::string, std::vector<JobStay>> stays;
+  for (const JobStay& stay : batch.stays) stays[stay.key()] = {stay};
+  std::vector<UsageRow> dropped;
+  for (UsageRow& row : std::exchange(batch.rows, {})) {
+    const bool sound = check_usage({batch.node, stays[row.stay], {row}}).has_value();
+    (sound ? batch.rows : dropped).push_back(std::move(row));
+  }
+  return dropped;
+}
+
+}  // namespace
+
+UsageIntake::UsageIntake(Ledger ledger, Store& store) : ledger_(std::move(ledger)), store_(store) {
   if (const auto read = read_cursors(true); !read) problem_ = read.error().message;
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
@@ -24,7 +40,15 @@ std::string UsageIntake::problem() const {
   return problem_;
 }
 
-Result<void> UsageIntake::store(const Waiting& deliveries) {
+Result<void> UsageIntake::store(Waiting& deliveries) {
+  std::vector<AuditEntry> drops;
+  for (auto& [delivery, done] : deliveries) {
+    const std::vector<UsageRow> dropped = drop_false_rows(delivery.batch);
+    if (dropped.empty()) continue;
+    const Json what{{"rows", dropped.size()}, {"first", to_record(dropped.front())}};
+    drops.push_back({"the server", "drop usage", delivery.batch.node, what, nullptr});
+  }
+
   std::size_t added = 0;
   TRY(ledger_.write([&]() -> Result<void> {
     for (const auto& [delivery, done] : deliveries) {
@@ -40,6 +64,8 @@ Result<void> UsageIntake::store(const Waiting& deliveries) {
     return {};
   }));
   rows_stored_ += added;
+  // The rows stay in the node's own ledger, so an entry that cannot be made loses nothing.
+  for (const AuditEntry& entry : drops) static_cast<void>(store_.audit(entry));
   return {};
 }
 
@@ -64,7 +90,7 @@ void UsageIntake::run(const std::stop_token& stop) {
   while (rest_for(stop, 0.05 * units::s)) {
     std::unique_lock lock(mutex_);
     arrived_.wait_for(lock, stop, std::chrono::seconds(1), [&] { return !waiting_.empty(); });
-    const Waiting deliveries = std::exchange(waiting_, {});
+    Waiting deliveries = std::exchange(waiting_, {});
     lock.unlock();
     const auto outcome = (deliveries.empty() ? Result<void>{} : store(deliveries)).and_then([&] {
       return read_cursors(!deliveries.empty());

@@ -2,6 +2,7 @@
 
 #include "node/protocol.hpp"
 #include "os/threads.hpp"
+#include "server/store.hpp"
 
 namespace joulepod {
 
@@ -9,9 +10,11 @@ namespace joulepod {
 /// is stored with its rows, so after a crash or a restore the agent sends exactly what is missing.
 class UsageIntake {
  public:
-  explicit UsageIntake(Ledger ledger);
+  /// `store` must outlive it.
+  UsageIntake(Ledger ledger, Store& store);
 
-  /// `done` is called once the delivery is on the disk, or has failed.
+  /// `done` is called once the delivery is on the disk, or has failed. Rows that no meter writes
+  /// are dropped and audited, since sending them again would only hold up the rest.
   void deliver(UsageDelivery delivery, std::function<void()> done);
   [[nodiscard]] UsageCursor cursor_of(const std::string& node) const;
   /// Why the ledger cannot be written; empty if it can.
@@ -22,10 +25,11 @@ class UsageIntake {
   using Waiting = std::vector<std::pair<UsageDelivery, std::function<void()>>>;
 
   void run(const std::stop_token& stop);
-  Result<void> store(const Waiting& deliveries);
+  Result<void> store(Waiting& deliveries);
   Result<void> read_cursors(bool changed_here);
 
   Ledger ledger_;
+  Store& store_;
   std::optional<std::int64_t> data_version_;
   std::atomic<std::size_t> rows_stored_ = 0;
   mutable std::mutex mutex_;

@@ -9,6 +9,10 @@ namespace {
 
 constexpr std::size_t most_budget_jobs = 20;
 
+std::string limit_size(const PowerLimit& limit) {
+  return format(limit.power) + (limit.on == Metered::it ? " IT" : " facility");
+}
+
 std::string limit_window(const PowerLimit& limit) {
   const auto time = [](Instant t) { return format_time(t).substr(4); };
   if (limit.from && limit.until)
@@ -46,11 +50,9 @@ std::string limits_text(const std::vector<LimitStatus>& limits) {
   Sheet sheet{{"Name", "Limit", "State", "Draws", "At most", "When (UTC)"}, "lllrrl"};
   std::string remarks;
   for (const LimitStatus& status : limits) {
-    sheet.rows.push_back(
-        {status.name,
-         format(status.limit.power) + (status.limit.on == Metered::it ? " IT" : " facility"),
-         std::string(name_in(limit_state_names, status.state)), format(status.drawn),
-         format(status.bound), limit_window(status.limit)});
+    sheet.rows.push_back({status.name, limit_size(status.limit),
+                          std::string(name_in(limit_state_names, status.state)),
+                          format(status.drawn), format(status.bound), limit_window(status.limit)});
     remarks += limit_remark(status);
   }
   return to_text(sheet) +
@@ -69,12 +71,28 @@ std::string first_rows(Sheet sheet) {
 
 }  // namespace
 
+std::string limit_headline(const BudgetStatus& status, const std::string& name) {
+  static constexpr std::array<Named<LimitState>, 6> outcomes{
+      {{"is scheduled", LimitState::scheduled},
+       {"is met", LimitState::met},
+       {"is set, and caps are still falling", LimitState::lowering},
+       {"is set, but is not met", LimitState::exceeded},
+       {"is a shadow, and changes nothing", LimitState::shadow},
+       {"has ended", LimitState::ended}}};
+  const auto found = std::ranges::find(status.limits, name, &LimitStatus::name);
+  const std::string outcome =
+      found == status.limits.end()
+          ? "is removed"
+          : fmt::format("of {} {}", limit_size(found->limit), name_in(outcomes, found->state));
+  return wrapped(fmt::format("The limit {} {}.", printable(name), outcome)) + '\n';
+}
+
 std::string budget_text(const BudgetStatus& status) {
   std::string text;
   for (const Alarm& alarm : status.alarms) {
     text +=
         wrapped(printable(alarm.nodes.empty() ? alarm.message : alarm.nodes + ": " + alarm.message),
-                alarm.severity == "error" ? "ALARM    " : "Warning  ", "         ");
+                alarm.severity == AlarmLevel::error ? "ALARM    " : "Warning  ", "         ");
   }
   Sheet capped{{"Job", "GPUs", "Cap", "In place of", "Slowdown (est.)", "Limit"}, "lrrrrl"};
   for (const CappedJob& job : status.jobs) {

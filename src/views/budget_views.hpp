@@ -6,6 +6,8 @@
 namespace joulepod {
 
 std::string budget_text(const BudgetStatus& status);
+/// What has come of a limit that was just set or removed.
+std::string limit_headline(const BudgetStatus& status, const std::string& name);
 
 /// There is no id after a dry run.
 std::string submission_text(const Submission& submission, const std::optional<std::string>& job_id);

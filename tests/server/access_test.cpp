@@ -108,6 +108,7 @@ TEST(Roles, AUserSeesOnlyTheirOwnJobsAndMetricsNameNobody) {
   EXPECT_THAT(server.run({"jobs", "--csv"}, uma).out,
               AllOf(HasSubstr("uma"), Not(HasSubstr("other"))));
   EXPECT_EQ(server.run({"jobs", "2"}, uma).status, 1);
+  EXPECT_EQ(server.call("GET", "/api/v1/jobs/2", bearer(uma)).status, 404);
   EXPECT_EQ(server.run({"jobs", "--user", "other"}, uma).status, 1);
   EXPECT_EQ(server.run({"report", "--by", "node", "--json"}, uma).json()["total"]["gpu_energy_j"],
             10);
@@ -165,7 +166,9 @@ TEST(Tls, IsNeededOffLoopbackAndIsVerified) {
        "-out", folder / "certificate.pem"});
   const TestServer server(fmt::format(
       "tls_certificate = \"{0}/certificate.pem\"\ntls_key = \"{0}/key.pem\"", folder.path()));
-  EXPECT_THAT(server.run({"login"}).err, HasSubstr("cannot reach"));
+  EXPECT_THAT(
+      server.run({"login"}).err,
+      AllOf(HasSubstr("cannot reach"), HasSubstr("signed certificate"), HasSubstr("ca_file")));
   const FakeNode node;
   server.enrol(node, "node1", fmt::format("ca_file = \"{}/certificate.pem\"", folder.path()));
   const auto agent = node.start_agent();

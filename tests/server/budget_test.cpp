@@ -75,6 +75,11 @@ TEST_F(BudgetedPod, ACeilingOutlivesTheAgentARebootAndARestore) {
   EXPECT_EQ(caps(0), 2400);
   EXPECT_EQ(nodes[1].writes(), 0);
   EXPECT_THAT(server.run({"group", "remove", "rack1"}).err, HasSubstr("budget remove rack1"));
+  server.run({"group", "set", "rack1", "--nodes", "node[1,3]"});
+  EXPECT_TRUE(eventually([&] { return budget()["limits"][0]["nodes"] == 2; }));
+  server.run({"group", "set", "rack1", "--nodes", "node1"});
+  EXPECT_TRUE(eventually([&] { return budget()["limits"][0]["state"] == "met"; }));
+  EXPECT_TRUE(eventually([&] { return caps(0) == 2400; }));
   server.stop(SIGKILL);
   agents[0]->stop(SIGTERM);
   EXPECT_THAT(nodes[0].run({"profile", "restore"}).err, HasSubstr("--lift-ceiling"));
@@ -141,7 +146,8 @@ TEST_F(BudgetedPod, AShadowOrALaterWindowChangesNothingAndAWindowEndsByItself) {
   ASSERT_TRUE(eventually([&] { return server.ask("GET", "/api/v1/overview")["busy_gpus"] == 8; }));
   EXPECT_THAT(set({"6.8kW", "--shadow"}).out,
               AllOf(HasSubstr("would cap 8 of 8"), HasSubstr("400 W")));
-  EXPECT_THAT(set({"6kW", "--from", "1h", "--for", "2h"}).out, HasSubstr("scheduled"));
+  EXPECT_THAT(set({"6kW", "--from", "1h", "--for", "2h"}).out,
+              ::testing::ContainsRegex("^The limit .* is scheduled"));
   EXPECT_EQ(nodes[0].writes() + nodes[1].writes(), 0);
   EXPECT_EQ(set({"6kW", "--name", "event", "--from", "3s", "--for", "1s"}).status, 0);
   EXPECT_EQ(nodes[0].limits()[0], 300) << "it is met before it opens";
@@ -150,6 +156,7 @@ TEST_F(BudgetedPod, AShadowOrALaterWindowChangesNothingAndAWindowEndsByItself) {
   EXPECT_THAT(set({"6kW", "--group", "rakc"}).err, HasSubstr("no group"));
   EXPECT_EQ(set({"6kW", "--until", "2020-01-01T00:00Z"}).status, 2);
   EXPECT_EQ(set({"6"}).status, 2);
+  EXPECT_EQ(server.run({"budget", "set", "9kW", "--wait", "0s"}).status, 0);
 }
 
 }  // namespace joulepod::test

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "ledger/database.hpp"
+#include "server/store.hpp"
 #include "support/test_server.hpp"
 #include "support/testing.hpp"
 
@@ -85,6 +86,16 @@ TEST(StoredFormats, ServerVersion2) {
       server.run({"budget", "--json"}, server.token("vic", "viewer")).json()["limits"][0];
   EXPECT_EQ(limit["limit_w"], 5000);
   EXPECT_EQ(limit["bound_w"], 5000) << "its silent node counts at the caps that it was sent";
+}
+
+TEST(StoredFormats, ServerVersion3) {
+  const TempDir folder;
+  make_database(store_file_in(folder.path()), "server-3.sql");
+  const auto store = must(Store::open(folder.path()));
+  EXPECT_EQ(must(store->deferred_starts()), (LeftStarts{{"4711", at("2027-01-15T08:00Z")}}));
+  const LeftStarts later{{"4712", at("2027-01-15T09:00Z")}};
+  must(store->save_deferred_starts(later));
+  EXPECT_EQ(must(must(Store::open(folder.path()))->deferred_starts()), later);
 }
 
 }  // namespace joulepod::test
