@@ -7,7 +7,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const char* const name = std::getenv("JOULEPOD_PARSER");
-  static const auto& parser = joulepod::test::all_parsers().at(name == nullptr ? "" : name);
+  static const auto parser = joulepod::test::all_parsers().at(name == nullptr ? "" : name);
   parser({reinterpret_cast<const char*>(data), size});
   return 0;
 }
