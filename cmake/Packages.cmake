@@ -3,8 +3,11 @@
 set(scripts ${PROJECT_SOURCE_DIR}/packaging/debian)
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_CONTACT "The joulepod authors <joulepod@example.org>" CACHE STRING
-  "The packages' maintainer")
+# Whoever builds a package maintains it, and Debian's tools take the name from the environment.
+set(CPACK_PACKAGE_CONTACT "Local build <root@localhost>")
+if(DEFINED ENV{DEBEMAIL})
+  set(CPACK_PACKAGE_CONTACT "$ENV{DEBFULLNAME} <$ENV{DEBEMAIL}>")
+endif()
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "GPU jobs for less energy and carbon")
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

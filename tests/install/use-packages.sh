@@ -13,15 +13,12 @@ test -s /usr/share/man/man1/joulepod.1
 joulepod plan /usr/share/doc/joulepod/examples/llama3-70b.toml --json | has recommended
 joulepod when --duration 6h --power 40kW --site germany --timezone Europe/Berlin | has CO2e
 
-cat >>/etc/joulepod/config.toml <<END
-[node]
-name = "node1"
-nvml_library = "$PWD/libnvidia-ml.so.1"
-[server]
-url = "http://127.0.0.1:$((20000 + RANDOM % 10000))"
-munge = false
-token_file = "agent.token"
-END
+configure() { sed -i "/^\[$1\]/a $2" /etc/joulepod/config.toml; }
+configure node 'name = "node1"'
+configure node "nvml_library = \"$PWD/libnvidia-ml.so.1\""
+configure server "url = \"http://127.0.0.1:$((20000 + RANDOM % 10000))\""
+configure server 'munge = false'
+configure server 'token_file = "agent.token"'
 address=$(sed -nE 's|^url = "http://(.*)"|\1|p' /etc/joulepod/config.toml)
 as_server() { setpriv --reuid=joulepod --regid=joulepod --clear-groups joulepod server "$@"; }
 as_server token create node1 --role agent >/etc/joulepod/agent.token
