@@ -10,10 +10,21 @@ command -v npm >/dev/null || build_packages+=(nodejs npm)
 developer_packages=(libgtest-dev libgmock-dev librapidcheck-dev)
 test_packages=(slurmctld slurmd slurm-client slurmdbd slurm-wlm-mysql-plugin mariadb-server munge
   iproute2 openssl prometheus ibsim-utils libumad2sim0 opensm infiniband-diags)
-lint_packages=(clang-format clang-tidy shellcheck)
+sanitizer_packages=(clang libclang-rt-dev llvm)
 
-# Ubuntu has Chromium only as a snap, so there the browser tests use whichever is installed.
-if grep -qs '^ID=debian' /etc/os-release; then test_packages+=(chromium fonts-dejavu-core); fi
+clang_tidy=clang-tidy
+if grep -qs '^ID=debian' /etc/os-release; then
+  # Ubuntu has Chromium only as a snap, so there the browser tests use whichever is installed.
+  test_packages+=(chromium fonts-dejavu-core)
+  # Older releases spend half of their time in the libraries' headers.
+  clang_tidy=clang-tidy-22
+fi
+lint_packages=(clang-format "$clang_tidy" shellcheck)
+
+# Sanitizers before LLVM 18 cannot start where the kernel randomises addresses widely.
+with_fixed_addresses() {
+  if setarch --addr-no-randomize true 2>/dev/null; then setarch --addr-no-randomize "$@"; else "$@"; fi
+}
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -36,7 +47,7 @@ install_missing() {
   fi
   echo "Installing with apt-get: ${missing[*]}" >&2
   as_root apt-get update --quiet=2 >&2 || echo "warning: going on with the old package lists" >&2
-    without_services apt_install "${missing[@]}"
+  without_services apt_install "${missing[@]}"
 }
 
 # Debian starts a package's service when it installs it, and at each boot. Tests start their own.

@@ -14,12 +14,11 @@ target_compile_definitions(test_support PRIVATE
 
 add_subdirectory(fake_nvml)
 
-add_test(NAME NvmlDeclarations.MatchNvidiasHeader COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/nvml_abi/check
-  ${CMAKE_CXX_COMPILER} ${CMAKE_CURRENT_BINARY_DIR}/nvml-header)
-set_tests_properties(NvmlDeclarations.MatchNvidiasHeader PROPERTIES SKIP_RETURN_CODE 77)
-
 # One program a folder.
 function(joulepod_tests NAME)
+  if(JOULEPOD_SUITES AND NOT NAME IN_LIST JOULEPOD_SUITES)
+    return()
+  endif()
   file(GLOB sources CONFIGURE_DEPENDS ${NAME}/*.cpp)
   add_executable(${NAME}_tests ${sources})
   target_link_libraries(${NAME}_tests PRIVATE test_support GTest::gmock_main ${ARGN})
@@ -40,15 +39,23 @@ joulepod_tests(control joulepod_slurm)
 joulepod_tests(accounting joulepod_node)
 joulepod_tests(cluster)
 joulepod_tests(server joulepod_server)
-joulepod_tests(fuzz joulepod_budget joulepod_serving)
+joulepod_tests(fuzz joulepod_server)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer)
-  add_executable(fuzzer fuzz/parsers.cpp fuzz/libfuzzer/main.cpp)
-  target_link_libraries(fuzzer PRIVATE test_support joulepod_budget joulepod_serving)
+  add_executable(fuzzer fuzz/daemon_parsers.cpp fuzz/file_parsers.cpp fuzz/libfuzzer/main.cpp)
+  target_link_libraries(fuzzer PRIVATE test_support joulepod_server)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
 
+if(JOULEPOD_SUITES)
+  return()
+endif()
+
 add_dependencies(accuracy_tests joulepod-refit)
+
+add_test(NAME NvmlDeclarations.MatchNvidiasHeader COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/nvml_abi/check
+  ${CMAKE_CXX_COMPILER} ${CMAKE_CURRENT_BINARY_DIR}/nvml-header)
+set_tests_properties(NvmlDeclarations.MatchNvidiasHeader PROPERTIES SKIP_RETURN_CODE 77)
 
 add_test(NAME Manual.ItsCommandsAndLinksWork
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual/check.sh $<TARGET_FILE:joulepod>)
