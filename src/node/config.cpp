@@ -60,6 +60,7 @@ void read_node_table(const TomlTable& file, Config& config) {
 void read_slurm_table(const TomlTable& table, const ProfileBook& book, SlurmConfig& slurm) {
   table.update("enabled", parse_bool, slurm.enabled);
   table.update("fail_on_error", parse_bool, slurm.fail_on_error);
+  table.update("fail_on_bad_request", parse_bool, slurm.fail_on_bad_request);
   table.update("job_keyword", parse_text, slurm.job_keyword);
   if (table.has("allowed_users")) slurm.allowed_users = table.list("allowed_users");
   slurm.gres_conf = table.get("gres_conf", path_in(table));

@@ -19,6 +19,8 @@ enum class HostSource { automatic, bmc, hwmon, rapl, catalogue };
 struct SlurmConfig {
   bool enabled = true;
   bool fail_on_error = false;
+  /// Whether fail_on_error also holds for a request that is refused.
+  bool fail_on_bad_request = true;
   std::string job_keyword = "wpps";
   std::vector<std::string> allowed_users{"*"};
   std::map<std::string, std::string> partition_defaults;

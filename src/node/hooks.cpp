@@ -142,8 +142,11 @@ HookOutcome run_hook(Hook hook, const NodeSettings& settings) {
   LocalNode local(config ? std::move(*config) : config_despite_errors(settings));
   HookProblems problems = do_hook_in_child(hook, local);
   std::ranges::move(problems.failures, std::back_inserter(outcome.problems));
-  outcome.status = local.config.slurm.fail_on_error && !outcome.problems.empty() ? 1 : 0;
-  if (!problems.refusal.empty()) outcome.problems.push_back(problems.refusal);
+  const bool refused = !problems.refusal.empty();
+  const bool failed =
+      !outcome.problems.empty() || (refused && local.config.slurm.fail_on_bad_request);
+  outcome.status = local.config.slurm.fail_on_error && failed ? 1 : 0;
+  if (refused) outcome.problems.push_back(problems.refusal);
   for (const std::string& problem : outcome.problems) {
     local.storage.log(fmt::format("{} of job {}: {}", hook == Hook::prolog ? "prolog" : "epilog",
                                   environment("SLURM_JOB_ID").value_or("?"), problem));

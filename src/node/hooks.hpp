@@ -10,7 +10,7 @@ enum class Hook { prolog, epilog };
 struct HookOutcome {
   /// What went wrong. It is in the log too.
   std::vector<std::string> problems;
-  /// Only fail_on_error lets a hook fail, and never for a user's request: Slurm drains the node.
+  /// Only fail_on_error lets a hook fail, since Slurm then drains the node.
   int status = 0;
 };
 

@@ -226,6 +226,7 @@ TEST(Failures, AHookExitsZeroUnlessToldToFail) {
       EXPECT_THAT(hook.err, HasSubstr(words));
       EXPECT_THAT(contents_of(node.path("state/joulepod.log")), HasSubstr(words));
     };
+    expect(node.prolog("900031", "0", "turbo"), "unknown profile");
     node.inject("SetPowerManagementLimit", fake::Fault::hang);
     expect(node.prolog("900032", "0", "max-q-training"), "no answer");
     node.inject("nvmlInit", fake::Fault::crash);
@@ -235,9 +236,9 @@ TEST(Failures, AHookExitsZeroUnlessToldToFail) {
   }
 }
 
-TEST(Failures, AUsersMistakeNeverDrainsTheNode) {
+TEST(Failures, AUsersMistakeCanBeKeptFromDrainingTheNode) {
   const FakeNode node("h100", 1);
-  node.configure("[slurm]\nfail_on_error = true");
+  node.configure("[slurm]\nfail_on_error = true\nfail_on_bad_request = false");
   for (const auto& [request, words] : {std::pair{"SPANK_POWER_PROFILE=turbo", "unknown profile"},
                                        {"SLURM_JOB_COMMENT={wpps:7}", "not in the form"}}) {
     const Finished hook = node.prolog("1", "0", "", {request});
