@@ -1,4 +1,3 @@
-#include <sys/resource.h>
 
 #include "measure.hpp"
 #include "support/made_up_fabric.hpp"
@@ -13,15 +12,6 @@ struct CheckCost {
   double links = 0;
 };
 
-double children_cpu_ms() {
-  rusage usage{};
-  ::getrusage(RUSAGE_CHILDREN, &usage);
-  const auto ms = [](timeval time) {
-    return 1e3 * static_cast<double>(time.tv_sec) + 1e-3 * static_cast<double>(time.tv_usec);
-  };
-  return ms(usage.ru_utime) + ms(usage.ru_stime);
-}
-
 /// Medians for the whole process. A fabric with faults ends with status 1.
 CheckCost cost_of_check(const std::string& dump) {
   constexpr int runs = 15;
@@ -29,13 +19,12 @@ CheckCost cost_of_check(const std::string& dump) {
   std::vector<double> cpu;
   Finished done;
   for (int i = 0; i < runs; ++i) {
-    const double cpu_before = children_cpu_ms();
     const auto start = std::chrono::steady_clock::now();
     done = joulepod({"pod", "check", dump, "--json"});
     const std::chrono::duration<double, std::milli> taken =
         std::chrono::steady_clock::now() - start;
     wall.push_back(taken.count());
-    cpu.push_back(children_cpu_ms() - cpu_before);
+    cpu.push_back(1e3 * done.cpu_seconds);
   }
   return {quantile(wall, 0.5), quantile(cpu, 0.5), done.peak_mb,
           done.json()["summary"]["links"].get<double>()};

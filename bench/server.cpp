@@ -20,24 +20,20 @@ class StandInAgent {
   StandInAgent(const std::string& name, const ServerConfig& config) : report_{name} {
     const GpuSetting setting{700 * units::W};
     for (int i = 0; i < 8; ++i) {
-      report_.gpus.push_back({{i, i, fmt::format("GPU-{:036}", i), "NVIDIA H100 80GB HBM3"},
-                              "default",
-                              "the baseline",
-                              "baseline",
-                              false,
-                              {},
-                              PowerRange{200 * units::W, 700 * units::W, 700 * units::W},
-                              setting.limit,
-                              {},
-                              setting,
-                              setting,
-                              setting,
-                              setting,
-                              setting.limit,
-                              {},
-                              612.5 * units::W,
-                              {"power cap"},
-                              {"4711"}});
+      report_.gpus.push_back(
+          {.identity = {i, i, fmt::format("GPU-{:036}", i), "NVIDIA H100 80GB HBM3"},
+           .origin = std::string(origins::baseline),
+           .method = "baseline",
+           .range = PowerRange{200 * units::W, 700 * units::W, 700 * units::W},
+           .demand = setting.limit,
+           .baseline = setting,
+           .wanted = setting,
+           .before = setting,
+           .applied = setting,
+           .enforced_limit = setting.limit,
+           .power = 612.5 * units::W,
+           .throttle_reasons = {"power cap"},
+           .jobs = {"4711"}});
     }
     report_.jobs.push_back({.stay = {"pod", "4711"},
                             .claims = std::vector<Claim>(8, {report_.gpus[0].identity.uuid})});

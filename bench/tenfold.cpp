@@ -2,7 +2,6 @@
 // is of one whole process of the real command, with 1 GB of address space.
 
 #include <malloc.h>
-#include <sys/resource.h>
 
 #include <filesystem>
 #include <utility>
@@ -15,21 +14,12 @@
 namespace joulepod::test {
 namespace {
 
-double seconds_of_children() {
-  rusage usage{};
-  ::getrusage(RUSAGE_CHILDREN, &usage);
-  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-         1e-6 * static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
-}
-
 void measure(const std::string& what, const Words& arguments, int status = 0) {
   ::malloc_trim(0);  // a child's peak starts at this process's size
-  const double before = seconds_of_children();
   const Finished done =
       run(Words{"sh", "-c", R"(ulimit -v 1000000; exec "$0" "$@")", joulepod_path()} + arguments);
   if (done.status != status) throw std::runtime_error(what + ": " + done.err);
-  fmt::print("tenfold: {:<48}{:>8.2f} s of CPU{:>8.0f} MB\n", what, seconds_of_children() - before,
-             done.peak_mb);
+  fmt::print("tenfold: {:<48}{:>8.2f} s of CPU{:>8.0f} MB\n", what, done.cpu_seconds, done.peak_mb);
 }
 
 template <class Row>

@@ -52,6 +52,7 @@ ServingConstants serving_fit(ServingConstants constants, const InferenceRuns& ru
 
   fit(serving_unknowns(constants), [&] {
     std::vector<double> residuals;
+    residuals.reserve(runs.size());
     for (std::size_t i = 0; i < runs.size(); ++i) {
       residuals.push_back(weights[i] * robust(std::log(serving_ratio(runs[i], constants)), 0.05));
     }

@@ -77,8 +77,10 @@ Result<NodeGpus::Survey> NodeGpus::survey() {
     if (gpu.locked)
       return failure("an administrator has locked GPU {} to {}", gpu.identity.index, gpu.profile);
     if (gpu.capped_for) {
-      return failure("the power budget holds GPU {} below its baseline; tune when it does not",
-                     gpu.identity.index);
+      return failure(
+          "the power budget holds GPU {} below its baseline; tune with no limit in force, or on a "
+          "node with no default profile",
+          gpu.identity.index);
     }
     limits_[gpu.identity.uuid] = limit_in_force(gpu);
   }

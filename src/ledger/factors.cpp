@@ -16,6 +16,7 @@ void add_scaled(Multipliers& sum, const Multipliers& each, double weight) {
 
 StepSeries steps_of(const Factors& factors) {
   std::vector<Instant> edges;
+  edges.reserve(factors.stretches.size() + 1);
   for (const Stretch& stretch : factors.stretches) edges.push_back(stretch.begin);
   edges.push_back(factors.end);
   return {std::move(edges), std::vector<double>(factors.stretches.size())};

@@ -45,7 +45,7 @@ void unsettle(NodeState& state, const std::vector<Claim>& claims) {
 
 /// Drops the node's own profile from the GPUs, and returns them.
 Result<std::vector<Claim>> drop_node_profile(NodeView& view, std::string_view list) {
-  const std::vector<Claim> claims = TRY(claims_named(view.gpus, list));
+  std::vector<Claim> claims = TRY(claims_named(view.gpus, list));
   auto& profiles = view.state.profiles;
   if (list.empty()) profiles.clear();
   if (const auto whole = profiles.extract(every_gpu)) {

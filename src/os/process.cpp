@@ -104,7 +104,7 @@ std::optional<std::string> find_program(const std::string& name) {
   const std::string folders =
       environment("PATH").value_or("") + ":/usr/local/bin:/usr/bin:/bin:/usr/sbin";
   for (const std::string_view folder : split(folders, ':')) {
-    const std::string path = fmt::format("{}/{}", folder, name);
+    std::string path = fmt::format("{}/{}", folder, name);
     if (folder.starts_with('/') && ::access(path.c_str(), X_OK) == 0) return path;
   }
   return std::nullopt;

@@ -106,7 +106,7 @@ Result<std::vector<AuditEntry>> Store::audit_before(std::int64_t id, int most) {
 }
 
 Result<std::string> Store::create_token(const std::string& name, Role role, const std::string& by) {
-  const std::string token = fmt::format("jp_{}_{}", random_secret(6), random_secret());
+  std::string token = fmt::format("jp_{}_{}", random_secret(6), random_secret());
   const TokenKeys keys(token);
   TRY(write([&] {
     writer_.execute("INSERT INTO tokens VALUES (?, ?, ?, ?, ?)", keys.id, name,

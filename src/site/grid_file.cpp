@@ -60,7 +60,7 @@ Basis basis_in(std::string_view heading) {
 
 /// The columns that may hold the series: those with a unit, or else any with numbers.
 Result<Columns> candidates_in(const Table& table, const GridOptions& options) {
-  const Columns all = columns_where(table, [](std::string_view) { return true; });
+  Columns all = columns_where(table, [](std::string_view) { return true; });
   if (options.column) {
     if (const auto named = table.column({*options.column})) return Columns{*named};
     return bad_input("{}: there is no column {}; the columns are {}", table.where_header(),
@@ -241,7 +241,9 @@ Result<Tariff> read_price_file(const std::string& path, const TimeHints& hints,
   const PriceUnit unit = *price_unit_in(table.header()[columns[0]]);
   Numbers values = TRY(table.numbers(columns[0]));
   for (std::size_t row = 0; row < values.size(); ++row) {
-    if (values[row] && std::abs(*values[row] *= unit.per_mwh) > 1e9) {
+    if (!values[row]) continue;
+    *values[row] *= unit.per_mwh;
+    if (std::abs(*values[row]) > 1e9) {
       return bad_input("{}: that is no price; check the unit in the header", table.where(row));
     }
   }

@@ -16,7 +16,7 @@ std::optional<std::size_t> parallelism_in(const Space& space) {
 }
 
 std::optional<Row> reference_row(const Space& space, Evaluator& evaluator) {
-  const Row own = evaluator.row(space.reference());
+  Row own = evaluator.row(space.reference());
   if (own.feasible()) return own;
   const std::vector<Row> jobs = rows_with_footprints(
       evaluator, space.slice(own.point, space.all_of(Part::job), most_in_slice).points);

@@ -16,6 +16,7 @@ std::string_view rack_colour(RackRole role) {
 
 std::string rack_tip(const PodRack& rack) {
   std::vector<std::string> parts;
+  parts.reserve(rack.contents.size());
   for (const auto& [role, count] : rack.contents)
     parts.push_back(fmt::format("{} {}", count, name_in(rack_role_names, role)));
   return fmt::format("{}: {}; up to {}", rack.name, join(parts, ", "), format(rack.peak));

@@ -83,6 +83,7 @@ Result<std::string> answer_jobs(Ledger& ledger, const LedgerQuestion& question,
   if (format != Format::text) return bad_input("jobs come as text, json, csv or hugging-face");
   if (query.ids.empty()) return job_list_text(list);
   std::vector<std::string> receipts;
+  receipts.reserve(list.receipts.size());
   for (const Receipt& receipt : list.receipts) receipts.push_back(receipt_text(receipt));
   return join(receipts, "\n");
 }

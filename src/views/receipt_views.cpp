@@ -14,6 +14,7 @@ std::string main_profile(const Receipt& receipt) {
 std::string profile_words(const Receipt& receipt) {
   if (receipt.profiles.size() < 2 || receipt.tally[Tally::gpu_s] <= 0) return main_profile(receipt);
   std::vector<std::string> parts;
+  parts.reserve(receipt.profiles.size());
   for (const auto& [name, time] : receipt.profiles) {
     parts.push_back(fmt::format("{} for {}", name,
                                 format_share(time / units::s / receipt.tally[Tally::gpu_s])));

@@ -65,6 +65,7 @@ std::string group_bars(const Report& report) {
         name.starts_with('(') ? "muted" : "a"};
   };
   std::vector<const ReportRow*> rows;
+  rows.reserve(report.rows.size());
   for (const ReportRow& row : report.rows) rows.push_back(&row);
   if (carbon) {
     std::ranges::stable_sort(rows, std::greater{},

@@ -71,19 +71,19 @@ TEST_P(Faults, ASwitchThatIsSlowOnEveryPort) {
 }
 
 TEST_P(Faults, ARailSwap) {
-  fabric.swap({"node002 mlx5_4"}, {"node002 mlx5_6"});
+  fabric.cross({"node002 mlx5_4"}, {"node002 mlx5_6"});
   EXPECT_THAT(found(), ElementsAre(finding("rail_swap", {"node002 mlx5_4", "node002 mlx5_6"})));
   EXPECT_EQ(report().findings[0].action, "Exchange the cables at leaf07 port 2 and leaf05 port 2.");
 }
 
 TEST_P(Faults, APortSwap) {
-  fabric.swap({"node002 mlx5_4"}, {"node005 mlx5_4"});
+  fabric.cross({"node002 mlx5_4"}, {"node005 mlx5_4"});
   EXPECT_THAT(found(), ElementsAre(finding("port_swap", {"node002", "node005", "leaf05"})));
   EXPECT_EQ(report().count(Severity::error), 0);
 }
 
 TEST_P(Faults, ASwapBetweenUnits) {
-  fabric.swap({"node002 mlx5_4"}, {"node012 mlx5_4"});
+  fabric.cross({"node002 mlx5_4"}, {"node012 mlx5_4"});
   EXPECT_THAT(found(), ElementsAre(finding("wrong_leaf", {"node002", "node012"})));
 }
 
@@ -93,7 +93,7 @@ TEST_P(Faults, ACableInAFreePort) {
 }
 
 TEST_P(Faults, AnUplinkSwap) {
-  fabric.swap({"leaf01", 9}, {"leaf02", 11});
+  fabric.cross({"leaf01", 9}, {"leaf02", 11});
   EXPECT_THAT(found(), ElementsAre(finding("uplink_swap", {"leaf01 port 9", "leaf02 port 11"})));
 }
 
@@ -158,11 +158,11 @@ TEST_P(Faults, AnyFewFaultsGiveOneFindingEach) {
     const int rail = any_int(0, 3);
     const int faults = any_int(0, 63);
     if ((faults & 1) != 0) fabric.pull(adapter(1, any_int(0, 3)));
-    if ((faults & 2) != 0) fabric.swap(adapter(2, rail), adapter(2, (rail + any_int(1, 3)) % 4));
-    if ((faults & 4) != 0) fabric.swap(adapter(3, rail), adapter(any_int(4, 8), rail));
+    if ((faults & 2) != 0) fabric.cross(adapter(2, rail), adapter(2, (rail + any_int(1, 3)) % 4));
+    if ((faults & 4) != 0) fabric.cross(adapter(3, rail), adapter(any_int(4, 8), rail));
     if ((faults & 8) != 0) fabric.at(adapter(any_int(9, 16), rail)).rate = "2xHDR";
     if ((faults & 16) != 0) fabric.pull({"leaf02", any_int(9, 16)});
-    if ((faults & 32) != 0) fabric.swap({"leaf05", any_int(9, 12)}, {"leaf07", any_int(13, 16)});
+    if ((faults & 32) != 0) fabric.cross({"leaf05", any_int(9, 12)}, {"leaf07", any_int(13, 16)});
     const Words lines = found();
     holds(static_cast<int>(lines.size()) == std::popcount(static_cast<unsigned>(faults)),
           join(lines, "\n"));
@@ -197,7 +197,7 @@ TEST(Pattern, AUnitOfHostsWithFewerAdaptersIsOtherHardware) {
 
 TEST(Pattern, AStorageFabricIsNotJudgedAsRails) {
   MadeUpFabric fabric({.rails = 2});
-  fabric.swap({"node002 mlx5_0"}, {"node002 mlx5_1"});
+  fabric.cross({"node002 mlx5_0"}, {"node002 mlx5_1"});
   EXPECT_THAT(findings_of(checked(fabric)), ElementsAre(finding("rail_swap"))) << "no servers yet";
   fabric.rename("node016", "oss1");
   EXPECT_THAT(findings_of(checked(fabric)), IsEmpty());
@@ -243,7 +243,7 @@ TEST(CableList, ShowsWhatNoPatternCan) {
   fabric.power_off("node003");
   fabric.cables.push_back({{"stranger mlx5_0"}, {"leaf01", 30}});
   for (int rail = 0; rail < 8; ++rail) {
-    fabric.swap({fmt::format("node005 mlx5_{}", rail)}, {fmt::format("node006 mlx5_{}", rail)});
+    fabric.cross({fmt::format("node005 mlx5_{}", rail)}, {fmt::format("node006 mlx5_{}", rail)});
   }
   EXPECT_THAT(findings_of(checked({fabric.ibnetdiscover(), cable_list_of(plan)})),
               ElementsAre(finding("missing_host", {"node003"}), finding("port_swap", {"node005"}),

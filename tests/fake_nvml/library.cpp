@@ -54,7 +54,10 @@ Return injected(const char* function, int gpu) {
   const Fault fault = Lock(machine_file())->fault;
   if (fault.function[0] == 0 || !contains(function, fault.function.data())) return nvml::success;
   if (fault.gpu != Fault::any_gpu && fault.gpu != gpu) return nvml::success;
-  if (fault.outcome == Fault::crash) ::kill(::getpid(), SIGSEGV);
+  if (fault.outcome == Fault::crash) {
+    static_cast<void>(std::signal(SIGSEGV, SIG_DFL));  // or a sanitizer would report it
+    ::kill(::getpid(), SIGSEGV);
+  }
   while (fault.outcome == Fault::hang) ::pause();
   return static_cast<Return>(fault.outcome);
 }

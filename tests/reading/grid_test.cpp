@@ -42,7 +42,7 @@ TEST_F(GridFile, ReadsTheSameHoweverItWasSaved) {
            "2024-03-13 02:00Z,50.25\n",
            "Report,Grid\nExported,2024-04-01\n" + clean +
                "3 rows\nSource: ours, theirs, and more\n",
-           "Our grid\n" + clean + "\xEF\xBB\xBFOur grid\n" + clean,
+           fmt::format("Our grid\n{0}\xEF\xBB\xBFOur grid\n{0}", clean),
            "time UTC+1,intensity\n2024-03-13 01:00,100.5 g/kWh\n2024-03-13 02:00,200 g/kWh\n"
            "2024-03-13 03:00,50.25 g/kWh\n",
            "date,hour,g/kWh\n2024-03-13,0,100.5\n2024-03-13,100,200\n2024-03-13,200,50.25\n",

@@ -30,6 +30,7 @@ struct ThreePointScore {
                     sweep.points.back()};
     const std::vector<CurvePoint> curve = fit_sweeps({three}, catalog, "")->curves[0].curve.points;
     std::vector<CurvePoint> lines;
+    lines.reserve(three.points.size());
     for (const SweepPoint& each : three.points)
       lines.push_back({each.setting, each.speed, *each.power});
     ThreePointScore own;

@@ -58,7 +58,7 @@ class MadeUpFabric {
   }
   void pull(const Socket& socket) { cables.erase(cables.begin() + (&at(socket) - cables.data())); }
   /// Exchanges the upper ends of the cables at two sockets.
-  void swap(const Socket& a, const Socket& b) { std::swap(at(a).upper, at(b).upper); }
+  void cross(const Socket& a, const Socket& b) { std::swap(at(a).upper, at(b).upper); }
 
   /// Removes every device whose name starts so.
   void power_off(const std::string& name) {

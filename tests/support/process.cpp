@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <sys/resource.h>
 #include <chrono>
 #include <csignal>
 #include <thread>
@@ -50,12 +49,14 @@ Process::~Process() {
 Finished Process::wait() {
   if (!status_) {
     int status = 0;
-    rusage usage{};
-    wait4(pid_, &status, 0, &usage);
-    peak_mb_ = static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
+    wait4(pid_, &status, 0, &usage_);
     status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   }
-  return {*status_, out(), err(), peak_mb_};
+  const auto seconds = [](timeval time) {
+    return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
+  };
+  return {*status_, out(), err(), static_cast<double>(usage_.ru_maxrss) * 1024 / 1e6,
+          seconds(usage_.ru_utime) + seconds(usage_.ru_stime)};
 }
 
 Finished Process::stop(int signal) {

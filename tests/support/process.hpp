@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include <functional>
@@ -21,6 +22,7 @@ struct Finished {
   std::string out;
   std::string err;
   double peak_mb = 0;
+  double cpu_seconds = 0;
 
   /// Throws, with what the program said, unless it printed JSON.
   [[nodiscard]] JsonInput json() const;
@@ -45,7 +47,7 @@ class Process {
   TempDir folder_;
   pid_t pid_ = 0;
   std::optional<int> status_;
-  double peak_mb_ = 0;
+  rusage usage_{};
 };
 
 Finished run(const Words& command, const Words& environment = {});
