@@ -23,6 +23,8 @@ std::vector<StartMove> plan_starts(std::span<const QueuedJob> queue,
 
 /// By job id, the start that the server left each job with.
 using LeftStarts = std::map<std::string, Instant>;
+/// In place of any job, where an earlier release has moved starts and kept no record.
+inline constexpr const char* unrecorded_moves = "*";
 
 /// Whoever else has set a job's start has the last word: such jobs lose their terms in `queue`.
 /// Returns what tells them apart next time. job_submit.lua sets no start after

@@ -2,13 +2,13 @@
 
 #include <string>
 
+#include "ledger/ledger.hpp"
 #include "os/descriptor.hpp"
 
 // The server's state folder. A backup is laid out in the same way.
 
 namespace joulepod {
 
-inline std::string ledger_file_in(const std::string& folder) { return folder + "/ledger.sqlite"; }
 inline std::string store_file_in(const std::string& folder) { return folder + "/server.sqlite"; }
 
 /// Where an administrator leaves what the Fabric page checks. No request can name another place.

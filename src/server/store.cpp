@@ -27,8 +27,11 @@ CREATE TABLE limit_history (
 )
 )sql";
 
-constexpr const char* server_version_3 =
-    "CREATE TABLE deferred_starts (job TEXT PRIMARY KEY, start_ms INTEGER NOT NULL)";
+// Until starts are first saved, the job '*' marks a server that has run without recording them.
+constexpr const char* server_version_3 = R"sql(
+CREATE TABLE deferred_starts (job TEXT PRIMARY KEY, start_ms INTEGER NOT NULL);
+INSERT INTO deferred_starts SELECT '*', 0 FROM power LIMIT 1
+)sql";
 
 constexpr Duration power_history = 8 * units::day;
 

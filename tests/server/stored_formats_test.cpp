@@ -11,10 +11,11 @@
 
 namespace joulepod::test {
 
-void make_database(const std::string& path, const std::string& sample) {
+void make_database(const std::string& path, const std::string& sample,
+                   const std::string& more = "") {
   for (const char* suffix : {"", "-wal", "-shm"}) std::filesystem::remove(path + suffix);
   must(Database::open(path, {}, Database::Access::write, units::s))
-      .run_script(contents_of(in_source("tests/stored/" + sample)));
+      .run_script(contents_of(in_source("tests/stored/" + sample)) + more);
 }
 
 TEST(StoredFormats, JournalVersion1) {
@@ -86,6 +87,16 @@ TEST(StoredFormats, ServerVersion2) {
       server.run({"budget", "--json"}, server.token("vic", "viewer")).json()["limits"][0];
   EXPECT_EQ(limit["limit_w"], 5000);
   EXPECT_EQ(limit["bound_w"], 5000) << "its silent node counts at the caps that it was sent";
+}
+
+TEST(StoredFormats, JobsThatVersion2DeferredStayTheServers) {
+  const TempDir folder;
+  make_database(store_file_in(folder.path()), "server-2.sql", "INSERT INTO power VALUES (0, 1)");
+  const LeftStarts left = must(must(Store::open(folder.path()))->deferred_starts());
+  std::array queue{QueuedJob{.id = "77", .eligible = at("2027-01-15T08:00Z")}};
+  queue[0].terms.emplace();
+  EXPECT_THAT(leave_others_starts(queue, left, at("2027-01-14T08:00Z")), IsEmpty());
+  EXPECT_TRUE(queue[0].terms);
 }
 
 TEST(StoredFormats, ServerVersion3) {
