@@ -174,7 +174,14 @@ class Refresh {
     for (Instant t = floor_to(std::min(window_.period.end, known_to) - units::s, length);
          t + length > window_.period.begin && window_.period.begin < known_to; t = t - length) {
       // A window that has just begun may have no value yet, and an empty answer is a failure.
-      const Instant end = std::min(t + length, known_to);
+      Instant end = std::min(t + length, known_to);
+      // The UK's service cuts a range short at New Year.
+      const Instant new_year = *from_civil({.year = to_civil(end - units::s).year});
+      if (provider_.service == Service::uk_carbon_intensity && t < new_year) {
+        calls.push_back(
+            {"history", format_rfc3339(new_year), {new_year, end}, t + length + settling_time});
+        end = new_year;
+      }
       calls.push_back({"history",
                        format_rfc3339(t),
                        {std::min(t, end - units::day), end},

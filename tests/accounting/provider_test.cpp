@@ -33,6 +33,13 @@ TEST_F(Providers, UkHistoryKeepsToTheRangeLimitAndIsAskedForOnce) {
   EXPECT_THAT(server.requests().back().target, ::testing::EndsWith("/postcode/RG10"));
 }
 
+TEST_F(Providers, UkHistoryIsWholeAcrossNewYear) {
+  const Period period{at("2023-12-25T00:00Z"), at("2024-01-10T00:00Z")};
+  const Signal grid =
+      ask(provider_of(Service::uk_carbon_intensity), period, at("2024-03-01T00:00Z"));
+  EXPECT_THAT(grid.typical_parts(period), IsEmpty());
+}
+
 TEST_F(Providers, TheFirstMinutesOfAWindowAreNoError) {
   const Provider uk = provider_of(Service::uk_carbon_intensity);
   const Instant now = floor_to(at("2024-07-10T00:00Z"), history_window(uk.service)) + units::min;

@@ -21,15 +21,17 @@ inline std::string items_over(Period period, Duration step,
   return '[' + join(items, ",") + ']';
 }
 
-/// The UK's API at 200 g/kWh, with its limit of 14 days.
+/// The UK's API at 200 g/kWh, with its limit of 14 days. It stops at New Year.
 inline Reply uk_api(const Asked& asked) {
   const std::vector<std::string_view> parts = split(asked.target, '/');
   const bool regional = parts.at(1) == "regional";
   const Instant from = at(parts.at(regional ? 3 : 2));
   const std::string_view to = parts.at(regional ? 4 : 3);
-  const Period period{from, to == "fw48h" ? from + 47.9 * units::h : at(to)};
+  Period period{from, to == "fw48h" ? from + 47.9 * units::h : at(to)};
   if (period.empty() || period.length() > 14 * units::day)
     return {R"({"error":{"code":"400 Bad Request","message":"The date range is invalid"}})", 400};
+  if (to != "fw48h")
+    period.end = std::min(period.end, *from_civil({.year = to_civil(from).year + 1}));
   const std::string data =
       "{\"data\":" +
       items_over(period, 30 * units::min,
