@@ -38,10 +38,17 @@ void feed_host_list(std::string_view text) {
 
 /// Lines from a user who has one job, on a node where another has a GPU too.
 void feed_agent_socket(std::string_view text) {
-  ClockworkNode node(2);
-  node.start("1", {{ClockworkNode::uuid(0)}});
-  node.start("2", {{ClockworkNode::uuid(1)}});
-  node.update({}, [](NodeView& view) { view.state.live_job("1")->uid = 65534; });
+  // Making a node takes far longer than putting it back as it was.
+  static ClockworkNode node(2);
+  static const auto beginning = [] {
+    node.start("1", {{ClockworkNode::uuid(0)}});
+    node.start("2", {{ClockworkNode::uuid(1)}});
+    node.update({}, [](NodeView& view) { view.state.live_job("1")->uid = 65534; });
+    return std::pair(node.journal, node.boards);
+  }();
+  node.journal = beginning.first;
+  std::ranges::copy(beginning.second, node.boards.begin());
+  node.delivered.clear();
   Node logic(node.config, node, node);
   const std::vector<std::string_view> lines = split(text, '\n');
   for (std::size_t i = 0; i < std::min<std::size_t>(lines.size(), 4); ++i)
