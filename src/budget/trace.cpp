@@ -64,7 +64,7 @@ Result<Trace> read_sacct_trace(const TextFile& file, const TimeHints& hints, War
 
 Result<Trace> read_any_trace(const std::string& path, const TimeHints& hints, Warnings& warnings) {
   std::error_code ignored;
-  if (file_exists(path + "/ledger.sqlite")) return read_ledger_trace(path + "/ledger.sqlite");
+  if (file_exists(ledger_file_in(path))) return read_ledger_trace(ledger_file_in(path));
   if (std::filesystem::is_regular_file(path, ignored) &&
       read_kernel_file(path).starts_with("SQLite format 3"))
     return read_ledger_trace(path);

@@ -106,6 +106,14 @@ std::optional<std::size_t> find_trace_header(const Table& table) {
 }
 
 Result<Trace> read_trace_table(Table& table, const TimeHints& hints, Warnings& warnings) {
+  table.warn_of_totals(warnings);
+  // One that is not the last row would be replayed as a large job.
+  table.keep_rows([&](std::size_t row) {
+    const std::string first = fold(table.cell(row, 0));
+    const bool sums = first == "total" || first == "totals" || first == "sum";
+    if (sums) warnings.push_back(table.where(row) + ": a row of totals is left out");
+    return !sums;
+  });
   if (table.rows() == 0) return Trace{};
   const TraceValues values = TRY(read_values(table, hints, warnings));
   const JobTerms terms(table);

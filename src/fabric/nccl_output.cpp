@@ -49,8 +49,7 @@ std::optional<NcclLine> nccl_line(std::vector<std::string_view> words) {
     numbers.push_back(*number);
   }
   NcclLine line{.row = {numbers[0] * units::byte, numbers[2] * nccl_time_unit,
-                        numbers[3] * nccl_rate_unit, numbers[4] * nccl_time_unit,
-                        numbers[5] * nccl_rate_unit}};
+                        numbers[3] * nccl_rate_unit, numbers[5] * nccl_rate_unit}};
   if (numbers[1] > 0)
     line.elements_in_size = numbers[0] / numbers[1] / nccl_element_bytes(words[2]);
   for (std::size_t column = 3; column < first; ++column) {

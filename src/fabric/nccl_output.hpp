@@ -42,7 +42,6 @@ struct NcclRow {
   /// Out of place.
   Duration time;
   Bandwidth bus;
-  Duration in_place_time;
   Bandwidth in_place_bus;
 };
 

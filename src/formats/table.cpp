@@ -224,7 +224,8 @@ Result<void> Table::use_header(std::size_t row) {
   keep_rows([&](std::size_t other) {
     return !opening.contains(contents(other)) && !is_comment_row(*this, other, among_numbers);
   });
-  while (rows() > 1 && is_totals(*this, rows() - 1)) rows_.pop_back();
+  for (; rows() > 1 && is_totals(*this, rows() - 1); rows_.pop_back())
+    totals_places_.push_back(where(rows() - 1));
   if (rows() == 0) return bad_input("{}: there are no rows below the header", where_header());
   for (std::size_t other = 0; other < rows(); ++other) {
     // An unquoted decimal comma would otherwise lose its decimals and shift the cells after it.
@@ -246,6 +247,11 @@ Result<void> Table::use_header_with(std::string_view name) {
   }
   return bad_input("{}: no header row with a column {}; add one", rows() > 0 ? where(0) : file_,
                    quote(name));
+}
+
+void Table::warn_of_totals(Warnings& warnings) const {
+  for (const std::string& place : totals_places_)
+    warnings.push_back(place + ": a row of totals is left out");
 }
 
 void Table::merge_first_row_into_header() {

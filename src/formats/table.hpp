@@ -39,6 +39,8 @@ class Table {
   Result<void> use_header(std::size_t row);
   /// Uses the first row that has a column called `name` as the header.
   Result<void> use_header_with(std::string_view name);
+  /// Says so if `use_header` dropped totals, since a row of data may have such a name.
+  void warn_of_totals(Warnings& warnings) const;
   /// Adds the first row, one of units, to the header.
   void merge_first_row_into_header();
   void add_unit_to_heading(std::size_t column, std::string_view unit);
@@ -84,6 +86,7 @@ class Table {
   char separator_ = ',';
   std::vector<std::string> header_;
   std::uint32_t header_line_ = 0;
+  std::vector<std::string> totals_places_;
   /// Every cell's text, end to end: a year of data needs no string for each cell.
   std::string cells_;
   std::vector<std::uint32_t> cell_edges_{0};

@@ -61,8 +61,13 @@ bool is_clock_column(const Table& table, std::size_t column) {
   if (contains(cell, ":")) return clock_in(cell).has_value();
   const std::vector<std::string> words = heading_words(table.header()[column]);
   return !words.empty() && words.size() <= 3 && (words[0] == "hour" || words[0] == "time") &&
+         !has_word(table.header()[column], {"zone", "offset", "step", "peak"}) &&
          plain_number(cell).value_or(1e9) <= 2400;
 }
+
+/// People head a whole year of local times with these, and "West" is seldom Portugal's summer.
+constexpr std::array<std::string_view, 7> loose_zone_names{"west", "pst", "pdt", "bst",
+                                                           "edt",  "cdt", "mdt"};
 
 std::optional<TimeZone> zone_in(std::string_view heading) {
   constexpr std::size_t longest_heading = 200;
@@ -81,7 +86,7 @@ std::optional<TimeZone> zone_in(std::string_view heading) {
     const bool named = contains(plain, fmt::format("({})", word)) || contains(word, "/") ||
                        (word.size() <= 4 && word.ends_with('t'));
     if (!named) word.remove_prefix(std::min({word.find("utc"), word.find("gmt"), word.size()}));
-    if (word.empty()) continue;
+    if (word.empty() || std::ranges::count(loose_zone_names, word) > 0) continue;
     if (const auto zone = TimeZone::parse(word)) return *zone;
   }
   return has_word(heading, {"utc", "gmt"}) ? std::optional(TimeZone()) : std::nullopt;
@@ -182,7 +187,9 @@ std::optional<TimeZone> TimeColumns::zone() const {
 }
 
 bool TimeColumns::mark_ends() const {
-  if (names_end(table_->header()[clock_.value_or(date_)])) return true;
+  const std::string& heading = table_->header()[clock_.value_or(date_)];
+  if (names_end(heading)) return true;
+  if (has_word(heading, {"start", "starting", "beginning", "from"})) return false;
   const auto never_shows = [&](Duration clock) {
     return in_every_row([&](std::size_t row) {
       return time_of_day(row).value_or(Timestamp{}).day_first != Instant{clock};

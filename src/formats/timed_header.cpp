@@ -72,7 +72,7 @@ void drop_footer(Table& table, const TimedHeader& header, Warnings& warnings) {
   std::optional<std::size_t> first_remark;
   for (; end > header.row + 2; --end) {
     const std::string_view cell = table.cell(end - 1, header.time_column);
-    if (is_comment(table, end - 1)) continue;
+    if (is_comment(table, end - 1) && !time_in(cell, heading)) continue;
     if (time_in(cell, heading) || !is_remark(cell)) break;
     first_remark = end - 1;
   }

@@ -109,7 +109,8 @@ std::optional<Date> take_date(Scanner& in) {
   const int year = third.number + (third.digits == 4 ? 0 : third.number < 70 ? 2000 : 1900);
   if (first.digits == 0) return Date{year, first.number, second.number};
   // Only day-first countries write dates with dots.
-  return Date{year, second.number, first.number, second.digits > 0 && !dotted, third.digits == 2};
+  return Date{year, second.number, first.number, second.digits > 0 && !dotted,
+              third.digits == 2 && !dotted};
 }
 
 bool take_clock(Scanner& in, CivilTime& civil, int& milliseconds) {

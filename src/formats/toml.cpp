@@ -150,7 +150,10 @@ TomlTable::TomlTable(std::shared_ptr<Document> document, std::size_t index)
 Result<TomlTable> TomlTable::parse(const TextFile& file) {
   TRY(check_key_depth(file));
   Result<toml::table> root = parse_document(file.name, file.text);
-  if (!root) root = parse_document(file.name, with_plain_punctuation(file.text));
+  if (!root) {
+    auto retyped = parse_document(file.name, with_plain_punctuation(file.text));
+    if (retyped) root = std::move(retyped);
+  }
   auto document = std::make_shared<Document>();
   document->file = file.name;
   document->root = std::make_shared<toml::table>(TRY(std::move(root)));

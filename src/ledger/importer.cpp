@@ -306,7 +306,7 @@ Result<void> Importer::import_ledger(const std::string& path) {
 
 Result<void> Importer::import_file(const std::string& path) {
   std::error_code ignored;
-  const std::string inside = path + "/ledger.sqlite";
+  const std::string inside = ledger_file_in(path);
   if (file_exists(inside)) return import_ledger(inside);
   // Closing a file that SQLite has open would drop SQLite's locks on it.
   if (std::filesystem::equivalent(path, ledger_.db.path(), ignored) ||

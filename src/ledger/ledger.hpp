@@ -8,6 +8,9 @@
 
 namespace joulepod {
 
+/// In a node's or the server's state folder.
+inline std::string ledger_file_in(const std::string& folder) { return folder + "/ledger.sqlite"; }
+
 const Schema& ledger_schema();
 
 /// The words on a usage row, which many rows share.

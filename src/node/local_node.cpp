@@ -104,6 +104,6 @@ void LocalStorage::log(const std::string& line) {
   ::syslog(LOG_DAEMON | LOG_WARNING, "%s", text.c_str());
 }
 
-std::string ledger_path(const Config& config) { return config.state_dir + "/ledger.sqlite"; }
+std::string ledger_path(const Config& config) { return ledger_file_in(config.state_dir); }
 
 }  // namespace joulepod

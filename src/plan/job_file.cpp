@@ -21,7 +21,8 @@ LayoutPins read_pins(const TomlTable& table, Job& job) {
       .sync_interval = table.get("sync_interval", integer_in(1, limits::sync_interval))};
   for (const LayoutRule& rule : layout_rules())
     pins.*rule.pin = table.get(rule.key, integer_in(1, limits::gpus));
-  for (const std::string& key : table.keys()) job.places[key] = table.where(key);
+  for (const std::string& key : table.keys())
+    job.places[replace_all(lower(key), "-", "_")] = table.where(key);
   return pins;
 }
 
@@ -62,8 +63,8 @@ void read_step(const TomlTable& file, const TrainingConstants& constants, Job& j
                        file.has("model") ? read_model(file.table("model"), warnings) : Model{}},
       .pins = read_pins(file.table("layout"), job)};
   Training& training = modelled.training;
-  table.update("seq_len", integer_in(1, largest_dimension), training.seq_len);
-  table.update("global_batch", integer_in(1, largest_dimension), training.global_batch);
+  table.update("seq_len", integer_in(1, limits::model_dimension), training.seq_len);
+  table.update("global_batch", integer_in(1, limits::model_dimension), training.global_batch);
   table.update("precision", parse_precision, training.precision);
   if (const auto framework = table.get("framework", [&](std::string_view name) {
         return find_named(constants.frameworks, name, "framework");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/limits.hpp"
 #include "workload/model_file.hpp"
 
 namespace joulepod {
@@ -11,7 +12,7 @@ namespace {
 /// Its efficiency is still in sequences a second for each GPU.
 std::optional<ScaledRun> scaled_run(Job job, int gpus, double global_batch, const Cluster& cluster,
                                     const TrainingConstants& constants) {
-  if (global_batch > largest_dimension) return std::nullopt;
+  if (global_batch > limits::model_dimension) return std::nullopt;
   auto& [training, framework, pins] = std::get<ModelledStep>(job.step);
   training.global_batch = static_cast<int>(global_batch);
   pins = {.sync_interval = pins.sync_interval, .most_sync_interval = pins.most_sync_interval};

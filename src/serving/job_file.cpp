@@ -11,9 +11,10 @@ Inference read_inference(const TomlTable& file, const ServingConstants& constant
                          Warnings& warnings) {
   const TomlTable table = file.table("inference");
   if (!file.has("model")) file.fail("model", "add a [model] table, such as preset = \"llama3-8b\"");
-  Inference inference{.model = read_model(file.table("model"), warnings),
-                      .input_len = table.need("input_len", integer_in(1, largest_dimension)),
-                      .output_len = table.need("output_len", integer_in(1, largest_dimension))};
+  Inference inference{
+      .model = read_model(file.table("model"), warnings),
+      .input_len = table.need("input_len", integer_in(1, limits::model_dimension)),
+      .output_len = table.need("output_len", integer_in(1, limits::model_dimension))};
   table.update("precision", parse_weight_precision, inference.weights);
   inference.cache =
       table.get("kv_cache", parse_precision).value_or(usual_cache_for(inference.weights));
@@ -86,7 +87,7 @@ Result<InferenceJob> read_inference_job(const TomlTable& file, PlanSettings& set
                    .first_token = table.get("first_token", parse_duration),
                    .per_token = table.get("per_token", parse_duration),
                    .tp = layout.get("tp", integer_in(1, 1024)),
-                   .batch = layout.get("batch", integer_in(1, largest_dimension)),
+                   .batch = layout.get("batch", integer_in(1, limits::model_dimension)),
                    .startup = constants.scheduler.startup};
   if (table.has("gpus")) job.gpus = read_gpus(table);
   read_requests(table, job, warnings);

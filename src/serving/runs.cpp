@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/limits.hpp"
 #include "formats/human.hpp"
 #include "workload/run_row.hpp"
 
@@ -29,7 +30,7 @@ Result<InferenceRun> read_inference_run(RowReader& in, InferenceRun run, const C
                    .input_len = in.count("input_len"),
                    .output_len = in.count("output_len", 1),
                    .engine = engine_in(in, constants)};
-  run.batch = in.number("batch", integer_in(1, largest_dimension));
+  run.batch = in.number("batch", integer_in(1, limits::model_dimension));
   const Parser<double> rate = number_in(1e-3, 1e9);
   run.measured_tokens_per_s = in.number("out_tokens_per_s", rate);
   if (const auto each = in.number("out_tokens_per_s_per_gpu", rate)) {
@@ -53,6 +54,7 @@ bool is_inference_table(const Table& table) {
 Result<std::vector<InferenceRun>> read_inference_runs(const Table& table, const Catalog& catalog,
                                                       const ServingConstants& constants,
                                                       Warnings& warnings) {
+  table.warn_of_totals(warnings);
   return read_each_run<InferenceRun>(
       table, warnings, [&](RowReader& in, const InferenceRun& blank) -> Result<InferenceRun> {
         InferenceRun run = TRY(read_inference_run(in, blank, catalog, constants));

@@ -70,13 +70,15 @@ std::optional<PriceUnit> price_unit_in(std::string_view text) {
     return std::ranges::count(words, word) > 0;
   };
   if (is_one_of({"p", "pence"})) return PriceUnit{"GBP", per_mwh / 100};
-  if (is_one_of({"c", "ct", "cent", "cents"})) return PriceUnit{"cents", per_mwh};
+  if (is_one_of({"ct", "cent", "cents"}) || (word == "c" && contains(lower(text), "c/")))
+    return PriceUnit{"cents", per_mwh};
   if (is_one_of({"dollars"})) return PriceUnit{"$", per_mwh};
   if (is_one_of({"euro", "euros"})) return PriceUnit{"EUR", per_mwh};
   if (is_one_of({"yuan", "rmb"})) return PriceUnit{"CNY", per_mwh};
   // Any three letters may be a currency's code, but "Volume buy (MWh)" is no price.
   const std::string unspaced = replace_all(lower(text), " ", "");
-  const bool is_volume = contains(unspaced, word + '(') || contains(unspaced, word + '[');
+  const bool is_volume = !contains(unspaced, "price") &&
+                         (contains(unspaced, word + '(') || contains(unspaced, word + '['));
   if (word.size() != 3 || !std::ranges::all_of(word, is_letter) ||
       (is_volume && !is_one_of({"eur", "usd", "gbp", "cny"}))) {
     return std::nullopt;

@@ -40,7 +40,9 @@ std::optional<std::size_t> column_about(const Table& table, Words wanted, Words 
         columns.push_back(i);
       }
     }
-    const auto is_extreme = [&](std::size_t i) { return mentions(header[i], {"max", "min"}); };
+    const auto is_extreme = [&](std::size_t i) {
+      return mentions(header[i], {"max", "min"}) && !mentions(header[i], {"avg", "mean"});
+    };
     if (!std::ranges::all_of(columns, is_extreme)) std::erase_if(columns, is_extreme);
     if (columns.size() > 1) {
       warnings.push_back(
@@ -179,9 +181,9 @@ Result<Weather> weather_in(const WeatherTable& source, TimeHints hints, Warnings
   const Table& table = source.table;
   if (source.zone) hints.zone = source.zone;
   const Times times = TRY(read_times(table, hints, warnings));
-  const auto column =
-      column_about(table, {"temperature2m", "drybulb", "airtemp", "temp", "t2m", "tmp", "t"},
-                   {"wet", "dew", "apparent", "feel", "soil", "water"}, warnings);
+  const auto column = column_about(
+      table, {"temperature2m", "drybulb", "outdoortemp", "outsidetemp", "temp", "t2m", "tmp", "t"},
+      {"wet", "dew", "apparent", "feel", "soil", "watertemp", "supply", "return"}, warnings);
   if (!column) {
     return bad_input("{}: no column holds the air temperature; head one \"temperature (°C)\"",
                      table.where_header());

@@ -85,7 +85,8 @@ std::string topology_tree(const std::vector<TopologyUnit>& units) {
 }
 
 std::string topology_blocks(const std::vector<TopologyUnit>& units) {
-  std::string text = "# Written by joulepod, for TopologyPlugin=topology/block.\n";
+  std::string text =
+      "# Written by joulepod, for TopologyPlugin=topology/block in Slurm 24.05 or later.\n";
   for (const TopologyUnit& unit : units) {
     text += fmt::format("# {}\nBlockName={} Nodes={}\n", unit.leaves, unit.name,
                         compress_hosts(unit.hosts));

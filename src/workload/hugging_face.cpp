@@ -25,7 +25,7 @@ Result<int> size_in(const JsonInput& config, Keys keys, std::optional<int> fallb
   for (const std::string_view key : keys) {
     const JsonInput& value = member(config, key);
     if (value.is_null() || json_number(value) == 0) continue;
-    return located(key, integer_in(1, largest_dimension)(json_text(value)));
+    return located(key, integer_in(1, limits::model_dimension)(json_text(value)));
   }
   if (fallback) return *fallback;
   return bad_input("\"{}\" is missing; use a decoder model's config.json, or give the shape",

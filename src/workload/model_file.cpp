@@ -1,5 +1,6 @@
 #include "workload/model_file.hpp"
 
+#include "core/limits.hpp"
 #include "core/named.hpp"
 #include "formats/values.hpp"
 
@@ -25,7 +26,8 @@ Model read_shape(const TomlTable& table, Model model, bool from_scratch) {
   if (model.query_width() == model.hidden) model.head_dim = 0;
   if (model.kv_heads == model.heads) model.kv_heads = 0;
   for (const auto& [key, size] : sizes) {
-    table.update(key, integer_in(1, key == "layers" ? limits::model_layers : largest_dimension),
+    table.update(key,
+                 integer_in(1, key == "layers" ? limits::model_layers : limits::model_dimension),
                  model.*size);
   }
   table.update("gated_mlp", parse_bool, model.gated_mlp);

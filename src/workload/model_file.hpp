@@ -3,14 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "core/limits.hpp"
 #include "formats/toml.hpp"
 #include "workload/model.hpp"
 
 namespace joulepod {
 
 /// The most that a width, a sequence length or a batch may be.
-inline constexpr int largest_dimension = limits::model_dimension;
 
 Result<std::vector<Model>> model_presets();
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "core/limits.hpp"
 #include "formats/table.hpp"
 #include "formats/toml.hpp"
 #include "formats/values.hpp"
@@ -40,7 +41,7 @@ class RowReader {
   }
 
   int count(const std::string& name, std::optional<int> fallback = std::nullopt,
-            int most = largest_dimension) {
+            int most = limits::model_dimension) {
     const auto value = number(name, integer_in(1, most));
     if (!value && !fallback) missing(name);
     return value.value_or(fallback.value_or(1));

@@ -81,6 +81,7 @@ TEST_F(ReplayCommand, ReadsTimesAsPeopleWriteThem) {
   for (const char* text :
        {"submit,duration,gpus,time_limit\n0:00:00,0-02:00:00,16,UNLIMITED\n00:30:00,1:00:00,8,\n",
         "submit_s,duration_s,gpus,max_slowdown\n0 s,2h,16,n/a\n1800,60 min,8,n/a\n",
+        "id,submit_s,duration_s,gpus\na,0,7200,16\nTotal,1800,10800,24\nb,1800,3600,8\n",
         "submit,duration,gpus\nmin,h,\n0,2,16\n30,1,8\n",
         "submit_s;duration_s;gpus\n0;7.200,0;16\n1.800;3.600,0;8\n",
         "gpu_hours,submit_ms,duration_s,gpus\n32,0,7200,16\n8,1800000,3600,8\n",

@@ -24,6 +24,8 @@ TEST(WeatherFile, OpenMeteoJsonItsCsvAndFahrenheitAgree) {
            "52.5,13.4,38,3600,Etc/GMT-1,+01\n\ntime,temperature_2m (°C),relative_humidity_2m (%)\n"
            "2024-06-01T01:00,10,40\n2024-06-01T02:00,20,60\n",
            "Time;Temperature (°F);Humidity (%)\n2024-06-01T00:00Z;50;40\n2024-06-01T01:00Z;68;60\n",
+           "time,Return air temp (C),Temp 10 min avg "
+           "(C),RH\n2024-06-01T00:00Z,30,10,40\n2024-06-01T01:00Z,30,20,60\n",
            "time,feels like temp,temp_max,Indoor temp,tempF,humidex,Outdoor RH\n"
            "2024-06-01T00:00Z,1,2,3,50,4,40%\n2024-06-01T01:00Z,1,2,3,68,4,60%\n",
            "latitude,utc_offset_seconds\n52.5,\"3,600\"\n\ntime,temperature_2m "
