@@ -54,6 +54,16 @@ Failure not_text() {
   return bad_input("not a text file; unpack an archive, and save a workbook as CSV UTF-8");
 }
 
+/// Other formats, and UTF-16 with no mark, have a NUL in their first bytes. A log has them later,
+/// where a crash or a second writer left a hole.
+Failure has_nul(std::string_view bytes) {
+  constexpr std::size_t longest_binary_header = 256;
+  const std::string_view before = bytes.substr(0, bytes.find('\0'));
+  if (before.size() < longest_binary_header) return not_text();
+  return bad_input("line {} has NUL bytes, as a crash leaves them; delete that line",
+                   std::ranges::count(before, '\n') + 1);
+}
+
 Failure too_large(std::size_t most_bytes) {
   const bool small = most_bytes < 1 << 20;
   return bad_input("larger than the limit of {} {}; keep only the part that is needed",
@@ -75,7 +85,7 @@ Result<std::string> read_bytes(const std::string& path, std::size_t most_bytes) 
     if (bytes.size() + count > most_bytes) return too_large(most_bytes);
     bytes.append(block.data(), count);
     if (wide_encoding(bytes) == nullptr && contains({block.data(), count}, "\0"sv))
-      return not_text();
+      return has_nul(bytes);
   }
   if (std::ferror(file.get()) != 0) return bad_input("cannot read it: {}", std::strerror(errno));
   return bytes;

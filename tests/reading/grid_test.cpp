@@ -23,6 +23,12 @@ class GridFile : public ::testing::Test {
   Warnings warnings;
 };
 
+TEST_F(GridFile, AHoleInATextIsToldFromABinaryFile) {
+  const std::string hole(8, '\0');
+  EXPECT_THAT(error_of(read(std::string(300, '\n') + hole)), HasSubstr("line 301 has NUL bytes"));
+  EXPECT_THAT(error_of(read("PK" + hole)), HasSubstr("not a text file"));
+}
+
 TEST_F(GridFile, ReadsTheSameHoweverItWasSaved) {
   const std::string clean =
       "time,gCO2/kWh\n2024-03-13T00:00Z,100.5\n2024-03-13T01:00Z,200\n2024-03-13T02:00Z,50.25\n";
