@@ -3,7 +3,7 @@
 #include "budget/admission.hpp"
 #include "cli/command.hpp"
 #include "node/hooks.hpp"
-#include "views/node_views.hpp"
+#include "views/setup_views.hpp"
 
 namespace joulepod {
 namespace {

@@ -93,8 +93,11 @@ class Gpu {
 
 struct GpuSet {
   std::vector<std::unique_ptr<Gpu>> gpus;
-  /// One message for each GPU that the driver counts but cannot reach.
+  /// One message for each GPU that the driver counts but has lost. A hidden one is not among them.
   std::vector<std::string> unreachable;
+  /// A cgroup hides some of the node's boards from this process, so one that is missing from `gpus`
+  /// may be in good order. The indices of the others may then differ from the node's own.
+  bool partial = false;
   std::string driver;
   /// True for the simulated GPU, also behind the fake NVML library.
   bool simulated = false;

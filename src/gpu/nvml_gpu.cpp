@@ -1,8 +1,10 @@
 #include "gpu/nvml_gpu.hpp"
 
 #include <cmath>
+#include <filesystem>
 
 #include "formats/human.hpp"
+#include "formats/text_file.hpp"
 #include "gpu/nvml_library.hpp"
 
 namespace joulepod {
@@ -223,11 +225,7 @@ class NvmlGpu final : public Gpu {
 };
 
 Result<std::unique_ptr<Gpu>> open_gpu(const std::shared_ptr<const nvml::Library>& library,
-                                      unsigned index) {
-  nvml::Device device = nullptr;
-  const nvml::Return opened = library->nvmlDeviceGetHandleByIndex_v2(index, &device);
-  // Opening needs no root: NVML also counts the GPUs that a job's cgroup keeps from it.
-  TRY(check(opened == nvml::no_permission ? nvml::blocked : opened, "open it"));
+                                      nvml::Device device, unsigned index) {
   GpuIdentity identity{static_cast<int>(index)};
   identity.uuid = TRY(ask_text(library->nvmlDeviceGetUUID, device));
   identity.name = ask_text(library->nvmlDeviceGetName, device).value_or("unknown GPU");
@@ -235,6 +233,17 @@ Result<std::unique_ptr<Gpu>> open_gpu(const std::shared_ptr<const nvml::Library>
     identity.minor = static_cast<int>(*minor);
   }
   return std::make_unique<NvmlGpu>(library, device, std::move(identity));
+}
+
+/// The kernel's driver has a folder for each of the node's boards, which no cgroup hides.
+std::ptrdiff_t boards_listed_in(const std::string& folder) {
+  std::error_code error;
+  std::ptrdiff_t boards = 0;
+  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end;
+       entry.increment(error)) {
+    ++boards;
+  }
+  return boards;
 }
 
 }  // namespace
@@ -246,8 +255,19 @@ Result<GpuSet> open_nvml_gpus(const std::string& library_path) {
   GpuSet set;
   set.driver = ask_text(library->nvmlSystemGetDriverVersion).value_or("unknown");
   set.simulated = contains(set.driver, "simulated");
+  // In a cgroup, NVML either leaves the hidden boards out of its count or refuses to open them.
+  set.partial = count < boards_listed_in(set.simulated ? path_beside(library_path, simulated_boards)
+                                                       : "/proc/driver/nvidia/gpus");
   for (unsigned index = 0; index < count; ++index) {
-    auto gpu = located(fmt::format("GPU {}", index), open_gpu(library, index));
+    nvml::Device device = nullptr;
+    const nvml::Return opened = library->nvmlDeviceGetHandleByIndex_v2(index, &device);
+    if (opened == nvml::no_permission || opened == nvml::blocked) {
+      set.partial = true;
+      continue;
+    }
+    auto gpu = located(fmt::format("GPU {}", index), check(opened, "open it").and_then([&] {
+      return open_gpu(library, device, index);
+    }));
     if (gpu) {
       set.gpus.push_back(std::move(*gpu));
     } else {

@@ -2,7 +2,6 @@
 
 #include "node/doctor.hpp"
 #include "node/node.hpp"
-#include "slurm/setup.hpp"
 
 namespace joulepod {
 
@@ -28,7 +27,5 @@ Json profiles_json(const std::vector<ListedProfile>& profiles);
 std::string profiles_text(const std::vector<ListedProfile>& profiles);
 
 std::string checkups_text(const std::vector<Checkup>& checkups);
-Json setup_json(const std::vector<SetupStep>& steps, bool installed);
-std::string setup_text(const std::vector<SetupStep>& steps, bool installed);
 
 }  // namespace joulepod

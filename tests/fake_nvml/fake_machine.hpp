@@ -81,6 +81,22 @@ class MachineFile {
   Machine* machine_;
 };
 
+/// What NVML does with the boards that a device cgroup keeps from a process.
+enum class Hiding {
+  /// It counts them, and refuses to open them.
+  refuses,
+  /// It leaves them out, and numbers the others from 0.
+  renumbers,
+};
+
+inline constexpr const char* refusing_variable = "FAKE_NVML_OPENS_ONLY";
+inline constexpr const char* renumbering_variable = "FAKE_NVML_COUNTS_ONLY";
+
+/// NAME=VALUE for the environment of a process that is to see only these boards, such as "2,3".
+inline std::string only_boards(const std::string& boards, Hiding hiding) {
+  return (hiding == Hiding::refuses ? refusing_variable : renumbering_variable) + ('=' + boards);
+}
+
 /// `model` is the catalogue's: "a100", "h100" or "b200".
 Machine machine_of(const std::string& model, int count);
 std::string uuid_of(const Machine& machine, int gpu);

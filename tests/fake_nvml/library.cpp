@@ -7,10 +7,12 @@
 #include <cmath>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 
 #include "core/text.hpp"
 #include "fake_nvml/fake_machine.hpp"
 #include "formats/text_file.hpp"
+#include "gpu/nvml_gpu.hpp"
 
 namespace joulepod::fake {
 
@@ -20,13 +22,39 @@ using Lock = MachineFile::Lock;
 
 namespace {
 
+std::string beside_library(const std::string& name) {
+  Dl_info self{};
+  ::dladdr(reinterpret_cast<void*>(&beside_library), &self);
+  return path_beside(self.dli_fname, name);
+}
+
 const MachineFile& machine_file() {
-  static const MachineFile file([] {
-    Dl_info self{};
-    ::dladdr(reinterpret_cast<void*>(&machine_file), &self);
-    return path_beside(self.dli_fname, state_file);
-  }());
+  static const MachineFile file(beside_library(state_file));
   return file;
+}
+
+/// Whether the variable is set, and does not list the board.
+bool is_hidden_by(const char* variable, int gpu) {
+  const char* shown = std::getenv(variable);
+  return shown != nullptr && std::ranges::count(split(shown, ','), std::to_string(gpu)) == 0;
+}
+
+/// The boards behind this process's indices.
+std::vector<int> counted_boards() {
+  std::vector<int> boards;
+  const int count = Lock(machine_file())->count;
+  for (int gpu = 0; gpu < count; ++gpu) {
+    if (!is_hidden_by(renumbering_variable, gpu)) boards.push_back(gpu);
+  }
+  return boards;
+}
+
+void list_boards_as_the_kernel_does(int count) {
+  std::error_code ignored;
+  for (int gpu = 0; gpu < count; ++gpu) {
+    std::filesystem::create_directories(fmt::format("{}/{}", beside_library(simulated_boards), gpu),
+                                        ignored);
+  }
 }
 
 void take_step() {
@@ -148,6 +176,7 @@ Return nvmlInit_v2() {
   if (const Return code = injected(__func__, Fault::any_gpu); code != nvml::success) return code;
   const Lock machine(machine_file());
   if (machine->serial == 0) *machine = machine_of("h100", 8);
+  if (std::getenv(renumbering_variable) != nullptr) list_boards_as_the_kernel_does(machine->count);
   ++machine->clients;
   return nvml::success;
 }
@@ -162,12 +191,15 @@ Return nvmlSystemGetDriverVersion(char* out, unsigned size) {
 }
 
 Return nvmlDeviceGetCount_v2(unsigned* count) {
-  *count = Lock(machine_file())->count;
+  *count = counted_boards().size();
   return nvml::success;
 }
 
 Return nvmlDeviceGetHandleByIndex_v2(unsigned index, Device* device) {
-  *device = handle_of(static_cast<int>(index));
+  const std::vector<int> boards = counted_boards();
+  if (index >= boards.size()) return nvml::invalid_argument;
+  if (is_hidden_by(refusing_variable, boards[index])) return nvml::no_permission;
+  *device = handle_of(boards[index]);
   return reading(__func__, *device, [](Board&) {});
 }
 
