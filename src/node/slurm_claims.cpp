@@ -21,14 +21,26 @@ Result<Claim> one_claim_named(const GpuSet& gpus, std::string_view name) {
   return TRY(claims_named(gpus, name)).front();
 }
 
-/// What AutoDetect=nvml finds where gres.conf lists no file: each slice, and each board with none.
-Result<Claim> claim_of_detected(const GpuSet& gpus, bool slices_come_last, int index) {
+/// Whether a board's place in the list is its index in NVML.
+bool has_no_gaps(const GpuSet& gpus) {
+  return gpus.unreachable.empty() &&
+         (gpus.gpus.empty() || gpus.gpus.back()->identity().index + 1 == std::ssize(gpus.gpus));
+}
+
+/// Each slice, and each board with none.
+std::vector<Claim> visible_devices(const GpuSet& gpus) {
   std::vector<Claim> devices;
   for (const auto& gpu : gpus.gpus) {
     const std::vector<MigSlice> slices = gpu->slices();
     if (slices.empty()) devices.push_back({gpu->identity().uuid});
     for (const MigSlice& slice : slices) devices.push_back(claim_of_slice(*gpu, slice));
   }
+  return devices;
+}
+
+/// What AutoDetect=nvml finds where gres.conf lists no file.
+Result<Claim> claim_of_detected(const GpuSet& gpus, bool slices_come_last, int index) {
+  std::vector<Claim> devices = visible_devices(gpus);
   if (slices_come_last) {
     std::stable_partition(devices.begin(), devices.end(),
                           [](const Claim& device) { return device.slice.empty(); });
@@ -45,7 +57,7 @@ Result<Claim> claim_of_listed(const GpuSet& gpus, const GresDevices& gres, int i
   for (const auto& gpu : gpus.gpus) {
     const auto listed = std::ranges::count(gres.minors, gpu->identity().minor.value_or(-1));
     passed += static_cast<int>(listed);
-    const bool found = gres.order == GresOrder::nvml && gpus.unreachable.empty()
+    const bool found = gres.order == GresOrder::nvml && has_no_gaps(gpus)
                            ? passed > index
                            : gpu->identity().minor == gres.minors[index];
     if (!found) continue;
@@ -61,7 +73,7 @@ Result<Claim> claim_of_listed(const GpuSet& gpus, const GresDevices& gres, int i
 }
 
 void sort_by_minor(const GpuSet& gpus, GresDevices& gres) {
-  if (gres.minors.empty() && gpus.unreachable.empty()) {
+  if (gres.minors.empty() && has_no_gaps(gpus)) {
     gres.minors.reserve(gpus.gpus.size());
     for (const auto& gpu : gpus.gpus)
       gres.minors.push_back(gpu->identity().minor.value_or(gpu->identity().index));
@@ -69,35 +81,62 @@ void sort_by_minor(const GpuSet& gpus, GresDevices& gres) {
   std::ranges::sort(gres.minors);
 }
 
+Result<Claim> claim_of_gres_index(const GpuSet& gpus, const GresDevices& gres,
+                                  const HookEnvironment& hook, int index) {
+  if (!gres.minors.empty()) return claim_of_listed(gpus, gres, index);
+  if (gres.order == GresOrder::nvml && has_no_gaps(gpus))
+    return claim_of_detected(gpus, hook.slices_come_last, index);
+  return one_claim_named(gpus, std::to_string(index));
+}
+
+/// Under PrologFlags=RunInJob the hook is in the job's cgroup. Slurm's indices then count boards
+/// that NVML hides, but what it shows is the job's own. These are the devices behind `indices`,
+/// beside those that were `named` by UUID. Empty where more is in sight than the job has.
+std::optional<std::vector<Claim>> devices_in_cgroup(const GpuSet& gpus,
+                                                    const std::vector<Claim>& named,
+                                                    std::size_t indices) {
+  std::vector<Claim> devices = visible_devices(gpus);
+  std::erase_if(devices, [&](const Claim& device) {
+    return std::ranges::count(named, device.gpu, &Claim::gpu) > 0;
+  });
+  return devices.size() <= indices ? std::optional(devices) : std::nullopt;
+}
+
 }  // namespace
 
 Result<SlurmClaims> slurm_claims(const GpuSet& gpus, const Config& config,
                                  const HookEnvironment& hook) {
-  std::vector<std::string_view> items = split(hook.gpus, ',');
-  std::erase(items, "");
-  const auto is_index = [](std::string_view item) { return is_digit(item.front()); };
-  GresDevices gres;
-  if (std::ranges::any_of(items, is_index)) gres = TRY(gres_devices(config, hook));
-  if (gres.order == GresOrder::by_minor) sort_by_minor(gpus, gres);
-  const auto claim_of_gres_index = [&](int index) {
-    if (!gres.minors.empty()) return claim_of_listed(gpus, gres, index);
-    if (gres.order == GresOrder::nvml && gpus.unreachable.empty())
-      return claim_of_detected(gpus, hook.slices_come_last, index);
-    return one_claim_named(gpus, std::to_string(index));
-  };
-
-  SlurmClaims found{.shared = hook.shares_gpus || gres.has_shards};
+  SlurmClaims found{.shared = hook.shares_gpus};
   const auto add = [&](const Result<Claim>& claim) {
     if (claim) found.claims.push_back(*claim);
     if (!claim) found.failures.push_back(claim.error().message);
   };
-  for (const std::string_view item : items) {
-    if (!is_index(item)) {
+  std::vector<int> indices;
+  for (const std::string_view item : split(hook.gpus, ',')) {
+    if (item.empty()) continue;
+    if (is_digit(item.front())) {
+      std::ranges::copy(TRY(expand_numbers(item)), std::back_inserter(indices));
+    } else {
       add(one_claim_named(gpus, item));
-      continue;
     }
-    for (const int index : TRY(expand_numbers(item))) add(claim_of_gres_index(index));
   }
+  if (indices.empty()) return found;
+
+  GresDevices gres = TRY(gres_devices(config, hook));
+  if (gres.has_shards) found.shared = true;
+  // A minor number is the same in any cgroup.
+  const bool minors_decide = !gres.minors.empty() && gres.order != GresOrder::nvml;
+  const auto own = gpus.partial && !minors_decide
+                       ? devices_in_cgroup(gpus, found.claims, indices.size())
+                       : std::nullopt;
+  if (own) {
+    std::ranges::copy(*own, std::back_inserter(found.claims));
+    if (own->size() < indices.size())
+      add(failure("Slurm gave {} GPUs, but NVML reaches only {}", indices.size(), own->size()));
+    return found;
+  }
+  if (gres.order == GresOrder::by_minor) sort_by_minor(gpus, gres);
+  for (const int index : indices) add(claim_of_gres_index(gpus, gres, hook, index));
   return found;
 }
 

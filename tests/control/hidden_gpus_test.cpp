@@ -21,4 +21,36 @@ TEST(HiddenGpus, AreToldFromLostOnesHoweverNvmlHidesThem) {
   EXPECT_THAT(set.unreachable, ElementsAre(HasSubstr("GPU 3")));
 }
 
+TEST(HiddenGpus, AHookInTheJobsCgroupGivesTheJobExactlyItsOwn) {
+  constexpr int capped = max_q_h100_watts;
+  for (const fake::Hiding hiding : {fake::Hiding::refuses, fake::Hiding::renumbers}) {
+    for (const std::string gres :
+         {"", "AutoDetect=nvml", "AutoDetect=nvidia", "Name=gpu File=/dev/nvidia[0-3]",
+          "AutoDetect=nvml\nName=gpu File=/dev/nvidia[0-3]"}) {
+      SCOPED_TRACE(fake::only_boards("1,3", hiding) + ' ' + gres);
+      const FakeNode node("h100", 4);
+      node.configure("[slurm]\nfail_on_error = true");
+      const TempDir etc;
+      etc.write("gres.conf", gres);
+      const Words in_job{"SLURM_CONF=" + etc / "slurm.conf", fake::only_boards("1,3", hiding)};
+      const Finished prolog = node.prolog("1", "1,3", "max-q-training", in_job);
+      EXPECT_EQ(prolog.status, 0) << prolog.err;
+      EXPECT_THAT(node.limits(), ElementsAre(700, capped, 700, capped));
+      for (const int gpu : {0, 1, 2, 3}) node.use_joules(gpu, 1 << gpu);
+      EXPECT_EQ(node.epilog("1", in_job).status, 0);
+      EXPECT_THAT(node.limits(), ::testing::Each(700));
+      EXPECT_EQ(node.receipt("1")["gpu_energy_j"], 10);
+    }
+  }
+}
+
+TEST(HiddenGpus, AJobsOwnLostGpuIsStillAFault) {
+  const FakeNode node("h100", 4);
+  node.change(2, [](fake::Board& board) { board.lost = true; });
+  const Finished prolog = node.prolog("1", "2,3", "max-q-training",
+                                      {fake::only_boards("2,3", fake::Hiding::renumbers)});
+  EXPECT_THAT(prolog.err, HasSubstr("NVML reaches only 1"));
+  EXPECT_THAT(node.limits(), ElementsAre(700, 700, 700, max_q_h100_watts));
+}
+
 }  // namespace joulepod::test
