@@ -12,6 +12,7 @@ struct SlurmArguments {
   NodeSettings node;
   OptionalSetting slurm_conf, plugin;
   bool install = false;
+  bool activate = false;
   bool job_submit = false;
 };
 
@@ -29,11 +30,14 @@ std::string whole_path(const std::string& path) {
 SetupOptions setup_options(const SlurmArguments& arguments, const Config& config) {
   const std::string program = own_program_path();
   SetupOptions options{
-      whole_path(arguments.slurm_conf ? arguments.slurm_conf->text
-                                      : find_slurm_conf().value_or("/etc/slurm/slurm.conf")),
-      program,
-      whole_path(arguments.plugin ? arguments.plugin->text
-                                  : path_beside(program, "../lib/joulepod/spank_joulepod.so"))};
+      .slurm_conf =
+          whole_path(arguments.slurm_conf ? arguments.slurm_conf->text
+                                          : find_slurm_conf().value_or("/etc/slurm/slurm.conf")),
+      .program = program,
+      .plugin =
+          whole_path(arguments.plugin ? arguments.plugin->text
+                                      : path_beside(program, "../lib/joulepod/spank_joulepod.so")),
+      .activate = arguments.activate};
   for (const auto& key : node_keys) {
     const OptionalSetting& given = arguments.node.*key.setting;
     if (!given) continue;
@@ -53,27 +57,51 @@ SetupOptions setup_options(const SlurmArguments& arguments, const Config& config
   return options;
 }
 
-Result<Output> run_setup(const SlurmArguments& arguments, Context& context) {
-  const Config config = TRY(load_config(arguments.node));
-  SetupOptions options = setup_options(arguments, config);
-  if (arguments.job_submit && !config.budget.license && !config.starts.enabled)
+/// A configless node keeps the controller's files in a folder of this name, and replaces them.
+bool is_configless_copy(const std::string& slurm_conf) {
+  std::error_code ignored;
+  return std::filesystem::canonical(slurm_conf, ignored).parent_path().filename() == "conf-cache";
+}
+
+Result<JobSubmitSettings> settings_for_controller(const Config& config,
+                                                  const std::vector<ConfLine>& conf,
+                                                  Warnings& warnings) {
+  if (!config.budget.license && !config.starts.enabled)
     return bad_input(
         "--job-submit has nothing to do; in the config, set license in [budget], or enabled in "
         "[starts]");
-  if (arguments.job_submit) options.job_submit = TRY(job_submit_settings(config));
-  if (!file_exists(options.slurm_conf) && (arguments.install || arguments.slurm_conf)) {
+  if (config.accounting.hardware.empty()) return job_submit_settings(config, {}, warnings);
+  return job_submit_settings(config, TRY(nodes_in_conf(conf)), warnings);
+}
+
+Result<Output> run_setup(const SlurmArguments& arguments, Context& context) {
+  const Config config = TRY(load_config(arguments.node));
+  SetupOptions options = setup_options(arguments, config);
+  std::vector<ConfLine> conf;
+  if (file_exists(options.slurm_conf)) {
+    conf = TRY(read_conf(options.slurm_conf));
+    options.release = installed_slurm_release(options.slurm_conf);
+  } else if (arguments.install || arguments.slurm_conf) {
     return bad_input("there is no {}; name Slurm's config with --slurm-conf",
                      printable(options.slurm_conf));
   }
+  if (arguments.job_submit)
+    options.job_submit = TRY(settings_for_controller(config, conf, context.warnings));
   if (!file_exists(options.plugin))
     context.warnings.push_back(
         "there is no " + options.plugin +
         "; install joulepod-slurm-plugin, build with Slurm's headers, or give --plugin");
 
-  const std::vector<SetupStep> steps = TRY(setup_steps(options));
-  if (arguments.install) TRY(install_steps(steps));
-  return Output{context.json ? to_text(setup_json(steps, arguments.install))
-                             : setup_text(steps, arguments.install)};
+  const SetupPlan plan = TRY(plan_setup(options, conf));
+  const std::vector<SetupStep> due = plan.due_steps();
+  if (!due.empty() && is_configless_copy(options.slurm_conf)) {
+    return bad_input("{} is this node's copy of the controller's; run setup on the controller",
+                     printable(options.slurm_conf));
+  }
+  std::ranges::copy(plan.warnings, std::back_inserter(context.warnings));
+  if (arguments.install) TRY(install_steps(due));
+  return Output{context.json ? to_text(setup_json(plan, arguments.install))
+                             : setup_text(plan, arguments.install)};
 }
 
 }  // namespace
@@ -94,6 +122,8 @@ void add_slurm(const Command& root) {
   const Command setup =
       slurm.subcommand("setup", "Print or install the lines that make Slurm call joulepod");
   setup.flag("--install", "Make the changes", arguments->install);
+  setup.flag("--activate", "Every node has the hooks' scripts, so name them in slurm.conf",
+             arguments->activate);
   setup.flag("--job-submit", "On the controller: also attach licenses and record deadlines",
              arguments->job_submit);
   setup.option("--slurm-conf", "FILE", "$SLURM_CONF or /etc/slurm/slurm.conf by default",

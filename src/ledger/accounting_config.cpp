@@ -1,8 +1,43 @@
 #include "ledger/accounting_config.hpp"
 
 #include "site/site_settings.hpp"
+#include "slurm/host_list.hpp"
 
 namespace joulepod {
+namespace {
+
+void read_node_systems(const TomlTable& table, const std::string& list, HardwareMap& map) {
+  const OptionalSetting system = setting_in(table, list);
+  const auto names = expand_hosts(list);
+  if (!names) table.fail(list, names.error().message);
+  if (!names || !system) return;
+  for (const std::string& name : *names) {
+    const Setting& first = map.nodes.try_emplace(name, *system).first->second;
+    if (first.text == system->text) continue;
+    return table.fail(list, fmt::format("{} is a {} already, by {}; name each node once",
+                                        quote(name), printable(first.text), first.place));
+  }
+}
+
+HardwareMap read_hardware_map(const TomlTable& accounting) {
+  HardwareMap map;
+  const TomlTable nodes = accounting.table("nodes");
+  for (const std::string& list : nodes.keys()) read_node_systems(nodes, list, map);
+  const TomlTable partitions = accounting.table("partitions");
+  for (const std::string& name : partitions.keys()) {
+    if (const auto system = setting_in(partitions, name)) map.partitions[name] = *system;
+  }
+  return map;
+}
+
+}  // namespace
+
+OptionalSetting HardwareMap::system_of(const std::string& node,
+                                       const std::string& partition) const {
+  if (nodes.contains(node)) return nodes.at(node);
+  if (partitions.contains(partition)) return partitions.at(partition);
+  return std::nullopt;
+}
 
 AccountingConfig read_accounting_config(const TomlTable& file) {
   AccountingConfig config{.has_site = file.has("site")};
@@ -13,6 +48,7 @@ AccountingConfig read_accounting_config(const TomlTable& file) {
 
   const TomlTable table = file.table("accounting");
   config.cluster = table.get("cluster", parse_text);
+  config.hardware = read_hardware_map(table);
   config.embodied_per_gpu = table.get("embodied_per_gpu", parse_mass);
   table.update("lifetime", duration_in(units::day, 36525 * units::day), config.lifetime);
   const Contracts contracts{

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
+
 #include "formats/record.hpp"
-#include "formats/toml.hpp"
+#include "formats/setting.hpp"
 
 namespace joulepod {
 
@@ -19,6 +21,19 @@ void fields(auto& field, Like<Contracts> auto& contracts) {
   field("residual_kg_per_j", contracts.residual);
 }
 
+/// The systems of a mixed cluster, from [accounting.nodes] and [accounting.partitions]. Each value
+/// is a name in the catalogue.
+struct HardwareMap {
+  /// Host lists are expanded.
+  std::map<std::string, Setting> nodes;
+  std::map<std::string, Setting> partitions;
+
+  [[nodiscard]] bool empty() const { return nodes.empty() && partitions.empty(); }
+  /// The node's entry, or else the partition's. With neither, the cluster's system holds.
+  [[nodiscard]] OptionalSetting system_of(const std::string& node,
+                                          const std::string& partition) const;
+};
+
 /// The config's [accounting] table, and what is known of its [site].
 struct AccountingConfig {
   bool has_site = false;
@@ -26,6 +41,7 @@ struct AccountingConfig {
   Duration grid_step = units::h;
   /// "dgx-h100:127" or a cluster file.
   std::optional<std::string> cluster;
+  HardwareMap hardware;
   std::optional<Contracts> contracts;
   /// A GPU with its share of the rest of the system, in place of the catalogue's figure.
   std::optional<Mass> embodied_per_gpu;

@@ -24,6 +24,16 @@ Result<std::optional<Cluster>> cluster_in(const Config& config, const Catalog& c
                        nodes_if_unsized);
 }
 
+Result<SystemSpec> mapped_system(const Setting& entry, const Catalog& catalog) {
+  return located(entry.place, find_named(catalog.systems, entry.text, "system"));
+}
+
+Result<void> check_hardware_map(const HardwareMap& map, const Catalog& catalog) {
+  for (const auto& [node, entry] : map.nodes) TRY(mapped_system(entry, catalog));
+  for (const auto& [partition, entry] : map.partitions) TRY(mapped_system(entry, catalog));
+  return {};
+}
+
 Result<Site> configured_site(const Config& config, SiteSettings flags, const LiveWindow& window,
                              Warnings& warnings) {
   // Unlike a job's site, the config's is the hall that the usage was in, whichever grid is named.

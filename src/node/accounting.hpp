@@ -15,6 +15,11 @@ namespace joulepod {
 Result<std::optional<Cluster>> cluster_in(const Config& config, const Catalog& catalog,
                                           std::optional<int> nodes_if_unsized = {});
 
+/// The system that an entry of the config's hardware map names.
+Result<SystemSpec> mapped_system(const Setting& entry, const Catalog& catalog);
+/// Fails at the first entry that names no system.
+Result<void> check_hardware_map(const HardwareMap& map, const Catalog& catalog);
+
 /// The site of the flags, or else of the config, with its providers asked about `window`.
 Result<Site> configured_site(const Config& config, SiteSettings flags, const LiveWindow& window,
                              Warnings& warnings);

@@ -1,12 +1,13 @@
 #include "node/doctor.hpp"
 
 #include "formats/human.hpp"
+#include "node/accounting.hpp"
+#include "node/doctor_slurm.hpp"
 #include "node/host_sensors.hpp"
 #include "node/job_control.hpp"
+#include "node/server_link.hpp"
 #include "os/http_client.hpp"
 #include "os/local_socket.hpp"
-#include "slurm/gres.hpp"
-#include "slurm/setup.hpp"
 
 namespace joulepod {
 namespace {
@@ -14,172 +15,193 @@ namespace {
 class Doctor {
  public:
   explicit Doctor(const NodeSettings& settings) : local_(config_despite_errors(settings)) {
-    const auto catalog = load_config(settings).and_then(
-        [](const Config& config) { return load_catalog(config.catalogs); });
-    if (!catalog) {
-      add("config", Fitness::error, catalog.error().message,
-          "correct it; until then no job gets a profile");
-    } else {
-      add("config", Fitness::ok,
-          config_.path.empty() ? "no file, so the defaults hold" : config_.path);
-    }
+    check_config(settings);
   }
 
   std::vector<Checkup> run() {
+    check_machine();
+    check_slurm(config_, checkups_);
+    if (config_.server.url) {
+      check_server(*config_.server.url);
+      check_server_user();
+    }
+    return std::move(checkups_.list);
+  }
+
+ private:
+  void check_config(const NodeSettings& settings) {
+    const auto catalog = load_config(settings).and_then(
+        [](const Config& config) { return load_catalog(config.catalogs); });
+    if (!catalog) {
+      checkups_.add("config", Fitness::error, catalog.error().message,
+                    "correct it; until then no job gets a profile");
+    } else if (const auto map = check_hardware_map(config_.accounting.hardware, *catalog); !map) {
+      checkups_.add("config", Fitness::error, map.error().message,
+                    "name a system of the catalogue");
+    } else {
+      checkups_.add("config", Fitness::ok,
+                    config_.path.empty() ? "no file, so the defaults hold" : config_.path);
+    }
+  }
+
+  void check_machine() {
     const Watchdog watchdog(config_.timeout);
     if (const auto gpus = local_.hardware.gpus()) {
       check_gpus(**gpus);
       check_settings();
     } else {
-      add("driver", Fitness::error, gpus.error().message, "see that nvidia-smi works on this node");
+      checkups_.add("driver", Fitness::error, gpus.error().message,
+                    "see that nvidia-smi works on this node");
     }
     check_permissions();
     check_host_power();
-    check_slurm();
-    if (config_.server.url) check_server(*config_.server.url);
-    return std::move(checkups_);
-  }
-
- private:
-  void add(std::string check, Fitness severity, std::string message, std::string remedy = "") {
-    checkups_.push_back({std::move(check), severity, std::move(message), std::move(remedy)});
-  }
-
-  /// An "ok" if `holds`, and otherwise the fault with its remedy.
-  void expect(const char* check, bool holds, std::string good, Fitness severity, std::string bad,
-              std::string remedy) {
-    add(check, holds ? Fitness::ok : severity, std::move(holds ? good : bad),
-        holds ? "" : std::move(remedy));
   }
 
   void check_gpus(const GpuSet& set) {
-    expect("driver", !set.gpus.empty(),
-           fmt::format("{}, with {} GPUs", set.driver, set.gpus.size()), Fitness::error,
-           "NVML finds no GPU", "see that nvidia-smi lists them");
+    checkups_.expect("driver", !set.gpus.empty(),
+                     fmt::format("{}, with {} GPUs", set.driver, set.gpus.size()), Fitness::error,
+                     "NVML finds no GPU", "see that nvidia-smi lists them");
     for (const std::string& lost : set.unreachable) {
-      add("driver", Fitness::error, lost, "look for Xid errors in dmesg; reset the GPU or reboot");
+      checkups_.add("driver", Fitness::error, lost,
+                    "look for Xid errors in dmesg; reset the GPU or reboot");
+    }
+    if (set.partial) {
+      checkups_.add(
+          "driver", Fitness::warning,
+          "NVML hides some of this node's GPUs, so they are not checked",
+          "run doctor outside any job or container, and see that nvidia-smi lists them all");
     }
     if (set.gpus.empty()) return;
     const auto all = [&](const auto& holds) {
       return std::ranges::all_of(set.gpus, [&](const auto& gpu) { return holds(*gpu); });
     };
-    expect("persistence", all([](Gpu& gpu) { return gpu.abilities().persistent != false; }), "on",
-           Fitness::warning,
-           "persistence mode is off, so the driver forgets a profile before the job starts",
-           "systemctl enable --now nvidia-persistenced, or nvidia-smi -pm 1");
+    checkups_.expect(
+        "persistence", all([](Gpu& gpu) { return gpu.abilities().persistent != false; }), "on",
+        Fitness::warning,
+        "persistence mode is off, so the driver forgets a profile before the job starts",
+        "systemctl enable --now nvidia-persistenced, or nvidia-smi -pm 1");
     const bool native = all([](Gpu& gpu) { return !gpu.abilities().native.empty(); });
-    expect("profiles", native || all([](Gpu& gpu) { return gpu.abilities().power.has_value(); }),
-           native ? "native" : "emulated with power caps and clock ceilings", Fitness::warning,
-           "the power limit cannot be set",
-           "use a data-centre GPU and driver, or set observe = true");
-    expect("energy", all([](Gpu& gpu) { return gpu.read().energy_mj.has_value(); }),
-           "every GPU has a counter", Fitness::warning, "a GPU has no energy counter",
-           "run the agent, which integrates its power");
+    checkups_.expect(
+        "profiles", native || all([](Gpu& gpu) { return gpu.abilities().power.has_value(); }),
+        native ? "native" : "emulated with power caps and clock ceilings", Fitness::warning,
+        "the power limit cannot be set", "use a data-centre GPU and driver, or set observe = true");
+    checkups_.expect("energy", all([](Gpu& gpu) { return gpu.read().energy_mj.has_value(); }),
+                     "every GPU has a counter", Fitness::warning, "a GPU has no energy counter",
+                     "run the agent, which integrates its power");
   }
 
   void check_settings() {
     const auto report = local_.node.update({.all_gpus = true, .dry_run = true});
     if (!report)
-      return add("journal", Fitness::error, report.error().message, "do as the message says");
+      return checkups_.add("journal", Fitness::error, report.error().message,
+                           "do as the message says");
     for (const GpuStatus& gpu : report->gpus) {
       const std::string name = fmt::format("GPU {}", gpu.identity.index);
       if (gpu.error) {
-        add("settings", Fitness::error, name + ": " + *gpu.error, "reset the GPU or reboot");
+        checkups_.add("settings", Fitness::error, name + ": " + *gpu.error,
+                      "reset the GPU or reboot");
       } else if (gpu.applied != (config_.observe ? gpu.baseline : gpu.wanted)) {
-        add("settings", Fitness::warning,
-            fmt::format("{} has {}, but should have {}", name, describe(gpu.applied),
-                        describe(gpu.wanted)),
-            "start the agent, or run joulepod profile restore");
+        checkups_.add("settings", Fitness::warning,
+                      fmt::format("{} has {}, but should have {}", name, describe(gpu.applied),
+                                  describe(gpu.wanted)),
+                      "start the agent, or run joulepod profile restore");
       }
     }
+    check_baselines(*report);
     const std::size_t waiting =
         local_.storage.load().value_or(NodeState{}).meter.outbox.rows.size();
-    expect("journal", waiting < 200, "readable", Fitness::warning,
-           fmt::format("{} rows of usage are waiting for the ledger", waiting),
-           "see what joulepod jobs says about the ledger");
+    checkups_.expect("journal", waiting < 200, "readable", Fitness::warning,
+                     fmt::format("{} rows of usage are waiting for the ledger", waiting),
+                     "see what joulepod jobs says about the ledger");
+  }
+
+  /// A cap that something left behind looks like the site's own setting.
+  void check_baselines(const NodeReport& report) {
+    std::map<std::string, std::vector<std::string>> indices_by_finding;
+    for (const GpuStatus& gpu : report.gpus) {
+      if (!gpu.baseline.limit || !gpu.range || *gpu.baseline.limit >= gpu.range->factory) continue;
+      const std::string finding =
+          fmt::format("the baseline power limit is {}, under the default of {}",
+                      format(*gpu.baseline.limit), format(gpu.range->factory));
+      indices_by_finding[finding].push_back(std::to_string(gpu.identity.index));
+    }
+    for (const auto& [finding, indices] : indices_by_finding) {
+      checkups_.add("baseline", Fitness::warning,
+                    fmt::format("GPU {}: {}", join(indices, ","), finding),
+                    "if the site did not set that, run joulepod profile restore --to-default");
+    }
   }
 
   void check_permissions() {
     const auto state = Folder::open(config_.state_dir, Folder::Missing::fail);
     const bool agent = state && ask_local_server(*state, agent_socket_name, "", units::s);
-    expect("permissions", ::geteuid() == 0, "root", Fitness::warning,
-           "only root can set a GPU; you can observe, or go through the agent", "use sudo");
+    checkups_.expect("permissions", ::geteuid() == 0, "root", Fitness::warning,
+                     "only root can set a GPU; you can observe, or go through the agent",
+                     "use sudo");
     const auto status = state ? state->status_of(".") : std::nullopt;
     if (status && (status->st_mode & (S_IWGRP | S_IWOTH)) != 0) {
-      add("permissions", Fitness::error, "other users can write in " + config_.state_dir,
-          "chmod go-w " + shell_word(config_.state_dir));
+      checkups_.add("permissions", Fitness::error, "other users can write in " + config_.state_dir,
+                    "chmod go-w " + shell_word(config_.state_dir));
     }
-    expect("agent", agent, "running", Fitness::warning,
-           "not running: hooks work, but nothing repairs drift or changes a profile mid-job",
-           "systemctl enable --now joulepod-agent");
+    checkups_.expect(
+        "agent", agent, "running", Fitness::warning,
+        "not running: hooks work, but nothing repairs drift or changes a profile mid-job",
+        "systemctl enable --now joulepod-agent");
   }
 
   void check_host_power() {
     const HostReading reading = read_host_sensors(config_.meter);
-    add("host power", Fitness::ok,
-        read_bmc(config_.meter) ? "measured by the BMC, while the agent runs"
-        : reading.node_power    ? "measured by hwmon"
-        : !reading.rapl.empty() ? "CPUs and memory measured by RAPL; the rest estimated"
-                                : "estimated, as no sensor can be read");
+    checkups_.add("host power", Fitness::ok,
+                  read_bmc(config_.meter) ? "measured by the BMC, while the agent runs"
+                  : reading.node_power    ? "measured by hwmon"
+                  : !reading.rapl.empty() ? "CPUs and memory measured by RAPL; the rest estimated"
+                                          : "estimated, as no sensor can be read");
   }
 
   void check_server(const std::string& url) {
     const auto answer = HttpClient().call(
         {.url = url + "/healthz", .ca_file = config_.server.ca_file, .patience = 3 * units::s});
-    expect(
+    checkups_.expect(
         "server", answer && answer->status == 200,
         "it answers; the agent's log says if it refuses the agent", Fitness::warning,
         "it does not answer, so the last policy holds: " + (answer ? url : answer.error().message),
         "start it, or correct [server] url and ca_file");
   }
 
-  void check_slurm() {
-    const auto path = find_slurm_conf();
-    if (!path)
-      return add("slurm", Fitness::ok, "no slurm.conf here; set SLURM_CONF if there is one");
-    const auto conf = read_conf(*path);
-    if (!conf)
-      return add("slurm", Fitness::error, conf.error().message, "set SLURM_CONF to the right file");
-    const std::string setup = "joulepod slurm setup --install";
-    for (const std::string hook : {"prolog", "epilog"}) {
-      expect("slurm", hook_calls_joulepod(*conf, hook), "the " + hook + " calls joulepod",
-             Fitness::error, "no " + hook + " calls joulepod", setup);
-    }
-    expect("slurm", prolog_runs_at_allocation(*conf), "PrologFlags has Alloc", Fitness::error,
-           "without PrologFlags=Alloc, the prolog runs late or never on a job's other nodes",
-           "add Alloc to PrologFlags in " + *path);
-    if (const ConfLine* line = line_with(*conf, "gpufreqdef")) {
-      add("slurm", Fitness::warning,
-          line->where() + ": GpuFreqDef sets clocks for every step, which undoes a clock ceiling",
-          "remove GpuFreqDef, and ask users not to combine --gpu-freq with a profile");
-    }
-    expect("slurm", find_program("squeue").has_value(), "squeue is on PATH", Fitness::warning,
-           "without squeue, the agent takes a job with no step on this node for dead",
-           "add Slurm's folder to PATH in the agent's unit, or set PrologFlags=Contain");
-    const std::string plugin = plugin_line_in(plugstack_path(*path, *conf));
-    expect("slurm", plugin.starts_with("optional"), "--power-profile is in plugstack.conf",
-           Fitness::warning,
-           plugin.empty() ? "there is no --power-profile, only the comment"
-                          : "the plugin is required, so a Slurm upgrade would stop all submissions",
-           plugin.empty() ? setup : "make its line in plugstack.conf optional");
-    if (const auto words = split(plugin, ' ');
-        words.size() > 1 && words[1].starts_with('/') && !file_exists(std::string(words[1]))) {
-      add("slurm", Fitness::warning, fmt::format("there is no plugin {}", words[1]),
-          "build it against this Slurm's headers");
-    }
-    const std::string gres = config_.slurm.gres_conf.value_or(path_beside(*path, "gres.conf"));
-    if (const auto devices = read_gres(gres, config_.node_name); !devices && file_exists(gres)) {
-      add("slurm", Fitness::error, devices.error().message,
-          "correct it; joulepod cannot tell which GPUs a job has");
-    }
+  /// MUNGE seals a credential for one reader, so this host must know the server's uid.
+  void check_server_user() {
+    if (!config_.server.munge || server_uid(config_.server)) return;
+    if (!environment("JOULEPOD_TOKEN").value_or("").empty()) return;
+    // The config's token is the agent's alone.
+    const bool agent_has_token = config_.server.token_file.has_value();
+    checkups_.add(
+        "server", agent_has_token ? Fitness::warning : Fitness::error,
+        fmt::format("this host has no user {}, so {} cannot sign in to the server with MUNGE",
+                    quote(config_.server.user),
+                    agent_has_token ? "commands" : "commands and the agent"),
+        fmt::format("set [server] user to the number that id -u {} prints on the server's host",
+                    shell_word(config_.server.user)));
   }
 
   LocalNode local_;
   const Config& config_ = local_.config;
-  std::vector<Checkup> checkups_;
+  Checkups checkups_;
 };
 
 }  // namespace
+
+void Checkups::add(std::string check, Fitness severity, std::string message, std::string remedy) {
+  list.push_back({.check = std::move(check),
+                  .severity = severity,
+                  .message = std::move(message),
+                  .remedy = std::move(remedy)});
+}
+
+void Checkups::expect(const char* check, bool holds, std::string good, Fitness severity,
+                      std::string bad, std::string remedy) {
+  if (holds) return add(check, Fitness::ok, std::move(good));
+  add(check, severity, std::move(bad), std::move(remedy));
+}
 
 std::vector<Checkup> check_node(const NodeSettings& settings) { return Doctor(settings).run(); }
 

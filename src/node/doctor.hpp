@@ -26,6 +26,16 @@ void fields(auto& field, Like<Checkup> auto& checkup) {
   field("remedy", checkup.remedy);
 }
 
+/// Collects the doctor's findings.
+struct Checkups {
+  std::vector<Checkup> list;
+
+  void add(std::string check, Fitness severity, std::string message, std::string remedy = "");
+  /// An "ok" if `holds`, and otherwise the fault with its remedy.
+  void expect(const char* check, bool holds, std::string good, Fitness severity, std::string bad,
+              std::string remedy);
+};
+
 /// Checks what joulepod needs of this node. It changes nothing.
 std::vector<Checkup> check_node(const NodeSettings& settings);
 

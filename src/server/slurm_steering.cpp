@@ -1,6 +1,5 @@
 #include "server/slurm_steering.hpp"
 
-#include "budget/admission.hpp"
 #include "node/accounting.hpp"
 #include "site/forecast.hpp"
 
@@ -17,13 +16,18 @@ constexpr Duration grace_tolerance = 10 * units::min;
 SlurmSteering::SlurmSteering(const Config& config, const Catalog& catalog, const Fleet& fleet,
                              Store& store)
     : config_(config),
+      catalog_(catalog),
       fleet_(fleet),
       store_(store),
-      cluster_(configured_cluster(config, catalog)) {}
+      cluster_(nodes_by_system(config, catalog, {})) {}
 
 Result<void> SlurmSteering::load() {
   left_with_ = stored_ = TRY(store_.deferred_starts());
   return {};
+}
+
+Result<std::vector<NodesAlike>> SlurmSteering::read_cluster() const {
+  return nodes_by_system(config_, catalog_, TRY(nodes_from_sinfo()));
 }
 
 Result<void> SlurmSteering::follow_limits(const PowerLimits& limits, const Factors& factors,
@@ -58,7 +62,10 @@ Result<void> SlurmSteering::refresh_outlook(Instant now) {
 StartBook SlurmSteering::open_book(const PowerLimits& limits, Instant now) const {
   int gpus = 0;
   for (const SeenNode& node : fleet_.nodes()) gpus += node.gpus();
-  if (cluster_) gpus = cluster_->gpus();
+  if (cluster_) {
+    gpus = 0;
+    for (const NodesAlike& kind : *cluster_) gpus += kind.count * kind.system.gpus_per_node;
+  }
   std::vector<Period> windows;
   for (const auto& [name, limit] : limits) {
     if (!limit.shadow && !limit.group && limit.until)
@@ -98,6 +105,8 @@ void SlurmSteering::steer(const PowerLimits& limits, const Factors& factors) {
   if (std::exchange(followed_, limits) == limits && !due) return;
   steered_at_ = uptime();
   const Instant now = floor_to(wall_clock(), units::s);
+  const bool uses_slurm = config_.starts.enabled || config_.budget.license;
+  if (uses_slurm && !config_.accounting.hardware.empty()) cluster_ = read_cluster();
   Warnings problems;
   auto deferred =
       config_.starts.enabled ? move_starts(limits, now, problems) : std::vector<DeferredJob>{};

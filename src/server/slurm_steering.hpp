@@ -1,7 +1,7 @@
 #pragma once
 
+#include "budget/admission.hpp"
 #include "budget/start_moves.hpp"
-#include "pod/cluster.hpp"
 #include "server/budget_keeper.hpp"
 
 namespace joulepod {
@@ -20,6 +20,7 @@ class SlurmSteering {
   void add_to(BudgetStatus& status) const;
 
  private:
+  [[nodiscard]] Result<std::vector<NodesAlike>> read_cluster() const;
   Result<void> follow_limits(const PowerLimits& limits, const Factors& factors, Instant now) const;
   Result<std::vector<DeferredJob>> move_starts(const PowerLimits& limits, Instant now,
                                                Warnings& problems);
@@ -27,10 +28,11 @@ class SlurmSteering {
   Result<void> refresh_outlook(Instant now);
 
   const Config& config_;
+  const Catalog& catalog_;
   const Fleet& fleet_;
   Store& store_;
   /// Only licenses need it.
-  Result<Cluster> cluster_;
+  Result<std::vector<NodesAlike>> cluster_;
   PowerLimits followed_;
   /// As uptimes.
   std::optional<Duration> steered_at_;

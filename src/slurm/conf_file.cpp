@@ -1,5 +1,9 @@
 #include "slurm/conf_file.hpp"
 
+#include <glob.h>
+
+#include <algorithm>
+
 #include "core/limits.hpp"
 #include "core/text.hpp"
 #include "formats/text_file.hpp"
@@ -106,6 +110,13 @@ std::optional<std::string> conf_value(const std::vector<ConfLine>& lines, std::s
   return line == nullptr ? std::nullopt : line->get(key);
 }
 
+bool conf_lists(const std::vector<ConfLine>& lines, std::string_view key, std::string_view item) {
+  const std::string list = lower(conf_value(lines, key).value_or(""));
+  return std::ranges::any_of(split(list, ','), [&](std::string_view each) {
+    return trim(each.substr(0, each.find_first_of(":="))) == lower(item);
+  });
+}
+
 std::optional<std::string> find_slurm_conf() {
   if (auto named = environment("SLURM_CONF")) return named;
   for (const char* path :
@@ -113,6 +124,20 @@ std::optional<std::string> find_slurm_conf() {
     if (file_exists(path)) return path;
   }
   return std::nullopt;
+}
+
+std::vector<std::string> files_matching(const std::string& pattern) {
+  glob_t found{};
+  std::vector<std::string> paths;
+  if (::glob(pattern.c_str(), 0, nullptr, &found) == 0) {
+    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  }
+  ::globfree(&found);
+  return paths;
+}
+
+std::string text_or_nothing(const std::string& path) {
+  return read_text_file(path, limits::settings_file_bytes).value_or(TextFile{}).text;
 }
 
 }  // namespace joulepod

@@ -5,6 +5,21 @@
 #include "core/text.hpp"
 
 namespace joulepod {
+namespace {
+
+std::string lua_table(const GpuCharge& charge) {
+  return fmt::format("{{ watts_per_gpu = {}, watts_per_protected_gpu = {}, gpus_per_node = {} }}",
+                     charge.watts_per_gpu, charge.watts_per_protected_gpu, charge.gpus_per_node);
+}
+
+std::string lua_table(const std::map<std::string, GpuCharge>& charges) {
+  std::string text = "{\n";
+  for (const auto& [name, charge] : charges)
+    text += fmt::format("    [{}] = {},\n", lua_string(name), lua_table(charge));
+  return text + "  }";
+}
+
+}  // namespace
 
 std::string lua_string(const std::string& text) {
   std::string spelled = "\"";
@@ -23,19 +38,20 @@ std::string job_submit_script(const JobSubmitSettings& settings) {
   for (const std::string& name : settings.protected_partitions)
     partitions += fmt::format(" [{}] = true,", lua_string(name));
   return fmt::format(
-      R"(-- Written by `joulepod slurm setup --job-submit`. Run that again when the config changes.
+      R"(-- Written by `joulepod slurm setup --job-submit`. Run that again when the config or the nodes change.
 local settings = {{
   license = {},
-  watts_per_gpu = {},
-  watts_per_protected_gpu = {},
-  gpus_per_node = {},
+  gpu_type_charges = {},
+  partition_charges = {},
+  usual_charge = {},
   protected = {{{} }},
   grace_s = {},
 }}
 
 {})",
-      settings.license ? lua_string(*settings.license) : "nil", settings.watts_per_gpu,
-      settings.watts_per_protected_gpu, settings.gpus_per_node, partitions,
+      settings.license ? lua_string(*settings.license) : "nil",
+      lua_table(settings.gpu_type_charges), lua_table(settings.partition_charges),
+      lua_table(settings.usual_charge), partitions,
       settings.grace ? fmt::format("{:.0f}", *settings.grace / units::s) : "nil", script);
 }
 

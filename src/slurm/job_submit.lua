@@ -7,16 +7,51 @@ local function given(number)
   return not unset and number or nil
 end
 
--- Each release spells them its own way: "gpu:2", "gres:gpu:a100:2", "gres/gpu=2", "gres:gpu".
-local function gpus_in(tres)
-  local count = 0
+-- What follows "gpu" in each request for GPUs. Each release spells them its own way: "gpu:2",
+-- "gres:gpu:a100:2", "gres/gpu=2", "gres:gpu".
+local function gpu_requests(tres)
+  local requests = {}
   for item in string.gmatch(tres or "", "[^,]+") do
     local rest = string.match(item, "^gres[:/]gpu(.*)") or string.match(item, "^gpu(.*)")
-    if rest and not string.match(rest, "^[^:=]") then
-      count = count + (tonumber(string.match(rest, "[:=](%d+)$")) or 1)
-    end
+    if rest and not string.match(rest, "^[^:=]") then table.insert(requests, rest) end
+  end
+  return requests
+end
+
+local function gpus_in(tres)
+  local count = 0
+  for _, request in ipairs(gpu_requests(tres)) do
+    count = count + (tonumber(string.match(request, "[:=](%d+)$")) or 1)
   end
   return count
+end
+
+-- The charge for the GPU type that all of the job's requests name, if there is one.
+local function charge_by_gpu_type(job)
+  local found
+  for _, key in ipairs({ "tres_per_job", "tres_per_node", "tres_per_socket", "tres_per_task" }) do
+    for _, request in ipairs(gpu_requests(job[key])) do
+      local charge = settings.gpu_type_charges[string.lower(string.match(request, "^:([^:=]+)") or "")]
+      if not charge or (found and found ~= charge) then return nil end
+      found = charge
+    end
+  end
+  return found
+end
+
+-- Slurm may choose any of the job's partitions, so the dearest counts.
+local function charge_for(job, partitions)
+  local by_type = charge_by_gpu_type(job)
+  local usual = by_type or settings.usual_charge
+  if next(partitions) == nil then return usual end
+  local most = { watts_per_gpu = 0, gpus_per_node = 0 }
+  for name in pairs(partitions) do
+    local charge = by_type or settings.partition_charges[name] or usual
+    local watts = settings.protected[name] and charge.watts_per_protected_gpu or charge.watts_per_gpu
+    most.watts_per_gpu = math.max(most.watts_per_gpu, watts)
+    most.gpus_per_node = math.max(most.gpus_per_node, charge.gpus_per_node)
+  end
+  return most
 end
 
 local function has_whole_nodes(job, partitions)
@@ -26,7 +61,7 @@ local function has_whole_nodes(job, partitions)
   return job.shared == 0
 end
 
-local function gpus_of(job, partitions)
+local function gpus_of(job, partitions, gpus_per_node)
   local tasks = given(job.num_tasks)
   local per_node = given(job.ntasks_per_node)
   local nodes = given(job.min_nodes) or (tasks and per_node and math.ceil(tasks / per_node)) or 1
@@ -37,7 +72,7 @@ local function gpus_of(job, partitions)
     gpus_in(job.tres_per_socket) * (given(job.sockets_per_node) or 1) * nodes,
     gpus_in(job.tres_per_task) * (tasks or (per_node or 1) * nodes))
   if gpus > 0 and has_whole_nodes(job, partitions) then
-    return math.max(nodes, math.ceil(gpus / settings.gpus_per_node)) * settings.gpus_per_node
+    return math.max(nodes, math.ceil(gpus / gpus_per_node)) * gpus_per_node
   end
   return gpus
 end
@@ -52,11 +87,9 @@ local function partitions_of(names, all)
   return found
 end
 
-local function watts_for(gpus, partitions)
-  for name in pairs(partitions) do
-    if settings.protected[name] then return gpus * settings.watts_per_protected_gpu end
-  end
-  return gpus * settings.watts_per_gpu
+local function watts_for(job, partitions, least_gpus)
+  local charge = charge_for(job, partitions)
+  return math.max(least_gpus, gpus_of(job, partitions, charge.gpus_per_node)) * charge.watts_per_gpu
 end
 
 -- The count of joulepod's license in a list, and the other licenses.
@@ -129,7 +162,7 @@ end
 local function on_submit(job, all_partitions)
   local partitions = partitions_of(job.partition, all_partitions)
   if takes_watts(job) then
-    set_watts(job, job.licenses, watts_for(gpus_of(job, partitions), partitions))
+    set_watts(job, job.licenses, watts_for(job, partitions, 0))
   end
   record_deadline(job, partitions)
 end
@@ -143,10 +176,10 @@ local function on_modify(change, job, all_partitions, uid)
     return value or job[key]
   end })
   local had = split_licenses(job.licenses)
-    local partitions = partitions_of(merged.partition, all_partitions)
   -- A job's record lacks its task counts, but the watts that it has tell its GPUs.
-  local had_gpus = math.floor(had / watts_for(1, partitions_of(job.partition, all_partitions)))
-  local needed = watts_for(math.max(had_gpus, gpus_of(merged, partitions)), partitions)
+  local had_charge = charge_for(job, partitions_of(job.partition, all_partitions))
+  local had_gpus = math.floor(had / math.max(1, had_charge.watts_per_gpu))
+  local needed = watts_for(merged, partitions_of(merged.partition, all_partitions), had_gpus)
   -- Slurm lets only an operator change the licenses of a job that has started.
   local is_pending = job.job_state % 256 == 0
   if change.licenses or (needed > had and is_pending) then
@@ -165,5 +198,15 @@ local function after(sites_own, ours)
   end
 end
 
-slurm_job_submit = after(slurm_job_submit, on_submit)
+local submit = after(slurm_job_submit, on_submit)
+
+-- With the deadline 0, the SPANK plugin only asks whether this script is loaded. That is no job,
+-- so the site's own function does not see it.
+function slurm_job_submit(job, ...)
+  local _, deadline = pcall(deadline_of, job)
+  if deadline ~= 0 then return submit(job, ...) end
+  slurm.log_user("joulepod: job_submit.lua is loaded")
+  return slurm.ERROR
+end
+
 slurm_job_modify = after(slurm_job_modify, on_modify)

@@ -3,14 +3,16 @@
 #include <string>
 #include <vector>
 
-#include "slurm/conf_file.hpp"
 #include "slurm/job_submit.hpp"
+#include "slurm/release.hpp"
+#include "slurm/setup_step.hpp"
 
 namespace joulepod {
 
 struct SetupOptions {
   /// The file need not exist, unless the changes are installed.
   std::string slurm_conf;
+  std::optional<SlurmRelease> release;
   std::string program;
   std::string plugin;
   /// Added to both hooks' commands, and to the plugin's line.
@@ -18,31 +20,28 @@ struct SetupOptions {
   std::vector<std::string> plugin_arguments;
   /// For the controller, if it is to attach licenses and record deadlines.
   std::optional<JobSubmitSettings> job_submit;
-};
-
-/// One change to one file.
-struct SetupStep {
-  enum class Kind { script, file, line };
-
-  Kind kind = Kind::line;
-  std::string path;
-  /// A whole script or file, or a line that ends in a line break.
-  std::string text;
-  /// The number of the line that it replaces; 0 adds it at the end.
-  int replaces = 0;
+  /// The administrator says that every node has the hooks' scripts.
+  bool activate = false;
 };
 
 /// What is still to do for Slurm to call joulepod. A site's own hooks go on running.
-Result<std::vector<SetupStep>> setup_steps(const SetupOptions& options);
-/// Keeps each edited file's first state beside it as FILE.before-joulepod.
-Result<void> install_steps(const std::vector<SetupStep>& steps);
+struct SetupPlan {
+  /// These do no harm on any host, in any order.
+  std::vector<SetupStep> steps;
+  /// These make Slurm call joulepod: lines of slurm.conf, and scripts that a pattern there matches.
+  std::vector<SetupStep> activating_steps;
+  /// The scripts that those lines name. Slurm drains a node that lacks one.
+  std::vector<std::string> needed_on_nodes;
+  /// Configless nodes get them from the controller.
+  bool slurm_sends_scripts = false;
+  /// `activating_steps` are held back, since other hosts may lack those scripts.
+  bool awaits_activation = false;
+  Warnings warnings;
 
-/// Whether a script that a Prolog or Epilog line names calls joulepod. `hook` is in lower case.
-bool hook_calls_joulepod(const std::vector<ConfLine>& conf, const std::string& hook);
-/// Whether the prolog runs on every node when the job is allocated.
-bool prolog_runs_at_allocation(const std::vector<ConfLine>& conf);
-std::string plugstack_path(const std::string& slurm_conf, const std::vector<ConfLine>& conf);
-/// The line that loads joulepod's plugin, also from an included file. Empty if there is none.
-std::string plugin_line_in(const std::string& plugstack);
+  /// The steps that may be taken now.
+  [[nodiscard]] std::vector<SetupStep> due_steps() const;
+};
+
+Result<SetupPlan> plan_setup(const SetupOptions& options, const std::vector<ConfLine>& conf);
 
 }  // namespace joulepod

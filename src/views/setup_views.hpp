@@ -5,7 +5,8 @@
 
 namespace joulepod {
 
-Json setup_json(const std::vector<SetupStep>& steps, bool installed);
-std::string setup_text(const std::vector<SetupStep>& steps, bool installed);
+Json setup_json(const SetupPlan& plan, bool installed);
+/// Each change, and what the administrator does next.
+std::string setup_text(const SetupPlan& plan, bool installed);
 
 }  // namespace joulepod

@@ -111,7 +111,8 @@ TEST(SlurmQueue, ReadsArraysAndASitesOwnAdminComment) {
 }
 
 TEST(Reservations, AWindowWithholdsOnlyWhatItTakesFromTheConstantLimit) {
-  const Cluster cluster = must(load_cluster("dgx-h100:2", must(load_catalog())));
+  const SystemSpec system = must(load_cluster("dgx-h100:2", must(load_catalog()))).system;
+  const std::vector<NodesAlike> cluster{{.system = system, .count = 2}};
   const Instant now = at(grid_begins);
   constexpr std::int64_t idle = 2 * 1800 + 16 * 68;
   std::map<std::string, PowerLimit> limits{{"ample", {100 * units::kW}}};
@@ -126,20 +127,77 @@ TEST(Reservations, AWindowWithholdsOnlyWhatItTakesFromTheConstantLimit) {
   EXPECT_EQ(wanted[1].count, 1'000'000 - (10'000 - idle));
 }
 
+class MixedCluster : public ::testing::Test {
+ protected:
+  [[nodiscard]] Result<Config> config_with(const std::string& map) const {
+    const std::string text =
+        "[budget]\nlicense = \"watts\"\n[accounting]\ncluster = \"dgx-h100\"\n" + map;
+    return load_config({.config = Setting{.text = folder.write("config.toml", text)}});
+  }
+
+  TempDir folder;
+  Warnings warnings;
+  const SlurmNodes nodes = must(nodes_in_conf(must(read_conf(folder.write(
+      "slurm.conf",
+      "NodeName=a[01-03] Gres=gpu:a100:8\nNodeName=h[1-2] Gres=gpu:h100:8\nNodeName=cpu\n"
+      "PartitionName=all Nodes=ALL\nPartitionName=old Nodes=a[01-03],cpu\n")))));
+};
+
+TEST_F(MixedCluster, EachNodeIsChargedAndCountedAsWhatItIs) {
+  const Catalog catalog = must(load_catalog());
+  const GpuSpec a100 = must(load_cluster("dgx-a100:1", catalog)).system.gpu;
+  for (const std::string map : {"[accounting.partitions]\nold = \"dgx-a100\"",
+                                "[accounting.nodes]\n\"a[01-03]\" = \"dgx-a100\""}) {
+    const Config config = must(config_with(map));
+    const JobSubmitSettings settings = must(job_submit_settings(config, nodes, warnings));
+    const double a100_watts = 400 - a100.idle_power / units::W;
+    EXPECT_EQ(settings.partition_charges.at("old").watts_per_protected_gpu, a100_watts);
+    EXPECT_EQ(settings.gpu_type_charges.at("a100").watts_per_protected_gpu, a100_watts);
+    EXPECT_EQ(settings.partition_charges.at("all").watts_per_protected_gpu, 700 - 68);
+    EXPECT_THAT(warnings, IsEmpty());
+
+    const double idle = 2 * 1800 + 16 * 68 + 3 * 1290 + 24 * a100.idle_power / units::W;
+    const auto wanted = wanted_reservations({{"site", {15 * units::kW}}},
+                                            must(nodes_by_system(config, catalog, nodes)), {},
+                                            1'000'000, at(grid_begins));
+    EXPECT_EQ(wanted.at(0).count, 1'000'000 - (15'000 - idle));
+  }
+}
+
+TEST_F(MixedCluster, ASlipInTheMapIsNamedWithItsLine) {
+  const auto error_with = [&](const std::string& map) {
+    return error_of(config_with(map).and_then(
+        [&](const Config& config) { return job_submit_settings(config, nodes, warnings); }));
+  };
+  EXPECT_THAT(error_with("[accounting.nodes]\n\"a[01-\" = \"dgx-a100\""),
+              HasSubstr("config.toml:6"));
+  EXPECT_THAT(error_with("[accounting.nodes]\n\"a[01-02]\" = \"dgx-a100\"\na02 = \"dgx-b200\""),
+              HasSubstr("config.toml:7: \"a02\" is a dgx-a100 already"));
+  EXPECT_THAT(error_with("[accounting.partitions]\nall = \"dgx-h100\"\nold = \"dgx-a100\""),
+              HasSubstr("name it in [accounting.nodes]"));
+  error_with("nodes.\"a[1-3]\" = \"dgx-a100\"\npartitions.odl = \"dgx-a100\"");
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("\"odl\""), HasSubstr("no node \"a[1-3]\"")));
+}
+
 TEST(JobSubmitSetup, KeepsASitesOwnScriptAndListsAndIsDoneOnce) {
   const TempDir folder;
   folder.write("slurm.conf", "JobSubmitPlugins=require_timelimit\nLicenses=matlab:2\n");
   folder.write("job_submit.lua",
                "function slurm_job_submit() end\nreturn slurm.SUCCESS\n-- the end\n");
-  const SetupOptions options{
-      folder / "slurm.conf",     "/bin/joulepod", "/lib/spank_joulepod.so", {}, {},
-      JobSubmitSettings{"watts"}};
-  must(install_steps(must(setup_steps(options))));
+  const SetupOptions options{.slurm_conf = folder / "slurm.conf",
+                             .program = "/bin/joulepod",
+                             .plugin = "/lib/spank_joulepod.so",
+                             .job_submit = JobSubmitSettings{.license = "watts"}};
+  const auto steps = [&] {
+    return must(plan_setup(options, must(read_conf(options.slurm_conf)))).due_steps();
+  };
+  must(install_steps(steps()));
   EXPECT_THAT(contents_of(folder / "job_submit.lua"),
               HasSubstr("joulepod_submit.lua\")\nreturn slurm.SUCCESS\n"));
   EXPECT_THAT(contents_of(folder / "slurm.conf"),
-              HasSubstr("require_timelimit,lua\nLicenses=matlab:2,watts:"));
-  EXPECT_THAT(must(setup_steps(options)), IsEmpty());
+              AllOf(HasSubstr("require_timelimit,lua\nLicenses=matlab:2,watts:"),
+                    HasSubstr("SchedulerParameters=bf_licenses\n")));
+  EXPECT_THAT(steps(), IsEmpty());
   EXPECT_EQ(lua_string("a\"]\n1"), R"("a\034]\0101")");
 }
 

@@ -55,6 +55,111 @@ TEST(RealSlurm, ThePluginServesAllThreeCommandsAndRefusesABadName) {
               AllOf(HasSubstr("joulepod: max-p-training"), HasSubstr("locked")));
 }
 
+TEST(RealSlurm, DoctorFindsAPluginThatWasBuiltForAnotherRelease) {
+  NEEDS_SLURM();
+  const SlurmCluster slurm({.nodes = 1});
+  const auto doctor = [&] { return slurm.run(slurm.node(1).command({"doctor"})); };
+  EXPECT_EQ(doctor().status, 0) << doctor().out;
+
+  // The plugin holds its release as the bytes micro, month, year and 0.
+  const Words version = words_of(slurm.run({"sbatch", "--version"}).out);
+  std::string built;
+  for (auto part = version.rbegin(); built.size() < 3; ++part)
+    built += static_cast<char>(std::stoi(*part));
+  built += '\0';
+  std::string earlier = built;
+  --earlier[2];
+  const std::string stale = slurm.folder().write(
+      "spank_joulepod.so",
+      replace_all(contents_of(in_build("lib/joulepod/spank_joulepod.so")), built, earlier));
+  slurm.folder().write("plugstack.conf", "optional " + stale + '\n');
+  EXPECT_EQ(slurm.run({"sbatch", "--power-profile=default", "--wrap=true"}).status, 255);
+  EXPECT_EQ(doctor().status, 1);
+  EXPECT_THAT(doctor().out, AllOf(HasSubstr("refuses the plugin"), HasSubstr("Incompatible")));
+}
+
+/// What sbatch, srun and salloc each say to a deadline, on a host with only the files that
+/// configless mode would give it.
+Words replies_to_a_deadline(const SlurmCluster& slurm) {
+  for (const std::string name : {"slurm.conf", "plugstack.conf"})
+    slurm.folder().write("login/" + name, contents_of(slurm.folder() / name));
+  Words replies;
+  for (const Words& command :
+       std::vector<Words>{{"sbatch", "--wrap=true"}, {"srun", "true"}, {"salloc", "true"}}) {
+    const Finished done = slurm.run({"SLURM_CONF=" + slurm.folder() / "login/slurm.conf",
+                                     command[0], "--finish-by=24h", "--time=5", command[1]});
+    EXPECT_EQ(done.status, 0) << done.err;
+    replies.push_back(done.err);
+  }
+  return replies;
+}
+
+void add_strict_job_submit(const SlurmCluster& slurm) {
+  slurm.folder().write("job_submit.lua",
+                       "function slurm_job_submit(job)\n"
+                       "  if job.time_limit == 5 then return slurm.SUCCESS end\n"
+                       "  slurm.log_user('five minutes only')\n  return slurm.ERROR\nend\n"
+                       "function slurm_job_modify() return slurm.SUCCESS end\n");
+}
+
+TEST(RealSlurm, ADeadlineThatNoScriptReadsIsSaidToDoNothing) {
+  NEEDS_SLURM();
+  for (const char* conf : {"", "JobSubmitPlugins=lua\n"}) {
+    const SlurmCluster slurm({.nodes = 1, .slurm_conf = conf, .prepare = add_strict_job_submit});
+    EXPECT_THAT(replies_to_a_deadline(slurm),
+                Each(AllOf(HasSubstr("--finish-by does nothing"), Not(HasSubstr("error")))));
+    EXPECT_EQ(slurm.run({"sbatch", "--time=5", "--wrap=true"}).err, "");
+  }
+}
+
+TEST(RealSlurm, ADeadlineThatTheScriptReadsGetsNoFalseWarning) {
+  NEEDS_SLURM();
+  const SlurmCluster slurm({.nodes = 1,
+                            .config = "[starts]\nenabled = true",
+                            .setup_flags = {"--job-submit"},
+                            .prepare = add_strict_job_submit});
+  const auto only_batch = AllOf(HasSubstr("only a batch job"), Not(HasSubstr("does nothing")));
+  EXPECT_THAT(replies_to_a_deadline(slurm), ElementsAre("", only_batch, only_batch));
+}
+
+TEST(RealSlurm, LicensesAndReservationsFollowEachNodesHardware) {
+  NEEDS_SLURM();
+  const SlurmCluster slurm(
+      {.slurm_conf = "NodeName=tray NodeHostname=localhost Port=7100 CPUs=16 Gres=gpu:gb200:4\n"
+                     "PartitionName=old Nodes=node2\nPartitionName=trays Nodes=tray\n",
+       .config = "[accounting]\ncluster = \"dgx-h100\"\npartitions.old = \"dgx-a100\"\n"
+                 "nodes.tray = \"dgx-gb200\"\n[budget]\nlicense = \"watts\"\n"
+                 "protected_partitions = [\"gpu\", \"old\", \"trays\"]",
+       .setup_flags = {"--job-submit"}});
+  const auto licenses = [&](const Words& options) {
+    const std::string job = slurm.submit(Words{"--hold"} + options, "true");
+    return std::string(trim(slurm.run({"squeue", "-h", "-j", job, "--Format=Licenses:0"}).out));
+  };
+  EXPECT_EQ(licenses({"--partition=old", "--gres=gpu:1"}), "watts:332");
+  EXPECT_EQ(licenses({"--partition=old", "--gres=gpu:1", "--exclusive"}), "watts:2656");
+  EXPECT_EQ(licenses({"--partition=trays", "--gres=gpu:1", "--exclusive"}), "watts:4136");
+  EXPECT_EQ(licenses({"--partition=old,trays", "--gres=gpu:1"}), "watts:1034");
+  EXPECT_EQ(licenses({"--gres=gpu:gb200:1", "--exclusive"}), "watts:4136");
+  EXPECT_EQ(licenses({"--gres=gpu:1", "--exclusive"}), "watts:8272") << "it may get any node";
+
+  const auto command = [&](const Words& words) {
+    return slurm.inside() + Words{joulepod_path()} + words +
+           Words{"--config", slurm.folder() / "server.toml"};
+  };
+  slurm.folder().write("server.toml",
+                       contents_of(slurm.node(1).path("config.toml")) +
+                           "[server]\nuser = \"root\"\nmunge_socket = \"munge.socket\"\n"
+                           "state_dir = \"server\"\n");
+  const Process server(command({"server"}));
+  ASSERT_TRUE(eventually([&] { return contains(server.err(), "is running"); })) << server.err();
+  const Finished set = run(command({"budget", "set", "12kW"}));
+  // The three nodes idle at 2 344, 1 834 and 1 784 W, which leaves 6 038 W.
+  EXPECT_TRUE(eventually([&] {
+    return contains(slurm.run({"scontrol", "show", "reservation"}).out, "watts:999993962 ");
+  })) << set.err
+      << slurm.run({"scontrol", "show", "reservation"}).out;
+}
+
 TEST(RealSlurm, JobsThatShareANodeKeepTheirOwnProfilesAndJoules) {
   NEEDS_SLURM();
   const SlurmCluster slurm({.nodes = 1});

@@ -11,6 +11,7 @@ extern "C" {
 #include <ctime>
 #include <map>
 #include <string>
+#include <utility>
 
 #include "core/limits.hpp"
 #include "core/paths.hpp"
@@ -22,6 +23,7 @@ extern "C" {
 #include "slurm/job_folder.hpp"
 #include "slurm/local_time.hpp"
 #include "slurm/sbatch.hpp"
+#include "slurm/spank/job_submit_probe.hpp"
 
 namespace joulepod {
 namespace {
@@ -71,6 +73,18 @@ Result<std::string> deadline_in_seconds(std::string_view text) {
 int take_deadline(int /*option*/, const char* text, int remote) noexcept {
   return pass_on("--finish-by", "FINISH_BY", deadline_in_seconds(text == nullptr ? "" : text),
                  remote);
+}
+
+/// Where joulepod's job_submit.lua is loaded, that script tells the user what becomes of it.
+void warn_of_unread_deadline() {
+  // Each part of a heterogeneous job comes here.
+  static bool checked = false;
+  const bool is_step = spank_context() == S_CTX_LOCAL && std::getenv("SLURM_JOB_ID") != nullptr;
+  if (is_step || std::exchange(checked, true) || !controller_lacks_job_submit_script()) return;
+  static_cast<void>(std::fputs(
+      "joulepod: --finish-by does nothing here, since the controller has not loaded joulepod's "
+      "job_submit.lua; the job starts as soon as it can\n",
+      stderr));
 }
 
 /// A job that this one submits has its own deadline and estimate, and no step can miss one.
@@ -156,6 +170,7 @@ int slurm_spank_init_post_opt(spank_t spank, int /*count*/, char** /*arguments*/
     passed_on[estimate_variable] = estimate;
   for (const auto& [name, value] : passed_on)
     spank_job_control_setenv(spank, name.c_str(), value.c_str(), 1);
+  if (passed_on.contains("FINISH_BY")) warn_of_unread_deadline();
   return 0;
 }
 
