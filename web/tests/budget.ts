@@ -22,6 +22,7 @@ export function budget(): void {
       await button(page, "Enforce").click();
       await see(page.getByRole("alert").filter({ hasText: "plain number" }));
       await page.getByLabel("Limit in kW").fill("15");
+      await see(page.getByRole("dialog").getByText(/on average, .* at worst/));
       await button(page, "Enforce").click();
       const row = rowsOf(page, "Limits").filter({ hasText: "breaker" });
       await see(row.getByText("met", { exact: true }));
@@ -29,6 +30,9 @@ export function budget(): void {
 
       await button(page, "Edit: breaker").click();
       await page.getByLabel("Limit in kW").fill("2");
+      await see(page.getByRole("alert").filter({ hasText: "Caps reach only" }));
+      assert.ok(await button(page, "Enforce").isDisabled());
+      await page.getByLabel("Force it").check();
       await button(page, "Enforce").click();
       await see(page.getByRole("region", { name: "Alarms" }).getByText(/caps reach only/));
 
@@ -38,4 +42,16 @@ export function budget(): void {
       assert.ok((await api<Budget>("budget")).limits.every(({ name }) => name !== "breaker"));
     },
   );
+
+  scenario("a group with misspelt names is saved with a warning", async (page) => {
+    await page.goto("/#/groups");
+    await button(page, "New group").click();
+    await page.getByRole("dialog").getByLabel("Name").fill("slip");
+    await page.getByRole("dialog").getByLabel("Nodes").fill("dgx[1-4]");
+    await button(page, "Save").click();
+    await see(page.getByText(/the nearest that have are dgx\[001-004\]/));
+    await button(page, "Delete: slip").click();
+    await button(page.getByRole("dialog"), "Delete").click();
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+  });
 }

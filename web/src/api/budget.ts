@@ -25,6 +25,19 @@ export interface LimitStatus extends PowerLimit {
   day_slowdown: Figure;
 }
 
+export interface LimitPreview {
+  nodes: number;
+  floor_w: number;
+  reachable: boolean;
+  it_power_w: Figure;
+  unknown_nodes: number;
+  busy_gpus: number;
+  capped_gpus: number;
+  slowdown: number;
+  worst_slowdown: number;
+  full_load_slowdown: Figure;
+}
+
 export interface CappedJob {
   job_id: string;
   gpus: number;
@@ -48,4 +61,5 @@ export interface Budget {
   jobs: CappedJob[];
   alarms: { severity: "error" | "warning"; message: string; nodes: string }[];
   deferred: DeferredJob[];
+  preview: LimitPreview | null;
 }

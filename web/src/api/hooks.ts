@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 
 import { useStore } from "../lib/store";
-import { ApiError, get, messageOf, session } from "./client";
+import { ApiError, get, messageOf, send, session } from "./client";
 import type { Session } from "./cluster";
 
 export const liveMs = 3_000;
@@ -53,6 +53,33 @@ export function useRemote<T>(url: string | null, everyMs?: number, limitMs?: num
     loading,
     reload: () => setAttempt((count) => count + 1),
   };
+}
+
+interface DryRun<T> {
+  answer?: T;
+  error?: string;
+}
+
+/** The server's dry run of a write. It is never that of an earlier request. */
+export function useDryRun<T>(
+  method: "POST" | "PUT",
+  url: string,
+  request: object | null,
+): DryRun<T> {
+  const key = JSON.stringify([url, request]);
+  const [outcome, setOutcome] = useState<DryRun<T> & { key?: string }>({});
+  useEffect(() => {
+    if (!request) return;
+    let wanted = true;
+    send<T>(method, url, { ...request, dry_run: true }).then(
+      (answer) => wanted && setOutcome({ key, answer }),
+      (error: unknown) => wanted && setOutcome({ key, error: messageOf(error) }),
+    );
+    return () => {
+      wanted = false;
+    };
+  }, [key]);
+  return outcome.key === key ? outcome : {};
 }
 
 /** The progress of a write, and why it failed. */

@@ -4,18 +4,42 @@ import { useAction } from "../api/hooks";
 import { Dialog } from "./controls";
 import { Problem } from "./states";
 
+interface CheckboxProps {
+  checked: boolean;
+  disabled?: boolean;
+  onChange: (checked: boolean) => void;
+  children: ComponentChildren;
+}
+
+export function Checkbox({ checked, disabled, onChange, children }: CheckboxProps) {
+  return (
+    <label class="check">
+      <input
+        type="checkbox"
+        checked={checked}
+        disabled={disabled}
+        onChange={(event) => onChange(event.currentTarget.checked)}
+      />
+      {children}
+    </label>
+  );
+}
+
 interface FormDialogProps {
   title: string;
   /** The word on its button. */
   verb: string;
   danger?: boolean;
+  /** It cannot be submitted yet. */
+  blocked?: boolean;
   /** The dialog closes if this succeeds, and shows why if it fails. */
   onSubmit: () => Promise<void>;
   onClose: () => void;
   children: ComponentChildren;
 }
 
-export function FormDialog({ title, verb, danger, onSubmit, onClose, children }: FormDialogProps) {
+export function FormDialog(props: FormDialogProps) {
+  const { title, verb, danger, blocked, onSubmit, onClose, children } = props;
   const action = useAction();
   return (
     <Dialog title={title} onClose={onClose}>
@@ -23,7 +47,7 @@ export function FormDialog({ title, verb, danger, onSubmit, onClose, children }:
         class="stack"
         onSubmit={(event) => {
           event.preventDefault();
-          action.run(() => onSubmit().then(onClose));
+          if (!blocked) action.run(() => onSubmit().then(onClose));
         }}
       >
         {children}
@@ -32,7 +56,7 @@ export function FormDialog({ title, verb, danger, onSubmit, onClose, children }:
           <button type="button" onClick={onClose}>
             Cancel
           </button>
-          <button class={danger ? "danger" : "primary"} aria-busy={action.busy}>
+          <button class={danger ? "danger" : "primary"} disabled={blocked} aria-busy={action.busy}>
             {verb}
           </button>
         </div>

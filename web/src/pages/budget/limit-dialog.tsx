@@ -1,23 +1,22 @@
 import { useState } from "preact/hooks";
 
-import type { LimitStatus, PowerLimit } from "../../api/budget";
+import type { Budget, LimitStatus, PowerLimit } from "../../api/budget";
 import { apiUrl, send } from "../../api/client";
 import type { Group } from "../../api/cluster";
-import { useRemote } from "../../api/hooks";
+import { useDryRun, useRemote } from "../../api/hooks";
 import { byName, watts } from "../../lib/format";
 import { Select, TextField } from "../../ui/controls";
-import { FormDialog } from "../../ui/forms";
+import { Checkbox, FormDialog } from "../../ui/forms";
+import { Loading, Problem } from "../../ui/states";
+import { LimitEffect } from "./limit-effect";
 
 interface Ending {
   onClose: () => void;
   onSaved: () => void;
 }
 
-function kilowattsIn(text: string): number {
-  // "1,200" may be either 1.2 or 1200, and a wrong guess would cap a cluster.
-  if (/^\d+(\.\d+)?$/.test(text.trim())) return Number(text);
-  throw new Error("Write the limit as a plain number of kilowatts, such as 1200 or 42.5.");
-}
+// "1,200" may be either 1.2 or 1200, and a wrong guess would cap a cluster.
+const isPlainNumber = (text: string) => /^\d+(\.\d+)?$/.test(text.trim());
 
 /** The fields are in UTC, as every time in the console is. */
 const instantOf = (field: string) => (field ? new Date(`${field}Z`).toISOString() : null);
@@ -38,25 +37,41 @@ export function LimitDialog({
   const [until, setUntil] = useState(fieldOf(limit?.until));
   const [shadow, setShadow] = useState(limit?.shadow ?? false);
 
+  // It holds for the one request that it was given for.
+  const [forcedFor, setForcedFor] = useState("");
+
+  const named = name.trim();
+  const url = apiUrl(["budget", "limits", named]);
+  const request: PowerLimit | null =
+    named && isPlainNumber(power)
+      ? {
+          limit_w: Number(power) * 1000,
+          on: on === "it" ? "it" : "facility",
+          group: group || null,
+          from: instantOf(from),
+          until: instantOf(until),
+          shadow,
+        }
+      : null;
+  const { answer, error } = useDryRun<Budget>("PUT", url, request);
+  const preview = answer?.preview;
+  const needsForce = !shadow && preview?.reachable === false;
+  const force = needsForce && forcedFor === JSON.stringify(request);
+
   const save = async () => {
-    const named = name.trim();
     if (!limit && taken.includes(named))
       throw new Error(`There is a limit named ${named} already; edit it, or choose another name.`);
-    const body: PowerLimit = {
-      limit_w: kilowattsIn(power) * 1000,
-      on: on === "it" ? "it" : "facility",
-      group: group || null,
-      from: instantOf(from),
-      until: instantOf(until),
-      shadow,
-    };
-    await send("PUT", apiUrl(["budget", "limits", named]), body);
+    if (!request)
+      throw new Error("Write the limit as a plain number of kilowatts, such as 1200 or 42.5.");
+    await send("PUT", url, { ...request, force });
     onSaved();
   };
   return (
     <FormDialog
       title={limit ? `Edit limit ${limit.name}` : "New limit"}
       verb={shadow ? "Save" : "Enforce"}
+      danger={needsForce}
+      blocked={request !== null && (!preview || (needsForce && !force))}
       onSubmit={save}
       onClose={onClose}
     >
@@ -84,14 +99,28 @@ export function LimitDialog({
         <TextField type="datetime-local" label="Until (UTC)" value={until} onInput={setUntil} />
       </div>
       <p class="soft">With no times, it holds from now on.</p>
-      <label class="check">
-        <input
-          type="checkbox"
-          checked={shadow}
-          onChange={(event) => setShadow(event.currentTarget.checked)}
-        />
+      <Checkbox checked={shadow} onChange={setShadow}>
         Shadow: only show what it would do
-      </label>
+      </Checkbox>
+      <div class="preview" aria-live="polite">
+        {!request && <p class="soft">Give a name and a limit to see the expected effect.</p>}
+        {request && !preview && !error && <Loading what="Estimating the effect" />}
+        {preview && <LimitEffect preview={preview} />}
+        <Problem message={error} />
+      </div>
+      {needsForce && (
+        <>
+          <Problem
+            message={`Caps reach only ${watts(preview.floor_w)}, so this limit cannot be met.`}
+          />
+          <Checkbox
+            checked={force}
+            onChange={(checked) => setForcedFor(checked ? JSON.stringify(request) : "")}
+          >
+            Force it: every GPU drops to its lowest cap
+          </Checkbox>
+        </>
+      )}
     </FormDialog>
   );
 }

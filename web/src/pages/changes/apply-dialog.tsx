@@ -1,35 +1,16 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 
-import { apiUrl, messageOf, send } from "../../api/client";
+import { apiUrl, send } from "../../api/client";
 import type { Change, Preview, Profile } from "../../api/cluster";
-import { useAction, useRemote } from "../../api/hooks";
+import { useAction, useDryRun, useRemote } from "../../api/hooks";
 import { change, count, number, share, watts } from "../../lib/format";
 import { Dialog } from "../../ui/controls";
+import { Checkbox } from "../../ui/forms";
 import { Evidence, Facts, Notes } from "../../ui/layout";
 import { Loaded, Loading, Problem } from "../../ui/states";
 import { tracked } from "./tracked";
 
 export type Target = { group: string } | { nodes: string };
-
-/** The server's dry run of a request. It is never that of an earlier request. */
-function usePreview(request: object | null) {
-  const key = JSON.stringify(request);
-  const [answer, setAnswer] = useState<{ key?: string; preview?: Preview | null; error?: string }>(
-    {},
-  );
-  useEffect(() => {
-    if (!request) return;
-    let wanted = true;
-    send<Change>("POST", apiUrl("changes"), { ...request, dry_run: true }).then(
-      ({ preview }) => wanted && setAnswer({ key, preview }),
-      (error: unknown) => wanted && setAnswer({ key, error: messageOf(error) }),
-    );
-    return () => {
-      wanted = false;
-    };
-  }, [key]);
-  return answer.key === key ? answer : {};
-}
 
 function Effect({ preview }: { preview: Preview }) {
   const { gpu_power_now_w: now, gpu_power_after_w: after, slowdown } = preview;
@@ -72,7 +53,8 @@ export function ApplyDialog({ target, wasLocked = false, onClose, onApplied }: A
   const [lock, setLock] = useState(wasLocked);
   const locked = lock && profile !== null;
   const request = profile === undefined ? null : { ...target, profile, locked };
-  const { preview, error } = usePreview(request);
+  const { answer, error } = useDryRun<Change>("POST", apiUrl("changes"), request);
+  const preview = answer?.preview;
   const action = useAction();
   const where = "group" in target ? `group ${target.group}` : target.nodes;
 
@@ -116,15 +98,9 @@ export function ApplyDialog({ target, wasLocked = false, onClose, onApplied }: A
             </div>
           )}
         </Loaded>
-        <label class="check">
-          <input
-            type="checkbox"
-            checked={locked}
-            disabled={profile === null}
-            onChange={(event) => setLock(event.currentTarget.checked)}
-          />
+        <Checkbox checked={locked} disabled={profile === null} onChange={setLock}>
           Lock it, so that jobs cannot choose another
-        </label>
+        </Checkbox>
         <div class="preview" aria-live="polite">
           {!request && (
             <p class="soft">

@@ -1,23 +1,27 @@
 import { useState } from "preact/hooks";
 
-import { apiUrl, get, send } from "../../api/client";
+import { ApiError, apiUrl, get, send } from "../../api/client";
 import { type Group, groupKinds } from "../../api/cluster";
 import { count } from "../../lib/format";
 import { Select, TextField } from "../../ui/controls";
-import { FormDialog } from "../../ui/forms";
+import { Checkbox, FormDialog } from "../../ui/forms";
 
 interface GroupDialogProps {
   /** The group to edit; without one, a group is made. */
   group?: Group;
   nodes?: string;
   onClose: () => void;
-  onSaved: () => void;
+  onSaved: (warnings?: string[]) => void;
 }
 
 export function GroupDialog({ group, nodes: given = "", onClose, onSaved }: GroupDialogProps) {
   const [name, setName] = useState(group?.name ?? "");
   const [kind, setKind] = useState<string>(group?.kind ?? "hosts");
   const [nodes, setNodes] = useState(group?.follows_slurm ? "" : (group?.nodes ?? given));
+  // The nodes that the server has refused unless they are forced.
+  const [refused, setRefused] = useState<string>();
+  const [forced, setForced] = useState(false);
+  const needsForce = refused === nodes;
 
   const save = async () => {
     const named = name.trim();
@@ -28,8 +32,15 @@ export function GroupDialog({ group, nodes: given = "", onClose, onSaved }: Grou
     ) {
       throw new Error(`There is a group named ${named} already; edit it, or choose another name.`);
     }
-    await send("PUT", apiUrl(["groups", named]), { kind, nodes: nodes.trim() });
-    onSaved();
+    const request = { kind, nodes: nodes.trim(), force: needsForce && forced };
+    try {
+      const saved = await send<{ warnings: string[] }>("PUT", apiUrl(["groups", named]), request);
+      onSaved(saved.warnings.map((warning) => `In group ${named}, ${warning}.`));
+    } catch (error) {
+      if (error instanceof ApiError && error.status === 409) setRefused(nodes);
+      setForced(false);
+      throw error;
+    }
   };
   return (
     <FormDialog
@@ -55,6 +66,11 @@ export function GroupDialog({ group, nodes: given = "", onClose, onSaved }: Grou
           This group sets {group.profile}, so nodes that join or leave it can change profile at
           once.
         </p>
+      )}
+      {needsForce && (
+        <Checkbox checked={forced} onChange={setForced}>
+          Force it: every GPU of the group drops to its lowest cap
+        </Checkbox>
       )}
     </FormDialog>
   );

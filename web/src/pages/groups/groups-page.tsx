@@ -5,6 +5,7 @@ import { type Group, groupKinds } from "../../api/cluster";
 import { liveMs, useMayWrite, useRemote } from "../../api/hooks";
 import { byName, number } from "../../lib/format";
 import { href, type Route, setQuery } from "../../lib/route";
+import { Concerns } from "../../ui/concerns";
 import { Select, TextField } from "../../ui/controls";
 import { PageHead } from "../../ui/layout";
 import { ProfileName, StateBadges } from "../../ui/node-state";
@@ -54,6 +55,7 @@ export function GroupsPage({ query }: Pick<Route, "query">) {
   const remote = useRemote<{ groups: Group[] }>(apiUrl("groups"), liveMs);
   const mayWrite = useMayWrite();
   const [task, setTask] = useState<Task>();
+  const [warnings, setWarnings] = useState<string[]>([]);
   const part = search.trim().toLowerCase();
   const matching = (remote.data?.groups ?? [])
     .filter((group) => !kind || group.kind === kind)
@@ -63,7 +65,11 @@ export function GroupsPage({ query }: Pick<Route, "query">) {
     .sort(
       (a, b) => groupKinds.indexOf(a.kind) - groupKinds.indexOf(b.kind) || byName(a.name, b.name),
     );
-  const ending = { onClose: () => setTask(undefined), onSaved: remote.reload };
+  const onSaved = (said: string[] = []) => {
+    setWarnings(said);
+    remote.reload();
+  };
+  const ending = { onClose: () => setTask(undefined), onSaved };
 
   return (
     <>
@@ -77,6 +83,7 @@ export function GroupsPage({ query }: Pick<Route, "query">) {
           </button>
         )}
       </PageHead>
+      <Concerns items={warnings.map((message) => ({ severity: "warning", message, nodes: null }))} />
       <div class="filters">
         <TextField
           type="search"
