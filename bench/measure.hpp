@@ -32,7 +32,7 @@ inline void print_figure(std::string_view what, double value, std::string_view u
 }
 
 /// A benchmark's main.
-inline int run_benchmark(void (*benchmark)()) {
+inline int run_benchmark(const std::function<void()>& benchmark) {
   try {
     benchmark();
     return 0;

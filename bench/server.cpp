@@ -17,7 +17,8 @@ constexpr int agent_count = 2048;
 
 class StandInAgent {
  public:
-  StandInAgent(const std::string& name, const ServerConfig& config) : report_{name} {
+  StandInAgent(const std::string& name, const ServerConfig& config)
+      : report_{.node = name, .keeps_leases = true} {
     const GpuSetting setting{700 * units::W};
     for (int i = 0; i < 8; ++i) {
       report_.gpus.push_back(
@@ -46,9 +47,9 @@ class StandInAgent {
             {{{}, "", {wall_clock() - units::min, wall_clock()}, {1, 1}, 1, row + 1}}}},
           row + 1};
     };
-    link.emplace(
-        config, name,
-        ServerLink::Callbacks{usage, [this] { take_policy(); }, [](const std::string&) {}});
+    link.emplace(config, name,
+                 ServerLink::Callbacks{usage, [this] { take_policy(); }, [](const std::string&) {},
+                                       [](const Contact&) { return Result<void>{}; }});
     link->show(report_);
   }
 
@@ -57,7 +58,8 @@ class StandInAgent {
 
  private:
   void take_policy() {
-    report_.policy = link->new_policy().value();
+    report_.policy = link->new_policy().value_or(report_.policy);
+    report_.uptime = uptime();
     for (GpuStatus& gpu : report_.gpus) {
       if (report_.policy.ceiling.in_force())
         gpu.applied.limit = gpu.wanted.limit = report_.policy.ceiling.gpus.at(gpu.identity.uuid);

@@ -26,7 +26,7 @@ install(FILES ${generated}/joulepod.1 DESTINATION share/man/man1)
 install(FILES ${generated}/joulepod DESTINATION share/bash-completion/completions)
 install(FILES ${generated}/_joulepod DESTINATION share/zsh/vendor-completions)
 install(FILES ${generated}/joulepod.fish DESTINATION share/fish/vendor_completions.d)
-install(FILES ${source}/README.md ${source}/LICENSE DESTINATION ${docs})
+install(FILES ${source}/README.md ${source}/CHANGELOG.md ${source}/LICENSE DESTINATION ${docs})
 install(DIRECTORY ${source}/docs ${source}/examples ${source}/packaging/grafana
   ${source}/packaging/prometheus DESTINATION ${docs})
 # The program reads it from /etc whatever the prefix. A site's own is never replaced.

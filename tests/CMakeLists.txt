@@ -39,6 +39,7 @@ joulepod_tests(control joulepod_slurm)
 joulepod_tests(accounting joulepod_node)
 joulepod_tests(cluster)
 joulepod_tests(server joulepod_server)
+joulepod_tests(simulation joulepod_server)
 joulepod_tests(fuzz joulepod_server)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer)

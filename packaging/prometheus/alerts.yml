@@ -71,7 +71,7 @@ groups:
         annotations:
           summary: "GPU {{ $labels.gpu }} of {{ $labels.instance }} does not have what it should."
       - alert: JoulepodGpuHeldBelowLimit
-        expr: joulepod_gpu_enforced_power_limit_watts < joulepod_gpu_power_limit_watts
+        expr: joulepod_gpu_held_from_outside == 1
         for: 30m
         labels: {severity: info}
         annotations:

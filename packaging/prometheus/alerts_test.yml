@@ -83,10 +83,8 @@ tests:
       - {series: 'joulepod_agent_failures{instance="dgx002"}', values: 0x40}
       - {series: 'joulepod_gpu_in_sync{instance="dgx001",gpu="0"}', values: 0x40}
       - {series: 'joulepod_gpu_in_sync{instance="dgx001",gpu="1"}', values: 1x40}
-      - {series: 'joulepod_gpu_power_limit_watts{instance="dgx001",gpu="0"}', values: 655x40}
-      - {series: 'joulepod_gpu_power_limit_watts{instance="dgx001",gpu="1"}', values: 655x40}
-      - {series: 'joulepod_gpu_enforced_power_limit_watts{instance="dgx001",gpu="0"}', values: 655x40}
-      - {series: 'joulepod_gpu_enforced_power_limit_watts{instance="dgx001",gpu="1"}', values: 500x40}
+      - {series: 'joulepod_gpu_held_from_outside{instance="dgx001",gpu="0"}', values: 0x40}
+      - {series: 'joulepod_gpu_held_from_outside{instance="dgx001",gpu="1"}', values: 1x40}
     alert_rule_test:
       - alertname: JoulepodAgentFailing
         eval_time: 10m

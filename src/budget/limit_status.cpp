@@ -4,7 +4,7 @@
 
 namespace joulepod {
 
-void judge_limit(const SharedOut& outcome, bool overdue, LimitStatus& status,
+void judge_limit(const SharedOut& outcome, Confirmations nodes, LimitStatus& status,
                  std::vector<Alarm>& alarms) {
   const std::size_t scope =
       std::ranges::lower_bound(outcome.names, status.name) - outcome.names.begin();
@@ -23,10 +23,11 @@ void judge_limit(const SharedOut& outcome, bool overdue, LimitStatus& status,
   status.slowdown = slowdown / std::max(1, status.busy_gpus);
 
   const bool reachable = share.floor <= status.it_limit;
-  status.state = status.limit.shadow               ? LimitState::shadow
-                 : status.bound <= status.it_limit ? LimitState::met
-                 : reachable && !overdue           ? LimitState::lowering
-                                                   : LimitState::exceeded;
+  const bool is_met = status.bound <= status.it_limit && nodes.shares_confirmed;
+  status.state = status.limit.shadow           ? LimitState::shadow
+                 : is_met                      ? LimitState::met
+                 : reachable && !nodes.overdue ? LimitState::lowering
+                                               : LimitState::exceeded;
   const std::string name = (status.limit.shadow ? "The shadow limit " : "The limit ") + status.name;
   if (!reachable) {
     alarms.push_back({AlarmKind::unreachable,

@@ -10,11 +10,22 @@ struct SharedOut {
   std::vector<Scope> scopes;
   std::vector<std::string> names;
   Shares shares;
+
+  void add(const std::string& name, const Scope& scope) {
+    names.push_back(name);
+    scopes.push_back(scope);
+  }
+};
+
+/// How far a limit's nodes have followed what was sent to them.
+struct Confirmations {
+  /// One has not confirmed a lowering in time.
+  bool overdue = false;
+  bool shares_confirmed = false;
 };
 
 /// Fills in what the policy made of the limit, which must be among the names, and adds its alarms.
-/// `overdue` says whether any of its nodes has not confirmed a lowering in time.
-void judge_limit(const SharedOut& outcome, bool overdue, LimitStatus& status,
+void judge_limit(const SharedOut& outcome, Confirmations nodes, LimitStatus& status,
                  std::vector<Alarm>& alarms);
 
 /// Those that are held below what they would have.

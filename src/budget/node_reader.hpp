@@ -5,11 +5,6 @@
 
 namespace joulepod {
 
-/// A report does not say what a GPU's work is, so its profile stands for that.
-inline Work work_under(std::string_view profile) {
-  return contains(profile, "inference") ? Work::memory_bound : Work::compute_bound;
-}
-
 /// Turns nodes' reports into the policy's terms. What it returns points into it.
 class NodeReader {
  public:

@@ -28,6 +28,9 @@ struct PowerLimit {
   [[nodiscard]] bool holds_at(Instant now) const {
     return !has_ended(now) && (!from || now >= *from - lowering_lead);
   }
+  [[nodiscard]] Period time_left(Instant now) const {
+    return {std::max(now, from.value_or(now)), until.value_or(Instant{1e6 * units::day})};
+  }
   bool operator==(const PowerLimit&) const = default;
 };
 

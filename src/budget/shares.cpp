@@ -20,6 +20,13 @@ std::vector<std::vector<std::size_t>> scopes_by_node(std::size_t nodes,
   return found;
 }
 
+/// A GPU that can use less than the others of its job, as under a site's own cap.
+struct LesserGpu {
+  std::size_t node = 0;
+  int job = no_job;
+  int top_rung = 0;
+};
+
 class Sharing {
  public:
   Sharing(std::span<const BudgetNode> nodes, std::span<const Scope> scopes)
@@ -27,6 +34,7 @@ class Sharing {
 
   Shares run() && {
     gather_jobs();
+    find_lesser_gpus();
     for (const Scope& scope : scopes_) survey(scope);
     // The smallest first, so that a larger one can use what a rack cannot.
     std::vector<std::size_t> order(scopes_.size());
@@ -35,7 +43,9 @@ class Sharing {
       return std::pair{scopes_[i].nodes.size(), scopes_[i].limit};
     });
     for (const std::size_t scope : order) decide(scope);
-    if (scopes_.size() > 1) use_leftovers();
+    if (scopes_.size() > 1 || !lesser_gpus_.empty()) use_leftovers();
+    // That charged each job's raise to its lesser GPUs too.
+    if (!lesser_gpus_.empty()) use_leftovers();
     round_down();
     const std::vector<Power> spare = spare_power();
     for (std::size_t node = 0; node < nodes_.size(); ++node)
@@ -70,15 +80,24 @@ class Sharing {
     counts_.resize(shares_.jobs.size());
   }
 
+  void find_lesser_gpus() {
+    for (std::size_t node = 0; node < nodes_.size(); ++node) {
+      for (std::size_t i = 0; i < job_of_gpu_[node].size(); ++i) {
+        const int job = job_of_gpu_[node][i];
+        if (job == no_job) continue;
+        const int top = nodes_[node].gpus[i].terms.ladder->top();
+        if (top < shares_.jobs[job].rung) lesser_gpus_.push_back({node, job, top});
+      }
+    }
+  }
+
   void survey(const Scope& scope) {
-    ScopeShare& share = shares_.scopes.emplace_back(ScopeShare{scope.other});
+    ScopeShare& share = shares_.scopes.emplace_back(ScopeShare{scope.floor(nodes_)});
     for (const std::size_t index : scope.nodes) {
       const BudgetNode& node = nodes_[index];
-      share.floor += node.account.bound();
       for (std::size_t i = 0; node.answering && i < node.gpus.size(); ++i) {
         const BudgetGpu& gpu = node.gpus[i];
         if (gpu.terms.ladder == nullptr) continue;
-        share.floor += gpu.terms.ladder->cap(0) - node.account.bounds.at(gpu.uuid);
         const int job = job_of_gpu_[index][i];
         if (job == no_job) {
           ++share.idle_gpus;
@@ -118,6 +137,11 @@ class Sharing {
         steps += static_cast<double>(gpus) * shares_.jobs[job].rung;
       spare.push_back(scopes_[scope].limit - shares_.scopes[scope].floor -
                       steps * SpeedLadder::step);
+    }
+    for (const LesserGpu& gpu : lesser_gpus_) {
+      const int unused = std::max(0, shares_.jobs[gpu.job].rung - gpu.top_rung);
+      for (const std::size_t scope : scopes_of_node_[gpu.node])
+        spare[scope] += unused * SpeedLadder::step;
     }
     return spare;
   }
@@ -188,7 +212,7 @@ class Sharing {
       }
       int rung = idle >= ladder->top() ? ladder->top() : idle - idle % idle_step;
       if (const int job = job_of_gpu_[index][i]; job != no_job) {
-        rung = shares_.jobs[job].rung;
+        rung = std::min(shares_.jobs[job].rung, ladder->top());
         if (shares_.jobs[job].held_by) reason = shares_.jobs[job].held_by;
       }
       ceiling.gpus[node.gpus[i].uuid] = ladder->cap(rung);
@@ -205,6 +229,7 @@ class Sharing {
   std::span<const Scope> scopes_;
   std::vector<std::vector<std::size_t>> scopes_of_node_;
   std::vector<std::vector<int>> job_of_gpu_;
+  std::vector<LesserGpu> lesser_gpus_;
   /// Each job's GPUs in the scope that is being surveyed.
   std::vector<int> counts_;
   Shares shares_;
@@ -242,7 +267,8 @@ std::vector<std::pair<std::size_t, Ceiling>> next_ceilings(std::span<const Budge
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     const CapAccount& account = nodes[i].account;
     const auto is_sent = [&](const Ceiling& ceiling) {
-      return ceiling.gpus == account.sent.gpus && ceiling.reason == account.sent.reason;
+      return ceiling.gpus == account.sent.gpus && ceiling.reason == account.sent.reason &&
+             ceiling.fallback == account.sent.fallback;
     };
     if (!shares.ceilings[i] || is_sent(*shares.ceilings[i])) continue;
     const Ceiling& wanted = *shares.ceilings[i];
@@ -251,10 +277,13 @@ std::vector<std::pair<std::size_t, Ceiling>> next_ceilings(std::span<const Budge
     if (may_raise && account.confirmed && std::ranges::all_of(scopes_of_node[i], has_room)) {
       for (const std::size_t scope : scopes_of_node[i]) room[scope] -= rise;
       next.emplace_back(i, wanted);
-    } else if (Ceiling lower = lowerings_of(wanted, account);
-               lower.in_force() && lower.gpus != account.sent.gpus) {
-      next.emplace_back(i, std::move(lower));
+      continue;
     }
+    Ceiling lower = lowerings_of(wanted, account);
+    // A fallback lets the node raise its own caps, so it must be stored like any raise.
+    if (!may_raise) lower.fallback = account.sent.fallback;
+    const bool differs = lower.gpus != account.sent.gpus || lower.fallback != account.sent.fallback;
+    if (lower.in_force() && differs) next.emplace_back(i, std::move(lower));
   }
   return next;
 }

@@ -39,6 +39,8 @@ struct LimitStatus {
   std::optional<Power> floor;
   /// Measured for GPUs, and for hosts where they have a sensor. Empty unless every node reports.
   std::optional<Power> drawn;
+  /// The nodes have their shares of it, and would keep it with no server.
+  bool kept_alone = false;
   int busy_gpus = 0;
   int capped_gpus = 0;
   /// Estimated, over the busy GPUs.
@@ -58,12 +60,45 @@ void fields(auto& field, Like<LimitStatus> auto& status) {
   field("bound_w", status.bound);
   field("floor_w", status.floor);
   field("it_power_w", status.drawn);
+  field("kept_alone", status.kept_alone);
   field("busy_gpus", status.busy_gpus);
   field("capped_gpus", status.capped_gpus);
   field("slowdown", status.slowdown);
   field("day_capping_share", status.day_capping_share);
   field("day_slowdown", status.day_slowdown);
   field("day_peak_w", status.day_peak);
+}
+
+/// What a limit would do if it held now, with the others that hold at its start.
+struct LimitPreview {
+  int nodes = 0;
+  Power it_limit;
+  Power floor;
+  bool reachable = true;
+  /// The IT power of the nodes that know theirs, and how many do not.
+  std::optional<Power> drawn;
+  int unknown_nodes = 0;
+  int busy_gpus = 0;
+  int capped_gpus = 0;
+  /// Estimated, against no budget: the mean over the busy GPUs, the slowest job's, and the mean if
+  /// every GPU were busy.
+  double slowdown = 0;
+  double worst_slowdown = 0;
+  std::optional<double> full_load_slowdown;
+};
+
+void fields(auto& field, Like<LimitPreview> auto& preview) {
+  field("nodes", preview.nodes);
+  field("it_limit_w", preview.it_limit);
+  field("floor_w", preview.floor);
+  field("reachable", preview.reachable);
+  field("it_power_w", preview.drawn);
+  field("unknown_nodes", preview.unknown_nodes);
+  field("busy_gpus", preview.busy_gpus);
+  field("capped_gpus", preview.capped_gpus);
+  field("slowdown", preview.slowdown);
+  field("worst_slowdown", preview.worst_slowdown);
+  field("full_load_slowdown", preview.full_load_slowdown);
 }
 
 struct CappedJob {
@@ -156,6 +191,8 @@ struct BudgetStatus {
   std::vector<CappedJob> jobs;
   std::vector<Alarm> alarms;
   std::vector<DeferredJob> deferred;
+  /// In the answer to setting a limit: what it was expected to do.
+  std::optional<LimitPreview> preview;
 };
 
 void fields(auto& field, Like<BudgetStatus> auto& status) {
@@ -164,6 +201,7 @@ void fields(auto& field, Like<BudgetStatus> auto& status) {
   field("jobs", status.jobs);
   field("alarms", status.alarms);
   field("deferred", status.deferred);
+  field("preview", status.preview);
 }
 
 }  // namespace joulepod

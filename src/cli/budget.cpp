@@ -13,6 +13,8 @@ struct BudgetArguments {
   OptionalSetting power, name, group, from, until, span, wait;
   bool facility = false;
   bool shadow = false;
+  bool force = false;
+  bool dry_run = false;
 };
 
 constexpr const char* budget_route = "/api/v1/budget";
@@ -69,7 +71,21 @@ Result<Output> set_limit(const BudgetArguments& arguments, Context& context) {
       arguments.name ? arguments.name->text : usual_limit_name(limit, context.now);
   const Duration patience = TRY(patience_in(arguments.wait));
   ServerClient client = TRY(budget_client(arguments));
-  BudgetStatus status = TRY(status_from(client.ask("PUT", limit_route(name), to_record(limit))));
+  const auto put = [&](bool dry_run) {
+    Json body = to_record(limit);
+    body["force"] = arguments.force;
+    body["dry_run"] = dry_run;
+    return status_from(client.ask("PUT", limit_route(name), body));
+  };
+  BudgetStatus status = TRY(put(true));
+  const LimitPreview preview = status.preview.value_or(LimitPreview{});
+  if (arguments.dry_run) {
+    return Output{context.json ? to_text(to_record(status))
+                               : preview_text(limit, preview) + "Nothing is changed.\n",
+                  preview.reachable ? 0 : 1};
+  }
+  if (!context.json) fmt::print(stderr, "{}", preview_text(limit, preview));
+  status = TRY(put(false));
   const auto is = [&](LimitState state) {
     return std::ranges::any_of(status.limits, [&](const LimitStatus& each) {
       return each.name == name && each.state == state;
@@ -79,6 +95,7 @@ Result<Output> set_limit(const BudgetArguments& arguments, Context& context) {
     pause_for(0.1 * units::s);
     status = TRY(status_from(client.ask("GET", budget_route)));
   }
+  status.preview = preview;
   return budget_output(
       status, context, limit_headline(status, name),
       is(LimitState::exceeded) || (is(LimitState::lowering) && patience > Duration{}));
@@ -115,6 +132,10 @@ void add_budget(const Command& root) {
   set.option("--until", "TIME", "When it ends", arguments->until);
   set.option("--for", "SPAN", "How long it lasts", arguments->span);
   set.flag("--shadow", "Only show what it would do", arguments->shadow);
+  set.flag("--dry-run", "Show the present draw and the expected slowdown, and change nothing",
+           arguments->dry_run);
+  set.flag("--force", "Also if caps cannot reach it, so that every GPU drops to its lowest",
+           arguments->force);
   set.option("--name", "NAME", "By default its group's, with its start if it has a window",
              arguments->name);
   set.option("--wait", "SPAN", "How long to wait until it is met; 5s by default", arguments->wait);

@@ -99,6 +99,7 @@ void add_doctor(const Command& root);
 void add_jobs(const Command& root);
 void add_report(const Command& root);
 void add_import(const Command& root);
+void add_node(const Command& root);
 void add_group(const Command& root);
 void add_login(const Command& root);
 void add_server(const Command& root);

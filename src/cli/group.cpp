@@ -9,18 +9,23 @@ struct GroupArguments {
   NodeSettings node;
   ClientSettings client;
   OptionalSetting name, nodes, kind;
+  bool force = false;
 };
 
 /// Makes the change, if there is one, and then lists the groups.
-Result<Output> run(const GroupArguments& arguments, const std::string& method,
-                   const Context& context) {
+Result<Output> run(const GroupArguments& arguments, const std::string& method, Context& context) {
   ServerClient client =
       TRY(ServerClient::connect(TRY(load_config(arguments.node)), arguments.client));
   const Json group{{"kind", arguments.kind ? Json(arguments.kind->text) : Json()},
-                   {"nodes", arguments.nodes ? arguments.nodes->text : ""}};
-  if (arguments.name)
-    TRY(client.ask(method, "/api/v1/groups/" + url_escape(arguments.name->text),
-                   method == "PUT" ? group : Json()));
+                   {"nodes", arguments.nodes ? arguments.nodes->text : ""},
+                   {"force", arguments.force}};
+  if (arguments.name) {
+    const Json changed =
+        TRY(client.ask(method, "/api/v1/groups/" + url_escape(arguments.name->text),
+                       method == "PUT" ? group : Json()));
+    for (const std::string& warning : changed.value("warnings", Warnings{}))
+      context.warnings.push_back(printable(warning));
+  }
   const Json groups = TRY(client.ask("GET", "/api/v1/groups"));
   return Output{context.json ? to_text(groups) : groups_text(groups.at("groups"))};
 }
@@ -45,6 +50,7 @@ void add_group(const Command& root) {
              "dgx[001-032]; without it, a partition follows Slurm's of that name",
              arguments->nodes);
   set.option("--kind", "KIND", "hosts (default), partition or rack", arguments->kind);
+  set.flag("--force", "Also if caps could then not reach a limit on the group", arguments->force);
   add("remove", "Remove a group, and with it its profile", "DELETE");
 }
 

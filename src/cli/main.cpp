@@ -16,8 +16,8 @@ constexpr auto program_commands = std::to_array<Named<Declare>>({
     {"tune", add_tune},       {"budget", add_budget},   {"jobs", add_jobs},
     {"report", add_report},   {"import", add_import},   {"calibrate", add_calibrate},
     {"pod", add_pod},         {"slurm", add_slurm},     {"doctor", add_doctor},
-    {"agent", add_agent},     {"server", add_server},   {"group", add_group},
-    {"login", add_login},     {"demo", add_demo},
+    {"agent", add_agent},     {"server", add_server},   {"node", add_node},
+    {"group", add_group},     {"login", add_login},     {"demo", add_demo},
 });
 
 /// Declares only the command that `word` names: the others would be a third of a hook's work.

@@ -14,6 +14,7 @@ struct ProfileArguments {
   bool dry_run = false;
   bool lock = false;
   bool lift_ceiling = false;
+  bool to_default = false;
 
   [[nodiscard]] std::string gpu_list() const { return gpus ? gpus->text : ""; }
 };
@@ -53,7 +54,7 @@ Result<Output> change_node(LocalNode& local, const ProfileArguments& arguments,
                            const Node::Edit& edit, Context& context) {
   if (arguments.gpus && trim(arguments.gpus->text).empty())
     return bad_input("--gpus: name some, such as 0-3");
-  if (!arguments.dry_run && !can_write_folder(local.config.state_dir)) {
+  if (!arguments.dry_run && !may_change_node(local.config)) {
     return failure(
         "only root can change a node's GPUs; use sudo, or --dry-run to see what would change");
   }
@@ -66,7 +67,7 @@ Result<Output> change_node(LocalNode& local, const ProfileArguments& arguments,
 /// Inside a job, or without root, a change is to the caller's job and not to the node.
 bool is_for_own_job(LocalNode& local, const JobRequest& request) {
   NodeState state = local.storage.load().value_or(NodeState{});
-  if (can_write_folder(local.config.state_dir)) return state.live_job(request.job_id) != nullptr;
+  if (may_change_node(local.config)) return state.live_job(request.job_id) != nullptr;
   // A user with no job may still see what root's change would do.
   return !request.dry_run || std::ranges::count(state.jobs, ::geteuid(), &NodeJob::uid) > 0;
 }
@@ -113,14 +114,17 @@ Result<Output> run_restore(const ProfileArguments& arguments, Context& context) 
       local, arguments,
       [&](NodeView& view) -> Result<void> {
         const auto is_held = [](const auto& entry) { return entry.second.held(); };
-        if (view.config.observe && std::ranges::any_of(view.state.gpus, is_held)) {
+        const bool would_write =
+            arguments.to_default || std::ranges::any_of(view.state.gpus, is_held);
+        if (view.config.observe && would_write) {
           return failure(
               "this node only observes, so nothing is written; set observe = false to restore");
         }
         if (arguments.lift_ceiling) lift_ceiling(view);
-        if (view.state.policy.ceiling.in_force())
+        if (view.state.policy.ceiling.binds())
           context.warnings.emplace_back(
               "the power budget's ceiling stays; --lift-ceiling lifts it");
+        if (arguments.to_default) TRY(reset_baseline(view, arguments.gpu_list()));
         return restore_baseline(view, arguments.gpu_list());
       },
       context);
@@ -182,6 +186,8 @@ void add_profile(const Command& root) {
   restore.flag("--lift-ceiling",
                "Also lift the power budget's ceiling, until profile clear or a reboot",
                arguments->lift_ceiling);
+  restore.flag("--to-default", "First make each GPU's own default its baseline",
+               arguments->to_default);
   declare_dry_run(restore, *arguments);
   declare_gpus(restore, *arguments);
   runs(restore, run_restore);

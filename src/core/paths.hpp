@@ -5,6 +5,7 @@ namespace joulepod::paths {
 
 inline constexpr const char* config = "/etc/joulepod/config.toml";
 inline constexpr const char* cache = "/var/cache/joulepod";
+inline constexpr const char* runtime = "/run/joulepod";
 inline constexpr const char* server_state = "/var/lib/joulepod-server";
 inline constexpr const char* state = "/var/lib/joulepod";
 

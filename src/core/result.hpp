@@ -12,7 +12,7 @@ namespace joulepod {
 
 /// A failure as a value. The message says where, what, and what to do.
 struct Error {
-  enum class Kind { failed = 1, bad_input = 2, not_found };
+  enum class Kind { failed = 1, bad_input = 2, not_found, damaged, needs_force };
 
   Kind kind = Kind::bad_input;
   std::string message;
@@ -40,6 +40,18 @@ Failure failure(fmt::format_string<Args...> format, Args&&... args) {
 template <class... Args>
 Failure not_found(fmt::format_string<Args...> format, Args&&... args) {
   return Failure(Error{Error::Kind::not_found, fmt::format(format, std::forward<Args>(args)...)});
+}
+
+/// A stored file that no retry will mend.
+template <class... Args>
+Failure damaged(fmt::format_string<Args...> format, Args&&... args) {
+  return Failure(Error{Error::Kind::damaged, fmt::format(format, std::forward<Args>(args)...)});
+}
+
+/// A change that looks like a slip, and is made only if it is forced.
+template <class... Args>
+Failure needs_force(fmt::format_string<Args...> format, Args&&... args) {
+  return Failure(Error{Error::Kind::needs_force, fmt::format(format, std::forward<Args>(args)...)});
 }
 
 /// Puts a place, such as "job.toml:14" or "--deadline", in front of an error's message.

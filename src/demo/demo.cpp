@@ -69,6 +69,7 @@ class Demo {
 
     config.server.url = server_->url();
     for (int i = 0; i < demo_nodes; ++i) {
+      service.fleet.expect(nodes_[i].name());
       if (i == silent_node) continue;
       config.server.token = TRY(service.store->create_token(nodes_[i].name(), Role::agent, "demo"));
       nodes_[i].connect(config.server);

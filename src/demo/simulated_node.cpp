@@ -17,19 +17,24 @@ SimulatedNode::SimulatedNode(Config config, const SystemSpec& system, const Cata
   set_work({}, 1);
 }
 
-Result<void> SimulatedNode::save(const NodeState& state) {
+Result<void> SimulatedNode::save(const NodeState& state, Warnings& /*problems*/) {
   state_ = state;
   return {};
 }
 
+std::optional<Contact> SimulatedNode::contact() {
+  const std::lock_guard guard(mutex_);
+  return contact_;
+}
+
 Result<void> SimulatedNode::store_usage(const UsageBatch& batch) {
-  const std::lock_guard guard(usage_mutex_);
+  const std::lock_guard guard(mutex_);
   usage_.push_back(batch);
   return {};
 }
 
 std::vector<UsageBatch> SimulatedNode::take_usage() {
-  const std::lock_guard guard(usage_mutex_);
+  const std::lock_guard guard(mutex_);
   std::vector<UsageBatch> all(std::make_move_iterator(usage_.begin()),
                               std::make_move_iterator(usage_.end()));
   usage_.clear();
@@ -53,12 +58,25 @@ void SimulatedNode::set_work(std::optional<Work> work, double duty) {
 
 void SimulatedNode::connect(const ServerConfig& server) {
   const auto usage_after = [this](std::int64_t row, int /*most*/) -> Result<UsagePage> {
-    const std::lock_guard guard(usage_mutex_);
+    const std::lock_guard guard(mutex_);
     for (; dropped_ < row && !usage_.empty(); ++dropped_) usage_.pop_front();
     return usage_.empty() ? UsagePage{1, {}, row} : UsagePage{1, {usage_.front()}, dropped_ + 1};
   };
-  link_ = std::make_unique<ServerLink>(
-      server, name(), ServerLink::Callbacks{usage_after, [] {}, [](const std::string&) {}});
+  const auto keep_contact = [this](const Contact& contact) {
+    const std::lock_guard guard(mutex_);
+    contact_ = contact;
+    return Result<void>{};
+  };
+  const auto now = [this] {
+    const Instant wall = wall_clock();
+    return Moment{wall, wall - booted_, "simulated"};
+  };
+  link_ = std::make_unique<ServerLink>(server, name(),
+                                       ServerLink::Callbacks{.usage_after = usage_after,
+                                                             .wake = [] {},
+                                                             .say = [](const std::string&) {},
+                                                             .keep_contact = keep_contact,
+                                                             .now = now});
 }
 
 void SimulatedNode::tend(Instant time, bool meter) {

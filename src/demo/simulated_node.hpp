@@ -26,7 +26,7 @@ class SimulatedNode final : Hardware, Storage {
   void connect(const ServerConfig& server);
   /// What an agent does at each tick: takes any new policy, and shows its state.
   void tend(Instant time, bool meter);
-  [[nodiscard]] bool has_news() { return link_ && link_->new_policy(); }
+  [[nodiscard]] bool has_news() { return link_ && link_->take_wakeup(); }
   /// Starts the link's end, so that many can end together.
   void hang_up();
 
@@ -36,9 +36,10 @@ class SimulatedNode final : Hardware, Storage {
   HostReading host() override { return {}; }
   GpuModel model_of(Gpu& /*gpu*/) override { return model_; }
 
-  Result<Descriptor> lock() override { return Descriptor(); }
+  Result<std::vector<Descriptor>> lock() override { return {}; }
   Result<NodeState> load() override { return state_; }
-  Result<void> save(const NodeState& state) override;
+  Result<void> save(const NodeState& state, Warnings& problems) override;
+  std::optional<Contact> contact() override;
   Result<void> store_usage(const UsageBatch& batch) override;
   Result<void> publish(const NodeJob& /*job*/) override { return {}; }
   void log(const std::string& /*line*/) override {}
@@ -52,7 +53,9 @@ class SimulatedNode final : Hardware, Storage {
   Power it_power_;
   NodeState state_;
 
-  std::mutex usage_mutex_;
+  /// Guards what the link's thread shares.
+  std::mutex mutex_;
+  std::optional<Contact> contact_;
   /// A batch counts as one row of the node's ledger. Those that the server has are dropped.
   std::deque<UsageBatch> usage_;
   std::int64_t dropped_ = 0;

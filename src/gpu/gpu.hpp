@@ -25,6 +25,8 @@ struct PowerRange {
   Power lowest;
   Power highest;
   Power factory;
+
+  bool operator==(const PowerRange&) const = default;
 };
 
 /// What a GPU can be told to do. What it lacks is empty.

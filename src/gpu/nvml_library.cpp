@@ -36,6 +36,8 @@ std::string meaning_of(Return code) {
 
 Result<void> check(Return code, std::string_view action) {
   if (code == success) return {};
+  if (code == invalid_argument || code == not_supported)
+    return bad_input("cannot {}: {}", action, meaning_of(code));
   return failure("cannot {}: {}", action, meaning_of(code));
 }
 

@@ -41,7 +41,8 @@ class Library {
 #undef JOULEPOD_NVML_MEMBER
 };
 
-/// "cannot `action`: " and what the code means, unless it is success.
+/// "cannot `action`: " and what the code means, unless it is success. A value that the driver
+/// refuses is bad input.
 Result<void> check(Return code, std::string_view action);
 
 }  // namespace joulepod::nvml

@@ -202,7 +202,7 @@ Failure Database::explain(int code) const {
           path_);
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
-      return failure(
+      return damaged(
           "{}: it is damaged, or no SQLite file, and is left as it is; restore a backup, or move "
           "it aside",
           path_);
@@ -218,6 +218,14 @@ Failure Database::explain(int code) const {
     default:
       return failure("{}: {}: {}", path_, sqlite3_errstr(code), sqlite3_errmsg(connection_.get()));
   }
+}
+
+Result<void> move_database(const std::string& from, const std::string& to) {
+  for (const char* suffix : {"-wal", "-shm", ""}) {
+    if (std::rename((from + suffix).c_str(), (to + suffix).c_str()) != 0 && errno != ENOENT)
+      return system_failure("move " + printable(from) + " aside");
+  }
+  return {};
 }
 
 void Database::run_script(const std::string& sql) {

@@ -130,4 +130,7 @@ class Database {
   std::unordered_map<const char*, std::shared_ptr<sqlite3_stmt>> statements_;
 };
 
+/// With its log, and without reading it, so it also serves a damaged one.
+Result<void> move_database(const std::string& from, const std::string& to);
+
 }  // namespace joulepod

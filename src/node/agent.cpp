@@ -1,17 +1,19 @@
 #include "node/agent.hpp"
 
 #include <poll.h>
-#include <sys/eventfd.h>
-#include <sys/inotify.h>
 
 #include "node/agent_metrics.hpp"
+#include "node/agent_pass.hpp"
 #include "node/dead_jobs.hpp"
+#include "node/host_sensors.hpp"
 #include "node/job_control.hpp"
 #include "node/job_folders.hpp"
-#include "node/requests.hpp"
 #include "node/server_link.hpp"
+#include "os/background.hpp"
+#include "os/file_watch.hpp"
 #include "os/local_socket.hpp"
 #include "os/signals.hpp"
+#include "slurm/controller.hpp"
 
 namespace joulepod {
 namespace {
@@ -19,40 +21,39 @@ namespace {
 /// However fast files change, the journal is not written more often than this for it.
 constexpr Duration least_pause = 0.1 * units::s;
 
+/// Whatever can be slow, as the BMC and Slurm's commands can, runs in the background. So nothing
+/// comes between a lower cap and the GPU.
 class Agent {
  public:
-  Agent(Config config, const Signals& signals) : local_(std::move(config)), signals_(signals) {}
+  Agent(Config config, const Signals& signals, AgentMetrics& metrics)
+      : local_(std::move(config)), signals_(signals), metrics_(metrics) {
+    local_.hardware.expect_every_gpu();
+  }
 
   /// Returns the signal that stopped it.
   Result<int> run() {
-    const Folder state = TRY(local_.storage.folder());
-    const auto only_agent = state.lock("agent.lock", {});
+    const auto only_agent = local_.storage.runtime_folder().and_then(
+        [](const Folder& folder) { return folder.lock("agent.lock", {}); });
     if (!only_agent) return failure("cannot start: {}", only_agent.error().message);
-    LocalServer server = TRY(LocalServer::listen(state, agent_socket_name));
-    ::inotify_add_watch(changes_.get(), config_.state_dir.c_str(), IN_MOVED_TO);
-    if (config_.agent.listen) TRY(metrics_.listen(*config_.agent.listen));
     if (config_.server.url) dial_server();
-    jobs_ = local_.storage.load().value_or(NodeState{}).jobs;
-    tend();
-    say(fmt::format("the agent of {} is running{}", config_.node_name,
-                    config_.agent.listen ? ", with metrics at " + metrics_.url() : ""));
+    make_pass();
 
+    bool announced = false;
     int signal = 0;
     while (signal == 0) {
-      std::vector<pollfd> watched{
-          {signals_.fd(), POLLIN, 0}, {changes_.get(), POLLIN, 0}, {news_.get(), POLLIN, 0}};
-      server.add_watched(watched);
-      const Duration wait = next_tend_ - uptime();
-      ::poll(watched.data(), watched.size(),
-             poll_milliseconds(server.has_callers() ? std::min(wait, units::s) : wait));
-      if (watched[0].revents != 0) signal = static_cast<int>(signals_.next().ssi_signo);
-      if (drain_changes()) next_tend_ = std::min(next_tend_, last_tend_ + least_pause);
-      if (eventfd_t count = 0; ::eventfd_read(news_.get(), &count) == 0) next_tend_ = {};
-      server.serve([&](const std::string& line, const ucred& peer) { return answer(line, peer); });
-      if (uptime() >= next_tend_) tend();
+      signal = wait_for_work();
+      if (socket_) {
+        socket_->serve(
+            [&](const std::string& line, const ucred& peer) { return answer(line, peer); });
+      }
+      if (uptime() >= schedule_.next_sample && !bmc_.started())
+        bmc_.start([this] { return read_bmc(config_.meter); });
+      if (uptime() >= schedule_.next_pass || bmc_.ready()) make_pass();
+      // The meter has begun once a sample has set the time of the next.
+      if (schedule_.next_sample > Duration{} && !std::exchange(announced, true)) announce();
     }
-    if (signal != SIGHUP) tend(/*stopping=*/true);
-    state.remove(agent_socket_name);
+    if (signal != SIGHUP) stop();
+    if (const auto state = local_.storage.folder()) state->remove(agent_socket_name);
     return signal;
   }
 
@@ -62,21 +63,56 @@ class Agent {
     local_.storage.log(line);
   }
 
-  void dial_server() {
-    const auto usage = [this](std::int64_t row, int most) -> Result<UsagePage> {
-      Ledger ledger = TRY(Ledger::open(ledger_path(config_), Ledger::Access::read));
-      return usage_after(ledger, row, most);
-    };
-    link_.emplace(config_.server, config_.node_name,
-                  ServerLink::Callbacks{usage, [this] { ::eventfd_write(news_.get(), 1); },
-                                        [this](const std::string& line) { say(line); }});
+  void announce() {
+    say(fmt::format("the agent of {} is running{}", config_.node_name,
+                    metrics_.url().empty() ? "" : ", with metrics at " + metrics_.url()));
   }
 
-  bool drain_changes() {
-    std::array<char, 4096> events{};
-    bool any = false;
-    while (::read(changes_.get(), events.data(), events.size()) > 0) any = true;
-    return any;
+  void dial_server() {
+    const auto usage = [this](std::int64_t row, int most) {
+      auto page =
+          Ledger::open(ledger_path(config_), Ledger::Access::read).and_then([&](Ledger ledger) {
+            return usage_after(ledger, row, most);
+          });
+      ledger_is_damaged_ = !page && page.error().kind == Error::Kind::damaged;
+      return page;
+    };
+    link_.emplace(
+        config_.server, config_.node_name,
+        ServerLink::Callbacks{
+            .usage_after = usage,
+            .wake = [this] { wakeup_.raise(); },
+            .say = [this](const std::string& line) { say(line); },
+            .keep_contact =
+                [this](const Contact& contact) { return local_.storage.save_contact(contact); },
+        });
+  }
+
+  /// Returns the signal that came, or 0.
+  int wait_for_work() {
+    std::vector<pollfd> watched{
+        {signals_.fd(), POLLIN, 0}, {changes_.fd(), POLLIN, 0}, {wakeup_.fd(), POLLIN, 0}};
+    if (socket_) socket_->add_watched(watched);
+    Duration until = schedule_.next_pass;
+    if (!bmc_.started()) until = std::min(until, schedule_.next_sample);
+    if (socket_ && socket_->has_callers()) until = std::min(until, uptime() + units::s);
+    ::poll(watched.data(), watched.size(), poll_milliseconds(until - uptime()));
+
+    if (others_changed_files())
+      schedule_.next_pass = std::min(schedule_.next_pass, last_pass_ + least_pause);
+    wakeup_.clear();
+    if (dead_jobs_.ready()) news_.dead_jobs = dead_jobs_.take();
+    if (notifier_.ready()) std::ranges::for_each(notifier_.take(), [&](auto& line) { say(line); });
+    send_notices();
+    if (!news_.dead_jobs.empty() || (link_ && link_->take_wakeup())) schedule_.next_pass = {};
+    return watched[0].revents == 0 ? 0 : static_cast<int>(signals_.next().ssi_signo);
+  }
+
+  /// The link rewrites the contact at each reply, and says itself when that matters.
+  bool others_changed_files() {
+    std::set<std::string> names = changes_.take_names();
+    names.erase(LocalStorage::contact_name);
+    return !names.empty();
   }
 
   std::string answer(const std::string& line, const ucred& peer) {
@@ -85,88 +121,127 @@ class Agent {
                               {peer.uid, peer.pid, peer.uid == 0 || peer.uid == ::geteuid(), true});
   }
 
-  void tend(bool stopping = false) {
-    const std::set<std::string> dead = finder_.find(jobs_);
-    const bool sample = stopping || uptime() >= next_sample_;
-    if (sample) local_.hardware.ask_bmc();
-    const Watchdog watchdog(3 * config_.timeout);
-    const auto report =
-        local_.node.update({.all_gpus = true, .meter = sample}, [&](NodeView& view) {
-          for (NodeJob& job : view.state.jobs) {
-            // With no agent to tell, such a run could not give its GPUs back.
-            if (dead.contains(job.stay.key()) || (stopping && job.through_agent)) {
-              finish_job(view.state, job, Ending::estimated);
-            }
-          }
-          follow_profile_files(view);
-          // With no server in the config, only an earlier one's ceiling lingers.
-          if (!link_) adopt_policy(view, {});
-          if (const auto policy = link_ ? link_->new_policy() : std::nullopt)
-            adopt_policy(view, *policy);
-          // Its own writes are no news, and any other writer's up to here have been read.
-          drain_changes();
-          return Result<void>{};
-        });
-    const NodeReport seen =
-        report ? *report
-               : NodeReport{.node = config_.node_name, .failures = {report.error().message}};
-    if (report) jobs_ = report->jobs;
-    tell_new_failures(seen.failures);
-    watch_job_folders(seen);
-    schedule(seen, sample);
-    metrics_.show(seen, link_ ? std::optional(link_->connected()) : std::nullopt);
-    if (link_) link_->show(seen);
+  void stop() {
+    // With the server away, no one would notice that this node keeps watts that it borrowed.
+    const bool is_cut_off = link_ && !link_->connected();
+    link_.reset();
+    if (auto contact = local_.storage.contact(); contact && is_cut_off) {
+      contact->leased_until = {};
+      static_cast<void>(local_.storage.save_contact(*contact));
+    }
+    news_.stopping = true;
+    make_pass();
   }
 
-  void tell_new_failures(const std::vector<std::string>& failures) {
+  void make_pass() {
+    const bool sample = bmc_.ready();
+    if (sample) local_.hardware.take_bmc_reading(bmc_.take());
+    // With no server in the config, only an earlier one's ceiling lingers.
+    news_.policy = link_ ? link_->new_policy() : std::nullopt;
+    if (!config_.server.url) news_.policy = NodePolicy{};
+    const Pass pass{.all_gpus = true, .meter = sample || news_.stopping, .may_lack_gpus = true};
+    const Watchdog watchdog(3 * config_.timeout);
+    NodeReport report = report_of(local_.node.update(pass, [&](NodeView& view) {
+      std::ranges::move(apply_agent_news(view, news_), std::back_inserter(notices_));
+      follow_profile_files(view);
+      if (ledger_is_damaged_.exchange(false)) replace_ledger();
+      // Any other writer's changes up to here have been read.
+      changes_.take_names();
+      return Result<void>{};
+    }));
+    news_.dead_jobs.clear();
+    // An open driver blocks GPU resets and MIG changes. After a failure, starting it afresh is
+    // what finds a GPU or a driver that has come back.
+    if (report.jobs.empty() || !report.failures.empty()) local_.hardware.release_gpus();
+
+    if (const auto listening = keep_listening(); !listening)
+      report.failures.push_back(listening.error().message);
+    say_new_failures(report.failures);
+    watch_files(report);
+    look_for_dead_jobs(report.jobs);
+    send_notices();
+    last_pass_ = uptime();
+    schedule_.plan(report, sample, config_, this_moment());
+    metrics_.show(report, link_ ? std::optional(link_->connected()) : std::nullopt);
+    if (link_) link_->show(std::move(report));
+  }
+
+  [[nodiscard]] NodeReport report_of(Result<NodeReport> outcome) const {
+    if (outcome) return std::move(*outcome);
+    return {.node = config_.node_name, .failures = {outcome.error().message}, .uptime = uptime()};
+  }
+
+  void replace_ledger() {
+    const auto moved = set_ledger_aside(config_);
+    say(moved ? *moved : moved.error().message);
+  }
+
+  /// The socket goes with the state folder, as in an image sync.
+  Result<void> keep_listening() {
+    const Folder state = TRY(local_.storage.folder());
+    const auto file = state.status_of(agent_socket_name);
+    if (socket_ && file && file->st_ino == socket_inode_) return {};
+    socket_ = TRY(LocalServer::listen(state, agent_socket_name));
+    if (const auto made = state.status_of(agent_socket_name)) socket_inode_ = made->st_ino;
+    return {};
+  }
+
+  void say_new_failures(const std::vector<std::string>& failures) {
     for (const std::string& each : failures) {
       if (std::ranges::count(failures_, each) == 0) say(each);
     }
     failures_ = failures;
   }
 
-  void watch_job_folders(const NodeReport& report) {
-    // A watch goes when its folder does.
-    for (const NodeJob& job : report.jobs) {
-      ::inotify_add_watch(changes_.get(), (config_.slurm.jobs_directory + '/' + job.id()).c_str(),
-                          IN_CLOSE_WRITE | IN_DONT_FOLLOW);
-    }
+  /// A watch goes when its file does, so each is set again.
+  void watch_files(const NodeReport& report) {
+    const auto runtime = local_.storage.runtime_folder();
+    if (runtime) changes_.add(runtime->path(), IN_MOVED_TO);
+    changes_.add(config_.state_dir + '/' + agent_socket_name, IN_ATTRIB | IN_DONT_FOLLOW);
+    for (const NodeJob& job : report.jobs)
+      changes_.add(config_.slurm.jobs_directory + '/' + job.id(), IN_CLOSE_WRITE | IN_DONT_FOLLOW);
   }
 
-  void schedule(const NodeReport& report, bool sampled) {
-    const bool busy = !report.jobs.empty();
-    const bool holding = report.policy.ceiling.in_force() ||
-                         std::ranges::any_of(report.gpus, [](const GpuStatus& gpu) {
-                           return gpu.wanted != gpu.baseline;
-                         });
-    const bool active = busy || holding || !failures_.empty();
-    const Instant now = wall_clock();
-    const Duration to_next_bucket =
-        floor_to(now, config_.meter.bucket) + config_.meter.bucket - now;
-    last_tend_ = uptime();
-    if (sampled) next_sample_ = last_tend_ + to_next_bucket + 0.005 * units::s;
-    if (busy) next_sample_ = std::min(next_sample_, last_tend_ + config_.meter.interval);
-    next_tend_ =
-        active ? std::min(next_sample_, last_tend_ + config_.agent.interval) : next_sample_;
-    // After a failure, starting NVML afresh is what finds a GPU or a driver that has come back.
-    if (!(busy || holding) || !failures_.empty()) local_.hardware.release_gpus();
+  void look_for_dead_jobs(const std::vector<NodeJob>& jobs) {
+    if (jobs.empty() || dead_jobs_.started() || news_.stopping) return;
+    dead_jobs_.start([this, jobs] { return finder_.find(jobs); });
+  }
+
+  void send_notices() {
+    if (notices_.empty() || notifier_.started()) return;
+    notifier_.start([notices = std::exchange(notices_, {})] {
+      Warnings problems;
+      for (const JobNotice& notice : notices) {
+        const auto sent = notify_job(notice.job_id, "joulepod: " + notice.text, notice.slurm_conf);
+        if (!sent)
+          problems.push_back(fmt::format("job {} is not told of its cap: {}", notice.job_id,
+                                         sent.error().message));
+      }
+      return problems;
+    });
   }
 
   LocalNode local_;
   const Config& config_ = local_.config;
   const Signals& signals_;
-  DeadJobFinder finder_{config_};
-  /// As the last pass left them.
-  std::vector<NodeJob> jobs_;
-  Descriptor changes_{::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)};
+  AgentMetrics& metrics_;
+  AgentSchedule schedule_;
+  AgentNews news_;
+  /// As an uptime.
+  Duration last_pass_;
   std::vector<std::string> failures_;
-  /// As uptimes.
-  Duration last_tend_;
-  Duration next_tend_;
-  Duration next_sample_;
-  AgentMetrics metrics_;
-  /// Written when the server has a new policy.
-  Descriptor news_{::eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
+  std::vector<JobNotice> notices_;
+  FileWatch changes_;
+  std::optional<LocalServer> socket_;
+  ino_t socket_inode_ = 0;
+
+  // Other threads use these, and so end first.
+  Wakeup wakeup_;
+  DeadJobFinder finder_{config_};
+  std::atomic<bool> ledger_is_damaged_ = false;
+  Background<std::optional<Power>> bmc_{wakeup_};
+  Background<std::set<std::string>> dead_jobs_{wakeup_};
+  Background<Warnings> notifier_{wakeup_};
   std::optional<ServerLink> link_;
 };
 
@@ -175,15 +250,17 @@ class Agent {
 Result<void> run_agent(const NodeSettings& settings, const std::optional<ListenAddress>& listen) {
   const Signals signals{SIGTERM, SIGINT, SIGHUP};
   Config config = TRY(load_config(settings));
-  const auto with_flags = [&] {
-    Config own = config;
-    if (listen) own.agent.listen = listen;
-    return own;
-  };
-  while (TRY(Agent(with_flags(), signals).run()) == SIGHUP) {
+  AgentMetrics metrics;
+  TRY(metrics.listen(listen ? listen : config.agent.listen));
+  while (TRY(Agent(config, signals, metrics).run()) == SIGHUP) {
     auto changed = load_config(settings);
-    if (changed) config = std::move(*changed);
-    if (!changed) fmt::print(stderr, "the old config stays: {}\n", changed.error().message);
+    if (!changed) {
+      fmt::print(stderr, "the old config stays: {}\n", changed.error().message);
+      continue;
+    }
+    config = std::move(*changed);
+    if (const auto moved = metrics.listen(listen ? listen : config.agent.listen); !moved)
+      fmt::print(stderr, "the old listener stays: {}\n", moved.error().message);
   }
   return {};
 }

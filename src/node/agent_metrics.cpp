@@ -4,7 +4,18 @@
 
 namespace joulepod {
 
-Result<void> AgentMetrics::listen(const ListenAddress& address) {
+Result<void> AgentMetrics::listen(const std::optional<ListenAddress>& address) {
+  if (address == address_) return {};
+  // On the same port, the old listener would be in the new one's way.
+  const bool must_close = !address || (address_ && address_->port == address->port);
+  if (must_close) server_.reset();
+  Result<void> started = address ? start_server(*address) : Result<void>{};
+  if (started) address_ = address;
+  if (!started && must_close) TRY(start_server(address_.value()));
+  return started;
+}
+
+Result<void> AgentMetrics::start_server(const ListenAddress& address) {
   server_ = TRY(HttpServer::start(
       {.listen = address,
        .handle = [this](const HttpRequest& request, const HttpServer::Respond& respond) {
@@ -36,6 +47,8 @@ void AgentMetrics::show(const NodeReport& report, std::optional<bool> server_con
                       gpu.enforced_limit, labels);
     metrics.add_watts("gpu_baseline_power_limit_watts", "The power limit that joulepod returns to.",
                       gpu.baseline.limit, labels);
+    metrics.add("gpu_held_from_outside", "1 if the BMC or the board holds it below its limit.",
+                gpu.is_held_from_outside(), labels);
     metrics.add("gpu_in_sync", "1 if the GPU has what it should.", gpu.in_sync(), labels);
     metrics.add("gpu_profile_info", "The profile that wins.", 1,
                 {{"gpu", index},

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "formats/human.hpp"
+#include "node/slowdown_bound.hpp"
 
 namespace joulepod {
 namespace {
@@ -79,12 +80,9 @@ void follow_recipe(const DefinedProfile& profile, const GpuFacts& gpu, Realised&
 /// Only to rank settings: the mean speed of the two kinds of work.
 double speed_with(const GpuSetting& setting, const PowerCurve& curve) {
   const Profile native = emulation_of(setting.profiles.value_or(NativeIds{}));
-  Throttle throttle = throttle_for(native, curve);
-  if (setting.limit) throttle.cap = std::min(*setting.limit, throttle.cap.value_or(*setting.limit));
-  if (setting.clock) throttle.clock = setting.clock->high;
   const double max_p_gain = native == Profile::standard || is_max_q(native) ? 0 : 0.02;
-  return max_p_gain + (curve.operate(Work::compute_bound, throttle).speed +
-                       curve.operate(Work::memory_bound, throttle).speed) /
+  return max_p_gain + (speed_under(setting, curve, Work::compute_bound) +
+                       speed_under(setting, curve, Work::memory_bound)) /
                           2;
 }
 
@@ -128,7 +126,32 @@ std::vector<RivalRequest> job_requests(const NodeState& state, const std::string
   return any_asked ? requests : std::vector<RivalRequest>{};
 }
 
+void keep_slowdown_bounds(const NodeState& state, const GpuFacts& gpu, Decision& decision) {
+  const RivalRequest& winner = decision.winner;
+  for (const NodeJob& job : state.jobs) {
+    if (!job.max_slowdown || job.stay.finished || !job.has(gpu.identity.uuid)) continue;
+    // Only a profile that the job has asked for says what its work is.
+    const bool is_its_own = winner.job_id == job.id() && decision.is_users_choice;
+    const Work work = is_its_own ? work_under(winner.profile) : Work::compute_bound;
+    const GpuSetting eased = eased_to_bound(decision.setting, *job.max_slowdown, work, gpu);
+    if (std::exchange(decision.setting, eased) == eased) continue;
+    decision.eased =
+        fmt::format("{} from {} is eased to {}, for --max-slowdown={} of job {}", winner.profile,
+                    winner.origin, describe(eased), format_share(*job.max_slowdown), job.id());
+  }
+}
+
 }  // namespace
+
+std::string describe(const GpuSetting& setting) {
+  std::vector<std::string> parts;
+  if (setting.profiles && !setting.profiles->empty())
+    parts.push_back(native_names(*setting.profiles));
+  if (setting.limit) parts.push_back(fmt::format("{:g} W", *setting.limit / units::W));
+  if (setting.clock)
+    parts.push_back(fmt::format("up to {:g} MHz", setting.clock->high / units::MHz));
+  return parts.empty() ? "nothing set" : join(parts, ", ");
+}
 
 Realised realise(const std::string& profile, const ProfileBook& book, const GpuFacts& gpu) {
   Realised made{gpu.baseline};
@@ -155,6 +178,14 @@ Decision arbitrate(const NodeState& state, const Config& config, const GpuFacts&
     });
   }
   static_cast<Realised&>(decision) = realise(decision.winner.profile, config.profiles, gpu);
+  const auto asker = std::ranges::find_if(state.jobs, [&](const NodeJob& job) {
+    return job.id() == decision.winner.job_id && !job.stay.finished;
+  });
+  const bool was_asked = job_wins && asker != state.jobs.end() && asker->request;
+  const bool by_run = was_asked && asker->process;
+  decision.is_users_choice = by_run || (was_asked && asker->chose_profile);
+  // A `run` inside a job is its owner's later word.
+  if (!decision.winner.locked && !by_run) keep_slowdown_bounds(state, gpu, decision);
 
   const ProfileRequest& winner = decision.winner;
   const auto lose = [&](const RivalRequest& request, std::string_view why) {

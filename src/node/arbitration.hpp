@@ -17,6 +17,9 @@ struct GpuFacts {
   std::function<PowerCurve()> curve;
 };
 
+/// "655 W", "max_q+llm_training, 1000 W", "700 W, up to 1800 MHz".
+std::string describe(const GpuSetting& setting);
+
 /// A profile as one GPU would have it.
 struct Realised {
   GpuSetting setting;
@@ -27,6 +30,11 @@ struct Realised {
 };
 
 Realised realise(const std::string& profile, const ProfileBook& book, const GpuFacts& gpu);
+
+/// A report does not say what a GPU's work is, so its profile stands for that.
+inline Work work_under(std::string_view profile) {
+  return contains(profile, "inference") ? Work::memory_bound : Work::compute_bound;
+}
 
 /// A request that competes for a GPU.
 struct RivalRequest : ProfileRequest {
@@ -43,10 +51,15 @@ struct LostRequest {
 struct Decision : Realised {
   RivalRequest winner{{"default", origins::baseline}};
   std::vector<LostRequest> losses;
+  /// The winner is what a job's own user asked for.
+  bool is_users_choice = false;
+  /// How a job's slowdown bound has eased the winner, in words.
+  std::optional<std::string> eased;
 };
 
 /// Strongest first: a locked profile; the job's request; the node's default; its group's; the
-/// baseline. Of live jobs on one board, the fastest request wins.
+/// baseline. Of live jobs on one board, the fastest request wins. A job's slowdown bound eases
+/// any winner that is not locked.
 Decision arbitrate(const NodeState& state, const Config& config, const GpuFacts& gpu);
 
 }  // namespace joulepod

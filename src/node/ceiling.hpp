@@ -1,8 +1,63 @@
 #pragma once
 
+#include <cmath>
+
 #include "formats/record.hpp"
+#include "gpu/gpu.hpp"
 
 namespace joulepod {
+
+/// A node's even share of one limit. If every node holds its own, the limit holds with no server.
+struct LimitShare {
+  /// The limit, in words.
+  std::string reason;
+  /// By the server's clock.
+  std::optional<Instant> from;
+  std::optional<Instant> until;
+  /// Of the way from each GPU's lowest limit to its highest.
+  int percent = 0;
+  /// The ceiling already keeps this limit, so the share is not needed while the lease lasts.
+  bool in_ceiling = false;
+
+  bool operator==(const LimitShare&) const = default;
+};
+
+void fields(auto& field, Like<LimitShare> auto& share) {
+  field("reason", share.reason);
+  field("from", share.from);
+  field("until", share.until);
+  field("percent", share.percent);
+  field("in_ceiling", share.in_ceiling);
+}
+
+void fields(auto& field, Like<PowerRange> auto& range) {
+  field("lowest_w", range.lowest);
+  field("highest_w", range.highest);
+  field("factory_w", range.factory);
+}
+
+inline Power cap_at_percent(const PowerRange& range, int percent) {
+  const double above_lowest = (range.highest - range.lowest) / units::W * percent / 100;
+  return range.lowest + std::floor(above_lowest) * units::W;
+}
+
+/// What a node does once it has no server. node/lease.hpp has the rules.
+struct Fallback {
+  /// Empty for a ceiling that holds until the next one.
+  std::optional<Duration> lease;
+  /// When the last of the limits that the ceiling was set for ends, by the server's clock.
+  std::optional<Instant> ceiling_until;
+  /// One for each limit on the node that has not ended, also those still to come.
+  std::vector<LimitShare> shares;
+
+  bool operator==(const Fallback&) const = default;
+};
+
+void fields(auto& field, Like<Fallback> auto& fallback) {
+  field("lease_s", fallback.lease);
+  field("ceiling_until", fallback.ceiling_until);
+  field("shares", fallback.shares);
+}
 
 /// The most that a power budget lets each GPU of a node have. It beats every profile.
 struct Ceiling {
@@ -12,8 +67,11 @@ struct Ceiling {
   std::map<std::string, Power> gpus;
   /// The limit behind it, in words.
   std::string reason;
+  Fallback fallback;
 
   [[nodiscard]] bool in_force() const { return !gpus.empty(); }
+  /// Whether it caps the node now, or will later.
+  [[nodiscard]] bool binds() const { return in_force() || !fallback.shares.empty(); }
   bool operator==(const Ceiling&) const = default;
 };
 
@@ -21,30 +79,7 @@ void fields(auto& field, Like<Ceiling> auto& ceiling) {
   field("serial", ceiling.serial);
   field("gpus_w", ceiling.gpus);
   field("reason", ceiling.reason);
+  field("fallback", ceiling.fallback);
 }
-
-/// A time in which a ceiling held a job below what it would have had.
-struct CapSpell {
-  Instant from;
-  /// Empty while it lasts.
-  std::optional<Instant> to;
-  Power lowest;
-  Power highest;
-  std::string reason;
-};
-
-void fields(auto& field, Like<CapSpell> auto& spell) {
-  field("from", spell.from);
-  field("to", spell.to);
-  field("lowest_w", spell.lowest);
-  field("highest_w", spell.highest);
-  field("reason", spell.reason);
-}
-
-/// `cap` is what a ceiling holds the job at now, and empty if none does.
-void track_cap(std::vector<CapSpell>& spells, std::optional<Power> cap, const std::string& reason,
-               Instant now);
-/// For the job's receipt.
-std::string describe(const CapSpell& spell);
 
 }  // namespace joulepod

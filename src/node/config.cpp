@@ -60,7 +60,6 @@ void read_node_table(const TomlTable& file, Config& config) {
 void read_slurm_table(const TomlTable& table, const ProfileBook& book, SlurmConfig& slurm) {
   table.update("enabled", parse_bool, slurm.enabled);
   table.update("fail_on_error", parse_bool, slurm.fail_on_error);
-  table.update("fail_on_bad_request", parse_bool, slurm.fail_on_bad_request);
   table.update("job_keyword", parse_text, slurm.job_keyword);
   if (table.has("allowed_users")) slurm.allowed_users = table.list("allowed_users");
   slurm.gres_conf = table.get("gres_conf", path_in(table));
@@ -126,6 +125,7 @@ void read_budget_table(const TomlTable& table, BudgetConfig& budget) {
   table.update("other_power", parse_power, budget.other_power);
   table.update("confirm_within", duration_in(0.5 * units::s, 10 * units::min),
                budget.confirm_within);
+  table.update("lease", duration_in(units::s, units::day), budget.lease);
   budget.license = table.get("license", parse_license_name);
 }
 
@@ -174,6 +174,8 @@ std::pair<Config, Result<void>> assemble_config(const NodeSettings& settings) {
 }
 
 }  // namespace
+
+std::string Config::runtime_dir() const { return runtime_folder_for(state_dir); }
 
 std::optional<ClockRange> Config::site_lock_of(std::string_view device_name) const {
   const SiteLock* closest = closest_to_device(site_locks, device_name);

@@ -19,8 +19,6 @@ enum class HostSource { automatic, bmc, hwmon, rapl, catalogue };
 struct SlurmConfig {
   bool enabled = true;
   bool fail_on_error = false;
-  /// Whether fail_on_error also holds for a request that is refused.
-  bool fail_on_bad_request = true;
   std::string job_keyword = "wpps";
   std::vector<std::string> allowed_users{"*"};
   std::map<std::string, std::string> partition_defaults;
@@ -84,6 +82,8 @@ struct BudgetConfig {
   /// Switches, storage and whatever else a limit on the whole cluster covers.
   Power other_power;
   Duration confirm_within = 3 * units::s;
+  /// How long a node keeps its ceiling with no server.
+  Duration lease = units::min;
   /// Slurm's name for the license that admits jobs.
   std::optional<std::string> license;
 };
@@ -129,6 +129,8 @@ struct Config {
   StartsConfig starts;
   AccountingConfig accounting;
 
+  /// The folder under /run that goes with the state folder.
+  [[nodiscard]] std::string runtime_dir() const;
   [[nodiscard]] std::optional<ClockRange> site_lock_of(std::string_view device_name) const;
 };
 

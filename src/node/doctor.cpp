@@ -119,7 +119,7 @@ class Doctor {
   void check_baselines(const NodeReport& report) {
     std::map<std::string, std::vector<std::string>> indices_by_finding;
     for (const GpuStatus& gpu : report.gpus) {
-      if (!gpu.baseline.limit || !gpu.range || *gpu.baseline.limit >= gpu.range->factory) continue;
+      if (!gpu.has_low_baseline()) continue;
       const std::string finding =
           fmt::format("the baseline power limit is {}, under the default of {}",
                       format(*gpu.baseline.limit), format(gpu.range->factory));
@@ -164,7 +164,8 @@ class Doctor {
     checkups_.expect(
         "server", answer && answer->status == 200,
         "it answers; the agent's log says if it refuses the agent", Fitness::warning,
-        "it does not answer, so the last policy holds: " + (answer ? url : answer.error().message),
+        "it does not answer, so the node keeps its profiles and its shares of the limits: " +
+            (answer ? url : answer.error().message),
         "start it, or correct [server] url and ca_file");
   }
 

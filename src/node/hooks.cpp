@@ -5,6 +5,7 @@
 #include "node/slurm_claims.hpp"
 #include "os/users.hpp"
 #include "slurm/comment.hpp"
+#include "slurm/host_list.hpp"
 
 namespace joulepod {
 namespace {
@@ -12,13 +13,13 @@ namespace {
 /// What a hook's child process tells its parent.
 struct HookProblems {
   std::vector<std::string> failures;
-  /// Why the job's own request is not followed. That is no fault of the node's.
-  std::string refusal;
+  /// Why users' requests are not followed. That is no fault of the node's.
+  std::vector<std::string> refusals;
 };
 
 void fields(auto& field, Like<HookProblems> auto& problems) {
   field("failures", problems.failures);
-  field("refusal", problems.refusal);
+  field("refusals", problems.refusals);
 }
 
 void choose_profile(NodeView& view, NodeJob& job, const HookEnvironment& hook) {
@@ -43,18 +44,17 @@ void choose_profile(NodeView& view, NodeJob& job, const HookEnvironment& hook) {
   }
 }
 
+/// A node that cannot find itself in the list tells the user too, rather than nobody.
+bool is_first_node(const HookEnvironment& hook, const std::string& node) {
+  const auto nodes = expand_hosts(hook.nodes).value_or(std::vector<std::string>{});
+  return std::ranges::count(nodes, node) == 0 || nodes.front() == node;
+}
+
 /// Slurm has given the GPUs to another job, so an older one that shows no life has lost its epilog.
 void close_displaced_jobs(NodeView& view, const NodeJob& incoming) {
   for (NodeJob& old : view.state.jobs) {
     if (old.process) {
-      // Slurm's GPUs are Slurm's to give. From here on, a run that had them only looks on.
-      if (!old.is_nested() && claims_overlap(old, incoming)) {
-        old.onlooker = old.observes = true;
-        old.request.reset();
-        old.note(fmt::format("Slurm gave its GPUs to job {}, so from then on it only observed",
-                             incoming.id()));
-        for (const Claim& claim : old.claims) view.state.unsettled.insert(claim.gpu);
-      }
+      give_way_to_slurm(view.state, old, incoming);
       continue;
     }
     // Jobs on shards of one GPU can start together, before either has a step.
@@ -84,7 +84,13 @@ Result<HookProblems> do_hook(Hook kind, LocalNode& local) {
   }));
   HookProblems problems{report.failures};
   for (const NodeJob& job : report.jobs) {
-    if (job.id() == report.job_id && local.config.slurm.enabled) problems.refusal = job.refusal;
+    if (job.id() == report.job_id && local.config.slurm.enabled && !job.refusal.empty())
+      problems.refusals.push_back(job.refusal);
+  }
+  for (const GpuStatus& gpu : report.gpus) {
+    if (!gpu.values_refused || !gpu.is_users_choice) continue;
+    std::erase(problems.failures, gpu.failure());
+    problems.refusals.push_back(gpu.failure());
   }
   return problems;
 }
@@ -112,7 +118,8 @@ Result<void> admit_slurm_job(NodeView& view, const HookEnvironment& hook) {
               .shares_gpus = found.shared,
               .slurm_conf = hook.slurm_conf,
               .sluid = hook.sluid,
-              .max_slowdown = hook.max_slowdown};
+              .max_slowdown = hook.max_slowdown,
+              .is_first_node = is_first_node(hook, view.config.node_name)};
   job.stay.estimate = hook.estimate;
   job.stay.owner = {hook.user.empty() && hook.uid ? user_with(*hook.uid).name : hook.user,
                     hook.account, hook.partition};
@@ -126,8 +133,10 @@ Result<void> admit_slurm_job(NodeView& view, const HookEnvironment& hook) {
       same != nullptr && same->stay.attempt == hook.restart_count &&
       same->stay.owner == job.stay.owner &&
       std::ranges::equal(same->claims, job.claims, {}, &Claim::gpu, &Claim::gpu)) {
-    std::tie(same->request, same->asked, same->refusal) =
-        std::tie(job.request, job.asked, job.refusal);
+    same->request = job.request;
+    same->chose_profile = job.chose_profile;
+    same->asked = job.asked;
+    same->refusal = job.refusal;
     return {};
   }
   close_displaced_jobs(view, job);
@@ -141,12 +150,11 @@ HookOutcome run_hook(Hook hook, const NodeSettings& settings) {
   if (!config) outcome.problems.push_back(config.error().message);
   LocalNode local(config ? std::move(*config) : config_despite_errors(settings));
   HookProblems problems = do_hook_in_child(hook, local);
+  // A user's request is no fault of the node's, and one slip in a shared config would drain them
+  // all.
+  outcome.status = local.config.slurm.fail_on_error && !problems.failures.empty() ? 1 : 0;
   std::ranges::move(problems.failures, std::back_inserter(outcome.problems));
-  const bool refused = !problems.refusal.empty();
-  const bool failed =
-      !outcome.problems.empty() || (refused && local.config.slurm.fail_on_bad_request);
-  outcome.status = local.config.slurm.fail_on_error && failed ? 1 : 0;
-  if (refused) outcome.problems.push_back(problems.refusal);
+  std::ranges::move(problems.refusals, std::back_inserter(outcome.problems));
   for (const std::string& problem : outcome.problems) {
     local.storage.log(fmt::format("{} of job {}: {}", hook == Hook::prolog ? "prolog" : "epilog",
                                   environment("SLURM_JOB_ID").value_or("?"), problem));

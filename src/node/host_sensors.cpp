@@ -62,6 +62,14 @@ HostReading read_host_sensors(const MeterConfig& config) {
   return reading;
 }
 
+bool has_nvidia_gpu(const MeterConfig& config) {
+  return std::ranges::any_of(folders_in(config.sysfs + "/bus/pci/devices"), [](const auto& device) {
+    // Class 03 is that of display and 3D controllers.
+    return read_kernel_file(device + "/vendor") == "0x10de" &&
+           read_kernel_file(device + "/class").starts_with("0x03");
+  });
+}
+
 std::optional<Power> read_bmc(const MeterConfig& config) {
   const bool has_bmc = !folders_in(config.sysfs + "/class/ipmi").empty();
   if (config.host != HostSource::bmc && !(may_use(config, HostSource::bmc) && has_bmc)) return {};

@@ -102,6 +102,10 @@ Result<void> begin_run(NodeView& view, const JobRequest& request, const Requeste
   TRY(check_run_is_allowed(view, run, from));
   if (request.profile && !request.observe)
     TRY(ask_for_profile(view, run, *request.profile, "run", from));
+  for (const NodeJob& other : view.state.jobs) {
+    const bool is_slurms = !other.process && !other.stay.finished;
+    if (is_slurms && parent != nullptr) give_way_to_slurm(view.state, run, other);
+  }
   start_job(view, std::move(run));
   return {};
 }
@@ -146,7 +150,7 @@ std::string answer_job_request(Node& node, const std::string& line, const Reques
 
 Result<NodeReport> submit_job_request(LocalNode& local, const JobRequest& request) {
   const Config& config = local.config;
-  if (can_write_folder(config.state_dir)) {
+  if (may_change_node(config)) {
     const Watchdog watchdog(2 * config.timeout);
     return serve_job_request(local.node, request, {asking_user().uid, ::getpid(), true});
   }

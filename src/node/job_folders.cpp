@@ -55,6 +55,8 @@ Result<void> publish_job_folder(const std::string& parent, const NodeJob& job) {
   for (const Claim& claim : job.claims) uuids += claim.gpu + '\n';
   std::string status = fmt::format("asked={}\napplied={}\n", job.asked, job.applied);
   for (const std::string& reason : job.reasons) status += "note=" + printable(reason) + '\n';
+  if (const CapSpell* spell = lasting_spell(job.cap_spells, wall_clock()))
+    status += "note=" + printable(describe(*spell)) + '\n';
   TRY(write_if_changed(folder, job_folder::username, job.stay.owner.user + '\n'));
   TRY(write_if_changed(folder, job_folder::uuids, uuids));
   TRY(write_if_changed(folder, job_folder::status, status));

@@ -2,11 +2,8 @@
 
 #include <syslog.h>
 
-#include <filesystem>
-
 #include "core/limits.hpp"
 #include "gpu/nvml_gpu.hpp"
-#include "ledger/metered_usage.hpp"
 #include "node/host_sensors.hpp"
 #include "node/job_folders.hpp"
 
@@ -15,27 +12,17 @@ namespace {
 
 constexpr off_t log_bytes = 4 << 20;
 
-Result<NodeState> parse_journal(const std::string& path, const std::string& text) {
-  const auto json = parse_json({path, text});
-  const auto version = json ? json_number(member(*json, "version")) : std::nullopt;
-  if (version > journal_version) {
-    return failure("{} is of version {}, which a newer joulepod wrote; use that one", path,
-                   *version);
-  }
-  auto state = version ? from_record<NodeState>(*json) : bad_input("it is not a journal");
-  if (state) return state;
-  return failure(
-      "{} is damaged ({}), so no GPU is touched; check the limits with nvidia-smi, then move it "
-      "aside",
-      path, state.error().message);
-}
-
 }  // namespace
 
 Result<GpuSet*> LocalHardware::gpus() {
   if (!gpus_) gpus_ = TRY(open_nvml_gpus(config_.nvml_library));
+  if (expects_every_gpu_ && std::exchange(gpus_->partial, false))
+    gpus_->unreachable.emplace_back(
+        "NVML hides some of the node's GPUs; see that nvidia-smi lists them all");
   return &*gpus_;
 }
+
+bool LocalHardware::has_gpus_installed() { return has_nvidia_gpu(config_.meter); }
 
 HostReading LocalHardware::host() {
   HostReading reading = read_host_sensors(config_.meter);
@@ -59,33 +46,32 @@ GpuModel LocalHardware::model_of(Gpu& gpu) {
   return models_[name];
 }
 
-Result<Descriptor> LocalStorage::lock() {
-  return TRY(folder()).lock("journal.lock", config_.timeout);
+Result<Folder> LocalStorage::runtime_folder() const {
+  auto runtime = Folder::open(config_.runtime_dir(), Folder::Missing::create);
+  return runtime && can_write_folder(runtime->path()) ? std::move(runtime) : folder();
 }
 
-Result<NodeState> LocalStorage::load() {
-  journal_text_.clear();
-  std::error_code error;
-  if (!std::filesystem::exists(config_.state_dir, error) && !error) return NodeState{};
-  const Folder state = TRY(Folder::open(config_.state_dir, Folder::Missing::fail));
-  const auto text = TRY(state.read(journal_name, limits::data_file_bytes));
-  if (!text) return NodeState{};
-  journal_text_ = *text;
-  return parse_journal(state.path_of(journal_name), *text);
+std::optional<Contact> LocalStorage::contact() {
+  for (const std::string& path : {config_.runtime_dir(), config_.state_dir}) {
+    const auto folder = Folder::open(path, Folder::Missing::fail);
+    if (!folder) continue;
+    const auto text =
+        folder->read(contact_name, limits::settings_file_bytes).value_or(std::nullopt);
+    if (!text) continue;
+    if (const auto contact = parse_record<Contact>(contact_name, *text)) return *contact;
+  }
+  return std::nullopt;
 }
 
-Result<void> LocalStorage::save(const NodeState& state) {
-  std::string text = compact(to_record(state)) + '\n';
-  if (text == journal_text_) return {};
-  TRY(TRY(folder()).replace(journal_name, text, {.durable = true}));
-  journal_text_ = std::move(text);
-  return {};
+Result<void> LocalStorage::save_contact(const Contact& contact) const {
+  return TRY(runtime_folder()).replace(contact_name, compact(to_record(contact)), {});
 }
 
 Result<void> LocalStorage::store_usage(const UsageBatch& batch) {
-  Ledger ledger = TRY(Ledger::open(ledger_path(config_), Ledger::Access::write, 2 * units::s));
-  TRY(add_usage(ledger, {&batch, 1}));
-  return {};
+  Warnings remarks;
+  Result<void> stored = store_node_usage(config_, batch, remarks);
+  for (const std::string& remark : remarks) log(remark);
+  return stored;
 }
 
 Result<void> LocalStorage::publish(const NodeJob& job) {
@@ -103,7 +89,5 @@ void LocalStorage::log(const std::string& line) {
   }
   ::syslog(LOG_DAEMON | LOG_WARNING, "%s", text.c_str());
 }
-
-std::string ledger_path(const Config& config) { return ledger_file_in(config.state_dir); }
 
 }  // namespace joulepod

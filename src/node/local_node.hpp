@@ -1,6 +1,8 @@
 #pragma once
 
+#include "node/journal_files.hpp"
 #include "node/node.hpp"
+#include "node/usage_files.hpp"
 #include "os/folder.hpp"
 
 namespace joulepod {
@@ -12,32 +14,43 @@ class LocalHardware final : public Hardware {
 
   Moment now() override { return this_moment(); }
   Result<GpuSet*> gpus() override;
+  bool has_gpus_installed() override;
   HostReading host() override;
   GpuModel model_of(Gpu& gpu) override;
 
   /// Reads the BMC for the next sample.
   void ask_bmc();
+  void take_bmc_reading(std::optional<Power> reading) { bmc_power_ = reading; }
+  /// For a process that no cgroup confines: a GPU that NVML hides from it is a fault.
+  void expect_every_gpu() { expects_every_gpu_ = true; }
   /// Shuts NVML down, so that it keeps no GPU awake and blocks no reset.
   void release_gpus() { gpus_.reset(); }
 
  private:
   const Config& config_;
+  bool expects_every_gpu_ = false;
   std::optional<GpuSet> gpus_;
   std::map<std::string, GpuModel> models_;
   std::optional<Power> bmc_power_;
 };
 
-/// The state folder and the jobs' folders.
+/// The state folder, the runtime folder and the jobs' folders.
 class LocalStorage final : public Storage {
  public:
-  static constexpr const char* journal_name = "journal.json";
+  static constexpr const char* contact_name = "contact.json";
   static constexpr const char* log_name = "joulepod.log";
 
   explicit LocalStorage(const Config& config) : config_(config) {}
 
-  Result<Descriptor> lock() override;
-  Result<NodeState> load() override;
-  Result<void> save(const NodeState& state) override;
+  Result<std::vector<Descriptor>> lock() override { return journal_.lock(); }
+  Result<NodeState> load() override { return journal_.load(); }
+  Result<void> save(const NodeState& state, Warnings& problems) override {
+    return journal_.save(state, problems);
+  }
+  void mark_ended(const NodeJob& job) override { journal_.mark_ended(job); }
+  std::optional<Contact> contact() override;
+  /// It needs no lock, and any one thread may call it.
+  [[nodiscard]] Result<void> save_contact(const Contact& contact) const;
   Result<void> store_usage(const UsageBatch& batch) override;
   Result<void> publish(const NodeJob& job) override;
   void log(const std::string& line) override;
@@ -45,11 +58,12 @@ class LocalStorage final : public Storage {
   [[nodiscard]] Result<Folder> folder() const {
     return Folder::open(config_.state_dir, Folder::Missing::create);
   }
+  /// Without root, the state folder stands in.
+  [[nodiscard]] Result<Folder> runtime_folder() const;
 
  private:
   const Config& config_;
-  /// What the journal holds, so that the same is not written again.
-  std::string journal_text_;
+  JournalFiles journal_{config_};
 };
 
 /// The node that this process runs on.
@@ -63,7 +77,5 @@ struct LocalNode {
   LocalStorage storage{config};
   Node node{config, hardware, storage};
 };
-
-std::string ledger_path(const Config& config);
 
 }  // namespace joulepod

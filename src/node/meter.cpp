@@ -44,6 +44,7 @@ class Meter {
         bucket_of(before->wall) != bucket_of(now.wall)) {
       close_rows();
     }
+    estimate_host();
     remember_sample();
   }
 
@@ -66,6 +67,7 @@ class Meter {
     meter_.stream = 0;
     meter_.gpus.clear();
     meter_.host = {};
+    meter_.host_estimate = {};
   }
 
   void count_since(const Moment& before) {
@@ -77,6 +79,7 @@ class Meter {
     if (stepped || length > config_.bucket + config_.interval) close_rows();
 
     std::vector<BoardUsage> boards = board_usage(length);
+    note_mean_gpu_power(boards, length);
     for (NodeJob& job : state_.jobs) {
       if (job.is_new) continue;
       job.stay.end = job.stay.start + (sample_.now.uptime - job.start_uptime);
@@ -85,6 +88,25 @@ class Meter {
         job.stay.end = job.stay.end - (1 - time_alive(job, boards)) * length;
     }
     for (const BoardUsage& board : boards) share_out(board, boards);
+  }
+
+  /// It shows a burst that fell between two samples. Over a short time the counters are too coarse.
+  void note_mean_gpu_power(const std::vector<BoardUsage>& boards, Duration length) {
+    if (sample_.partial || length < 5 * units::s) return;
+    Energy used;
+    for (const BoardUsage& board : boards) used += from_mj(board.amounts.gpu_mj);
+    meter_.host_estimate.add_gpu_power(used / length, sample_.now.uptime);
+  }
+
+  void estimate_host() {
+    if (sample_.partial) return;
+    Power gpus;
+    for (const GpuSample& gpu : sample_.gpus) {
+      if (!gpu.mark.power) return meter_.host_estimate.power.reset();
+      gpus += *gpu.mark.power;
+    }
+    meter_.host_estimate.add_gpu_power(gpus, sample_.now.uptime);
+    if (sample_.host.node_power) meter_.host_estimate.add_node_power(*sample_.host.node_power);
   }
 
   [[nodiscard]] std::vector<BoardUsage> board_usage(Duration length) const {
@@ -132,6 +154,8 @@ class Meter {
   /// to use what its GPUs used.
   [[nodiscard]] double time_alive(const NodeJob& job, const std::vector<BoardUsage>& boards) const {
     if (!job.stay.end_estimated) return 1;
+    if (job.ended_by)
+      return std::clamp((*job.ended_by - period_.begin) / period_.length(), 0.0, 1.0);
     Energy above_idle;
     Energy if_always_busy;
     for (const BoardUsage& board : boards) {
@@ -174,7 +198,9 @@ class Meter {
           period.begin + from_ms(std::max<std::int64_t>(1, to_ms(alive * period_.length())));
       const std::int64_t gpu_mj = part.gpu_mj;
       Amounts after = take_share(part, 1 - alive);
-      after.gpu_mj = std::min(gpu_mj, to_mj(board.idle_power * from_ms(after.gpu_ms)));
+      // After an end that is known, another job may have had the GPU.
+      if (!job.ended_by)
+        after.gpu_mj = std::min(gpu_mj, to_mj(board.idle_power * from_ms(after.gpu_ms)));
       part.gpu_mj = gpu_mj - after.gpu_mj;
       if (is_measured(kind.gpu_method)) kind.gpu_method = Method::share;
       UsageKind unknown_use = kind;
@@ -247,7 +273,8 @@ class Meter {
 
 }  // namespace
 
-Sample take_sample(Hardware& hardware, const GpuSet& gpus, const Moment& now) {
+Sample take_sample(Hardware& hardware, const GpuSet& gpus, const Moment& now,
+                   const MeterState& before) {
   Sample sample{now, {}, hardware.host(), gpus.simulated};
   for (const auto& gpu : gpus.gpus) {
     const GpuReading reading = gpu->read();
@@ -256,6 +283,14 @@ Sample take_sample(Hardware& hardware, const GpuSet& gpus, const Moment& now) {
          {gpu->identity().name, reading.energy_mj, reading.power, reading.throttled},
          hardware.model_of(*gpu)});
   }
+  const bool same_boot = before.read_at && before.read_at->boot_id == now.boot_id;
+  if (!gpus.partial || sample.gpus.empty() || !same_boot) return sample;
+  const GpuModel like_the_others = sample.gpus.front().model;
+  for (const auto& [uuid, mark] : before.gpus) {
+    if (std::ranges::count(sample.gpus, uuid, &GpuSample::uuid) == 0)
+      sample.gpus.push_back({.uuid = uuid, .mark = mark, .model = like_the_others});
+  }
+  sample.partial = true;
   return sample;
 }
 

@@ -16,9 +16,13 @@ struct Sample {
   std::vector<GpuSample> gpus;
   HostReading host;
   bool simulated = false;
+  /// Some of the GPUs' readings are older ones.
+  bool partial = false;
 };
 
-Sample take_sample(Hardware& hardware, const GpuSet& gpus, const Moment& now);
+/// A board that a cgroup hides keeps its reading of `before`, and a later sample makes up for that.
+Sample take_sample(Hardware& hardware, const GpuSet& gpus, const Moment& now,
+                   const MeterState& before);
 
 /// Shares out what was used since the last sample among the jobs that were there, idling and the
 /// unattributed, to the last millijoule. Jobs that have finished are counted for the last time.

@@ -1,6 +1,7 @@
 #include "node/node.hpp"
 
 #include "formats/human.hpp"
+#include "node/job_slowdown.hpp"
 #include "node/meter.hpp"
 #include "node/requests.hpp"
 
@@ -24,7 +25,8 @@ class Reconciliation {
   void run() {
     if (pass_.meter || !state_.unsettled.empty() ||
         std::ranges::any_of(state_.jobs, has_finished)) {
-      read_meter(state_, take_sample(hardware_, view_.gpus, view_.now), view_.config.meter);
+      read_meter(state_, take_sample(hardware_, view_.gpus, view_.now, state_.meter),
+                 view_.config.meter);
     }
     std::vector<NodeJob> finished;
     std::ranges::copy_if(state_.jobs, std::back_inserter(finished), has_finished);
@@ -33,21 +35,23 @@ class Reconciliation {
     if (pass_.all_gpus) report_.host_power = host_power();
     if (pass_.dry_run) return;
 
-    const bool journalled = succeeds(storage_.save(state_));
+    Warnings repeated_by_the_second_save;
+    const bool journalled = succeeds(storage_.save(state_, repeated_by_the_second_save));
     // The server counts on a ceiling that is reported, so it must be one that will last.
     if (journalled) report_.policy = state_.policy;
     for (std::size_t i = 0; i < examined_.size(); ++i) {
       set_gpu(*examined_[i], report_.gpus[i], journalled);
     }
-    for (NodeJob& job : state_.jobs) tell(job);
+    for (NodeJob& job : state_.jobs) record_outcome(job);
     for (const NodeJob& job : finished) {
       if (job.stay.end_estimated)
         storage_.log(fmt::format("job {} is gone, and was closed", job.id()));
+      if (!journalled) storage_.mark_ended(job);
       if (state_.live_job(job.id()) == nullptr) succeeds(storage_.publish(job));
     }
     if (!journalled) return;
     deliver_usage();
-    succeeds(storage_.save(state_));
+    succeeds(storage_.save(state_, report_.failures));
   }
 
  private:
@@ -78,18 +82,13 @@ class Reconciliation {
       examined_.push_back(gpu.get());
       report_.gpus.push_back(std::move(status));
     }
-    account_for_missing(present);
+    if (!view_.gpus.partial) account_for_missing(present);
   }
 
   std::optional<Power> host_power() {
     const MeterState& meter = state_.meter;
-    std::optional<Power> measured;
-    if (view_.now.uptime - meter.host_read_at <= view_.config.meter.bucket)
-      measured = meter.host.node_power;
-    for (const auto& [uuid, mark] : meter.gpus) {
-      measured = measured && mark.power ? std::optional(*measured - *mark.power) : std::nullopt;
-    }
-    if (measured > Power{}) return measured;
+    const bool is_recent = view_.now.uptime - meter.host_read_at <= view_.config.meter.bucket;
+    if (is_recent && meter.host_estimate.power) return meter.host_estimate.power;
     if (view_.config.meter.host_power || examined_.empty()) return view_.config.meter.host_power;
     const std::optional<Power> each = hardware_.model_of(*examined_.front()).host_power;
     return each ? std::optional(*each * static_cast<double>(examined_.size())) : std::nullopt;
@@ -142,26 +141,27 @@ class Reconciliation {
   }
 
   /// Records on the job what its GPUs have, and why.
-  void tell(NodeJob& job) {
+  void record_outcome(NodeJob& job) {
     std::set<std::string> applied;
     std::set<std::string> reasons;
     for (const Claim& claim : job.claims) applied.insert(profile_in_force(state_, claim.gpu));
     bool examined = false;
-    std::optional<Power> cap;
     for (const GpuStatus& status : report_.gpus) {
       if (!job.has(status.identity.uuid)) continue;
       examined = true;
-      if (status.capped_for && status.applied.limit < status.demand)
-        cap = std::min(status.applied.limit, cap ? cap : status.applied.limit);
       for (const std::string& drift : status.drift) {
         job.note(fmt::format("GPU {}: {}", status.identity.index, drift));
       }
-      if (status.error)
-        reasons.insert(fmt::format("GPU {}: {}", status.identity.index, *status.error));
+      if (status.error) reasons.insert(status.failure());
+      if (status.eased) reasons.insert(*status.eased);
       if (job.request) add_reasons(job, status, reasons);
     }
     if (!examined) return;
-    track_cap(job.cap_spells, cap, state_.policy.ceiling.reason, view_.now.wall);
+    const auto curves = [this](std::size_t gpu) {
+      return hardware_.model_of(*examined_[gpu]).curve;
+    };
+    record_slowdown(job, report_.gpus, curves, view_.now);
+    if (job.slowed_by) reasons.insert(*job.slowed_by);
     if (!job.refusal.empty()) reasons.insert(job.refusal);
     if (job.request && view_.config.observe)
       reasons.insert("this node only observes, so no profile is applied");
@@ -178,7 +178,7 @@ class Reconciliation {
     for (const LostRequest& loss : status.losses) {
       if (loss.job_id == job.id()) reasons.insert(loss.text);
     }
-    if (status.enforced_limit && status.enforced_limit < status.applied.limit) {
+    if (status.is_held_from_outside()) {
       reasons.insert(
           fmt::format("the BMC or the board holds the GPU at {}", format(status.enforced_limit)));
     }
@@ -200,8 +200,12 @@ class Reconciliation {
   std::vector<Gpu*> examined_;
 };
 
-void notice_reboot(NodeState& state, const std::string& boot_id) {
-  if (std::exchange(state.boot_id, boot_id) == boot_id) return;
+void notice_reboot(NodeState& state, const Moment& now) {
+  if (std::exchange(state.boot_id, now.boot_id) == now.boot_id) return;
+  state.tracked_since = now.uptime;
+  state.assumed_contact.reset();
+  // Every GPU has forgotten its ceiling.
+  state.ceiling_in_force = {};
   for (NodeJob& job : state.jobs) {
     job.note("the node rebooted under it");
     finish_job(state, job, Ending::estimated);
@@ -213,12 +217,35 @@ void notice_reboot(NodeState& state, const std::string& boot_id) {
   state.ceiling_lifted = false;
 }
 
+/// Works out what of the ceiling holds now, from the last reply of the server.
+void follow_lease(NodeView& view, std::optional<Contact> contact) {
+  NodeState& state = view.state;
+  const Moment& now = view.now;
+  const Ceiling& ceiling = state.policy.ceiling;
+  if (contact && contact->boot_id == now.boot_id) {
+    state.assumed_contact.reset();
+  } else {
+    contact = state.assumed_contact.value_or(assumed_contact(now, state.server_clock_ahead));
+    state.assumed_contact = contact;
+  }
+  if (ceiling.fallback.lease) {
+    const Instant server_time = contact->server_time + (now.uptime - contact->answered_at());
+    const Duration ahead = server_time - now.wall;
+    if (std::abs((ahead - state.server_clock_ahead) / units::s) > 1)
+      state.server_clock_ahead = ahead;
+  }
+  const CeilingInForce in_force = ceiling_in_force(ceiling, *contact, now.uptime);
+  if (std::exchange(state.ceiling_in_force, in_force) != in_force) unsettle_all(view);
+  view.report.lease = in_force.state;
+  view.report.ceiling_changes_at = next_ceiling_change(ceiling, *contact, now.uptime);
+}
+
 }  // namespace
 
 Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
   // Starting NVML is the slow part, and need not keep other hooks waiting.
   const auto gpus = hardware_.gpus();
-  const Descriptor lock = pass.dry_run ? Descriptor() : TRY(storage_.lock());
+  const auto locks = pass.dry_run ? std::vector<Descriptor>() : TRY(storage_.lock());
   NodeState state = TRY(storage_.load());
   const GpuSet no_gpus;
   const Moment now = hardware_.now();
@@ -226,11 +253,17 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
                     .simulated = gpus && (*gpus)->simulated,
                     .observing = config_.observe || pass.observe,
                     .dry_run = pass.dry_run,
-                    .policy = state.policy};
-  if (!gpus) report.failures.push_back(gpus.error().message);
+                    .policy = state.policy,
+                    .keeps_leases = true,
+                    .boot_id = now.boot_id,
+                    .uptime = now.uptime};
+  report.has_unreachable_gpus =
+      gpus ? !(*gpus)->unreachable.empty() : !state.gpus.empty() || hardware_.has_gpus_installed();
+  if (!gpus && (report.has_unreachable_gpus || !pass.may_lack_gpus))
+    report.failures.push_back(gpus.error().message);
   NodeView view{state, gpus ? **gpus : no_gpus, config_, now, report};
 
-  notice_reboot(state, now.boot_id);
+  notice_reboot(state, now);
   for (NodeJob& job : state.jobs) {
     if (job.process && identify_process(job.process->pid) != job.process)
       finish_job(state, job, Ending::estimated);
@@ -238,12 +271,13 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
   if (auto edited = edit ? edit(view) : Result<void>{}; !edited) {
     return Failure(gpus ? edited.error() : gpus.error());
   }
+  follow_lease(view, storage_.contact());
   Reconciliation(view, pass, hardware_, storage_).run();
 
   for (const GpuStatus& status : report.gpus) {
-    if (status.error)
-      report.failures.push_back(fmt::format("GPU {}: {}", status.identity.index, *status.error));
+    if (status.error) report.failures.push_back(status.failure());
   }
+  report.tracked_since = state.tracked_since;
   report.jobs = std::move(state.jobs);
   report.ceiling_lifted = state.ceiling_lifted;
   return report;

@@ -11,6 +11,8 @@ class Hardware {
   virtual ~Hardware() = default;
   virtual Moment now() = 0;
   virtual Result<GpuSet*> gpus() = 0;
+  /// Whether the machine has NVIDIA GPUs, be they in reach or not.
+  virtual bool has_gpus_installed() { return true; }
   virtual HostReading host() = 0;
   virtual GpuModel model_of(Gpu& gpu) = 0;
 };
@@ -19,11 +21,16 @@ class Hardware {
 class Storage {
  public:
   virtual ~Storage() = default;
-  /// Keeps other writers out until the descriptor closes.
-  virtual Result<Descriptor> lock() = 0;
+  /// Keeps other writers out until the descriptors close.
+  virtual Result<std::vector<Descriptor>> lock() = 0;
   virtual Result<NodeState> load() = 0;
-  /// Durable when it returns.
-  virtual Result<void> save(const NodeState& state) = 0;
+  /// When it returns, the state lasts as long as the GPUs' settings do. If it may not outlive a
+  /// reboot, that is added to `problems`.
+  virtual Result<void> save(const NodeState& state, Warnings& problems) = 0;
+  /// For a job that has ended while the state cannot be saved.
+  virtual void mark_ended(const NodeJob& /*job*/) {}
+  /// The last reply from the server, if one is on record.
+  virtual std::optional<Contact> contact() { return std::nullopt; }
   virtual Result<void> store_usage(const UsageBatch& batch) = 0;
   /// Shows the job's owner what became of the request; for a finished job, tidies that away.
   virtual Result<void> publish(const NodeJob& job) = 0;
@@ -47,6 +54,18 @@ struct NodeReport {
   bool ceiling_lifted = false;
   /// The node without its GPUs: measured where a sensor was read lately, and otherwise estimated.
   std::optional<Power> host_power;
+  /// It has GPUs that the driver cannot reach.
+  bool has_unreachable_gpus = false;
+
+  /// It keeps the fallback of a ceiling.
+  bool keeps_leases = false;
+  LeaseState lease = LeaseState::leased;
+  std::string boot_id;
+  /// Uptimes: the journal's `tracked_since`, and that of this pass.
+  Duration tracked_since;
+  Duration uptime;
+  /// The uptime at which the ceiling calls for another pass. It is not sent.
+  std::optional<Duration> ceiling_changes_at;
 };
 
 void fields(auto& field, Like<NodeReport> auto& report) {
@@ -61,6 +80,12 @@ void fields(auto& field, Like<NodeReport> auto& report) {
   field("policy", report.policy);
   field("ceiling_lifted", report.ceiling_lifted);
   field("host_power_w", report.host_power);
+  field("has_unreachable_gpus", report.has_unreachable_gpus);
+  field("keeps_leases", report.keeps_leases);
+  field("lease", report.lease);
+  field("boot_id", report.boot_id);
+  field("tracked_since_s", report.tracked_since);
+  field("uptime_s", report.uptime);
 }
 
 /// What an edit works on. Where the driver cannot be reached there are no GPUs.
@@ -83,6 +108,8 @@ struct Pass {
   bool meter = false;
   /// Leaves closed usage in the journal for a later pass to store, which is quicker.
   bool defer_usage = false;
+  /// On a machine with no GPU installed, a missing driver is no failure.
+  bool may_lack_gpus = false;
 };
 
 /// Hooks, commands and the agent all work through this: each edits the requests, and the node

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ledger/usage.hpp"
-#include "node/ceiling.hpp"
+#include "node/cap_history.hpp"
 #include "os/process.hpp"
 #include "slurm/job_life.hpp"
 
@@ -74,6 +74,8 @@ struct NodeJob {
   bool through_agent = false;
 
   std::optional<ProfileRequest> request;
+  /// The request is its user's own, and not a default.
+  bool chose_profile = false;
   /// What was asked for last, and why that was refused if it was.
   std::string asked;
   std::string refusal;
@@ -83,12 +85,21 @@ struct NodeJob {
   /// The state of its `profiles` file when that was last read.
   std::string file_version;
 
-  /// The share by which its owner would let a power budget lengthen it.
+  /// The share by which its owner would let a profile or a power budget lengthen it.
   std::optional<double> max_slowdown;
   std::vector<CapSpell> cap_spells;
+  /// A profile that its user did not ask for and that slows it much, in words; and the last such
+  /// that its user was told of.
+  std::optional<std::string> slowed_by;
+  std::optional<std::string> slowed_by_told;
+  LostTime lost_time;
+  /// Of a Slurm job's nodes, this is the one that tells its user of a cap.
+  bool is_first_node = false;
 
   /// It starts in this pass, so what was used up to now is not its own. Not stored.
   bool is_new = false;
+  /// It had ended by then, though the journal could not say so. Not stored.
+  std::optional<Instant> ended_by;
 
   [[nodiscard]] bool is_nested() const { return !parent.empty() || onlooker; }
   [[nodiscard]] const std::string& id() const { return stay.job_id; }
@@ -125,6 +136,7 @@ void fields(auto& field, Like<NodeJob> auto& job) {
   field("onlooker", job.onlooker);
   field("through_agent", job.through_agent);
   field("request", job.request);
+  field("chose_profile", job.chose_profile);
   field("asked", job.asked);
   field("refusal", job.refusal);
   field("applied", job.applied);
@@ -132,6 +144,10 @@ void fields(auto& field, Like<NodeJob> auto& job) {
   field("file_version", job.file_version);
   field("max_slowdown", job.max_slowdown);
   field("cap_spells", job.cap_spells);
+  field("slowed_by", job.slowed_by);
+  field("slowed_by_told", job.slowed_by_told);
+  field("lost_time", job.lost_time);
+  field("is_first_node", job.is_first_node);
 }
 
 }  // namespace joulepod

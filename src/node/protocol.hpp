@@ -89,27 +89,61 @@ void fields(auto& field, Like<UsageDelivery> auto& delivery) {
   field("batch", delivery.batch);
 }
 
+/// Names one reply by when the server sent it.
+struct ServerStamp {
+  /// New at each start.
+  std::string server;
+  Duration uptime;
+};
+
+void fields(auto& field, Like<ServerStamp> auto& stamp) {
+  field("server", stamp.server);
+  field("uptime_s", stamp.uptime);
+}
+
+/// As of the moment at which the reply is sent.
+struct LeaseGrant {
+  ServerStamp stamp;
+  Instant server_time;
+  /// How long the server held the request.
+  Duration waited;
+  /// How much longer the node may keep its ceiling.
+  Duration left;
+};
+
+void fields(auto& field, Like<LeaseGrant> auto& grant) {
+  field("stamp", grant.stamp);
+  field("server_time", grant.server_time);
+  field("waited_s", grant.waited);
+  field("left_s", grant.left);
+}
+
 struct SyncRequest {
   NodeReport report;
   std::optional<UsageDelivery> usage;
   /// Lets the server hold its reply until there is news, or the next report is due.
   bool wait = false;
+  /// The last reply that the node has kept. Empty if it may hold its share since then.
+  std::optional<ServerStamp> heard;
 };
 
 void fields(auto& field, Like<SyncRequest> auto& request) {
   field("report", request.report);
   field("usage", request.usage);
   field("wait", request.wait);
+  field("heard", request.heard);
 }
 
 struct SyncReply {
   NodePolicy policy;
   UsageCursor usage;
+  std::optional<LeaseGrant> lease;
 };
 
 void fields(auto& field, Like<SyncReply> auto& reply) {
   field("policy", reply.policy);
   field("usage", reply.usage);
+  field("lease", reply.lease);
 }
 
 }  // namespace joulepod

@@ -26,15 +26,16 @@ void observe_control(std::optional<T> GpuSetting::*control, const std::optional<
   if (!found) return;
   std::optional<T>& baseline = record.baseline.*control;
   const std::optional<T> applied = std::exchange(record.applied.*control, found);
+  // No setting outlives a reboot, so what is found then is the site's, whatever it equals.
+  if (rebooted || !applied) {
+    baseline = found;
+    return;
+  }
   const std::optional<T> intended = record.intent ? (*record.intent).*control : applied;
   // The older profile calls pass through "none" on the way from one set to another.
   const bool half_written = intended != applied && found == T{};
   if (found == applied || found == intended || half_written) return;
   const bool held = applied != baseline || intended != baseline;
-  if (rebooted || !applied) {
-    baseline = found;
-    return;
-  }
   const bool adopt = !held || on_drift == OnDrift::adopt;
   findings.drift.push_back(
       fmt::format("something else set {} in place of {}; {}", words_for(found), words_for(applied),
@@ -69,28 +70,24 @@ void note_enforcement(const Controls& found, GpuStatus& status) {
   status.enforced_profiles = found.enforced_profiles;
 }
 
-void hold_under(const Ceiling& ceiling, GpuStatus& status) {
+void hold_under_ceiling(const NodeState& state, GpuStatus& status) {
   status.demand = status.wanted.limit;
-  if (!ceiling.in_force() || !status.range || !status.demand) return;
-  const auto named = ceiling.gpus.find(status.identity.uuid);
-  const Power most =
-      std::max(status.range->lowest, named == ceiling.gpus.end() ? Power{} : named->second);
-  if (most >= *status.demand) return;
-  status.wanted.limit = most;
-  status.capped_for = ceiling.reason;
+  if (!status.range || !status.demand) return;
+  const std::optional<BudgetCap> cap =
+      budget_cap(state.policy.ceiling, state.ceiling_in_force, status.identity.uuid, *status.range);
+  if (!cap || cap->most >= *status.demand) return;
+  status.wanted.limit = cap->most;
+  status.capped_for = cap->reason;
+}
+
+void take_default_for_baseline(const Abilities& abilities, GpuRecord& record) {
+  if (abilities.power && record.baseline.limit) record.baseline.limit = abilities.power->factory;
+  if (record.baseline.profiles) record.baseline.profiles->clear();
+  // A lock that was left behind cannot be read.
+  record.clock_in_doubt = abilities.locks_clocks;
 }
 
 }  // namespace
-
-std::string describe(const GpuSetting& setting) {
-  std::vector<std::string> parts;
-  if (setting.profiles && !setting.profiles->empty())
-    parts.push_back(native_names(*setting.profiles));
-  if (setting.limit) parts.push_back(fmt::format("{:g} W", *setting.limit / units::W));
-  if (setting.clock)
-    parts.push_back(fmt::format("up to {:g} MHz", setting.clock->high / units::MHz));
-  return parts.empty() ? "nothing set" : join(parts, ", ");
-}
 
 GpuStatus examine(Gpu& gpu, NodeState& state, const Config& config,
                   const std::function<PowerCurve()>& curve) {
@@ -113,6 +110,8 @@ GpuStatus examine(Gpu& gpu, NodeState& state, const Config& config,
   observe_clock(*found, rebooted, config, config.site_lock_of(status.identity.name), record,
                 findings);
   record.intent.reset();
+  if (state.to_default.contains(status.identity.uuid))
+    take_default_for_baseline(gpu.abilities(), record);
 
   Decision decision =
       arbitrate(state, config, {status.identity, gpu.abilities(), record.baseline, curve});
@@ -132,11 +131,14 @@ GpuStatus examine(Gpu& gpu, NodeState& state, const Config& config,
   status.method = decision.method;
   status.reasons = status.unmet = decision.reasons;
   status.losses = decision.losses;
+  status.is_users_choice = decision.is_users_choice;
+  status.eased = decision.eased;
+  if (status.eased) status.reasons.push_back(*status.eased);
   for (const LostRequest& loss : status.losses) status.reasons.push_back(loss.text);
   status.baseline = record.baseline;
   status.wanted = decision.setting;
   status.range = gpu.abilities().power;
-  hold_under(state.policy.ceiling, status);
+  hold_under_ceiling(state, status);
   status.before = status.applied = record.applied;
   status.drift = findings.drift;
   note_enforcement(*found, status);
@@ -150,8 +152,10 @@ bool needs_writing(const GpuStatus& status, const GpuRecord& record) {
 void write_and_read_back(Gpu& gpu, GpuRecord& record, GpuStatus& status) {
   const GpuSetting& wanted = status.wanted;
   std::vector<std::string> errors;
+  std::size_t refused_values = 0;
   const auto succeeds = [&](const auto& outcome) {
     if (!outcome) errors.push_back(outcome.error().message);
+    if (!outcome && outcome.error().kind == Error::Kind::bad_input) ++refused_values;
     return outcome.has_value();
   };
   if (wanted.profiles && wanted.profiles != record.applied.profiles) {
@@ -179,7 +183,9 @@ void write_and_read_back(Gpu& gpu, GpuRecord& record, GpuStatus& status) {
     }
   }
   status.applied = record.applied;
-  if (!errors.empty()) status.error = join(errors, "; ");
+  if (errors.empty()) return;
+  status.error = join(errors, "; ");
+  status.values_refused = refused_values == errors.size();
 }
 
 }  // namespace joulepod

@@ -16,9 +16,13 @@ struct GpuStatus {
   bool locked = false;
   /// What of the winner could not be had, and then why other requests lost.
   std::vector<std::string> reasons;
-  /// The same two apart, for the notes of the node's jobs. They are not sent.
+  /// The same apart, for the notes of the node's jobs. They are not sent.
   std::vector<std::string> unmet;
   std::vector<LostRequest> losses;
+  std::optional<std::string> eased;
+  bool is_users_choice = false;
+  /// The error is only that the driver refuses the values, which says nothing against the GPU.
+  bool values_refused = false;
 
   std::optional<PowerRange> range;
   /// The limit that it would have with no power budget.
@@ -42,19 +46,26 @@ struct GpuStatus {
   std::optional<std::string> error;
 
   [[nodiscard]] bool in_sync() const { return !error && applied == wanted; }
+  /// For one that has an error.
+  [[nodiscard]] std::string failure() const {
+    return fmt::format("GPU {}: {}", identity.index, error.value());
+  }
   [[nodiscard]] bool has_no_request() const { return origin == origins::baseline; }
+  /// Whether something holds it below its limit that no profile explains: the BMC, or the board.
+  [[nodiscard]] bool is_held_from_outside() const {
+    const bool has_max_q = is_max_q(emulation_of(enforced_profiles.value_or(NativeIds{})));
+    return enforced_limit && enforced_limit < applied.limit && !has_max_q;
+  }
+  /// Either the site's own cap, or one that was left behind and taken for that.
+  [[nodiscard]] bool has_low_baseline() const {
+    return range && baseline.limit && *baseline.limit < range->factory;
+  }
   /// Whether a profile from the server would win here without a lock.
   [[nodiscard]] bool follows_server() const {
     return has_no_request() || origin == origins::server ||
            origin.starts_with(origins::group_prefix);
   }
 };
-
-void fields(auto& field, Like<PowerRange> auto& range) {
-  field("lowest_w", range.lowest);
-  field("highest_w", range.highest);
-  field("factory_w", range.factory);
-}
 
 void fields(auto& field, Like<GpuStatus> auto& gpu) {
   field("index", gpu.identity.index);
@@ -81,9 +92,6 @@ void fields(auto& field, Like<GpuStatus> auto& gpu) {
   field("drift", gpu.drift);
   field("error", gpu.error);
 }
-
-/// "655 W", "max_q+llm_training, 1000 W", "700 W, up to 1800 MHz".
-std::string describe(const GpuSetting& setting);
 
 /// Reads the GPU, brings its record up to date with that, and decides. It writes nothing.
 GpuStatus examine(Gpu& gpu, NodeState& state, const Config& config,

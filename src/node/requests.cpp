@@ -33,7 +33,7 @@ Result<Claim> claim_of_index(const GpuSet& gpus, int index) {
   for (const auto& gpu : gpus.gpus) {
     if (gpu->identity().index == index) return Claim{gpu->identity().uuid};
   }
-  if (index < std::ssize(gpus.gpus) + std::ssize(gpus.unreachable)) {
+  if (gpus.partial || index < std::ssize(gpus.gpus) + std::ssize(gpus.unreachable)) {
     return failure("GPU {} cannot be reached", index);
   }
   return bad_input("there is no GPU {}; this node has {}, counted from 0", index, gpus.gpus.size());
@@ -64,6 +64,24 @@ std::optional<std::string> why_user_may_not_choose(const Config& config, const N
   if (!config.slurm.enabled) return "profiles for jobs are switched off on this node";
   if (is_listed(config.slurm.allowed_users, job.uid.value_or(-1), job.stay.owner.user)) return {};
   return fmt::format("{} is not among this node's allowed_users", quote(job.stay.owner.user));
+}
+
+const NodeJob& outermost_job(NodeState& state, const NodeJob& job) {
+  const NodeJob* parent = state.live_job(job.parent);
+  return parent == nullptr ? job : outermost_job(state, *parent);
+}
+
+/// A new journal takes whatever it finds for the baseline, also a cap that the lost one had set.
+void recover_baselines(NodeState& state, const KnownBaselines& known) {
+  if (known.boot_id != state.boot_id || known.tracked_since == state.tracked_since) return;
+  state.tracked_since = known.tracked_since;
+  for (auto& [uuid, record] : state.gpus) {
+    const auto found = known.gpus.find(uuid);
+    if (found == known.gpus.end()) continue;
+    record.baseline.limit = found->second.limit;
+    record.baseline.profiles = found->second.profiles;
+    record.clock_in_doubt = record.clock_in_doubt || known.locked.contains(uuid);
+  }
 }
 
 }  // namespace
@@ -106,6 +124,20 @@ bool claims_overlap(const NodeJob& a, const NodeJob& b) {
   });
 }
 
+void give_way_to_slurm(NodeState& state, NodeJob& run, const NodeJob& slurm_job) {
+  if (!claims_overlap(run, slurm_job)) return;
+  // Inside a Slurm job that shares the GPU, it speaks for that job.
+  const NodeJob& outermost = outermost_job(state, run);
+  if (!outermost.process && claims_overlap(outermost, slurm_job)) return;
+  if (run.onlooker && run.observes) return;
+  run.onlooker = true;
+  run.observes = true;
+  run.request.reset();
+  run.note(fmt::format("Slurm gave its GPUs to job {}, so from then on it only observed",
+                       slurm_job.id()));
+  unsettle(state, run.claims);
+}
+
 void start_job(NodeView& view, NodeJob job) {
   job.stay.start = job.stay.end = view.now.wall;
   job.start_uptime = view.now.uptime;
@@ -113,7 +145,10 @@ void start_job(NodeView& view, NodeJob job) {
     job.stay.gpus += claim.share;
     claim.index = -1;
     for (const auto& gpu : view.gpus.gpus) {
-      if (gpu->identity().uuid == claim.gpu) claim.index = gpu->identity().index;
+      const GpuIdentity& identity = gpu->identity();
+      if (identity.uuid != claim.gpu) continue;
+      // A cgroup may renumber the GPUs. The minor number is most often the node's own index.
+      claim.index = view.gpus.partial ? identity.minor.value_or(-1) : identity.index;
     }
   }
   unsettle(view.state, job.claims);
@@ -140,6 +175,7 @@ void request_for_job(NodeView& view, NodeJob& job, std::string_view profile, std
   if (by_user) job.refusal = why_user_may_not_choose(view.config, job).value_or(job.refusal);
   if (job.refusal.empty()) {
     job.request = {job.asked, std::move(origin)};
+    job.chose_profile = by_user;
   } else {
     job.refusal = fmt::format("{} is not followed: {}", origin, job.refusal);
   }
@@ -180,6 +216,18 @@ Result<void> restore_baseline(NodeView& view, std::string_view gpus) {
   return {};
 }
 
+Result<void> reset_baseline(NodeView& view, std::string_view gpus) {
+  for (const Claim& claim : TRY(claims_named(view.gpus, gpus))) {
+    view.state.to_default.insert(claim.gpu);
+    view.state.unsettled.insert(claim.gpu);
+  }
+  return {};
+}
+
+void unsettle_all(NodeView& view) {
+  for (const auto& gpu : view.gpus.gpus) view.state.unsettled.insert(gpu->identity().uuid);
+}
+
 void lift_ceiling(NodeView& view) {
   view.state.policy.ceiling = {view.state.policy.ceiling.serial};
   view.state.ceiling_lifted = true;
@@ -192,7 +240,8 @@ void adopt_policy(NodeView& view, const NodePolicy& policy) {
     state.policy.ceiling = old.ceiling;
   if (!old.same_profiles(policy)) state.restored.clear();
   if (old == state.policy) return;
-  for (const auto& gpu : view.gpus.gpus) state.unsettled.insert(gpu->identity().uuid);
+  if (policy.baselines) recover_baselines(state, *policy.baselines);
+  unsettle_all(view);
 }
 
 std::string profile_in_force(const NodeState& state, const std::string& gpu) {

@@ -14,6 +14,9 @@ Result<std::vector<Claim>> claims_named(const GpuSet& gpus, std::string_view lis
 /// Whether two jobs have the same board, and not just different slices of it.
 bool claims_overlap(const NodeJob& a, const NodeJob& b);
 
+/// Slurm's GPUs are Slurm's to give. A run that has some of the job's only looks on from here.
+void give_way_to_slurm(NodeState& state, NodeJob& run, const NodeJob& slurm_job);
+
 void start_job(NodeView& view, NodeJob job);
 
 enum class Ending { reported, estimated };
@@ -30,6 +33,9 @@ Result<void> set_node_profile(NodeView& view, std::string_view gpus, std::string
 Result<void> clear_node_profile(NodeView& view, std::string_view gpus);
 /// Drops or puts aside every request on the GPUs. Jobs go on being metered.
 Result<void> restore_baseline(NodeView& view, std::string_view gpus);
+/// Makes each GPU's own default its baseline.
+Result<void> reset_baseline(NodeView& view, std::string_view gpus);
+void unsettle_all(NodeView& view);
 /// Until `clear_node_profile` or a reboot, the node takes no new one. Restore every GPU with it.
 void lift_ceiling(NodeView& view);
 /// Of two ceilings, the one with the higher serial stays.

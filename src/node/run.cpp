@@ -37,9 +37,9 @@ Result<NodeReport> LocalRun::begin(const RunCommand& command) {
   request_.job_id = enclosing_job_id();
   request_.visible_gpus = environment("CUDA_VISIBLE_DEVICES").value_or("");
   request_.name = file_name(command.words.front());
-  if (can_write_folder(local_.config.state_dir)) local_.hardware.ask_bmc();
+  if (may_change_node(local_.config)) local_.hardware.ask_bmc();
   auto begun = submit_job_request(local_, request_);
-  if (!begun && request_.observe && !can_write_folder(local_.config.state_dir)) {
+  if (!begun && request_.observe && !may_change_node(local_.config)) {
     local_.config.state_dir = personal_state_dir();
     begun = submit_job_request(local_, request_);
   }
@@ -54,7 +54,7 @@ Result<NodeReport> LocalRun::begin(const RunCommand& command) {
 
 Supervisor::Task LocalRun::task_for(const RunCommand& command) {
   const auto sample = [this] {
-    if (!can_write_folder(local_.config.state_dir)) return;
+    if (!may_change_node(local_.config)) return;
     local_.hardware.ask_bmc();
     // A pass that fails leaves its interval to the next.
     static_cast<void>(

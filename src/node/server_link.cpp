@@ -16,14 +16,6 @@ std::string text_in_answer(const HttpAnswer& answer, const char* key) {
   return printable(json_text(member(body, key)).substr(0, 2000));
 }
 
-bool same_to_a_budget(const NodeReport& one, const NodeReport& other) {
-  const auto same = [](const GpuStatus& a, const GpuStatus& b) {
-    return a.jobs == b.jobs && a.demand == b.demand && a.applied == b.applied;
-  };
-  return one.ceiling_lifted == other.ceiling_lifted &&
-         std::ranges::equal(one.gpus, other.gpus, same);
-}
-
 }  // namespace
 
 Result<uid_t> server_uid(const ServerConfig& config) {
@@ -133,24 +125,23 @@ void ServerLink::stop() {
 
 void ServerLink::show(NodeReport report) {
   const std::lock_guard lock(mutex_);
-  if (wanted_ == report.policy) wanted_.reset();
-  if (told_ && !same_to_a_budget(*told_, report)) session_.cancel();
-  report_ = std::move(report);
+  if (state_.show(std::move(report))) session_.cancel();
   shown_.notify_all();
 }
 
 std::optional<NodePolicy> ServerLink::new_policy() {
   const std::lock_guard lock(mutex_);
-  return wanted_;
+  return state_.new_policy();
 }
 
 Result<void> ServerLink::sync_once(const std::stop_token& stop) {
-  SyncRequest request{.wait = cursor_.has_value()};
   std::unique_lock lock(mutex_);
   // A node that cannot take its policy still reports, and says why.
-  shown_.wait_for(lock, stop, std::chrono::seconds(5), [&] { return report_ && !wanted_; });
-  if (!report_) return {};
-  told_ = request.report = *report_;
+  shown_.wait_for(lock, stop, std::chrono::seconds(5),
+                  [&] { return state_.has_report() && !state_.needs_pass(); });
+  if (!state_.has_report()) return {};
+  SyncRequest request = state_.next_request();
+  request.wait = cursor_.has_value();
   session_.resume();
   lock.unlock();
   if (stop.stop_requested()) return {};
@@ -160,16 +151,20 @@ Result<void> ServerLink::sync_once(const std::stop_token& stop) {
     if (delivery) request.usage = std::move(*delivery);
     if (!delivery) request.report.failures.push_back(delivery.error().message);
   }
+  const Duration asked_at = callbacks_.now().uptime;
   auto outcome = session_.sync(request);
   if (!outcome && session_.cancelled()) return {};
   const SyncReply reply = TRY(std::move(outcome));
   const bool usage_refused = request.usage && reply.usage == cursor_;
   cursor_ = reply.usage;
   lock.lock();
-  wanted_ = reply.policy == report_->policy ? std::nullopt : std::optional(reply.policy);
-  const bool has_news = wanted_.has_value();
+  state_.take_reply(reply, asked_at, callbacks_.now(), callbacks_.keep_contact);
+  const bool has_news = state_.needs_pass();
   lock.unlock();
-  if (has_news) callbacks_.wake();
+  if (has_news) {
+    woken_ = true;
+    callbacks_.wake();
+  }
   if (usage_refused && !has_news) rest_for(stop, units::s);
   return {};
 }
@@ -184,7 +179,9 @@ void ServerLink::run(const std::stop_token& stop) {
     const std::string now = outcome ? "" : outcome.error().message;
     if (std::exchange(problem, now) != now && !stop.stop_requested()) {
       callbacks_.say(outcome ? "the server is back"
-                             : "no contact with the server, so the last policy holds: " + now);
+                             : "no contact with the server, so the node keeps its profiles and its "
+                               "shares of the limits: " +
+                                   now);
     }
     connected_ = outcome.has_value();
     if (!outcome) cursor_.reset();

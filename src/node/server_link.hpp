@@ -1,6 +1,6 @@
 #pragma once
 
-#include "node/protocol.hpp"
+#include "node/sync_state.hpp"
 #include "os/http_client.hpp"
 #include "os/threads.hpp"
 
@@ -53,11 +53,13 @@ Result<std::optional<UsageDelivery>> next_delivery(const std::string& node, Usag
 class ServerLink {
  public:
   struct Callbacks {
-    /// All three are called on the link's thread.
+    /// All are called on the link's thread.
     UsageReader usage_after;
-    /// `new_policy` has something.
+    /// A reply calls for a pass over the node.
     std::function<void()> wake;
     std::function<void(const std::string&)> say;
+    std::function<Result<void>(const Contact&)> keep_contact;
+    std::function<Moment()> now = this_moment;
   };
 
   ServerLink(const ServerConfig& config, const std::string& node, Callbacks callbacks);
@@ -69,6 +71,8 @@ class ServerLink {
   void show(NodeReport report);
   /// The server's policy, if the node does not have it yet.
   std::optional<NodePolicy> new_policy();
+  /// Whether `wake` was called since this was last asked.
+  bool take_wakeup() { return woken_.exchange(false); }
   [[nodiscard]] bool connected() const { return connected_; }
 
  private:
@@ -81,13 +85,11 @@ class ServerLink {
   /// Empty until the server has said.
   std::optional<UsageCursor> cursor_;
   std::atomic<bool> connected_ = false;
+  std::atomic<bool> woken_ = false;
 
   std::mutex mutex_;
   std::condition_variable_any shown_;
-  std::optional<NodeReport> report_;
-  /// The last that was sent.
-  std::optional<NodeReport> told_;
-  std::optional<NodePolicy> wanted_;
+  SyncState state_;
   std::jthread thread_;
 };
 

@@ -4,7 +4,8 @@
 #include <set>
 
 #include "gpu/gpu.hpp"
-#include "node/ceiling.hpp"
+#include "node/host_estimate.hpp"
+#include "node/lease.hpp"
 #include "node/node_job.hpp"
 #include "os/clock.hpp"
 
@@ -112,6 +113,7 @@ struct MeterState {
   HostReading host;
   /// When the node's power was last read. Hooks do not wait for the BMC.
   Duration host_read_at;
+  HostEstimate host_estimate;
   /// Rows that still grow.
   std::vector<UsageRow> open;
   /// Closed rows that the node's ledger does not have yet.
@@ -125,10 +127,31 @@ void fields(auto& field, Like<MeterState> auto& meter) {
   field("gpus", meter.gpus);
   field("host", meter.host);
   field("host_read_at_s", meter.host_read_at);
+  field("host_estimate", meter.host_estimate);
   field("open", meter.open);
   field("outbox", meter.outbox);
   field("stream", meter.stream);
   field("sequence", meter.sequence);
+}
+
+/// What the server remembers of a node's GPUs, for a node that loses its journal.
+struct KnownBaselines {
+  std::string boot_id;
+  /// That of the journal that they came from.
+  Duration tracked_since;
+  /// By UUID.
+  std::map<std::string, GpuSetting> gpus;
+  /// Those whose clock joulepod has locked in that boot.
+  std::set<std::string> locked;
+
+  bool operator==(const KnownBaselines&) const = default;
+};
+
+void fields(auto& field, Like<KnownBaselines> auto& known) {
+  field("boot_id", known.boot_id);
+  field("tracked_since_s", known.tracked_since);
+  field("gpus", known.gpus);
+  field("locked", known.locked);
 }
 
 /// What the cluster's server wants of this node. It holds while the server is down.
@@ -136,6 +159,8 @@ struct NodePolicy {
   std::optional<ProfileRequest> node;
   std::optional<ProfileRequest> group;
   Ceiling ceiling;
+  /// Only for a node that has lost its own.
+  std::optional<KnownBaselines> baselines;
 
   [[nodiscard]] bool same_profiles(const NodePolicy& other) const {
     return node == other.node && group == other.group;
@@ -147,6 +172,7 @@ void fields(auto& field, Like<NodePolicy> auto& policy) {
   field("node", policy.node);
   field("group", policy.group);
   field("ceiling", policy.ceiling);
+  field("baselines", policy.baselines);
 }
 
 inline constexpr int journal_version = 1;
@@ -155,12 +181,22 @@ inline constexpr const char* every_gpu = "*";
 
 struct NodeState {
   int version = journal_version;
+  /// Rises with each change, to tell which of two journals is the later.
+  std::int64_t revision = 0;
   std::string boot_id;
+  /// The uptime at which this journal first saw this boot.
+  Duration tracked_since;
   /// By UUID.
   std::map<std::string, GpuRecord> gpus;
   /// From `profile set`, by UUID.
   std::map<std::string, ProfileRequest> profiles;
   NodePolicy policy;
+  /// As of the last pass.
+  CeilingInForce ceiling_in_force;
+  /// Stands in while the node has no record of a reply from the server in this boot.
+  std::optional<Contact> assumed_contact;
+  /// Against the node's wall clock, so that windows are still timed right after a reboot.
+  Duration server_clock_ahead;
   /// `profile restore` has lifted the ceiling, so the node takes no new one.
   bool ceiling_lifted = false;
   /// GPUs on which `profile restore` has put the config's and the server's profiles aside.
@@ -170,6 +206,8 @@ struct NodeState {
   std::vector<NodeJob> jobs;
   std::int64_t runs_started = 0;
   MeterState meter;
+  /// GPUs whose baseline becomes their default in this pass. Not stored.
+  std::set<std::string> to_default;
 
   /// The job with this id that has not finished, or null.
   [[nodiscard]] NodeJob* live_job(const std::string& id) {
@@ -181,10 +219,15 @@ struct NodeState {
 
 void fields(auto& field, Like<NodeState> auto& state) {
   field("version", state.version);
+  field("revision", state.revision);
   field("boot_id", state.boot_id);
+  field("tracked_since_s", state.tracked_since);
   field("gpus", state.gpus);
   field("profiles", state.profiles);
   field("policy", state.policy);
+  field("ceiling_in_force", state.ceiling_in_force);
+  field("assumed_contact", state.assumed_contact);
+  field("server_clock_ahead_s", state.server_clock_ahead);
   field("ceiling_lifted", state.ceiling_lifted);
   field("restored", state.restored);
   field("unsettled", state.unsettled);

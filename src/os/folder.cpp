@@ -5,8 +5,10 @@
 
 #include <filesystem>
 
+#include "core/paths.hpp"
 #include "core/text.hpp"
 #include "os/clock.hpp"
+#include "os/secrets.hpp"
 
 namespace joulepod {
 namespace {
@@ -140,6 +142,15 @@ void Folder::remove(const std::string& name) const {
     }
   }
   ::unlinkat(fd(), name.c_str(), inner ? AT_REMOVEDIR : 0);
+}
+
+std::string runtime_folder_for(const std::string& path) {
+  std::error_code ignored;
+  const std::filesystem::path whole = std::filesystem::absolute(path, ignored);
+  const std::filesystem::path real = std::filesystem::weakly_canonical(whole, ignored);
+  // With a slash at its end, a path is spelt the same whether or not the folder exists.
+  const std::string spelt = (real.empty() ? whole : real) / "";
+  return fmt::format("{}/{}", paths::runtime, digest(spelt).substr(0, 16));
 }
 
 bool can_write_folder(const std::string& path) {

@@ -54,4 +54,7 @@ class Folder {
 /// Whether the caller may write in the folder, or make it.
 bool can_write_folder(const std::string& path);
 
+/// The folder under /run that goes with this one, whoever asks and whether or not either exists.
+std::string runtime_folder_for(const std::string& path);
+
 }  // namespace joulepod

@@ -38,6 +38,8 @@ struct HttpResponse {
 struct ListenAddress {
   std::string host;
   int port = 0;
+
+  bool operator==(const ListenAddress&) const = default;
 };
 
 /// "127.0.0.1:9584", "[::1]:9584", "localhost:9584", or a port alone for loopback.

@@ -1,7 +1,5 @@
 #include "server/backup.hpp"
 
-#include <cstdio>
-
 #include "ledger/ledger.hpp"
 #include "server/store.hpp"
 
@@ -35,11 +33,7 @@ Result<void> keep_old_ledger(const std::string& state_dir, const std::string& ke
     return failure("{} cannot be read, and {}; stop the server, and restore again",
                    printable(ledger), lock.error().message);
   }
-  for (const char* suffix : {"-wal", "-shm", ""}) {
-    if (std::rename((ledger + suffix).c_str(), (kept + suffix).c_str()) != 0 && errno != ENOENT)
-      return system_failure("move " + printable(ledger) + " aside");
-  }
-  return {};
+  return move_database(ledger, kept);
 }
 
 }  // namespace
@@ -65,6 +59,7 @@ Result<void> restore_server(const std::string& state_dir, const std::string& fol
   if (!file_exists(store_file_in(state_dir))) {
     Database records = TRY(open_if_sound(store_file_in(folder), Store::schema()));
     TRY(copy_database(std::move(records), store_file_in(state_dir), Store::schema()));
+    TRY(TRY(Store::open(state_dir))->distrust_cap_accounts());
   }
   const auto store = TRY(Store::open(state_dir));
 

@@ -8,6 +8,8 @@ namespace {
 constexpr Duration history_interval = 30 * units::s;
 /// With no news, a decision only follows the clock and the readings.
 constexpr Duration quiet_interval = units::s;
+/// Agents try again at least every 10 s.
+constexpr Duration time_to_reconnect = 12 * units::s;
 
 bool is_judged(const LimitStatus& status) {
   return status.state != LimitState::scheduled && status.state != LimitState::ended;
@@ -15,21 +17,15 @@ bool is_judged(const LimitStatus& status) {
 
 }  // namespace
 
-Power it_power_allowed(const PowerLimit& limit, const Factors& factors, Instant now) {
-  if (limit.on == Metered::it) return limit.power;
-  const Instant first = std::max(now, limit.from.value_or(now));
-  double pue = 1;
-  Instant end = factors.end;
-  for (auto stretch = factors.stretches.rbegin(); stretch != factors.stretches.rend();
-       end = stretch++->begin) {
-    if (first + units::h > factors.end || (stretch->begin < first + units::h && end > first))
-      pue = std::max(pue, stretch->pue);
-  }
-  return limit.power / pue;
+Result<void> BudgetKeeper::load(const PowerLimits& limits) {
+  adopt(limits);
+  waits_until_ = fleet_.now().uptime + time_to_reconnect;
+  return accounts_.load();
 }
 
 void BudgetKeeper::adopt(const PowerLimits& limits) {
   limits_ = limits;
+  waits_until_ = {};
   wordings_.clear();
   for (const auto& [name, limit] : limits) {
     wordings_[name] = {fmt::format("the limit {} of {}", name, format(limit.power)),
@@ -37,102 +33,170 @@ void BudgetKeeper::adopt(const PowerLimits& limits) {
   }
 }
 
-Scope BudgetKeeper::scope_of(const LimitStatus& status) const {
-  const std::optional<std::string>& group = status.limit.group;
-  return {wordings_.at(status.name).reason, status.it_limit, group ? Power{} : config_.other_power,
-          accounts_.members(group)};
+Instant BudgetKeeper::catch_up() {
+  const Moment now = fleet_.now();
+  if (accounts_.refresh(now.uptime)) decided_at_.reset();
+  return now.wall;
 }
 
-void BudgetKeeper::measure(const Scope& scope, LimitStatus& status) const {
-  status.nodes = static_cast<int>(scope.nodes.size());
-  status.bound = scope.bound(accounts_.nodes());
-  if (!scope.nodes.empty()) status.drawn = scope.other;
-  for (const std::size_t node : scope.nodes) {
-    const std::optional<Power> own = accounts_.seen(node).it_power();
-    status.drawn = status.drawn && own ? std::optional(*status.drawn + *own) : std::nullopt;
+LimitPreview BudgetKeeper::preview(const ClusterSettings& settings, const std::string& name,
+                                   const Factors& factors) {
+  return SettingsTrial(accounts_, settings, config_, factors, catch_up()).preview(name);
+}
+
+Result<void> BudgetKeeper::check_change(const ClusterSettings& present, const ClusterSettings& next,
+                                        const Factors& factors) {
+  const Instant now = catch_up();
+  return SettingsTrial(accounts_, next, config_, factors, now)
+      .check_against(SettingsTrial(accounts_, present, config_, factors, now));
+}
+
+BudgetKeeper::Round BudgetKeeper::lay_out(const Factors& factors, Instant now) const {
+  Round round;
+  for (const auto& [name, limit] : limits_) {
+    const Scope scope{.reason = wordings_.at(name).reason,
+                      .limit = it_power_allowed(limit, factors, now),
+                      .other = limit.group ? Power{} : config_.other_power,
+                      .nodes = accounts_.members(limit.group),
+                      .period = limit.time_left(now)};
+    round.scopes.push_back(scope);
+    round.status.limits.push_back(
+        {.name = name,
+         .limit = limit,
+         .state = limit.has_ended(now) ? LimitState::ended : LimitState::scheduled,
+         .nodes = static_cast<int>(scope.nodes.size()),
+         .it_limit = scope.limit});
+    if (limit.holds_at(now)) round.with_shadows.add(name, scope);
+    if (limit.shadow || limit.has_ended(now)) continue;
+    if (limit.holds_at(now)) round.enforced.add(name, scope);
+    round.shared_index[name] = round.shared.size();
+    round.shared.push_back({.scope = scope,
+                            .shared = it_power_allowed(limit, factors, factors.end),
+                            .from = limit.from,
+                            .until = limit.until,
+                            .in_force = limit.holds_at(now)});
   }
+  return round;
 }
 
-void BudgetKeeper::enforce(SharedOut& enforced, BudgetStatus& status) {
-  enforced.shares = share_out(accounts_.nodes(), enforced.scopes);
+/// A new server must count each node that is not back yet at the worst. To make up for them would
+/// throttle the first that are back, while the last server's ceilings still keep the limits.
+bool BudgetKeeper::waits_for_nodes(const Round& round, Duration uptime) const {
+  if (uptime >= waits_until_) return false;
+  return std::ranges::any_of(round.shared, [&](const SharedLimit& limit) {
+    return std::ranges::any_of(limit.scope.nodes, [&](std::size_t index) {
+      const BudgetNode& node = accounts_.nodes()[index];
+      return !node.account.trusted || node.may_be_alone;
+    });
+  });
+}
+
+void BudgetKeeper::send_ceilings(Round& round, const EvenShares& even) {
+  SharedOut& enforced = round.enforced;
+  for (std::size_t i = 0; i < even.fallbacks.size(); ++i) {
+    std::optional<Ceiling>& ceiling = enforced.shares.ceilings[i];
+    if (ceiling && (ceiling->in_force() || !even.fallbacks[i].shares.empty()))
+      ceiling->fallback = even.fallbacks[i];
+  }
   const auto send = [&](bool may_raise) {
     return accounts_.send(
         next_ceilings(accounts_.nodes(), enforced.scopes, enforced.shares, may_raise), !may_raise);
   };
   if (const auto sent = send(true); !sent) {
     static_cast<void>(send(false));
-    status.alarms.push_back(
+    round.status.alarms.push_back(
         {AlarmKind::store, AlarmLevel::warning, "No cap is raised, since " + sent.error().message});
   }
-  status.jobs = capped_jobs(enforced);
-  std::set<std::size_t> covered;
-  for (const Scope& scope : enforced.scopes) covered.insert(scope.nodes.begin(), scope.nodes.end());
-  std::ranges::move(accounts_.alarms_of(covered), std::back_inserter(status.alarms));
 }
 
-void BudgetKeeper::add_shadow_jobs(SharedOut& with_shadows, BudgetStatus& status) const {
-  with_shadows.shares = share_out(accounts_.nodes(), with_shadows.scopes);
-  for (CappedJob& job : capped_jobs(with_shadows)) {
+void BudgetKeeper::renew_leases(const Round& round, Duration uptime) {
+  std::set<std::string> refused;
+  for (const Scope& scope : round.enforced.scopes) {
+    if (scope.bound(accounts_.nodes()) <= scope.limit) continue;
+    for (const std::size_t node : scope.nodes) refused.insert(accounts_.nodes()[node].name);
+  }
+  fleet_.renew_leases(uptime, refused);
+}
+
+void BudgetKeeper::add_shadow_jobs(Round& round) const {
+  round.with_shadows.shares = share_out(accounts_.nodes(), round.with_shadows.scopes);
+  for (CappedJob& job : capped_jobs(round.with_shadows)) {
     job.shadow = limits_.at(job.limit).shadow;
-    if (job.shadow) status.jobs.push_back(std::move(job));
+    if (job.shadow) round.status.jobs.push_back(std::move(job));
   }
 }
 
-void BudgetKeeper::decide(const PowerLimits& limits, const Factors& factors) {
-  const bool changed = limits != limits_;
-  const bool due = changed || uptime() - decided_at_ >= quiet_interval;
-  if (!due && limits.empty()) return;
-  if (!accounts_.refresh() && !due) return;
-  if (changed) adopt(limits);
-  decided_at_ = uptime();
-  const Instant now = wall_clock();
-  BudgetStatus status;
-  std::vector<Scope> scopes;
-  SharedOut enforced;
-  SharedOut with_shadows;
-  for (const auto& [name, limit] : limits) {
-    LimitStatus& each = status.limits.emplace_back(
-        LimitStatus{name, limit, limit.has_ended(now) ? LimitState::ended : LimitState::scheduled});
-    each.it_limit = it_power_allowed(limit, factors, now);
-    scopes.push_back(scope_of(each));
-    for (SharedOut* outcome : {&enforced, &with_shadows}) {
-      if (!limit.holds_at(now) || (limit.shadow && outcome == &enforced)) continue;
-      outcome->scopes.push_back(scopes.back());
-      outcome->names.push_back(name);
-    }
-  }
-  enforce(enforced, status);
-  if (with_shadows.names != enforced.names) add_shadow_jobs(with_shadows, status);
+void BudgetKeeper::judge(Round& round, const EvenShares& even, bool waiting, Instant now) const {
+  BudgetStatus& status = round.status;
+  std::set<std::size_t> covered;
+  for (const Scope& scope : round.enforced.scopes)
+    covered.insert(scope.nodes.begin(), scope.nodes.end());
+  std::ranges::move(accounts_.alarms_of(covered), std::back_inserter(status.alarms));
 
-  for (std::size_t i = 0; i < scopes.size(); ++i) {
+  for (std::size_t i = 0; i < round.scopes.size(); ++i) {
+    const Scope& scope = round.scopes[i];
     LimitStatus& each = status.limits[i];
-    measure(scopes[i], each);
-    const bool overdue = std::ranges::any_of(
-        scopes[i].nodes, [&](std::size_t node) { return accounts_.overdue(node); });
-    if (each.limit.holds_at(now))
-      judge_limit(each.limit.shadow ? with_shadows : enforced, overdue, each, status.alarms);
+    each.bound = scope.bound(accounts_.nodes());
+    const NodesDraw draw = accounts_.draw_of(scope.nodes);
+    if (draw.known && draw.unknown_nodes == 0) each.drawn = *draw.known + scope.other;
+    const auto shared = round.shared_index.find(each.name);
+    const SharesOutlook outlook =
+        shared == round.shared_index.end() ? SharesOutlook{} : even.outlooks[shared->second];
+    each.kept_alone = outlook.kept_alone;
+    if (!each.limit.holds_at(now)) continue;
+    if (waiting && !each.limit.shadow) {
+      each.state =
+          each.bound <= scope.limit && outlook.confirmed ? LimitState::met : LimitState::lowering;
+      continue;
+    }
+    const bool overdue =
+        std::ranges::any_of(scope.nodes, [&](std::size_t node) { return accounts_.overdue(node); });
+    judge_limit(each.limit.shadow ? round.with_shadows : round.enforced,
+                {.overdue = overdue, .shares_confirmed = outlook.confirmed}, each, status.alarms);
   }
   std::ranges::stable_sort(status.jobs, std::greater{}, &CappedJob::gpus);
   std::ranges::stable_sort(status.alarms, {}, &Alarm::severity);
-  for (std::size_t i = 0; i < accounts_.nodes().size(); ++i)
-    status.simulated =
-        status.simulated || (accounts_.seen(i).report && accounts_.seen(i).report->simulated);
-  keep_history(status);
-  audit_new_alarms(status.alarms);
-  const std::lock_guard lock(mutex_);
-  status_ = std::move(status);
+  status.simulated = accounts_.any_simulated();
 }
 
-void BudgetKeeper::keep_history(BudgetStatus& status) {
-  if (!status.limits.empty() && uptime() - sampled_at_ >= history_interval) {
-    sampled_at_ = uptime();
+void BudgetKeeper::decide(const PowerLimits& limits, const Factors& factors) {
+  const Moment now = fleet_.now();
+  const bool changed = limits != limits_;
+  const Duration interval = std::min(quiet_interval, config_.lease / replies_in_a_lease);
+  const bool due = changed || !decided_at_ || now.uptime - *decided_at_ >= interval;
+  if (!due && limits.empty()) return;
+  if (!accounts_.refresh(now.uptime) && !due) return;
+  if (changed) adopt(limits);
+  decided_at_ = now.uptime;
+
+  Round round = lay_out(factors, now.wall);
+  round.enforced.shares = share_out(accounts_.nodes(), round.enforced.scopes);
+  const EvenShares even = share_evenly(accounts_.nodes(), round.shared, config_.lease);
+  const bool waiting = waits_for_nodes(round, now.uptime);
+  if (!waiting) {
+    waits_until_ = {};
+    send_ceilings(round, even);
+    round.status.jobs = capped_jobs(round.enforced);
+  }
+  renew_leases(round, now.uptime);
+  if (round.with_shadows.names != round.enforced.names) add_shadow_jobs(round);
+  judge(round, even, waiting, now.wall);
+  if (!waiting) keep_history(round.status, now);
+  audit_new_alarms(round.status.alarms);
+  const std::lock_guard lock(mutex_);
+  status_ = std::move(round.status);
+}
+
+void BudgetKeeper::keep_history(BudgetStatus& status, const Moment& now) {
+  if (!status.limits.empty() && now.uptime - sampled_at_ >= history_interval) {
+    sampled_at_ = now.uptime;
     std::map<std::string, LimitHistory> samples;
     for (const LimitStatus& each : status.limits) {
       if (is_judged(each))
         samples[wordings_.at(each.name).history_key] = {1, each.capped_gpus > 0 ? 1 : 0,
                                                         each.slowdown.value(), each.drawn};
     }
-    if (auto sums = store_.add_limit_samples(samples, wall_clock())) history_ = std::move(*sums);
+    if (auto sums = store_.add_limit_samples(samples, now.wall)) history_ = std::move(*sums);
   }
   for (LimitStatus& each : status.limits) {
     const auto found = history_.find(wordings_.at(each.name).history_key);

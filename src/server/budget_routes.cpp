@@ -5,6 +5,19 @@
 namespace joulepod {
 namespace {
 
+struct LimitRequest {
+  PowerLimit limit;
+  /// Also if caps cannot reach it.
+  bool force = false;
+  bool dry_run = false;
+};
+
+void fields(auto& field, Like<LimitRequest> auto& request) {
+  fields(field, request.limit);
+  field("force", request.force);
+  field("dry_run", request.dry_run);
+}
+
 Result<void> check_limit(const PowerLimit& limit, const ClusterSettings& settings) {
   if (!(limit.power >= units::W && limit.power <= limits::site_power))
     return bad_input("limit_w must be from 1 W to {}", format(limits::site_power));
@@ -23,8 +36,9 @@ Answer get_budget(const Call& call) {
 
 Answer put_limit(const Call& call) {
   const std::string name = TRY(parse_plain_name(call.name));
-  const auto limit = TRY(call.strict_body<PowerLimit>());
-  TRY(call.service.change([&](ClusterSettings& settings) -> Result<AuditEntry> {
+  const auto request = TRY(call.strict_body<LimitRequest>());
+  const PowerLimit& limit = request.limit;
+  const auto edit = [&](ClusterSettings& settings) -> Result<AuditEntry> {
     TRY(check_limit(limit, settings));
     const auto old = settings.limits.extract(name);
     if (settings.limits.size() >= limits::power_limits)
@@ -32,9 +46,17 @@ Answer put_limit(const Call& call) {
     settings.limits[name] = limit;
     return AuditEntry{call.caller.who(), "set limit", name, old ? to_record(old.mapped()) : Json(),
                       to_record(limit)};
-  }));
-  call.service.hold_limits();
-  return get_budget(call);
+  };
+  ClusterSettings next = call.service.settings();
+  TRY(edit(next));
+  const LimitPreview preview = call.service.preview_limit(next, name);
+  if (!request.dry_run) {
+    TRY(call.service.change_within_limits(request.force, edit));
+    call.service.hold_limits();
+  }
+  BudgetStatus status = call.service.budget_status();
+  status.preview = preview;
+  return json_response(to_record(status));
 }
 
 Answer delete_limit(const Call& call) {

@@ -29,24 +29,15 @@ Result<std::unique_ptr<ClusterService>> ClusterService::open(Config config, bool
   auto store = TRY(Store::open(folder));
   Descriptor lock = TRY(lock_state_folder(folder));
   Ledger ledger = TRY(Ledger::open(ledger_file_in(folder), Ledger::Access::write, 5 * units::s));
-  std::vector<std::string> known;
-  TRY(ledger.read([&]() -> Result<void> {
-    Rows rows =
-        ledger.db.query("SELECT name FROM nodes WHERE source_row IS NOT NULL AND metered_to_ms > ?",
-                        to_ms(wall_clock() - forgotten_after));
-    while (rows.next()) known.push_back(rows.text(0));
-    return {};
-  }));
   Catalog catalog = TRY(load_catalog(config.catalogs));
   auto service =
       std::make_unique<ClusterService>(std::move(config), simulated, std::move(lock),
                                        std::move(store), std::move(ledger), std::move(catalog));
   service->settings_ = TRY(service->store->settings());
   service->fleet.adopt(service->settings_);
-  for (const std::string& node : known) service->fleet.expect(node);
   TRY(service->refresh_factors(service->site_problems_));
   TRY(service->steering_.load());
-  TRY(service->budget_.load());
+  TRY(service->budget_.load(service->settings_.limits));
   service->hold_limits();
   return service;
 }
@@ -56,8 +47,7 @@ ClusterSettings ClusterService::settings() const {
   return settings_;
 }
 
-Result<std::int64_t> ClusterService::change(
-    const std::function<Result<AuditEntry>(ClusterSettings&)>& edit) {
+Result<std::int64_t> ClusterService::change(const Edit& edit) {
   const std::lock_guard one_at_a_time(changing_);
   ClusterSettings next = settings();
   const AuditEntry entry = TRY(edit(next));
@@ -66,6 +56,31 @@ Result<std::int64_t> ClusterService::change(
   const std::lock_guard lock(mutex_);
   settings_ = std::move(next);
   return id;
+}
+
+Result<std::int64_t> ClusterService::change_within_limits(bool force, const Edit& edit) {
+  if (force) return change(edit);
+  return change([&](ClusterSettings& next) -> Result<AuditEntry> {
+    const ClusterSettings present = next;
+    AuditEntry entry = TRY(edit(next));
+    if (next.limits.empty()) return entry;
+    const auto factors = recent_factors();
+    const std::lock_guard one_at_a_time(deciding_);
+    TRY(budget_.check_change(present, next, factors->factors()));
+    return entry;
+  });
+}
+
+LimitPreview ClusterService::preview_limit(const ClusterSettings& next, const std::string& name) {
+  const auto factors = recent_factors();
+  const std::lock_guard one_at_a_time(deciding_);
+  return budget_.preview(next, name, factors->factors());
+}
+
+Power ClusterService::largest_node() {
+  hold_limits();
+  const std::lock_guard one_at_a_time(deciding_);
+  return budget_.largest_node();
 }
 
 std::shared_ptr<const FactorIndex> ClusterService::recent_factors() const {
@@ -119,6 +134,7 @@ void ClusterService::hold_limits() {
 BudgetStatus ClusterService::budget_status() const {
   BudgetStatus status = budget_.status();
   steering_.add_to(status);
+  extender_.add_to(status);
   return status;
 }
 

@@ -5,6 +5,7 @@
 #include "server/fleet.hpp"
 #include "server/gate.hpp"
 #include "server/slurm_steering.hpp"
+#include "server/time_extender.hpp"
 #include "server/usage_intake.hpp"
 
 namespace joulepod {
@@ -12,6 +13,8 @@ namespace joulepod {
 /// Everything that the routes work on. Each part is safe to use from any thread.
 class ClusterService {
  public:
+  using Edit = std::function<Result<AuditEntry>(ClusterSettings&)>;
+
   static Result<std::unique_ptr<ClusterService>> open(Config config, bool simulated);
   ClusterService(Config settings, bool is_simulated, Descriptor only_server,
                  std::unique_ptr<Store> records, Ledger ledger, Catalog hardware);
@@ -19,7 +22,13 @@ class ClusterService {
   [[nodiscard]] ClusterSettings settings() const;
   /// `edit` changes the settings and describes that; both are then stored and sent to the nodes.
   /// Returns the id of the audit entry.
-  Result<std::int64_t> change(const std::function<Result<AuditEntry>(ClusterSettings&)>& edit);
+  Result<std::int64_t> change(const Edit& edit);
+  /// The same, but unless it is forced, it refuses a change after which caps cannot reach a limit.
+  Result<std::int64_t> change_within_limits(bool force, const Edit& edit);
+  /// What the limit of this name would do under those settings.
+  LimitPreview preview_limit(const ClusterSettings& next, const std::string& name);
+  /// The most that any known node can draw.
+  Power largest_node();
 
   /// The site's factors for the last week and the next hours.
   [[nodiscard]] std::shared_ptr<const FactorIndex> recent_factors() const;
@@ -32,6 +41,10 @@ class ClusterService {
   void hold_limits();
   /// From one thread only.
   void steer_slurm() { steering_.steer(power_limits(), recent_factors()->factors()); }
+  /// From one thread only. A demonstration's jobs are not Slurm's.
+  void extend_time_limits() {
+    if (!simulated) extender_.extend();
+  }
   [[nodiscard]] BudgetStatus budget_status() const;
 
   [[nodiscard]] std::string ledger_file() const { return ledger_file_in(config.server.state_dir); }
@@ -43,7 +56,7 @@ class ClusterService {
   const std::unique_ptr<Store> store;
   Gate gate{config.server, *store};
   AgentGate agent_gate{config.server, *store};
-  Fleet fleet{config.server.report_interval};
+  Fleet fleet{config.server.report_interval, config.budget.lease};
   UsageIntake intake;
 
  private:
@@ -54,6 +67,7 @@ class ClusterService {
 
   BudgetKeeper budget_{catalog, config.budget, fleet, *store};
   SlurmSteering steering_{config, catalog, fleet, *store};
+  TimeExtender extender_{fleet, *store};
   std::mutex deciding_;
   Descriptor only_server_;
   std::mutex changing_;

@@ -46,6 +46,7 @@ std::map<std::string, NodePlace> places_of(const ClusterSettings& settings) {
   }
   for (const auto& [node, assignment] : settings.nodes)
     places[node].policy.node = {assignment.profile, origins::server, assignment.locked};
+  for (const auto& [node, power] : settings.reserved) places[node].reserved = power;
   return places;
 }
 

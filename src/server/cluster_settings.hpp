@@ -44,12 +44,15 @@ struct ClusterSettings {
   /// Profiles that are set on nodes one by one.
   std::map<std::string, Assignment> nodes;
   std::map<std::string, PowerLimit> limits;
+  /// What each of these nodes counts for under limits, until it first reports.
+  std::map<std::string, Power> reserved;
 };
 
 void fields(auto& field, Like<ClusterSettings> auto& settings) {
   field("groups", settings.groups);
   field("nodes", settings.nodes);
   field("limits", settings.limits);
+  field("reserved_w", settings.reserved);
 }
 
 /// What the settings come to for one node.
@@ -58,9 +61,11 @@ struct NodePlace {
   std::vector<std::string> groups;
   std::optional<std::string> rack;
   NodePolicy policy;
+  std::optional<Power> reserved;
 
   /// The request that is the node's default, if there is one.
   [[nodiscard]] std::optional<ProfileRequest> strongest() const;
+  [[nodiscard]] bool is_named() const { return !groups.empty() || policy.node || reserved; }
 };
 
 /// Of a node's groups with a profile, a locked one wins, and then the smallest.

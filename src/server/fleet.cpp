@@ -48,6 +48,8 @@ std::optional<Power> SeenNode::gpu_power() const {
 }
 
 std::optional<Power> SeenNode::it_power() const {
+  if (reporting() && report->gpus.empty() && !report->has_unreachable_gpus)
+    return report->host_power;
   const std::optional<Power> gpus = gpu_power();
   return gpus && report->host_power ? std::optional(*gpus + *report->host_power) : std::nullopt;
 }
@@ -58,33 +60,62 @@ int SeenNode::busy_gpus() const {
                      : 0;
 }
 
+bool SeenNode::has_low_baseline() const {
+  return reporting() && std::ranges::any_of(report->gpus, &GpuStatus::has_low_baseline);
+}
+
 NodePolicy Fleet::Entry::policy() const {
-  const bool keeps_own =
-      report && (report->ceiling_lifted || report->policy.ceiling.serial >= ceiling.serial);
-  return {place->policy.node, place->policy.group, keeps_own ? report->policy.ceiling : ceiling};
+  NodePolicy wanted{.node = place->policy.node, .group = place->policy.group, .ceiling = ceiling};
+  if (!report) return wanted;
+  if (report->ceiling_lifted || report->policy.ceiling.serial >= ceiling.serial)
+    wanted.ceiling = report->policy.ceiling;
+  if (report->boot_id == baselines.boot_id && report->tracked_since != baselines.tracked_since)
+    wanted.baselines = baselines;
+  return wanted;
 }
 
-void Fleet::release(Entry& entry) {
-  if (entry.waiting) std::exchange(entry.waiting, nullptr)(entry.policy());
+SyncReply Fleet::reply_to(Entry& entry) const {
+  const Moment now = clock_();
+  entry.told_leased_until = entry.leased_until;
+  return {.policy = entry.policy(),
+          .lease = LeaseGrant{.stamp = {instance_, now.uptime},
+                              .server_time = now.wall,
+                              .waited = now.uptime - entry.seen_at,
+                              .left = std::max(Duration{}, entry.leased_until - now.uptime)}};
 }
 
-void Fleet::send_ceiling(const std::string& node, const Ceiling& ceiling) {
+SyncReply Fleet::reply_to(const std::string& node) {
+  const std::lock_guard lock(mutex_);
+  return reply_to(entries_[node]);
+}
+
+void Fleet::release(Entry& entry) const {
+  if (entry.waiting) std::exchange(entry.waiting, nullptr)(reply_to(entry));
+}
+
+void Fleet::send(const std::string& node, const Ceiling& ceiling, const KnownBaselines& baselines) {
   const std::lock_guard lock(mutex_);
   Entry& entry = entries_[node];
   entry.ceiling = ceiling;
+  entry.baselines = baselines;
   if (entry.has_news()) release(entry);
 }
 
-NodePolicy Fleet::policy_of(const std::string& node) const {
+void Fleet::renew_leases(Duration uptime, const std::set<std::string>& refused) {
   const std::lock_guard lock(mutex_);
-  return entries_.at(node).policy();
+  for (auto& [name, entry] : entries_) {
+    if (refused.contains(name)) continue;
+    entry.leased_until = uptime + lease_;
+    const bool runs_low = entry.told_leased_until < uptime + lease_ / 2;
+    if (runs_low && entry.ceiling.fallback.lease) release(entry);
+  }
 }
 
 void Fleet::adopt(const ClusterSettings& settings) {
   std::map<std::string, NodePlace> places = places_of(settings);
   const std::lock_guard lock(mutex_);
   std::erase_if(entries_, [&](const auto& each) {
-    return !each.second.expected && !places.contains(each.first);
+    return !each.second.known && !places.contains(each.first);
   });
   for (const auto& [name, place] : places) entries_.try_emplace(name);
   for (auto& [name, entry] : entries_) {
@@ -95,32 +126,47 @@ void Fleet::adopt(const ClusterSettings& settings) {
 
 void Fleet::expect(const std::string& node) {
   const std::lock_guard lock(mutex_);
-  entries_[node].expected = true;
-  entries_[node].seen_at = uptime();
+  entries_[node].known = true;
+  entries_[node].seen_at = clock_().uptime;
 }
 
-void Fleet::take_report(const std::string& node, NodeReport report, bool wait, Reply reply) {
-  auto shared = std::make_shared<const NodeReport>(std::move(report));
+void Fleet::forget(const std::string& node) {
   const std::lock_guard lock(mutex_);
-  Entry& entry = entries_[node];
+  const auto found = entries_.find(node);
+  if (found == entries_.end()) return;
+  release(found->second);
+  found->second = {.place = found->second.place};
+  if (!found->second.place->is_named()) entries_.erase(found);
+}
+
+void Fleet::take_report(SyncRequest request, Reply reply) {
+  auto report = std::make_shared<const NodeReport>(std::move(request.report));
+  const std::lock_guard lock(mutex_);
+  Entry& entry = entries_[report->node];
   release(entry);
+  const Moment now = clock_();
+  const Duration interval = report->policy.ceiling.fallback.lease
+                                ? std::min(interval_, lease_ / replies_in_a_lease)
+                                : interval_;
   // Each node has its own moment in the interval, so that one change does not put them all in step.
   const Duration phase =
-      interval_ * static_cast<double>(std::hash<std::string>()(node) % 1000) / 1000;
-  const Duration now = uptime();
-  const Duration reply_at = floor_to({now - phase}, interval_).since_epoch + phase + interval_;
-  entry = {entry.place,      std::move(shared), std::move(entry.ceiling), true, wall_clock(), now,
-           std::move(reply), reply_at};
-  if (!wait || entry.has_news()) release(entry);
+      interval * static_cast<double>(std::hash<std::string>()(report->node) % 1000) / 1000;
+  entry.reply_at = floor_to({now.uptime - phase}, interval).since_epoch + phase + interval;
+  entry.report = std::move(report);
+  entry.known = true;
+  entry.last_seen = now.wall;
+  entry.seen_at = now.uptime;
+  entry.heard_at.reset();
+  if (request.heard && request.heard->server == instance_) entry.heard_at = request.heard->uptime;
+  entry.waiting = std::move(reply);
+  if (!request.wait || entry.has_news()) release(entry);
 }
 
 void Fleet::tick() {
-  const Duration now = uptime();
+  const Duration now = clock_().uptime;
   const std::lock_guard lock(mutex_);
   std::erase_if(entries_, [&](const auto& each) {
-    const NodePlace& place = *each.second.place;
-    return now - each.second.seen_at > forgotten_after && place.groups.empty() &&
-           !place.policy.node;
+    return now - each.second.seen_at > forgotten_after && !each.second.place->is_named();
   });
   for (auto& [name, entry] : entries_) {
     if (now >= entry.reply_at) release(entry);
@@ -128,9 +174,16 @@ void Fleet::tick() {
 }
 
 SeenNode Fleet::seen(const std::string& name, const Entry& entry, Duration now) const {
-  SeenNode node{name, entry.place,    entry.report,
-                {},   Health::silent, "its agent has not reported since the server started"};
-  if (!entry.report) return node;
+  SeenNode node{.name = name,
+                .place = entry.place,
+                .report = entry.report,
+                .known = entry.known,
+                .heard_at = entry.heard_at};
+  if (!entry.report) {
+    node.message = entry.known ? "its agent has not reported since the server started"
+                               : "no agent has ever reported under this name";
+    return node;
+  }
   node.last_seen = entry.last_seen;
   const Duration silence = now - entry.seen_at;
   if (silence > intervals_until_stale * interval_ + units::s) {
@@ -144,11 +197,12 @@ SeenNode Fleet::seen(const std::string& name, const Entry& entry, Duration now) 
   } else {
     std::tie(node.health, node.message) = judge_report(*entry.report, *entry.place);
   }
+  if (node.message.empty() && node.has_low_baseline()) node.message = low_baseline_message;
   return node;
 }
 
 std::vector<SeenNode> Fleet::nodes() const {
-  const Duration now = uptime();
+  const Duration now = clock_().uptime;
   std::vector<SeenNode> all;
   const std::lock_guard lock(mutex_);
   all.reserve(entries_.size());
@@ -160,7 +214,7 @@ std::optional<SeenNode> Fleet::node(const std::string& name) const {
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(name);
   return found == entries_.end() ? std::nullopt
-                                 : std::optional(seen(name, found->second, uptime()));
+                                 : std::optional(seen(name, found->second, clock_().uptime));
 }
 
 }  // namespace joulepod

@@ -1,5 +1,6 @@
 #include "core/limits.hpp"
 #include "server/routes.hpp"
+#include "server/unknown_nodes.hpp"
 #include "slurm/host_list.hpp"
 
 namespace joulepod {
@@ -9,11 +10,14 @@ struct GroupRequest {
   /// A group that exists keeps its own by default.
   std::optional<GroupKind> kind;
   std::string nodes;
+  /// Also if caps could then not reach a limit on the group.
+  bool force = false;
 };
 
 void fields(auto& field, Like<GroupRequest> auto& request) {
   field("kind", request.kind);
   field("nodes", request.nodes);
+  field("force", request.force);
 }
 
 Json group_summary(const NodeGroup& group) {
@@ -53,17 +57,24 @@ Answer put_group(const Call& call) {
   if (members.empty()) return bad_input("name the group's nodes, such as dgx[001-032]");
   for (const std::string& node : members) TRY(parse_plain_name(node));
   group.nodes = compress_hosts(members);
-  TRY(call.service.change([&](ClusterSettings& settings) -> Result<AuditEntry> {
-    const bool exists = settings.groups.contains(name);
-    if (!exists && settings.groups.size() >= limits::node_groups)
-      return bad_input("there are {} groups, which is the limit", limits::node_groups);
-    NodeGroup& stored = settings.groups[name];
-    group.assignment = stored.assignment;
-    const Json before = exists ? group_summary(stored) : Json();
-    stored = group;
-    return AuditEntry{call.caller.who(), "set group", name, before, group_summary(group)};
-  }));
-  return json_response({{"name", name}, {"kind", to_record(group.kind)}, {"nodes", group.nodes}});
+  TRY(call.service.change_within_limits(
+      request.force, [&](ClusterSettings& settings) -> Result<AuditEntry> {
+        const bool exists = settings.groups.contains(name);
+        if (!exists && settings.groups.size() >= limits::node_groups)
+          return bad_input("there are {} groups, which is the limit", limits::node_groups);
+        NodeGroup& stored = settings.groups[name];
+        group.assignment = stored.assignment;
+        const Json before = exists ? group_summary(stored) : Json();
+        stored = group;
+        return AuditEntry{call.caller.who(), "set group", name, before, group_summary(group)};
+      }));
+  Warnings warnings;
+  if (const auto unknown = describe_unknown_nodes(members, call.service.fleet.nodes()))
+    warnings.push_back(*unknown);
+  return json_response({{"name", name},
+                        {"kind", to_record(group.kind)},
+                        {"nodes", group.nodes},
+                        {"warnings", warnings}});
 }
 
 Answer delete_group(const Call& call) {

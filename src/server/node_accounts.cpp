@@ -1,32 +1,74 @@
 #include "server/node_accounts.hpp"
 
-#include <numeric>
-
 #include "formats/human.hpp"
 #include "slurm/host_list.hpp"
 
 namespace joulepod {
+namespace {
+
+/// A journal that was begun after the remembered one has lost the true baselines.
+void remember_baselines(const NodeReport& report, KnownBaselines& known) {
+  if (report.gpus.empty()) return;
+  if (known.boot_id != report.boot_id) known = {report.boot_id, report.tracked_since};
+  if (known.tracked_since != report.tracked_since) return;
+  for (const GpuStatus& gpu : report.gpus) {
+    if (!gpu.baseline.limit && !gpu.baseline.profiles) continue;
+    known.gpus[gpu.identity.uuid] = gpu.baseline;
+    if (gpu.applied.clock != gpu.baseline.clock) known.locked.insert(gpu.identity.uuid);
+  }
+}
+
+bool is_counted(const SeenNode& node) { return node.known || node.place->reserved; }
+
+}  // namespace
 
 Result<void> NodeAccounts::load() {
   absent_ = TRY(store_.cap_accounts());
-  // A node that may hold a ceiling counts until it is forgotten, also if it has sent no usage.
-  for (const auto& [name, account] : absent_) fleet_.expect(name);
-  for (const auto& [name, account] : absent_) fleet_.send_ceiling(name, account.sent);
+  for (auto& [name, account] : absent_) {
+    if (!account.trusted) distrust(account);
+    largest_node_ = std::max(largest_node_, account.bound_at(100));
+    fleet_.expect(name);
+    fleet_.send(name, account.sent, account.baselines);
+  }
   return {};
+}
+
+void NodeAccounts::distrust(CapAccount& account) const {
+  account.distrust();
+  // An account of database version 3 does not say how far its GPUs go.
+  Power highest;
+  for (const GpuSpec& gpu : catalog_.gpus) highest = std::max(highest, gpu.curve.limit);
+  for (const auto& [uuid, cap] : account.bounds)
+    account.ranges.try_emplace(uuid, PowerRange{.lowest = cap, .highest = highest});
+}
+
+void NodeAccounts::distrust_unheard() {
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    if (seen(i).report || !seen(i).known) continue;
+    distrust(nodes_[i].account);
+    watches_[i].unsaved = true;
+    fleet_.send(nodes_[i].name, nodes_[i].account.sent, nodes_[i].account.baselines);
+  }
 }
 
 void NodeAccounts::follow_fleet(const std::vector<SeenNode>& fleet) {
   std::map<std::string, std::pair<BudgetNode, Watch>> known;
-  for (std::size_t i = 0; i < nodes_.size(); ++i) known[nodes_[i].name] = {nodes_[i], watches_[i]};
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    if (seen(i).known) known[nodes_[i].name] = {nodes_[i], watches_[i]};
+  }
   nodes_.clear();
   watches_.clear();
   for (const SeenNode& seen : fleet) {
-    auto old = known.extract(seen.name);
-    auto stored = absent_.extract(seen.name);
-    nodes_.push_back(
-        old ? std::move(old.mapped().first)
-            : BudgetNode{seen.name, stored ? std::move(stored.mapped()) : CapAccount{}});
-    watches_.push_back(old ? std::move(old.mapped().second) : Watch{});
+    BudgetNode& node = nodes_.emplace_back(BudgetNode{.name = seen.name});
+    Watch& watch = watches_.emplace_back();
+    if (!seen.known) continue;
+    if (auto old = known.extract(seen.name)) {
+      std::tie(node, watch) = std::move(old.mapped());
+    } else if (auto stored = absent_.extract(seen.name)) {
+      node.account = std::move(stored.mapped());
+    } else {
+      watch.unsaved = true;
+    }
   }
   // A failure leaves a row that the next server counts for a week more.
   for (const auto& [name, gone] : known) static_cast<void>(store_.forget_cap_account(name));
@@ -35,73 +77,128 @@ void NodeAccounts::follow_fleet(const std::vector<SeenNode>& fleet) {
 void NodeAccounts::index_groups() {
   members_.clear();
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    if (!is_counted(seen(i))) continue;
     for (const std::string& group : seen(i).place->groups) members_[group].push_back(i);
   }
 }
 
 std::vector<std::size_t> NodeAccounts::members(const std::optional<std::string>& group) const {
   if (group) return members_.contains(*group) ? members_.at(*group) : std::vector<std::size_t>{};
-  std::vector<std::size_t> all(nodes_.size());
-  std::iota(all.begin(), all.end(), 0);
+  std::vector<std::size_t> all;
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    if (is_counted(seen(i))) all.push_back(i);
+  }
   return all;
 }
 
-bool NodeAccounts::take_in(SeenNode seen, BudgetNode& node, Watch& watch) {
+bool NodeAccounts::take_report(const NodeReport& report, BudgetNode& node, Watch& watch) {
   CapAccount& account = node.account;
-  bool news = false;
-  if (seen.report != watch.seen.report) {
-    NodeCaps caps = reader_.read(*seen.report);
-    const CapAccount before = account;
-    if (account.bounds.empty()) account.host = {};
-    account.hear(caps);
-    watch.unsaved = watch.unsaved || account != before;
-    news = news || account != before || caps.gpus != node.gpus;
-    watch.host_known = caps.host || account.host > Power{};
-    node.gpus = std::move(caps.gpus);
-    Power most = account.host;
-    for (const BudgetGpu& gpu : node.gpus) most += gpu.highest;
-    largest_node_ = std::max(largest_node_, most);
-  }
-  const Duration now = uptime();
-  const bool waits = !account.confirmed && account.lowering();
-  watch.lowering_since = waits ? std::optional(watch.lowering_since.value_or(now)) : std::nullopt;
-  watch.overdue = waits && now - *watch.lowering_since > config_.confirm_within;
-  const bool answered = std::exchange(node.answering, seen.reporting() && !watch.overdue);
-  watch.seen = std::move(seen);
-  return news || answered != node.answering;
+  const CapAccount before = account;
+  NodeCaps caps = reader_.read(report);
+  const bool is_ahead = caps.ceiling.serial > account.sent.serial;
+  if (is_ahead && account.trusted && !watch.seen.report && !account.bounds.empty())
+    found_accounts_old_ = true;
+  if (account.bounds.empty()) account.host = {};
+  account.hear(caps);
+  account.has_unknown_gpus = account.bounds.empty() && report.has_unreachable_gpus;
+  remember_baselines(report, account.baselines);
+  if (account.sent != before.sent || account.baselines != before.baselines)
+    fleet_.send(node.name, account.sent, account.baselines);
+
+  const bool changed = account != before;
+  const bool news = changed || caps.gpus != node.gpus;
+  watch.unsaved = watch.unsaved || changed;
+  watch.host_known = caps.host || account.host > Power{};
+  node.gpus = std::move(caps.gpus);
+  node.keeps_leases = report.keeps_leases;
+  largest_node_ = std::max(largest_node_, account.bound_at(100));
+  return news;
 }
 
-bool NodeAccounts::has_unknown_gpus(std::size_t node) const {
-  const auto& report = seen(node).report;
-  return nodes_[node].account.bounds.empty() && (!report || !report->failures.empty());
+bool NodeAccounts::follow_silence(const SeenNode& seen, Duration uptime, BudgetNode& node,
+                                  Watch& watch) const {
+  const CapAccount& account = node.account;
+  const std::optional<Duration> lease = account.shortest_lease();
+  const bool is_cut_off =
+      lease && (!seen.heard_at || uptime - *seen.heard_at > leases_until_doubted * config_.lease);
+  const bool may_be_alone = is_cut_off || (lease && *lease < config_.lease);
+
+  const bool is_awaited = !account.confirmed || is_cut_off;
+  watch.awaited_since =
+      is_awaited ? std::optional(watch.awaited_since.value_or(uptime)) : std::nullopt;
+  const bool is_late =
+      watch.awaited_since && uptime - *watch.awaited_since > config_.confirm_within;
+  watch.overdue = is_late && !account.confirmed && account.lowering();
+
+  const bool answering = seen.reporting() && !is_late;
+  const bool news = answering != node.answering || may_be_alone != node.may_be_alone;
+  node.answering = answering;
+  node.may_be_alone = may_be_alone;
+  return news;
 }
 
-bool NodeAccounts::refresh() {
+bool NodeAccounts::refresh(Duration uptime) {
   std::vector<SeenNode> fleet = fleet_.nodes();
   const bool regrouped =
       !std::ranges::equal(fleet, watches_, [](const SeenNode& now, const Watch& before) {
-        return now.name == before.seen.name && now.place == before.seen.place;
+        return now.name == before.seen.name && now.place == before.seen.place &&
+               now.known == before.seen.known;
       });
   if (regrouped) follow_fleet(fleet);
   bool news = regrouped;
-  for (std::size_t i = 0; i < nodes_.size(); ++i)
-    news |= take_in(std::move(fleet[i]), nodes_[i], watches_[i]);
-  if (regrouped) index_groups();
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
-    if (has_unknown_gpus(i)) nodes_[i].account.host = largest_node_;
+    if (fleet[i].report && fleet[i].report != watches_[i].seen.report)
+      news |= take_report(*fleet[i].report, nodes_[i], watches_[i]);
+    news |= follow_silence(fleet[i], uptime, nodes_[i], watches_[i]);
+    watches_[i].seen = std::move(fleet[i]);
+  }
+  if (regrouped) index_groups();
+  if (std::exchange(found_accounts_old_, false)) distrust_unheard();
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    const CapAccount& account = nodes_[i].account;
+    const Power unknown_gpus =
+        account.has_unknown_gpus ? std::max(Power{}, largest_node_ - account.host) : Power{};
+    nodes_[i].reserved = seen(i).known ? unknown_gpus : seen(i).place->reserved.value_or(Power{});
   }
   return news;
 }
 
+NodesDraw NodeAccounts::draw_of(const std::vector<std::size_t>& nodes) const {
+  NodesDraw draw;
+  for (const std::size_t node : nodes) {
+    const std::optional<Power> own = node < nodes_.size() ? seen(node).it_power() : std::nullopt;
+    if (own) draw.known = draw.known.value_or(Power{}) + *own;
+    if (!own) ++draw.unknown_nodes;
+  }
+  return draw;
+}
+
+bool NodeAccounts::any_simulated() const {
+  return std::ranges::any_of(watches_, [](const Watch& watch) {
+    return watch.seen.report && watch.seen.report->simulated;
+  });
+}
+
+Power NodeAccounts::smallest_node() const {
+  std::optional<Power> smallest;
+  for (const SystemSpec& system : catalog_.systems) {
+    const Power floor = config_.host_power.value_or(system.host_power) +
+                        system.gpus_per_node * system.gpu.curve.lowest_limit;
+    smallest = std::min(floor, smallest.value_or(floor));
+  }
+  return smallest.value_or(Power{});
+}
+
 Result<void> NodeAccounts::send(const std::vector<std::pair<std::size_t, Ceiling>>& ceilings,
                                 bool lowerings_only) {
+  const Instant now = fleet_.now().wall;
   std::map<std::string, CapAccount> changed;
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     if (watches_[i].unsaved) changed[nodes_[i].name] = nodes_[i].account;
   }
   for (const auto& [index, ceiling] : ceilings) {
     const BudgetNode& node = nodes_[index];
-    (changed[node.name] = node.account).send(ceiling, node.gpus);
+    (changed[node.name] = node.account).send(ceiling, node.gpus, now);
   }
   Result<void> saved = changed.empty() ? Result<void>{} : store_.save_cap_accounts(changed);
   if (!saved && !lowerings_only) return saved;
@@ -109,7 +206,7 @@ Result<void> NodeAccounts::send(const std::vector<std::pair<std::size_t, Ceiling
     BudgetNode& node = nodes_[index];
     node.account = std::move(changed[node.name]);
     watches_[index].unsaved = true;
-    fleet_.send_ceiling(node.name, node.account.sent);
+    fleet_.send(node.name, node.account.sent, node.account.baselines);
   }
   for (Watch& watch : watches_) watch.unsaved = watch.unsaved && !saved;
   return saved;
@@ -139,9 +236,12 @@ std::vector<Alarm> NodeAccounts::alarms_of(const std::set<std::size_t>& nodes) c
           "GPUs cannot be capped, and count at their full limit: the node only observes, its "
           "ceiling was lifted, its agent is older, or a GPU has failed");
     }
-    if (has_unknown_gpus(i))
+    if (nodes_[i].account.has_unknown_gpus)
       add(AlarmKind::unknown_power,
-          "The node has never reported its GPUs, and counts as the largest that has");
+          "The node cannot reach its GPUs, and counts as the largest that can");
+    if (!nodes_[i].account.trusted)
+      add(AlarmKind::unknown_power,
+          "The node has not reported since the server was restored, and counts at its full limit");
     if (!watches_[i].host_known)
       add(AlarmKind::unknown_power,
           "The host's power is unknown, and is not counted; set host_power in [budget]");

@@ -1,4 +1,8 @@
+#include "core/limits.hpp"
+#include "formats/human.hpp"
 #include "server/routes.hpp"
+#include "server/unknown_nodes.hpp"
+#include "slurm/host_list.hpp"
 #include "views/node_views.hpp"
 
 namespace joulepod {
@@ -15,7 +19,7 @@ Json seen_node_json(const SeenNode& node) {
   }
   // Key by key, as a list of pairs takes three times as long, and there may be thousands of nodes.
   Json json = Json::object();
-  json.get_ref<Json::object_t&>().reserve(18);
+  json.get_ref<Json::object_t&>().reserve(20);
   json["name"] = node.name;
   json["state"] = to_record(node.health);
   json["last_seen"] = node.last_seen ? Json(format_rfc3339(*node.last_seen)) : Json();
@@ -32,7 +36,50 @@ Json seen_node_json(const SeenNode& node) {
   json["gpu_power_w"] = or_null(node.gpu_power(), units::W);
   json["gpu_power_limit_w"] = or_null(baselines, units::W);
   json["it_power_w"] = or_null(node.it_power(), units::W);
+  json["has_reported"] = node.known;
+  json["reserved_w"] = node.known ? Json() : or_null(node.place->reserved, units::W);
+  json["low_baseline"] = node.has_low_baseline();
   return json;
+}
+
+struct ForgetRequest {
+  std::string nodes;
+};
+
+void fields(auto& field, Like<ForgetRequest> auto& request) { field("nodes", request.nodes); }
+
+struct ReserveRequest {
+  std::string nodes;
+  /// For each node.
+  std::optional<Power> power;
+  /// Also if caps could then not reach a limit.
+  bool force = false;
+};
+
+void fields(auto& field, Like<ReserveRequest> auto& request) {
+  field("nodes", request.nodes);
+  field("power_w", request.power);
+  field("force", request.force);
+}
+
+Result<std::vector<std::string>> node_names_in(const std::string& list) {
+  std::vector<std::string> names = TRY(expand_hosts(list));
+  if (names.empty()) return bad_input("name the nodes, such as dgx[001-004]");
+  for (const std::string& name : names) TRY(parse_plain_name(name));
+  return names;
+}
+
+/// A group that follows a partition is Slurm's to change.
+void drop_from_settings(const std::set<std::string>& names, ClusterSettings& settings) {
+  const auto is_named = [&](const auto& entry) { return names.contains(entry.first); };
+  std::erase_if(settings.nodes, is_named);
+  std::erase_if(settings.reserved, is_named);
+  for (auto& [name, group] : settings.groups) {
+    if (group.follows_slurm) continue;
+    std::vector<std::string> members = members_of(group);
+    std::erase_if(members, [&](const std::string& member) { return names.contains(member); });
+    group.nodes = compress_hosts(members);
+  }
 }
 
 }  // namespace
@@ -52,6 +99,66 @@ Answer get_node(const Call& call) {
   json["gpu_status"] = detail["gpus"];
   json["jobs"] = detail["jobs"];
   return json_response(json);
+}
+
+Answer post_forget(const Call& call) {
+  Fleet& fleet = call.service.fleet;
+  const std::vector<std::string> names =
+      TRY(node_names_in(TRY(call.strict_body<ForgetRequest>()).nodes));
+  std::vector<std::string> unlisted;
+  std::vector<std::string> reporting;
+  for (const std::string& name : names) {
+    const std::optional<SeenNode> node = fleet.node(name);
+    if (!node) unlisted.push_back(name);
+    if (node && node->reporting()) reporting.push_back(name);
+  }
+  if (const auto unknown = describe_unknown_nodes(unlisted, fleet.nodes()))
+    return bad_input("nothing is forgotten: {}", *unknown);
+  if (!reporting.empty()) {
+    return bad_input(
+        "nothing is forgotten, since agents still report from {}; stop them, and wait until "
+        "joulepod "
+        "node list shows the nodes as stale",
+        compress_hosts(reporting));
+  }
+  TRY(call.service.change([&](ClusterSettings& settings) -> Result<AuditEntry> {
+    drop_from_settings({names.begin(), names.end()}, settings);
+    return AuditEntry{call.caller.who(), "forget nodes", compress_hosts(names), nullptr, nullptr};
+  }));
+  for (const std::string& name : names) fleet.forget(name);
+  call.service.hold_limits();
+  return get_nodes(call);
+}
+
+Answer post_reserve(const Call& call) {
+  const auto request = TRY(call.strict_body<ReserveRequest>());
+  const std::vector<std::string> names = TRY(node_names_in(request.nodes));
+  std::vector<std::string> known;
+  std::ranges::copy_if(names, std::back_inserter(known), [&](const std::string& name) {
+    return call.service.fleet.node(name).value_or(SeenNode{}).known;
+  });
+  if (!known.empty()) {
+    return bad_input(
+        "nothing is reserved, since {} reported already, and so count as what they are",
+        compress_hosts(known));
+  }
+  const Power power = request.power.value_or(call.service.largest_node());
+  if (!(power >= units::W && power <= limits::site_power))
+    return bad_input("give each node's power, from 1 W to {}, with --power (power_w in the API)",
+                     format(limits::site_power));
+  const auto edit = [&](ClusterSettings& settings) -> Result<AuditEntry> {
+    for (const std::string& name : names) settings.reserved[name] = power;
+    if (std::ssize(settings.reserved) > limits::nodes)
+      return bad_input("watts can be reserved for at most {} nodes", limits::nodes);
+    return AuditEntry{call.caller.who(),
+                      "reserve nodes",
+                      compress_hosts(names),
+                      nullptr,
+                      {{"power_w", power / units::W}}};
+  };
+  TRY(call.service.change_within_limits(request.force, edit));
+  call.service.hold_limits();
+  return get_nodes(call);
 }
 
 }  // namespace joulepod

@@ -15,21 +15,24 @@ Json attention_json(const ClusterService& service, const std::vector<SeenNode>& 
   for (const SeenNode& node : nodes) {
     if (node.health == Health::failed)
       concerns[{AlarmLevel::error, node.message}].push_back(node.name);
-    if (node.health == Health::silent)
+    if (!node.known && !node.place->reserved)
+      concerns[{AlarmLevel::warning, "Only a name: no agent has reported as this node"}].push_back(
+          node.name);
+    if (node.known && node.health == Health::silent)
       concerns[{AlarmLevel::error, "Silent: its state and power are unknown"}].push_back(node.name);
     if (node.health == Health::stale)
       concerns[{AlarmLevel::warning, "Stale: its agent has stopped reporting"}].push_back(
           node.name);
     if (!node.reporting()) continue;
-    const auto held_outside = [](const GpuStatus& gpu) {
-      return gpu.enforced_limit && gpu.enforced_limit < gpu.applied.limit;
-    };
     const auto hot = [](const GpuStatus& gpu) {
       return std::ranges::count(gpu.throttle_reasons, "thermal") > 0;
     };
-    if (std::ranges::any_of(node.report->gpus, held_outside))
+    if (std::ranges::any_of(node.report->gpus, &GpuStatus::is_held_from_outside))
       concerns[{AlarmLevel::warning, "The BMC holds a GPU below its power limit"}].push_back(
           node.name);
+    if (node.has_low_baseline())
+      concerns[{AlarmLevel::warning, std::string("Low baseline: ") + low_baseline_message}]
+          .push_back(node.name);
     if (std::ranges::any_of(node.report->gpus, hot))
       concerns[{AlarmLevel::warning, "A GPU is slowed by heat"}].push_back(node.name);
   }

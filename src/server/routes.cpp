@@ -36,6 +36,8 @@ std::span<const Route> all_routes() {
       {"GET", "/api/v1/budget", Role::viewer, get_budget},
       {"PUT", "/api/v1/budget/limits/{name}", Role::administrator, put_limit},
       {"DELETE", "/api/v1/budget/limits/{name}", Role::administrator, delete_limit},
+      {"POST", "/api/v1/nodes/forget", Role::administrator, post_forget},
+      {"POST", "/api/v1/nodes/reserve", Role::administrator, post_reserve},
       {"PUT", "/api/v1/groups/{name}", Role::administrator, put_group},
       {"DELETE", "/api/v1/groups/{name}", Role::administrator, delete_group},
       {"POST", "/api/v1/changes", Role::administrator, post_change},

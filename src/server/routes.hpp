@@ -78,6 +78,8 @@ Answer get_overview(const Call& call);
 // node_routes.cpp
 Answer get_nodes(const Call& call);
 Answer get_node(const Call& call);
+Answer post_forget(const Call& call);
+Answer post_reserve(const Call& call);
 
 // group_routes.cpp
 Answer get_groups(const Call& call);

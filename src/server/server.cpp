@@ -35,6 +35,7 @@ HttpResponse guarded(HttpResponse response) {
 
 unsigned status_for(Error::Kind kind) {
   if (kind == Error::Kind::bad_input) return 400;
+  if (kind == Error::Kind::needs_force) return 409;
   return kind == Error::Kind::not_found ? 404 : 500;
 }
 
@@ -92,6 +93,7 @@ Result<std::unique_ptr<Server>> Server::start(std::unique_ptr<ClusterService> se
   server->ticker_ = every(0.05 * units::s, [self] { self->service_->fleet.tick(); });
   server->budget_keeper_ = every(0.1 * units::s, [self] { self->service_->hold_limits(); });
   server->steerer_ = every(0.2 * units::s, [self] { self->service_->steer_slurm(); });
+  server->extender_ = every(units::s, [self] { self->service_->extend_time_limits(); });
   server->housekeeper_ = every(30 * units::s, [self] { self->service_->keep_house(); });
   return server;
 }
@@ -156,20 +158,19 @@ void Server::sync(const HttpRequest& request, const HttpServer::Respond& respond
     return respond(error_response(403, "an agent speaks only for its own node"));
   }
   ClusterService& service = *service_;
-  const auto reply = [&service, speaker = *speaker, respond](const NodePolicy& policy) {
-    HttpResponse response =
-        json_response(to_record(SyncReply{policy, service.intake.cursor_of(speaker.node)}));
+  const auto reply = [&service, speaker = *speaker, respond](SyncReply answer) {
+    answer.usage = service.intake.cursor_of(speaker.node);
+    HttpResponse response = json_response(to_record(answer));
     response.headers.emplace_back(
         signature_header, message_signature(speaker.key, "server", speaker.count, response.body));
     respond(std::move(response));
   };
-  if (!message->usage)
-    return service.fleet.take_report(speaker->node, std::move(message->report), message->wait,
-                                     reply);
-  service.fleet.take_report(speaker->node, std::move(message->report), false,
-                            [](const NodePolicy&) {});
-  service.intake.deliver(std::move(*message->usage), [&service, node = speaker->node, reply] {
-    reply(service.fleet.policy_of(node));
+  std::optional<UsageDelivery> usage = std::exchange(message->usage, std::nullopt);
+  if (!usage) return service.fleet.take_report(std::move(*message), reply);
+  message->wait = false;
+  service.fleet.take_report(std::move(*message), [](const SyncReply&) {});
+  service.intake.deliver(std::move(*usage), [&service, node = speaker->node, reply] {
+    reply(service.fleet.reply_to(node));
   });
 }
 

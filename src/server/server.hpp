@@ -29,6 +29,7 @@ class Server {
   std::jthread ticker_;
   std::jthread budget_keeper_;
   std::jthread steerer_;
+  std::jthread extender_;
   std::jthread housekeeper_;
   std::unique_ptr<HttpServer> http_;
 };

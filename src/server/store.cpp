@@ -33,13 +33,22 @@ CREATE TABLE deferred_starts (job TEXT PRIMARY KEY, start_ms INTEGER NOT NULL);
 INSERT INTO deferred_starts SELECT '*', 0 FROM power LIMIT 1
 )sql";
 
+// From this version on, cap accounts have fallbacks, which an earlier server would not count.
+constexpr const char* server_version_4 = R"sql(
+CREATE TABLE time_extensions (job TEXT PRIMARY KEY, minutes INTEGER NOT NULL, time_ms INTEGER NOT NULL)
+)sql";
+
+/// Longer than a job runs.
+constexpr Duration extension_history = 60 * units::day;
 constexpr Duration power_history = 8 * units::day;
 
 }  // namespace
 
 const Schema& Store::schema() {
   static const Schema schema{
-      "server database", 0x4a505356, {server_version_1, server_version_2, server_version_3}};
+      "server database",
+      0x4a505356,
+      {server_version_1, server_version_2, server_version_3, server_version_4}};
   return schema;
 }
 
@@ -196,6 +205,12 @@ Result<void> Store::save_cap_accounts(const std::map<std::string, CapAccount>& a
   });
 }
 
+Result<void> Store::distrust_cap_accounts() {
+  std::map<std::string, CapAccount> accounts = TRY(cap_accounts());
+  for (auto& [node, account] : accounts) account.distrust();
+  return save_cap_accounts(accounts);
+}
+
 Result<void> Store::forget_cap_account(const std::string& node) {
   return write([&] { writer_.execute("DELETE FROM cap_accounts WHERE node = ?", node); });
 }
@@ -224,6 +239,23 @@ Result<std::map<std::string, LimitHistory>> Store::add_limit_samples(
     }
   }));
   return sums;
+}
+
+Result<int> Store::minutes_added(const std::string& job) {
+  std::int64_t minutes = 0;
+  TRY(read([&] {
+    minutes = reader_.integer("SELECT minutes FROM time_extensions WHERE job = ?", job).value_or(0);
+  }));
+  return static_cast<int>(minutes);
+}
+
+Result<void> Store::save_minutes_added(const std::string& job, int minutes) {
+  return write([&] {
+    writer_.execute("INSERT OR REPLACE INTO time_extensions VALUES (?, ?, ?)", job, minutes,
+                    to_ms(wall_clock()));
+    writer_.execute("DELETE FROM time_extensions WHERE time_ms < ?",
+                    to_ms(wall_clock() - extension_history));
+  });
 }
 
 Result<LeftStarts> Store::deferred_starts() {

@@ -72,10 +72,16 @@ class Store {
 
   Result<std::map<std::string, CapAccount>> cap_accounts();
   Result<void> save_cap_accounts(const std::map<std::string, CapAccount>& accounts);
+  /// For accounts that come from a backup.
+  Result<void> distrust_cap_accounts();
   Result<void> forget_cap_account(const std::string& node);
   /// Returns each key's sums over the last day.
   Result<std::map<std::string, LimitHistory>> add_limit_samples(
       const std::map<std::string, LimitHistory>& samples, Instant now);
+
+  /// To the time limit of one attempt of a job, in all.
+  Result<int> minutes_added(const std::string& job);
+  Result<void> save_minutes_added(const std::string& job, int minutes);
 
   Result<LeftStarts> deferred_starts();
   Result<void> save_deferred_starts(const LeftStarts& starts);

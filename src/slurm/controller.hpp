@@ -39,6 +39,12 @@ std::vector<QueuedJob> parse_queue(std::string_view text);
 Result<std::vector<QueuedJob>> read_queue();
 Result<void> move_start(const std::string& job_id, Instant start);
 
+/// Adds to a running job's time limit, if it has one.
+Result<void> extend_time_limit(const std::string& job_id, int minutes);
+/// Writes a line to a running job's output. It needs root.
+Result<void> notify_job(const std::string& job_id, const std::string& text,
+                        const std::string& slurm_conf);
+
 /// Reservations whose names start with this are joulepod's.
 inline constexpr const char* reservation_prefix = "joulepod-";
 

@@ -27,10 +27,10 @@ Result<HookEnvironment> read_hook_environment() {
   const auto text = [](const char* name) { return environment(name).value_or(""); };
   HookEnvironment hook{.job_id = environment("SLURM_JOB_ID").value_or(text("SLURM_JOBID")),
                        .cluster = text("SLURM_CLUSTER_NAME"),
-
                        .user = text("SLURM_JOB_USER"),
                        .account = text("SLURM_JOB_ACCOUNT"),
                        .partition = text("SLURM_JOB_PARTITION"),
+                       .nodes = environment("SLURM_JOB_NODELIST").value_or(text("SLURM_NODELIST")),
                        .restart_count = text("SLURM_JOB_RESTART_COUNT"),
                        .comment = text("SLURM_JOB_COMMENT"),
                        .profile = environment("SPANK_POWER_PROFILE"),

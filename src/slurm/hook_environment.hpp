@@ -21,6 +21,8 @@ struct HookEnvironment {
   std::optional<uid_t> uid;
   std::string account;
   std::string partition;
+  /// The job's, as a host list.
+  std::string nodes;
   std::string restart_count;
   std::string comment;
   /// From --power-profile.

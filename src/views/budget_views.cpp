@@ -87,6 +87,32 @@ std::string limit_headline(const BudgetStatus& status, const std::string& name) 
   return wrapped(fmt::format("The limit {} {}.", printable(name), outcome)) + '\n';
 }
 
+std::string preview_text(const PowerLimit& limit, const LimitPreview& preview) {
+  if (preview.nodes == 0)
+    return "No node under this limit has reported, so its effect is unknown.\n";
+  std::vector<std::string> parts{fmt::format(
+      "The IT power of its {} is {} now{}.",
+      preview.nodes == 1 ? "1 node" : fmt::format("{} nodes", preview.nodes), format(preview.drawn),
+      preview.drawn && preview.unknown_nodes > 0
+          ? fmt::format(", without {} whose power is unknown", preview.unknown_nodes)
+          : "")};
+  if (preview.capped_gpus == 0) {
+    parts.push_back(fmt::format("{} would slow no job that runs now.", limit_size(limit)));
+  } else {
+    parts.push_back(fmt::format(
+        "{} would cap {} of {} busy GPUs, for an estimated slowdown of {} on average and {} at "
+        "worst.",
+        limit_size(limit), preview.capped_gpus, preview.busy_gpus, format_share(preview.slowdown),
+        format_share(preview.worst_slowdown)));
+  }
+  if (preview.full_load_slowdown > preview.slowdown + 0.001) {
+    parts.push_back(fmt::format("With every GPU busy, the slowdown would be an estimated {}.",
+                                format_share(*preview.full_load_slowdown)));
+  }
+  if (!preview.reachable) parts.push_back("Caps reach only " + format(preview.floor) + '.');
+  return wrapped(join(parts, " "));
+}
+
 std::string budget_text(const BudgetStatus& status) {
   std::string text;
   for (const Alarm& alarm : status.alarms) {

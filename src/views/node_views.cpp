@@ -51,8 +51,16 @@ std::vector<std::string> remarks_on(const GpuStatus& gpu) {
                                   format(gpu.wanted.limit), format(gpu.demand), *gpu.capped_for));
   }
   if (gpu.enforced_limit && gpu.enforced_limit < gpu.applied.limit) {
-    remarks.push_back(fmt::format("{} is requested, but the BMC or the board enforces {}",
-                                  format(gpu.applied.limit), format(gpu.enforced_limit)));
+    remarks.push_back(fmt::format(
+        "{} is requested, but {} enforces {}", format(gpu.applied.limit),
+        gpu.is_held_from_outside() ? "the BMC or the board" : "its Max-Q workload profile",
+        format(gpu.enforced_limit)));
+  }
+  if (gpu.has_low_baseline()) {
+    remarks.push_back(
+        fmt::format("its baseline of {} is under its default of {}; if the site did not set that, "
+                    "run joulepod profile restore --to-default",
+                    format(gpu.baseline.limit), format(gpu.range->factory)));
   }
   if (gpu.enforced_profiles != gpu.applied.profiles && gpu.enforced_profiles) {
     remarks.push_back("the GPU enforces " + (gpu.enforced_profiles->empty()
@@ -79,6 +87,9 @@ std::string node_notices(const NodeReport& report) {
   return std::string(report.simulated ? "These GPUs are simulated.\n" : "") +
          (report.ceiling_lifted ? "It takes no ceiling from a power budget until profile clear.\n"
                                 : "") +
+         (report.lease == LeaseState::leased ? ""
+                                             : "It has no lease from the server, so it keeps its "
+                                               "even share of each power limit.\n") +
          (report.observing ? "Observing only: no GPU is written to.\n" : "");
 }
 
@@ -106,6 +117,7 @@ Json gpu_json(const GpuStatus& gpu) {
           {"power_limit_w", or_null(gpu.applied.limit, units::W)},
           {"enforced_power_limit_w", or_null(gpu.enforced_limit, units::W)},
           {"enforced_native_profiles", to_record(gpu.enforced_profiles)},
+          {"default_power_limit_w", gpu.range ? Json(gpu.range->factory / units::W) : Json()},
           {"baseline", setting_json(gpu.baseline)},
           {"wanted", setting_json(gpu.wanted)},
           {"applied", setting_json(gpu.applied)},

@@ -66,6 +66,24 @@ std::string fleet_text(const Json& nodes) {
                      });
 }
 
+std::string node_list_text(const Json& nodes) {
+  if (nodes.empty()) return "No nodes.\n";
+  Sheet sheet{{"Node", "State", "GPUs", "Busy", "Draws", "Note"}, "llrrrl"};
+  for (const Json& node : nodes) {
+    std::string note = cell_of(node.at("message"));
+    if (node.at("has_reported") == false) {
+      const Json& reserved = node.at("reserved_w");
+      note = reserved.is_null() ? "never reported, and not counted under limits"
+                                : "never reported; " + power_cell(reserved) + " is reserved";
+    }
+    sheet.rows.push_back({cell_of(node.at("name")), cell_of(node.at("state")),
+                          cell_of(node.at("gpus")), cell_of(node.at("busy_gpus")),
+                          power_cell(node.at("it_power_w")), note});
+  }
+  return to_text(sheet) +
+         "\"Draws\" is IT power now, with hosts estimated where they have no sensor.\n";
+}
+
 std::string groups_text(const Json& groups) {
   if (groups.empty()) return "No groups.\n";
   Sheet sheet{{"Group", "Kind", "Profile", "Applied", "Nodes"}, "lllrl"};

@@ -96,9 +96,9 @@ class ClockworkNode final : public Hardware, public Storage {
     return joulepod::model_of(the_catalog(), gpu.identity().name, gpu.abilities());
   }
 
-  Result<Descriptor> lock() override { return Descriptor(); }
+  Result<std::vector<Descriptor>> lock() override { return {}; }
   Result<NodeState> load() override { return journal; }
-  Result<void> save(const NodeState& state) override {
+  Result<void> save(const NodeState& state, Warnings& /*problems*/) override {
     return risk([&] {
       before_saving();
       journal = state;

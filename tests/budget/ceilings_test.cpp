@@ -34,7 +34,7 @@ class Wires {
   void decide() {
     for (const auto& [node, ceiling] :
          next_ceilings(nodes, scopes, share_out(nodes, scopes), true)) {
-      nodes[node].account.send(ceiling, nodes[node].gpus);
+      nodes[node].account.send(ceiling, nodes[node].gpus, {});
       stored_[node] = nodes[node].account;
       reply(node);
     }

@@ -153,7 +153,7 @@ TEST(RealSlurmBudget, AnOperatorKeepsLicensesAndStartsBesideASitesOwnScript) {
   EXPECT_NE(slurm.run({"sbatch", "--job-name=bad", "--wrap=true"}).status, 0);
 
   // 4 688 W idle, and 132 W more for each GPU at its lowest cap: there is room for 10.
-  pod.run({"budget", "set", "6010W"});
+  pod.run({"budget", "set", "6010W", "--force"});
   EXPECT_TRUE(shows("Slurm operator"));
   slurm.run(
       {"sacctmgr", "--immediate", "add", "user", "daemon", "account=root", "adminlevel=operator"});
@@ -173,7 +173,7 @@ TEST(RealSlurmBudget, AnOperatorKeepsLicensesAndStartsBesideASitesOwnScript) {
   EXPECT_TRUE(eventually([&] { return slurm.has_started(second); }, 40));
   for (const std::string& job : {first, second}) slurm.release(job);
 
-  pod.run({"budget", "set", "5kW", "--name", "event", "--from", "2h", "--for", "1h"});
+  pod.run({"budget", "set", "5kW", "--name", "event", "--from", "2h", "--for", "1h", "--force"});
   EXPECT_TRUE(eventually([&] {
     return contains(slurm.run({"scontrol", "show", "reservation"}).out, "watts:2000 ");
   }));
@@ -214,6 +214,58 @@ TEST(RealSlurmBudget, AnOperatorKeepsLicensesAndStartsBesideASitesOwnScript) {
   slurm.wait_until_idle();
   EXPECT_THAT(lower(contents_of(slurm.folder() / (alone + ".started"))),
               AllOf(HasSubstr("slurm_job_id"), Not(HasSubstr("finish_by"))));
+}
+
+TEST(RealSlurmBudget, ACappedJobIsToldAndAnOperatorExtendsItsTimeLimit) {
+  NEEDS_SLURM();
+  ServedCluster pod({.accounting = true, .config = "[budget]\nhost_power = \"1kW\""});
+  const SlurmCluster& slurm = pod.slurm;
+  const auto doctor = [&] { return pod.run({"doctor"}).out; };
+  ASSERT_EQ(pod.run({"budget", "set", "6kW", "--wait", "20s"}).status, 0);
+  const std::string job = slurm.start({"--nodes=2", "--gres=gpu:8", "--time=1"});
+  EXPECT_TRUE(eventually([&] {
+    const std::string alarms = pod.run({"budget", "--json"}).out;
+    return contains(alarms, "is not extended") && contains(alarms, "Slurm operator");
+  }));
+  EXPECT_THAT(doctor(), HasSubstr("sacctmgr"));
+  EXPECT_EQ(pod.field(job, "TimeLimit"), "1:00");
+
+  slurm.run(
+      {"sacctmgr", "--immediate", "add", "user", "daemon", "account=root", "adminlevel=operator"});
+  EXPECT_TRUE(eventually([&] { return pod.field(job, "TimeLimit") == "2:00"; }, 30));
+  EXPECT_TRUE(eventually([&] { return !contains(pod.run({"budget"}).out, "extended"); }));
+  EXPECT_THAT(doctor(), Not(HasSubstr("sacctmgr")));
+  pod.run({"budget", "remove", "cluster"});
+  EXPECT_TRUE(
+      eventually([&] { return contains(slurm.output_of(job), "Caps have cost this job"); }));
+  const std::string output = slurm.output_of(job);
+  EXPECT_THAT(output, AllOf(HasSubstr("capped this job's GPUs at 250 W"),
+                            HasSubstr("the limit cluster of 6.00 kW")));
+  EXPECT_EQ(output.find("has capped"), output.rfind("has capped")) << "one node tells it";
+
+  kill_inside(*pod.server);
+  pod.start_server();
+  ASSERT_TRUE(eventually([&] { return !contains(pod.run({"node", "list"}).out, "silent"); }));
+  pause_for(2 * units::s);
+  EXPECT_EQ(pod.field(job, "TimeLimit"), "2:00") << "a new server does not extend it again";
+}
+
+TEST(RealSlurmBudget, OfAnArrayOnlyTheTaskThatADefaultSlowsIsToldAndExtended) {
+  NEEDS_SLURM();
+  ServedCluster pod({.accounting = true, .config = "[budget]\nhost_power = \"1kW\""});
+  const SlurmCluster& slurm = pod.slurm;
+  slurm.run(
+      {"sacctmgr", "--immediate", "add", "user", "daemon", "account=root", "adminlevel=operator"});
+  const std::string array =
+      slurm.submit({"--array=1-2", "--gres=gpu:8", "--time=10"}, slurm.waiting_script());
+  // The last task has the array's own id.
+  ASSERT_TRUE(eventually([&] { return slurm.has_started(array); }));
+  pod.run({"profile", "set", "250W", "--nodes", pod.field(array + "_2", "NodeList")});
+  EXPECT_TRUE(eventually([&] { return pod.field(array + "_2", "TimeLimit") == "11:00"; }, 30));
+  EXPECT_EQ(pod.field(array + "_1", "TimeLimit"), "10:00");
+  EXPECT_TRUE(eventually([&] {
+    return contains(slurm.output_of(array), "250W from the server makes this job take");
+  }));
 }
 
 TEST(RealSlurmBudget, SubmitsPredictionReachesTheReceipt) {

@@ -1,6 +1,7 @@
 #include <csignal>
 #include <fstream>
 
+#include "os/http_client.hpp"
 #include "os/local_socket.hpp"
 #include "support/slurm_cluster.hpp"
 
@@ -112,6 +113,21 @@ TEST(Run, GivesWayToAJobThatSlurmPutsOnItsGpus) {
   EXPECT_EQ(node.receipt("1")["gpu_energy_j"], 30);
 }
 
+TEST(Run, ANestedOneGivesWayTooAlsoIfItStartsLater) {
+  const FakeNode node("h100", 1);
+  const Words inner = node.command(Words{"run", "--profile", "350W"} + wait_for_a_signal);
+  Process outer(node.command(Words{"run", "--profile", "default", "--"}) + inner);
+  ASSERT_TRUE(has_started(outer));
+  EXPECT_EQ(node.limits()[0], 350);
+  node.prolog("1", "0", "max-q-training");
+  Process later(inner, {"JOULEPOD_JOB=run-node1-1"});
+  ASSERT_TRUE(has_started(later));
+  node.run({"profile", "clear", "--job", "1"});
+  EXPECT_EQ(node.limits()[0], 700);
+  later.stop(SIGTERM);
+  outer.stop(SIGTERM);
+}
+
 TEST(Agent, ClosesDeadJobsAndRunsAlsoAfterItWasKilled) {
   const FakeNode node("h100", 2);
   node.configure("[agent]\ninterval = \"50ms\"\ngrace = \"1s\"");
@@ -154,13 +170,33 @@ TEST(Agent, PutsBackAClockLockThatWasLifted) {
 
 TEST(Agent, LetsGoOfTheDriverOnAnIdleNode) {
   const FakeNode node;
+  node.configure("[node]\ndefault_profile = \"max-q-training\"");
   const auto agent = node.start_agent();
-  EXPECT_EQ(node.machine()->clients, 0);
+  EXPECT_EQ(node.limits()[0], max_q_h100_watts);
+  EXPECT_TRUE(eventually([&] { return node.machine()->clients == 0; }));
   Process running(node.command(Words{"run", "--observe"} + wait_for_a_signal));
   ASSERT_TRUE(has_started(running));
   EXPECT_TRUE(eventually([&] { return node.machine()->clients == 2; }));
   running.stop(SIGTERM);
   EXPECT_TRUE(eventually([&] { return node.machine()->clients == 0; }));
+}
+
+TEST(Agent, KeepsItsListenerWhenAReloadNamesABusyPort) {
+  const FakeNode node("h100", 1);
+  const FakeNode other("h100", 1);
+  const auto metrics_of = [](const Process& agent) {
+    const std::string said = agent.err();
+    const std::size_t url = said.find("http://");
+    return said.substr(url, said.find('\n', url) - url);
+  };
+  for (const FakeNode* each : {&node, &other}) each->configure("[agent]\nlisten = \"127.0.0.1:0\"");
+  const auto agent = node.start_agent();
+  const auto squatter = other.start_agent();
+  node.configure(fmt::format("[agent]\nlisten = \"{}\"", metrics_of(*squatter).substr(7)));
+  ::kill(agent->pid(), SIGHUP);
+  EXPECT_TRUE(eventually([&] { return contains(agent->err(), "the old listener stays"); }));
+  EXPECT_EQ(must(HttpClient().call({.url = metrics_of(*agent) + "/healthz"})).status, 200);
+  EXPECT_EQ(agent->stop(SIGTERM).status, 0);
 }
 
 TEST(Agent, LetsAnOwnerChangeTheirOwnJobAndNoOther) {

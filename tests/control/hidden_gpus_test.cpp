@@ -53,4 +53,23 @@ TEST(HiddenGpus, AJobsOwnLostGpuIsStillAFault) {
   EXPECT_THAT(node.limits(), ElementsAre(700, 700, 700, max_q_h100_watts));
 }
 
+TEST(HiddenGpus, KeepTheirJobsSettingsAndEnergy) {
+  const FakeNode node("h100", 2);
+  node.run({"profile", "clear"});
+  const auto only = [](const char* gpu) {
+    return Words{fake::only_boards(gpu, fake::Hiding::renumbers)};
+  };
+  node.prolog("1", "0", "350W", only("0"));
+  node.use_joules(0, 10);
+  EXPECT_EQ(node.prolog("2", "1", "", only("1")).err, "");
+  node.use_joules(0, 20);
+  node.use_joules(1, 5);
+  EXPECT_EQ(node.epilog("2", only("1")).err, "");
+  EXPECT_THAT(node.limits(), ElementsAre(350, 700));
+  node.epilog("1", only("0"));
+  EXPECT_EQ(node.limits()[0], 700);
+  EXPECT_EQ(node.receipt("1")["gpu_energy_j"], 30);
+  EXPECT_EQ(node.receipt("2")["gpu_energy_j"], 5);
+}
+
 }  // namespace joulepod::test

@@ -114,6 +114,43 @@ TEST(Hooks, ReturnToTheSitesOwnCapAndNotToWhatTheBmcEnforces) {
   EXPECT_THAT(node.limits(), ElementsAre(650, 700));
 }
 
+TEST(Hooks, ANativeMaxQThatLowersTheEnforcedLimitIsNotBlamedOnTheBmc) {
+  const FakeNode node("b200", 1);
+  node.change(0, [](fake::Board& board) { board.outside_limit = 850 * units::W; });
+  EXPECT_THAT(node.status()["gpus"][0]["notes"].dump(), HasSubstr("BMC"));
+  node.prolog("1", "0", "max-q-training");
+  EXPECT_THAT(node.status().dump(),
+              AllOf(HasSubstr("Max-Q workload profile"), Not(HasSubstr("BMC"))));
+  EXPECT_THAT(contents_of(node.path("jobs/1/status")), Not(HasSubstr("BMC")));
+}
+
+TEST(Hooks, ASlowdownBoundEasesEveryProfileButALockedOne) {
+  const auto slowdown_with = [&](const std::string& config, const std::string& asked = "") {
+    const FakeNode node("h100", 1);
+    node.configure(config);
+    node.prolog("1", "0", asked, {"SPANK_MAX_SLOWDOWN=0.05"});
+    node.change(0, [](fake::Board& board) { board.work = Work::compute_bound; });
+    const double slowdown = 1 / node.board(0).point().speed - 1;
+    EXPECT_EQ(contains(contents_of(node.path("jobs/1/status")), "makes this job take"),
+              asked.empty() && slowdown > 0.04);
+    EXPECT_EQ(contains(contents_of(node.path("jobs/1/status")), "--max-slowdown=5"),
+              slowdown > 0.04 && slowdown <= 0.05);
+    return slowdown;
+  };
+  const auto just_within = AllOf(::testing::Gt(0.04), ::testing::Le(0.05));
+  EXPECT_THAT(slowdown_with("[node]\ndefault_profile = \"400W\""), just_within);
+  EXPECT_THAT(slowdown_with("[node]\ndefault_profile = \"1200MHz\""), just_within);
+  EXPECT_THAT(slowdown_with("[slurm]\n[slurm.partition_defaults]\ngpu = \"400W\""), just_within);
+  EXPECT_THAT(slowdown_with("", "400W"), just_within);
+  EXPECT_LT(slowdown_with("[node]\ndefault_profile = \"max-q-training\""), 0.031);
+  EXPECT_GT(slowdown_with("[node]\ndefault_profile = \"400W\"\nlocked = true"), 0.15);
+
+  const FakeNode native("b200", 1);
+  native.prolog("1", "0", "max-q-training", {"SPANK_MAX_SLOWDOWN=0.01"});
+  EXPECT_THAT(native.board(0).requested.ids(), IsEmpty());
+  EXPECT_THAT(native.limits()[0], AllOf(::testing::Gt(900), ::testing::Lt(1000)));
+}
+
 TEST(Hooks, KeepWppsSwitchesAndAddDefaults) {
   const auto limit_with = [](const std::string& config, const std::string& comment) {
     const FakeNode node("h100", 1);
@@ -226,7 +263,6 @@ TEST(Failures, AHookExitsZeroUnlessToldToFail) {
       EXPECT_THAT(hook.err, HasSubstr(words));
       EXPECT_THAT(contents_of(node.path("state/joulepod.log")), HasSubstr(words));
     };
-    expect(node.prolog("900031", "0", "turbo"), "unknown profile");
     node.inject("SetPowerManagementLimit", fake::Fault::hang);
     expect(node.prolog("900032", "0", "max-q-training"), "no answer");
     node.inject("nvmlInit", fake::Fault::crash);
@@ -236,9 +272,9 @@ TEST(Failures, AHookExitsZeroUnlessToldToFail) {
   }
 }
 
-TEST(Failures, AUsersMistakeCanBeKeptFromDrainingTheNode) {
+TEST(Failures, AUsersMistakeOrASlipInTheConfigNeverDrainsTheNode) {
   const FakeNode node("h100", 1);
-  node.configure("[slurm]\nfail_on_error = true\nfail_on_bad_request = false");
+  node.configure("[slurm]\nfail_on_error = true");
   for (const auto& [request, words] : {std::pair{"SPANK_POWER_PROFILE=turbo", "unknown profile"},
                                        {"SLURM_JOB_COMMENT={wpps:7}", "not in the form"}}) {
     const Finished hook = node.prolog("1", "0", "", {request});
@@ -247,6 +283,16 @@ TEST(Failures, AUsersMistakeCanBeKeptFromDrainingTheNode) {
     EXPECT_THAT(contents_of(node.path("state/joulepod.log")), HasSubstr(words));
     node.epilog("1");
   }
+  node.inject("SetGpuLockedClocks", nvml::invalid_argument);
+  const Finished refused = node.prolog("3", "0", "300MHz");
+  EXPECT_EQ(refused.status, 0);
+  EXPECT_THAT(refused.err, HasSubstr("refuses the value"));
+  EXPECT_EQ(node.epilog("3").status, 0);
+
+  node.configure("[slurm]\nfail_on_error = true\nfail_on_bad_request = false");
+  const Finished hook = node.prolog("2", "0");
+  EXPECT_EQ(hook.status, 0);
+  EXPECT_THAT(hook.err, HasSubstr("unknown key \"fail_on_bad_request\""));
 }
 
 TEST(Failures, WithABrokenConfigOrOnAFullDiskTheEpilogStillRestores) {
@@ -290,6 +336,7 @@ TEST(Failures, AForeignChangeIsRecordedOnTheJobAndRepairedOrAdopted) {
 TEST(Failures, AJournalThatIsDamagedOrNewerIsLeftAsItIs) {
   const FakeNode node("h100", 1);
   node.run({"profile", "clear"});
+  std::filesystem::remove_all(node.runtime_folder());
   for (const auto& [text, words] :
        {std::pair{"{\"version\": 1, \"gpus\": 3", "damaged"}, {"{\"version\": 99}", "newer"}}) {
     std::ofstream(node.path("state/journal.json")) << text;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "accounting/clockwork_node.hpp"
+#include "budget/even_shares.hpp"
 #include "budget/node_reader.hpp"
 #include "budget/shares.hpp"
 #include "fuzz/parsers.hpp"
@@ -68,8 +69,11 @@ void feed_agent_report(std::string_view text) {
   std::array nodes{BudgetNode{"node1", {}, caps.gpus, true}};
   nodes[0].account.hear(caps);
   const std::array scopes{Scope{"a limit", 3 * units::kW, {}, {0}}};
+  nodes[0].keeps_leases = request->report.keeps_leases;
+  const std::array shared{SharedLimit{.scope = scopes[0], .shared = scopes[0].limit}};
+  share_evenly(nodes, shared, units::min);
   for (const auto& [index, ceiling] : next_ceilings(nodes, scopes, share_out(nodes, scopes), true))
-    nodes[0].account.send(ceiling, caps.gpus);
+    nodes[0].account.send(ceiling, caps.gpus, {});
 }
 
 /// A line for each variable that the job's owner can set.

@@ -20,7 +20,7 @@ joulepod() {
   case "${own[*]} " in
     help\ * | -* | sweep\ * | catalog\ * | manual\ * | completion\ * | pod\ design\ * | pod\ topology\ *) config= ;;
     server\ *) config=server.toml ;;
-    budget\ * | group\ * | login\ * | profile*--group* | profile*--nodes* | *--by\ group*) config=dgx001/linked.toml ;;
+    budget\ * | node\ * | group\ * | login\ * | profile*--group* | profile*--nodes* | *--by\ group*) config=dgx001/linked.toml ;;
     tune\ *) flags=(--probe-time 100ms --probes 3 --stop) ;;
   esac
   STEPS=$((${#flags[@]} > 0 ? 100000 : 5)) "$program" "${own[@]}" ${config:+--config "$work/$config"} "${flags[@]}" "$@"

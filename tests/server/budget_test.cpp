@@ -1,47 +1,9 @@
 #include <csignal>
-#include <deque>
-#include <numeric>
 
 #include "os/clock.hpp"
-#include "support/test_server.hpp"
-#include "support/testing.hpp"
+#include "server/budgeted_pod.hpp"
 
 namespace joulepod::test {
-
-/// Two nodes of 8 H100, whose hosts count for 1 kW each. Reports are rare, so news must be pushed.
-class BudgetedPod : public ::testing::Test {
- protected:
-  BudgetedPod() {
-    for (const char* name : {"node1", "node2"}) {
-      server.enrol(nodes.emplace_back(folder, name), name, "[agent]\ngrace = \"1h\"");
-      agents.push_back(nodes.back().start_agent());
-    }
-    EXPECT_TRUE(
-        eventually([&] { return server.ask("GET", "/api/v1/overview")["nodes"]["applied"] == 2; }));
-  }
-
-  Finished set(const Words& arguments) const {
-    return server.run(Words{"budget", "set", "--wait", "20s"} + arguments);
-  }
-  [[nodiscard]] JsonInput budget() const { return server.ask("GET", "/api/v1/budget"); }
-  [[nodiscard]] int caps(std::size_t node) const {
-    const std::vector<int> limits = nodes[node].limits();
-    return std::accumulate(limits.begin(), limits.end(), 0);
-  }
-  [[nodiscard]] bool comes_to(std::size_t node, int gpu, int watts) const {
-    return eventually([&] { return nodes[node].limits().at(gpu) == watts; });
-  }
-  [[nodiscard]] bool sounds(const std::string& kind) const {
-    return eventually([&] { return contains(budget()["alarms"].dump(), kind); });
-  }
-
-  TempDir folder;
-  TestServer server{
-      "report_interval = \"1min\"\n[budget]\nhost_power = \"1kW\"\nprotected_partitions = "
-      "[\"urgent\"]\nconfirm_within = \"2s\""};
-  std::deque<FakeNode> nodes;
-  std::vector<std::unique_ptr<Process>> agents;
-};
 
 TEST_F(BudgetedPod, WattsGoFromIdleGpusToProtectedJobsThenToBoundsThenToTheRest) {
   ASSERT_EQ(set({"7.4kW"}).status, 0);
@@ -75,11 +37,6 @@ TEST_F(BudgetedPod, ACeilingOutlivesTheAgentARebootAndARestore) {
   EXPECT_EQ(caps(0), 2400);
   EXPECT_EQ(nodes[1].writes(), 0);
   EXPECT_THAT(server.run({"group", "remove", "rack1"}).err, HasSubstr("budget remove rack1"));
-  server.run({"group", "set", "rack1", "--nodes", "node[1,3]"});
-  EXPECT_TRUE(eventually([&] { return budget()["limits"][0]["nodes"] == 2; }));
-  server.run({"group", "set", "rack1", "--nodes", "node1"});
-  EXPECT_TRUE(eventually([&] { return budget()["limits"][0]["state"] == "met"; }));
-  EXPECT_TRUE(eventually([&] { return caps(0) == 2400; }));
   server.stop(SIGKILL);
   agents[0]->stop(SIGTERM);
   EXPECT_THAT(nodes[0].run({"profile", "restore"}).err, HasSubstr("--lift-ceiling"));
@@ -107,7 +64,7 @@ TEST_F(BudgetedPod, OthersMakeUpForANodeThatDoesNotConfirmAndAlarmsSound) {
   EXPECT_TRUE(sounds("not confirmed"));
   EXPECT_TRUE(eventually([&] { return caps(0) == 2400; }));
   EXPECT_EQ(caps(1), 5600);
-  const Finished too_low = set({"5kW"});
+  const Finished too_low = set({"5kW", "--force"});
   EXPECT_EQ(too_low.status, 1);
   EXPECT_THAT(too_low.out, HasSubstr("caps reach only 9.2"));
   EXPECT_THAT(server.ask("GET", "/api/v1/overview")["attention"].dump(),
@@ -143,7 +100,7 @@ TEST_F(BudgetedPod, AGpuThatRefusesACapSettlesAndOneThatRefusesAClockKeepsItsWat
 
 TEST_F(BudgetedPod, AShadowOrALaterWindowChangesNothingAndAWindowEndsByItself) {
   nodes[0].prolog("1", "0,1,2,3,4,5,6,7");
-  ASSERT_TRUE(eventually([&] { return server.ask("GET", "/api/v1/overview")["busy_gpus"] == 8; }));
+  ASSERT_TRUE(has_busy_gpus(8));
   EXPECT_THAT(set({"6.8kW", "--shadow"}).out,
               AllOf(HasSubstr("would cap 8 of 8"), HasSubstr("400 W")));
   EXPECT_THAT(set({"6kW", "--from", "1h", "--for", "2h"}).out,

@@ -99,6 +99,32 @@ TEST(StoredFormats, JobsThatVersion2DeferredStayTheServers) {
   EXPECT_TRUE(queue[0].terms);
 }
 
+TEST(StoredFormats, ServerVersion4) {
+  const TempDir folder;
+  make_database(store_file_in(folder.path()), "server-4.sql");
+  const auto store = must(Store::open(folder.path()));
+  EXPECT_EQ(must(store->minutes_added("4711/0")), 3);
+  EXPECT_EQ(must(store->settings()).reserved.at("node9"), 2 * units::kW);
+  const CapAccount account = must(store->cap_accounts()).at("node1");
+  EXPECT_EQ(account.sent.fallback.lease, units::min);
+  EXPECT_EQ(account.sent.fallback.shares.at(0).percent, 20);
+  EXPECT_EQ(account.baselines.gpus.begin()->second.limit, 700 * units::W);
+}
+
+TEST(StoredFormats, ContactAndParkedUsageVersion1) {
+  const auto contact =
+      must(parse_record<Contact>("", contents_of(in_source("tests/stored/contact-1.json"))));
+  EXPECT_NEAR((contact.leased_until - contact.heard_at) / units::s, 60, 2);
+
+  const TempDir folder;
+  const FakeNode node(folder, "node1");
+  folder.write("node1/state/parked-usage/1-1.json",
+               contents_of(in_source("tests/stored/parked-usage-1.json")));
+  node.prolog("99", "0");
+  node.epilog("99");
+  EXPECT_EQ(node.receipt("7")["gpu_energy_j"], 1.563);
+}
+
 TEST(StoredFormats, ServerVersion3) {
   const TempDir folder;
   make_database(store_file_in(folder.path()), "server-3.sql");

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "core/text.hpp"
+#include "os/folder.hpp"
 
 namespace joulepod::test {
 namespace {
@@ -25,6 +26,13 @@ FakeNode::FakeNode(const TempDir& parent, const std::string& node_name, const st
     : name_(node_name), folder_(made_folder(parent / node_name)), file_(path(fake::state_file)) {
   set_up(model, 8, "fake-nvml");
 }
+
+FakeNode::~FakeNode() {
+  std::error_code ignored;
+  std::filesystem::remove_all(runtime_folder(), ignored);
+}
+
+std::string FakeNode::runtime_folder() const { return runtime_folder_for(path("state")); }
 
 void FakeNode::set_up(const std::string& model, int gpus, const std::string& driver) {
   std::filesystem::create_symlink(in_build(driver + "/libnvidia-ml.so.1"),
@@ -117,6 +125,7 @@ void FakeNode::inject(const std::string& function, int outcome, int gpu) const {
 
 void FakeNode::reboot() const {
   change_all([](fake::Board& each) { each.reset(); });
+  std::filesystem::remove_all(runtime_folder());
   const std::string journal = contents_of(path("state/journal.json"));
   std::ofstream(path("state/journal.json")) << replace_all(
       journal, JsonInput::parse(journal)["boot_id"].get<std::string>(), "an earlier boot");

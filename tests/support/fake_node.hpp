@@ -14,7 +14,11 @@ class FakeNode {
                     const std::string& driver = "fake-nvml");
   /// As one of several under `parent`, in a folder with the node's name.
   FakeNode(const TempDir& parent, const std::string& node_name, const std::string& model = "h100");
+  FakeNode(const FakeNode&) = delete;
+  FakeNode& operator=(const FakeNode&) = delete;
+  ~FakeNode();
 
+  [[nodiscard]] std::string runtime_folder() const;
   [[nodiscard]] std::string path(const std::string& name) const { return folder_ + '/' + name; }
   /// `text` is TOML. Jobs' folders and sensors stay inside the node's own folder.
   void configure(const std::string& text) const;
@@ -41,7 +45,7 @@ class FakeNode {
   void change_all(const std::function<void(fake::Board&)>& edit) const;
   void use_joules(int gpu, double joules) const;
   void inject(const std::string& function, int outcome, int gpu = fake::Fault::any_gpu) const;
-  /// Resets the boards, and makes the journal one from another boot.
+  /// Resets the boards, empties the runtime folder, and makes the journal one from another boot.
   void reboot() const;
 
   [[nodiscard]] std::vector<int> limits() const;
@@ -63,6 +67,7 @@ class FakeNode {
 /// The variables that slurmd gives a hook.
 Words hook_variables(const std::string& job, const std::string& gpus, const std::string& profile);
 
+inline constexpr const char* all_eight = "0,1,2,3,4,5,6,7";
 inline constexpr int max_q_h100_watts = 655;
 
 }  // namespace joulepod::test

@@ -9,7 +9,9 @@ namespace joulepod::test {
 
 namespace fs = std::filesystem;
 
-TempDir::TempDir() : path_(fs::temp_directory_path() / "joulepod-XXXXXX") {
+TempDir::TempDir() : TempDir(fs::temp_directory_path()) {}
+
+TempDir::TempDir(const std::string& parent) : path_(parent + "/joulepod-XXXXXX") {
   if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
   fs::permissions(path_, fs::perms{0755});
 }

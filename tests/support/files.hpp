@@ -9,6 +9,7 @@ namespace joulepod::test {
 class TempDir {
  public:
   TempDir();
+  explicit TempDir(const std::string& parent);
   TempDir(const TempDir&) = delete;
   TempDir& operator=(const TempDir&) = delete;
   ~TempDir();

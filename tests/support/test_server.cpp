@@ -15,10 +15,12 @@ TestServer::TestServer(const std::string& more) {
   start();
 }
 
-void TestServer::start() {
-  process_ = std::make_unique<Process>(Words{joulepod_path(), "server", "--config",
-                                             folder_ / "config.toml", "--listen",
-                                             url_.substr(url_.rfind('/') + 1), "--json"});
+void TestServer::start(const Words& environment) {
+  process_ = std::make_unique<Process>(
+      Words{joulepod_path(), "server", "--config", folder_ / "config.toml", "--listen",
+            url_.substr(url_.rfind('/') + 1), "--json"},
+      // An empty config keeps Slurm's commands from looking further.
+      Words{"SLURM_CONF=/dev/null"} + environment);
   if (!eventually([&] { return contains(process_->out(), "\n"); }))
     throw std::runtime_error("no server: " + process_->err());
   url_ = JsonInput::parse(process_->out())["url"];

@@ -12,7 +12,7 @@ class TestServer {
   explicit TestServer(const std::string& more = "report_interval = \"200ms\"");
 
   /// On the same port as before.
-  void start();
+  void start(const Words& environment = {});
   void stop(int signal) { process_->stop(signal); }
   [[nodiscard]] pid_t pid() const { return process_->pid(); }
   [[nodiscard]] const std::string& url() const { return url_; }

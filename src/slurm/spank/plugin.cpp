@@ -156,7 +156,8 @@ int slurm_spank_init(spank_t spank, int count, char** arguments) {
              "max-p-inference, default, or one of this site's",
              take_profile);
   add_option(spank, "max-slowdown", "SHARE",
-             "how much a power budget should slow the job at most: 5%", take_slowdown);
+             "how much a default profile or a power budget should slow the job at most: 5%",
+             take_slowdown);
   add_option(spank, "finish-by", "TIME",
              "wait for a cleaner grid, and still finish by then: 2027-07-09T09:00, or 36h from now",
              take_deadline);

@@ -1,0 +1,85 @@
+#include "node/usage_files.hpp"
+
+#include <filesystem>
+
+#include "core/limits.hpp"
+#include "ledger/metered_usage.hpp"
+#include "os/clock.hpp"
+#include "os/folder.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr const char* parked_folder = "/parked-usage";
+constexpr std::size_t most_rows_in_the_journal = 200;
+/// So that no one hook pays for a long outage.
+constexpr int parked_batches_at_once = 2;
+
+struct ParkedUsage {
+  int version = 1;
+  UsageBatch batch;
+};
+
+void fields(auto& field, Like<ParkedUsage> auto& parked) {
+  field("version", parked.version);
+  field("batch", parked.batch);
+}
+
+void store_parked_usage(const std::string& path, Ledger& ledger) {
+  int stored = 0;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(path, ignored)) {
+    const std::string name = entry.path().filename();
+    const auto folder = Folder::open(path, Folder::Missing::fail);
+    if (!folder) return;
+    const auto text = folder->read(name, limits::data_file_bytes).value_or(std::nullopt);
+    const auto parked = parse_record<ParkedUsage>(name, text.value_or(""));
+    if (!parked || !add_usage(ledger, {&parked->batch, 1})) continue;
+    folder->remove(name);
+    if (++stored == parked_batches_at_once) return;
+  }
+}
+
+Result<void> add_to_node_ledger(const Config& config, const UsageBatch& batch) {
+  Ledger ledger = TRY(Ledger::open(ledger_path(config), Ledger::Access::write, 2 * units::s));
+  TRY(add_usage(ledger, {&batch, 1}));
+  for (const std::string& folder : {config.state_dir, config.runtime_dir()})
+    store_parked_usage(folder + parked_folder, ledger);
+  return {};
+}
+
+Result<void> park_usage(const std::string& folder, const UsageBatch& batch) {
+  const UsageRow& first = batch.rows.front();
+  return TRY(Folder::open(folder + parked_folder, Folder::Missing::create))
+      .replace(fmt::format("{}-{}.json", first.stream, first.sequence),
+               compact(to_record(ParkedUsage{.batch = batch})), {.durable = true});
+}
+
+}  // namespace
+
+std::string ledger_path(const Config& config) { return ledger_file_in(config.state_dir); }
+
+Result<std::string> set_ledger_aside(const Config& config) {
+  const std::string ledger = ledger_path(config);
+  const std::string kept = fmt::format("{}.damaged-{}", ledger, to_ms(wall_clock()));
+  TRY(move_database(ledger, kept));
+  return fmt::format("{} was damaged, and is kept as {}; a new one takes its place",
+                     printable(ledger), printable(file_name(kept)));
+}
+
+Result<void> store_node_usage(const Config& config, const UsageBatch& batch, Warnings& remarks) {
+  Result<void> stored = add_to_node_ledger(config, batch);
+  if (!stored && stored.error().kind == Error::Kind::damaged) {
+    if (const auto moved = set_ledger_aside(config)) {
+      remarks.push_back(*moved);
+      stored = add_to_node_ledger(config, batch);
+    }
+  }
+  if (stored || batch.rows.size() < most_rows_in_the_journal) return stored;
+  if (!park_usage(config.state_dir, batch) && !park_usage(config.runtime_dir(), batch))
+    return stored;
+  remarks.push_back("usage is parked until the ledger can be written: " + stored.error().message);
+  return {};
+}
+
+}  // namespace joulepod
