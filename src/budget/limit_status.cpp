@@ -1,10 +1,11 @@
 #include "budget/limit_status.hpp"
 
 #include "formats/human.hpp"
+#include "slurm/host_list.hpp"
 
 namespace joulepod {
 
-void judge_limit(const SharedOut& outcome, Confirmations nodes, LimitStatus& status,
+void judge_limit(const SharedOut& outcome, const Confirmations& nodes, LimitStatus& status,
                  std::vector<Alarm>& alarms) {
   const std::size_t scope =
       std::ranges::lower_bound(outcome.names, status.name) - outcome.names.begin();
@@ -30,11 +31,20 @@ void judge_limit(const SharedOut& outcome, Confirmations nodes, LimitStatus& sta
                                                : LimitState::exceeded;
   const std::string name = (status.limit.shadow ? "The shadow limit " : "The limit ") + status.name;
   if (!reachable) {
+    const std::string remedy =
+        nodes.not_answering.empty()
+            ? "raise it, or let licenses hold jobs back"
+            : fmt::format(
+                  "start the agents of {}, or if those nodes are gone run joulepod node forget",
+                  compress_hosts(nodes.not_answering));
     alarms.push_back({AlarmKind::unreachable,
                       status.limit.shadow ? AlarmLevel::warning : AlarmLevel::error,
-                      fmt::format("{} allows {} of IT power, but caps reach only {}; raise it, or "
-                                  "let licenses hold jobs back",
-                                  name, format(status.it_limit), format(share.floor)),
+                      fmt::format("{} allows {} of IT power, but caps reach only {}; {}", name,
+                                  format(status.it_limit), format(share.floor), remedy),
+                      status.name});
+  } else if (status.nodes == 0) {
+    alarms.push_back({AlarmKind::uncapped, AlarmLevel::warning,
+                      name + " covers no node that has reported; see joulepod node list",
                       status.name});
   } else if (broken > 0 && !status.limit.shadow) {
     alarms.push_back({AlarmKind::promise_broken, AlarmLevel::warning,

@@ -22,10 +22,12 @@ struct Confirmations {
   /// One has not confirmed a lowering in time.
   bool overdue = false;
   bool shares_confirmed = false;
+  /// These count at their worst case.
+  std::vector<std::string> not_answering;
 };
 
 /// Fills in what the policy made of the limit, which must be among the names, and adds its alarms.
-void judge_limit(const SharedOut& outcome, Confirmations nodes, LimitStatus& status,
+void judge_limit(const SharedOut& outcome, const Confirmations& nodes, LimitStatus& status,
                  std::vector<Alarm>& alarms);
 
 /// Those that are held below what they would have.

@@ -72,8 +72,8 @@ NodeCaps NodeReader::read(const NodeReport& report) {
   }
   if (report.host_power > caps.host)
     caps.host = std::ceil(*report.host_power / host_step) * host_step;
-  // That figure is for the hosts of GPUs, and a node with none may know better.
-  if (config_.host_power && !(report.gpus.empty() && caps.host)) caps.host = config_.host_power;
+  // That figure is for the hosts of GPUs. A node with none counts as what it says itself.
+  if (config_.host_power && !report.gpus.empty()) caps.host = config_.host_power;
   return caps;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 #include "server/client.hpp"
+#include "views/budget_views.hpp"
 #include "views/server_views.hpp"
 
 namespace joulepod {
@@ -37,8 +38,14 @@ Result<Output> reserve_nodes(const NodeArguments& arguments, Context& context) {
   const Json body{{"nodes", arguments.nodes->text},
                   {"power_w", or_null(power, units::W)},
                   {"force", arguments.force}};
-  return node_list_output(TRY(node_client(arguments)).ask("POST", "/api/v1/nodes/reserve", body),
-                          context);
+  ServerClient client = TRY(node_client(arguments));
+  Output output = TRY(node_list_output(client.ask("POST", "/api/v1/nodes/reserve", body), context));
+  if (context.json) return output;
+  // The other nodes pay for it.
+  const Json budget = TRY(client.ask("GET", "/api/v1/budget"));
+  output.text +=
+      '\n' + budget_text(TRY(parse_record<BudgetStatus>("the server's answer", compact(budget))));
+  return output;
 }
 
 }  // namespace

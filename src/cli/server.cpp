@@ -51,11 +51,14 @@ Result<Output> back_up(const ServerArguments& arguments, Context& context) {
 }
 
 Result<Output> restore(const ServerArguments& arguments, Context& context) {
-  TRY(restore_server(TRY(arguments.config()).server.state_dir, arguments.folder->text,
-                     asking_user().name));
-  return Output{context.json
-                    ? "{}\n"
-                    : "The ledger is restored. Agents send again what came after the backup.\n"};
+  const bool with_records = TRY(restore_server(TRY(arguments.config()).server.state_dir,
+                                               arguments.folder->text, asking_user().name));
+  if (context.json) return Output{"{}\n"};
+  std::string text = "The ledger is restored. Agents send again what came after the backup.\n";
+  if (with_records)
+    text +=
+        "Groups, profiles, tokens and power limits are as in the backup; check joulepod budget.\n";
+  return Output{text};
 }
 
 Result<Output> create_token(const ServerArguments& arguments, Context& context) {

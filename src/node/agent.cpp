@@ -156,6 +156,8 @@ class Agent {
 
     if (const auto listening = keep_listening(); !listening)
       report.failures.push_back(listening.error().message);
+    if (config_.broken)
+      report.failures.emplace_back("its config has a mistake; see joulepod doctor there");
     say_new_failures(report.failures);
     watch_files(report);
     look_for_dead_jobs(report.jobs);
@@ -245,11 +247,21 @@ class Agent {
   std::optional<ServerLink> link_;
 };
 
+Result<Config> config_to_start_with(const NodeSettings& settings) {
+  auto config = load_config(settings);
+  if (config) return config;
+  Config readable = config_despite_errors(settings);
+  if (!holds_ceiling(readable)) return config;
+  fmt::print(stderr, "warning: {}; going on, since the node is under a power limit\n",
+             config.error().message);
+  return readable;
+}
+
 }  // namespace
 
 Result<void> run_agent(const NodeSettings& settings, const std::optional<ListenAddress>& listen) {
   const Signals signals{SIGTERM, SIGINT, SIGHUP};
-  Config config = TRY(load_config(settings));
+  Config config = TRY(config_to_start_with(settings));
   AgentMetrics metrics;
   TRY(metrics.listen(listen ? listen : config.agent.listen));
   while (TRY(Agent(config, signals, metrics).run()) == SIGHUP) {

@@ -108,6 +108,8 @@ class Doctor {
       }
     }
     check_baselines(*report);
+    is_capped_ = std::ranges::any_of(
+        report->gpus, [](const GpuStatus& gpu) { return gpu.capped_for.has_value(); });
     const std::size_t waiting =
         local_.storage.load().value_or(NodeState{}).meter.outbox.rows.size();
     checkups_.expect("journal", waiting < 200, "readable", Fitness::warning,
@@ -147,6 +149,11 @@ class Doctor {
         "agent", agent, "running", Fitness::warning,
         "not running: hooks work, but nothing repairs drift or changes a profile mid-job",
         "systemctl enable --now joulepod-agent");
+    if (is_capped_ && !agent) {
+      checkups_.add("agent", Fitness::error,
+                    "a power budget caps the GPUs, and with no agent that outlasts its limit",
+                    "start the agent, or run joulepod profile restore --lift-ceiling");
+    }
   }
 
   void check_host_power() {
@@ -187,6 +194,7 @@ class Doctor {
   LocalNode local_;
   const Config& config_ = local_.config;
   Checkups checkups_;
+  bool is_capped_ = false;
 };
 
 }  // namespace

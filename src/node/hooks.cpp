@@ -74,8 +74,9 @@ Result<HookProblems> do_hook(Hook kind, LocalNode& local) {
     return HookProblems{};
   }
   // With a broken config there is no knowing whether writes are allowed. Undoing them always is.
-  const Pass pass{.observe = local.config.broken && kind == Hook::prolog,
-                  .defer_usage = kind == Hook::prolog};
+  const Pass pass{
+      .observe = local.config.broken && kind == Hook::prolog && !holds_ceiling(local.config),
+      .defer_usage = kind == Hook::prolog};
   const NodeReport report = TRY(local.node.update(pass, [&](NodeView& view) -> Result<void> {
     if (kind == Hook::prolog) return admit_slurm_job(view, hook);
     if (NodeJob* job = view.state.live_job(hook.job_id))

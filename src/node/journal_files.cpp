@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <cstdio>
 #include <filesystem>
 
 #include "core/limits.hpp"
@@ -31,6 +32,12 @@ Result<void> write_journal(const std::string& folder, const std::string& text, b
       .replace(JournalFiles::name, text, {.durable = durable});
 }
 
+void set_journal_aside(const std::string& path) {
+  const std::string kept = std::string(JournalFiles::name) + ".damaged";
+  if (const auto folder = Folder::open(path, Folder::Missing::fail))
+    ::renameat(folder->fd(), JournalFiles::name, folder->fd(), kept.c_str());
+}
+
 std::string end_mark_of(const NodeJob& job) {
   return fmt::format("ended-{}-{}", job.id(), to_ms(job.stay.start));
 }
@@ -42,9 +49,14 @@ bool runtime_journal_is_later(const NodeState& runtime, const std::optional<Node
   if (runtime.boot_id != boot_id) return false;
   if (!on_disk) return true;
   if (on_disk->revision == runtime.revision) return false;
-  // Of another boot, it is an image's. With no revision, its writer kept no runtime journal.
-  return on_disk->boot_id != boot_id ||
-         (on_disk->revision != 0 && on_disk->revision < runtime.revision);
+  // It is an image's.
+  if (on_disk->boot_id != boot_id) return true;
+  if (on_disk->revision != 0) return on_disk->revision < runtime.revision;
+  // A release that numbers no revisions wrote it, and read the meter at each change.
+  const auto metered_at = [](const NodeState& state) {
+    return state.meter.read_at.value_or(Moment{}).uptime;
+  };
+  return metered_at(*on_disk) < metered_at(runtime);
 }
 
 bool may_change_node(const Config& config) {
@@ -53,7 +65,7 @@ bool may_change_node(const Config& config) {
 
 Result<std::vector<Descriptor>> JournalFiles::lock() {
   std::vector<Descriptor> locks;
-  Result<void> first_failure;
+  Result<void> last_failure;
   for (const std::string& path : {config_.runtime_dir(), config_.state_dir}) {
     const auto folder = Folder::open(path, Folder::Missing::create);
     auto lock = folder.and_then(
@@ -64,9 +76,9 @@ Result<std::vector<Descriptor>> JournalFiles::lock() {
     }
     const bool is_held = folder && folder->status_of(lock_name) && can_write_folder(path);
     if (is_held) return Failure(lock.error());
-    first_failure = Failure(lock.error());
+    last_failure = Failure(lock.error());
   }
-  if (locks.empty()) return Failure(first_failure.error());
+  if (locks.empty()) return Failure(last_failure.error());
   return locks;
 }
 
@@ -79,7 +91,8 @@ Result<JournalFiles::Copy> JournalFiles::read_copy(const std::string& folder) {
   if (!read) return damaged("{}", read.error().message);
   if (!*read) return Copy{};
   NodeState state = TRY(parse_journal(folder + '/' + name, **read));
-  return Copy{.state = std::move(state), .text = std::move(**read)};
+  const std::int64_t revision = state.revision;
+  return Copy{.state = std::move(state), .revision = revision, .text = std::move(**read)};
 }
 
 Result<NodeState> JournalFiles::load() {
@@ -92,7 +105,7 @@ Result<NodeState> JournalFiles::load() {
 
   const bool from_runtime =
       runtime_.state && runtime_journal_is_later(*runtime_.state, on_disk_.state, boot_id);
-  NodeState state = (from_runtime ? runtime_ : on_disk_).state.value_or(NodeState{});
+  NodeState state = std::move((from_runtime ? runtime_ : on_disk_).state).value_or(NodeState{});
   end_marked_jobs(state);
   return state;
 }
@@ -126,8 +139,7 @@ Result<void> JournalFiles::save(const NodeState& state, Warnings& problems) {
     json["revision"] = revision;
     return compact(json) + '\n';
   };
-  const auto revision_of = [](const Copy& copy) { return copy.state ? copy.state->revision : 0; };
-  std::int64_t revision = std::max(revision_of(on_disk_), revision_of(runtime_));
+  std::int64_t revision = std::max(on_disk_.revision, runtime_.revision);
   std::string text = text_at(revision);
   if (text != on_disk_.text && text != runtime_.text) {
     // By the clock, so that another node's journal does not have the same by chance.
@@ -135,13 +147,10 @@ Result<void> JournalFiles::save(const NodeState& state, Warnings& problems) {
     text = text_at(revision);
   }
 
-  if (std::exchange(replaces_damaged_, false)) {
-    const std::string path = config_.state_dir + '/' + name;
-    static_cast<void>(std::rename(path.c_str(), (path + ".damaged").c_str()));
-  }
+  if (std::exchange(replaces_damaged_, false)) set_journal_aside(config_.state_dir);
   const auto write = [&](Copy& copy, const std::string& folder, bool durable) -> Result<void> {
     if (text != copy.text) TRY(write_journal(folder, text, durable));
-    copy = {.state = NodeState{.revision = revision}, .text = text};
+    copy = {.revision = revision, .text = text};
     return {};
   };
   // Without root there is no runtime folder, and no GPU is set.

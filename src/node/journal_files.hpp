@@ -31,8 +31,9 @@ class JournalFiles {
 
  private:
   struct Copy {
-    /// Empty where there is no such file.
+    /// Only while it is loaded, and empty where there is no such file.
     std::optional<NodeState> state;
+    std::int64_t revision = 0;
     /// What it holds, so that the same is not written again.
     std::string text;
   };

@@ -90,4 +90,8 @@ void LocalStorage::log(const std::string& line) {
   ::syslog(LOG_DAEMON | LOG_WARNING, "%s", text.c_str());
 }
 
+bool holds_ceiling(const Config& config) {
+  return JournalFiles(config).load().value_or(NodeState{}).policy.ceiling.binds();
+}
+
 }  // namespace joulepod

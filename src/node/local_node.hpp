@@ -66,6 +66,10 @@ class LocalStorage final : public Storage {
   JournalFiles journal_{config_};
 };
 
+/// A node with a ceiling must go on following it whatever its config holds, or it stays capped. It
+/// also shows that the node does not only observe.
+bool holds_ceiling(const Config& config);
+
 /// The node that this process runs on.
 struct LocalNode {
   explicit LocalNode(Config settings) : config(std::move(settings)) {}

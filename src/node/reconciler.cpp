@@ -84,7 +84,7 @@ void take_default_for_baseline(const Abilities& abilities, GpuRecord& record) {
   if (abilities.power && record.baseline.limit) record.baseline.limit = abilities.power->factory;
   if (record.baseline.profiles) record.baseline.profiles->clear();
   // A lock that was left behind cannot be read.
-  record.clock_in_doubt = abilities.locks_clocks;
+  record.clock_in_doubt = true;
 }
 
 }  // namespace
@@ -112,6 +112,7 @@ GpuStatus examine(Gpu& gpu, NodeState& state, const Config& config,
   record.intent.reset();
   if (state.to_default.contains(status.identity.uuid))
     take_default_for_baseline(gpu.abilities(), record);
+  if (!gpu.abilities().locks_clocks) record.clock_in_doubt = false;
 
   Decision decision =
       arbitrate(state, config, {status.identity, gpu.abilities(), record.baseline, curve});

@@ -80,7 +80,8 @@ void recover_baselines(NodeState& state, const KnownBaselines& known) {
     if (found == known.gpus.end()) continue;
     record.baseline.limit = found->second.limit;
     record.baseline.profiles = found->second.profiles;
-    record.clock_in_doubt = record.clock_in_doubt || known.locked.contains(uuid);
+    // A lock cannot be read, and may have been set since the last report.
+    record.clock_in_doubt = true;
   }
 }
 

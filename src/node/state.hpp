@@ -141,8 +141,6 @@ struct KnownBaselines {
   Duration tracked_since;
   /// By UUID.
   std::map<std::string, GpuSetting> gpus;
-  /// Those whose clock joulepod has locked in that boot.
-  std::set<std::string> locked;
 
   bool operator==(const KnownBaselines&) const = default;
 };
@@ -151,7 +149,6 @@ void fields(auto& field, Like<KnownBaselines> auto& known) {
   field("boot_id", known.boot_id);
   field("tracked_since_s", known.tracked_since);
   field("gpus", known.gpus);
-  field("locked", known.locked);
 }
 
 /// What the cluster's server wants of this node. It holds while the server is down.

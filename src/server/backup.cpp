@@ -50,13 +50,14 @@ Result<void> back_up_server(const std::string& state_dir, const std::string& fol
   return copy_database(std::move(ledger), ledger_file_in(folder), ledger_schema());
 }
 
-Result<void> restore_server(const std::string& state_dir, const std::string& folder,
+Result<bool> restore_server(const std::string& state_dir, const std::string& folder,
                             const std::string& by) {
   if (!file_exists(ledger_file_in(folder)))
     return bad_input("{} has no backup in it", printable(folder));
   Database backup = TRY(open_if_sound(ledger_file_in(folder), ledger_schema()));
   TRY(make_private_folder(state_dir));
-  if (!file_exists(store_file_in(state_dir))) {
+  const bool with_records = !file_exists(store_file_in(state_dir));
+  if (with_records) {
     Database records = TRY(open_if_sound(store_file_in(folder), Store::schema()));
     TRY(copy_database(std::move(records), store_file_in(state_dir), Store::schema()));
     TRY(TRY(Store::open(state_dir))->distrust_cap_accounts());
@@ -68,8 +69,9 @@ Result<void> restore_server(const std::string& state_dir, const std::string& fol
   const std::string kept = fmt::format("{}.before-{}", ledger, to_ms(wall_clock()));
   if (file_exists(ledger)) TRY(keep_old_ledger(state_dir, kept));
   TRY(copy_database(std::move(backup), ledger, ledger_schema()));
-  return store->audit(
-      {by, "restore ledger", folder, file_exists(kept) ? Json(kept) : Json(), nullptr});
+  TRY(store->audit(
+      {by, "restore ledger", folder, file_exists(kept) ? Json(kept) : Json(), nullptr}));
+  return with_records;
 }
 
 }  // namespace joulepod

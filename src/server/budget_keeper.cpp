@@ -132,6 +132,8 @@ void BudgetKeeper::judge(Round& round, const EvenShares& even, bool waiting, Ins
   for (const Scope& scope : round.enforced.scopes)
     covered.insert(scope.nodes.begin(), scope.nodes.end());
   std::ranges::move(accounts_.alarms_of(covered), std::back_inserter(status.alarms));
+  if (const auto stray = accounts_.stray_ceilings(covered); stray && !waiting)
+    status.alarms.push_back(*stray);
 
   for (std::size_t i = 0; i < round.scopes.size(); ++i) {
     const Scope& scope = round.scopes[i];
@@ -152,7 +154,10 @@ void BudgetKeeper::judge(Round& round, const EvenShares& even, bool waiting, Ins
     const bool overdue =
         std::ranges::any_of(scope.nodes, [&](std::size_t node) { return accounts_.overdue(node); });
     judge_limit(each.limit.shadow ? round.with_shadows : round.enforced,
-                {.overdue = overdue, .shares_confirmed = outlook.confirmed}, each, status.alarms);
+                {.overdue = overdue,
+                 .shares_confirmed = outlook.confirmed,
+                 .not_answering = accounts_.not_answering(scope.nodes)},
+                each, status.alarms);
   }
   std::ranges::stable_sort(status.jobs, std::greater{}, &CappedJob::gpus);
   std::ranges::stable_sort(status.alarms, {}, &Alarm::severity);
@@ -173,7 +178,10 @@ void BudgetKeeper::decide(const PowerLimits& limits, const Factors& factors) {
   round.enforced.shares = share_out(accounts_.nodes(), round.enforced.scopes);
   const EvenShares even = share_evenly(accounts_.nodes(), round.shared, config_.lease);
   const bool waiting = waits_for_nodes(round, now.uptime);
-  if (!waiting) {
+  if (waiting) {
+    // What the nodes have reported so far must still outlive this server.
+    static_cast<void>(accounts_.send({}, false));
+  } else {
     waits_until_ = {};
     send_ceilings(round, even);
     round.status.jobs = capped_jobs(round.enforced);

@@ -1,5 +1,7 @@
 #include "server/node_accounts.hpp"
 
+#include <unordered_map>
+
 #include "formats/human.hpp"
 #include "slurm/host_list.hpp"
 
@@ -12,9 +14,7 @@ void remember_baselines(const NodeReport& report, KnownBaselines& known) {
   if (known.boot_id != report.boot_id) known = {report.boot_id, report.tracked_since};
   if (known.tracked_since != report.tracked_since) return;
   for (const GpuStatus& gpu : report.gpus) {
-    if (!gpu.baseline.limit && !gpu.baseline.profiles) continue;
-    known.gpus[gpu.identity.uuid] = gpu.baseline;
-    if (gpu.applied.clock != gpu.baseline.clock) known.locked.insert(gpu.identity.uuid);
+    if (gpu.baseline.limit || gpu.baseline.profiles) known.gpus[gpu.identity.uuid] = gpu.baseline;
   }
 }
 
@@ -67,6 +67,7 @@ void NodeAccounts::follow_fleet(const std::vector<SeenNode>& fleet) {
     } else if (auto stored = absent_.extract(seen.name)) {
       node.account = std::move(stored.mapped());
     } else {
+      node.account.has_unknown_gpus = true;
       watch.unsaved = true;
     }
   }
@@ -146,13 +147,15 @@ bool NodeAccounts::refresh(Duration uptime) {
       });
   if (regrouped) follow_fleet(fleet);
   bool news = regrouped;
+  bool any_came_or_went = false;
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     if (fleet[i].report && fleet[i].report != watches_[i].seen.report)
       news |= take_report(*fleet[i].report, nodes_[i], watches_[i]);
-    news |= follow_silence(fleet[i], uptime, nodes_[i], watches_[i]);
+    any_came_or_went |= follow_silence(fleet[i], uptime, nodes_[i], watches_[i]);
     watches_[i].seen = std::move(fleet[i]);
   }
   if (regrouped) index_groups();
+  if (any_came_or_went) forget_renamed();
   if (std::exchange(found_accounts_old_, false)) distrust_unheard();
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     const CapAccount& account = nodes_[i].account;
@@ -160,12 +163,59 @@ bool NodeAccounts::refresh(Duration uptime) {
         account.has_unknown_gpus ? std::max(Power{}, largest_node_ - account.host) : Power{};
     nodes_[i].reserved = seen(i).known ? unknown_gpus : seen(i).place->reserved.value_or(Power{});
   }
-  return news;
+  return news || any_came_or_went;
+}
+
+bool NodeAccounts::is_unmetered_host(std::size_t node) const {
+  const CapAccount& account = nodes_[node].account;
+  return !watches_[node].host_known && account.bounds.empty() && !account.has_unknown_gpus;
+}
+
+void NodeAccounts::forget_renamed() {
+  std::unordered_map<std::string_view, std::size_t> silent_owners;
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    if (nodes_[i].answering) continue;
+    for (const auto& [uuid, cap] : nodes_[i].account.bounds) silent_owners[uuid] = i;
+  }
+  for (const BudgetNode& node : nodes_) {
+    if (!node.answering || node.gpus.empty()) continue;
+    const auto owner = silent_owners.find(node.gpus.front().uuid);
+    if (owner == silent_owners.end()) continue;
+    const BudgetNode& old = nodes_[owner->second];
+    const auto has_moved = [&](const auto& gpu) { return node.account.bounds.contains(gpu.first); };
+    if (std::ranges::all_of(old.account.bounds, has_moved)) fleet_.forget(old.name);
+  }
+}
+
+std::vector<std::string> NodeAccounts::not_answering(const std::vector<std::size_t>& nodes) const {
+  std::vector<std::string> names;
+  for (const std::size_t node : nodes) {
+    if (!nodes_[node].answering) names.push_back(nodes_[node].name);
+  }
+  return names;
+}
+
+std::optional<Alarm> NodeAccounts::stray_ceilings(const std::set<std::size_t>& limited) const {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    if (nodes_[i].answering || limited.contains(i)) continue;
+    const auto& report = seen(i).report;
+    if ((report ? report->policy.ceiling : nodes_[i].account.sent).in_force())
+      names.push_back(nodes_[i].name);
+  }
+  if (names.empty()) return std::nullopt;
+  return Alarm{.kind = AlarmKind::unconfirmed,
+               .severity = AlarmLevel::warning,
+               .message =
+                   "The node does not answer, and may still be capped though no limit needs "
+                   "that; start its agent, or run joulepod profile restore --lift-ceiling there",
+               .nodes = compress_hosts(names)};
 }
 
 NodesDraw NodeAccounts::draw_of(const std::vector<std::size_t>& nodes) const {
   NodesDraw draw;
   for (const std::size_t node : nodes) {
+    if (node < nodes_.size() && is_unmetered_host(node)) continue;
     const std::optional<Power> own = node < nodes_.size() ? seen(node).it_power() : std::nullopt;
     if (own) draw.known = draw.known.value_or(Power{}) + *own;
     if (!own) ++draw.unknown_nodes;
@@ -238,13 +288,21 @@ std::vector<Alarm> NodeAccounts::alarms_of(const std::set<std::size_t>& nodes) c
     }
     if (nodes_[i].account.has_unknown_gpus)
       add(AlarmKind::unknown_power,
-          "The node cannot reach its GPUs, and counts as the largest that can");
+          "The node has never reported its GPUs, and counts as the largest that has");
     if (!nodes_[i].account.trusted)
       add(AlarmKind::unknown_power,
           "The node has not reported since the server was restored, and counts at its full limit");
-    if (!watches_[i].host_known)
+    if (is_unmetered_host(i)) {
+      add(AlarmKind::unknown_power,
+          "The node has no GPU and no sensor, and is not counted; set host_power in [meter] there");
+    } else if (!watches_[i].host_known && !nodes_[i].account.has_unknown_gpus) {
       add(AlarmKind::unknown_power,
           "The host's power is unknown, and is not counted; set host_power in [budget]");
+    }
+    if (!seen(i).known)
+      add(AlarmKind::unknown_power,
+          "Watts are reserved for the node, which has not reported; joulepod node forget ends "
+          "that");
   }
   std::vector<Alarm> alarms;
   alarms.reserve(found.size());

@@ -46,6 +46,9 @@ class NodeAccounts {
   [[nodiscard]] NodesDraw draw_of(const std::vector<std::size_t>& nodes) const;
   /// Of nodes under an enforced limit.
   [[nodiscard]] std::vector<Alarm> alarms_of(const std::set<std::size_t>& nodes) const;
+  /// Of the nodes that are under none.
+  [[nodiscard]] std::optional<Alarm> stray_ceilings(const std::set<std::size_t>& limited) const;
+  [[nodiscard]] std::vector<std::string> not_answering(const std::vector<std::size_t>& nodes) const;
   [[nodiscard]] bool any_simulated() const;
 
   /// The most that any known node can draw.
@@ -67,6 +70,9 @@ class NodeAccounts {
   void index_groups();
   bool take_report(const NodeReport& report, BudgetNode& node, Watch& watch);
   bool follow_silence(const SeenNode& seen, Duration uptime, BudgetNode& node, Watch& watch) const;
+  [[nodiscard]] bool is_unmetered_host(std::size_t node) const;
+  /// A silent node whose GPUs all report under another name is that node.
+  void forget_renamed();
   void distrust_unheard();
   void distrust(CapAccount& account) const;
 

@@ -105,20 +105,20 @@ Answer post_forget(const Call& call) {
   Fleet& fleet = call.service.fleet;
   const std::vector<std::string> names =
       TRY(node_names_in(TRY(call.strict_body<ForgetRequest>()).nodes));
-  std::vector<std::string> unlisted;
+  bool any_listed = false;
   std::vector<std::string> reporting;
   for (const std::string& name : names) {
     const std::optional<SeenNode> node = fleet.node(name);
-    if (!node) unlisted.push_back(name);
+    any_listed = any_listed || node;
     if (node && node->reporting()) reporting.push_back(name);
   }
-  if (const auto unknown = describe_unknown_nodes(unlisted, fleet.nodes()))
-    return bad_input("nothing is forgotten: {}", *unknown);
+  if (!any_listed)
+    return bad_input("nothing is forgotten: {}",
+                     describe_unknown_nodes(names, fleet.nodes()).value_or(""));
   if (!reporting.empty()) {
     return bad_input(
-        "nothing is forgotten, since agents still report from {}; stop them, and wait until "
-        "joulepod "
-        "node list shows the nodes as stale",
+        "nothing is forgotten, since {} reported just now; once an agent has stopped, wait until "
+        "joulepod node list shows its node as stale",
         compress_hosts(reporting));
   }
   TRY(call.service.change([&](ClusterSettings& settings) -> Result<AuditEntry> {
@@ -138,9 +138,7 @@ Answer post_reserve(const Call& call) {
     return call.service.fleet.node(name).value_or(SeenNode{}).known;
   });
   if (!known.empty()) {
-    return bad_input(
-        "nothing is reserved, since {} reported already, and so count as what they are",
-        compress_hosts(known));
+    return bad_input("nothing is reserved, since limits count {} already", compress_hosts(known));
   }
   const Power power = request.power.value_or(call.service.largest_node());
   if (!(power >= units::W && power <= limits::site_power))

@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::size_t most_budget_jobs = 20;
 
+std::string nodes_text(int count) { return count == 1 ? "1 node" : fmt::format("{} nodes", count); }
+
 std::string limit_size(const PowerLimit& limit) {
   return format(limit.power) + (limit.on == Metered::it ? " IT" : " facility");
 }
@@ -26,7 +28,7 @@ std::string limit_remark(const LimitStatus& status) {
   const char* verb = status.limit.shadow ? "would cap" : "caps";
   if (status.limit.group)
     parts.push_back(
-        fmt::format("It covers the {} nodes of {}.", status.nodes, *status.limit.group));
+        fmt::format("It covers {} of {}.", nodes_text(status.nodes), *status.limit.group));
   if (status.limit.on == Metered::facility)
     parts.push_back(fmt::format("At an estimated PUE of {:.2f} it allows {} of IT power.",
                                 status.limit.power / status.it_limit, format(status.it_limit)));
@@ -91,8 +93,7 @@ std::string preview_text(const PowerLimit& limit, const LimitPreview& preview) {
   if (preview.nodes == 0)
     return "No node under this limit has reported, so its effect is unknown.\n";
   std::vector<std::string> parts{fmt::format(
-      "The IT power of its {} is {} now{}.",
-      preview.nodes == 1 ? "1 node" : fmt::format("{} nodes", preview.nodes), format(preview.drawn),
+      "The IT power of its {} is {} now{}.", nodes_text(preview.nodes), format(preview.drawn),
       preview.drawn && preview.unknown_nodes > 0
           ? fmt::format(", without {} whose power is unknown", preview.unknown_nodes)
           : "")};

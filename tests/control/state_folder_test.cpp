@@ -31,6 +31,12 @@ TEST(StateFolder, ACapIsUndoneAfterTheFolderIsRemovedPutBackOrDamaged) {
         fs::copy_file(in_source("tests/stored/journal-1.json"), node.path("state/journal.json"),
                       fs::copy_options::overwrite_existing);
       },
+      [](const FakeNode& node) {
+        // As the first release wrote it.
+        JsonInput old = JsonInput::parse(contents_of(node.path("old.json")));
+        old.erase("revision");
+        std::ofstream(node.path("state/journal.json")) << old;
+      },
       [](const FakeNode& node) { std::ofstream(node.path("state/journal.json")) << "{\"vers"; }};
   for (const auto& fault : faults) {
     const FakeNode node("h100", 2);

@@ -57,6 +57,16 @@ TEST_F(BudgetedPod, WithNoServerAWindowOpensAndClosesOnTime) {
   }
 }
 
+TEST_F(BudgetedPod, WithNoAgentAndABrokenConfigAPrologStillDropsAnEndedWindowsCap) {
+  ASSERT_EQ(set({"6.8kW", "--for", "3s"}).status, 0);
+  agents[0]->stop(SIGKILL);
+  nodes[0].configure("[node]\nnonsense = 1");
+  ASSERT_TRUE(comes_to(1, 0, 700));
+  pause_for(0.5 * units::s);
+  nodes[0].prolog("1", "0");
+  EXPECT_EQ(nodes[0].limits()[0], 700);
+}
+
 TEST_F(BudgetedPod, ARestoredServerCountsANodeAtItsFullLimitUntilItReports) {
   ASSERT_EQ(set({"9.2kW"}).status, 0);
   const TempDir backups;

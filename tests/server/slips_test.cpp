@@ -98,10 +98,48 @@ TEST_F(LimitedPod, WattsAreReservedOnPurposeAndANodeThatIsGoneIsForgotten) {
   EXPECT_TRUE(comes_to(0, 0, 700));
 }
 
+TEST_F(LimitedPod, ARenamedNodeCountsOnce) {
+  agents[1]->stop(SIGTERM);
+  server.enrol(nodes[1], "renamed");
+  const std::string config = contents_of(nodes[1].path("config.toml"));
+  folder.write("node2/config.toml", replace_all(config, "\"node2\"", "\"renamed\""));
+  agents[1] = nodes[1].start_agent();
+  EXPECT_TRUE(eventually([&] {
+    const std::string listed = server.run({"node", "list"}).out;
+    return contains(listed, "renamed") && !contains(listed, "node2");
+  }));
+  EXPECT_TRUE(eventually([&] { return caps(0) == 4000 && caps(1) == 4000; }));
+}
+
+TEST_F(LimitedPod, ACapThatADeadAgentLeavesIsNamedAndASlipInItsConfigDoesNotKeepIt) {
+  agents[1]->stop(SIGKILL);
+  server.run({"budget", "remove", "cluster"});
+  EXPECT_TRUE(sounds("may still be capped"));
+  EXPECT_THAT(nodes[1].run({"doctor"}).out, HasSubstr("--lift-ceiling"));
+  server.enrol(nodes[1], "node2", "[slurm]\nfail_on_bad_request = false");
+  agents[1] = nodes[1].start_agent();
+  EXPECT_TRUE(comes_to(1, 0, 700));
+  EXPECT_TRUE(eventually([&] {
+    return contains(server.run({"node", "list"}).out, "its config has a mistake");
+  }));
+}
+
+TEST_F(LimitedPod, ANodeWithNoGpusIsNotTakenForTheHostOfSome) {
+  const FakeNode login(folder, "login");
+  std::filesystem::remove(login.path("libnvidia-ml.so.1"));
+  server.enrol(login, "login");
+  const auto agent = login.start_agent();
+  EXPECT_TRUE(sounds("set host_power in [meter] there"));
+  expect_no_cap_to_change();
+  EXPECT_TRUE(budget()["limits"][0]["it_power_w"].is_number());
+}
+
 TEST(Slips, BeforeAnyNodeHasReportedALimitMustHaveRoomForOne) {
   const TestServer server("");
   EXPECT_THAT(server.run({"budget", "set", "20W"}).err, HasSubstr("--force"));
-  EXPECT_EQ(server.run({"budget", "set", "20kW"}).status, 0);
+  const Finished done = server.run({"budget", "set", "20kW"});
+  EXPECT_EQ(done.status, 0);
+  EXPECT_THAT(done.out, HasSubstr("covers no node"));
 }
 
 /// One node of 8 H100 that runs a job, under a server with the default settings.

@@ -23,6 +23,7 @@ TEST(StoredFormats, JournalVersion1) {
   node.run({"profile", "clear"});
   const std::string journal = node.path("state/journal.json");
   const std::string boot = JsonInput::parse(contents_of(journal))["boot_id"];
+  std::filesystem::remove_all(node.runtime_folder());
   std::ofstream(journal) << replace_all(contents_of(in_source("tests/stored/journal-1.json")),
                                         "THIS-BOOT", boot);
   node.machine()->serial = 1;

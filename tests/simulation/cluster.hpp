@@ -74,7 +74,7 @@ class Cluster {
   /// said that the nodes would keep alone.
   void check_limits() {
     for (const auto& [name, limit] : promised_) {
-      if (time < limit.from.value_or(time) || limit.has_ended(time)) continue;
+      if (!is_open(limit)) continue;
       bool any_let_off = false;
       Power total;
       for (Member* member : members_under(limit)) {
@@ -130,7 +130,8 @@ class Cluster {
     for (Member& member : members) {
       state += fmt::format("\n{}, {}:", member.machine.name, member.machine.is_up ? "up" : "down");
       for (const SimulatedBoard& board : member.machine.boards) state += ' ' + format(board.limit);
-      state += ' ' + compact(to_record(member.machine.journal().policy.ceiling));
+      state += "\n  holds " + compact(to_record(member.machine.journal().policy.ceiling));
+      state += "\n  counts as " + compact(to_record(head.back_up().accounts[member.machine.name]));
     }
     throw std::runtime_error(format_rfc3339(time) + ": " + what + state);
   }
@@ -142,6 +143,10 @@ class Cluster {
   bool server_is_misled = false;
 
  private:
+  [[nodiscard]] bool is_open(const PowerLimit& limit) const {
+    return time >= limit.from.value_or(time) && !limit.has_ended(time);
+  }
+
   bool carry(Member& member) {
     if (!member.wire.carry(member.machine, head, time)) return false;
     member.forgot_ceiling = member.forgot_ceiling && !has_the_servers_ceiling(member);
@@ -178,7 +183,7 @@ class Cluster {
       const bool is_ahead = status.limit.from > time + lowering_lead;
       if (status.state == LimitState::met || (is_ahead && status.kept_alone))
         promised_[status.name] = status.limit;
-      if (!status.limit.holds_at(time)) continue;
+      if (!is_open(status.limit)) continue;
       // What the server shows covers a dead agent's caps too.
       Power total;
       for (Member* member : members_under(status.limit))
