@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/limits.hpp"
+#include "core/utf8.hpp"
 #include "formats/csv.hpp"
 #include "formats/table.hpp"
 
@@ -13,7 +14,7 @@ Json cells_of(const TrainingRun& run) {
   const Model& model = run.training.model;
   const Layout& layout = run.layout;
   const SystemSpec& system = run.cluster.system;
-  const auto label = [](const std::string& text) { return printable(text.substr(0, 64)); };
+  const auto label = [](const std::string& text) { return printable(cut_text(text, 64)); };
   return {{"id", label(run.id)},
           {"model", label(model.name)},
           {"framework", run.framework},

@@ -1,6 +1,7 @@
 #include "calibrate/step_reader.hpp"
 
 #include "core/limits.hpp"
+#include "core/utf8.hpp"
 
 namespace joulepod {
 namespace {
@@ -21,7 +22,7 @@ std::string plain_line(std::string_view line) {
 }  // namespace
 
 std::optional<StepMark> StepReader::mark_in(std::string_view line) {
-  const std::string plain = plain_line(line.substr(0, limits::step_line_bytes));
+  const std::string plain = plain_line(cut_text(line, limits::step_line_bytes));
   for (std::size_t i = 0; i < formats_.size() && i <= chosen_.value_or(i); ++i) {
     const std::optional<StepMark> mark = formats_[i].read(plain);
     if (!mark) continue;

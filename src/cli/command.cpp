@@ -5,6 +5,7 @@
 #include <ctime>
 #include <map>
 
+#include "core/utf8.hpp"
 #include "os/descriptor.hpp"
 
 namespace joulepod {
@@ -69,7 +70,7 @@ std::string usage_message(const CLI::App& command, const CLI::ParseError& error)
 
 /// A hook on a full disk must not fail for its own warning.
 void tell(std::string_view kind, std::string_view text) {
-  static_cast<void>(write_all(STDERR_FILENO, fmt::format("{}: {}\n", kind, text)));
+  static_cast<void>(write_all(STDERR_FILENO, fmt::format("{}: {}\n", kind, printable_lines(text))));
 }
 
 int report(const Result<Output>& result, const Warnings& warnings) {
@@ -130,7 +131,12 @@ int Command::execute(std::vector<std::string> words, const std::function<void(Co
     fmt::print(stderr, "{}", help());
     return static_cast<int>(Error::Kind::bad_input);
   }
-  const Result<Output> result = action->second(program.context);
+  Result<Output> result = action->second(program.context);
+  // The last guard, also for what a server of an older release has sent.
+  if (result) {
+    result->text = program.context.json ? escape_controls_in_json(std::move(result->text))
+                                        : printable_lines(result->text);
+  }
   return report(result, program.context.warnings);
 }
 

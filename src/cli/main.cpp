@@ -43,6 +43,6 @@ int main(int argc, char** argv) try {
       std::fputs("error: out of memory; give a smaller input, or split it\n", stderr));
   return 1;
 } catch (const std::exception& error) {
-  static_cast<void>(std::fprintf(stderr, "error: %s\n", error.what()));
+  static_cast<void>(std::fprintf(stderr, "error: %s\n", joulepod::printable(error.what()).c_str()));
   return 1;
 }

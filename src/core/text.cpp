@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "core/utf8.hpp"
+
 namespace joulepod {
 namespace {
 
@@ -100,24 +102,11 @@ std::string fold(std::string_view text) {
   return folded;
 }
 
-std::string printable(std::string_view text) {
-  std::string result;
-  for (const char c : text) {
-    const auto code = static_cast<unsigned char>(c);
-    if (code < 0x20 || code == 0x7f) {
-      result += fmt::format("\\x{:02x}", code);
-    } else {
-      result += c;
-    }
-  }
-  return result;
-}
+std::string printable(std::string_view text) { return escape_controls(text); }
 
 std::string quote(std::string_view text) {
-  std::size_t length = std::min(text.size(), longest_quote);
-  while (length > 0 && length < text.size() && (text[length] & 0xc0) == 0x80) --length;
-  return fmt::format("\"{}{}\"", printable(text.substr(0, length)),
-                     length < text.size() ? "..." : "");
+  const std::string_view shown = cut_text(text, longest_quote);
+  return fmt::format("\"{}{}\"", printable(shown), shown.size() < text.size() ? "..." : "");
 }
 
 std::optional<std::string> nearest(std::string_view word, std::span<const std::string> choices) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/limits.hpp"
+#include "core/utf8.hpp"
 #include "fabric/odd_lines.hpp"
 #include "fabric/scanner.hpp"
 #include "formats/values.hpp"
@@ -14,7 +15,7 @@ constexpr std::string_view ibstat_opening = "CA '";
 constexpr std::string_view ibstatus_opening = "Infiniband device '";
 
 std::string status_text(std::string_view text) {
-  return printable(text.substr(0, limits::name_bytes));
+  return printable(cut_text(text, limits::name_bytes));
 }
 
 /// ibstatus puts a code first: "4: ACTIVE".

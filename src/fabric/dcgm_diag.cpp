@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/text.hpp"
+#include "core/utf8.hpp"
 #include "fabric/tool_lines.hpp"
 #include "formats/json.hpp"
 
@@ -42,7 +43,7 @@ bool add_diag_result(DiagTest& test, std::string_view text) {
 void add_diag_detail(DiagTest& test, std::string_view text, std::string_view separator) {
   if (text.empty() || test.detail.size() > longest_diag_detail) return;
   if (!test.detail.empty()) test.detail += separator;
-  test.detail += printable(text.substr(0, longest_diag_detail));
+  test.detail += printable(cut_text(text, longest_diag_detail));
 }
 
 /// One host's table, a row at a time.

@@ -8,6 +8,7 @@
 
 #include "core/limits.hpp"
 #include "core/text.hpp"
+#include "core/utf8.hpp"
 #include "fabric/scanner.hpp"
 
 namespace joulepod {
@@ -79,7 +80,7 @@ std::optional<std::string> name_in_line_with(const SeriesEntry& a, const SeriesE
 }  // namespace
 
 Device described_device(DeviceKind kind, std::string_view description, std::uint64_t guid) {
-  const std::string text = printable(Scanner(description.substr(0, limits::name_bytes)).rest());
+  const std::string text = printable(Scanner(cut_text(description, limits::name_bytes)).rest());
   Device device{.kind = kind, .name = text, .guid = guid};
   if (device.is_switch()) {
     device.name = short_switch_name(text);

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "core/text.hpp"
+#include "core/utf8.hpp"
 
 namespace joulepod {
 namespace {
@@ -15,11 +16,11 @@ std::vector<std::string> ibsim_names(const FabricGraph& graph) {
   std::vector<std::string> names;
   std::unordered_set<std::string> taken;
   for (const Device& device : graph.devices()) {
-    std::string name = printable(device.name).substr(0, longest);
+    std::string name(cut_text(printable(device.name), longest));
     std::ranges::replace_if(
         name, [](char c) { return c == '"' || c == '#'; }, '_');
     if (name.empty() || !taken.insert(name).second)
-      name = fmt::format("{}~{}", name.substr(0, longest - suffix_room), names.size());
+      name = fmt::format("{}~{}", cut_text(name, longest - suffix_room), names.size());
     names.push_back(std::move(name));
   }
   return names;

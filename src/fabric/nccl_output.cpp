@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/limits.hpp"
+#include "core/utf8.hpp"
 #include "fabric/pasted_text.hpp"
 #include "fabric/tool_lines.hpp"
 #include "formats/values.hpp"
@@ -157,7 +158,7 @@ class NcclReader {
 
   void note_failure(const ToolLine& line) {
     place(line.number);
-    if (run_.failure.empty()) run_.failure = printable(line.text.substr(0, 200));
+    if (run_.failure.empty()) run_.failure = printable(cut_text(line.text, 200));
   }
 
   void place(int number) {

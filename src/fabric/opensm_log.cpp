@@ -1,5 +1,6 @@
 #include "fabric/opensm_log.hpp"
 
+#include "core/utf8.hpp"
 #include "fabric/scanner.hpp"
 
 namespace joulepod {
@@ -14,7 +15,7 @@ constexpr std::string_view failed_mark = " cannot build ";
 std::string word_before(std::string_view line, std::string_view mark) {
   std::string_view before = line.substr(0, line.find(mark));
   if (before.ends_with(':')) before.remove_suffix(1);
-  return printable(before.substr(before.rfind(' ') + 1).substr(0, 32));
+  return printable(cut_text(before.substr(before.rfind(' ') + 1), 32));
 }
 
 /// What the log has said since the last routing.
@@ -28,7 +29,7 @@ struct RoutingAttempt {
     // ftree's own errors: "ERR AB0B: Different number of ports in an upward port group ..."
     Scanner scanner(line);
     if (reason.empty() && scanner.until("ERR AB") && scanner.until(":")) {
-      reason = printable(scanner.rest().substr(0, 200));
+      reason = printable(cut_text(scanner.rest(), 200));
       if (reason.ends_with(':')) reason.pop_back();
     }
     if (failed.empty() && contains(line, failed_mark)) failed = word_before(line, failed_mark);

@@ -16,8 +16,9 @@ std::string csv_cell(const Json& value) {
           (text.empty() ? "" : "; ") + (item.is_string() ? item.get<std::string>() : item.dump());
     }
   }
-  if (trim(text).find_first_of("=+-@") == 0 || text.find_first_of("\t\r") == 0) text.insert(0, "'");
-  if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
+  text = printable(text);
+  if (trim(text).find_first_of("=+-@") == 0) text.insert(0, "'");
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
   return '"' + replace_all(text, "\"", "\"\"") + '"';
 }
 

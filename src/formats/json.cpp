@@ -4,6 +4,7 @@
 
 #include "core/limits.hpp"
 #include "core/text.hpp"
+#include "core/utf8.hpp"
 #include "formats/values.hpp"
 
 namespace joulepod {
@@ -85,7 +86,9 @@ std::string json_text(const JsonInput& value) {
 }
 
 std::string to_text(const Json& value) {
-  return value.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
+  return escape_controls_in_json(
+             value.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace)) +
+         '\n';
 }
 
 }  // namespace joulepod

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/utf8.hpp"
 #include "formats/timestamp.hpp"
 
 namespace joulepod {
@@ -24,7 +25,8 @@ Instant parse_precise(const std::string& text) {
 }
 
 std::string compact(const Json& value) {
-  return value.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+  return escape_controls_in_json(
+      value.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace));
 }
 
 }  // namespace joulepod

@@ -1,6 +1,7 @@
 #include "node/job_control.hpp"
 
 #include "core/limits.hpp"
+#include "core/utf8.hpp"
 #include "node/requests.hpp"
 #include "os/local_socket.hpp"
 #include "os/users.hpp"
@@ -81,7 +82,7 @@ Result<void> begin_run(NodeView& view, const JobRequest& request, const Requeste
   if (!run.process) return failure("the agent cannot see your process; run outside the container");
   run.stay.cluster = "local";
   run.stay.job_id = fmt::format("run-{}-{}", view.config.node_name, ++view.state.runs_started);
-  run.stay.name = request.name.substr(0, limits::name_bytes);
+  run.stay.name = cut_text(request.name, limits::name_bytes);
   run.stay.owner.user = user_with(from.uid).name;
 
   const NodeJob* parent = view.state.live_job(request.job_id);

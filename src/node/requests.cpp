@@ -1,5 +1,6 @@
 #include "node/requests.hpp"
 
+#include "core/utf8.hpp"
 #include "os/users.hpp"
 #include "slurm/host_list.hpp"
 
@@ -171,7 +172,7 @@ void finish_job(NodeState& state, NodeJob& job, Ending ending) {
 void request_for_job(NodeView& view, NodeJob& job, std::string_view profile, std::string origin,
                      bool by_user) {
   const auto name = view.config.profiles.canonical(profile);
-  job.asked = name.value_or(printable(trim(profile.substr(0, 64))));
+  job.asked = name.value_or(printable(trim(cut_text(profile, 64))));
   job.refusal = name ? "" : name.error().message;
   if (by_user) job.refusal = why_user_may_not_choose(view.config, job).value_or(job.refusal);
   if (job.refusal.empty()) {

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "core/limits.hpp"
+#include "core/utf8.hpp"
 #include "os/users.hpp"
 
 namespace joulepod {
@@ -13,7 +14,7 @@ constexpr Duration longest_back_off = 10 * units::s;
 
 std::string text_in_answer(const HttpAnswer& answer, const char* key) {
   const JsonInput body = parse_json({"", answer.body}).value_or(JsonInput{});
-  return printable(json_text(member(body, key)).substr(0, 2000));
+  return printable(cut_text(json_text(member(body, key)), 2000));
 }
 
 }  // namespace

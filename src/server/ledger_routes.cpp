@@ -1,4 +1,5 @@
 #include "core/limits.hpp"
+#include "core/utf8.hpp"
 #include "node/accounting.hpp"
 #include "server/routes.hpp"
 #include "views/ledger_views.hpp"
@@ -47,7 +48,7 @@ HttpResponse download(std::string body, Format format, const std::string& name,
       fmt::format("attachment; filename=\"{}.{}\"", name, csv || html ? type : "txt"));
   for (std::size_t i = 0; i < std::min(warnings.size(), most_warning_headers); ++i) {
     response.headers.emplace_back("X-Joulepod-Warning",
-                                  printable(warnings[i]).substr(0, warning_header_bytes));
+                                  cut_text(printable(warnings[i]), warning_header_bytes));
   }
   return response;
 }

@@ -6,6 +6,7 @@
 
 #include "core/limits.hpp"
 #include "core/text.hpp"
+#include "core/utf8.hpp"
 #include "formats/text_file.hpp"
 #include "formats/values.hpp"
 #include "os/process.hpp"
@@ -28,7 +29,7 @@ Result<std::string> ask_slurm(std::vector<std::string> words, const std::string&
   if (!slurm_conf.empty()) variables.push_back("SLURM_CONF=" + slurm_conf);
   Captured answer = TRY(capture({std::move(words), std::move(variables), 20 * units::s}));
   if (answer.status == 0) return std::move(answer.out);
-  const std::string said = printable(trim(answer.err + answer.out).substr(0, 300));
+  const std::string said = printable(cut_text(trim(answer.err + answer.out), 300));
   const bool denied = contains(lower(said), "denied") || contains(said, "Invalid user");
   return failure("{} failed: {}{}", what, said,
                  denied ? "; make the server's user a Slurm operator" : "");

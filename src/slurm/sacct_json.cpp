@@ -2,6 +2,7 @@
 // {"set", "infinite", "number"}, and give the state as a list.
 
 #include "core/limits.hpp"
+#include "core/utf8.hpp"
 #include "formats/json.hpp"
 #include "slurm/sacct.hpp"
 
@@ -32,7 +33,7 @@ SacctJob job_in_json(const JsonInput& entry) {
   const auto id = slurm_number(member(entry, "job_id"));
   SacctJob job{.id = id ? fmt::format("{:.0f}", *id) : text("job_id"),
                .cluster = text("cluster"),
-               .name = text("name").substr(0, limits::name_bytes),
+               .name = std::string(cut_text(text("name"), limits::name_bytes)),
                .user = text("user"),
                .account = text("account"),
                .partition = text("partition"),

@@ -4,6 +4,7 @@
 
 #include "core/limits.hpp"
 #include "core/text.hpp"
+#include "core/utf8.hpp"
 #include "formats/values.hpp"
 
 namespace joulepod {
@@ -228,8 +229,8 @@ Result<SacctJob> SacctColumns::job_in(std::span<const std::string_view> cells) c
                                       {partition, &job.partition},
                                       {state, &job.state},
                                       {node_list, &job.node_list}}) {
-    *target = cell(cells, field)
-                  .substr(0, field == node_list ? limits::settings_file_bytes : limits::name_bytes);
+    *target = cut_text(cell(cells, field),
+                       field == node_list ? limits::settings_file_bytes : limits::name_bytes);
   }
   const std::string_view resources = cell(cells, tres);
   if ((!resources.empty() && !contains(resources, "=")) ||

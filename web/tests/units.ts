@@ -3,6 +3,7 @@ import { it } from "node:test";
 
 import { change, duration, energy, mass, number, pue, share, watts } from "../src/lib/format";
 import { compressHosts, expandHosts } from "../src/lib/host-list";
+import { printable } from "../src/lib/printable";
 import { stepsOf } from "../src/lib/steps";
 
 export function units(): void {
@@ -17,6 +18,12 @@ export function units(): void {
     assert.deepEqual([999.4, 999.6, 5_600].map(watts), ["999 W", "1 kW", "5.6 kW"]);
     assert.deepEqual([0.0413, 833, 1070].map(mass), ["41.3 g", "833 kg", "1.07 t"]);
     assert.deepEqual([59.6, 3_599, 38_039].map(duration), ["1 min", "1 h 00 min", "10 h 34 min"]);
+  });
+
+  it("spells out the controls in a name, and leaves its letters", () => {
+    assert.equal(printable("a\u202eb\u009b\u001b\u2028"), "a\\u202eb\\u009b\\x1b\\u2028");
+    for (const text of ["münchen", "学習", "تدريب", "👩\u200d🔬", "two\n\tlines"])
+      assert.equal(printable(text), text);
   });
 
   it("writes host lists that name the same nodes", () => {

@@ -1,3 +1,4 @@
+import { printable } from "../lib/printable";
 import { Store } from "../lib/store";
 import type { Session } from "./cluster";
 
@@ -42,9 +43,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Any string may be a user's, and all of them come through here on their way to the page. */
 function parse(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return JSON.parse(text, (_key, value: unknown) =>
+      typeof value === "string" ? printable(value) : value,
+    );
   } catch {
     return undefined;
   }
