@@ -5,6 +5,7 @@
 
 #include "core/limits.hpp"
 #include "core/text.hpp"
+#include "core/utf8.hpp"
 #include "formats/values.hpp"
 #include "os/process.hpp"
 
@@ -19,6 +20,34 @@ std::optional<JobEstimate> estimate_in(const std::string& text) {
       estimate->duration <= estimate->longest && estimate->shortest <= estimate->duration &&
       estimate->shortest >= Duration{} && estimate->it_energy >= units::J;
   return sound ? std::optional(*estimate) : std::nullopt;
+}
+
+std::optional<std::int64_t> id_in_variable(const char* name) {
+  // Slurm's NO_VAL, which stands for "none", is the next number.
+  const auto id = number_in(0, 4294967293)(environment(name).value_or(""));
+  return id ? std::optional(static_cast<std::int64_t>(*id)) : std::nullopt;
+}
+
+/// Where Slurm gives only the first part's id. It numbers the parts in a row, but in a federation,
+/// whose ids have the cluster above their 26th bit, it need not.
+std::optional<std::int64_t> het_offset_from_ids(std::int64_t first_part) {
+  constexpr std::int64_t most_parts = 128;
+  constexpr std::int64_t first_federated_id = std::int64_t{1} << 26;
+  const auto id = id_in_variable("SLURM_JOB_ID");
+  if (!id || *id >= first_federated_id) return std::nullopt;
+  const std::int64_t offset = *id - first_part;
+  return offset >= 0 && offset < most_parts ? std::optional(offset) : std::nullopt;
+}
+
+std::optional<std::string> alias_in_environment() {
+  const auto array = id_in_variable("SLURM_ARRAY_JOB_ID");
+  const auto task = id_in_variable("SLURM_ARRAY_TASK_ID");
+  if (array > 0 && task) return fmt::format("{}_{}", *array, *task);
+  const std::int64_t first_part = id_in_variable("SLURM_HET_JOB_ID").value_or(0);
+  if (first_part == 0) return std::nullopt;
+  auto offset = id_in_variable("SLURM_HET_JOB_OFFSET");
+  if (!offset) offset = het_offset_from_ids(first_part);
+  return offset ? std::optional(fmt::format("{}+{}", first_part, *offset)) : std::nullopt;
 }
 
 }  // namespace
@@ -41,6 +70,8 @@ Result<HookEnvironment> read_hook_environment() {
     return bad_input("SLURM_JOB_ID is {}; slurmd runs this command, see joulepod slurm setup",
                      hook.job_id.empty() ? "not set" : quote(hook.job_id));
   }
+  hook.alias = alias_in_environment();
+  hook.name = cut_text(text("SLURM_JOB_NAME"), limits::name_bytes);
   if (const auto uid = number_in(0, 4294967294)(text("SLURM_JOB_UID"))) {
     hook.uid = static_cast<uid_t>(*uid);
   }

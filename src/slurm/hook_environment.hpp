@@ -10,9 +10,14 @@
 
 namespace joulepod {
 
-/// What slurmd tells a node's Prolog and Epilog. The comment and the profile are the user's text.
+/// What slurmd tells a node's Prolog and Epilog. The name, the comment and the profile are the
+/// user's text.
 struct HookEnvironment {
   std::string job_id;
+  /// "7_1" for a task of an array, and "11+1" for a part of a heterogeneous job. Slurm 22.05 tells
+  /// a node's hooks only of the second, and gives them no name; see `ask_job_facts`.
+  std::optional<std::string> alias;
+  std::string name;
   /// The id that names the job's cgroup from Slurm 26.05 on. Empty where Slurm gives none.
   std::string sluid;
   std::string cluster;
