@@ -1,8 +1,27 @@
 #include "node/agent.hpp"
+#include "cli/own_jobs.hpp"
 
 #include "cli/command.hpp"
+#include "node/query_workers.hpp"
 
 namespace joulepod {
+namespace {
+
+void add_agent_answer(const Command& agent) {
+  const auto settings = std::make_shared<NodeSettings>();
+  const auto uid = std::make_shared<OptionalSetting>();
+  const Command command =
+      agent.subcommand("answer", "Answer a user's query about their own jobs; the agent runs this");
+  command.option("--uid", "N", "Whose query it is", *uid, /*required=*/true);
+  command.options(node_keys, *settings);
+  command.action([settings, uid](Context& /*context*/) -> Result<Output> {
+    const auto user = static_cast<uid_t>(TRY((*uid)->read(number_in(0, UINT32_MAX))));
+    const std::string query = environment(query_variable).value_or("");
+    return Output{compact(to_record(answer_user_query(*settings, query, user))) + '\n'};
+  });
+}
+
+}  // namespace
 
 void add_agent(const Command& root) {
   const auto settings = std::make_shared<NodeSettings>();
@@ -17,6 +36,7 @@ void add_agent(const Command& root) {
     TRY(run_agent(*settings, address));
     return Output{context.json ? "{}\n" : ""};
   });
+  add_agent_answer(command);
 }
 
 }  // namespace joulepod

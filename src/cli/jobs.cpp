@@ -1,4 +1,5 @@
 #include "cli/ledger_arguments.hpp"
+#include "cli/own_jobs.hpp"
 
 namespace joulepod {
 namespace {
@@ -18,6 +19,11 @@ Result<Output> run(JobsArguments arguments, Context& context) {
         arguments.ids.empty() ? "/api/v1/jobs" : "/api/v1/jobs/" + url_escape(ids);
     return Output{TRY(
         remote->fetch("GET", route + arguments.query_string(format), nullptr, context.warnings))};
+  }
+  if (needs_agent(config, arguments)) {
+    return Output{
+        TRY(ask_for_own_jobs(config, QuerySubject::jobs, arguments, {&format, 1}, context.warnings))
+            .front()};
   }
   Ledger ledger = TRY(open_ledger(config, arguments.ledger, Ledger::Access::read));
   return Output{

@@ -1,6 +1,8 @@
 #include "cli/command.hpp"
 #include "cli/remote_profile.hpp"
+#include "node/hidden_jobs.hpp"
 #include "node/job_control.hpp"
+#include "node/privacy.hpp"
 #include "node/requests.hpp"
 #include "views/node_views.hpp"
 
@@ -25,15 +27,24 @@ Output shown(const NodeReport& report, std::string (*as_text)(const NodeReport&)
           report.failures.empty() ? 0 : 1, report.failures};
 }
 
+NodeReport as_caller_may_see(NodeReport report, const Config& config) {
+  if (sees_only_own_jobs(config)) hide_other_jobs(report, ::geteuid());
+  return report;
+}
+
 Result<NodeReport> look_at(LocalNode& local) {
   const Watchdog watchdog(local.config.timeout);
-  return local.node.update({.all_gpus = true, .dry_run = true});
+  return as_caller_may_see(TRY(local.node.update({.all_gpus = true, .dry_run = true})),
+                           local.config);
 }
 
 Result<Output> run_list(const ProfileArguments& arguments, Context& context) {
   LocalNode local(TRY(load_config(arguments.node)));
-  const auto profiles =
-      list_profiles(local.config, &local.hardware, look_at(local).value_or(NodeReport{}));
+  const auto status = look_at(local);
+  if (!status && sees_only_own_jobs(local.config))
+    context.warnings.push_back("what they set on this node is not shown: " +
+                               status.error().message);
+  const auto profiles = list_profiles(local.config, &local.hardware, status.value_or(NodeReport{}));
   return Output{context.json ? to_text(profiles_json(profiles)) : profiles_text(profiles)};
 }
 
@@ -61,7 +72,7 @@ Result<Output> change_node(LocalNode& local, const ProfileArguments& arguments,
   const Watchdog watchdog(2 * local.config.timeout);
   const NodeReport report =
       TRY(local.node.update({.all_gpus = !arguments.gpus, .dry_run = arguments.dry_run}, edit));
-  return shown(report, node_change_text, context);
+  return shown(as_caller_may_see(report, local.config), node_change_text, context);
 }
 
 /// Inside a job, or without root, a change is to the caller's job and not to the node.

@@ -1,4 +1,5 @@
 #include "cli/ledger_arguments.hpp"
+#include "cli/own_jobs.hpp"
 #include "os/users.hpp"
 
 namespace joulepod {
@@ -41,6 +42,8 @@ Result<std::vector<std::string>> report_from_file(const Config& config,
                                                   const ReportArguments& arguments,
                                                   std::span<const Format> formats,
                                                   Context& context) {
+  if (!arguments.close && needs_agent(config, arguments))
+    return ask_for_own_jobs(config, QuerySubject::report, arguments, formats, context.warnings);
   const LedgerQuestion question = arguments.question(config, formats.front(), context);
   if (arguments.close) {
     const Period period = TRY(period_to_close(arguments, context));

@@ -1,4 +1,5 @@
 #include "node/run.hpp"
+#include "cli/own_jobs.hpp"
 
 #include "cli/command.hpp"
 #include "node/accounting.hpp"
@@ -17,9 +18,27 @@ struct RunArguments {
   bool dry_run = false;
 };
 
+Result<std::string> receipt_from_agent(const RunOutcome& outcome, const Config& config,
+                                       const SiteSettings& site, Context& context) {
+  LedgerArguments arguments{.query = {.ids = Setting{outcome.job.id()}, .limit = Setting{"1"}}};
+  if (check_site_names_no_file(site)) {
+    arguments.site = site;
+  } else {
+    context.warnings.emplace_back(
+        "Slurm has PrivateData=jobs, so the agent makes the receipt, and it reads no file for a "
+        "user; the receipt is for the node's own site");
+  }
+  const Format format = arguments.format(context);
+  return TRY(ask_for_own_jobs(config, QuerySubject::jobs, arguments, {&format, 1},
+                              context.warnings))
+      .front();
+}
+
 Result<std::string> receipt_of(const RunOutcome& outcome, Config config,
                                const RunArguments& arguments, Context& context) {
   config.state_dir = outcome.state_dir;
+  if (sees_only_own_jobs(config))
+    return receipt_from_agent(outcome, config, arguments.site, context);
   Ledger ledger = TRY(open_ledger(config, {}, Ledger::Access::read));
   LedgerQuestion question{{.ids = Setting{outcome.job.id()}, .limit = Setting{"1"}},
                           context.json ? Format::json : Format::text,

@@ -1,6 +1,7 @@
 #include "node/accounting.hpp"
 
 #include "node/local_node.hpp"
+#include "node/privacy.hpp"
 #include "pod/cluster_file.hpp"
 
 namespace joulepod {
@@ -78,7 +79,14 @@ Result<Ledger> open_ledger(const Config& config, const OptionalSetting& path,
   if (path && access == Ledger::Access::read && !file_exists(path->text)) {
     return bad_input("{}: there is no file {}", path->place, quote(path->text));
   }
+  if (!path && sees_only_own_jobs(config))
+    return failure(
+        "Slurm has PrivateData=jobs, so only root can open this node's ledger; use sudo");
   if (!path && can_write_folder(config.state_dir)) {
+    const bool writes = access == Ledger::Access::write;
+    // Hooks and the agent report it if this fails.
+    if (writes || file_exists(ledger_path(config))) static_cast<void>(follow_private_data(config));
+    if (writes) create_ledger_if_private(config);
     LocalStorage storage(config);
     UsageBatch waiting = storage.load().value_or(NodeState{}).meter.outbox;
     waiting.node = config.node_name;

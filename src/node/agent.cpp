@@ -8,7 +8,10 @@
 #include "node/host_sensors.hpp"
 #include "node/job_control.hpp"
 #include "node/job_folders.hpp"
+#include "node/privacy.hpp"
+#include "node/query_workers.hpp"
 #include "node/server_link.hpp"
+#include "node/user_query.hpp"
 #include "os/background.hpp"
 #include "os/file_watch.hpp"
 #include "os/local_socket.hpp"
@@ -25,8 +28,8 @@ constexpr Duration least_pause = 0.1 * units::s;
 /// comes between a lower cap and the GPU.
 class Agent {
  public:
-  Agent(Config config, const Signals& signals, AgentMetrics& metrics)
-      : local_(std::move(config)), signals_(signals), metrics_(metrics) {
+  Agent(Config config, const Signals& signals, AgentMetrics& metrics, QueryWorkers& queries)
+      : local_(std::move(config)), signals_(signals), metrics_(metrics), queries_(queries) {
     local_.hardware.expect_every_gpu();
   }
 
@@ -37,15 +40,19 @@ class Agent {
     if (!only_agent) return failure("cannot start: {}", only_agent.error().message);
     if (config_.server.url) dial_server();
     make_pass();
+    say_privacy_failure(follow_private_data(config_));
 
     bool announced = false;
     int signal = 0;
     while (signal == 0) {
       signal = wait_for_work();
       if (socket_) {
-        socket_->serve(
-            [&](const std::string& line, const ucred& peer) { return answer(line, peer); });
+        socket_->serve([&](const std::string& line, const ucred& peer, const Descriptor& socket) {
+          return is_user_query(line) ? start_query(line, peer, socket) : answer(line, peer);
+        });
       }
+      queries_.reap();
+      check_private_data();
       if (uptime() >= schedule_.next_sample && !bmc_.started())
         bmc_.start([this] { return read_bmc(config_.meter); });
       if (uptime() >= schedule_.next_pass || bmc_.ready()) make_pass();
@@ -117,8 +124,32 @@ class Agent {
 
   std::string answer(const std::string& line, const ucred& peer) {
     const Watchdog watchdog(3 * config_.timeout);
+    const bool privileged = peer.uid == 0 || peer.uid == ::geteuid();
     return answer_job_request(local_.node, line,
-                              {peer.uid, peer.pid, peer.uid == 0 || peer.uid == ::geteuid(), true});
+                              {.uid = peer.uid,
+                               .pid = peer.pid,
+                               .privileged = privileged,
+                               .through_agent = true,
+                               .sees_only_own_jobs = !privileged && jobs_are_private(config_)});
+  }
+
+  std::string start_query(const std::string& line, const ucred& peer, const Descriptor& socket) {
+    const auto started = queries_.start(line, peer.uid, socket);
+    return started ? "" : compact(to_record(QueryReply{.error = started.error().message}));
+  }
+
+  /// slurm.conf may be on a file server.
+  void check_private_data() {
+    if (privacy_.ready()) say_privacy_failure(privacy_.take());
+    if (privacy_.started() || uptime() < next_privacy_check_) return;
+    next_privacy_check_ = uptime() + config_.agent.interval;
+    privacy_.start([this] { return follow_private_data(config_); });
+  }
+
+  void say_privacy_failure(const Result<void>& followed) {
+    const std::string message = followed ? "" : followed.error().message;
+    if (!followed && message != privacy_failure_) say(message);
+    privacy_failure_ = message;
   }
 
   void stop() {
@@ -227,10 +258,13 @@ class Agent {
   const Config& config_ = local_.config;
   const Signals& signals_;
   AgentMetrics& metrics_;
+  QueryWorkers& queries_;
   AgentSchedule schedule_;
   AgentNews news_;
-  /// As an uptime.
+  /// As uptimes.
   Duration last_pass_;
+  Duration next_privacy_check_;
+  std::string privacy_failure_;
   std::vector<std::string> failures_;
   std::vector<JobNotice> notices_;
   FileWatch changes_;
@@ -244,6 +278,7 @@ class Agent {
   Background<std::optional<Power>> bmc_{wakeup_};
   Background<std::set<std::string>> dead_jobs_{wakeup_};
   Background<Warnings> notifier_{wakeup_};
+  Background<Result<void>> privacy_{wakeup_};
   std::optional<ServerLink> link_;
 };
 
@@ -264,7 +299,8 @@ Result<void> run_agent(const NodeSettings& settings, const std::optional<ListenA
   Config config = TRY(config_to_start_with(settings));
   AgentMetrics metrics;
   TRY(metrics.listen(listen ? listen : config.agent.listen));
-  while (TRY(Agent(config, signals, metrics).run()) == SIGHUP) {
+  QueryWorkers queries(settings);
+  while (TRY(Agent(config, signals, metrics, queries).run()) == SIGHUP) {
     auto changed = load_config(settings);
     if (!changed) {
       fmt::print(stderr, "the old config stays: {}\n", changed.error().message);

@@ -3,11 +3,15 @@
 #include "formats/human.hpp"
 #include "node/accounting.hpp"
 #include "node/doctor_slurm.hpp"
+#include "node/file_access.hpp"
 #include "node/host_sensors.hpp"
 #include "node/job_control.hpp"
+#include "node/privacy.hpp"
 #include "node/server_link.hpp"
 #include "os/http_client.hpp"
 #include "os/local_socket.hpp"
+#include "slurm/conf_file.hpp"
+#include "slurm/private_data.hpp"
 
 namespace joulepod {
 namespace {
@@ -21,6 +25,7 @@ class Doctor {
   std::vector<Checkup> run() {
     check_machine();
     check_slurm(config_, checkups_);
+    check_privacy();
     if (config_.server.url) {
       check_server(*config_.server.url);
       check_server_user();
@@ -92,6 +97,8 @@ class Doctor {
 
   void check_settings() {
     const auto report = local_.node.update({.all_gpus = true, .dry_run = true});
+    if (!report && sees_only_own_jobs(config_))
+      return checkups_.add("journal", Fitness::warning, report.error().message, "use sudo");
     if (!report)
       return checkups_.add("journal", Fitness::error, report.error().message,
                            "do as the message says");
@@ -154,6 +161,17 @@ class Doctor {
                     "a power budget caps the GPUs, and with no agent that outlasts its limit",
                     "start the agent, or run joulepod profile restore --lift-ceiling");
     }
+  }
+
+  void check_privacy() {
+    const auto slurm_conf = find_slurm_conf();
+    const auto hides_jobs = slurm_conf ? slurm_hides_jobs(*slurm_conf) : std::nullopt;
+    if (!hides_jobs.value_or(jobs_are_private(config_))) return;
+    checkups_.expect(
+        "privacy", files_to_close(config_).empty(),
+        "Slurm has PrivateData=jobs, so users see only their own, through the agent",
+        Fitness::warning, "Slurm has PrivateData=jobs, but users can still read this node's files",
+        "start the agent, or run sudo joulepod jobs --local; the next hook also closes them");
   }
 
   void check_host_power() {

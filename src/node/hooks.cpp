@@ -1,6 +1,7 @@
 #include "node/hooks.hpp"
 
 #include "node/local_node.hpp"
+#include "node/privacy.hpp"
 #include "node/requests.hpp"
 #include "node/slurm_claims.hpp"
 #include "os/users.hpp"
@@ -69,6 +70,8 @@ void close_displaced_jobs(NodeView& view, const NodeJob& incoming) {
 
 Result<HookProblems> do_hook(Hook kind, LocalNode& local) {
   const HookEnvironment hook = TRY(read_hook_environment());
+  if (const auto followed = follow_private_data(local.config, hook.slurm_conf); !followed)
+    local.storage.log(followed.error().message);
   if (hook.gpus.empty() &&
       (kind == Hook::prolog || !TRY(local.storage.load()).live_job(hook.job_id))) {
     return HookProblems{};

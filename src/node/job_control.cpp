@@ -2,6 +2,7 @@
 
 #include "core/limits.hpp"
 #include "core/utf8.hpp"
+#include "node/hidden_jobs.hpp"
 #include "node/requests.hpp"
 #include "os/local_socket.hpp"
 #include "os/users.hpp"
@@ -68,7 +69,8 @@ Result<void> check_run_is_allowed(NodeView& view, const NodeJob& run, const Requ
   for (const NodeJob& other : jobs) {
     if (other.uid != from.uid && !other.stay.finished && !other.observes &&
         claims_overlap(other, run)) {
-      return failure("job {} has some of those GPUs; name others with --gpus", other.id());
+      return failure("{} has some of those GPUs; name others with --gpus",
+                     from.sees_only_own_jobs ? "another user's job" : "job " + other.id());
     }
   }
   return {};
@@ -134,9 +136,11 @@ std::string enclosing_job_id() {
 }
 
 Result<NodeReport> serve_job_request(Node& node, const JobRequest& request, const Requester& from) {
-  return node.update(
-      {.dry_run = request.dry_run, .observe = request.observe && !from.through_agent},
-      [&](NodeView& view) { return edit_for(view, request, from); });
+  auto report =
+      node.update({.dry_run = request.dry_run, .observe = request.observe && !from.through_agent},
+                  [&](NodeView& view) { return edit_for(view, request, from); });
+  if (report && from.sees_only_own_jobs) hide_other_jobs(*report, from.uid);
+  return report;
 }
 
 std::string answer_job_request(Node& node, const std::string& line, const Requester& from) {

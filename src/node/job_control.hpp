@@ -47,6 +47,8 @@ struct Requester {
   /// May act on any job and any GPU.
   bool privileged = false;
   bool through_agent = false;
+  /// Is told nothing of other users' jobs.
+  bool sees_only_own_jobs = false;
 };
 
 /// The run or Slurm job that this process is inside, by its environment. Empty if there is none.

@@ -8,9 +8,18 @@
 namespace joulepod {
 namespace {
 
-Result<void> write_if_changed(const Folder& folder, const char* name, const std::string& text) {
-  if (folder.read(name, limits::settings_file_bytes).value_or(std::nullopt) == text) return {};
-  return folder.replace(name, text, {.mode = 0444});
+Result<void> write_if_changed(const Folder& folder, const char* name, const std::string& text,
+                              const Folder::Writing& how) {
+  const auto old = folder.read(name, limits::settings_file_bytes, how.owner.value_or(0));
+  if (old.value_or(std::nullopt) == text) return {};
+  return folder.replace(name, text, how);
+}
+
+/// Any other mode than the usual one is the site's own choice.
+void forbid_listing(const Folder& jobs) {
+  const auto status = jobs.status_of(".");
+  if (status && (status->st_mode & ~S_IFMT) == jobs_directory_mode(false))
+    ::fchmod(jobs.fd(), jobs_directory_mode(true));
 }
 
 /// Adds the job's line to the file, or takes that of a finished job out.
@@ -44,12 +53,13 @@ void follow_profile_file(NodeView& view, NodeJob& job) {
 
 }  // namespace
 
-Result<void> publish_job_folder(const std::string& parent, const NodeJob& job) {
+Result<void> publish_job_folder(const std::string& parent, const NodeJob& job, bool is_private) {
   const Folder jobs = TRY(Folder::open(parent, Folder::Missing::create));
   if (job.stay.finished) {
     jobs.remove(job.id());
     return {};
   }
+  if (is_private) forbid_listing(jobs);
   const Folder folder = TRY(jobs.subfolder(job.id()));
   std::string uuids;
   for (const Claim& claim : job.claims) uuids += claim.gpu + '\n';
@@ -57,16 +67,19 @@ Result<void> publish_job_folder(const std::string& parent, const NodeJob& job) {
   for (const std::string& reason : job.reasons) status += "note=" + printable(reason) + '\n';
   if (const CapSpell* spell = lasting_spell(job.cap_spells, wall_clock()))
     status += "note=" + printable(describe(*spell)) + '\n';
-  TRY(write_if_changed(folder, job_folder::username, job.stay.owner.user + '\n'));
-  TRY(write_if_changed(folder, job_folder::uuids, uuids));
-  TRY(write_if_changed(folder, job_folder::status, status));
+  const std::optional<uid_t> owner = ::geteuid() == 0 ? job.uid : std::nullopt;
+  const Folder::Writing read_only =
+      is_private ? Folder::Writing{.mode = 0400, .owner = owner} : Folder::Writing{.mode = 0444};
+  TRY(write_if_changed(folder, job_folder::username, job.stay.owner.user + '\n', read_only));
+  TRY(write_if_changed(folder, job_folder::uuids, uuids, read_only));
+  TRY(write_if_changed(folder, job_folder::status, status, read_only));
 
   // A file from before the job began is that of an earlier job with the same id.
   const auto old = folder.status_of(job_folder::profiles);
   if (old && static_cast<double>(old->st_ctime + 1) * units::s >= job.stay.start.since_epoch)
     return {};
   return folder.replace(job_folder::profiles, "",
-                        {.owner = ::geteuid() == 0 ? job.uid : std::nullopt});
+                        {.mode = is_private ? 0600U : 0644U, .owner = owner});
 }
 
 Result<void> publish_job_mapping(const std::string& directory, const NodeJob& job) {

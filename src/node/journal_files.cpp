@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "core/limits.hpp"
+#include "node/privacy.hpp"
 #include "node/requests.hpp"
 #include "os/folder.hpp"
 
@@ -27,9 +28,9 @@ Result<NodeState> parse_journal(const std::string& path, const std::string& text
                  path, state.error().message);
 }
 
-Result<void> write_journal(const std::string& folder, const std::string& text, bool durable) {
-  return TRY(Folder::open(folder, Folder::Missing::create))
-      .replace(JournalFiles::name, text, {.durable = durable});
+Result<void> write_journal(const std::string& folder, const std::string& text,
+                           const Folder::Writing& how) {
+  return TRY(Folder::open(folder, Folder::Missing::create)).replace(JournalFiles::name, text, how);
 }
 
 void set_journal_aside(const std::string& path) {
@@ -148,8 +149,9 @@ Result<void> JournalFiles::save(const NodeState& state, Warnings& problems) {
   }
 
   if (std::exchange(replaces_damaged_, false)) set_journal_aside(config_.state_dir);
+  const mode_t mode = job_data_mode(config_);
   const auto write = [&](Copy& copy, const std::string& folder, bool durable) -> Result<void> {
-    if (text != copy.text) TRY(write_journal(folder, text, durable));
+    if (text != copy.text) TRY(write_journal(folder, text, {.durable = durable, .mode = mode}));
     copy = {.revision = revision, .text = text};
     return {};
   };

@@ -6,6 +6,8 @@
 #include "gpu/nvml_gpu.hpp"
 #include "node/host_sensors.hpp"
 #include "node/job_folders.hpp"
+#include "node/privacy.hpp"
+#include "node/user_query.hpp"
 
 namespace joulepod {
 namespace {
@@ -51,6 +53,10 @@ Result<Folder> LocalStorage::runtime_folder() const {
   return runtime && can_write_folder(runtime->path()) ? std::move(runtime) : folder();
 }
 
+Result<NodeState> LocalStorage::load() {
+  return sees_only_own_jobs(config_) ? journal_from_agent(config_) : journal_.load();
+}
+
 std::optional<Contact> LocalStorage::contact() {
   for (const std::string& path : {config_.runtime_dir(), config_.state_dir}) {
     const auto folder = Folder::open(path, Folder::Missing::fail);
@@ -77,7 +83,8 @@ Result<void> LocalStorage::store_usage(const UsageBatch& batch) {
 Result<void> LocalStorage::publish(const NodeJob& job) {
   const auto& mappings = config_.slurm.dcgm_job_mapping_dir;
   if (mappings && !job.is_nested()) TRY(publish_job_mapping(*mappings, job));
-  return job.process ? Result<void>{} : publish_job_folder(config_.slurm.jobs_directory, job);
+  if (job.process) return {};
+  return publish_job_folder(config_.slurm.jobs_directory, job, jobs_are_private(config_));
 }
 
 void LocalStorage::log(const std::string& line) {

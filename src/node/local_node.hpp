@@ -43,7 +43,8 @@ class LocalStorage final : public Storage {
   explicit LocalStorage(const Config& config) : config_(config) {}
 
   Result<std::vector<Descriptor>> lock() override { return journal_.lock(); }
-  Result<NodeState> load() override { return journal_.load(); }
+  /// A user who may see only their own jobs gets it from the agent.
+  Result<NodeState> load() override;
   Result<void> save(const NodeState& state, Warnings& problems) override {
     return journal_.save(state, problems);
   }

@@ -1,5 +1,7 @@
 #include "node/run.hpp"
 
+#include "node/privacy.hpp"
+
 namespace joulepod {
 namespace {
 
@@ -38,6 +40,10 @@ Result<NodeReport> LocalRun::begin(const RunCommand& command) {
   request_.visible_gpus = environment("CUDA_VISIBLE_DEVICES").value_or("");
   request_.name = file_name(command.words.front());
   if (may_change_node(local_.config)) local_.hardware.ask_bmc();
+  if (!request_.dry_run) {
+    if (const auto followed = follow_private_data(local_.config); !followed)
+      tell_(followed.error().message);
+  }
   auto begun = submit_job_request(local_, request_);
   if (!begun && request_.observe && !may_change_node(local_.config)) {
     local_.config.state_dir = personal_state_dir();

@@ -4,13 +4,13 @@
 
 #include "core/limits.hpp"
 #include "ledger/metered_usage.hpp"
+#include "node/privacy.hpp"
 #include "os/clock.hpp"
 #include "os/folder.hpp"
 
 namespace joulepod {
 namespace {
 
-constexpr const char* parked_folder = "/parked-usage";
 constexpr std::size_t most_rows_in_the_journal = 200;
 /// So that no one hook pays for a long outage.
 constexpr int parked_batches_at_once = 2;
@@ -41,18 +41,19 @@ void store_parked_usage(const std::string& path, Ledger& ledger) {
 }
 
 Result<void> add_to_node_ledger(const Config& config, const UsageBatch& batch) {
+  create_ledger_if_private(config);
   Ledger ledger = TRY(Ledger::open(ledger_path(config), Ledger::Access::write, 2 * units::s));
   TRY(add_usage(ledger, {&batch, 1}));
   for (const std::string& folder : {config.state_dir, config.runtime_dir()})
-    store_parked_usage(folder + parked_folder, ledger);
+    store_parked_usage(folder + parked_usage_folder, ledger);
   return {};
 }
 
-Result<void> park_usage(const std::string& folder, const UsageBatch& batch) {
+Result<void> park_usage(const std::string& folder, const UsageBatch& batch, mode_t mode) {
   const UsageRow& first = batch.rows.front();
-  return TRY(Folder::open(folder + parked_folder, Folder::Missing::create))
+  return TRY(Folder::open(folder + parked_usage_folder, Folder::Missing::create))
       .replace(fmt::format("{}-{}.json", first.stream, first.sequence),
-               compact(to_record(ParkedUsage{.batch = batch})), {.durable = true});
+               compact(to_record(ParkedUsage{.batch = batch})), {.durable = true, .mode = mode});
 }
 
 }  // namespace
@@ -76,7 +77,8 @@ Result<void> store_node_usage(const Config& config, const UsageBatch& batch, War
     }
   }
   if (stored || batch.rows.size() < most_rows_in_the_journal) return stored;
-  if (!park_usage(config.state_dir, batch) && !park_usage(config.runtime_dir(), batch))
+  const mode_t mode = job_data_mode(config);
+  if (!park_usage(config.state_dir, batch, mode) && !park_usage(config.runtime_dir(), batch, mode))
     return stored;
   remarks.push_back("usage is parked until the ledger can be written: " + stored.error().message);
   return {};

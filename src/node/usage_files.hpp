@@ -8,6 +8,9 @@
 
 namespace joulepod {
 
+/// In the state folder or the runtime folder.
+inline constexpr const char* parked_usage_folder = "/parked-usage";
+
 std::string ledger_path(const Config& config);
 
 /// Stores the batch in the ledger. A damaged ledger is set aside for a new one. While the ledger

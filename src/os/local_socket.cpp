@@ -71,14 +71,15 @@ void LocalServer::serve(const Handler& handler) {
     if (end == std::string::npos) {
       return count == 0 || caller.received.size() >= block.size() || uptime() > caller.deadline;
     }
-    const std::string reply = handler(caller.received.substr(0, end), caller.peer);
-    ::send(caller.socket.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
+    const std::string reply = handler(caller.received.substr(0, end), caller.peer, caller.socket);
+    if (!reply.empty()) ::send(caller.socket.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
     return true;
   });
 }
 
 Result<std::string> ask_local_server(const Folder& folder, const std::string& name,
-                                     const std::string& request, Duration patience) {
+                                     const std::string& request, Duration patience,
+                                     std::size_t most_bytes) {
   const Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const sockaddr_un address = address_in(folder, name);
   if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
@@ -92,7 +93,7 @@ Result<std::string> ask_local_server(const Folder& folder, const std::string& na
   if (::send(socket.get(), line.data(), line.size(), MSG_NOSIGNAL) < 0) {
     return system_failure("write to " + folder.path_of(name));
   }
-  return read_all(socket.get(), limits::settings_file_bytes, patience);
+  return read_all(socket.get(), most_bytes, patience);
 }
 
 }  // namespace joulepod

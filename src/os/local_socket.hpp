@@ -6,6 +6,7 @@
 #include <list>
 #include <vector>
 
+#include "core/limits.hpp"
 #include "os/folder.hpp"
 
 struct pollfd;
@@ -16,8 +17,10 @@ namespace joulepod {
 /// stall it: a request has a size, a deadline, and a share of the connections.
 class LocalServer {
  public:
-  /// `peer` is who the kernel says is calling.
-  using Handler = std::function<std::string(const std::string& request, const ucred& peer)>;
+  /// `peer` is who the kernel says is calling. A handler that passes `socket` on to another process
+  /// returns an empty reply.
+  using Handler = std::function<std::string(const std::string& request, const ucred& peer,
+                                            const Descriptor& socket)>;
 
   static Result<LocalServer> listen(const Folder& folder, const std::string& name);
 
@@ -43,6 +46,7 @@ class LocalServer {
 
 /// The reply to one line. The server must be root's or the caller's own.
 Result<std::string> ask_local_server(const Folder& folder, const std::string& name,
-                                     const std::string& request, Duration patience);
+                                     const std::string& request, Duration patience,
+                                     std::size_t most_bytes = limits::settings_file_bytes);
 
 }  // namespace joulepod

@@ -42,34 +42,6 @@ std::vector<std::string> environment_with(std::vector<std::string> variables) {
   return variables;
 }
 
-Result<pid_t> spawn(const Invocation& invocation, const Descriptor& out, const Descriptor& err) {
-  const std::string& name = invocation.words.front();
-  const auto program = find_program(name);
-  if (!program) return failure("{} is not installed, or not on PATH", name);
-
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  ::posix_spawn_file_actions_adddup2(&actions, out.get(), STDOUT_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
-  // A daemon holds signals back, and a child that inherited that could not be asked to end.
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setsigmask(&attributes, &none);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-
-  pid_t child = 0;
-  const int why = ::posix_spawn(&child, program->c_str(), &actions, &attributes,
-                                c_strings(invocation.words).data(),
-                                c_strings(environment_with(invocation.environment)).data());
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (why != 0) return failure("cannot run {}: {}", name, std::strerror(why));
-  return child;
-}
-
 int wait_for_exit(pid_t child) {
   int status = 0;
   while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
@@ -117,10 +89,39 @@ std::string shell_word(const std::string& text) {
   return plain ? text : "'" + replace_all(text, "'", "'\\''") + "'";
 }
 
+Result<pid_t> start_program(const Invocation& invocation, const Descriptor& out,
+                            const Descriptor& err) {
+  const std::string& name = invocation.words.front();
+  const auto program = find_program(name);
+  if (!program) return failure("{} is not installed, or not on PATH", name);
+
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  ::posix_spawn_file_actions_adddup2(&actions, out.get(), STDOUT_FILENO);
+  ::posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
+  // A daemon holds signals back, and a child that inherited that could not be asked to end.
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  ::posix_spawnattr_setsigmask(&attributes, &none);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+
+  pid_t child = 0;
+  const int why = ::posix_spawn(&child, program->c_str(), &actions, &attributes,
+                                c_strings(invocation.words).data(),
+                                c_strings(environment_with(invocation.environment)).data());
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (why != 0) return failure("cannot run {}: {}", name, std::strerror(why));
+  return child;
+}
+
 Result<Captured> capture(const Invocation& invocation) {
   Pipe out = TRY(make_pipe());
   const Descriptor err(::memfd_create("stderr", MFD_CLOEXEC));
-  const pid_t child = TRY(spawn(invocation, out.writing, err));
+  const pid_t child = TRY(start_program(invocation, out.writing, err));
   out.writing = Descriptor();
 
   auto text = read_all(out.reading.get(), limits::history_file_bytes, invocation.patience);

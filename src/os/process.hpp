@@ -7,6 +7,7 @@
 
 #include "core/quantity.hpp"
 #include "core/result.hpp"
+#include "os/descriptor.hpp"
 
 namespace joulepod {
 
@@ -39,6 +40,10 @@ struct Invocation {
   std::vector<std::string> environment;
   Duration patience = 30 * units::s;
 };
+
+/// Starts a program with no shell. The caller must wait for it, and keep its time.
+Result<pid_t> start_program(const Invocation& invocation, const Descriptor& out,
+                            const Descriptor& err);
 
 /// Runs a program with no shell, and kills it if it takes too long.
 Result<Captured> capture(const Invocation& invocation);
