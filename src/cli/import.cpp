@@ -77,7 +77,7 @@ void add_import(const Command& root) {
                  arguments->node_name);
   command.option("--job", "ID", "Take a whole log as this job's", arguments->job);
   command.flag("--ignore-slurm-energy",
-               "For a site where that is not the whole node's, as with RAPL",
+               "Where that could be the whole node's but is not, as with RAPL",
                arguments->ignore_energy);
   command.option("--timezone", "ZONE", "Of times that name none; this machine's by default",
                  arguments->timezone);

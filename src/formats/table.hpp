@@ -52,6 +52,7 @@ class Table {
   [[nodiscard]] std::size_t width(std::size_t row) const { return rows_[row].width; }
   /// Empty past the end of a short row.
   [[nodiscard]] std::string_view cell(std::size_t row, std::size_t column) const;
+  [[nodiscard]] std::uint32_t line(std::size_t row) const { return rows_[row].line; }
   /// "grid.csv:14"
   [[nodiscard]] std::string where(std::size_t row) const;
   [[nodiscard]] std::string where_header() const;

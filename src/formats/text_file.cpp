@@ -11,6 +11,8 @@
 #include <filesystem>
 #include <memory>
 #include <new>
+#include <span>
+#include <vector>
 
 #include "core/text.hpp"
 
@@ -26,23 +28,37 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
 
 constexpr std::size_t block_bytes = 1 << 16;
 
-/// Hands `take` the text in UTF-8, a block at a time. False if the bytes are not in `encoding`.
-template <class Take>
-bool convert(std::string& bytes, const char* encoding, const Take& take) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return false;
-  const std::unique_ptr<void, int (*)(iconv_t)> closer(converter, iconv_close);
-  std::array<char, block_bytes> block{};
-  char* in = bytes.data();
-  for (std::size_t in_left = bytes.size(); in_left > 0;) {
-    char* out = block.data();
-    std::size_t room = block.size();
-    iconv(converter, &in, &in_left, &out, &room);
-    if (out == block.data()) return in_left == 0;
-    take(std::string_view(block.data(), out));
+/// From one encoding to UTF-8.
+class Decoder {
+ public:
+  explicit Decoder(const char* encoding) : converter_(iconv_open("UTF-8", encoding)) {}
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+  ~Decoder() {
+    if (is_open()) iconv_close(converter_);
   }
-  return true;
-}
+
+  /// Hands `take` the text a block at a time. Returns the rest from the first byte that is invalid.
+  template <class Take>
+  std::span<char> decode(std::span<char> bytes, const Take& take) {
+    char* in = bytes.data();
+    std::size_t in_left = bytes.size();
+    while (is_open() && in_left > 0) {
+      char* out = block_.data();
+      std::size_t room = block_.size();
+      iconv(converter_, &in, &in_left, &out, &room);
+      if (out == block_.data()) break;
+      take(std::string_view(block_.data(), out));
+    }
+    return bytes.last(in_left);
+  }
+
+ private:
+  [[nodiscard]] bool is_open() const { return reinterpret_cast<std::intptr_t>(converter_) != -1; }
+
+  iconv_t converter_;
+  std::vector<char> block_ = std::vector<char>(block_bytes);
+};
 
 /// The encoding that a byte-order mark names, if it is one in which text has zero bytes.
 const char* wide_encoding(std::string_view bytes) {
@@ -91,14 +107,28 @@ Result<std::string> read_bytes(const std::string& path, std::size_t most_bytes) 
   return bytes;
 }
 
+/// A byte that is not UTF-8 is Windows-1252. That reads a whole file in that encoding, and keeps
+/// one stray byte, as in a job's name, from spoiling the text round it.
+std::string from_utf8(std::string bytes) {
+  Decoder utf8("UTF-8");
+  if (utf8.decode(bytes, [](std::string_view) {}).empty()) return bytes;
+  Decoder windows("WINDOWS-1252");
+  std::string text;
+  const auto append = [&](std::string_view block) { text += block; };
+  std::span<char> rest = utf8.decode(bytes, append);
+  while (!rest.empty()) {
+    if (!windows.decode(rest.first(1), append).empty()) text += "\ufffd";
+    rest = utf8.decode(rest.subspan(1), append);
+  }
+  return text;
+}
+
 Result<std::string> decoded(std::string bytes) {
   const char* wide = wide_encoding(bytes);
-  if (wide == nullptr && convert(bytes, "UTF-8", [](std::string_view) {})) return bytes;
+  if (wide == nullptr) return from_utf8(std::move(bytes));
   std::string text;
-  if (!convert(bytes, wide == nullptr ? "WINDOWS-1252" : wide,
-               [&](std::string_view block) { text += block; })) {
-    return bad_input("its encoding is neither Unicode nor Windows-1252; save it as UTF-8");
-  }
+  if (!Decoder(wide).decode(bytes, [&](std::string_view block) { text += block; }).empty())
+    return bad_input("its encoding is not the {} that it starts as; save it as UTF-8", wide);
   if (contains(text, "\0"sv)) return not_text();
   return text;
 }

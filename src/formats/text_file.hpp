@@ -14,7 +14,8 @@ struct TextFile {
   std::string text;
 };
 
-/// Reads UTF-8, UTF-16 or UTF-32 with a byte-order mark, UTF-8 without one, or Windows-1252.
+/// Reads UTF-8, or UTF-16 or UTF-32 with a byte-order mark. A byte that is not UTF-8 is read as
+/// Windows-1252.
 Result<TextFile> read_text_file(const std::string& path, std::size_t most_bytes);
 
 Result<void> write_text_file(const std::string& path, std::string_view text);

@@ -3,6 +3,25 @@
 #include "hardware/profile_book.hpp"
 
 namespace joulepod {
+namespace {
+
+GpuRating rating_of(const GpuModel& model, MeteredEntry entry, const Abilities& abilities) {
+  GpuRating rating{.idle = model.idle_power};
+  if (entry.card != nullptr) rating.rest_of_module = entry.card->rest_of_module;
+  if (abilities.power) {
+    rating.limit = std::max(abilities.power->highest, abilities.power->factory);
+    rating.busy = usual_job_power(model.curve);
+  } else if (entry.card != nullptr) {
+    rating.limit = entry.card->limit;
+    rating.busy = entry.card->limit * (usual_job_power(model.curve) / model.curve.limit);
+  } else if (entry.gpu != nullptr) {
+    rating.limit = entry.gpu->curve.limit;
+    rating.busy = usual_job_power(entry.gpu->curve);
+  }
+  return rating;
+}
+
+}  // namespace
 
 GpuModel model_of(const Catalog& catalog, std::string_view device_name,
                   const Abilities& abilities) {
@@ -25,6 +44,9 @@ GpuModel model_of(const Catalog& catalog, std::string_view device_name,
       model.host_power = system.host_power / system.gpus_per_node;
     }
   }
+  const MeteredEntry entry = metered_entry(catalog, device_name);
+  if (entry.card != nullptr) model.idle_power = entry.card->idle_power;
+  model.rating = rating_of(model, entry, abilities);
   return model;
 }
 

@@ -85,6 +85,14 @@ void read_entry(const EntryReader& in, const Catalog& catalog, GpuSpec& gpu) {
   in.optional("curve_extrapolated", parse_bool, gpu.curve_extrapolated);
 }
 
+void read_entry(const EntryReader& in, const Catalog& /*catalog*/, CardSpec& card) {
+  in.required("power_limit", parse_gpu_power, card.limit);
+  in.required("idle_power", parse_power, card.idle_power);
+  in.optional("host_power", parse_power, card.host_power);
+  in.optional("rest_of_module", parse_power, card.rest_of_module);
+  in.optional("mig_slices", integer_in(1, 7), card.mig_slices);
+}
+
 void read_entry(const EntryReader& in, const Catalog& /*catalog*/, SwitchSpec& device) {
   in.required("ports", integer_in(2, 4096), device.ports);
   in.required("power", parse_power, device.power);
@@ -139,6 +147,7 @@ void Catalog::add(const TomlTable& file) {
 
   add_entries(file, "curve", sources, *this, curves);
   add_entries(file, "gpu", sources, *this, gpus);
+  add_entries(file, "card", sources, *this, cards);
   add_entries(file, "switch", sources, *this, switches);
   // Systems that were read earlier take up any part that this file has replaced.
   for (SystemSpec& system : systems) {
@@ -177,7 +186,7 @@ void Catalog::add(const SiteCurve& curve) {
 
 Result<Catalog> load_catalog(const std::vector<std::string>& user_files) {
   std::vector<TomlTable> files;
-  for (const char* name : {"fitted/curves.toml", "hardware.toml"})
+  for (const char* name : {"fitted/curves.toml", "hardware.toml", "cards.toml"})
     files.push_back(TRY(TomlTable::built_in(name)));
   for (const std::string& path : user_files) files.push_back(TRY(TomlTable::read(path)));
   Catalog catalog;

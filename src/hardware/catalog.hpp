@@ -54,6 +54,17 @@ struct GpuSpec : CatalogEntry {
   bool curve_extrapolated = true;
 };
 
+/// A GPU of which only its power is known: enough to meter and estimate it, but not to plan for it.
+struct CardSpec : CatalogEntry {
+  Power limit;
+  Power idle_power;
+  /// The rest of a usual node, for each of its cards.
+  std::optional<Power> host_power;
+  /// What else its energy counter covers, where the GPU is part of a module with a CPU.
+  std::optional<Power> rest_of_module;
+  int mig_slices = 7;
+};
+
 struct SwitchSpec : CatalogEntry {
   int ports = 0;
   /// With passive cables.
@@ -79,13 +90,14 @@ struct SystemSpec : CatalogEntry {
 struct Catalog {
   std::vector<CurveSpec> curves;
   std::vector<GpuSpec> gpus;
+  std::vector<CardSpec> cards;
   std::vector<SwitchSpec> switches;
   std::vector<SystemSpec> systems;
   /// A calibration's curves for GPUs that are not among `gpus`.
   std::vector<SiteCurve> other_curves;
 
-  /// Reads the file's [curve.*], [gpu.*], [switch.*] and [system.*] tables. An entry replaces one
-  /// of the same name. Mistakes are reported by the file's `finish`.
+  /// Reads the file's [curve.*], [gpu.*], [card.*], [switch.*] and [system.*] tables. An entry
+  /// replaces one of the same name. Mistakes are reported by the file's `finish`.
   void add(const TomlTable& file);
   /// Has a GPU, and the systems that hold it, follow a site's own curve.
   void add(const SiteCurve& curve);

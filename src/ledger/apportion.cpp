@@ -5,6 +5,9 @@ namespace {
 
 constexpr std::string_view unknown_profile = "unknown";
 
+/// Assumed, as in a DGX: the GPUs' share of Slurm's reading, where their power is unknown.
+constexpr double usual_gpu_share = 0.7;
+
 std::int64_t rounded(double value) { return std::llround(value); }
 
 struct OpenJob : JobOnNode {
@@ -16,6 +19,40 @@ struct OpenJob : JobOnNode {
   [[nodiscard]] std::int64_t end_ms() const { return to_ms(job->period.end); }
 };
 
+struct MethodPart {
+  std::int64_t gpu_ms = 0;
+  std::int64_t gpu_mj = 0;
+};
+using MethodParts = std::map<Method, MethodPart>;
+
+/// The row once for each method, in the proportions of `parts`.
+std::vector<DerivedRow> split_by_method(const DerivedRow& whole, const MethodParts& parts) {
+  MethodPart left;
+  for (const auto& [method, part] : parts) {
+    left.gpu_ms += part.gpu_ms;
+    left.gpu_mj += part.gpu_mj;
+  }
+  const auto share_of = [](std::int64_t part, std::int64_t all) {
+    return all > 0 ? static_cast<double>(part) / static_cast<double>(all) : 1;
+  };
+  Amounts by_time = whole.amounts;
+  by_time.gpu_mj = 0;
+  Amounts by_energy{.gpu_mj = whole.amounts.gpu_mj};
+  std::vector<DerivedRow> rows;
+  for (const auto& [method, part] : parts) {
+    DerivedRow& row = rows.emplace_back(whole);
+    row.label.kind.gpu_method = method;
+    row.amounts = take_share(by_time, share_of(part.gpu_ms, left.gpu_ms));
+    row.amounts += take_share(by_energy, share_of(part.gpu_mj, left.gpu_mj));
+    left.gpu_ms -= part.gpu_ms;
+    left.gpu_mj -= part.gpu_mj;
+  }
+  return rows;
+}
+
+/// Whether a row has its readings to itself, or a part of them.
+enum class Sharing { whole, shared };
+
 /// Several GPUs' readings in one bucket.
 struct Pool {
   const Reading* sample = nullptr;
@@ -23,8 +60,17 @@ struct Pool {
   std::int64_t end_ms = 0;
   std::int64_t gpu_ms = 0;
   std::int64_t gpu_mj = 0;
+  /// Of the readings that it comes from.
+  MethodParts methods;
+
+  /// A pool from the same readings, with nothing in it yet.
+  [[nodiscard]] Pool part(std::int64_t from_ms, std::int64_t until_ms) const {
+    return {.sample = sample, .start_ms = from_ms, .end_ms = until_ms, .methods = methods};
+  }
 
   void add(const Reading& reading) {
+    methods[reading.method].gpu_ms += reading.end_ms - reading.start_ms;
+    methods[reading.method].gpu_mj += reading.gpu_mj;
     sample = &reading;
     start_ms = std::min(start_ms, reading.start_ms);
     end_ms = std::max(end_ms, reading.end_ms);
@@ -74,9 +120,11 @@ class Apportionment {
                              std::int64_t gpu_ms) {
     const ImportedJob& job = *each.job;
     const Method method = job.dated || end_ms > start_ms ? Method::estimated : Method::unknown;
+    const bool gpu_unknown = job.gpus > 0 && job.gpu_power == Power{};
+    const bool host_unknown = job.gpus > 0 && job.host_power == Power{};
     return {
-        {{job.dated ? Use::job : Use::nested, std::string(unknown_profile), job.gpu_model, method,
-          method},
+        {{job.dated ? Use::job : Use::nested, std::string(unknown_profile), job.gpu_model,
+          gpu_unknown ? Method::unknown : method, host_unknown ? Method::unknown : method},
          job.owner},
         each.run,
         start_ms,
@@ -121,17 +169,19 @@ class Apportionment {
     if (job.energy_mj) {
       // Slurm has one figure for GPUs and host together; it is split as the estimates are.
       const double total = static_cast<double>(*job.energy_mj) * each.share;
-      row.amounts.gpu_mj =
-          job.gpus > 0 ? rounded(total * (job.gpu_power / (job.gpu_power + job.host_power))) : 0;
+      const bool has_estimates = job.gpu_power > Power{} && job.host_power > Power{};
+      const double gpu_share =
+          has_estimates ? job.gpu_power / (job.gpu_power + job.host_power) : usual_gpu_share;
+      row.amounts.gpu_mj = job.gpus > 0 ? rounded(total * gpu_share) : 0;
       row.amounts.host_mj = row.amounts.host_measured_mj = rounded(total) - row.amounts.gpu_mj;
       row.label.kind.gpu_method = row.label.kind.host_method = Method::slurm;
     }
     add_estimate(std::move(row));
   }
 
-  void add_read(const Pool& pool, Use use, Method method, OpenJob* each) {
+  void add_read(const Pool& pool, Use use, Sharing sharing, OpenJob* each) {
     const Reading& sample = *pool.sample;
-    DerivedRow row{{{use, std::string(unknown_profile), sample.gpu_model, method,
+    DerivedRow row{{{use, std::string(unknown_profile), sample.gpu_model, sample.method,
                      sample.host_power ? Method::estimated : Method::unknown}},
                    {},
                    pool.start_ms,
@@ -150,7 +200,11 @@ class Apportionment {
       row.label.owner = each->job->owner;
       row.run = each->run;
     }
-    rows_.push_back(std::move(row));
+    for (DerivedRow& part : split_by_method(row, pool.methods)) {
+      Method& method = part.label.kind.gpu_method;
+      if (sharing == Sharing::shared && is_measured(method)) method = Method::share;
+      rows_.push_back(std::move(part));
+    }
   }
 
   void share_bucket(std::span<const Reading> readings) {
@@ -169,8 +223,7 @@ class Apportionment {
     }
     std::vector<OpenJob*> unnamed;
     for (std::size_t i = 0; i < open_.size(); ++i) {
-      if (named[i].sample != nullptr)
-        add_read(named[i], Use::job, named[i].sample->method, &open_[i]);
+      if (named[i].sample != nullptr) add_read(named[i], Use::job, Sharing::whole, &open_[i]);
       if (named[i].sample == nullptr && open_[i].gpus() > 0) unnamed.push_back(&open_[i]);
     }
     if (rest.sample != nullptr) share_pool(rest, unnamed);
@@ -180,8 +233,8 @@ class Apportionment {
     std::vector<Pool> parts;
     std::int64_t wanted_ms = 0;
     for (const OpenJob* each : jobs) {
-      Pool& part = parts.emplace_back(Pool{pool.sample, std::max(pool.start_ms, each->reached_ms),
-                                           std::min(pool.end_ms, each->end_ms())});
+      Pool& part = parts.emplace_back(pool.part(std::max(pool.start_ms, each->reached_ms),
+                                                std::min(pool.end_ms, each->end_ms())));
       part.gpu_ms = std::max<std::int64_t>(
           0, rounded(each->gpus() * static_cast<double>(part.end_ms - part.start_ms)));
       wanted_ms += part.gpu_ms;
@@ -191,9 +244,8 @@ class Apportionment {
     std::int64_t busy_ms = std::min(wanted_ms, pool.gpu_ms);
     std::int64_t busy_mj =
         wanted_ms == 0 ? 0 : pool.gpu_mj - to_mj(idle * from_ms(pool.gpu_ms - busy_ms));
-    const Method method = wanted_ms == 0 || (jobs.size() == 1 && busy_ms == pool.gpu_ms)
-                              ? pool.sample->method
-                              : Method::share;
+    const bool has_one_user = wanted_ms == 0 || (jobs.size() == 1 && busy_ms == pool.gpu_ms);
+    const Sharing sharing = has_one_user ? Sharing::whole : Sharing::shared;
     pool.gpu_ms -= busy_ms;
     pool.gpu_mj -= busy_mj;
     for (std::size_t i = 0; i < jobs.size(); ++i) {
@@ -201,16 +253,19 @@ class Apportionment {
       if (part.gpu_ms == 0) continue;
       const double share = static_cast<double>(part.gpu_ms) / static_cast<double>(wanted_ms);
       wanted_ms -= part.gpu_ms;
-      busy_ms -= part.gpu_ms = rounded(share * static_cast<double>(busy_ms));
-      busy_mj -= part.gpu_mj = rounded(share * static_cast<double>(busy_mj));
-      add_read(part, Use::job, method, jobs[i]);
+      part.gpu_ms = rounded(share * static_cast<double>(busy_ms));
+      part.gpu_mj = rounded(share * static_cast<double>(busy_mj));
+      busy_ms -= part.gpu_ms;
+      busy_mj -= part.gpu_mj;
+      add_read(part, Use::job, sharing, jobs[i]);
     }
     const std::int64_t excess = above_idle(pool.gpu_mj, pool.sample->idle_power, pool.gpu_ms);
     pool.gpu_mj -= excess;
-    if (pool.gpu_ms > 0) add_read(pool, Use::idle, method, nullptr);
-    if (excess > 0)
-      add_read({pool.sample, pool.start_ms, pool.end_ms, 0, excess}, Use::unattributed, method,
-               nullptr);
+    if (pool.gpu_ms > 0) add_read(pool, Use::idle, sharing, nullptr);
+    if (excess == 0) return;
+    Pool unexplained = pool.part(pool.start_ms, pool.end_ms);
+    unexplained.gpu_mj = excess;
+    add_read(unexplained, Use::unattributed, sharing, nullptr);
   }
 
   /// The last starts first.

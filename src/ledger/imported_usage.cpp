@@ -1,7 +1,9 @@
 #include "ledger/imported_usage.hpp"
 
+#include "ledger/counter_spans.hpp"
 #include "ledger/derived_usage.hpp"
 #include "ledger/runs.hpp"
+#include "slurm/host_list.hpp"
 
 namespace joulepod {
 namespace {
@@ -36,6 +38,34 @@ void write_job(Database& db, std::int64_t run, const ImportedJob& job) {
              job.gpu_power / units::W, job.host_power / units::W, job.energy_mj);
 }
 
+/// Whether a stored reading is as good as a new one. Earlier releases stored what cannot be true.
+bool stands_against(const Reading& stored, const Reading& reading) {
+  if (!is_measured(stored.method) && is_measured(reading.method)) return false;
+  const bool same = stored.gpu_mj == reading.gpu_mj;
+  const Duration length = from_ms(stored.end_ms - stored.start_ms);
+  return same || !counter_fault(from_mj(stored.gpu_mj), length, exporter_lag, {});
+}
+
+// An earlier import may have had other buckets, of up to an hour.
+#define OVERLAPPING                                                               \
+  " WHERE node = ?1 AND bucket_ms > ?3 - 3600000 AND bucket_ms < ?4 AND gpu = ?2" \
+  " AND end_ms > ?3 AND start_ms < ?4"
+
+std::vector<Reading> readings_in(Database& db, std::int64_t node, const std::string& gpu,
+                                 std::int64_t start_ms, std::int64_t end_ms) {
+  std::vector<Reading> readings;
+  for (Rows rows = db.query(READING_QUERY OVERLAPPING, node, gpu, start_ms, end_ms); rows.next();)
+    readings.push_back(reading_in(rows));
+  return readings;
+}
+
+void delete_readings(Database& db, std::int64_t node, const std::string& gpu, std::int64_t start_ms,
+                     std::int64_t end_ms) {
+  db.execute("DELETE FROM readings" OVERLAPPING, node, gpu, start_ms, end_ms);
+}
+
+#undef OVERLAPPING
+
 }  // namespace
 
 ImportedJob imported_job_in(const Rows& rows) {
@@ -68,7 +98,7 @@ Reading reading_in(const Rows& rows) {
           rows.integer(3),
           rows.integer(4),
           rows.integer(5),
-          rows.text(6) == "counter" ? Method::counter : Method::integrated,
+          parse_named(method_names, rows.text(6), "method").value_or(Method::integrated),
           rows.text(7),
           rows.text(8),
           rows.real(9) * units::W,
@@ -104,17 +134,15 @@ Stored store_job(Ledger& ledger, const ImportedJob& job, Derivation& derivation)
 
 Stored store_reading(Ledger& ledger, const Reading& reading, Derivation& derivation) {
   const std::int64_t node = ledger.node_id(reading.node);
-  const auto overlapping = [&](const char* sql) {
-    return ledger.db.integer(sql, node, reading.gpu, reading.start_ms, reading.end_ms).value_or(0);
-  };
-  // An earlier import may have had other buckets, of up to an hour.
-#define OVERLAPPING                                                                             \
-  " FROM readings WHERE node = ?1 AND bucket_ms > ?3 - 3600000 AND bucket_ms < ?4 AND gpu = ?2" \
-  " AND end_ms > ?3 AND start_ms < ?4"
-  const std::int64_t known_ms = overlapping("SELECT sum(end_ms - start_ms)" OVERLAPPING);
+  const std::vector<Reading> overlapping =
+      readings_in(ledger.db, node, reading.gpu, reading.start_ms, reading.end_ms);
+  std::int64_t known_ms = 0;
+  for (const Reading& stored : overlapping) {
+    if (stands_against(stored, reading)) known_ms += stored.end_ms - stored.start_ms;
+  }
   if (known_ms >= reading.end_ms - reading.start_ms) return Stored::unchanged;
-  if (known_ms > 0) overlapping("DELETE" OVERLAPPING);
-#undef OVERLAPPING
+  if (!overlapping.empty())
+    delete_readings(ledger.db, node, reading.gpu, reading.start_ms, reading.end_ms);
   ledger.db.execute(
       "INSERT INTO readings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", node, reading.bucket_ms,
       reading.gpu, reading.start_ms, reading.end_ms, reading.gpu_mj,
@@ -122,7 +150,57 @@ Stored store_reading(Ledger& ledger, const Reading& reading, Derivation& derivat
       reading.idle_power / units::W,
       reading.host_power ? std::optional(*reading.host_power / units::W) : std::nullopt);
   derivation.note_readings(node);
-  return known_ms > 0 ? Stored::updated : Stored::added;
+  return overlapping.empty() ? Stored::added : Stored::updated;
+}
+
+void move_readings(Ledger& ledger, const GpuHost& host, const GpuPlace& to,
+                   Derivation& derivation) {
+  const auto node = ledger.db.integer("SELECT id FROM nodes WHERE name = ?", host.place.node);
+  if (!node) return;
+  const std::int64_t start_ms = to_ms(host.period.begin);
+  const std::int64_t end_ms = to_ms(host.period.end);
+  std::vector<Reading> readings = readings_in(ledger.db, *node, host.place.gpu, start_ms, end_ms);
+  if (readings.empty()) return;
+  delete_readings(ledger.db, *node, host.place.gpu, start_ms, end_ms);
+  derivation.note_readings(*node);
+  for (Reading& reading : readings) {
+    reading.node = to.node;
+    reading.gpu = to.gpu;
+    store_reading(ledger, reading, derivation);
+  }
+}
+
+std::vector<GpuHost> stored_gpu_hosts(Ledger& ledger) {
+  std::vector<GpuHost> hosts;
+  for (Rows rows = ledger.db.query(
+           "SELECT uuid, instance, node, gpu, start_ms, end_ms FROM gpu_hosts ORDER BY rowid");
+       rows.next();) {
+    hosts.push_back({.uuid = rows.text(0),
+                     .instance = rows.text(1),
+                     .place = {.node = rows.text(2), .gpu = rows.text(3)},
+                     .period = {instant_at_ms(rows.integer(4)), instant_at_ms(rows.integer(5))}});
+  }
+  return hosts;
+}
+
+void replace_gpu_hosts(Ledger& ledger, const std::vector<GpuHost>& hosts) {
+  ledger.db.execute("DELETE FROM gpu_hosts");
+  for (const GpuHost& host : hosts) {
+    ledger.db.execute("INSERT INTO gpu_hosts VALUES (?, ?, ?, ?, ?, ?)", host.uuid, host.instance,
+                      host.place.node, host.place.gpu, to_ms(host.period.begin),
+                      to_ms(host.period.end));
+  }
+}
+
+std::set<std::string> cluster_node_names(Ledger& ledger) {
+  std::set<std::string> names;
+  for (Rows rows = ledger.db.query("SELECT node_list FROM imports UNION SELECT name FROM nodes "
+                                   "WHERE metered_from_ms IS NOT NULL");
+       rows.next();) {
+    const auto nodes = expand_hosts(rows.text(0));
+    if (nodes) names.insert(nodes->begin(), nodes->end());
+  }
+  return names;
 }
 
 }  // namespace joulepod

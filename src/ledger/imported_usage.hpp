@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ledger/gpu_hosts.hpp"
 #include "ledger/ledger.hpp"
 
 // What imports leave in a ledger. Usage rows are derived from these (derived_usage), so the order
@@ -24,7 +25,8 @@ struct ImportedJob {
   /// A MIG slice counts as its share of a board.
   double gpus = 0;
   std::string gpu_model;
-  /// The estimates for one GPU and for its share of the host.
+  /// The estimates for one GPU and for its share of the host. One that is unknown is 0 here, and
+  /// gives usage whose method is unknown.
   Power gpu_power;
   Power host_power;
   /// Slurm's reading, where the job had its nodes to itself.
@@ -66,7 +68,15 @@ enum class Stored { added, joined, updated, unchanged };
 
 /// Inside `write`. `joined` is for a run that the ledger had from its meters.
 Stored store_job(Ledger& ledger, const ImportedJob& job, Derivation& derivation);
-/// Of readings that overlap, the longest is kept.
+/// Of readings that overlap, the longest is kept, but a measured one replaces an estimate, and any
+/// replaces one that cannot be true.
 Stored store_reading(Ledger& ledger, const Reading& reading, Derivation& derivation);
+/// Stores the readings of `host` under another place.
+void move_readings(Ledger& ledger, const GpuHost& host, const GpuPlace& to, Derivation& derivation);
+
+std::vector<GpuHost> stored_gpu_hosts(Ledger& ledger);
+void replace_gpu_hosts(Ledger& ledger, const std::vector<GpuHost>& hosts);
+/// The nodes that an imported job or a meter names.
+std::set<std::string> cluster_node_names(Ledger& ledger);
 
 }  // namespace joulepod

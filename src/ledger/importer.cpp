@@ -12,18 +12,9 @@
 namespace joulepod {
 namespace {
 
-constexpr const char* assumed_system = "dgx-h100";
 /// No system in the catalogue has fewer.
 constexpr double fewest_node_gpus = 4;
 constexpr Period all_time{{}, {1e10 * units::s}};
-
-/// "a100_3g.20gb" has three of a board's seven slices.
-double mig_share(const std::string& type) {
-  const std::size_t g = type.find("g.");
-  return g != std::string::npos && g > 0 && type[g - 1] >= '1' && type[g - 1] <= '7'
-             ? (type[g - 1] - '0') / 7.0
-             : 1;
-}
 
 bool has_finished(const SacctJob& job) {
   const bool waits = job.state.starts_with("PENDING") || job.state.starts_with("RUNNING") ||
@@ -48,12 +39,12 @@ ImportedJob imported(SacctJob& job) {
           has_nodes ? std::move(job.node_list) : ""};
 }
 
-/// A job with Slurm's reading, which is of its whole nodes.
-struct JobWithEnergy {
-  ImportedJob job;
-  double gpus_per_node = 0;
-  bool had_company = false;
-};
+/// Output may lack either the count or the list.
+int node_count(const SacctJob& row, const ImportedJob& job) {
+  if (row.nodes > 1) return row.nodes;
+  const auto listed = expand_hosts(job.node_list);
+  return listed ? std::max(1, static_cast<int>(listed->size())) : 1;
+}
 
 void find_company(std::vector<JobWithEnergy>& jobs) {
   std::vector<JobWithEnergy*> by_start;
@@ -76,17 +67,59 @@ void find_company(std::vector<JobWithEnergy>& jobs) {
   }
 }
 
-/// Empty unless some GPU has two samples.
+/// Empty unless it has two samples.
+Period sampled_span(const GpuSeries& gpu) {
+  Period span{all_time.end, all_time.begin};
+  for (const auto* points : {&gpu.power, &gpu.counter}) {
+    if (points->size() < 2) continue;
+    for (const GpuSeries::Point& point : *points)
+      span = {std::min(span.begin, point.time), std::max(span.end, point.time)};
+  }
+  return span;
+}
+
 Period sampled_span(const std::vector<GpuSeries>& series) {
   Period span{all_time.end, all_time.begin};
   for (const GpuSeries& gpu : series) {
-    for (const auto* points : {&gpu.power, &gpu.counter}) {
-      if (points->size() < 2) continue;
-      for (const GpuSeries::Point& point : *points)
-        span = {std::min(span.begin, point.time), std::max(span.end, point.time)};
-    }
+    const Period own = sampled_span(gpu);
+    span = {std::min(span.begin, own.begin), std::max(span.end, own.end)};
   }
   return span;
+}
+
+GpuHost host_of(const GpuSeries& gpu) {
+  return {.uuid = gpu.uuid,
+          .instance = gpu.instance,
+          .place = {.node = gpu.node, .gpu = gpu.gpu},
+          .period = sampled_span(gpu)};
+}
+
+std::size_t count_nodes(const GpuHosts& hosts) {
+  std::set<std::string> nodes;
+  for (const GpuHost& host : hosts.all()) nodes.insert(hosts.place_of(host).node);
+  return nodes.size();
+}
+
+void append_samples(GpuSeries& series, const GpuSeries& more) {
+  series.power.insert(series.power.end(), more.power.begin(), more.power.end());
+  series.counter.insert(series.counter.end(), more.counter.begin(), more.counter.end());
+  if (series.model.empty()) series.model = more.model;
+}
+
+/// Adds a reading's time to `given`, and returns the share of it that was not there.
+double note_given(std::vector<Period>& given, const Reading& reading) {
+  const Period period{instant_at_ms(reading.start_ms), instant_at_ms(reading.end_ms)};
+  Duration repeated;
+  Period joined = period;
+  std::erase_if(given, [&](Period each) {
+    const Period common = each.clipped_to(period);
+    if (common.length() < Duration{}) return false;
+    repeated += common.length();
+    joined = {std::min(joined.begin, each.begin), std::max(joined.end, each.end)};
+    return true;
+  });
+  given.push_back(joined);
+  return 1 - repeated / period.length();
 }
 
 }  // namespace
@@ -107,23 +140,60 @@ Result<void> Importer::in_transaction(const std::function<Result<void>(Derivatio
   });
 }
 
-const Importer::Estimate& Importer::estimate_for(const std::string& gpu_type) {
-  if (const auto known = estimates_.find(gpu_type); known != estimates_.end()) return known->second;
-  const GpuSpec* typed = catalogued_gpu(options_.catalog, gpu_type);
-  const SystemSpec system =
-      options_.system.value_or(find_named(options_.catalog.systems, assumed_system, "").value());
-  Estimate estimate{system.gpu.name, mig_share(gpu_type), usual_job_power(system.gpu.curve),
-                    system.host_power / system.gpus_per_node};
-  if (typed != nullptr && !(options_.system && typed->generation == system.gpu.generation)) {
-    estimate.model = typed->name;
-    estimate.gpu = usual_job_power(typed->curve);
-    estimate.host = model_of(options_.catalog, typed->name, {}).host_power.value_or(estimate.host);
-  } else if (!options_.system) {
-    warnings_.push_back(fmt::format(
-        "jobs with {} are estimated as on {}; name your system with --cluster",
-        gpu_type.empty() ? "no GPU type" : "GPUs of type " + quote(gpu_type), assumed_system));
+const SystemSpec* Importer::system_of(const std::string& node, const std::string& partition) const {
+  if (const OptionalSetting entry = options_.hardware.system_of(node, partition)) {
+    const std::vector<SystemSpec>& systems = options_.catalog.systems;
+    const auto is_named = [&](const std::string& name) { return fold(name) == fold(entry->text); };
+    const auto found = std::ranges::find_if(systems, [&](const SystemSpec& system) {
+      return is_named(system.name) || std::ranges::any_of(system.aliases, is_named);
+    });
+    if (found != systems.end()) return &*found;
   }
-  return estimates_[gpu_type] = estimate;
+  return options_.system ? &*options_.system : nullptr;
+}
+
+std::vector<const SystemSpec*> Importer::systems_of(const ImportedJob& job) const {
+  std::vector<const SystemSpec*> systems;
+  if (!options_.hardware.nodes.empty()) {
+    for (const std::string& node : expand_hosts(job.node_list).value_or(std::vector<std::string>{}))
+      systems.push_back(system_of(node, job.owner.partition));
+  }
+  if (systems.empty()) systems.push_back(system_of("", job.owner.partition));
+  return systems;
+}
+
+const GpuEstimate& Importer::estimate_for(const std::string& gpu_type, const SystemSpec* system) {
+  const auto [entry, is_new] = estimates_.try_emplace({gpu_type, system});
+  GpuEstimate& estimate = entry->second;
+  if (!is_new) return estimate;
+  estimate = estimate_gpu(options_.catalog, gpu_type, system);
+  std::string warning;
+  if (estimate.source == GpuEstimate::Source::assumed) {
+    warning = fmt::format(
+        "jobs with no GPU type are estimated as on {}; name your system with --cluster, or those "
+        "of a mixed cluster in [accounting.nodes] or [accounting.partitions]",
+        assumed_system);
+  } else if (estimate.source == GpuEstimate::Source::unknown_type) {
+    warning = fmt::format(
+        "GPUs of type {0} are not in the catalogue, so their jobs' energy is unknown where it was "
+        "not measured; put [card.{0}] with power_limit, idle_power and host_power in a file, name "
+        "that as the config's [node] catalog, and import again",
+        quote(estimate.model));
+  }
+  if (!warning.empty() && std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
+  return estimate;
+}
+
+GpuEstimate Importer::add_estimate(ImportedJob& job, const std::string& gpu_type, double gpus) {
+  std::vector<const GpuEstimate*> nodes;
+  for (const SystemSpec* system : systems_of(job)) nodes.push_back(&estimate_for(gpu_type, system));
+  GpuEstimate estimate = mean_estimate(nodes);
+  job.gpus = gpus * estimate.share;
+  job.gpu_model = estimate.model;
+  job.gpu_power = estimate.rating.busy.value_or(Power{});
+  job.host_power = estimate.host.value_or(Power{});
+  if (!estimate.rating.busy) ++counts_.jobs_of_unknown_gpus;
+  return estimate;
 }
 
 void Importer::add_job(const ImportedJob& job, Derivation& derivation) {
@@ -134,22 +204,34 @@ void Importer::add_job(const ImportedJob& job, Derivation& derivation) {
   if (stored == Stored::unchanged) ++counts_.jobs_unchanged;
 }
 
-void Importer::add_reading(const Reading& reading, Derivation& derivation) {
+void Importer::add_reading(const Reading& reading, Derivation& derivation, double share_to_count) {
   ++(store_reading(ledger_, reading, derivation) == Stored::unchanged ? counts_.readings_unchanged
                                                                       : counts_.readings_added);
-  counts_.readings_energy += from_mj(reading.gpu_mj);
+  counts_.readings_energy += share_to_count * from_mj(reading.gpu_mj);
 }
 
-ImportedJob Importer::with_estimate(SacctJob& row) {
-  if (row.cluster.empty()) row.cluster = options_.cluster_name;
-  ImportedJob job = imported(row);
-  if (row.gpus == 0) return job;
-  const Estimate& estimate = estimate_for(row.gpu_type);
-  job.gpus = row.gpus * estimate.share;
-  job.gpu_model = estimate.model;
-  job.gpu_power = estimate.gpu;
-  job.host_power = estimate.host;
-  return job;
+void Importer::add_job_with_energy(JobWithEnergy& each, LeftOut& left_out, Derivation& derivation) {
+  ImportedJob& job = each.job;
+  const double gpus_per_node = job.gpus / each.nodes;
+  job.energy_rejected =
+      each.had_company || (gpus_per_node > 0 && gpus_per_node < each.gpus_in_a_node);
+  // With no dates and no elapsed time, there is nothing to check it by.
+  if (!job.energy_rejected && (job.dated || !job.period.empty())) {
+    const Energy energy = from_mj(job.energy_mj.value());
+    const NodeEnergyVerdict verdict = check_node_energy(energy, job.period.length(), each.possible);
+    job.energy_rejected = verdict != NodeEnergyVerdict::possible;
+    if (job.energy_rejected) {
+      const Power mean = energy / std::max(job.period.length(), units::s) / each.nodes;
+      left_out.add_slurm_energy(verdict, each.place, job.job_id, mean);
+      ++counts_.slurm_energies_left_out;
+    }
+  }
+  if (job.energy_rejected) job.energy_mj.reset();
+  if (job.gpus == 0 && !job.energy_mj) {
+    ++counts_.jobs_without_gpus;
+  } else {
+    add_job(job, derivation);
+  }
 }
 
 Result<void> Importer::import_sacct(const TextFile& file) {
@@ -167,28 +249,34 @@ Result<void> Importer::import_sacct(const TextFile& file) {
         ++(has_finished(row) ? counts_.jobs_without_gpus : counts_.jobs_unfinished);
         return;
       }
-      ImportedJob job = with_estimate(row);
+      if (row.cluster.empty()) row.cluster = options_.cluster_name;
+      ImportedJob job = imported(row);
+      const GpuEstimate estimate =
+          row.gpus > 0 ? add_estimate(job, row.gpu_type, row.gpus) : GpuEstimate{};
       job.energy_rejected = !options_.trust_slurm_energy;
-      const double per_node = job.gpus / row.nodes;
-      node_gpus = std::max(node_gpus, per_node);
+      const int nodes = node_count(row, job);
+      node_gpus = std::max(node_gpus, job.gpus / nodes);
       if (!row.energy) return add_job(job, derivation);
       job.energy_mj = to_mj(*row.energy);
-      with_energy.push_back({std::move(job), per_node});
+      JobWithEnergy each{.place = row.place,
+                         .nodes = nodes,
+                         .possible = node_power_range(estimate, job.gpus, nodes)};
+      if (const SystemSpec* system = systems_of(job).front())
+        each.gpus_in_a_node = system->gpus_per_node;
+      each.job = std::move(job);
+      with_energy.push_back(std::move(each));
     }));
     if (seen == 0 && refused > 0)
       return bad_input("{}: no row could be read; the warnings say why", file.name);
     counts_.rows_refused += refused;
-    if (options_.system) node_gpus = options_.system->gpus_per_node;
     find_company(with_energy);
-    for (auto& [job, per_node, had_company] : with_energy) {
-      job.energy_rejected = had_company || (per_node > 0 && per_node < node_gpus);
-      if (job.energy_rejected) job.energy_mj.reset();
-      if (job.gpus == 0 && !job.energy_mj) {
-        ++counts_.jobs_without_gpus;
-      } else {
-        add_job(job, derivation);
-      }
+    LeftOut left_out(file.name);
+    for (JobWithEnergy& each : with_energy) {
+      if (!each.gpus_in_a_node) each.gpus_in_a_node = node_gpus;
+      add_job_with_energy(each, left_out, derivation);
     }
+    left_out.warn(warnings_);
+    match_hosts({}, derivation);
     if (!any_gpus && counts_.jobs_without_gpus > 0) {
       warnings_.push_back(file.name +
                           ": no job in it has a GPU; Slurm records them only with "
@@ -198,42 +286,115 @@ Result<void> Importer::import_sacct(const TextFile& file) {
   });
 }
 
-Result<void> Importer::settle_nodes(std::vector<GpuSeries>& series,
-                                    std::set<std::string>& named) const {
-  for (GpuSeries& gpu : series) {
-    named.insert(gpu.node);
-    if (options_.node || gpu.node.empty()) gpu.node = options_.node.value_or(options_.local_node);
-  }
-  if (options_.node && named.size() > 1)
-    return bad_input("it holds several nodes, so leave --node out");
-  return {};
+Result<Importer::TelemetrySource> Importer::open_telemetry(const std::string& name) {
+  TelemetrySource source{.name = name};
+  TRY(ledger_.read([&]() -> Result<void> {
+    source.hosts = GpuHosts(cluster_node_names(ledger_), options_.node.value_or(""));
+    for (const GpuHost& host : stored_gpu_hosts(ledger_)) source.hosts.add(host);
+    return {};
+  }));
+  return source;
 }
 
-void Importer::add_series(GpuSeries series, Period period, Derivation& derivation) {
-  if (series.model.empty() && options_.system) series.model = options_.system->gpu.name;
-  GpuModel model = model_of(options_.catalog, series.model, {});
-  if (options_.system)
-    model.host_power = options_.system->host_power / options_.system->gpus_per_node;
-  for (Reading& reading : readings_of(std::move(series), options_.bucket, period)) {
+Result<std::vector<GpuSeries>> Importer::settle_nodes(std::vector<GpuSeries> series,
+                                                      TelemetrySource& source) const {
+  std::erase_if(series,
+                [](const GpuSeries& gpu) { return gpu.power.empty() && gpu.counter.empty(); });
+  for (GpuSeries& gpu : series) {
+    if (gpu.node.empty()) gpu.node = options_.node.value_or(options_.local_node);
+    source.as_named.add(host_of(gpu));
+    if (options_.node) gpu.node = *options_.node;
+    source.hosts.add(host_of(gpu));
+  }
+  if (options_.node && count_nodes(source.as_named) > 1)
+    return bad_input("{}: it holds several nodes, so leave --node out", source.name);
+
+  std::map<GpuPlace, GpuSeries> by_place;
+  for (GpuSeries& gpu : series) {
+    const GpuPlace place = source.hosts.place_of(host_of(gpu));
+    gpu.node = place.node;
+    gpu.gpu = place.gpu;
+    source.as_stored.add(host_of(gpu));
+    if (const auto known = by_place.find(place); known != by_place.end()) {
+      append_samples(known->second, gpu);
+    } else {
+      by_place.emplace(place, std::move(gpu));
+    }
+  }
+  std::vector<GpuSeries> settled;
+  settled.reserve(by_place.size());
+  for (auto& [place, gpu] : by_place) settled.push_back(std::move(gpu));
+  return settled;
+}
+
+void Importer::add_series(GpuSeries series, Period period, TelemetrySource& source,
+                          Derivation& derivation) {
+  const SystemSpec* system = system_of(series.node, "");
+  // Only the source's own word for the GPU is sure enough to leave samples out by.
+  const GpuRating rating = model_of(options_.catalog, series.model, {}).rating;
+  if (series.model.empty() && system != nullptr) series.model = system->gpu.name;
+  const GpuModel model = model_of(options_.catalog, series.model, {});
+  std::optional<Power> host_power = model.host_power;
+  if (system != nullptr) host_power = system->host_power / system->gpus_per_node;
+  if (const CardSpec* card = metered_entry(options_.catalog, series.model).card)
+    host_power = card->host_power;
+
+  const GpuPlace place{.node = series.node, .gpu = series.gpu};
+  SeriesReadings read = readings_of(std::move(series), rating, options_.bucket, period);
+  source.left_out.add_samples(read, place.node, place.gpu);
+  counts_.samples_left_out += read.left_out.size();
+  for (Reading& reading : read.readings) {
     reading.idle_power = model.idle_power;
-    reading.host_power = model.host_power;
+    reading.host_power = host_power;
     if (options_.job_id) reading.job_id = *options_.job_id;
-    add_reading(reading, derivation);
+    add_reading(reading, derivation, note_given(source.given[place], reading));
+  }
+}
+
+GpuHosts Importer::match_hosts(const std::vector<GpuHost>& added, Derivation& derivation) {
+  const std::vector<GpuHost> stored = stored_gpu_hosts(ledger_);
+  if (stored.empty() && added.empty()) return {};
+  GpuHosts hosts(cluster_node_names(ledger_), options_.node.value_or(""));
+  for (const GpuHost& host : stored) hosts.add(host);
+  for (const GpuHost& host : added) hosts.add(host);
+  GpuHosts matched;
+  for (GpuHost host : hosts.all()) {
+    const GpuPlace place = hosts.place_of(host);
+    if (place != host.place) move_readings(ledger_, host, place, derivation);
+    host.place = place;
+    const bool can_match = !host.uuid.empty() || !host.instance.empty();
+    if (can_match && !host.period.empty()) matched.add(host);
+  }
+  if (matched.all() != stored) replace_gpu_hosts(ledger_, matched.all());
+  return hosts;
+}
+
+void Importer::finish_telemetry(const TelemetrySource& source, Derivation& derivation) {
+  source.left_out.warn(warnings_);
+  // An earlier release stored readings under the source's own names.
+  std::vector<GpuHost> added = source.as_stored.all();
+  added.insert(added.end(), source.as_named.all().begin(), source.as_named.all().end());
+  const GpuHosts hosts = match_hosts(added, derivation);
+  for (const GpuHost& host : source.as_stored.all()) {
+    const std::string node = hosts.place_of(host).node;
+    if (node == options_.local_node || hosts.names_node(node)) continue;
+    warnings_.push_back(fmt::format(
+        "{}: {} seems to name a container or an address, so jobs on its node are counted again; "
+        "import it with --node, or have Prometheus scrape each node by its name",
+        source.name, quote(node)));
+    return;
   }
 }
 
 ImportedJob Importer::job_of_log(const std::vector<GpuSeries>& series) {
   std::set<std::string> nodes;
   for (const GpuSeries& gpu : series) nodes.insert(gpu.node);
-  const Estimate& estimate = estimate_for(series.front().model);
-  return {.cluster = options_.cluster_name,
-          .job_id = options_.job_id.value(),
-          .period = sampled_span(series),
-          .node_list = join(std::vector(nodes.begin(), nodes.end()), ","),
-          .gpus = static_cast<double>(series.size()),
-          .gpu_model = estimate.model,
-          .gpu_power = estimate.gpu,
-          .host_power = estimate.host};
+  ImportedJob job{.cluster = options_.cluster_name,
+                  .job_id = options_.job_id.value(),
+                  .period = sampled_span(series),
+                  .node_list = join(std::vector(nodes.begin(), nodes.end()), ",")};
+  add_estimate(job, series.front().model, static_cast<double>(series.size()));
+  return job;
 }
 
 Result<void> Importer::import_series(const std::string& name, std::vector<GpuSeries> series) {
@@ -248,27 +409,28 @@ Result<void> Importer::import_series(const std::string& name, std::vector<GpuSer
         fmt::format("{}: it names no node, so it is taken as {}'s; --node says otherwise", name,
                     options_.local_node));
   }
-  std::set<std::string> named;
-  TRY(located(name, settle_nodes(series, named)));
+  TelemetrySource source = TRY(open_telemetry(name));
+  series = TRY(settle_nodes(std::move(series), source));
   return in_transaction([&](Derivation& derivation) -> Result<void> {
     if (options_.job_id) add_job(job_of_log(series), derivation);
-    for (GpuSeries& gpu : series) add_series(std::move(gpu), all_time, derivation);
+    for (GpuSeries& gpu : series) add_series(std::move(gpu), all_time, source, derivation);
+    finish_telemetry(source, derivation);
     return {};
   });
 }
 
 Result<void> Importer::import_prometheus(const std::string& url, Period period) {
-  std::set<std::string> named;
+  TelemetrySource source = TRY(open_telemetry("Prometheus"));
   std::set<std::string> nodes;
   // Each answer is its own transaction, so that hooks and a server are not kept waiting on the
   // network. Usage is derived once, at the end, also from a part.
   const auto store = [&](std::vector<GpuSeries> series, Period window) -> Result<void> {
-    TRY(located("Prometheus", settle_nodes(series, named)));
+    series = TRY(settle_nodes(std::move(series), source));
     return ledger_.write([&]() -> Result<void> {
       Derivation later(ledger_);
       for (GpuSeries& gpu : series) {
         nodes.insert(gpu.node);
-        add_series(std::move(gpu), window, later);
+        add_series(std::move(gpu), window, source, later);
       }
       return {};
     });
@@ -276,6 +438,7 @@ Result<void> Importer::import_prometheus(const std::string& url, Period period) 
   Result<void> asked = ask_prometheus(url, period, options_.bucket, store);
   TRY(in_transaction([&](Derivation& derivation) -> Result<void> {
     for (const std::string& node : nodes) derivation.note_readings(ledger_.node_id(node));
+    finish_telemetry(source, derivation);
     return {};
   }));
   if (asked && nodes.empty())
@@ -304,15 +467,29 @@ Result<void> Importer::import_ledger(const std::string& path) {
   });
 }
 
+Result<void> Importer::merge_ledger(const std::string& path) {
+  TRY(import_ledger(path));
+  Ledger other = TRY(Ledger::open(path, Ledger::Access::read));
+  std::vector<GpuHost> hosts;
+  TRY(other.read([&]() -> Result<void> {
+    hosts = stored_gpu_hosts(other);
+    return {};
+  }));
+  return in_transaction([&](Derivation& derivation) -> Result<void> {
+    match_hosts(hosts, derivation);
+    return {};
+  });
+}
+
 Result<void> Importer::import_file(const std::string& path) {
   std::error_code ignored;
   const std::string inside = ledger_file_in(path);
-  if (file_exists(inside)) return import_ledger(inside);
+  if (file_exists(inside)) return merge_ledger(inside);
   // Closing a file that SQLite has open would drop SQLite's locks on it.
   if (std::filesystem::equivalent(path, ledger_.db.path(), ignored) ||
       (std::filesystem::is_regular_file(path, ignored) &&
        read_kernel_file(path).starts_with("SQLite format 3")))
-    return import_ledger(path);
+    return merge_ledger(path);
 
   const TextFile file =
       TRY(read_text_file(path == "-" ? "/dev/stdin" : path, limits::history_file_bytes));
@@ -328,6 +505,8 @@ Result<void> Importer::import_file(const std::string& path) {
   const std::string opening = fold(file.text.substr(0, 1 << 16));
   if (contains(opening, "powerdraw"))
     return import_series(file.name, TRY(read_smi_log(file, options_.time, warnings_)));
+  if (looks_like_dmon_log(file))
+    return import_series(file.name, TRY(read_dmon_log(file, options_.time, warnings_)));
   if (contains(opening, "dcgmfidev")) {
     return bad_input(
         "{}: one scrape has no time in it, and energy needs that; import from Prometheus by its "
@@ -335,7 +514,8 @@ Result<void> Importer::import_file(const std::string& path) {
         file.name);
   }
   return bad_input(
-      "{}: not sacct's output with a header, an nvidia-smi log with power.draw, an answer of "
+      "{}: not sacct's output with a header, an nvidia-smi log with power.draw or of dmon, an "
+      "answer of "
       "Prometheus, or a ledger",
       file.name);
 }

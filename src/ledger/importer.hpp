@@ -1,7 +1,10 @@
 #pragma once
 
 #include "hardware/catalog.hpp"
+#include "ledger/accounting_config.hpp"
 #include "ledger/derived_usage.hpp"
+#include "ledger/gpu_estimate.hpp"
+#include "ledger/left_out.hpp"
 #include "ledger/telemetry.hpp"
 #include "slurm/sacct.hpp"
 
@@ -20,6 +23,8 @@ struct ImportOptions {
   /// Makes a log one job's.
   std::optional<std::string> job_id;
   bool trust_slurm_energy = true;
+  /// It comes before `system`. Its names must be in the catalogue.
+  HardwareMap hardware;
 };
 
 struct ImportCounts {
@@ -35,6 +40,10 @@ struct ImportCounts {
   std::size_t readings_unchanged = 0;
   Energy readings_energy;
   std::size_t metered_rows_added = 0;
+  /// As they cannot be true.
+  std::size_t samples_left_out = 0;
+  std::size_t slurm_energies_left_out = 0;
+  std::size_t jobs_of_unknown_gpus = 0;
 };
 
 void fields(auto& field, Like<ImportCounts> auto& counts) {
@@ -49,7 +58,22 @@ void fields(auto& field, Like<ImportCounts> auto& counts) {
   field("readings_unchanged", counts.readings_unchanged);
   field("gpu_energy_j", counts.readings_energy);
   field("metered_rows_added", counts.metered_rows_added);
+  field("samples_left_out", counts.samples_left_out);
+  field("slurm_energies_left_out", counts.slurm_energies_left_out);
+  field("jobs_of_unknown_gpus", counts.jobs_of_unknown_gpus);
 }
+
+/// A job with Slurm's reading, which is of its whole nodes.
+struct JobWithEnergy {
+  ImportedJob job;
+  /// Of its row, for a message.
+  std::string place;
+  int nodes = 1;
+  /// Empty where its nodes' system is not known.
+  std::optional<double> gpus_in_a_node;
+  NodePowerRange possible;
+  bool had_company = false;
+};
 
 /// Takes history into a ledger. Each source goes in whole or not at all, and a second time changes
 /// nothing.
@@ -66,31 +90,49 @@ class Importer {
   [[nodiscard]] const ImportCounts& counts() const { return counts_; }
 
  private:
-  struct Estimate {
-    std::string model;
-    /// Of a board.
-    double share = 1;
-    Power gpu;
-    Power host;
+  /// One file of telemetry, or all the answers of one Prometheus.
+  struct TelemetrySource {
+    std::string name;
+    LeftOut left_out{name};
+    /// Those of the ledger, and its own.
+    GpuHosts hosts;
+    /// Its own alone, as it names them and as they are stored.
+    GpuHosts as_named;
+    GpuHosts as_stored;
+    /// The times that it has given for each GPU.
+    std::map<GpuPlace, std::vector<Period>> given;
   };
 
   Result<void> import_ledger(const std::string& path);
   Result<void> import_series(const std::string& name, std::vector<GpuSeries> series);
   Result<void> in_transaction(const std::function<Result<void>(Derivation&)>& work);
-  /// Gives each series its node. `named` gathers the names that the source itself has.
-  Result<void> settle_nodes(std::vector<GpuSeries>& series, std::set<std::string>& named) const;
-  ImportedJob with_estimate(SacctJob& row);
+  Result<void> merge_ledger(const std::string& path);
+  Result<TelemetrySource> open_telemetry(const std::string& name);
+  /// Gives each series its node, and joins those of one GPU.
+  Result<std::vector<GpuSeries>> settle_nodes(std::vector<GpuSeries> series,
+                                              TelemetrySource& source) const;
+  void add_series(GpuSeries series, Period period, TelemetrySource& source, Derivation& derivation);
+  void finish_telemetry(const TelemetrySource& source, Derivation& derivation);
+  /// Moves readings to the best name that is now known for their node.
+  GpuHosts match_hosts(const std::vector<GpuHost>& added, Derivation& derivation);
   ImportedJob job_of_log(const std::vector<GpuSeries>& series);
-  void add_series(GpuSeries series, Period period, Derivation& derivation);
+  void add_job_with_energy(JobWithEnergy& each, LeftOut& left_out, Derivation& derivation);
   void add_job(const ImportedJob& job, Derivation& derivation);
-  void add_reading(const Reading& reading, Derivation& derivation);
-  const Estimate& estimate_for(const std::string& gpu_type);
+  void add_reading(const Reading& reading, Derivation& derivation, double share_to_count = 1);
+  /// Null if neither the map nor the options say.
+  [[nodiscard]] const SystemSpec* system_of(const std::string& node,
+                                            const std::string& partition) const;
+  /// One for each of the job's nodes, or one for all of them.
+  [[nodiscard]] std::vector<const SystemSpec*> systems_of(const ImportedJob& job) const;
+  const GpuEstimate& estimate_for(const std::string& gpu_type, const SystemSpec* system);
+  /// Gives a job its GPUs and their estimates.
+  GpuEstimate add_estimate(ImportedJob& job, const std::string& gpu_type, double gpus);
 
   Ledger& ledger_;
   ImportOptions options_;
   Warnings& warnings_;
   ImportCounts counts_;
-  std::map<std::string, Estimate> estimates_;
+  std::map<std::pair<std::string, const SystemSpec*>, GpuEstimate> estimates_;
 };
 
 }  // namespace joulepod

@@ -9,15 +9,27 @@ namespace {
 constexpr std::string_view dcgm_metrics = "DCGM_FI_DEV_(POWER_USAGE|TOTAL_ENERGY_CONSUMPTION)";
 constexpr Duration query_window = 24 * units::h;
 
-/// The label was Hostname until 2026. Slurm knows a node by its name without the domain.
-std::string node_in_labels(const JsonInput& labels) {
-  for (const char* key : {"hostname", "Hostname", "instance"}) {
-    std::string name = json_text(member(labels, key));
-    name = name.substr(0, name.rfind(':'));
-    if (name.empty()) continue;
-    return is_digit(name.front()) ? name : name.substr(0, name.find('.'));
-  }
-  return "";
+/// Slurm knows a node by its name without the domain.
+std::string short_host_name(std::string name) {
+  if (const std::size_t scheme = name.find("://"); scheme != std::string::npos)
+    name.erase(0, scheme + 3);
+  if (!name.ends_with(']')) name = name.substr(0, name.rfind(':'));
+  const bool is_address =
+      name.starts_with('[') || name.find_first_not_of("0123456789.") == std::string::npos;
+  return is_address ? name : name.substr(0, name.find('.'));
+}
+
+GpuSeries series_with(const JsonInput& labels) {
+  const auto label = [&](std::string_view key) { return json_text(member(labels, key)); };
+  // The label was Hostname until 2026.
+  const std::string host = label("hostname").empty() ? label("Hostname") : label("hostname");
+  GpuSeries series{.node = short_host_name(host.empty() ? label("instance") : host),
+                   .gpu = label("gpu"),
+                   .model = label("modelName"),
+                   .uuid = label("UUID").empty() ? label("uuid") : label("UUID"),
+                   .instance = short_host_name(label("instance"))};
+  if (series.gpu.empty()) series.gpu = series.uuid;
+  return series;
 }
 
 Result<JsonInput> prometheus_data(const TextFile& file) {
@@ -44,24 +56,24 @@ Result<TextFile> get_from_prometheus(HttpClient& http, const std::string& url) {
 
 Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file) {
   const JsonInput data = TRY(prometheus_data(file));
-  std::map<std::pair<std::string, std::string>, GpuSeries> gpus;
+  std::map<std::array<std::string, 4>, GpuSeries> gpus;
   for (const JsonInput& result : member(data, "result")) {
     const JsonInput& labels = member(result, "metric");
     const auto label = [&](std::string_view key) { return json_text(member(labels, key)); };
     const bool counter = label("__name__") == "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION";
     if (!counter && label("__name__") != "DCGM_FI_DEV_POWER_USAGE") continue;
-    const std::string gpu = label(labels.contains("gpu") ? "gpu" : "UUID");
-    GpuSeries& series = gpus[{node_in_labels(labels), gpu}];
-    std::tie(series.node, series.gpu, series.model) =
-        std::tuple{node_in_labels(labels), gpu, label("modelName")};
+    const GpuSeries named = series_with(labels);
+    GpuSeries& series =
+        gpus.try_emplace({named.node, named.gpu, named.uuid, named.instance}, named).first->second;
     const std::string job = label("hpc_job");
     const auto add = [&](const JsonInput& sample) {
       if (!sample.is_array() || sample.size() != 2) return;
       const auto seconds = json_number(sample[0]);
-      const auto value = json_number(sample[1]);
-      if (seconds > 0 && seconds < 7e9 && value >= 0 && (counter || value < 5000)) {
-        (counter ? series.counter : series.power).push_back({{*seconds * units::s}, *value, job});
-      }
+      if (!(seconds > 0 && seconds < 7e9)) return;
+      (counter ? series.counter : series.power)
+          .push_back({.time = {*seconds * units::s},
+                      .value = json_number(sample[1]).value_or(NAN),
+                      .job_id = job});
     };
     add(member(result, "value"));
     for (const JsonInput& sample : member(result, "values")) add(sample);

@@ -77,10 +77,18 @@ CREATE TABLE closures (
 constexpr const char* ledger_version_2 =
     "ALTER TABLE stays ADD COLUMN estimate TEXT NOT NULL DEFAULT 'null'";
 
+constexpr const char* ledger_version_3 = R"sql(
+CREATE TABLE gpu_hosts (  -- where imported readings of a GPU are stored; the order of rows counts
+  uuid TEXT NOT NULL, instance TEXT NOT NULL, node TEXT NOT NULL, gpu TEXT NOT NULL,
+  start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL
+)
+)sql";
+
 }  // namespace
 
 const Schema& ledger_schema() {
-  static const Schema schema{"ledger", 0x4a504c47, {ledger_version_1, ledger_version_2}};
+  static const Schema schema{
+      "ledger", 0x4a504c47, {ledger_version_1, ledger_version_2, ledger_version_3}};
   return schema;
 }
 

@@ -9,6 +9,26 @@ std::optional<std::size_t> smi_power_column(const Table& table) {
                        "power.draw.average", "power.draw.instant [W]", "power.draw.instant"});
 }
 
+/// nvidia-smi writes its errors into the log, as lines or in place of a value, and a logger that is
+/// killed leaves half a line.
+void drop_broken_rows(Table& table, std::size_t power, Warnings& warnings) {
+  const auto is_sound = [&](std::size_t row) {
+    const std::string_view cell = table.cell(row, power);
+    return table.width(row) > power && (is_missing(cell) || std::ranges::any_of(cell, is_digit));
+  };
+  const std::size_t last = table.rows() - 1;
+  table.keep_rows(
+      [&](std::size_t row) { return row != last || table.width(row) >= table.header().size(); });
+  std::vector<std::size_t> broken;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    if (!is_sound(row)) broken.push_back(row);
+  }
+  if (broken.empty()) return;
+  warnings.push_back(fmt::format("{}: a line with no power in it is left out ({} in all)",
+                                 table.where(broken.front()), broken.size()));
+  table.keep_rows([&](std::size_t row) { return !std::ranges::binary_search(broken, row); });
+}
+
 }  // namespace
 
 Result<std::vector<GpuSeries>> read_smi_log(const TextFile& file, const TimeHints& hints,
@@ -28,10 +48,8 @@ Result<std::vector<GpuSeries>> read_smi_log(const TextFile& file, const TimeHint
                       : table.column({"uuid", "gpu_uuid", "pci.bus_id", "gpu_bus_id"});
   const auto name = table.column({"name", "gpu_name"});
   const auto host = table.column({"hostname", "host", "node"});
-  // A logger that is killed leaves half a line.
-  const std::size_t last = table.rows() - 1;
-  table.keep_rows(
-      [&](std::size_t row) { return row != last || table.width(row) >= table.header().size(); });
+  const auto uuid = table.column({"uuid", "gpu_uuid"});
+  drop_broken_rows(table, *power, warnings);
 
   const auto cell = [&](std::size_t row, std::optional<std::size_t> column) {
     return column ? std::string(table.cell(row, *column)) : "";
@@ -46,13 +64,14 @@ Result<std::vector<GpuSeries>> read_smi_log(const TextFile& file, const TimeHint
 
   std::map<std::pair<std::string, std::string>, GpuSeries> gpus;
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    if (!times[row] || !watts[row]) continue;
-    if (*watts[row] < 0 || *watts[row] > 5000) {
-      return bad_input("{}: {:g} W is no GPU's power; check the column", table.where(row),
-                       *watts[row]);
-    }
+    if (!times[row]) continue;
     GpuSeries& series = gpus[{cell(row, host), cell(row, id)}];
-    if (series.power.empty()) series = {cell(row, host), id ? cell(row, id) : "0", cell(row, name)};
+    if (series.power.empty()) {
+      series = {.node = cell(row, host),
+                .gpu = id ? cell(row, id) : "0",
+                .model = cell(row, name),
+                .uuid = is_missing(cell(row, uuid)) ? "" : cell(row, uuid)};
+    }
     if (!id && !series.power.empty() && series.power.back().time + 0.02 * units::s > *times[row] &&
         series.power.back().time <= *times[row]) {
       return bad_input(
@@ -60,7 +79,8 @@ Result<std::vector<GpuSeries>> read_smi_log(const TextFile& file, const TimeHint
           "--query-gpu",
           table.where(row));
     }
-    series.power.push_back({*times[row], *watts[row]});
+    series.power.push_back(
+        {.time = *times[row], .value = watts[row].value_or(NAN), .line = table.line(row)});
   }
   std::vector<GpuSeries> all;
   all.reserve(gpus.size());

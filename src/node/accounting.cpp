@@ -68,6 +68,8 @@ Result<ImportOptions> import_options(const Config& config, const OptionalSetting
   const auto named = TRY(cluster ? cluster_named(*cluster, options.catalog, 1)
                                  : cluster_in(config, options.catalog, 1));
   if (named) options.system = named->system;
+  options.hardware = config.accounting.hardware;
+  TRY(check_hardware_map(options.hardware, options.catalog));
   options.bucket = config.meter.bucket;
   options.local_node = config.node_name;
   return options;

@@ -84,6 +84,7 @@ void read_agent_table(const TomlTable& table, AgentConfig& agent) {
 void read_meter_table(const TomlTable& table, MeterConfig& meter) {
   table.update("bucket", duration_in(units::s, units::h), meter.bucket);
   table.update("interval", duration_in(0.05 * units::s, units::min), meter.interval);
+  table.update("counter_lag", duration_in(0.1 * units::s, units::day), meter.counter_lag);
   table.update("host", one_of(host_source_names), meter.host);
   meter.host_power = table.get("host_power", parse_power);
   if (auto command = table.list("bmc_command"); !command.empty()) meter.bmc_command = command;

@@ -42,6 +42,8 @@ struct AgentConfig {
 struct MeterConfig {
   Duration bucket = 15 * units::min;
   Duration interval = 30 * units::s;
+  /// How long a sound energy counter may go without an update.
+  Duration counter_lag = units::s;
   HostSource host = HostSource::automatic;
   /// The node without its GPUs, where that is not measured.
   std::optional<Power> host_power;

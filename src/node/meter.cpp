@@ -24,6 +24,8 @@ struct BoardUsage {
   Amounts amounts;
   Power idle_power;
   Power job_power;
+  /// For its jobs' receipts, on readings that were left out.
+  std::vector<std::string> notes;
 };
 
 class Meter {
@@ -84,10 +86,18 @@ class Meter {
       if (job.is_new) continue;
       job.stay.end = job.stay.start + (sample_.now.uptime - job.start_uptime);
       if (stepped) job.note("the node's clock was stepped by " + format(std::max(step, -1 * step)));
+      note_faults(job, boards);
       if (job.stay.end_estimated)
         job.stay.end = job.stay.end - (1 - time_alive(job, boards)) * length;
     }
     for (const BoardUsage& board : boards) share_out(board, boards);
+  }
+
+  static void note_faults(NodeJob& job, const std::vector<BoardUsage>& boards) {
+    for (const BoardUsage& board : boards) {
+      if (!job.has(board.uuid)) continue;
+      for (const std::string& note : board.notes) job.note(note);
+    }
   }
 
   /// It shows a burst that fell between two samples. Over a short time the counters are too coarse.
@@ -125,11 +135,12 @@ class Meter {
       const GpuSample* now = found == sample_.gpus.end() ? nullptr : &*found;
       const bool busy = std::ranges::any_of(
           state_.jobs, [&](const NodeJob& job) { return share_of(job, id) > 0; });
-      const GpuEnergy used = gpu_energy(mark, now, {length, busy});
+      const GpuEnergy used = gpu_energy(mark, now, {length, busy}, config_);
       BoardUsage board{id,
                        {Use::idle, profile_in_force(state_, id),
                         now == nullptr ? mark.model : now->mark.model, used.method},
                        {to_ms(length), used.mj}};
+      if (used.fault) board.notes.push_back(fault_note(*used.fault, used.method));
       if (used.throttled) board.amounts.throttled_ms = to_ms(*used.throttled);
       if (now != nullptr) {
         board.idle_power = now->model.idle_power;
@@ -145,6 +156,7 @@ class Meter {
     for (std::size_t i = 0; i < boards.size(); ++i) {
       boards[i].amounts += take_share(rest, 1 / static_cast<double>(boards.size() - i));
       boards[i].kind.host_method = host.method;
+      if (host.fault) boards[i].notes.push_back(fault_note(*host.fault, host.method));
       boards[i].kind.simulated = sample_.simulated;
     }
     return boards;
@@ -288,14 +300,15 @@ Sample take_sample(Hardware& hardware, const GpuSet& gpus, const Moment& now,
   const GpuModel like_the_others = sample.gpus.front().model;
   for (const auto& [uuid, mark] : before.gpus) {
     if (std::ranges::count(sample.gpus, uuid, &GpuSample::uuid) == 0)
-      sample.gpus.push_back({.uuid = uuid, .mark = mark, .model = like_the_others});
+      sample.gpus.push_back({.uuid = uuid, .mark = mark, .model = like_the_others, .hidden = true});
   }
   sample.partial = true;
   return sample;
 }
 
 void read_meter(NodeState& state, const Sample& sample, const MeterConfig& config) {
-  Meter(state, sample, config).read();
+  const Sample checked = checked_sample(sample, state.meter, config);
+  Meter(state, checked, config).read();
 }
 
 }  // namespace joulepod

@@ -8,6 +8,9 @@ struct GpuSample {
   std::string uuid;
   GpuMark mark;
   GpuModel model;
+  /// A cgroup hides it, so `mark` is an older reading.
+  bool hidden = false;
+  bool power_left_out = false;
 };
 
 /// Every reading of a node at one moment.
@@ -18,6 +21,7 @@ struct Sample {
   bool simulated = false;
   /// Some of the GPUs' readings are older ones.
   bool partial = false;
+  bool node_power_left_out = false;
 };
 
 /// A board that a cgroup hides keeps its reading of `before`, and a later sample makes up for that.

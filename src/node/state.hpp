@@ -68,6 +68,10 @@ struct GpuMark {
   std::optional<std::int64_t> energy_mj;
   std::optional<Power> power;
   std::optional<Duration> throttled;
+  /// How long `energy_mj` had been the same.
+  Duration counter_age;
+  /// Another source stood in for the counter in that time.
+  bool counter_stuck = false;
 };
 
 void fields(auto& field, Like<GpuMark> auto& mark) {
@@ -75,6 +79,8 @@ void fields(auto& field, Like<GpuMark> auto& mark) {
   field("energy_mj", mark.energy_mj);
   field("power_w", mark.power);
   field("throttled_s", mark.throttled);
+  field("counter_age_s", mark.counter_age);
+  field("counter_stuck", mark.counter_stuck);
 }
 
 struct RaplCounter {

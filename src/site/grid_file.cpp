@@ -6,6 +6,7 @@
 #include "core/limits.hpp"
 #include "formats/values.hpp"
 #include "site/energy_units.hpp"
+#include "site/grid_outages.hpp"
 #include "site/provider_json.hpp"
 
 namespace joulepod {
@@ -187,6 +188,19 @@ Result<void> to_g_per_kwh(Numbers& values, double unit, const Table& table, Warn
   return {};
 }
 
+void blank_outages(Numbers& values, const Times& times, Basis basis, const Table& table,
+                   Warnings& warnings) {
+  std::vector<GridSample> samples;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (times[row] && values[row])
+      samples.push_back({.time = *times[row], .g_per_kwh = *values[row], .row = row});
+  }
+  const std::vector<GridSample> zeros = outage_zeros(std::move(samples), basis);
+  for (const GridSample& zero : zeros) values[zero.row].reset();
+  if (!zeros.empty())
+    warnings.push_back(table.where(zeros.front().row) + ": " + outage_warning(zeros));
+}
+
 Result<Signal> to_signal(const Table& table, const Times& times, const Numbers& values,
                          Warnings& warnings) {
   return Signal::recorded(TRY(to_recording(table, times, values, warnings)),
@@ -221,6 +235,7 @@ Result<Grid> read_grid(const TextFile& file, const GridOptions& options, Warning
     return bad_input("{}: it has no {} figures; use --basis {}", table.file(),
                      name_of(*options.basis), name_of(series.basis));
   }
+  if (!options.keep_zeros) blank_outages(values, times, series.basis, table, warnings);
   return Grid{TRY(to_signal(table, times, values, warnings)), series.basis};
 }
 

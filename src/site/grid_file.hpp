@@ -15,6 +15,8 @@ struct GridOptions {
   std::optional<double> unit;
   /// For a file with several series.
   std::optional<std::string> column;
+  /// For a part of a series, whose outages are sought once the parts are joined.
+  bool keep_zeros = false;
 };
 
 /// No grid comes near this; a value above it has the wrong unit.

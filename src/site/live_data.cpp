@@ -10,6 +10,8 @@
 #include "os/folder.hpp"
 #include "os/process.hpp"
 #include "site/grid_file.hpp"
+#include "site/grid_outages.hpp"
+#include "site/provider_json.hpp"
 #include "site/weather_file.hpp"
 
 namespace joulepod {
@@ -110,7 +112,8 @@ class Refresh {
   [[nodiscard]] std::optional<Signal> signal(std::size_t column, const Signal* fallback,
                                              Warnings& warnings) const {
     const std::string title = provider_title(provider_);
-    const Points points = merged(cache_.history, cache_.forecast);
+    Points points = merged(cache_.history, cache_.forecast);
+    if (provider_.service != Service::open_meteo) drop_outages(points, warnings);
     for (const std::string& problem : problems_) {
       if (column > 1) break;
       warnings.push_back(fmt::format("{}: {}; {}", title, problem,
@@ -153,6 +156,23 @@ class Refresh {
     /// An answer from after this time is final.
     std::optional<Instant> settled;
   };
+
+  void drop_outages(Points& points, Warnings& warnings) const {
+    std::vector<GridSample> samples;
+    samples.reserve(points.size());
+    for (std::size_t row = 0; row < points.size(); ++row)
+      samples.push_back(
+          {.time = {points[row][0] * units::s}, .g_per_kwh = points[row][1], .row = row});
+    std::vector<GridSample> zeros = outage_zeros(std::move(samples), provider_.basis);
+    for (const GridSample& zero : zeros) points[zero.row].clear();
+    std::erase_if(points, [](const auto& point) { return point.empty(); });
+    std::erase_if(zeros, [&](const GridSample& zero) {
+      return zero.time + value_step(provider_.service) <= window_.period.begin ||
+             zero.time >= window_.period.end;
+    });
+    if (!zeros.empty())
+      warnings.push_back(provider_title(provider_) + ": " + outage_warning(zeros));
+  }
 
   /// A cache that cannot be read is only a reason to ask again.
   void load(const std::string& folder) {
@@ -249,7 +269,10 @@ class Refresh {
 
   Result<Points> read_points(const std::string& body) {
     const TextFile file{"its answer", body};
-    TRY(parse_json(file));
+    const JsonInput root = TRY(parse_json(file));
+    if (const auto other = other_zone_in(root, provider_.zone))
+      return bad_input("it answered for {}, which is not the zone asked for; check zone",
+                       quote(*other));
     Warnings gaps;
     if (provider_.service == Service::open_meteo) {
       const Weather weather = TRY(read_weather(file, {}, gaps));
@@ -259,10 +282,9 @@ class Refresh {
     // Electricity Maps' forecast does not say its basis, which is the one that was asked for.
     const bool unlabelled =
         provider_.service == Service::electricity_maps && !contains(body, "emissionFactorType");
-    return points_of(
-        {TRY(read_grid(file, {.basis = unlabelled ? std::nullopt : std::optional(provider_.basis)},
-                       gaps))
-             .g_per_kwh});
+    GridOptions options{.keep_zeros = true};
+    if (!unlabelled) options.basis = provider_.basis;
+    return points_of({TRY(read_grid(file, options, gaps)).g_per_kwh});
   }
 
   const Provider& provider_;

@@ -107,8 +107,9 @@ std::string ProviderClient::uk_path(Instant from, const std::string& to) const {
 
 std::string ProviderClient::place_query() const {
   if (provider_.service == Service::electricity_maps) {
-    return fmt::format("?zone={}&emissionFactorType={}", url_escape(provider_.zone),
-                       name_of(provider_.basis));
+    // For a zone that it does not know, it would otherwise answer for the caller's own place.
+    return fmt::format("?zone={}&emissionFactorType={}&disableCallerLookup=true",
+                       url_escape(provider_.zone), name_of(provider_.basis));
   }
   if (provider_.service == Service::watttime) {
     return fmt::format("?region={}&signal_type=co2_moer", url_escape(provider_.zone));

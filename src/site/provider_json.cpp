@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "formats/json.hpp"
+#include "formats/values.hpp"
 
 namespace joulepod {
 namespace {
@@ -79,6 +80,21 @@ Result<Table> grid_table_from_json(const TextFile& file) {
       "{}: not an answer of WattTime, Electricity Maps or UK Carbon Intensity with values in it; "
       "save the series as CSV with the header \"time,gCO2/kWh\"",
       file.name);
+}
+
+std::optional<std::string> other_zone_in(const JsonInput& answer, std::string_view asked) {
+  if (asked.empty() || !answer.is_structured()) return std::nullopt;
+  // The UK's answer for a postcode also has the number of its region.
+  const bool by_number = is_digit(asked.front());
+  for (const char* key : {"zone", "region", by_number ? "regionid" : "postcode"}) {
+    std::string named = text_at(answer, key);
+    const bool same_number = by_number && to_number(named) == to_number(asked);
+    if (!named.empty() && fold(named) != fold(asked) && !same_number) return named;
+  }
+  for (const JsonInput& part : answer) {
+    if (auto other = other_zone_in(part, asked)) return other;
+  }
+  return std::nullopt;
 }
 
 Result<WeatherTable> weather_table_from_json(const TextFile& file) {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/quantity.hpp"
+#include "formats/json.hpp"
 #include "formats/table.hpp"
 #include "formats/time_zone.hpp"
 
@@ -13,6 +14,9 @@ bool looks_like_json(const TextFile& file);
 
 /// An answer of the WattTime, Electricity Maps or UK Carbon Intensity API.
 Result<Table> grid_table_from_json(const TextFile& file);
+
+/// A zone, region or postcode that such an answer names, and that is not the one asked for.
+std::optional<std::string> other_zone_in(const JsonInput& answer, std::string_view asked);
 
 struct WeatherTable {
   Table table;

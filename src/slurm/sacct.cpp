@@ -109,6 +109,7 @@ class SacctReader {
   void take(const Cells& cells, const std::function<std::string()>& place, Result<SacctJob> job) {
     if (job) {
       ++jobs_;
+      if (job->energy) job->place = place();
       return visit_(*job);
     }
     if (++refused_ > most_named_rows) return;

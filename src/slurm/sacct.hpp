@@ -23,6 +23,8 @@ struct SacctJob {
   std::string gpu_type;
   /// Of its whole nodes, whoever else was on them.
   std::optional<Energy> energy;
+  /// For a message about its energy: "sacct.txt:14".
+  std::string place;
 };
 
 /// What to ask sacct for. The name comes last, as a user can put anything in it.

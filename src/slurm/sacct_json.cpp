@@ -70,6 +70,7 @@ Result<std::size_t> read_sacct_json(const TextFile& file, Warnings& warnings,
   std::size_t refused = 0;
   const JsonInput rest = TRY(parse_json_list(file, "jobs", [&](const JsonInput& entry) {
     SacctJob job = job_in_json(entry);
+    if (job.energy) job.place = file.name;
     if (job.id.empty()) ++refused;
     if (!job.id.empty()) visit(job);
   }));

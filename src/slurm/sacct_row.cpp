@@ -242,6 +242,7 @@ Result<SacctJob> SacctColumns::job_in(std::span<const std::string_view> cells) c
   // Before Slurm 20.11: "gpu:4" or "gpu:v100:4".
   if (const std::string_view old = cell(cells, gres); job.gpus == 0 && old.starts_with("gpu:")) {
     job.gpus = sacct_count(old.substr(old.rfind(':') + 1), limits::gpus);
+    if (const auto parts = split(old, ':'); parts.size() == 3) job.gpu_type = parts[1];
   }
   // Memory is listed after any GPUs.
   if (job.gpus == 0 && resources.ends_with('+') && !contains(resources, "mem=")) {

@@ -17,10 +17,15 @@ std::vector<std::string> names_of(const Entries& entries) {
 
 std::vector<std::pair<std::string, std::vector<std::string>>> index_of(const CatalogView& view) {
   const Catalog& catalog = view.catalog;
-  return {{"systems", names_of(catalog.systems)},   {"gpus", names_of(catalog.gpus)},
-          {"switches", names_of(catalog.switches)}, {"curves", names_of(catalog.curves)},
-          {"profiles", names_of(profile_names)},    {"models", names_of(view.models)},
-          {"frameworks", view.frameworks},          {"sites", view.sites}};
+  return {{"systems", names_of(catalog.systems)},
+          {"gpus", names_of(catalog.gpus)},
+          {"cards", names_of(catalog.cards)},
+          {"switches", names_of(catalog.switches)},
+          {"curves", names_of(catalog.curves)},
+          {"profiles", names_of(profile_names)},
+          {"models", names_of(view.models)},
+          {"frameworks", view.frameworks},
+          {"sites", view.sites}};
 }
 
 /// A GPU also lists the profiles as points on its curve.
@@ -47,6 +52,7 @@ Result<CatalogEntry> entry_named(const Catalog& catalog, const std::string& name
                                      {"switch", system.fabric_switch.name, "its own entry"}});
   }
   for (const GpuSpec& gpu : catalog.gpus) entries.push_back(with_profiles(gpu));
+  entries.insert(entries.end(), catalog.cards.begin(), catalog.cards.end());
   entries.insert(entries.end(), catalog.switches.begin(), catalog.switches.end());
   entries.insert(entries.end(), catalog.curves.begin(), catalog.curves.end());
   return find_named(entries, name, "system, GPU, switch or curve");

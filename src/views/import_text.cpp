@@ -21,6 +21,10 @@ std::string import_text(const ImportCounts& counts) {
   say(counts.jobs_without_gpus,
       "jobs left out, as they had no GPU and no energy reading of their own");
   say(counts.rows_refused, "rows that could not be read");
+  say(counts.samples_left_out, "samples left out, as they are blank or cannot be true");
+  say(counts.slurm_energies_left_out,
+      "of Slurm's energy readings left out, as they cannot be true");
+  say(counts.jobs_of_unknown_gpus, "jobs with no estimate, as their GPU type is unknown");
   return headline + join(parts, "");
 }
 

@@ -27,6 +27,8 @@ class ClockworkNode final : public Hardware, public Storage {
       : boards(gpus, SimulatedBoard::of(*catalogued_gpu(the_catalog(), "h100"))) {
     config.node_name = "node1";
     config.meter.sysfs = sysfs.path();
+    // Tests stop and move the counters at will.
+    config.meter.counter_lag = 365 * units::day;
     for (int i = 0; i < gpus; ++i) {
       set_.gpus.push_back(simulated_gpu(boards[i], {i, i, uuid(i), "NVIDIA H100 80GB HBM3"},
                                         [] { return Duration{}; }));

@@ -161,7 +161,7 @@ TEST(Conservation, ImportedReadingsAreSharedOutWholeInAnyOrder) {
         series.power.push_back({t, any_number(20, 700), job_id});
       }
       std::vector<Reading> readings =
-          readings_of(series, 15 * units::min, {start, start + units::day});
+          readings_of(series, {}, 15 * units::min, {start, start + units::day}).readings;
       for (Reading& reading : readings) {
         reading.idle_power = 70 * units::W;
         read_mj += static_cast<double>(reading.gpu_mj);

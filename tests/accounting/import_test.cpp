@@ -308,12 +308,12 @@ TEST(Import, SpreadsheetsNumbersAndDatesAreReadAndSlurmsEnergyCanBeTakenBack) {
   const std::string text =
       "JobID;Start;End;AllocTRES;ConsumedEnergyRaw\n"
       "1;01/07/2024 00:00;01/07/2024 01:00;gres/gpu=8;36.000.000\n"
-      "2;14/07/2024 00:00;14/07/2024 01:00;gres/gpu=8;18,000\n"
+      "2;14/07/2024 00:00;14/07/2024 01:00;gres/gpu=8;18,000,000\n"
       "3;14/07/2024 00:00;14/07/2024 01:00;gres/gpu=8;#VALUE!\n";
   const Books books;
   EXPECT_THAT(books.import_text(text)["warnings"].dump(), HasSubstr("is no energy"));
   EXPECT_EQ(books.receipt("1")["start"], "2024-07-01T00:00:00Z");
-  EXPECT_NEAR(books.report()["total"]["it_energy_kwh"], 10.005, 1e-9);
+  EXPECT_NEAR(books.report()["total"]["it_energy_kwh"], 15, 1e-9);
   EXPECT_EQ(books.import_text(text, {"--ignore-slurm-energy"})["jobs_updated"], 2);
   EXPECT_EQ(books.report()["total"]["evidence"], "estimated");
 }

@@ -112,7 +112,13 @@ Parsers file_parsers() {
       {"weather",
        as_text([](auto& file, auto& warnings) { ignore(read_weather(file, {}, warnings)); })},
       {"telemetry", as_text([](auto& file, auto& warnings) {
-         ignore(read_smi_log(file, {}, warnings), read_prometheus_answer(file));
+         for (const auto& read :
+              {read_smi_log(file, {}, warnings), read_dmon_log(file, {}, warnings),
+               read_prometheus_answer(file)}) {
+           // A short period bounds the buckets that two samples can span.
+           for (const GpuSeries& series : read.value_or(std::vector<GpuSeries>{}))
+             readings_of(series, {}, units::h, {fuzz_now - units::day, fuzz_now});
+         }
        })},
       {"tables", as_path([](auto& path, auto& warnings) {
          ignore(read_trace(path, {}, warnings), read_sweeps(path, warnings),

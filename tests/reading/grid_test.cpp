@@ -141,7 +141,7 @@ TEST_F(GridFile, InputPastALimitIsRefused) {
 TEST_F(GridFile, WhatIsNoTextFileIsCalledByItsName) {
   EXPECT_THAT(error_of(read_grid_file("/dev/zero", options, warnings)), HasSubstr("not a text"));
   EXPECT_THAT(error_of(read_grid_file(folder.path(), options, warnings)), HasSubstr("a folder"));
-  EXPECT_THAT(error_of(read("time,g/kWh,M\x81nchen\n")), HasSubstr("encoding"));
+  EXPECT_THAT(error_of(read("\xFF\xFEt")), HasSubstr("encoding"));
 }
 
 TEST_F(GridFile, ReadsEveryProvidersFile) {

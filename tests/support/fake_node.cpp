@@ -47,7 +47,9 @@ void FakeNode::configure(const std::string& text) const {
   for (const auto& [table, line] :
        {std::pair<std::string, std::string>{"[node]\n", "name = \"" + name_ + "\"\n"},
         {"[slurm]\n", "jobs_directory = \"jobs\"\n"},
-        {"[meter]\n", "sysfs = \"sys\"\n"}}) {
+        {"[meter]\n", "sysfs = \"sys\"\n"},
+        // Tests stop and move the counters at will.
+        {"[meter]\n", contains(text, "counter_lag") ? "" : "counter_lag = \"1d\"\n"}}) {
     if (!contains(whole, table)) whole += table;
     whole.insert(whole.find(table) + table.size(), line);
   }
