@@ -10,13 +10,16 @@
 namespace joulepod {
 namespace {
 
+/// The runs of printable ASCII, but for commas, quotes and the mark of a comment.
 std::vector<std::string_view> dmon_cells(std::string_view line) {
-  constexpr std::string_view separators = " \t,;#\"";
+  const auto is_in_cell = [](char c) {
+    return c > ' ' && c <= '~' && c != ',' && c != ';' && c != '"' && c != '#';
+  };
   std::vector<std::string_view> cells;
-  for (std::size_t begin = line.find_first_not_of(separators); begin != std::string::npos;) {
-    const std::size_t end = line.find_first_of(separators, begin);
-    cells.push_back(line.substr(begin, end - begin));
-    begin = line.find_first_not_of(separators, end);
+  for (auto begin = std::ranges::find_if(line, is_in_cell); begin != line.end();) {
+    const auto end = std::find_if_not(begin, line.end(), is_in_cell);
+    cells.emplace_back(begin, end);
+    begin = std::find_if(end, line.end(), is_in_cell);
   }
   return cells;
 }
@@ -61,11 +64,15 @@ Result<std::vector<GpuSeries>> read_dmon_log(const TextFile& file, const TimeHin
   TextFile queried{.name = file.name};
   std::optional<DmonColumns> columns;
   std::vector<std::size_t> misfits;
+  bool has_samples = false;
   const std::vector<std::string_view> lines = split(file.text, '\n');
   for (std::size_t number = 1; number <= lines.size(); ++number) {
     const std::vector<std::string_view> cells = dmon_cells(lines[number - 1]);
-    const bool is_sample = columns && !cells.empty() && is_digit(cells.front().front());
+    // srun --label puts a number before the comments too.
+    const bool is_sample = columns && !cells.empty() && is_digit(cells.front().front()) &&
+                           !contains(lines[number - 1], "#");
     if (is_sample && cells.size() == columns->count) {
+      has_samples = true;
       queried.text +=
           fmt::format("{} {},{},{}", dmon_date(cells[*columns->date]), cells[*columns->time],
                       cells[columns->gpu], cells[*columns->power]);
@@ -82,6 +89,11 @@ Result<std::vector<GpuSeries>> read_dmon_log(const TextFile& file, const TimeHin
       columns = header;
     }
     queried.text += '\n';
+  }
+  if (!misfits.empty() && !has_samples) {
+    return bad_input(
+        "{}:{}: its lines do not have one value for each heading; save dmon's output as it is",
+        file.name, misfits.front());
   }
   if (!misfits.empty()) {
     warnings.push_back(

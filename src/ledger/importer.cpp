@@ -41,7 +41,7 @@ ImportedJob imported(SacctJob& job) {
 
 /// Output may lack either the count or the list.
 int node_count(const SacctJob& row, const ImportedJob& job) {
-  if (row.nodes > 1) return row.nodes;
+  if (row.nodes > 1 || job.node_list.find_first_of(",[") == std::string::npos) return row.nodes;
   const auto listed = expand_hosts(job.node_list);
   return listed ? std::max(1, static_cast<int>(listed->size())) : 1;
 }

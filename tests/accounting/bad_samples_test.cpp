@@ -190,6 +190,7 @@ TEST(Dmon, IsReadInEachOfItsForms) {
   for (const std::string& log :
        {dmon_log("#Date Time gpu pwr gtemp\n#YYYYMMDD HH:MM:SS Idx W C\n",
                  " 20240701   00:{:02}:00  {}  {}  50\n"),
+        dmon_log("0: #Date Time gpu pwr\n", "0: 20240701\u00a000:{:02}:00 {} {}\n"),
         dmon_log("# Time Date gpu sm pwr\n", " 00:{:02}:00 20240701 {} 99 {}\n"),
         dmon_log("#Date, Time, gpu, pwr\n", "20240701, 00:{:02}:00, {}, {}\n") +
             "20240701, 00:1"}) {
