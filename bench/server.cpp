@@ -38,14 +38,15 @@ class StandInAgent {
     }
     report_.jobs.push_back({.stay = {"pod", "4711"},
                             .claims = std::vector<Claim>(8, {report_.gpus[0].identity.uuid})});
-    const auto usage = [this](std::int64_t row, int /*most*/) -> Result<UsagePage> {
-      if (row >= rows) return UsagePage{1, {}, row};
+    const auto usage = [this](const UsageCursor& after, int /*most*/) -> Result<UsagePage> {
+      if (after.row >= rows) return UsagePage{};
+      const UsageRow row{
+          .period = {wall_clock() - units::min, wall_clock()},
+          .amounts = {.gpu_ms = 1, .gpu_mj = 1},
+          .stream = static_cast<std::int64_t>(std::hash<std::string>()(report_.node) >> 12),
+          .sequence = after.row + 1};
       return UsagePage{
-          1,
-          {{report_.node,
-            {},
-            {{{}, "", {wall_clock() - units::min, wall_clock()}, {1, 1}, 1, row + 1}}}},
-          row + 1};
+          .after = after, .last = {.row = after.row + 1}, .batches = {{.rows = {row}}}};
     };
     link.emplace(config, name,
                  ServerLink::Callbacks{usage, [this] { take_policy(); }, [](const std::string&) {},

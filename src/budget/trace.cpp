@@ -5,7 +5,7 @@
 
 #include "budget/trace_table.hpp"
 #include "core/limits.hpp"
-#include "ledger/ledger.hpp"
+#include "ledger/store.hpp"
 #include "os/descriptor.hpp"
 #include "slurm/sacct.hpp"
 
@@ -13,32 +13,19 @@ namespace joulepod {
 namespace {
 
 Result<Trace> read_ledger_trace(const std::string& path) {
-  Ledger ledger = TRY(Ledger::open(path, Ledger::Access::read));
   Trace trace;
-  TRY(ledger.read([&]() -> Result<void> {
-    // A run that only hooks saw has no submission time, so it is submitted when it started.
-    Rows rows = ledger.db.query(R"sql(
-      SELECT r.job_id, coalesce(i.submit_ms, r.start_ms), r.end_ms - r.start_ms, i.time_limit_ms,
-             coalesce(nullif(i.gpus, 0), s.gpus, 0),
-             coalesce(i.dated, 1)
-      FROM runs r LEFT JOIN imports i ON i.run = r.id LEFT JOIN (
-        SELECT run, sum(gpus) AS gpus
-        FROM (SELECT run, max(gpus) AS gpus FROM stays GROUP BY run, node) GROUP BY run
-      ) s ON s.run = r.id
-      ORDER BY r.id)sql");
-    const auto span = [&](int column) { return rows.real(column) / 1000 * units::s; };
-    while (rows.next()) {
-      const std::string id = printable(rows.text(0));
-      if (rows.integer(5) == 0) {
-        trace.incomplete.push_back({id, "it has no submission or start time"});
-        continue;
-      }
-      trace.jobs.push_back({.id = id,
-                            .submit = {span(1)},
-                            .duration = span(2),
-                            .gpus = static_cast<int>(std::ceil(rows.real(4))),
-                            .time_limit = rows.is_null(3) ? std::nullopt : std::optional(span(3))});
-    }
+  const auto add = [&](const PastJob& job) {
+    const std::string id = printable(job.job_id);
+    if (!job.submit) return trace.incomplete.push_back({id, "it has no submission or start time"});
+    trace.jobs.push_back({.id = id,
+                          .submit = *job.submit,
+                          .duration = job.duration,
+                          .gpus = static_cast<int>(std::ceil(job.gpus)),
+                          .time_limit = job.time_limit});
+  };
+  const Ledger ledger = TRY(open_ledger_file(path, LedgerStore::Access::read));
+  TRY(ledger->read([&](LedgerSnapshot& snapshot) -> Result<void> {
+    snapshot.for_each_past_job(add);
     return {};
   }));
   return trace;

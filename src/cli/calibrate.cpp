@@ -21,14 +21,13 @@ Result<std::vector<Receipt>> receipts_to_calibrate_from(const CalibrateArguments
                      quote(arguments.calibrate.job->text));
   }
   const Config config = TRY(load_config(arguments.node));
-  Ledger ledger = TRY(open_ledger(config, arguments.ledger, Ledger::Access::read));
+  const Ledger ledger = TRY(open_ledger(config, arguments.ledger, LedgerStore::Access::read));
   const JobQuery query = TRY(
       read_job_query(arguments.query, usual_calibration_receipts, context.now, context.warnings));
   // Carbon plays no part, so no provider is asked.
   Warnings about_the_site;
   const Config no_site;
-  return TRY(find_jobs(ledger, query, factor_source(no_site, {}, context.now, about_the_site)))
-      .receipts;
+  return find_jobs(*ledger, query, factor_source(no_site, {}, context.now, about_the_site));
 }
 
 Result<Output> run(const CalibrateArguments& arguments, Context& context) {

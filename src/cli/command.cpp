@@ -73,18 +73,44 @@ void tell(std::string_view kind, std::string_view text) {
   static_cast<void>(write_all(STDERR_FILENO, fmt::format("{}: {}\n", kind, printable_lines(text))));
 }
 
+Result<void> print_now(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
+    return {};
+  return failure("cannot write the output: {}", std::strerror(errno));
+}
+
+/// Short output waits to the end, so a command that fails prints none.
+struct Printer {
+  bool json = false;
+  std::string waiting;
+
+  /// The last guard, also for what a server of an older release has sent.
+  [[nodiscard]] std::string guarded(std::string text) const {
+    return json ? escape_controls_in_json(std::move(text)) : printable_lines(text);
+  }
+
+  /// Only whole lines are printed, so the guard never sees half a character.
+  Result<void> add(std::string_view text) {
+    constexpr std::size_t bytes_printed_at_once = 64 << 10;
+    waiting += text;
+    if (waiting.size() < bytes_printed_at_once) return {};
+    const std::size_t whole_lines = waiting.rfind('\n') + 1;
+    TRY(print_now(guarded(waiting.substr(0, whole_lines))));
+    waiting.erase(0, whole_lines);
+    return {};
+  }
+};
+
 int report(const Result<Output>& result, const Warnings& warnings) {
   for (const std::string& warning : warnings) tell("warning", warning);
   if (!result) {
     tell("error", result.error().message);
     return result.error().exit_status();
   }
-  if (std::fwrite(result->text.data(), 1, result->text.size(), stdout) == result->text.size() &&
-      std::fflush(stdout) == 0) {
-    for (const std::string& error : result->errors) tell("error", printable(error));
-    return result->status;
-  }
-  return report(failure("cannot write the output: {}", std::strerror(errno)), {});
+  if (const auto printed = print_now(result->text); !printed)
+    return report(Failure(printed.error()), {});
+  for (const std::string& error : result->errors) tell("error", printable(error));
+  return result->status;
 }
 
 }  // namespace
@@ -131,12 +157,10 @@ int Command::execute(std::vector<std::string> words, const std::function<void(Co
     fmt::print(stderr, "{}", help());
     return static_cast<int>(Error::Kind::bad_input);
   }
+  Printer printer{.json = program.context.json};
+  program.context.print = [&](std::string_view text) { return printer.add(text); };
   Result<Output> result = action->second(program.context);
-  // The last guard, also for what a server of an older release has sent.
-  if (result) {
-    result->text = program.context.json ? escape_controls_in_json(std::move(result->text))
-                                        : printable_lines(result->text);
-  }
+  if (result) result->text = printer.guarded(printer.waiting + result->text);
   return report(result, program.context.warnings);
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/text.hpp"
+#include "core/text_sink.hpp"
 #include "core/time.hpp"
 #include "formats/setting.hpp"
 #include "views/manual.hpp"
@@ -26,6 +27,8 @@ struct Context {
   Warnings warnings;
   /// The words after "--", for a command that takes another.
   std::vector<std::string> command;
+  /// For output that may be long. It is printed as it comes, before the text of the `Output`.
+  TextSink print;
 };
 
 /// What a command prints on stdout, and its exit status.

@@ -41,8 +41,8 @@ Result<Output> run(const ImportArguments& arguments, Context& context) {
         "a file is imported whole; the period is for sacct and Prometheus");
   }
   ImportOptions options = TRY(options_of(arguments, config));
-  Ledger ledger = TRY(open_ledger(config, arguments.ledger, Ledger::Access::write));
-  Importer importer(ledger, std::move(options), context.warnings);
+  const Ledger ledger = TRY(open_ledger(config, arguments.ledger, LedgerStore::Access::write));
+  Importer importer(*ledger, std::move(options), context.warnings);
   if (arguments.sacct) TRY(importer.import_sacct(TRY(ask_sacct(TRY(period())))));
   for (const std::string& source : arguments.sources) {
     TRY(is_url(source) ? importer.import_prometheus(source, TRY(period()))

@@ -17,17 +17,19 @@ Result<Output> run(JobsArguments arguments, Context& context) {
   if (auto remote = TRY(arguments.server(config))) {
     const std::string route =
         arguments.ids.empty() ? "/api/v1/jobs" : "/api/v1/jobs/" + url_escape(ids);
-    return Output{TRY(
-        remote->fetch("GET", route + arguments.query_string(format), nullptr, context.warnings))};
+    TRY(remote->fetch("GET", route + arguments.query_string(format), nullptr, context.warnings,
+                      context.print));
+    return Output{};
   }
   if (needs_agent(config, arguments)) {
     return Output{
         TRY(ask_for_own_jobs(config, QuerySubject::jobs, arguments, {&format, 1}, context.warnings))
             .front()};
   }
-  Ledger ledger = TRY(open_ledger(config, arguments.ledger, Ledger::Access::read));
-  return Output{
-      TRY(answer_jobs(ledger, arguments.question(config, format, context), context.warnings))};
+  const Ledger ledger = TRY(open_ledger(config, arguments.ledger, LedgerStore::Access::read));
+  TRY(answer_jobs(*ledger, arguments.question(config, format, context), context.warnings,
+                  context.print));
+  return Output{};
 }
 
 }  // namespace

@@ -57,9 +57,12 @@ struct LedgerArguments {
 
   /// For a ledger on this machine. It refers to `config`.
   [[nodiscard]] LedgerQuestion question(const Config& config, Format as, Context& context) const {
-    return {query,       as,
-            context.now, factor_source(config, site, context.now, context.warnings),
-            {},          training_type ? training_type->text : ""};
+    return {.settings = query,
+            .format = as,
+            .now = context.now,
+            .factors = factor_source(config, site, context.now, context.warnings),
+            .training_type = training_type ? training_type->text : "",
+            .live = ledger ? LiveUsage{} : live_usage_of(config)};
   }
 };
 

@@ -60,12 +60,16 @@ Result<std::vector<std::string>> own_usage(const Config& config, const UserQuery
   if (!arguments.query.ids)
     context.warnings.emplace_back("Slurm has PrivateData=jobs, so this is only of your own jobs");
 
-  Ledger ledger = TRY(open_ledger(config, {}, Ledger::Access::read));
+  const Ledger ledger = TRY(open_ledger(config, {}, LedgerStore::Access::read));
   const LedgerQuestion question = arguments.question(config, formats.front(), context);
-  if (query.subject == QuerySubject::report)
-    return answer_report_as(ledger, question, formats, context.warnings);
-  std::string jobs = TRY(answer_jobs(ledger, question, context.warnings));
-  return std::vector{std::move(jobs)};
+  std::vector<std::string> answers(formats.size());
+  std::vector<ReportOutlet> outlets;
+  for (std::size_t i = 0; i < formats.size(); ++i)
+    outlets.push_back({formats[i], sink_into(answers[i])});
+  TRY(query.subject == QuerySubject::report
+          ? answer_report(*ledger, question, context.warnings, outlets)
+          : answer_jobs(*ledger, question, context.warnings, outlets.front().sink));
+  return answers;
 }
 
 Result<std::vector<std::string>> answers_for_user(const NodeSettings& node, const std::string& line,

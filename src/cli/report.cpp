@@ -1,71 +1,114 @@
 #include "cli/ledger_arguments.hpp"
 #include "cli/own_jobs.hpp"
+#include "ledger/closing.hpp"
 #include "os/users.hpp"
 
 namespace joulepod {
 namespace {
 
 struct ReportArguments : LedgerArguments {
-  OptionalSetting html;
+  OptionalSetting html, reason;
   bool close = false;
+  bool reopen = false;
+  bool force = false;
   bool audit = false;
 };
 
-/// Closing is for good, so a flag that cannot be read is found first.
-Result<Period> period_to_close(const ReportArguments& arguments, Context& context) {
+/// The period to close or to reopen. A flag that cannot be read is found before that is done.
+Result<Period> period_to_change(const ReportArguments& arguments, Context& context) {
   const UsageFilter filter =
       TRY(read_report_query(arguments.query, context.now, context.warnings)).filter;
   if (!filter.from || !filter.to)
-    return bad_input("--close needs --period, or both --from and --to");
+    return bad_input("{} needs --period, or both --from and --to",
+                     arguments.close ? "--close" : "--reopen");
   return Period{*filter.from, *filter.to};
 }
 
-Result<std::vector<std::string>> report_from_server(ServerClient& server,
-                                                    const ReportArguments& arguments,
-                                                    std::span<const Format> formats,
-                                                    Context& context) {
-  if (arguments.close) {
-    TRY(period_to_close(arguments, context));
-    TRY(server.ask("POST", "/api/v1/closures" + arguments.query_string(Format::json),
-                   Json::object()));
-  }
-  std::vector<std::string> answers;
-  answers.reserve(formats.size());
-  for (const Format format : formats) {
-    answers.push_back(TRY(server.fetch("GET", "/api/v1/report" + arguments.query_string(format),
-                                       nullptr, context.warnings)));
-  }
-  return answers;
+/// The report that follows may be filtered, so this says what the whole period came to.
+void say_frozen(const FiledFigures& figures, const Context& context) {
+  if (!context.json)
+    fmt::print(stderr, "Closed. The whole period is frozen with {}.\n", describe(figures));
 }
 
-Result<std::vector<std::string>> report_from_file(const Config& config,
-                                                  const ReportArguments& arguments,
-                                                  std::span<const Format> formats,
-                                                  Context& context) {
-  if (!arguments.close && needs_agent(config, arguments))
-    return ask_for_own_jobs(config, QuerySubject::report, arguments, formats, context.warnings);
-  const LedgerQuestion question = arguments.question(config, formats.front(), context);
-  if (arguments.close) {
-    const Period period = TRY(period_to_close(arguments, context));
-    // Opening it to write would make a new ledger of a mistyped name.
-    TRY(open_ledger(config, arguments.ledger, Ledger::Access::read));
-    Ledger ledger = TRY(open_ledger(config, arguments.ledger, Ledger::Access::write));
-    TRY(close_period(ledger, period, question.factors, context.now, asking_user().name));
+Result<void> change_on_server(ServerClient& server, const ReportArguments& arguments,
+                              Context& context) {
+  TRY(period_to_change(arguments, context));
+  std::string target = "/api/v1/closures" + arguments.query_string(Format::json);
+  if (arguments.force) target += "&force=true";
+  if (arguments.reason) target += "&reason=" + url_escape(arguments.reason->text);
+  const Json answer = TRY(server.ask(arguments.close ? "POST" : "DELETE", target, Json::object()));
+  const auto frozen = parse_record<std::optional<FiledFigures>>(
+      "the answer", compact(answer.value("frozen", Json())));
+  if (frozen && *frozen) say_frozen(**frozen, context);
+  return {};
+}
+
+Result<void> change_in_file(const Config& config, const ReportArguments& arguments,
+                            Context& context) {
+  const Period period = TRY(period_to_change(arguments, context));
+  // Opening it to write would make a new ledger of a mistyped name.
+  if (arguments.ledger && !file_exists(arguments.ledger->text))
+    return bad_input("--ledger: there is no file {}", quote(arguments.ledger->text));
+  const Ledger ledger = TRY(open_ledger(config, arguments.ledger, LedgerStore::Access::write));
+  const FactorSource factors = factor_source(config, arguments.site, context.now, context.warnings);
+  const std::string user = asking_user().name;
+  if (arguments.reopen) {
+    const std::string reason = arguments.reason ? arguments.reason->text : "";
+    TRY(reopen_period(*ledger, {.period = period, .now = context.now, .by = user, .reason = reason},
+                      factors));
+    return {};
   }
-  Ledger ledger = TRY(open_ledger(config, arguments.ledger, Ledger::Access::read));
-  return answer_report_as(ledger, question, formats, context.warnings);
+  const auto frozen = TRY(close_period(
+      *ledger, {.period = period, .now = context.now, .by = user, .force = arguments.force},
+      factors));
+  if (frozen) say_frozen(*frozen, context);
+  return {};
+}
+
+Result<void> report_from_server(ServerClient& server, const ReportArguments& arguments,
+                                std::span<const ReportOutlet> outlets, Context& context) {
+  if (arguments.close || arguments.reopen) TRY(change_on_server(server, arguments, context));
+  for (const ReportOutlet& outlet : outlets) {
+    TRY(server.fetch("GET", "/api/v1/report" + arguments.query_string(outlet.format), nullptr,
+                     context.warnings, outlet.sink));
+  }
+  return {};
+}
+
+Result<void> report_from_agent(const Config& config, const ReportArguments& arguments,
+                               std::span<const ReportOutlet> outlets, Context& context) {
+  std::vector<Format> formats;
+  for (const ReportOutlet& outlet : outlets) formats.push_back(outlet.format);
+  const std::vector<std::string> answers =
+      TRY(ask_for_own_jobs(config, QuerySubject::report, arguments, formats, context.warnings));
+  for (std::size_t i = 0; i < outlets.size(); ++i) TRY(outlets[i].sink(answers.at(i)));
+  return {};
+}
+
+Result<void> report_from_file(const Config& config, const ReportArguments& arguments,
+                              std::span<const ReportOutlet> outlets, Context& context) {
+  if (arguments.close || arguments.reopen) TRY(change_in_file(config, arguments, context));
+  if (needs_agent(config, arguments)) return report_from_agent(config, arguments, outlets, context);
+  const Ledger ledger = TRY(open_ledger(config, arguments.ledger, LedgerStore::Access::read));
+  return answer_report(*ledger, arguments.question(config, outlets.front().format, context),
+                       context.warnings, outlets);
 }
 
 Result<Output> run(const ReportArguments& arguments, Context& context) {
-  std::vector<Format> formats{arguments.audit ? Format::audit : arguments.format(context)};
-  if (arguments.html) formats.push_back(Format::html);
+  if (arguments.close && arguments.reopen) return bad_input("give either --close or --reopen");
+  if (arguments.force && !arguments.close) return bad_input("--force goes with --close");
+  if (arguments.reason && !arguments.reopen) return bad_input("--reason goes with --reopen");
+  std::string page;
+  std::vector<ReportOutlet> outlets{
+      {.format = arguments.audit ? Format::audit : arguments.format(context),
+       .sink = context.print}};
+  if (arguments.html) outlets.push_back({.format = Format::html, .sink = sink_into(page)});
   const Config config = TRY(load_config(arguments.node));
   auto remote = TRY(arguments.server(config));
-  std::vector<std::string> answers =
-      TRY(remote ? report_from_server(*remote, arguments, formats, context)
-                 : report_from_file(config, arguments, formats, context));
-  if (arguments.html) TRY(write_text_file(arguments.html->text, answers.back()));
-  return Output{std::move(answers.front())};
+  TRY(remote ? report_from_server(*remote, arguments, outlets, context)
+             : report_from_file(config, arguments, outlets, context));
+  if (arguments.html) TRY(write_text_file(arguments.html->text, page));
+  return Output{};
 }
 
 }  // namespace
@@ -78,8 +121,11 @@ void add_report(const Command& root) {
                  arguments->group_kind);
   command.option("--html", "FILE", "Also write it as one self-contained page", arguments->html);
   command.flag("--audit", "Print every usage row with its factors, as CSV", arguments->audit);
-  command.flag("--close", "Freeze the period for good; later data shows as an adjustment",
-               arguments->close);
+  command.flag("--close", "Freeze the period; later data shows as an adjustment", arguments->close);
+  command.flag("--force", "With --close: also a period that the ledger covers poorly",
+               arguments->force);
+  command.flag("--reopen", "Undo a closing; its filed figures stay on record", arguments->reopen);
+  command.option("--reason", "TEXT", "With --reopen: why, for the record", arguments->reason);
   arguments->declare(command);
   command.action([arguments](Context& context) { return run(*arguments, context); });
 }

@@ -39,12 +39,14 @@ Result<std::string> receipt_of(const RunOutcome& outcome, Config config,
   config.state_dir = outcome.state_dir;
   if (sees_only_own_jobs(config))
     return receipt_from_agent(outcome, config, arguments.site, context);
-  Ledger ledger = TRY(open_ledger(config, {}, Ledger::Access::read));
+  const Ledger ledger = TRY(open_ledger(config, {}, LedgerStore::Access::read));
   LedgerQuestion question{{.ids = Setting{outcome.job.id()}, .limit = Setting{"1"}},
                           context.json ? Format::json : Format::text,
                           wall_clock(),
                           factor_source(config, arguments.site, wall_clock(), context.warnings)};
-  return answer_jobs(ledger, question, context.warnings);
+  std::string receipt;
+  TRY(answer_jobs(*ledger, question, context.warnings, sink_into(receipt)));
+  return receipt;
 }
 
 Result<Output> run(const RunArguments& arguments, Context& context) {

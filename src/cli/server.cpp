@@ -51,11 +51,20 @@ Result<Output> back_up(const ServerArguments& arguments, Context& context) {
 }
 
 Result<Output> restore(const ServerArguments& arguments, Context& context) {
-  const bool with_records = TRY(restore_server(TRY(arguments.config()).server.state_dir,
+  const Restored restored = TRY(restore_server(TRY(arguments.config()).server.state_dir,
                                                arguments.folder->text, asking_user().name));
-  if (context.json) return Output{"{}\n"};
+  context.warnings = restored.warnings;
+  const ImportCounts& kept = restored.kept;
+  if (context.json)
+    return Output{to_text(Json{{"kept", to_record(kept)}, {"warnings", restored.warnings}})};
   std::string text = "The ledger is restored. Agents send again what came after the backup.\n";
-  if (with_records)
+  if (kept.metered_rows_added + kept.jobs_added + kept.readings_added > 0) {
+    text +=
+        wrapped(fmt::format("It keeps {} metered rows, {} imported jobs and {} readings that only "
+                            "the replaced one had.",
+                            kept.metered_rows_added, kept.jobs_added, kept.readings_added));
+  }
+  if (restored.with_records)
     text +=
         "Groups, profiles, tokens and power limits are as in the backup; check joulepod budget.\n";
   return Output{text};

@@ -56,11 +56,16 @@ inline constexpr std::size_t agent_report_bytes = 4 << 20;
 inline constexpr unsigned connections = 10'000;
 inline constexpr unsigned connections_for_each_address = 256;
 inline constexpr unsigned idle_connection_seconds = 30;
+inline constexpr unsigned stalled_download_seconds = 300;
 inline constexpr double requests_a_second_by_address = 500;
 inline constexpr double request_burst_by_address = 10'000;
 inline constexpr double requests_a_second_by_caller = 50;
 inline constexpr double request_burst_by_caller = 200;
 inline constexpr int slow_requests_at_once = 2;
+inline constexpr int receipt_requests_at_once = 2;
+inline constexpr int downloads_at_once = 4;
+/// A longer list is a download.
+inline constexpr int jobs_in_a_short_list = 1000;
 inline constexpr std::size_t slow_requests_waiting = 64;
 inline constexpr int grants_for_each_user = 32;
 inline constexpr int jobs_in_an_answer = 100'000;

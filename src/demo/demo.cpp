@@ -172,8 +172,8 @@ class Demo {
     std::vector<UsageBatch> usage;
     for (SimulatedNode& node : nodes_)
       std::ranges::move(node.take_usage(), std::back_inserter(usage));
-    Ledger ledger = TRY(Ledger::open(service.ledger_file(), Ledger::Access::write));
-    TRY(add_usage(ledger, usage));
+    const Ledger ledger = TRY(open_ledger_file(service.ledger_file(), LedgerStore::Access::write));
+    TRY(ledger->add_usage(usage));
     return service.store->add_power(power);
   }
 

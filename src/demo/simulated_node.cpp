@@ -57,10 +57,11 @@ void SimulatedNode::set_work(std::optional<Work> work, double duty) {
 }
 
 void SimulatedNode::connect(const ServerConfig& server) {
-  const auto usage_after = [this](std::int64_t row, int /*most*/) -> Result<UsagePage> {
+  const auto usage_after = [this](const UsageCursor& after, int /*most*/) -> Result<UsagePage> {
     const std::lock_guard guard(mutex_);
-    for (; dropped_ < row && !usage_.empty(); ++dropped_) usage_.pop_front();
-    return usage_.empty() ? UsagePage{1, {}, row} : UsagePage{1, {usage_.front()}, dropped_ + 1};
+    for (; dropped_ < after.row && !usage_.empty(); ++dropped_) usage_.pop_front();
+    if (usage_.empty()) return UsagePage{};
+    return UsagePage{.after = after, .last = {.row = dropped_ + 1}, .batches = {usage_.front()}};
   };
   const auto keep_contact = [this](const Contact& contact) {
     const std::lock_guard guard(mutex_);

@@ -1,5 +1,7 @@
 #include "ledger/factors.hpp"
 
+#include <utility>
+
 #include "formats/human.hpp"
 #include "gpu/gpu_model.hpp"
 
@@ -7,11 +9,12 @@ namespace joulepod {
 namespace {
 
 void add_scaled(Multipliers& sum, const Multipliers& each, double weight) {
-  for (const auto part :
-       {&Multipliers::facility, &Multipliers::distribution, &Multipliers::carbon_kg,
-        &Multipliers::water_l, &Multipliers::cost, &Multipliers::typical}) {
-    sum.*part += each.*part * weight;
-  }
+  sum.facility += each.facility * weight;
+  sum.distribution += each.distribution * weight;
+  sum.carbon_kg += each.carbon_kg * weight;
+  sum.water_l += each.water_l * weight;
+  sum.cost += each.cost * weight;
+  sum.typical += each.typical * weight;
 }
 
 StepSeries steps_of(const Factors& factors) {
@@ -95,8 +98,40 @@ FactorIndex::FactorIndex(Factors factors)
                        each.pue * kwh * each.price_per_kwh.value_or(NAN),
                        each.typical ? 1.0 : 0.0});
     sums_.push_back(sums_.back());
-    add_scaled(sums_.back(), values_.back(), steps_.step(values_.size() - 1).length().base());
+    const Period step = steps_.step(values_.size() - 1);
+    add_scaled(sums_.back(), values_.back(), step.length().base());
+    ends_ms_.push_back(to_ms(step.end));
   }
+  ends_ms_.back() = INT64_MAX;
+}
+
+// A year's report spends most of its time here. Segments mostly come in order, so their energy is
+// gathered stretch by stretch, and multiplied once for each.
+Multipliers FactorIndex::weigh(std::span<const Segment> segments) const {
+  Multipliers sum;
+  if (segments.empty()) return sum;
+  std::size_t stretch = steps_.index_at(instant_at_ms(segments.front().start_ms));
+  double gathered_mj = 0;
+  const auto move_to = [&](std::size_t next) {
+    add_scaled(sum, values_[stretch], std::exchange(gathered_mj, 0));
+    stretch = next;
+  };
+  for (const Segment& segment : segments) {
+    while (segment.start_ms >= ends_ms_[stretch]) move_to(stretch + 1);
+    while (stretch > 0 && segment.start_ms < ends_ms_[stretch - 1]) move_to(stretch - 1);
+    auto left_mj = static_cast<double>(segment.it_mj);
+    for (std::int64_t reached_ms = segment.start_ms; segment.end_ms > ends_ms_[stretch];) {
+      const double part_mj = left_mj * static_cast<double>(ends_ms_[stretch] - reached_ms) /
+                             static_cast<double>(segment.end_ms - reached_ms);
+      gathered_mj += part_mj;
+      left_mj -= part_mj;
+      reached_ms = ends_ms_[stretch];
+      move_to(stretch + 1);
+    }
+    gathered_mj += left_mj;
+  }
+  move_to(stretch);
+  return sum;
 }
 
 Multipliers FactorIndex::mean_over(Period period) const {

@@ -7,6 +7,7 @@
 #include "core/step_series.hpp"
 #include "hardware/catalog.hpp"
 #include "ledger/accounting_config.hpp"
+#include "ledger/usage_group.hpp"
 #include "site/footprint.hpp"
 
 namespace joulepod {
@@ -108,10 +109,14 @@ class FactorIndex {
 
   [[nodiscard]] const Factors& factors() const { return factors_; }
   [[nodiscard]] Multipliers mean_over(Period period) const;
+  /// The sum of each segment's millijoules times its mean factors.
+  [[nodiscard]] Multipliers weigh(std::span<const Segment> segments) const;
 
  private:
   Factors factors_;
   StepSeries steps_;
+  /// Where each stretch ends. The last has no end.
+  std::vector<std::int64_t> ends_ms_;
   std::vector<Multipliers> values_;
   /// Integrals up to the start of each stretch.
   std::vector<Multipliers> sums_;

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "ledger/gpu_hosts.hpp"
-#include "ledger/ledger.hpp"
+#include "ledger/usage_group.hpp"
 
-// What imports leave in a ledger. Usage rows are derived from these (derived_usage), so the order
+// What imports leave in a ledger. Usage rows are derived from these, so the order
 // in which they arrive makes no difference.
 
 namespace joulepod {
@@ -51,32 +50,6 @@ struct Reading {
   std::optional<Power> host_power;
 };
 
-#define IMPORTED_JOB_QUERY                                                                        \
-  "SELECT run, cluster, job_id, alias, name, user, account, partition, state, dated, i.start_ms," \
-  " i.end_ms, submit_ms, time_limit_ms, node_list, gpus, gpu_model, gpu_w, host_w, energy_mj"     \
-  " FROM imports i JOIN runs r ON r.id = i.run"
-/// The run's id is in column 0.
-ImportedJob imported_job_in(const Rows& rows);
-
-#define READING_QUERY                                                                         \
-  "SELECT name, bucket_ms, gpu, start_ms, end_ms, gpu_mj, method, job_id, gpu_model, idle_w," \
-  " host_w FROM readings JOIN nodes n ON n.id = node"
-Reading reading_in(const Rows& rows);
-
-class Derivation;
 enum class Stored { added, joined, updated, unchanged };
-
-/// Inside `write`. `joined` is for a run that the ledger had from its meters.
-Stored store_job(Ledger& ledger, const ImportedJob& job, Derivation& derivation);
-/// Of readings that overlap, the longest is kept, but a measured one replaces an estimate, and any
-/// replaces one that cannot be true.
-Stored store_reading(Ledger& ledger, const Reading& reading, Derivation& derivation);
-/// Stores the readings of `host` under another place.
-void move_readings(Ledger& ledger, const GpuHost& host, const GpuPlace& to, Derivation& derivation);
-
-std::vector<GpuHost> stored_gpu_hosts(Ledger& ledger);
-void replace_gpu_hosts(Ledger& ledger, const std::vector<GpuHost>& hosts);
-/// The nodes that an imported job or a meter names.
-std::set<std::string> cluster_node_names(Ledger& ledger);
 
 }  // namespace joulepod

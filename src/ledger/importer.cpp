@@ -4,7 +4,6 @@
 
 #include "core/limits.hpp"
 #include "gpu/gpu_model.hpp"
-#include "ledger/metered_usage.hpp"
 #include "os/descriptor.hpp"
 #include "site/provider_json.hpp"
 #include "slurm/host_list.hpp"
@@ -124,20 +123,15 @@ double note_given(std::vector<Period>& given, const Reading& reading) {
 
 }  // namespace
 
-Result<void> Importer::in_transaction(const std::function<Result<void>(Derivation&)>& work) {
-  return ledger_.write([&]() -> Result<void> {
-    Derivation derivation(ledger_);
-    TRY(work(derivation));
-    derivation.finish();
-    if (const auto& nodes = derivation.named_twice(); !nodes.empty()) {
-      warnings_.push_back(
-          fmt::format("sources name the GPUs of {}{} in different ways, as by index and by UUID; "
-                      "where they overlap in time, only the one with most GPUs counts",
-                      quote(ledger_.node_names().at(*nodes.begin())),
-                      nodes.size() > 1 ? " and other nodes" : ""));
-    }
-    return {};
-  });
+Result<void> Importer::in_transaction(const std::function<Result<void>(ImportWriter&)>& work) {
+  const std::vector<std::string> nodes = TRY(ledger_.add_imports(work)).named_twice;
+  if (!nodes.empty()) {
+    warnings_.push_back(
+        fmt::format("sources name the GPUs of {}{} in different ways, as by index and by UUID; "
+                    "where they overlap in time, only the one with most GPUs counts",
+                    quote(nodes.front()), nodes.size() > 1 ? " and other nodes" : ""));
+  }
+  return {};
 }
 
 const SystemSpec* Importer::system_of(const std::string& node, const std::string& partition) const {
@@ -196,21 +190,21 @@ GpuEstimate Importer::add_estimate(ImportedJob& job, const std::string& gpu_type
   return estimate;
 }
 
-void Importer::add_job(const ImportedJob& job, Derivation& derivation) {
-  const Stored stored = store_job(ledger_, job, derivation);
+void Importer::add_job(const ImportedJob& job, ImportWriter& writer) {
+  const Stored stored = writer.add_job(job);
   if (stored == Stored::added) ++counts_.jobs_added;
   if (stored == Stored::joined) ++counts_.jobs_joined;
   if (stored == Stored::updated) ++counts_.jobs_updated;
   if (stored == Stored::unchanged) ++counts_.jobs_unchanged;
 }
 
-void Importer::add_reading(const Reading& reading, Derivation& derivation, double share_to_count) {
-  ++(store_reading(ledger_, reading, derivation) == Stored::unchanged ? counts_.readings_unchanged
-                                                                      : counts_.readings_added);
+void Importer::add_reading(const Reading& reading, ImportWriter& writer, double share_to_count) {
+  const Stored stored = writer.add_reading(reading);
+  ++(stored == Stored::unchanged ? counts_.readings_unchanged : counts_.readings_added);
   counts_.readings_energy += share_to_count * from_mj(reading.gpu_mj);
 }
 
-void Importer::add_job_with_energy(JobWithEnergy& each, LeftOut& left_out, Derivation& derivation) {
+void Importer::add_job_with_energy(JobWithEnergy& each, LeftOut& left_out, ImportWriter& writer) {
   ImportedJob& job = each.job;
   const double gpus_per_node = job.gpus / each.nodes;
   job.energy_rejected =
@@ -230,12 +224,12 @@ void Importer::add_job_with_energy(JobWithEnergy& each, LeftOut& left_out, Deriv
   if (job.gpus == 0 && !job.energy_mj) {
     ++counts_.jobs_without_gpus;
   } else {
-    add_job(job, derivation);
+    add_job(job, writer);
   }
 }
 
 Result<void> Importer::import_sacct(const TextFile& file) {
-  return in_transaction([&](Derivation& derivation) -> Result<void> {
+  return in_transaction([&](ImportWriter& writer) -> Result<void> {
     // Slurm's energy is that of whole nodes, so those jobs wait until it is known who had one.
     std::vector<JobWithEnergy> with_energy;
     double node_gpus = fewest_node_gpus;
@@ -256,7 +250,7 @@ Result<void> Importer::import_sacct(const TextFile& file) {
       job.energy_rejected = !options_.trust_slurm_energy;
       const int nodes = node_count(row, job);
       node_gpus = std::max(node_gpus, job.gpus / nodes);
-      if (!row.energy) return add_job(job, derivation);
+      if (!row.energy) return add_job(job, writer);
       job.energy_mj = to_mj(*row.energy);
       JobWithEnergy each{.place = row.place,
                          .nodes = nodes,
@@ -273,10 +267,10 @@ Result<void> Importer::import_sacct(const TextFile& file) {
     LeftOut left_out(file.name);
     for (JobWithEnergy& each : with_energy) {
       if (!each.gpus_in_a_node) each.gpus_in_a_node = node_gpus;
-      add_job_with_energy(each, left_out, derivation);
+      add_job_with_energy(each, left_out, writer);
     }
     left_out.warn(warnings_);
-    match_hosts({}, derivation);
+    match_hosts({}, writer);
     if (!any_gpus && counts_.jobs_without_gpus > 0) {
       warnings_.push_back(file.name +
                           ": no job in it has a GPU; Slurm records them only with "
@@ -288,9 +282,9 @@ Result<void> Importer::import_sacct(const TextFile& file) {
 
 Result<Importer::TelemetrySource> Importer::open_telemetry(const std::string& name) {
   TelemetrySource source{.name = name};
-  TRY(ledger_.read([&]() -> Result<void> {
-    source.hosts = GpuHosts(cluster_node_names(ledger_), options_.node.value_or(""));
-    for (const GpuHost& host : stored_gpu_hosts(ledger_)) source.hosts.add(host);
+  TRY(ledger_.read([&](LedgerSnapshot& snapshot) -> Result<void> {
+    source.hosts = GpuHosts(snapshot.cluster_nodes(), options_.node.value_or(""));
+    for (const GpuHost& host : snapshot.gpu_hosts()) source.hosts.add(host);
     return {};
   }));
   return source;
@@ -328,7 +322,7 @@ Result<std::vector<GpuSeries>> Importer::settle_nodes(std::vector<GpuSeries> ser
 }
 
 void Importer::add_series(GpuSeries series, Period period, TelemetrySource& source,
-                          Derivation& derivation) {
+                          ImportWriter& writer) {
   const SystemSpec* system = system_of(series.node, "");
   // Only the source's own word for the GPU is sure enough to leave samples out by.
   const GpuRating rating = model_of(options_.catalog, series.model, {}).rating;
@@ -347,34 +341,34 @@ void Importer::add_series(GpuSeries series, Period period, TelemetrySource& sour
     reading.idle_power = model.idle_power;
     reading.host_power = host_power;
     if (options_.job_id) reading.job_id = *options_.job_id;
-    add_reading(reading, derivation, note_given(source.given[place], reading));
+    add_reading(reading, writer, note_given(source.given[place], reading));
   }
 }
 
-GpuHosts Importer::match_hosts(const std::vector<GpuHost>& added, Derivation& derivation) {
-  const std::vector<GpuHost> stored = stored_gpu_hosts(ledger_);
+GpuHosts Importer::match_hosts(const std::vector<GpuHost>& added, ImportWriter& writer) {
+  const std::vector<GpuHost> stored = writer.snapshot().gpu_hosts();
   if (stored.empty() && added.empty()) return {};
-  GpuHosts hosts(cluster_node_names(ledger_), options_.node.value_or(""));
+  GpuHosts hosts(writer.snapshot().cluster_nodes(), options_.node.value_or(""));
   for (const GpuHost& host : stored) hosts.add(host);
   for (const GpuHost& host : added) hosts.add(host);
   GpuHosts matched;
   for (GpuHost host : hosts.all()) {
     const GpuPlace place = hosts.place_of(host);
-    if (place != host.place) move_readings(ledger_, host, place, derivation);
+    if (place != host.place) writer.move_readings(host, place);
     host.place = place;
     const bool can_match = !host.uuid.empty() || !host.instance.empty();
     if (can_match && !host.period.empty()) matched.add(host);
   }
-  if (matched.all() != stored) replace_gpu_hosts(ledger_, matched.all());
+  if (matched.all() != stored) writer.set_gpu_hosts(matched.all());
   return hosts;
 }
 
-void Importer::finish_telemetry(const TelemetrySource& source, Derivation& derivation) {
+void Importer::finish_telemetry(const TelemetrySource& source, ImportWriter& writer) {
   source.left_out.warn(warnings_);
   // An earlier release stored readings under the source's own names.
   std::vector<GpuHost> added = source.as_stored.all();
   added.insert(added.end(), source.as_named.all().begin(), source.as_named.all().end());
-  const GpuHosts hosts = match_hosts(added, derivation);
+  const GpuHosts hosts = match_hosts(added, writer);
   for (const GpuHost& host : source.as_stored.all()) {
     const std::string node = hosts.place_of(host).node;
     if (node == options_.local_node || hosts.names_node(node)) continue;
@@ -411,10 +405,10 @@ Result<void> Importer::import_series(const std::string& name, std::vector<GpuSer
   }
   TelemetrySource source = TRY(open_telemetry(name));
   series = TRY(settle_nodes(std::move(series), source));
-  return in_transaction([&](Derivation& derivation) -> Result<void> {
-    if (options_.job_id) add_job(job_of_log(series), derivation);
-    for (GpuSeries& gpu : series) add_series(std::move(gpu), all_time, source, derivation);
-    finish_telemetry(source, derivation);
+  return in_transaction([&](ImportWriter& writer) -> Result<void> {
+    if (options_.job_id) add_job(job_of_log(series), writer);
+    for (GpuSeries& gpu : series) add_series(std::move(gpu), all_time, source, writer);
+    finish_telemetry(source, writer);
     return {};
   });
 }
@@ -426,19 +420,19 @@ Result<void> Importer::import_prometheus(const std::string& url, Period period) 
   // network. Usage is derived once, at the end, also from a part.
   const auto store = [&](std::vector<GpuSeries> series, Period window) -> Result<void> {
     series = TRY(settle_nodes(std::move(series), source));
-    return ledger_.write([&]() -> Result<void> {
-      Derivation later(ledger_);
+    return in_transaction([&](ImportWriter& writer) -> Result<void> {
+      writer.defer_readings();
       for (GpuSeries& gpu : series) {
         nodes.insert(gpu.node);
-        add_series(std::move(gpu), window, source, later);
+        add_series(std::move(gpu), window, source, writer);
       }
       return {};
     });
   };
   Result<void> asked = ask_prometheus(url, period, options_.bucket, store);
-  TRY(in_transaction([&](Derivation& derivation) -> Result<void> {
-    for (const std::string& node : nodes) derivation.note_readings(ledger_.node_id(node));
-    finish_telemetry(source, derivation);
+  TRY(in_transaction([&](ImportWriter& writer) -> Result<void> {
+    for (const std::string& node : nodes) writer.derive_node(node);
+    finish_telemetry(source, writer);
     return {};
   }));
   if (asked && nodes.empty())
@@ -448,48 +442,42 @@ Result<void> Importer::import_prometheus(const std::string& url, Period period) 
 }
 
 Result<void> Importer::import_ledger(const std::string& path) {
-  Ledger other = TRY(Ledger::open(path, Ledger::Access::read));
-  return in_transaction([&](Derivation& derivation) -> Result<void> {
-    for (UsagePage page;
-         !(page = TRY(usage_after(other, page.last_row, 50'000))).batches.empty();) {
+  constexpr int rows_at_once = 50'000;
+  const Ledger other = TRY(open_ledger_file(path, LedgerStore::Access::read));
+  return in_transaction([&](ImportWriter& writer) -> Result<void> {
+    UsagePage page;
+    do {
+      page = TRY(other->usage_after(page.last, rows_at_once, LedgerStore::Nodes::all));
       for (const UsageBatch& batch : page.batches) {
         TRY(check_usage(batch));
-        counts_.metered_rows_added += merge_usage(ledger_, batch);
+        counts_.metered_rows_added += writer.add_merged(batch);
       }
-    }
-    return other.read([&]() -> Result<void> {
-      for (Rows rows = other.db.query(IMPORTED_JOB_QUERY); rows.next();)
-        add_job(imported_job_in(rows), derivation);
-      for (Rows rows = other.db.query(READING_QUERY); rows.next();)
-        add_reading(reading_in(rows), derivation);
+    } while (!page.batches.empty());
+
+    return other->read([&](LedgerSnapshot& snapshot) -> Result<void> {
+      snapshot.for_each_import([&](const ImportedJob& job) { add_job(job, writer); },
+                               [&](const Reading& reading) { add_reading(reading, writer); });
+      match_hosts(snapshot.gpu_hosts(), writer);
+      if (const auto pruned = snapshot.pruned_until()) {
+        warnings_.push_back(fmt::format(
+            "{}: rows from before {} were pruned, and their sums cannot be merged; keep that file "
+            "for what only it has of that time",
+            printable(path), format_rfc3339(*pruned)));
+      }
       return {};
     });
-  });
-}
-
-Result<void> Importer::merge_ledger(const std::string& path) {
-  TRY(import_ledger(path));
-  Ledger other = TRY(Ledger::open(path, Ledger::Access::read));
-  std::vector<GpuHost> hosts;
-  TRY(other.read([&]() -> Result<void> {
-    hosts = stored_gpu_hosts(other);
-    return {};
-  }));
-  return in_transaction([&](Derivation& derivation) -> Result<void> {
-    match_hosts(hosts, derivation);
-    return {};
   });
 }
 
 Result<void> Importer::import_file(const std::string& path) {
   std::error_code ignored;
   const std::string inside = ledger_file_in(path);
-  if (file_exists(inside)) return merge_ledger(inside);
+  if (file_exists(inside)) return import_ledger(inside);
   // Closing a file that SQLite has open would drop SQLite's locks on it.
-  if (std::filesystem::equivalent(path, ledger_.db.path(), ignored) ||
+  if (std::filesystem::equivalent(path, ledger_.location(), ignored) ||
       (std::filesystem::is_regular_file(path, ignored) &&
        read_kernel_file(path).starts_with("SQLite format 3")))
-    return merge_ledger(path);
+    return import_ledger(path);
 
   const TextFile file =
       TRY(read_text_file(path == "-" ? "/dev/stdin" : path, limits::history_file_bytes));
@@ -515,8 +503,7 @@ Result<void> Importer::import_file(const std::string& path) {
   }
   return bad_input(
       "{}: not sacct's output with a header, an nvidia-smi log with power.draw or of dmon, an "
-      "answer of "
-      "Prometheus, or a ledger",
+      "answer of Prometheus, or a ledger",
       file.name);
 }
 

@@ -2,9 +2,9 @@
 
 #include "hardware/catalog.hpp"
 #include "ledger/accounting_config.hpp"
-#include "ledger/derived_usage.hpp"
 #include "ledger/gpu_estimate.hpp"
 #include "ledger/left_out.hpp"
+#include "ledger/store.hpp"
 #include "ledger/telemetry.hpp"
 #include "slurm/sacct.hpp"
 
@@ -79,13 +79,15 @@ struct JobWithEnergy {
 /// nothing.
 class Importer {
  public:
-  Importer(Ledger& ledger, ImportOptions options, Warnings& warnings)
+  Importer(LedgerStore& ledger, ImportOptions options, Warnings& warnings)
       : ledger_(ledger), options_(std::move(options)), warnings_(warnings) {}
 
   /// sacct's output, an nvidia-smi log, an answer of Prometheus, or another ledger.
   Result<void> import_file(const std::string& path);
   Result<void> import_sacct(const TextFile& file);
   Result<void> import_prometheus(const std::string& url, Period period);
+  /// All that it has, but for its closed periods.
+  Result<void> import_ledger(const std::string& path);
 
   [[nodiscard]] const ImportCounts& counts() const { return counts_; }
 
@@ -103,22 +105,20 @@ class Importer {
     std::map<GpuPlace, std::vector<Period>> given;
   };
 
-  Result<void> import_ledger(const std::string& path);
   Result<void> import_series(const std::string& name, std::vector<GpuSeries> series);
-  Result<void> in_transaction(const std::function<Result<void>(Derivation&)>& work);
-  Result<void> merge_ledger(const std::string& path);
+  Result<void> in_transaction(const std::function<Result<void>(ImportWriter&)>& work);
   Result<TelemetrySource> open_telemetry(const std::string& name);
   /// Gives each series its node, and joins those of one GPU.
   Result<std::vector<GpuSeries>> settle_nodes(std::vector<GpuSeries> series,
                                               TelemetrySource& source) const;
-  void add_series(GpuSeries series, Period period, TelemetrySource& source, Derivation& derivation);
-  void finish_telemetry(const TelemetrySource& source, Derivation& derivation);
+  void add_series(GpuSeries series, Period period, TelemetrySource& source, ImportWriter& writer);
+  void finish_telemetry(const TelemetrySource& source, ImportWriter& writer);
   /// Moves readings to the best name that is now known for their node.
-  GpuHosts match_hosts(const std::vector<GpuHost>& added, Derivation& derivation);
+  GpuHosts match_hosts(const std::vector<GpuHost>& added, ImportWriter& writer);
   ImportedJob job_of_log(const std::vector<GpuSeries>& series);
-  void add_job_with_energy(JobWithEnergy& each, LeftOut& left_out, Derivation& derivation);
-  void add_job(const ImportedJob& job, Derivation& derivation);
-  void add_reading(const Reading& reading, Derivation& derivation, double share_to_count = 1);
+  void add_job_with_energy(JobWithEnergy& each, LeftOut& left_out, ImportWriter& writer);
+  void add_job(const ImportedJob& job, ImportWriter& writer);
+  void add_reading(const Reading& reading, ImportWriter& writer, double share_to_count = 1);
   /// Null if neither the map nor the options say.
   [[nodiscard]] const SystemSpec* system_of(const std::string& node,
                                             const std::string& partition) const;
@@ -128,7 +128,7 @@ class Importer {
   /// Gives a job its GPUs and their estimates.
   GpuEstimate add_estimate(ImportedJob& job, const std::string& gpu_type, double gpus);
 
-  Ledger& ledger_;
+  LedgerStore& ledger_;
   ImportOptions options_;
   Warnings& warnings_;
   ImportCounts counts_;

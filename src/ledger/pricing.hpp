@@ -1,62 +1,49 @@
 #pragma once
 
+#include "ledger/store.hpp"
 #include "ledger/tally.hpp"
 
 namespace joulepod {
 
-struct Closure {
-  Period period;
-  /// It counts the rows that the ledger had in this epoch.
-  std::int64_t epoch = 0;
-  Instant closed;
-  std::string closed_by;
-};
-
 /// Factors with what they come to for each label.
-struct PricedFactors {
+class PricedFactors {
+ public:
+  /// `labels` must outlive it.
   PricedFactors(Factors factors, const std::vector<Label>& labels);
 
-  FactorIndex index;
-  std::vector<double> embodied_per_hour;
-};
-
-/// A period cut where closed periods begin and end, each piece with its factors.
-class Pricing {
- public:
-  struct Piece {
-    Period period;
-    /// Empty while it is open.
-    std::optional<Closure> closure;
-    /// The closure's, or else today's.
-    std::shared_ptr<const PricedFactors> factors;
-    /// What a closed piece would have today.
-    std::shared_ptr<const PricedFactors> current;
-  };
-
-  /// Inside `read`. `cuts` are further edges, in rising order.
-  static Result<Pricing> load(Ledger& ledger, Period period, const FactorSource& source,
-                              const std::vector<Instant>& cuts = {});
-
-  [[nodiscard]] const std::vector<Label>& labels() const { return labels_; }
-  [[nodiscard]] const std::vector<Piece>& pieces() const { return pieces_; }
-  /// The pieces that a row reaches into, as [first, last).
-  [[nodiscard]] std::pair<std::size_t, std::size_t> pieces_of(const StoredUsage& row) const;
-  [[nodiscard]] Tally tally(const StoredUsage& row, Period period,
-                            const PricedFactors& factors) const {
-    return Tally::of(row, labels_.at(row.label).kind, period, factors.index,
-                     factors.embodied_per_hour[row.label]);
+  [[nodiscard]] const Factors& factors() const { return index_.factors(); }
+  /// The usage must lie within the factors' period.
+  [[nodiscard]] Tally tally(const UsageGroup& usage) const {
+    return Tally::of(usage, labels_.at(usage.label).kind, index_, embodied_per_hour_[usage.label]);
   }
 
  private:
-  std::vector<Label> labels_;
-  std::vector<Piece> pieces_;
-  std::vector<std::int64_t> ends_ms_;
+  FactorIndex index_;
+  const std::vector<Label>& labels_;
+  std::vector<double> embodied_per_hour_;
 };
 
-/// Freezes a period that is over: its rows as they are now, and the factors that `source` gives.
-/// Closing the same period again changes nothing.
-Result<void> close_period(Ledger& ledger, Period period, const FactorSource& source, Instant now,
-                          const std::string& by);
+/// A part of a period that is all open, or all in one closed period.
+struct PricedPeriod {
+  Period period;
+  /// Empty while it is open.
+  std::optional<Closure> closure;
+  /// The closure's, or else today's.
+  std::shared_ptr<const PricedFactors> factors;
+  /// What a closed one would have today.
+  std::shared_ptr<const PricedFactors> current;
+
+  [[nodiscard]] bool counts(const UsageGroup& usage) const {
+    return closure ? usage.epochs.was_there_in(closure->epoch) : !usage.epochs.removed;
+  }
+};
+
+/// The period, cut where closed periods begin and end. `labels` must outlive the result.
+Result<std::vector<PricedPeriod>> price_period(LedgerSnapshot& ledger, Period period,
+                                               const FactorSource& source,
+                                               const std::vector<Label>& labels);
+
+std::set<std::string> gpu_models_in(const std::vector<Label>& labels);
 
 /// Adds those that are new. False if they then differ in basis, so that carbon cannot be added up.
 bool add_sources(std::vector<FactorSources>& all, const FactorSources& sources);

@@ -59,6 +59,7 @@ Result<UsageFilter> read_filter(const QuerySettings& settings, Instant now, Warn
 Result<ReportQuery> read_report_query(const QuerySettings& settings, Instant now,
                                       Warnings& warnings) {
   ReportQuery query{TRY(read_filter(settings, now, warnings))};
+  query.now = now;
   TRY(update(settings.by, one_of(grouping_names), query.by));
   return query;
 }

@@ -2,6 +2,7 @@
 
 #include "formats/setting.hpp"
 #include "ledger/receipt.hpp"
+#include "ledger/report.hpp"
 
 // The flags of `jobs` and `report`, which are also the parameters of the server's routes.
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ledger/report.hpp"
+#include "ledger/pricing.hpp"
 
 namespace joulepod {
 
@@ -13,8 +13,9 @@ struct Receipt {
   JobOwner owner;
   /// Empty for a job that was imported without dates.
   std::optional<Period> period;
-  /// Slurm's word where it was imported; otherwise RUNNING or ENDED.
+  /// Slurm's word where that is known; otherwise RUNNING or ENDED.
   std::string state;
+  bool running = false;
   bool metered = false;
   bool imported = false;
   bool end_estimated = false;
@@ -22,6 +23,8 @@ struct Receipt {
   bool nested = false;
   double gpus = 0;
   std::set<std::string> nodes;
+  /// Nodes that lost their record of it before it ended, and nodes that this ledger has nothing of.
+  std::vector<std::string> lost_nodes, missing_nodes;
   std::set<std::string> gpu_models;
   /// GPU time under each.
   std::map<std::string, Duration> profiles;
@@ -35,21 +38,38 @@ struct Receipt {
   std::vector<std::pair<Period, Power>> power;
 };
 
-struct JobQuery {
-  UsageFilter filter;
-  /// An array's id brings its tasks. Empty for all jobs.
-  std::vector<std::string> ids;
-  std::int64_t limit = 50;
-  std::int64_t offset = 0;
-  bool with_power = false;
+/// What meters know of running jobs that the ledger may not have yet.
+struct LiveUsage {
+  /// Their stays, with the rows that still grow.
+  std::vector<UsageBatch> batches;
+  Instant now;
 };
 
-struct JobList {
-  /// The latest first.
-  std::vector<Receipt> receipts;
+struct JobSearch {
+  /// The limit left some out.
   bool more = false;
+  /// Those of the query's ids that no job answers to.
+  std::vector<std::string> unknown_ids;
 };
 
-Result<JobList> find_jobs(Ledger& ledger, const JobQuery& query, const FactorSource& source);
+/// The receipts that a query finds, one at a time, so that a long list takes little memory.
+class Receipts {
+ public:
+  using Visitor = std::function<Result<void>(const Receipt&)>;
+
+  virtual ~Receipts() = default;
+  [[nodiscard]] virtual const JobSearch& search() const = 0;
+  /// The latest first. It stops at the first failure of `visit`.
+  virtual Result<void> for_each(const Visitor& visit) = 0;
+};
+
+/// The receipts are valid only during `work`.
+Result<void> read_receipts(LedgerStore& ledger, const JobQuery& query, const FactorSource& source,
+                           const LiveUsage& live,
+                           const std::function<Result<void>(Receipts&)>& work);
+
+/// All at once, for a few.
+Result<std::vector<Receipt>> find_jobs(LedgerStore& ledger, const JobQuery& query,
+                                       const FactorSource& source, const LiveUsage& live = {});
 
 }  // namespace joulepod

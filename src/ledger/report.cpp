@@ -1,83 +1,95 @@
 #include "ledger/report.hpp"
 
-#include "core/limits.hpp"
+#include <deque>
+
+#include "ledger/report_period.hpp"
 
 namespace joulepod {
 namespace {
 
-/// An open end of the period is where the ledger's usage ends.
-Result<Period> period_of(Ledger& ledger, const UsageFilter& filter) {
-  Database& db = ledger.db;
-  const auto first = db.integer("SELECT min(start_ms) FROM usage WHERE start_ms > 0");
-  const auto last = db.integer(
-      "SELECT max(end_ms) FROM usage WHERE start_ms > 0 AND start_ms >="
-      " (SELECT max(start_ms) FROM usage) - (SELECT longest_row_ms FROM ledger)");
-  Period period;
-  period.begin = filter.from.value_or(first ? floor_to(instant_at_ms(*first), units::s)
-                                            : filter.to.value_or(Instant{units::s}) - units::s);
-  period.end = filter.to.value_or(Instant{ceil_to(from_ms(last.value_or(0)), units::s)});
-  if (period.empty() && filter.from && filter.to) return bad_input("--to must be after --from");
-  if (period.empty())
-    period = filter.to ? Period{period.end - units::s, period.end}
-                       : Period{period.begin, period.begin + units::s};
-  if (period.length() > limits::report_period)
-    return bad_input("the period is past the limit of 30 years; give --from and --to");
-  return period;
-}
-
-std::vector<Instant> chart_edges(Period period) {
+std::vector<std::pair<Period, Tally>> empty_timeline(Period period) {
   Duration step = 30 * units::day;
   for (const Duration finer :
        {7 * units::day, units::day, 6 * units::h, units::h, 15 * units::min, units::min}) {
     if (period.length() / finer <= 200) step = finer;
   }
-  std::vector<Instant> edges;
-  for (Instant t = floor_to(period.begin, step) + step; t < period.end; t = t + step)
-    edges.push_back(t);
-  return edges;
+  std::vector<std::pair<Period, Tally>> timeline;
+  for (Instant t = floor_to(period.begin, step); t < period.end; t = t + step)
+    timeline.emplace_back(period.clipped_to({t, t + step}), Tally{});
+  return timeline;
 }
 
-struct Epochs {
-  std::int64_t added = 0;
-  std::optional<std::int64_t> removed;
-
-  [[nodiscard]] bool counts_in(const Pricing::Piece& piece) const {
-    if (!piece.closure) return !removed;
-    return added <= piece.closure->epoch && removed.value_or(INT64_MAX) > piece.closure->epoch;
+/// The usage that a query's filter admits.
+class Selection {
+ public:
+  Selection(LedgerSnapshot& ledger, const ReportQuery& query)
+      : labels(ledger.labels()), nodes(ledger.node_names()), ledger_(ledger), query_(query) {
+    for (const Label& label : labels) label_counts_.push_back(query.filter.admits(label));
+    node_counts_.assign(nodes.size(), !query.filter.nodes);
+    if (!query.filter.nodes) return;
+    for (const std::int64_t node : ledger.nodes_named(*query.filter.nodes))
+      node_counts_.at(node) = true;
   }
+
+  /// `visit` returns false to stop.
+  template <class Visit>
+  Result<void> scan(Period period, LedgerSnapshot::Detail detail, const Visit& visit) {
+    constexpr int groups_between_looks = 8192;
+    int seen = 0;
+    const bool whole = ledger_.scan_usage(period, detail, [&](const UsageGroup& usage) {
+      if (++seen % groups_between_looks == 0 && query_.abandoned && query_.abandoned())
+        return false;
+      return !label_counts_.at(usage.label) || !node_counts_.at(usage.node) || visit(usage);
+    });
+    if (whole) return {};
+    return failure("the report was stopped, since nobody waits for it");
+  }
+
+  const std::vector<Label> labels;
+  const std::vector<std::string> nodes;
+
+ private:
+  LedgerSnapshot& ledger_;
+  const ReportQuery& query_;
+  std::vector<bool> label_counts_;
+  std::vector<bool> node_counts_;
 };
 
-/// Calls `visit(row, epochs, piece)` for each piece of each row that the filter admits.
-template <class Visit>
-void scan_usage(Ledger& ledger, const UsageFilter& filter, const Pricing& pricing,
-                const std::vector<std::string>& nodes, const Visit& visit) {
-  std::vector<bool> label_counts;
-  std::vector<bool> node_counts;
-  label_counts.reserve(pricing.labels().size());
-  node_counts.reserve(nodes.size());
-  for (const Label& label : pricing.labels())
-    label_counts.push_back(label.kind.use != Use::nested && filter.admits(label));
-  for (const std::string& node : nodes)
-    node_counts.push_back(!filter.nodes || filter.nodes->contains(node));
-  Rows rows = ledger.db.query("SELECT " USAGE_COLUMNS
-                              ", added, removed FROM usage u"
-                              " WHERE start_ms >= ?1 - (SELECT longest_row_ms FROM ledger) AND "
-                              "start_ms < ?2 AND end_ms > ?1",
-                              to_ms(pricing.pieces().front().period.begin),
-                              to_ms(pricing.pieces().back().period.end));
-  while (rows.next()) {
-    const StoredUsage row = stored_usage_in(rows);
-    if (!label_counts.at(row.label) || !node_counts.at(row.node)) continue;
-    const Epochs epochs{rows.integer(usage_column_count),
-                        rows.maybe_integer(usage_column_count + 1)};
-    for (auto [piece, end] = pricing.pieces_of(row); piece < end; ++piece)
-      visit(row, epochs, piece);
+/// Counts each run once in the total, and once in each group that it has usage in.
+class JobCounter {
+ public:
+  void add(std::int64_t run, std::uint32_t group) {
+    if (run >= std::ssize(first_group_)) first_group_.resize(run + 1, none);
+    if (first_group_[run] == none) first_group_[run] = group;
+    if (first_group_[run] != group)
+      other_groups_.push_back(static_cast<std::uint64_t>(run) << group_bits | group);
   }
-}
+
+  void count_into(Report& report) {
+    for (const std::uint32_t group : first_group_) {
+      if (group == none) continue;
+      ++report.rows[group].jobs;
+      ++report.total.jobs;
+    }
+    std::ranges::sort(other_groups_);
+    other_groups_.erase(std::unique(other_groups_.begin(), other_groups_.end()),
+                        other_groups_.end());
+    for (const std::uint64_t each : other_groups_) ++report.rows[each % (1U << group_bits)].jobs;
+  }
+
+ private:
+  static constexpr std::uint32_t none = UINT32_MAX;
+  static constexpr unsigned group_bits = 24;
+
+  /// By run.
+  std::vector<std::uint32_t> first_group_;
+  std::deque<std::uint64_t> other_groups_;
+};
 
 std::string group_name(const Label& label, Grouping by) {
   if (by == Grouping::profile) return label.kind.profile;
-  if (label.kind.use != Use::job) return fmt::format("({})", name_in(use_names, label.kind.use));
+  if (label.kind.use != Use::job && label.kind.use != Use::nested)
+    return fmt::format("({})", name_in(use_names, label.kind.use));
   const JobOwner& owner = label.owner;
   return by == Grouping::user      ? owner.user
          : by == Grouping::account ? owner.account
@@ -86,9 +98,8 @@ std::string group_name(const Label& label, Grouping by) {
 
 class ReportBuilder {
  public:
-  ReportBuilder(const ReportQuery& query, const Pricing& pricing,
-                const std::vector<std::string>& nodes, Report& report)
-      : pricing_(pricing),
+  ReportBuilder(const ReportQuery& query, const Selection& selection, Report& report)
+      : labels_(selection.labels),
         report_(report),
         by_node_(query.by == Grouping::node || query.by == Grouping::group) {
     std::map<std::string, std::uint32_t> known;
@@ -99,44 +110,49 @@ class ReportBuilder {
       groups_.push_back(entry->second);
     };
     if (by_node_) {
-      for (const std::string& node : nodes)
+      for (const std::string& node : selection.nodes)
         add_group(query.by == Grouping::node ? node : query.group_of(node));
     } else {
-      for (const Label& label : pricing.labels()) add_group(group_name(label, query.by));
+      for (const Label& label : labels_) add_group(group_name(label, query.by));
     }
-    for (const Pricing::Piece& piece : pricing.pieces())
-      report.timeline.emplace_back(piece.period, Tally{});
+    report.timeline = empty_timeline(report.period);
+    for (const auto& [step, tally] : report.timeline) step_ends_ms_.push_back(to_ms(step.end));
   }
 
-  void add(const StoredUsage& row, const Epochs& epochs, std::size_t index) {
-    const Pricing::Piece& piece = pricing_.pieces()[index];
-    const std::uint32_t group = groups_[by_node_ ? row.node : row.label];
+  void add(const UsageGroup& usage, const PricedPeriod& piece) {
+    const std::uint32_t group = groups_[by_node_ ? usage.node : usage.label];
     ReportRow& target = report_.rows[group];
-    const bool counts = epochs.counts_in(piece);
+    const bool counts = piece.counts(usage);
+    const bool counts_today = !usage.epochs.removed;
+    if (labels_[usage.label].kind.use == Use::nested) {
+      const Duration unseen = counts ? from_ms(usage.amounts.gpu_ms) : Duration{};
+      target.tally[Tally::unseen_gpu_s] += unseen / units::s;
+      report_.unseen_but_counted += unseen;
+      return;
+    }
     if (counts) {
-      const Tally tally = pricing_.tally(row, piece.period, *piece.factors);
+      const Tally tally = piece.factors->tally(usage);
       target.tally.add(tally);
-      report_.timeline[index].second.add(tally);
-      const UsageKind& kind = pricing_.labels()[row.label].kind;
+      add_to_timeline(usage, tally, *piece.factors);
+      const UsageKind& kind = labels_[usage.label].kind;
       gpu_mj_[static_cast<std::size_t>(kind.gpu_method)] += tally[Tally::gpu_mj];
       host_mj_[static_cast<std::size_t>(kind.host_method)] += tally[Tally::host_mj];
-      const std::uint64_t membership =
-          static_cast<std::uint64_t>(row.run.value_or(0)) << 24 | group;
-      if (row.run && (memberships_.empty() || memberships_.back() != membership))
-        memberships_.push_back(membership);
+      if (usage.run) jobs_.add(*usage.run, group);
+      if (counts_today && piece.current == piece.factors) return;
+      Tally change = counts_today ? piece.current->tally(usage) : Tally{};
+      change.add(tally, -1);
+      target.adjustment.add(change);
+    } else if (counts_today) {
+      target.adjustment.add(piece.current->tally(usage));
     }
-    if (!piece.closure) return;
-    report_.adjusted = report_.adjusted || counts == epochs.removed.has_value();
-    Tally change;
-    if (!epochs.removed) change = pricing_.tally(row, piece.period, *piece.current);
-    if (counts) change.add(pricing_.tally(row, piece.period, *piece.factors), -1);
-    target.adjustment.add(change);
+    report_.adjusted = report_.adjusted || counts != counts_today;
   }
 
-  void finish() {
-    count_jobs();
+  void finish(const std::vector<PricedPeriod>& pieces) {
+    jobs_.count_into(report_);
     std::erase_if(report_.rows, [](const ReportRow& row) {
-      return row.tally[Tally::rows] == 0 && row.adjustment[Tally::rows] == 0;
+      return row.tally[Tally::rows] == 0 && row.tally[Tally::unseen_gpu_s] == 0 &&
+             row.adjustment[Tally::rows] == 0;
     });
     std::ranges::stable_sort(report_.rows, std::greater{},
                              [](const ReportRow& row) { return row.tally[Tally::facility_mj]; });
@@ -150,17 +166,14 @@ class ReportBuilder {
     bool same_basis_today = true;
     bool one_currency = true;
     report_.wholly_closed = true;
-    for (const Pricing::Piece& piece : pricing_.pieces()) {
-      const FactorSources& sources = piece.factors->index.factors().sources;
+    for (const PricedPeriod& piece : pieces) {
+      const FactorSources& sources = piece.factors->factors().sources;
       one_basis = add_sources(report_.sources, sources);
       one_currency = one_currency && sources.currency == report_.sources.front().currency;
       same_basis_today =
-          same_basis_today && sources.basis == piece.current->index.factors().sources.basis;
+          same_basis_today && sources.basis == piece.current->factors().sources.basis;
       report_.wholly_closed = report_.wholly_closed && piece.closure;
-      if (piece.closure &&
-          (report_.closures.empty() || report_.closures.back().epoch != piece.closure->epoch)) {
-        report_.closures.push_back(*piece.closure);
-      }
+      if (piece.closure) report_.closures.push_back(*piece.closure);
     }
     for (ReportRow& row : report_.rows) {
       if (!one_basis) row.tally.forget_carbon();
@@ -176,75 +189,83 @@ class ReportBuilder {
   }
 
  private:
-  void count_jobs() {
-    std::ranges::sort(memberships_);
-    for (std::size_t i = 0; i < memberships_.size(); ++i) {
-      if (i > 0 && memberships_[i] == memberships_[i - 1]) continue;
-      ++report_.rows[memberships_[i] & 0xffffff].jobs;
-      if (i == 0 || memberships_[i] >> 24 != memberships_[i - 1] >> 24) ++report_.total.jobs;
+  void add_to_timeline(const UsageGroup& usage, const Tally& whole, const PricedFactors& factors) {
+    const Segment extent = usage.extent();
+    auto step = std::ranges::upper_bound(step_ends_ms_, extent.start_ms) - step_ends_ms_.begin();
+    if (extent.end_ms <= step_ends_ms_.at(step)) return report_.timeline[step].second.add(whole);
+    UsageCutter cutter(usage, extent.start_ms);
+    for (std::int64_t reached_ms = extent.start_ms; reached_ms < extent.end_ms; ++step) {
+      reached_ms = step_ends_ms_.at(step);
+      const UsageGroup& part = cutter.cut_up_to(reached_ms);
+      if (!part.segments.empty()) report_.timeline[step].second.add(factors.tally(part));
     }
   }
 
-  const Pricing& pricing_;
+  const std::vector<Label>& labels_;
   Report& report_;
   bool by_node_;
   /// By node or by label.
   std::vector<std::uint32_t> groups_;
-  /// A run's id, above 24 bits of a group's.
-  std::vector<std::uint64_t> memberships_;
+  std::vector<std::int64_t> step_ends_ms_;
+  JobCounter jobs_;
   std::array<double, method_names.size()> gpu_mj_{};
   std::array<double, method_names.size()> host_mj_{};
 };
 
 }  // namespace
 
-bool UsageFilter::admits(const Label& label) const {
-  const auto fits = [](const std::optional<std::string>& wanted, const std::string& value) {
-    return !wanted || *wanted == value;
-  };
-  const bool wants_jobs = user || account || partition;
-  return (!wants_jobs || label.kind.use == Use::job || label.kind.use == Use::nested) &&
-         fits(user, label.owner.user) && fits(account, label.owner.account) &&
-         fits(partition, label.owner.partition) && fits(profile, label.kind.profile);
-}
-
-Result<Report> make_report(Ledger& ledger, const ReportQuery& query, const FactorSource& source) {
+Result<Report> make_report(LedgerStore& ledger, const ReportQuery& query,
+                           const FactorSource& source) {
   Report report{.by = query.by, .total = {"(total)"}};
-  TRY(ledger.read([&]() -> Result<void> {
-    report.period = TRY(period_of(ledger, query.filter));
-    const Pricing pricing =
-        TRY(Pricing::load(ledger, report.period, source, chart_edges(report.period)));
-    const std::vector<std::string> nodes = ledger.node_names();
-    ReportBuilder builder(query, pricing, nodes, report);
-    scan_usage(ledger, query.filter, pricing, nodes,
-               [&](const StoredUsage& row, const Epochs& epochs, std::size_t piece) {
-                 builder.add(row, epochs, piece);
-               });
-    builder.finish();
-    report.undated_jobs = ledger.db.integer("SELECT count(*) FROM runs WHERE start_ms = 0").value();
+  TRY(ledger.read([&](LedgerSnapshot& snapshot) -> Result<void> {
+    ReportPeriod found = TRY(period_to_report(snapshot, query.filter, query.now));
+    report.period = found.period;
+    report.stray = std::move(found.stray);
+    Selection selection(snapshot, query);
+    const auto pieces = TRY(price_period(snapshot, report.period, source, selection.labels));
+    ReportBuilder builder(query, selection, report);
+    for (const PricedPeriod& piece : pieces) {
+      TRY(selection.scan(piece.period, LedgerSnapshot::Detail::sums, [&](const UsageGroup& usage) {
+        builder.add(usage, piece);
+        return true;
+      }));
+    }
+    builder.finish(pieces);
+    report.undated_jobs = snapshot.undated_jobs(query.filter);
+    // Their figures are of the whole ledger, which one who may see only a part must not learn.
+    if (!query.filter.user) report.reopenings = snapshot.reopenings(report.period);
     return {};
   }));
   return report;
 }
 
-Result<void> for_each_audit_line(Ledger& ledger, const UsageFilter& filter,
+Result<void> for_each_audit_line(LedgerStore& ledger, const ReportQuery& query,
                                  const FactorSource& source,
-                                 const std::function<void(const AuditLine&)>& visit) {
-  return ledger.read([&]() -> Result<void> {
-    const Pricing pricing = TRY(Pricing::load(ledger, TRY(period_of(ledger, filter)), source));
-    const std::vector<std::string> nodes = ledger.node_names();
-    scan_usage(
-        ledger, filter, pricing, nodes,
-        [&](const StoredUsage& row, const Epochs& epochs, std::size_t index) {
-          const Pricing::Piece& piece = pricing.pieces()[index];
-          if (!epochs.counts_in(piece)) return;
-          Rows run = ledger.db.query("SELECT job_id FROM runs WHERE id = ?", row.run);
-          const std::string job_id = run.next() ? run.text(0) : "";
-          const Period part =
-              piece.period.clipped_to({instant_at_ms(row.start_ms), instant_at_ms(row.end_ms)});
-          visit({part, pricing.labels()[row.label], nodes[row.node], job_id,
-                 pricing.tally(row, part, *piece.factors), piece.factors->index.factors().sources});
-        });
+                                 const std::function<Result<void>(const AuditLine&)>& visit) {
+  return ledger.read([&](LedgerSnapshot& snapshot) -> Result<void> {
+    const Period period = TRY(period_to_report(snapshot, query.filter, query.now)).period;
+    Selection selection(snapshot, query);
+    const auto pieces = TRY(price_period(snapshot, period, source, selection.labels));
+    for (const PricedPeriod& piece : pieces) {
+      Result<void> visited;
+      Result<void> scanned =
+          selection.scan(piece.period, LedgerSnapshot::Detail::rows, [&](const UsageGroup& usage) {
+            if (!piece.counts(usage) || selection.labels[usage.label].kind.use == Use::nested)
+              return true;
+            const Segment extent = usage.extent();
+            const std::string job_id = usage.run ? snapshot.job_id_of(*usage.run) : "";
+            visited =
+                visit({.period = {instant_at_ms(extent.start_ms), instant_at_ms(extent.end_ms)},
+                       .label = selection.labels[usage.label],
+                       .node = selection.nodes[usage.node],
+                       .job_id = job_id,
+                       .tally = piece.factors->tally(usage),
+                       .sources = piece.factors->factors().sources});
+            return visited.has_value();
+          });
+      TRY(std::move(visited));
+      TRY(std::move(scanned));
+    }
     return {};
   });
 }

@@ -13,20 +13,14 @@ inline constexpr std::array<Named<Grouping>, 6> grouping_names{{{"user", Groupin
                                                                 {"node", Grouping::node},
                                                                 {"group", Grouping::group}}};
 
-/// Which usage counts. What is empty lets everything through.
-struct UsageFilter {
-  std::optional<Instant> from, to;
-  std::optional<std::string> user, account, partition, profile;
-  std::optional<std::set<std::string>> nodes;
-
-  [[nodiscard]] bool admits(const Label& label) const;
-};
-
 struct ReportQuery {
   UsageFilter filter;
   Grouping by = Grouping::user;
   /// For Grouping::group: a node's group.
   std::function<std::string(const std::string&)> group_of;
+  Instant now;
+  /// Asked now and then. Once it is true, the work stops and fails.
+  std::function<bool()> abandoned;
 };
 
 struct ReportRow {
@@ -46,15 +40,21 @@ struct Report {
   /// The period in steps, for charts.
   std::vector<std::pair<Period, Tally>> timeline;
   std::vector<Closure> closures;
+  std::vector<Reopening> reopenings;
+  /// Times with usage that is dated decades from the rest, and left out.
+  std::vector<Period> stray;
   bool wholly_closed = false;
   bool adjusted = false;
   std::vector<FactorSources> sources;
   /// IT energy by how it is known.
   std::map<Method, Energy> gpu_methods, host_methods;
   std::int64_t undated_jobs = 0;
+  /// Of the GPU time that jobs were not seen for, that in which their nodes were metered.
+  Duration unseen_but_counted;
 };
 
-Result<Report> make_report(Ledger& ledger, const ReportQuery& query, const FactorSource& source);
+Result<Report> make_report(LedgerStore& ledger, const ReportQuery& query,
+                           const FactorSource& source);
 
 /// What an auditor needs to recompute a report: each usage row that it counts, cut to the period,
 /// with its mean factors.
@@ -66,8 +66,9 @@ struct AuditLine {
   Tally tally;
   const FactorSources& sources;
 };
-Result<void> for_each_audit_line(Ledger& ledger, const UsageFilter& filter,
+/// It stops at the first failure of `visit`.
+Result<void> for_each_audit_line(LedgerStore& ledger, const ReportQuery& query,
                                  const FactorSource& source,
-                                 const std::function<void(const AuditLine&)>& visit);
+                                 const std::function<Result<void>(const AuditLine&)>& visit);
 
 }  // namespace joulepod

@@ -2,36 +2,33 @@
 
 namespace joulepod {
 
-Tally Tally::of(const StoredUsage& row, const UsageKind& kind, Period period,
-                const FactorIndex& factors, double embodied_per_hour) {
-  const Period whole{instant_at_ms(row.start_ms), instant_at_ms(row.end_ms)};
-  const Period part = whole.clipped_to(period);
-  const double share = part == whole ? 1 : part.length() / whole.length();
-  const auto scaled = [share](std::int64_t amount) { return static_cast<double>(amount) * share; };
-  const Amounts& amounts = row.amounts;
+Tally Tally::of(const UsageGroup& usage, const UsageKind& kind, const FactorIndex& factors,
+                double embodied_per_hour) {
+  const auto real = [](std::int64_t amount) { return static_cast<double>(amount); };
+  const Amounts& amounts = usage.amounts;
   Tally t;
   t[rows] = 1;
   t[rows_with_gpu_energy] = kind.gpu_method != Method::unknown ? 1 : 0;
   t[rows_with_host_energy] = kind.host_method != Method::unknown ? 1 : 0;
   t[simulated_rows] = kind.simulated ? 1 : 0;
   t[watched_rows] = kind.use != Use::job || kind.gpu_method <= Method::share ? 1 : 0;
-  t[gpu_s] = scaled(amounts.gpu_ms) / 1000;
+  t[gpu_s] = real(amounts.gpu_ms) / 1000;
   t[unknown_gpu_s] = kind.gpu_method == Method::unknown ? t[gpu_s] : 0;
-  t[throttled_s] = scaled(amounts.throttled_ms.value_or(0)) / 1000;
+  t[unseen_gpu_s] = kind.gpu_method == Method::unseen ? t[gpu_s] : 0;
+  t[throttled_s] = real(amounts.throttled_ms.value_or(0)) / 1000;
   t[throttle_known_s] = amounts.throttled_ms ? t[gpu_s] : 0;
-  t[gpu_mj] = scaled(amounts.gpu_mj);
-  t[host_mj] = scaled(amounts.host_mj);
-  t[measured_mj] =
-      (is_measured(kind.gpu_method) ? t[gpu_mj] : 0) + scaled(amounts.host_measured_mj);
+  t[gpu_mj] = real(amounts.gpu_mj);
+  t[host_mj] = real(amounts.host_mj);
+  t[measured_mj] = (is_measured(kind.gpu_method) ? t[gpu_mj] : 0) + real(amounts.host_measured_mj);
 
   const double it_mj = t[gpu_mj] + t[host_mj];
-  const Multipliers per_joule = factors.mean_over(part);
-  t[typical_mj] = it_mj * per_joule.typical;
-  t[facility_mj] = it_mj * per_joule.facility;
-  t[distribution_mj] = it_mj * per_joule.distribution;
-  t[water_l] = it_mj / 1000 * per_joule.water_l;
-  t[cost] = it_mj / 1000 * per_joule.cost;
-  t[carbon_kg] = it_mj / 1000 * per_joule.carbon_kg;
+  const Multipliers priced = factors.weigh(usage.segments);
+  t[typical_mj] = priced.typical;
+  t[facility_mj] = priced.facility;
+  t[distribution_mj] = priced.distribution;
+  t[water_l] = priced.water_l / 1000;
+  t[cost] = priced.cost / 1000;
+  t[carbon_kg] = priced.carbon_kg / 1000;
   t[embodied_kg] =
       t[gpu_s] == 0 || kind.gpu_method == Method::unknown ? 0 : t[gpu_s] / 3600 * embodied_per_hour;
   t[market_carbon_kg] = NAN;

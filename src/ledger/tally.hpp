@@ -3,7 +3,6 @@
 #include <array>
 
 #include "ledger/factors.hpp"
-#include "ledger/ledger.hpp"
 
 namespace joulepod {
 
@@ -21,6 +20,7 @@ class Tally {
     gpu_s,
     job_gpu_s,
     unknown_gpu_s,
+    unseen_gpu_s,
     throttled_s,
     throttle_known_s,
     gpu_mj,
@@ -43,10 +43,9 @@ class Tally {
     sum_count
   };
 
-  /// The part of a row that falls in `period`, which must overlap it. `embodied_per_hour` is NaN
-  /// where it is unknown.
-  static Tally of(const StoredUsage& row, const UsageKind& kind, Period period,
-                  const FactorIndex& factors, double embodied_per_hour);
+  /// `embodied_per_hour` is NaN where it is unknown.
+  static Tally of(const UsageGroup& usage, const UsageKind& kind, const FactorIndex& factors,
+                  double embodied_per_hour);
 
   double operator[](Sum sum) const { return sums_[sum]; }
   double& operator[](Sum sum) { return sums_[sum]; }

@@ -41,18 +41,21 @@ enum class Method {
   /// Slurm's own energy accounting.
   slurm,
   estimated,
+  /// An estimate for a part of a metered job that no meter saw.
+  unseen,
   unknown,
 };
 
-inline constexpr std::array<Named<Method>, 9> method_names{{{"counter", Method::counter},
-                                                            {"integrated", Method::integrated},
-                                                            {"share", Method::share},
-                                                            {"bmc", Method::bmc},
-                                                            {"hwmon", Method::hwmon},
-                                                            {"rapl", Method::rapl},
-                                                            {"slurm", Method::slurm},
-                                                            {"estimated", Method::estimated},
-                                                            {"unknown", Method::unknown}}};
+inline constexpr std::array<Named<Method>, 10> method_names{{{"counter", Method::counter},
+                                                             {"integrated", Method::integrated},
+                                                             {"share", Method::share},
+                                                             {"bmc", Method::bmc},
+                                                             {"hwmon", Method::hwmon},
+                                                             {"rapl", Method::rapl},
+                                                             {"slurm", Method::slurm},
+                                                             {"estimated", Method::estimated},
+                                                             {"unseen", Method::unseen},
+                                                             {"unknown", Method::unknown}}};
 constexpr const auto& names_of(Method /*value*/) { return method_names; }
 constexpr bool is_measured(Method method) { return method < Method::estimated; }
 
@@ -86,6 +89,14 @@ struct JobStay {
   double gpus = 0;
   std::vector<std::string> notes;
   std::optional<JobEstimate> estimate;
+  /// Its id as an array's task or a heterogeneous job's part.
+  std::optional<std::string> alias;
+  /// What the node was called when it began, and all the job's nodes by such names.
+  std::string node;
+  std::string node_list;
+  /// The catalogue's, for each GPU, to estimate by where nothing of the job is metered.
+  Power usual_gpu_power;
+  Power usual_host_power;
 
   /// Tells it from every other stay on its node.
   [[nodiscard]] std::string key() const { return job_id + '@' + format_precise(start); }
@@ -104,6 +115,11 @@ void fields(auto& field, Like<JobStay> auto& stay) {
   field("gpus", stay.gpus);
   field("notes", stay.notes);
   field("estimate", stay.estimate);
+  field("alias", stay.alias);
+  field("node", stay.node);
+  field("node_list", stay.node_list);
+  field("usual_gpu_power_w", stay.usual_gpu_power);
+  field("usual_host_power_w", stay.usual_host_power);
 }
 
 /// What usage must have in common to be added up in one row.
@@ -144,6 +160,14 @@ struct Amounts {
     if (other.throttled_ms) throttled_ms = throttled_ms.value_or(0) + *other.throttled_ms;
     return *this;
   }
+  Amounts& operator-=(const Amounts& other) {
+    gpu_ms -= other.gpu_ms;
+    gpu_mj -= other.gpu_mj;
+    host_mj -= other.host_mj;
+    host_measured_mj -= other.host_measured_mj;
+    if (throttled_ms) *throttled_ms -= other.throttled_ms.value_or(0);
+    return *this;
+  }
   auto operator<=>(const Amounts&) const = default;
 };
 
@@ -176,7 +200,7 @@ struct UsageRow {
   std::string stay;
   Period period;
   Amounts amounts;
-  /// With the node's name, these make the row count once however often it is delivered.
+  /// With its start, these make the row count once however often it is delivered.
   std::int64_t stream = 0;
   std::int64_t sequence = 0;
 };

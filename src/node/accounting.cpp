@@ -1,6 +1,7 @@
 #include "node/accounting.hpp"
 
 #include "node/local_node.hpp"
+#include "node/meter.hpp"
 #include "node/privacy.hpp"
 #include "pod/cluster_file.hpp"
 
@@ -77,25 +78,38 @@ Result<ImportOptions> import_options(const Config& config, const OptionalSetting
 }
 
 Result<Ledger> open_ledger(const Config& config, const OptionalSetting& path,
-                           Ledger::Access access) {
-  if (path && access == Ledger::Access::read && !file_exists(path->text)) {
+                           LedgerStore::Access access) {
+  if (path && access == LedgerStore::Access::read && !file_exists(path->text)) {
     return bad_input("{}: there is no file {}", path->place, quote(path->text));
   }
   if (!path && sees_only_own_jobs(config))
     return failure(
         "Slurm has PrivateData=jobs, so only root can open this node's ledger; use sudo");
   if (!path && can_write_folder(config.state_dir)) {
-    const bool writes = access == Ledger::Access::write;
+    const bool writes = access == LedgerStore::Access::write;
     // Hooks and the agent report it if this fails.
     if (writes || file_exists(ledger_path(config))) static_cast<void>(follow_private_data(config));
     if (writes) create_ledger_if_private(config);
     LocalStorage storage(config);
-    UsageBatch waiting = storage.load().value_or(NodeState{}).meter.outbox;
-    waiting.node = config.node_name;
+    MeterState meter = storage.load().value_or(NodeState{}).meter;
+    UsageBatch& waiting = meter.outbox;
+    waiting.node = ledger_name_of(config, meter);
     // If the ledger is at fault, opening it says so.
     if (!waiting.rows.empty()) static_cast<void>(storage.store_usage(waiting));
   }
-  return Ledger::open(path ? path->text : ledger_path(config), access);
+  return open_ledger_file(path ? path->text : ledger_path(config), access);
+}
+
+LiveUsage live_usage_of(const Config& config) {
+  const NodeState state = JournalFiles(config).load().value_or(NodeState{});
+  const Moment now = this_moment();
+  if (state.boot_id != now.boot_id) return {};
+  UsageBatch batch{.node = ledger_name_of(config, state.meter), .rows = state.meter.open};
+  for (const NodeJob& job : state.jobs) {
+    if (!job.process || identify_process(job.process->pid) == job.process)
+      batch.stays.push_back(job.stay_for_ledger());
+  }
+  return {.batches = {std::move(batch)}, .now = now.wall};
 }
 
 }  // namespace joulepod

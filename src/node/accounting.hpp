@@ -2,6 +2,7 @@
 
 #include "ledger/factors.hpp"
 #include "ledger/importer.hpp"
+#include "ledger/receipt.hpp"
 #include "node/config.hpp"
 #include "pod/cluster.hpp"
 #include "site/site_settings.hpp"
@@ -34,6 +35,9 @@ Result<ImportOptions> import_options(const Config& config, const OptionalSetting
 /// The node's ledger, or the one at `path`. Where it can, it first stores usage that is still
 /// waiting in the node's journal.
 Result<Ledger> open_ledger(const Config& config, const OptionalSetting& path,
-                           Ledger::Access access);
+                           LedgerStore::Access access);
+
+/// The jobs that run on this node now, from its journal. Empty if that cannot be read.
+LiveUsage live_usage_of(const Config& config);
 
 }  // namespace joulepod

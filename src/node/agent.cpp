@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include "ledger/store.hpp"
 #include "node/agent_metrics.hpp"
 #include "node/agent_pass.hpp"
 #include "node/dead_jobs.hpp"
@@ -59,6 +60,7 @@ class Agent {
       // The meter has begun once a sample has set the time of the next.
       if (schedule_.next_sample > Duration{} && !std::exchange(announced, true)) announce();
     }
+    stopping_.request_stop();
     if (signal != SIGHUP) stop();
     if (const auto state = local_.storage.folder()) state->remove(agent_socket_name);
     return signal;
@@ -76,12 +78,16 @@ class Agent {
   }
 
   void dial_server() {
-    const auto usage = [this](std::int64_t row, int most) {
-      auto page =
-          Ledger::open(ledger_path(config_), Ledger::Access::read).and_then([&](Ledger ledger) {
-            return usage_after(ledger, row, most);
-          });
+    const auto usage = [this](const UsageCursor& after, int most) {
+      auto page = open_ledger_file(ledger_path(config_), LedgerStore::Access::read)
+                      .and_then([&](const Ledger& ledger) {
+                        return ledger->usage_after(after, most, LedgerStore::Nodes::own);
+                      });
       ledger_is_damaged_ = !page && page.error().kind == Error::Kind::damaged;
+      // A server that keeps no digest may lack rows that it seems to have.
+      const bool has_all = page && page->batches.empty() && page->after == after && after.digest;
+      if (!server_has_all_usage_.exchange(has_all) && has_all && is_time_to_prune())
+        wakeup_.raise();
       return page;
     };
     link_.emplace(
@@ -111,6 +117,7 @@ class Agent {
     if (dead_jobs_.ready()) news_.dead_jobs = dead_jobs_.take();
     if (notifier_.ready()) std::ranges::for_each(notifier_.take(), [&](auto& line) { say(line); });
     send_notices();
+    prune_ledger();
     if (!news_.dead_jobs.empty() || (link_ && link_->take_wakeup())) schedule_.next_pass = {};
     return watched[0].revents == 0 ? 0 : static_cast<int>(signals_.next().ssi_signo);
   }
@@ -204,6 +211,23 @@ class Agent {
     return {.node = config_.node_name, .failures = {outcome.error().message}, .uptime = uptime()};
   }
 
+  [[nodiscard]] bool is_time_to_prune() const { return uptime() >= next_pruning_.load(); }
+
+  void prune_ledger() {
+    if (pruner_.ready()) {
+      if (const Result<std::int64_t> pruned = pruner_.take(); !pruned) say(pruned.error().message);
+    }
+    if (pruner_.started() || !is_time_to_prune() || !server_has_all_usage_ || !link_->connected())
+      return;
+    next_pruning_ = uptime() + units::day;
+    pruner_.start([this] {
+      return open_ledger_file(ledger_path(config_), LedgerStore::Access::write)
+          .and_then([&](const Ledger& ledger) {
+            return ledger->prune(wall_clock() - config_.agent.retention, stopping_.get_token());
+          });
+    });
+  }
+
   void replace_ledger() {
     const auto moved = set_ledger_aside(config_);
     say(moved ? *moved : moved.error().message);
@@ -275,6 +299,11 @@ class Agent {
   Wakeup wakeup_;
   DeadJobFinder finder_{config_};
   std::atomic<bool> ledger_is_damaged_ = false;
+  std::atomic<bool> server_has_all_usage_ = false;
+  /// As an uptime.
+  std::atomic<Duration> next_pruning_;
+  std::stop_source stopping_;
+  Background<Result<std::int64_t>> pruner_{wakeup_};
   Background<std::optional<Power>> bmc_{wakeup_};
   Background<std::set<std::string>> dead_jobs_{wakeup_};
   Background<Warnings> notifier_{wakeup_};

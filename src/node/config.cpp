@@ -40,6 +40,7 @@ void read_site_lock(const TomlTable& table, const std::string& model, Config& co
 void read_node_table(const TomlTable& file, Config& config) {
   const TomlTable table = file.table("node");
   table.update("name", parse_text, config.node_name);
+  if (table.has("name")) config.named_by_host = false;
   table.update("state_dir", path_in(table), config.state_dir);
   table.update("nvml_library", parse_text, config.nvml_library);
   config.default_profile = table.get("default_profile", profile_in(config.profiles));
@@ -74,9 +75,14 @@ void read_slurm_table(const TomlTable& table, const ProfileBook& book, SlurmConf
   }
 }
 
+Result<Duration> parse_retention(std::string_view text) {
+  return duration_in(units::day, 36'525 * units::day)(text);
+}
+
 void read_agent_table(const TomlTable& table, AgentConfig& agent) {
   table.update("interval", duration_in(0.05 * units::s, units::h), agent.interval);
   table.update("grace", duration_in(0.05 * units::s, units::day), agent.grace);
+  table.update("retention", parse_retention, agent.retention);
   agent.run_users = table.list("run_users");
   agent.listen = table.get("listen", parse_listen_address);
 }
@@ -110,6 +116,7 @@ void read_server_table(const TomlTable& table, ServerConfig& server) {
   server.administrators = table.list("administrators");
   server.viewers = table.list("viewers");
   table.update("report_interval", duration_in(0.1 * units::s, units::min), server.report_interval);
+  server.retention = table.get("retention", parse_retention);
 }
 
 Result<std::string> parse_license_name(std::string_view text) {
@@ -152,7 +159,10 @@ Result<void> read_config_file(Config& config) {
 }
 
 std::pair<Config, Result<void>> assemble_config(const NodeSettings& settings) {
-  Config config{.node_name = environment("SLURMD_NODENAME").value_or(short_host_name()),
+  const auto slurm_name = environment("SLURMD_NODENAME");
+  Config config{.node_name = slurm_name.value_or(short_host_name()),
+                .host_name = short_host_name(),
+                .named_by_host = !slurm_name,
                 .state_dir = paths::state,
                 .nvml_library = system_nvml_library};
   // As in slurm.conf, %n is the node's name.

@@ -35,6 +35,8 @@ struct AgentConfig {
   /// How long a job may show no sign of life before Slurm is asked about it.
   Duration grace = 30 * units::s;
   std::vector<std::string> run_users;
+  /// How long the node's ledger keeps metered rows that the server has.
+  Duration retention = 90 * units::day;
   /// For /metrics.
   std::optional<ListenAddress> listen;
 };
@@ -72,6 +74,8 @@ struct ServerConfig {
   std::vector<std::string> administrators;
   std::vector<std::string> viewers;
   Duration report_interval = 10 * units::s;
+  /// How long the ledger keeps metered rows. For ever if it is empty.
+  std::optional<Duration> retention;
 };
 
 struct BudgetConfig {
@@ -110,6 +114,9 @@ struct Config {
   bool broken = false;
 
   std::string node_name;
+  std::string host_name;
+  /// Neither the config nor Slurm named the node, so `node_name` is only the host's.
+  bool named_by_host = false;
   std::string state_dir;
   std::string nvml_library;
   std::optional<std::string> default_profile;

@@ -125,6 +125,10 @@ Result<void> admit_slurm_job(NodeView& view, const HookEnvironment& hook) {
               .max_slowdown = hook.max_slowdown,
               .is_first_node = is_first_node(hook, view.config.node_name)};
   job.stay.estimate = hook.estimate;
+  job.stay.name = hook.name;
+  job.stay.alias = hook.alias;
+  job.stay.node = hook.node;
+  job.stay.node_list = hook.nodes;
   job.stay.owner = {hook.user.empty() && hook.uid ? user_with(*hook.uid).name : hook.user,
                     hook.account, hook.partition};
   // A GPU that NVML cannot find is still the job's. Its energy is unknown, not nothing.

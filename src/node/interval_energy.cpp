@@ -12,6 +12,9 @@ constexpr Power most_for_one_package = 600 * units::W;
 /// Assumed: the part of the catalogue's host power that CPUs and memory stand for.
 constexpr double rapl_share_of_host = 0.25;
 
+/// The clock is read before the counters, and the agent waits this long for a driver that stalls.
+constexpr Duration longest_driver_stall = units::min;
+
 struct CounterStep {
   /// Empty if it is not known, or cannot be true.
   std::optional<Energy> energy;
@@ -44,7 +47,11 @@ CounterStep gpu_counter_step(const GpuMark& before, const GpuSample& now, Durati
   // A counter that was hidden or late makes up for it now. One that was stuck may not, as that time
   // has been counted.
   const Duration late = before.counter_stuck ? Duration{} : before.counter_age;
-  const auto fault = counter_fault(step, length + late, lag, now.model.rating);
+  auto fault = counter_fault(step, length + late, lag, now.model.rating);
+  if (fault == ReadingFault::counter_jumped &&
+      is_possible_step(step, length + late + longest_driver_stall, now.model.rating)) {
+    fault.reset();
+  }
   return fault ? CounterStep{.fault = fault} : CounterStep{.energy = step};
 }
 

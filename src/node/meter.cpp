@@ -10,6 +10,8 @@ namespace joulepod {
 namespace {
 
 constexpr Duration millisecond = 0.001 * units::s;
+/// A node that seems to have been down for longer was off, or has a wrong clock.
+constexpr Duration longest_bridge = 30 * units::day;
 
 double share_of(const NodeJob& job, const std::string& gpu) {
   double share = 0;
@@ -28,6 +30,28 @@ struct BoardUsage {
   std::vector<std::string> notes;
 };
 
+void close_rows(NodeState& state) {
+  MeterState& meter = state.meter;
+  if (meter.stream == 0) {
+    // Small enough for any JSON reader to keep exactly.
+    std::random_device source;
+    meter.stream = std::uniform_int_distribution<std::int64_t>(1, std::int64_t{1} << 52)(source);
+  }
+  UsageBatch& outbox = meter.outbox;
+  for (UsageRow& row : meter.open) {
+    row.stream = meter.stream;
+    row.sequence = ++meter.sequence;
+    outbox.rows.push_back(std::move(row));
+  }
+  meter.open.clear();
+  for (const NodeJob& job : state.jobs) {
+    const std::string key = job.stay.key();
+    std::erase_if(outbox.stays, [&](const JobStay& stay) { return stay.key() == key; });
+    if (std::ranges::count(outbox.rows, key, &UsageRow::stay) > 0)
+      outbox.stays.push_back(job.stay_for_ledger());
+  }
+}
+
 class Meter {
  public:
   Meter(NodeState& state, const Sample& sample, const MeterConfig& config)
@@ -44,7 +68,7 @@ class Meter {
     const auto changes = [](const NodeJob& job) { return job.is_new || job.stay.finished; };
     if (std::ranges::any_of(state_.jobs, changes) || !before ||
         bucket_of(before->wall) != bucket_of(now.wall)) {
-      close_rows();
+      close_rows(state_);
     }
     estimate_host();
     remember_sample();
@@ -53,19 +77,27 @@ class Meter {
  private:
   [[nodiscard]] Instant bucket_of(Instant t) const { return floor_to(t, config_.bucket); }
 
+  /// The journal came with an image, so its jobs never ran here.
+  [[nodiscard]] bool is_another_machine() const {
+    const auto is_known = [&](const GpuSample& gpu) { return meter_.gpus.contains(gpu.uuid); };
+    return !meter_.gpus.empty() && !sample_.gpus.empty() &&
+           std::ranges::none_of(sample_.gpus, is_known);
+  }
+
   /// How long the jobs ran on before the node went down, and what they used, cannot be known.
   void bridge_reboot(const Moment& before) {
     const Instant booted = sample_.now.wall - sample_.now.uptime;
-    period_ = {before.wall, std::max(booted, before.wall + millisecond)};
-    close_rows();
+    period_ = {before.wall,
+               std::clamp(booted, before.wall + millisecond, before.wall + longest_bridge)};
+    close_rows(state_);
     for (NodeJob& job : state_.jobs) {
-      if (job.is_new) continue;
+      if (job.is_new || is_another_machine()) continue;
       add({job.is_nested() ? Use::nested : Use::job, job.applied, "", Method::unknown,
            Method::unknown, sample_.simulated},
           job.stay.key(), period_, {.gpu_ms = to_ms(job.stay.gpus * period_.length())});
       job.stay.end = period_.end;
     }
-    close_rows();
+    close_rows(state_);
     meter_.stream = 0;
     meter_.gpus.clear();
     meter_.host = {};
@@ -74,11 +106,13 @@ class Meter {
 
   void count_since(const Moment& before) {
     const Duration length = std::max(sample_.now.uptime - before.uptime, Duration{});
-    period_ = {instant_at_ms(to_ms(sample_.now.wall - std::max(length, millisecond))),
-               sample_.now.wall};
     const Duration step = sample_.now.wall - before.wall - length;
+    // Across a large step, either reading may be the true one. The later does no harm if it is
+    // wrong, while the earlier would take the place of history that was imported.
+    const Instant end = step < -1 * units::h ? before.wall + length : sample_.now.wall;
+    period_ = {instant_at_ms(to_ms(end - std::max(length, millisecond))), end};
     const bool stepped = std::abs(step / units::s) > 2 + length / units::s * 1e-3;
-    if (stepped || length > config_.bucket + config_.interval) close_rows();
+    if (stepped || length > config_.bucket + config_.interval) close_rows(state_);
 
     std::vector<BoardUsage> boards = board_usage(length);
     note_mean_gpu_power(boards, length);
@@ -234,34 +268,14 @@ class Meter {
 
   void add(const UsageKind& kind, const std::string& stay, Period period, const Amounts& amounts) {
     for (UsageRow& row : meter_.open) {
-      if (row.kind != kind || row.stay != stay || period.begin > row.period.end + units::s)
-        continue;
+      const bool follows_on =
+          period.begin <= row.period.end + units::s && period.end >= row.period.begin;
+      if (row.kind != kind || row.stay != stay || !follows_on) continue;
       row.period.end = std::max(row.period.end, period.end);
       row.amounts += amounts;
       return;
     }
     meter_.open.push_back({kind, stay, period, amounts});
-  }
-
-  void close_rows() {
-    if (meter_.stream == 0) {
-      // Small enough for any JSON reader to keep exactly.
-      std::random_device source;
-      meter_.stream = std::uniform_int_distribution<std::int64_t>(1, std::int64_t{1} << 52)(source);
-    }
-    UsageBatch& outbox = meter_.outbox;
-    for (UsageRow& row : meter_.open) {
-      row.stream = meter_.stream;
-      row.sequence = ++meter_.sequence;
-      outbox.rows.push_back(std::move(row));
-    }
-    meter_.open.clear();
-    for (const NodeJob& job : state_.jobs) {
-      const std::string key = job.stay.key();
-      std::erase_if(outbox.stays, [&](const JobStay& stay) { return stay.key() == key; });
-      if (std::ranges::count(outbox.rows, key, &UsageRow::stay) > 0)
-        outbox.stays.push_back(job.stay_for_ledger());
-    }
   }
 
   void remember_sample() {
@@ -273,7 +287,20 @@ class Meter {
       meter_.host = sample_.host;
       meter_.host_read_at = sample_.now.uptime;
     }
-    for (NodeJob& job : state_.jobs) job.is_new = false;
+    for (NodeJob& job : state_.jobs) {
+      if (job.is_new) note_usual_power(job);
+      job.is_new = false;
+    }
+  }
+
+  void note_usual_power(NodeJob& job) const {
+    for (const GpuSample& gpu : sample_.gpus) {
+      if (!job.has(gpu.uuid)) continue;
+      job.stay.usual_gpu_power = gpu.model.rating.busy.value_or(Power{});
+      job.stay.usual_host_power =
+          config_.host_power ? *config_.host_power / static_cast<double>(sample_.gpus.size())
+                             : gpu.model.host_power.value_or(Power{});
+    }
   }
 
   NodeState& state_;
@@ -304,6 +331,22 @@ Sample take_sample(Hardware& hardware, const GpuSet& gpus, const Moment& now,
   }
   sample.partial = true;
   return sample;
+}
+
+std::string ledger_name_of(const Config& config, const MeterState& meter) {
+  const bool has_better_name =
+      config.named_by_host && meter.host_name == config.host_name && !meter.node.empty();
+  return has_better_name ? meter.node : config.node_name;
+}
+
+void follow_node_name(NodeState& state, const Config& config) {
+  MeterState& meter = state.meter;
+  const std::string name = ledger_name_of(config, meter);
+  meter.host_name = config.host_name;
+  if (name == meter.node) return;
+  meter.node = name;
+  close_rows(state);
+  meter.stream = 0;
 }
 
 void read_meter(NodeState& state, const Sample& sample, const MeterConfig& config) {

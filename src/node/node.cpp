@@ -187,7 +187,7 @@ class Reconciliation {
   void deliver_usage() {
     UsageBatch& outbox = state_.meter.outbox;
     if (outbox.rows.size() <= (pass_.defer_usage ? most_deferred_rows : 0)) return;
-    outbox.node = view_.config.node_name;
+    outbox.node = state_.meter.node;
     if (succeeds(storage_.store_usage(outbox))) outbox = {};
   }
 
@@ -263,6 +263,7 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
     report.failures.push_back(gpus.error().message);
   NodeView view{state, gpus ? **gpus : no_gpus, config_, now, report};
 
+  follow_node_name(state, config_);
   notice_reboot(state, now);
   for (NodeJob& job : state.jobs) {
     if (job.process && identify_process(job.process->pid) != job.process)

@@ -79,7 +79,7 @@ Result<void> follow_private_data(const Config& config, const std::string& slurmd
   // Another process has read slurm.conf meanwhile, and perhaps a later one.
   if (stored_privacy(config) != before) return {};
   if (privacy.jobs_are_private) {
-    const Result<void> stored = store_privacy(config, privacy);
+    Result<void> stored = store_privacy(config, privacy);
     TRY(change_access(files_to_close(config)));
     return stored;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ledger/metered_usage.hpp"
+#include "ledger/delivery.hpp"
 #include "node/node.hpp"
 #include "os/secrets.hpp"
 
@@ -63,32 +63,6 @@ inline std::string message_signature(const std::string& key, std::string_view si
   return sign(key, fmt::format("{}\n{}\n{}", side, count, body));
 }
 
-/// How far the server has a node's ledger.
-struct UsageCursor {
-  std::int64_t ledger = 0;
-  std::int64_t row = 0;
-
-  bool operator==(const UsageCursor&) const = default;
-};
-
-void fields(auto& field, Like<UsageCursor> auto& cursor) {
-  field("ledger", cursor.ledger);
-  field("row", cursor.row);
-}
-
-struct UsageDelivery {
-  /// The batch has the node's rows after `after`, up to `last_row`.
-  UsageCursor after;
-  std::int64_t last_row = 0;
-  UsageBatch batch;
-};
-
-void fields(auto& field, Like<UsageDelivery> auto& delivery) {
-  field("after", delivery.after);
-  field("last_row", delivery.last_row);
-  field("batch", delivery.batch);
-}
-
 /// Names one reply by when the server sent it.
 struct ServerStamp {
   /// New at each start.
@@ -136,6 +110,7 @@ void fields(auto& field, Like<SyncRequest> auto& request) {
 
 struct SyncReply {
   NodePolicy policy;
+  /// How far the server has the node's ledger.
   UsageCursor usage;
   std::optional<LeaseGrant> lease;
 };

@@ -143,6 +143,7 @@ void give_way_to_slurm(NodeState& state, NodeJob& run, const NodeJob& slurm_job)
 void start_job(NodeView& view, NodeJob job) {
   job.stay.start = job.stay.end = view.now.wall;
   job.start_uptime = view.now.uptime;
+  if (job.stay.node.empty()) job.stay.node = view.state.meter.node;
   for (Claim& claim : job.claims) {
     job.stay.gpus += claim.share;
     claim.index = -1;

@@ -96,17 +96,20 @@ Result<SyncReply> AgentSession::sync(const SyncRequest& request) {
   return parse_record<SyncReply>("the server's reply", std::move(answer.body));
 }
 
-Result<std::optional<UsageDelivery>> next_delivery(const std::string& node, UsageCursor cursor,
+Result<std::optional<UsageDelivery>> next_delivery(const std::string& node,
+                                                   const UsageCursor& cursor,
                                                    const UsageReader& read_page) {
   // Jobs with long notes can make a page that the server would refuse each time.
   for (int rows = rows_in_a_delivery;; rows /= 4) {
-    UsagePage page = TRY(read_page(cursor.row, rows));
-    // The server's count is of another ledger, as after the node was installed anew.
-    if (page.ledger != cursor.ledger && cursor.row > 0) page = TRY(read_page(cursor.row = 0, rows));
-    if (page.last_row == cursor.row) return std::nullopt;
-    UsageDelivery delivery{{page.ledger, cursor.row}, page.last_row, {node}};
+    UsagePage page = TRY(read_page(cursor, rows));
+    if (page.batches.empty()) return std::nullopt;
+    UsageDelivery delivery{.after = page.after,
+                           .last_row = page.last.row,
+                           .last_digest = page.last.digest.value_or(0),
+                           .batch = {.node = node}};
     for (UsageBatch& batch : page.batches) {
-      if (batch.node == node) delivery.batch = std::move(batch);
+      std::ranges::move(batch.stays, std::back_inserter(delivery.batch.stays));
+      std::ranges::move(batch.rows, std::back_inserter(delivery.batch.rows));
     }
     if (rows < 4 || compact(to_record(delivery)).size() <= limits::agent_report_bytes / 2)
       return delivery;

@@ -41,11 +41,12 @@ class AgentSession {
   std::int64_t count_ = 0;
 };
 
-using UsageReader = std::function<Result<UsagePage>(std::int64_t after_row, int most)>;
+using UsageReader = std::function<Result<UsagePage>(const UsageCursor& after, int most)>;
 
 /// The node's next rows after the server's cursor, no more than a report can carry. Empty if there
-/// are none.
-Result<std::optional<UsageDelivery>> next_delivery(const std::string& node, UsageCursor cursor,
+/// are none. They go under the agent's name, whatever the node was called when they were metered.
+Result<std::optional<UsageDelivery>> next_delivery(const std::string& node,
+                                                   const UsageCursor& cursor,
                                                    const UsageReader& read_page);
 
 /// Dials the server from a thread of its own: pushes the node's state and usage, and pulls its

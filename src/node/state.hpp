@@ -114,6 +114,9 @@ void fields(auto& field, Like<Moment> auto& moment) {
 }
 
 struct MeterState {
+  /// The node's name in its ledger, and its host's name when it was given that.
+  std::string node;
+  std::string host_name;
   std::optional<Moment> read_at;
   std::map<std::string, GpuMark> gpus;
   HostReading host;
@@ -129,6 +132,8 @@ struct MeterState {
 };
 
 void fields(auto& field, Like<MeterState> auto& meter) {
+  field("node", meter.node);
+  field("host_name", meter.host_name);
   field("read_at", meter.read_at);
   field("gpus", meter.gpus);
   field("host", meter.host);

@@ -3,7 +3,8 @@
 #include <filesystem>
 
 #include "core/limits.hpp"
-#include "ledger/metered_usage.hpp"
+#include "ledger/sqlite/database.hpp"
+#include "ledger/store.hpp"
 #include "node/privacy.hpp"
 #include "os/clock.hpp"
 #include "os/folder.hpp"
@@ -25,7 +26,7 @@ void fields(auto& field, Like<ParkedUsage> auto& parked) {
   field("batch", parked.batch);
 }
 
-void store_parked_usage(const std::string& path, Ledger& ledger) {
+void store_parked_usage(const std::string& path, LedgerStore& ledger) {
   int stored = 0;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(path, ignored)) {
@@ -34,7 +35,7 @@ void store_parked_usage(const std::string& path, Ledger& ledger) {
     if (!folder) return;
     const auto text = folder->read(name, limits::data_file_bytes).value_or(std::nullopt);
     const auto parked = parse_record<ParkedUsage>(name, text.value_or(""));
-    if (!parked || !add_usage(ledger, {&parked->batch, 1})) continue;
+    if (!parked || !ledger.add_usage({&parked->batch, 1})) continue;
     folder->remove(name);
     if (++stored == parked_batches_at_once) return;
   }
@@ -42,10 +43,11 @@ void store_parked_usage(const std::string& path, Ledger& ledger) {
 
 Result<void> add_to_node_ledger(const Config& config, const UsageBatch& batch) {
   create_ledger_if_private(config);
-  Ledger ledger = TRY(Ledger::open(ledger_path(config), Ledger::Access::write, 2 * units::s));
-  TRY(add_usage(ledger, {&batch, 1}));
+  const Ledger ledger =
+      TRY(open_ledger_file(ledger_path(config), LedgerStore::Access::write, 2 * units::s));
+  TRY(ledger->add_usage({&batch, 1}));
   for (const std::string& folder : {config.state_dir, config.runtime_dir()})
-    store_parked_usage(folder + parked_usage_folder, ledger);
+    store_parked_usage(folder + parked_usage_folder, *ledger);
   return {};
 }
 

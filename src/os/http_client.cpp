@@ -32,10 +32,21 @@ Result<Curl> load_curl() {
   return curl;
 }
 
+struct Download {
+  const HttpCall& request;
+  HttpAnswer& answer;
+  std::function<int()> status;
+  Result<void> sunk;
+};
+
 std::size_t take_body(char* data, std::size_t /*size*/, std::size_t count, void* target) {
-  std::string& body = static_cast<HttpAnswer*>(target)->body;
-  body.append(data, count);
-  return body.size() > limits::data_file_bytes ? 0 : count;
+  Download& download = *static_cast<Download*>(target);
+  if (download.request.sink && download.status() == 200) {
+    download.sunk = download.request.sink({data, count});
+    return download.sunk ? count : 0;
+  }
+  download.answer.body.append(data, count);
+  return download.answer.body.size() > limits::data_file_bytes ? 0 : count;
 }
 
 std::size_t take_header(char* data, std::size_t /*size*/, std::size_t count, void* target) {
@@ -89,6 +100,12 @@ Result<HttpAnswer> HttpClient::call(const HttpCall& request) {
   const std::unique_ptr<curl_slist, decltype(curl.free_list)> headers(lines, curl.free_list);
 
   HttpAnswer answer;
+  const auto status = [&] {
+    long number = 0;
+    curl.get(handle, CURLINFO_RESPONSE_CODE, &number);
+    return static_cast<int>(number);
+  };
+  Download download{.request = request, .answer = answer, .status = status};
   curl.set(handle, CURLOPT_URL, request.url.c_str());
   curl.set(handle, CURLOPT_PROTOCOLS_STR, "http,https");
   curl.set(handle, CURLOPT_USERAGENT, "joulepod");
@@ -96,9 +113,14 @@ Result<HttpAnswer> HttpClient::call(const HttpCall& request) {
   curl.set(handle, CURLOPT_NOSIGNAL, 1L);
   curl.set(handle, CURLOPT_TCP_KEEPALIVE, 1L);
   curl.set(handle, CURLOPT_CONNECTTIMEOUT, 10L);
-  curl.set(handle, CURLOPT_TIMEOUT_MS, static_cast<long>(request.patience / units::s * 1000));
+  if (request.sink) {
+    curl.set(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl.set(handle, CURLOPT_LOW_SPEED_TIME, static_cast<long>(request.patience / units::s));
+  } else {
+    curl.set(handle, CURLOPT_TIMEOUT_MS, static_cast<long>(request.patience / units::s * 1000));
+  }
   curl.set(handle, CURLOPT_WRITEFUNCTION, take_body);
-  curl.set(handle, CURLOPT_WRITEDATA, &answer);
+  curl.set(handle, CURLOPT_WRITEDATA, &download);
   curl.set(handle, CURLOPT_HEADERFUNCTION, take_header);
   curl.set(handle, CURLOPT_HEADERDATA, &answer);
   if (is_loopback_host(host_of_url(request.url))) curl.set(handle, CURLOPT_PROXY, "");
@@ -122,13 +144,12 @@ Result<HttpAnswer> HttpClient::call(const HttpCall& request) {
   curl.set(handle, CURLOPT_ERRORBUFFER, detail.data());
   const CURLcode code = curl.perform(handle);
   curl.set(handle, CURLOPT_ERRORBUFFER, nullptr);
+  TRY(std::move(download.sunk));
   if (code != CURLE_OK) {
     return failure("{}: {}", printable(host_of_url(request.url)),
                    why_it_failed(curl, code, detail.data()));
   }
-  long status = 0;
-  curl.get(handle, CURLINFO_RESPONSE_CODE, &status);
-  answer.status = static_cast<int>(status);
+  answer.status = status();
   return answer;
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/quantity.hpp"
-#include "core/result.hpp"
+#include "core/text_sink.hpp"
 
 namespace joulepod {
 
@@ -26,6 +26,8 @@ struct HttpCall {
   const std::atomic<bool>* cancelled = nullptr;
   /// In place of GET or POST.
   std::optional<std::string> method;
+  /// Takes the body of an answer of 200 as it comes, at any size. `patience` is then for a silence.
+  TextSink sink;
 };
 
 struct HttpAnswer {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <microhttpd.h>
 #include <netdb.h>
+#include <poll.h>
 #include <sys/resource.h>
 
 #include <array>
@@ -29,6 +30,9 @@ struct Microhttpd {
   decltype(&MHD_resume_connection) resume = FUNCTION_IN(file, MHD_resume_connection);
   decltype(&MHD_create_response_from_buffer) create =
       FUNCTION_IN(file, MHD_create_response_from_buffer);
+  decltype(&MHD_create_response_from_callback) create_streamed =
+      FUNCTION_IN(file, MHD_create_response_from_callback);
+  decltype(&MHD_set_connection_option) set_option = FUNCTION_IN(file, MHD_set_connection_option);
   decltype(&MHD_add_response_header) add_header = FUNCTION_IN(file, MHD_add_response_header);
   decltype(&MHD_queue_response) queue = FUNCTION_IN(file, MHD_queue_response);
   decltype(&MHD_destroy_response) destroy = FUNCTION_IN(file, MHD_destroy_response);
@@ -43,12 +47,52 @@ struct Exchange {
   std::optional<HttpResponse> response;
   /// Set while the connection is suspended.
   std::function<void()> resume;
+  std::shared_ptr<HttpStream> stream;
+  /// The connection's, until the exchange ends.
+  int socket = -1;
 
   void answer(HttpResponse given) {
     const std::lock_guard lock(mutex);
-    if (response) return;
+    if (response) {
+      if (given.stream) given.stream->end(HttpStream::State::broken);
+      return;
+    }
+    stream = given.stream;
     response = std::move(given);
     if (resume) std::exchange(resume, nullptr)();
+  }
+
+  void end() {
+    answer({503});
+    const std::lock_guard lock(mutex);
+    socket = -1;
+    if (stream) stream->end(HttpStream::State::broken);
+  }
+
+  /// The library does not watch a connection that is suspended.
+  bool is_abandoned() {
+    const std::lock_guard lock(mutex);
+    pollfd watched{socket, POLLRDHUP, 0};
+    return socket < 0 || ::poll(&watched, 1, 0) > 0;
+  }
+};
+
+struct StreamedBody {
+  std::shared_ptr<HttpStream> stream;
+  std::function<void()> suspend;
+  std::function<void()> resume;
+
+  static ssize_t read(void* self, std::uint64_t /*position*/, char* buffer, std::size_t size) {
+    const auto& body = *static_cast<StreamedBody*>(self);
+    const HttpStream::Taken taken = body.stream->take({buffer, size}, body.suspend, body.resume);
+    if (taken.bytes > 0 || taken.state == HttpStream::State::open)
+      return static_cast<ssize_t>(taken.bytes);
+    return taken.state == HttpStream::State::whole ? MHD_CONTENT_READER_END_OF_STREAM
+                                                   : MHD_CONTENT_READER_END_WITH_ERROR;
+  }
+
+  static void destroy(void* self) {
+    const std::unique_ptr<StreamedBody> owned(static_cast<StreamedBody*>(self));
   }
 };
 
@@ -97,7 +141,7 @@ class MicrohttpdServer final : public HttpServer {
     // The library must not be stopped with a connection suspended.
     std::unique_lock lock(mutex_);
     stopping_ = true;
-    for (const SharedExchange& exchange : waiting_) exchange->answer({503});
+    for (const SharedExchange& exchange : waiting_) exchange->end();
     lock.unlock();
     if (daemon_ != nullptr) mhd_.stop(daemon_);
   }
@@ -146,7 +190,9 @@ class MicrohttpdServer final : public HttpServer {
         static_cast<SharedExchange*>(std::exchange(*state, nullptr)));
     auto& self = *static_cast<MicrohttpdServer*>(server);
     const std::lock_guard lock(self.mutex_);
-    if (exchange) self.waiting_.erase(*exchange);
+    if (!exchange) return;
+    self.waiting_.erase(*exchange);
+    (*exchange)->end();
   }
 
   static MHD_Result on_value(void* target, MHD_ValueKind kind, const char* key, const char* value) {
@@ -190,21 +236,36 @@ class MicrohttpdServer final : public HttpServer {
 
   MHD_Result finish(MHD_Connection* connection, const SharedExchange& exchange) {
     if (!exchange->request.method.empty()) {
+      exchange->socket = mhd_.info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+      exchange->request.abandoned = [exchange] { return exchange->is_abandoned(); };
       options_.handle(std::exchange(exchange->request, {}),
                       [exchange](HttpResponse response) { exchange->answer(std::move(response)); });
     }
     const std::scoped_lock lock(mutex_, exchange->mutex);
     if (stopping_ && !exchange->response) exchange->response = {503};
+    if (stopping_ && exchange->stream) exchange->stream->end(HttpStream::State::broken);
+    if (!exchange->response || exchange->stream) waiting_.insert(exchange);
     if (exchange->response) return send(connection, std::exchange(*exchange->response, {}));
-    waiting_.insert(exchange);
     mhd_.suspend(connection);
     exchange->resume = [resume = mhd_.resume, connection] { resume(connection); };
     return MHD_YES;
   }
 
+  MHD_Response* streamed(MHD_Connection* connection, std::shared_ptr<HttpStream> stream) const {
+    constexpr std::size_t block_bytes = 64 << 10;
+    mhd_.set_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, limits::stalled_download_seconds);
+    auto body = std::make_unique<StreamedBody>(
+        StreamedBody{.stream = std::move(stream),
+                     .suspend = [suspend = mhd_.suspend, connection] { suspend(connection); },
+                     .resume = [resume = mhd_.resume, connection] { resume(connection); }});
+    return mhd_.create_streamed(MHD_SIZE_UNKNOWN, block_bytes, StreamedBody::read, body.release(),
+                                StreamedBody::destroy);
+  }
+
   MHD_Result send(MHD_Connection* connection, HttpResponse response) const {
-    MHD_Response* reply =
-        mhd_.create(response.body.size(), response.body.data(), MHD_RESPMEM_MUST_COPY);
+    MHD_Response* reply = response.stream ? streamed(connection, std::move(response.stream))
+                                          : mhd_.create(response.body.size(), response.body.data(),
+                                                        MHD_RESPMEM_MUST_COPY);
     mhd_.add_header(reply, "Content-Type", response.content_type.c_str());
     for (const auto& [name, value] : response.headers)
       mhd_.add_header(reply, name.c_str(), value.c_str());

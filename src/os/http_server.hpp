@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/result.hpp"
+#include "os/http_stream.hpp"
 
 namespace joulepod {
 
@@ -21,6 +22,8 @@ struct HttpRequest {
   std::map<std::string, std::string> cookies;
   std::string body;
   std::string address;
+  /// Whether the client has hung up. Any thread may ask.
+  std::function<bool()> abandoned = [] { return false; };
 
   [[nodiscard]] std::string header(const std::string& name) const {
     const auto found = headers.find(name);
@@ -33,6 +36,8 @@ struct HttpResponse {
   std::string body;
   std::string content_type = "application/json";
   std::vector<std::pair<std::string, std::string>> headers;
+  /// In place of `body`, for one that is still being made.
+  std::shared_ptr<HttpStream> stream;
 };
 
 struct ListenAddress {

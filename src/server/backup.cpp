@@ -1,32 +1,22 @@
 #include "server/backup.hpp"
 
-#include "ledger/ledger.hpp"
+#include "core/limits.hpp"
+#include "ledger/sqlite/tables.hpp"
 #include "server/store.hpp"
 
 namespace joulepod {
 namespace {
 
-Result<Database> open_if_sound(const std::string& path, const Schema& schema) {
-  if (!file_exists(path)) return bad_input("there is no {}", printable(path));
-  Database database = TRY(Database::open(path, schema, Database::Access::read, units::min));
-  TRY(database.read([&]() -> Result<void> {
-    Rows check = database.query("PRAGMA quick_check");
-    if (check.next() && check.text(0) == "ok") return {};
-    return failure("{} is damaged, and is not copied", database.path());
-  }));
-  return database;
-}
-
-Result<void> copy_database(Database source, const std::string& to, const Schema& schema) {
-  Database target = TRY(Database::open(to, schema, Database::Access::write, units::min));
-  return source.copy_to(target);
+Result<void> copy_records(const std::string& from, const std::string& to) {
+  return check_database(store_file_in(from), Store::schema()).and_then([&] {
+    return copy_database(store_file_in(from), store_file_in(to), Store::schema());
+  });
 }
 
 /// A sound ledger is copied, so that a server can go on using it. A damaged one can only be moved.
 Result<void> keep_old_ledger(const std::string& state_dir, const std::string& kept) {
   const std::string ledger = ledger_file_in(state_dir);
-  if (auto sound = open_if_sound(ledger, ledger_schema()))
-    return copy_database(std::move(*sound), kept, ledger_schema());
+  if (check_database(ledger, ledger_schema())) return copy_database(ledger, kept, ledger_schema());
 
   const auto lock = lock_state_folder(state_dir);
   if (!lock) {
@@ -36,6 +26,34 @@ Result<void> keep_old_ledger(const std::string& state_dir, const std::string& ke
   return move_database(ledger, kept);
 }
 
+Result<std::vector<Closure>> closures_in(LedgerStore& ledger) {
+  std::vector<Closure> closures;
+  TRY(ledger.read([&](LedgerSnapshot& snapshot) -> Result<void> {
+    for (const auto& each : snapshot.closures({{}, wall_clock() + limits::report_period}))
+      closures.push_back(each.first);
+    return {};
+  }));
+  return closures;
+}
+
+/// A node that has been re-imaged, or has pruned its rows, cannot send them again.
+Result<void> take_back_usage(const std::string& path, const std::string& kept, Restored& restored) {
+  const Ledger ledger = TRY(open_ledger_file(path, LedgerStore::Access::write, units::min));
+  Importer importer(*ledger, {}, restored.warnings);
+  TRY(importer.import_ledger(kept));
+  restored.kept = importer.counts();
+
+  const std::vector<Closure> now = TRY(closures_in(*ledger));
+  const Ledger replaced = TRY(open_ledger_file(kept, LedgerStore::Access::read));
+  for (const Closure& each : TRY(closures_in(*replaced))) {
+    if (std::ranges::count(now, each.period, &Closure::period) > 0) continue;
+    restored.warnings.push_back(fmt::format(
+        "{} to {} was closed after the backup, and is open now; its filed figures are in {}",
+        format_rfc3339(each.period.begin), format_rfc3339(each.period.end), printable(kept)));
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<void> back_up_server(const std::string& state_dir, const std::string& folder) {
@@ -43,35 +61,37 @@ Result<void> back_up_server(const std::string& state_dir, const std::string& fol
     return bad_input("{} has no ledger; check --state-dir", printable(state_dir));
   if (file_exists(ledger_file_in(folder)))
     return bad_input("{} has a ledger already; name a new folder", printable(folder));
-  Database ledger = TRY(open_if_sound(ledger_file_in(state_dir), ledger_schema()));
-  Database store = TRY(open_if_sound(store_file_in(state_dir), Store::schema()));
+  TRY(check_database(ledger_file_in(state_dir), ledger_schema()));
   TRY(make_private_folder(folder));
-  TRY(copy_database(std::move(store), store_file_in(folder), Store::schema()));
-  return copy_database(std::move(ledger), ledger_file_in(folder), ledger_schema());
+  TRY(copy_records(state_dir, folder));
+  return copy_database(ledger_file_in(state_dir), ledger_file_in(folder), ledger_schema());
 }
 
-Result<bool> restore_server(const std::string& state_dir, const std::string& folder,
-                            const std::string& by) {
+Result<Restored> restore_server(const std::string& state_dir, const std::string& folder,
+                                const std::string& by) {
   if (!file_exists(ledger_file_in(folder)))
     return bad_input("{} has no backup in it", printable(folder));
-  Database backup = TRY(open_if_sound(ledger_file_in(folder), ledger_schema()));
+  TRY(check_database(ledger_file_in(folder), ledger_schema()));
   TRY(make_private_folder(state_dir));
-  const bool with_records = !file_exists(store_file_in(state_dir));
-  if (with_records) {
-    Database records = TRY(open_if_sound(store_file_in(folder), Store::schema()));
-    TRY(copy_database(std::move(records), store_file_in(state_dir), Store::schema()));
+  Restored restored{.with_records = !file_exists(store_file_in(state_dir))};
+  if (restored.with_records) {
+    TRY(copy_records(folder, state_dir));
     TRY(TRY(Store::open(state_dir))->distrust_cap_accounts());
   }
   const auto store = TRY(Store::open(state_dir));
 
-  // What it replaces may have imports and closed periods that no agent can send again.
   const std::string ledger = ledger_file_in(state_dir);
   const std::string kept = fmt::format("{}.before-{}", ledger, to_ms(wall_clock()));
   if (file_exists(ledger)) TRY(keep_old_ledger(state_dir, kept));
-  TRY(copy_database(std::move(backup), ledger, ledger_schema()));
+  TRY(copy_database(ledger_file_in(folder), ledger, ledger_schema()));
   TRY(store->audit(
       {by, "restore ledger", folder, file_exists(kept) ? Json(kept) : Json(), nullptr}));
-  return with_records;
+  if (!file_exists(kept)) return restored;
+  if (const auto taken = take_back_usage(ledger, kept, restored); !taken) {
+    restored.warnings.push_back("usage that only the replaced ledger had is not restored: " +
+                                taken.error().message);
+  }
+  return restored;
 }
 
 }  // namespace joulepod

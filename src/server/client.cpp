@@ -43,30 +43,37 @@ Failure ServerClient::unreachable(const Error& why) const {
       why.message);
 }
 
-Result<std::string> ServerClient::fetch(const std::string& method, const std::string& target,
-                                        const Json& body, Warnings& warnings) {
+Result<void> ServerClient::fetch(const std::string& method, const std::string& target,
+                                 const Json& body, Warnings& warnings, const TextSink& sink) {
+  std::optional<Result<void>> sunk;
   HttpCall call{.url = url() + target,
                 .ca_file = config_.ca_file,
                 .patience = 5 * units::min,
                 .method = method};
+  call.sink = [&](std::string_view piece) { return sunk.emplace(sink(piece)); };
   if (!body.is_null()) call.body = compact(body);
   const std::string proof =
       TRY(authorization(request_binding(method, target, call.body.value_or(""))));
   call.headers = {"Content-Type: application/json", "Authorization: " + proof};
   auto answer = http_.call(call);
+  if (sunk) TRY(*sunk);
+  if (!answer && sunk)
+    return failure("the server's answer broke off, so the output is not whole ({}); ask again",
+                   answer.error().message);
   if (!answer) return unreachable(answer.error());
   if (answer->status == 400) return bad_input("{}", refusal_in(*answer));
   if (answer->status != 200) return failure("{}", refusal_in(*answer));
   for (const auto& [name, value] : answer->headers) {
     if (name == "x-joulepod-warning") warnings.push_back(printable(value));
   }
-  return std::move(answer->body);
+  return {};
 }
 
 Result<Json> ServerClient::ask(const std::string& method, const std::string& target,
                                const Json& body) {
   Warnings none;
-  const std::string text = TRY(fetch(method, target, body, none));
+  std::string text;
+  TRY(fetch(method, target, body, none, sink_into(text)));
   TRY(parse_json({"the server's answer", text}));
   return Json::parse(text);
 }

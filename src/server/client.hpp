@@ -23,8 +23,8 @@ class ServerClient {
   static Result<ServerClient> connect(const Config& config, const ClientSettings& flags);
 
   /// `target` is a path with its query. The server's warnings are added to `warnings`.
-  Result<std::string> fetch(const std::string& method, const std::string& target, const Json& body,
-                            Warnings& warnings);
+  Result<void> fetch(const std::string& method, const std::string& target, const Json& body,
+                     Warnings& warnings, const TextSink& sink);
   Result<Json> ask(const std::string& method, const std::string& target,
                    const Json& body = nullptr);
   [[nodiscard]] const std::string& url() const { return config_.url.value(); }

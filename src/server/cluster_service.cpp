@@ -28,7 +28,8 @@ Result<std::unique_ptr<ClusterService>> ClusterService::open(Config config, bool
   const std::string folder = config.server.state_dir;
   auto store = TRY(Store::open(folder));
   Descriptor lock = TRY(lock_state_folder(folder));
-  Ledger ledger = TRY(Ledger::open(ledger_file_in(folder), Ledger::Access::write, 5 * units::s));
+  Ledger ledger =
+      TRY(open_ledger_file(ledger_file_in(folder), LedgerStore::Access::write, 5 * units::s));
   Catalog catalog = TRY(load_catalog(config.catalogs));
   auto service =
       std::make_unique<ClusterService>(std::move(config), simulated, std::move(lock),
@@ -95,6 +96,7 @@ std::vector<std::string> ClusterService::problems() const {
   const std::lock_guard lock(mutex_);
   all.insert(all.end(), site_problems_.begin(), site_problems_.end());
   all.insert(all.end(), other_problems_.begin(), other_problems_.end());
+  if (!pruning_problem_.empty()) all.push_back(pruning_problem_);
   return all;
 }
 
@@ -153,6 +155,20 @@ Result<void> ClusterService::drop_old_limits() {
     return AuditEntry{"the budget", "remove limit", "those that have ended", dropped, nullptr};
   }));
   return {};
+}
+
+void ClusterService::prune_ledger(const std::stop_token& stop) {
+  if (!config.server.retention) return;
+  const Instant before = wall_clock() - *config.server.retention;
+  const auto pruned =
+      open_ledger_file(ledger_file(), LedgerStore::Access::write)
+          .and_then([&](const Ledger& ledger) { return ledger->prune(before, stop); });
+  if (pruned && *pruned > 0) {
+    const Json what{{"rows", *pruned}, {"before", format_rfc3339(floor_to(before, units::day))}};
+    static_cast<void>(store->audit({"the server", "prune usage", "ledger", nullptr, what}));
+  }
+  const std::lock_guard lock(mutex_);
+  pruning_problem_ = pruned ? "" : "old usage is not pruned: " + pruned.error().message;
 }
 
 void ClusterService::keep_house() {

@@ -4,6 +4,7 @@
 #include "server/agent_gate.hpp"
 #include "server/fleet.hpp"
 #include "server/gate.hpp"
+#include "server/job_follower.hpp"
 #include "server/slurm_steering.hpp"
 #include "server/time_extender.hpp"
 #include "server/usage_intake.hpp"
@@ -45,6 +46,10 @@ class ClusterService {
   void extend_time_limits() {
     if (!simulated) extender_.extend();
   }
+  /// From one thread only.
+  void follow_jobs() { follower_.follow(); }
+  /// Applies the config's retention, if it has one.
+  void prune_ledger(const std::stop_token& stop);
   [[nodiscard]] BudgetStatus budget_status() const;
 
   [[nodiscard]] std::string ledger_file() const { return ledger_file_in(config.server.state_dir); }
@@ -68,6 +73,7 @@ class ClusterService {
   BudgetKeeper budget_{catalog, config.budget, fleet, *store};
   SlurmSteering steering_{config, catalog, fleet, *store};
   TimeExtender extender_{fleet, *store};
+  JobFollower follower_{ledger_file(), fleet, /*asks_slurm=*/!simulated};
   std::mutex deciding_;
   Descriptor only_server_;
   std::mutex changing_;
@@ -76,6 +82,7 @@ class ClusterService {
   std::shared_ptr<const FactorIndex> factors_;
   Warnings site_problems_;
   Warnings other_problems_;
+  std::string pruning_problem_;
   std::optional<Duration> factors_at_;
 };
 

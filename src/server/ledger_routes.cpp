@@ -1,7 +1,8 @@
 #include "core/limits.hpp"
 #include "core/utf8.hpp"
+#include "ledger/closing.hpp"
 #include "node/accounting.hpp"
-#include "server/routes.hpp"
+#include "server/download.hpp"
 #include "views/ledger_views.hpp"
 
 namespace joulepod {
@@ -37,12 +38,12 @@ Result<std::function<std::string(const std::string&)>> grouping_for(const Call& 
   };
 }
 
-HttpResponse download(std::string body, Format format, const std::string& name,
-                      const Warnings& warnings) {
+HttpResponse head_of_answer(Format format, const std::string& name, const Warnings& warnings) {
+  if (format == Format::json) return {};
   const bool csv = format == Format::csv || format == Format::audit;
   const bool html = format == Format::html;
   const char* type = csv ? "csv" : html ? "html" : "plain";
-  HttpResponse response{200, std::move(body), fmt::format("text/{}; charset=utf-8", type)};
+  HttpResponse response{200, "", fmt::format("text/{}; charset=utf-8", type)};
   response.headers.emplace_back(
       "Content-Disposition",
       fmt::format("attachment; filename=\"{}.{}\"", name, csv || html ? type : "txt"));
@@ -53,45 +54,105 @@ HttpResponse download(std::string body, Format format, const std::string& name,
   return response;
 }
 
-Answer ask_ledger(const Call& call, decltype(answer_jobs)& answer, const std::string& file_name) {
+/// `warnings` must outlive it.
+Result<LedgerQuestion> question_in(const Call& call, Warnings& warnings) {
   const Instant now = floor_to(wall_clock(), units::s);
-  Warnings warnings;
-  LedgerQuestion question{query_in(call), Format::json, now,
-                          factor_source(call.service.config, {}, now, warnings),
-                          TRY(grouping_for(call))};
+  LedgerQuestion question{.settings = query_in(call),
+                          .format = Format::json,
+                          .now = now,
+                          .factors = factor_source(call.service.config, {}, now, warnings),
+                          .abandoned = call.request.abandoned};
   TRY(update(call.parameter("format"), one_of(format_names), question.format));
   TRY(update(call.parameter("training_type"), parse_text, question.training_type));
   if (question.settings.limit)
     TRY(question.settings.limit->read(integer_in(1, limits::jobs_in_an_answer)));
-  if (call.caller.role == Role::user) {
-    const OptionalSetting& asked = question.settings.user;
-    if (asked && asked->text != call.caller.name)
-      return error_response(403, "you may see only your own jobs");
-    question.settings.user = Setting{call.caller.name};
-  }
+  if (call.caller.role == Role::user) question.settings.user = Setting{call.caller.name};
+  return question;
+}
 
-  Ledger ledger = TRY(Ledger::open(call.service.ledger_file(), Ledger::Access::read));
-  std::string body = TRY(answer(ledger, question, warnings));
-  if (question.format == Format::json) return HttpResponse{200, std::move(body)};
-  return download(std::move(body), question.format, file_name, warnings);
+bool asks_for_another_user(const Call& call) {
+  const OptionalSetting user = call.parameter("user");
+  return call.caller.role == Role::user && user && user->text != call.caller.name;
+}
+
+HttpResponse only_your_own() { return error_response(403, "you may see only your own jobs"); }
+
+Result<Period> period_named_in(const Call& call, Instant now) {
+  Warnings warnings;
+  const UsageFilter filter = TRY(read_filter(query_in(call), now, warnings));
+  if (!filter.from || !filter.to) return bad_input("this needs a period, or both from and to");
+  return Period{*filter.from, *filter.to};
+}
+
+Result<Ledger> ledger_for(const Call& call, LedgerStore::Access access) {
+  return open_ledger_file(call.service.ledger_file(), access);
 }
 
 }  // namespace
 
-Answer get_jobs(const Call& call) { return ask_ledger(call, answer_jobs, "jobs"); }
-Answer get_report(const Call& call) { return ask_ledger(call, answer_report, "report"); }
+Lane lane_for_jobs(const Call& call) {
+  if (!call.name.empty()) return Lane::receipts;
+  const OptionalSetting limit = call.parameter("limit");
+  const bool is_short = limit && integer_in(1, limits::jobs_in_a_short_list)(limit->text);
+  return is_short ? Lane::receipts : Lane::downloads;
+}
+
+Lane lane_for_report(const Call& call) {
+  const OptionalSetting format = call.parameter("format");
+  return format && one_of(format_names)(format->text) == Format::audit ? Lane::downloads
+                                                                       : Lane::slow;
+}
+
+Answer get_jobs(const Call& call) {
+  if (asks_for_another_user(call)) return only_your_own();
+  Warnings warnings;
+  LedgerQuestion question = TRY(question_in(call, warnings));
+  question.live = live_usage_in(call.service.fleet);
+  const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::read));
+  Download download(call, [&] { return head_of_answer(question.format, "jobs", warnings); });
+  TRY(answer_jobs(*ledger, question, warnings, download.sink()));
+  return download.finish();
+}
+
+Answer get_report(const Call& call) {
+  if (asks_for_another_user(call)) return only_your_own();
+  Warnings warnings;
+  LedgerQuestion question = TRY(question_in(call, warnings));
+  question.group_of = TRY(grouping_for(call));
+  const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::read));
+  Download download(call, [&] { return head_of_answer(question.format, "report", warnings); });
+  const ReportOutlet outlet{.format = question.format, .sink = download.sink()};
+  TRY(answer_report(*ledger, question, warnings, {&outlet, 1}));
+  return download.finish();
+}
 
 Answer post_closure(const Call& call) {
   const Instant now = floor_to(wall_clock(), units::s);
+  CloseOrder order{.period = TRY(period_named_in(call, now)), .now = now, .by = call.caller.who()};
+  TRY(update(call.parameter("force"), parse_bool, order.force));
   Warnings warnings;
-  const UsageFilter filter = TRY(read_filter(query_in(call), now, warnings));
-  if (!filter.from || !filter.to) return bad_input("closing needs a period, or both from and to");
-  Ledger ledger = TRY(Ledger::open(call.service.ledger_file(), Ledger::Access::write));
-  TRY(close_period(ledger, {*filter.from, *filter.to},
-                   factor_source(call.service.config, {}, now, warnings), now, call.caller.who()));
-  const Json period{{"from", format_rfc3339(*filter.from)}, {"to", format_rfc3339(*filter.to)}};
-  TRY(call.service.store->audit({call.caller.who(), "close period", "ledger", nullptr, period}));
-  return json_response(period);
+  const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::write));
+  const auto frozen =
+      TRY(close_period(*ledger, order, factor_source(call.service.config, {}, now, warnings)));
+  const Json closure{{"from", format_rfc3339(order.period.begin)},
+                     {"to", format_rfc3339(order.period.end)},
+                     {"frozen", to_record(frozen)},
+                     {"forced", order.force}};
+  if (frozen)
+    TRY(call.service.store->audit({order.by, "close period", "ledger", nullptr, closure}));
+  return json_response(closure);
+}
+
+Answer delete_closure(const Call& call) {
+  const Instant now = floor_to(wall_clock(), units::s);
+  ReopenOrder order{.period = TRY(period_named_in(call, now)), .now = now, .by = call.caller.who()};
+  TRY(update(call.parameter("reason"), parse_text, order.reason));
+  Warnings warnings;
+  const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::write));
+  const Json record = to_record(
+      TRY(reopen_period(*ledger, order, factor_source(call.service.config, {}, now, warnings))));
+  TRY(call.service.store->audit({order.by, "reopen period", "ledger", record, nullptr}));
+  return json_response(record);
 }
 
 }  // namespace joulepod

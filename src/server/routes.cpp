@@ -4,7 +4,7 @@ namespace joulepod {
 
 std::span<const Route> all_routes() {
   constexpr std::optional<Role> anyone;
-  constexpr bool slow = true;
+  constexpr auto slow = [](const Call& /*call*/) { return Lane::slow; };
   static const std::vector<Route> routes{
       {"GET", "/", anyone, get_asset},
       {"GET", "/console.js", anyone, get_asset},
@@ -21,9 +21,9 @@ std::span<const Route> all_routes() {
       {"GET", "/api/v1/session", Role::user, get_session},
       {"DELETE", "/api/v1/session", Role::user, delete_session},
       {"GET", "/api/v1/profiles", Role::user, get_profiles},
-      {"GET", "/api/v1/jobs", Role::user, get_jobs, slow},
-      {"GET", "/api/v1/jobs/{id}", Role::user, get_jobs, slow},
-      {"GET", "/api/v1/report", Role::user, get_report, slow},
+      {"GET", "/api/v1/jobs", Role::user, get_jobs, lane_for_jobs},
+      {"GET", "/api/v1/jobs/{id}", Role::user, get_jobs, lane_for_jobs},
+      {"GET", "/api/v1/report", Role::user, get_report, lane_for_report},
       {"GET", "/api/v1/planner", Role::user, get_planner},
       {"POST", "/api/v1/plan", Role::user, post_plan, slow},
       {"GET", "/api/v1/overview", Role::viewer, get_overview},
@@ -43,6 +43,7 @@ std::span<const Route> all_routes() {
       {"POST", "/api/v1/changes", Role::administrator, post_change},
       {"POST", "/api/v1/changes/{id}/undo", Role::administrator, post_undo},
       {"POST", "/api/v1/closures", Role::administrator, post_closure, slow},
+      {"DELETE", "/api/v1/closures", Role::administrator, delete_closure, slow},
   };
   return routes;
 }

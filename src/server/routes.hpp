@@ -14,6 +14,8 @@ struct Call {
   const Principal& caller;
   /// What stood for {…} in the route's path.
   std::string name;
+  /// For a route that answers before it returns. What it returns is then passed over.
+  HttpServer::Respond respond;
 
   /// Empty if it is absent or blank.
   [[nodiscard]] OptionalSetting parameter(const std::string& key) const {
@@ -46,6 +48,9 @@ inline HttpResponse error_response(unsigned status, const std::string& message) 
   return json_response({{"error", message}}, status);
 }
 
+/// Each has threads of its own, so that no kind of work keeps another waiting.
+enum class Lane { receipts, slow, downloads };
+
 struct Route {
   std::string_view method;
   std::string_view path;
@@ -53,8 +58,8 @@ struct Route {
   std::optional<Role> role;
   /// Null for an agent's sync, whose answer comes later.
   Answer (*answer)(const Call&);
-  /// It may take seconds, so it runs apart from the others.
-  bool slow = false;
+  /// Null for a route that is always quick.
+  Lane (*lane)(const Call&) = nullptr;
 };
 
 /// src/server/openapi.json describes each.
@@ -100,6 +105,9 @@ Answer get_fabric(const Call& call);
 Answer get_jobs(const Call& call);
 Answer get_report(const Call& call);
 Answer post_closure(const Call& call);
+Answer delete_closure(const Call& call);
+Lane lane_for_jobs(const Call& call);
+Lane lane_for_report(const Call& call);
 // planner_routes.cpp
 Answer get_planner(const Call& call);
 Answer post_plan(const Call& call);

@@ -61,6 +61,8 @@ Server::Server(std::unique_ptr<ClusterService> service)
       by_address_(limits::requests_a_second_by_address, limits::request_burst_by_address),
       by_caller_(limits::requests_a_second_by_caller, limits::request_burst_by_caller),
       slow_workers_(limits::slow_requests_at_once, limits::slow_requests_waiting),
+      receipt_workers_(limits::receipt_requests_at_once, limits::slow_requests_waiting),
+      download_workers_(limits::downloads_at_once, limits::slow_requests_waiting),
       workers_(4, limits::connections) {}
 
 Result<std::unique_ptr<Server>> Server::start(std::unique_ptr<ClusterService> service) {
@@ -95,6 +97,10 @@ Result<std::unique_ptr<Server>> Server::start(std::unique_ptr<ClusterService> se
   server->steerer_ = every(0.2 * units::s, [self] { self->service_->steer_slurm(); });
   server->extender_ = every(units::s, [self] { self->service_->extend_time_limits(); });
   server->housekeeper_ = every(30 * units::s, [self] { self->service_->keep_house(); });
+  server->job_follower_ = every(units::s, [self] { self->service_->follow_jobs(); });
+  server->pruner_ = std::jthread([self](const std::stop_token& stop) {
+    for (Duration rest; rest_for(stop, rest); rest = units::h) self->service_->prune_ledger(stop);
+  });
   return server;
 }
 
@@ -138,10 +144,16 @@ void Server::admit(const Route& route, const std::string& name, const HttpReques
     }
   }
   const auto task = [this, &route, name, request, respond, caller] {
-    respond(answer_safely(route, {*service_, request, caller, name}));
+    if (route.lane != nullptr && route.method == "GET" && request.abandoned())
+      return respond(error_response(400, "the client has hung up"));
+    respond(answer_safely(route, {*service_, request, caller, name, respond}));
   };
-  if (!route.slow) return task();
-  if (!slow_workers_.submit(task, caller.name)) respond(too_busy());
+  if (route.lane == nullptr) return task();
+  const Lane lane = route.lane({*service_, request, caller, name});
+  Workers& workers = lane == Lane::receipts    ? receipt_workers_
+                     : lane == Lane::downloads ? download_workers_
+                                               : slow_workers_;
+  if (!workers.submit(task, caller.name)) respond(too_busy());
 }
 
 void Server::sync(const HttpRequest& request, const HttpServer::Respond& respond) {

@@ -25,12 +25,16 @@ class Server {
   RateLimit by_address_;
   RateLimit by_caller_;
   Workers slow_workers_;
+  Workers receipt_workers_;
+  Workers download_workers_;
   Workers workers_;
   std::jthread ticker_;
   std::jthread budget_keeper_;
   std::jthread steerer_;
   std::jthread extender_;
   std::jthread housekeeper_;
+  std::jthread job_follower_;
+  std::jthread pruner_;
   std::unique_ptr<HttpServer> http_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ledger/ledger.hpp"
+#include "ledger/store.hpp"
 #include "os/descriptor.hpp"
 
 // The server's state folder. A backup is laid out in the same way.

@@ -5,7 +5,7 @@
 #include "budget/cap_account.hpp"
 #include "budget/start_moves.hpp"
 #include "budget/status.hpp"
-#include "ledger/database.hpp"
+#include "ledger/sqlite/database.hpp"
 #include "server/cluster_settings.hpp"
 #include "server/state_folder.hpp"
 

@@ -19,7 +19,7 @@ std::vector<UsageRow> drop_false_rows(UsageBatch& batch) {
 }  // namespace
 
 UsageIntake::UsageIntake(Ledger ledger, Store& store) : ledger_(std::move(ledger)), store_(store) {
-  if (const auto read = read_cursors(true); !read) problem_ = read.error().message;
+  if (const auto read = read_cursors(); !read) problem_ = read.error().message;
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
@@ -32,7 +32,7 @@ void UsageIntake::deliver(UsageDelivery delivery, std::function<void()> done) {
 UsageCursor UsageIntake::cursor_of(const std::string& node) const {
   const std::lock_guard lock(mutex_);
   const auto found = cursors_.find(node);
-  return found == cursors_.end() ? UsageCursor{} : found->second;
+  return found == cursors_.end() ? UsageCursor{.digest = 0} : found->second;
 }
 
 std::string UsageIntake::problem() const {
@@ -49,40 +49,20 @@ Result<void> UsageIntake::store(Waiting& deliveries) {
     drops.push_back({"the server", "drop usage", delivery.batch.node, what, nullptr});
   }
 
-  std::size_t added = 0;
-  TRY(ledger_.write([&]() -> Result<void> {
-    for (const auto& [delivery, done] : deliveries) {
-      added += merge_usage(ledger_, delivery.batch);
-      // After a restore, a delivery may start beyond what the ledger has. The gap is asked for
-      // next.
-      ledger_.db.execute(
-          "UPDATE nodes SET source_ledger = ?2, source_row = ?4"
-          " WHERE id = ?1 AND (?3 = 0 OR (source_ledger = ?2 AND source_row >= ?3))",
-          ledger_.node_id(delivery.batch.node), delivery.after.ledger, delivery.after.row,
-          delivery.last_row);
-    }
-    return {};
-  }));
-  rows_stored_ += added;
+  std::vector<UsageDelivery> sound;
+  sound.reserve(deliveries.size());
+  for (auto& [delivery, done] : deliveries) sound.push_back(std::move(delivery));
+  rows_stored_ += TRY(ledger_->add_deliveries(sound));
   // The rows stay in the node's own ledger, so an entry that cannot be made loses nothing.
   for (const AuditEntry& entry : drops) static_cast<void>(store_.audit(entry));
   return {};
 }
 
-Result<void> UsageIntake::read_cursors(bool changed_here) {
-  return ledger_.read([&]() -> Result<void> {
-    const auto version = ledger_.db.integer("PRAGMA data_version");
-    if (std::exchange(data_version_, version) == version && !changed_here) return {};
-    std::map<std::string, UsageCursor> cursors;
-    for (Rows rows = ledger_.db.query(
-             "SELECT name, source_ledger, source_row FROM nodes WHERE source_row IS NOT NULL");
-         rows.next();) {
-      cursors[rows.text(0)] = {rows.integer(1), rows.integer(2)};
-    }
-    const std::lock_guard lock(mutex_);
-    cursors_ = std::move(cursors);
-    return {};
-  });
+Result<void> UsageIntake::read_cursors() {
+  auto cursors = TRY(ledger_->changed_cursors());
+  const std::lock_guard lock(mutex_);
+  if (cursors) cursors_ = std::move(*cursors);
+  return {};
 }
 
 void UsageIntake::run(const std::stop_token& stop) {
@@ -93,7 +73,7 @@ void UsageIntake::run(const std::stop_token& stop) {
     Waiting deliveries = std::exchange(waiting_, {});
     lock.unlock();
     const auto outcome = (deliveries.empty() ? Result<void>{} : store(deliveries)).and_then([&] {
-      return read_cursors(!deliveries.empty());
+      return read_cursors();
     });
     lock.lock();
     if (!outcome || !deliveries.empty()) problem_ = outcome ? "" : outcome.error().message;

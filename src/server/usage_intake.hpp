@@ -1,6 +1,6 @@
 #pragma once
 
-#include "node/protocol.hpp"
+#include "ledger/store.hpp"
 #include "os/threads.hpp"
 #include "server/store.hpp"
 
@@ -26,11 +26,10 @@ class UsageIntake {
 
   void run(const std::stop_token& stop);
   Result<void> store(Waiting& deliveries);
-  Result<void> read_cursors(bool changed_here);
+  Result<void> read_cursors();
 
   Ledger ledger_;
   Store& store_;
-  std::optional<std::int64_t> data_version_;
   std::atomic<std::size_t> rows_stored_ = 0;
   mutable std::mutex mutex_;
   std::condition_variable_any arrived_;

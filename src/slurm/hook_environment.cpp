@@ -59,6 +59,7 @@ Result<HookEnvironment> read_hook_environment() {
                        .user = text("SLURM_JOB_USER"),
                        .account = text("SLURM_JOB_ACCOUNT"),
                        .partition = text("SLURM_JOB_PARTITION"),
+                       .node = text("SLURMD_NODENAME"),
                        .nodes = environment("SLURM_JOB_NODELIST").value_or(text("SLURM_NODELIST")),
                        .restart_count = text("SLURM_JOB_RESTART_COUNT"),
                        .comment = text("SLURM_JOB_COMMENT"),

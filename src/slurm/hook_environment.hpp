@@ -27,6 +27,8 @@ struct HookEnvironment {
   std::string account;
   std::string partition;
   /// The job's, as a host list.
+  /// Slurm's names for this node, and for all the job's.
+  std::string node;
   std::string nodes;
   std::string restart_count;
   std::string comment;

@@ -67,12 +67,15 @@ bool is_slurm_number(std::string_view text) {
   return std::ranges::all_of(text, is_digit) && number_in(0, UINT32_MAX)(text).has_value();
 }
 
-void set_state(JobFacts& job, std::string_view state, std::string_view start) {
+void set_state(JobFacts& job, std::string_view state, std::string_view start,
+               std::string_view end) {
   job.state = state;
   job.finished = state != "PENDING" && state != "RUNNING" && state != "SUSPENDED";
   // The start of a job that waits is only the scheduler's forecast.
   const auto seconds = number_in(1, 1e10)(start);
   if (seconds && state != "PENDING") job.start = Instant{*seconds * units::s};
+  const auto end_seconds = number_in(1, 1e10)(end);
+  if (end_seconds && job.finished) job.end = Instant{*end_seconds * units::s};
 }
 
 JobFacts facts_in_squeue_row(const FactRow& row) {
@@ -87,7 +90,7 @@ JobFacts facts_in_squeue_row(const FactRow& row) {
   for (const auto& [flag, behind] : states_behind_flags) {
     if (flag == row.at("State")) state = behind;
   }
-  set_state(job, state, row.at("StartTime"));
+  set_state(job, state, row.at("StartTime"), row.at("EndTime"));
   return job;
 }
 
@@ -98,7 +101,7 @@ JobFacts facts_in_sacct_row(const FactRow& row) {
   // "7_[2-5]" is the tasks that have not started.
   if (row.at("JobID") != job.job_id && !contains(row.at("JobID"), "[")) job.alias = row.at("JobID");
   // "CANCELLED by 1000"
-  set_state(job, split(row.at("State"), ' ').front(), row.at("Start"));
+  set_state(job, split(row.at("State"), ' ').front(), row.at("Start"), row.at("End"));
   return job;
 }
 
@@ -119,9 +122,9 @@ struct ControllerFacts {
 };
 
 Result<ControllerFacts> facts_from_squeue(const JobIds& ids) {
-  const std::vector<std::string> fields{"JobID",      "Cluster",      "ArrayJobID", "ArrayTaskID",
-                                        "HetJobID",   "HetJobOffset", "State",      "StartTime",
-                                        "RestartCnt", "Name"};
+  const std::vector<std::string> fields{"JobID",    "Cluster",      "ArrayJobID", "ArrayTaskID",
+                                        "HetJobID", "HetJobOffset", "State",      "StartTime",
+                                        "EndTime",  "RestartCnt",   "Name"};
   const std::string separator = random_separator();
   const std::string whole_cell = ":0" + separator;
   std::vector<std::string> words{"squeue", "--all", "--noheader", "--states=all",
@@ -145,8 +148,8 @@ Result<ControllerFacts> facts_from_squeue(const JobIds& ids) {
 Result<std::vector<JobFacts>> facts_from_sacct(std::span<const std::string> sorted_ids) {
   std::vector<JobFacts> runs;
   if (!find_program("sacct")) return runs;
-  const std::vector<std::string> fields{"JobIDRaw", "JobID", "Cluster",
-                                        "State",    "Start", "JobName"};
+  const std::vector<std::string> fields{"JobIDRaw", "JobID", "Cluster", "State",
+                                        "Start",    "End",   "JobName"};
   const std::string separator = random_separator();
   const Captured answer =
       TRY(run_for_facts({"sacct", "--allusers", "--allocations", "--duplicates", "--noheader",

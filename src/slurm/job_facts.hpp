@@ -21,6 +21,8 @@ struct JobFacts {
   std::string state;
   /// Empty while it waits.
   std::optional<Instant> start;
+  /// Set once it has finished.
+  std::optional<Instant> end;
   /// Its state will not change again.
   bool finished = false;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/text_sink.hpp"
 #include "formats/sheet.hpp"
 #include "ledger/importer.hpp"
 #include "ledger/query_settings.hpp"
@@ -25,17 +26,22 @@ struct LedgerQuestion {
   std::function<std::string(const std::string&)> group_of;
   /// For a Hugging Face block: "pre-training" or "fine-tuning".
   std::string training_type;
+  LiveUsage live;
+  /// Whether nobody waits for the answer any more.
+  std::function<bool()> abandoned;
 };
 
-/// A job that is named and absent is `not_found`.
-Result<std::string> answer_jobs(Ledger& ledger, const LedgerQuestion& question, Warnings& warnings);
-Result<std::string> answer_report(Ledger& ledger, const LedgerQuestion& question,
-                                  Warnings& warnings);
+/// A job that is named and absent is `not_found`. Warnings are added before the first text.
+Result<void> answer_jobs(LedgerStore& ledger, const LedgerQuestion& question, Warnings& warnings,
+                         const TextSink& sink);
 
+struct ReportOutlet {
+  Format format = Format::text;
+  TextSink sink;
+};
 /// One report in each of these formats, in place of the question's.
-Result<std::vector<std::string>> answer_report_as(Ledger& ledger, const LedgerQuestion& question,
-                                                  std::span<const Format> formats,
-                                                  Warnings& warnings);
+Result<void> answer_report(LedgerStore& ledger, const LedgerQuestion& question, Warnings& warnings,
+                           std::span<const ReportOutlet> outlets);
 
 // The parts.
 
@@ -53,8 +59,15 @@ Sheet cost_sheet(const Tally& tally, const std::vector<FactorSources>& sources);
 
 Json receipt_json(const Receipt& receipt);
 std::string receipt_text(const Receipt& receipt);
-std::string job_list_text(const JobList& list);
-Result<std::string> hugging_face_block(const JobList& list, const std::string& training_type);
+std::optional<Duration> duration_of(const Receipt& receipt);
+/// "unknown" where it is.
+std::string main_profile(const Receipt& receipt);
+
+Result<void> write_job_table(Receipts& receipts, const TextSink& sink);
+Result<void> write_receipts(Receipts& receipts, const TextSink& sink);
+Result<void> write_jobs_csv(Receipts& receipts, const TextSink& sink);
+Result<void> write_jobs_json(Receipts& receipts, const Warnings& warnings, const TextSink& sink);
+Result<std::string> hugging_face_block(Receipts& receipts, const std::string& training_type);
 
 Json report_json(const Report& report);
 std::string report_csv(const Report& report);

@@ -5,12 +5,6 @@
 namespace joulepod {
 namespace {
 
-std::string main_profile(const Receipt& receipt) {
-  const auto longest = std::ranges::max_element(receipt.profiles, {},
-                                                [](const auto& entry) { return entry.second; });
-  return longest == receipt.profiles.end() ? "unknown" : longest->first;
-}
-
 std::string profile_words(const Receipt& receipt) {
   if (receipt.profiles.size() < 2 || receipt.tally[Tally::gpu_s] <= 0) return main_profile(receipt);
   std::vector<std::string> parts;
@@ -37,17 +31,19 @@ std::string host_list_of(const Receipt& receipt) {
   return compress_hosts({receipt.nodes.begin(), receipt.nodes.end()});
 }
 
-std::optional<Duration> duration_of(const Receipt& receipt) {
-  if (receipt.period) return receipt.period->length();
-  const double gpu_s = receipt.tally[Tally::gpu_s];
-  return gpu_s > 0 && receipt.gpus > 0 ? std::optional(gpu_s / receipt.gpus * units::s)
-                                       : std::nullopt;
-}
-
 std::vector<std::string> receipt_notes(const Receipt& receipt) {
   std::vector<std::string> notes = tally_notes(receipt.tally, receipt.sources);
-  if (receipt.state == "RUNNING")
-    notes.emplace_back("It is still running; this is its usage up to the last full bucket.");
+  if (receipt.running) notes.emplace_back("It is still running, so this is only its usage so far.");
+  if (!receipt.lost_nodes.empty()) {
+    notes.push_back(
+        fmt::format("Its usage on {} was lost in whole or in part, as when a node is re-imaged.",
+                    compress_hosts(receipt.lost_nodes)));
+  }
+  if (!receipt.missing_nodes.empty()) {
+    notes.push_back(
+        fmt::format("It also ran on {}, of which this ledger has nothing, so that is left out.",
+                    compress_hosts(receipt.missing_nodes)));
+  }
   if (receipt.end_estimated) notes.emplace_back("Its end was not reported, and is estimated.");
   if (!receipt.period)
     notes.emplace_back("It was imported without dates, so it has no carbon and is in no report.");
@@ -67,22 +63,26 @@ std::string estimate_words(const Receipt& receipt) {
                   estimate.carbon ? ", " + format(estimate.carbon) + " CO2e" : "");
   const auto duration = duration_of(receipt);
   const auto energy = receipt.tally.it_energy();
-  if (receipt.state == "RUNNING" || !duration || !energy) return text;
+  if (receipt.running || !duration || !energy) return text;
   return text + fmt::format("; it took {} of that time and {} of that energy",
                             format_share(*duration / estimate.duration),
                             format_share(*energy / estimate.it_energy));
 }
 
-/// Whether it ran inside another of these jobs, which has the same energy.
-bool inside_one_of(const Receipt& inner, const std::vector<Receipt>& all) {
-  if (!inner.nested || !inner.metered || !inner.period) return false;
-  return std::ranges::any_of(all, [&](const Receipt& outer) {
-    return !outer.nested && outer.period && !outer.period->clipped_to(*inner.period).empty() &&
-           std::ranges::includes(outer.nodes, inner.nodes);
-  });
+}  // namespace
+
+std::string main_profile(const Receipt& receipt) {
+  const auto longest = std::ranges::max_element(receipt.profiles, {},
+                                                [](const auto& entry) { return entry.second; });
+  return longest == receipt.profiles.end() ? "unknown" : longest->first;
 }
 
-}  // namespace
+std::optional<Duration> duration_of(const Receipt& receipt) {
+  if (receipt.period) return receipt.period->length();
+  const double gpu_s = receipt.tally[Tally::gpu_s];
+  return gpu_s > 0 && receipt.gpus > 0 ? std::optional(gpu_s / receipt.gpus * units::s)
+                                       : std::nullopt;
+}
 
 Json receipt_json(const Receipt& receipt) {
   const auto named = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
@@ -95,9 +95,8 @@ Json receipt_json(const Receipt& receipt) {
             {"partition", named(receipt.owner.partition)},
             {"state", receipt.state},
             {"start", receipt.period ? Json(format_rfc3339(receipt.period->begin)) : Json()},
-            {"end", receipt.period && receipt.state != "RUNNING"
-                        ? Json(format_rfc3339(receipt.period->end))
-                        : Json()},
+            {"end", receipt.period && !receipt.running ? Json(format_rfc3339(receipt.period->end))
+                                                       : Json()},
             {"end_estimated", receipt.end_estimated},
             {"duration_s", or_null(duration_of(receipt), units::s)},
             {"gpus", receipt.gpus},
@@ -108,6 +107,7 @@ Json receipt_json(const Receipt& receipt) {
             {"metered", receipt.metered},
             {"imported", receipt.imported}};
   json.update(tally_json(receipt.tally));
+  json["unseen_gpu_hours"] = receipt.tally[Tally::unseen_gpu_s] / 3600;
   json["gpu_methods"] = to_record(receipt.gpu_methods);
   json["host_methods"] = to_record(receipt.host_methods);
   json["basis"] = receipt.sources.empty() ? Json() : to_record(receipt.sources.front().basis);
@@ -136,6 +136,7 @@ std::string receipt_text(const Receipt& receipt) {
   const auto add = [&](const char* what, const std::string& value) {
     if (!value.empty()) facts.rows.push_back({what, printable(value)});
   };
+  add("State", receipt.state);
   add("User", receipt.owner.user);
   add("Account", receipt.owner.account);
   add("Partition", receipt.owner.partition);
@@ -159,68 +160,6 @@ std::string receipt_text(const Receipt& receipt) {
   for (const std::string& note : receipt_notes(receipt))
     text += wrapped(printable(note), "- ", "  ");
   return text;
-}
-
-std::string job_list_text(const JobList& list) {
-  if (list.receipts.empty()) return "No jobs.\n";
-  Sheet sheet{
-      {"Job", "User", "Start (UTC)", "Time", "GPUs", "Profile", "Energy", "Carbon", "Measured"},
-      "lllrrlrrr"};
-  bool simulated = false;
-  std::vector<FactorSources> sources;
-  for (const Receipt& receipt : list.receipts) {
-    const Tally& tally = receipt.tally;
-    sheet.rows.push_back(
-        {printable(receipt.alias.value_or(receipt.job_id)), printable(receipt.owner.user),
-         receipt.period ? format_time(receipt.period->begin).substr(4) : "unknown",
-         format(duration_of(receipt)), fmt::format("{:.5g}", receipt.gpus),
-         printable(main_profile(receipt)),
-         format(receipt.period ? tally.energy(Tally::facility_mj) : tally.it_energy()),
-         format(tally.mass(Tally::carbon_kg)),
-         format_known_share(tally.share_of_it(Tally::measured_mj))});
-    simulated = simulated || tally[Tally::simulated_rows] > 0;
-    for (const FactorSources& each : receipt.sources) add_sources(sources, each);
-  }
-  Sheet factors = factor_sheet(sources);
-  std::erase_if(factors.rows,
-                [](const auto& row) { return row[0] == "Embodied" || row[0] == "Price"; });
-  return to_text(sheet) +
-         "\nEnergy includes host and cooling, where a job has dates. What is not measured is "
-         "estimated.\n" +
-         to_text(factors) + (simulated ? "Some of these GPUs are simulated.\n" : "");
-}
-
-Result<std::string> hugging_face_block(const JobList& list, const std::string& training_type) {
-  if (list.receipts.empty()) return bad_input("no job matches");
-  Tally total;
-  std::vector<FactorSources> sources;
-  std::set<std::string> models;
-  double gpus = 0;
-  for (const Receipt& receipt : list.receipts) {
-    if (inside_one_of(receipt, list.receipts)) continue;
-    total.add(receipt.tally);
-    for (const FactorSources& each : receipt.sources) {
-      if (!add_sources(sources, each)) total.forget_carbon();
-    }
-    models.insert(receipt.gpu_models.begin(), receipt.gpu_models.end());
-    gpus = std::max(gpus, receipt.gpus);
-  }
-  const auto carbon = total.mass(Tally::carbon_kg);
-  if (!carbon || sources.empty())
-    return bad_input("the carbon of these jobs is unknown; give --site or --grid");
-  // A JSON string is also a YAML one.
-  const auto line = [](std::string_view key, const std::string& value) {
-    return value.empty() ? "" : fmt::format("  {}: {}\n", key, compact(value));
-  };
-  return fmt::format("co2_eq_emissions:\n  emissions: {:.3f}\n", *carbon / units::g) +
-         line("source",
-              fmt::format("joulepod; {}, {} of IT energy measured, cooling included; grid: {}",
-                          evidence_of(total),
-                          format_known_share(total.share_of_it(Tally::measured_mj)),
-                          factor_sheet(sources).rows[0][1])) +
-         line("training_type", training_type) +
-         line("geographical_location", sources.front().site) +
-         line("hardware_used", fmt::format("{:g} x {}", gpus, listed(models)));
 }
 
 }  // namespace joulepod

@@ -1,5 +1,6 @@
 #include "formats/csv.hpp"
 #include "formats/human.hpp"
+#include "ledger/closing.hpp"
 #include "views/ledger_views.hpp"
 
 namespace joulepod {
@@ -37,6 +38,7 @@ Json report_row_json(const ReportRow& row, bool closed) {
   json["adjustment_facility_energy_kwh"] =
       closed ? Json(change[Tally::facility_mj] / 3.6e9) : Json();
   json["adjustment_carbon_kg"] = closed ? or_null(change.known(Tally::carbon_kg)) : Json();
+  json["unseen_gpu_hours"] = row.tally[Tally::unseen_gpu_s] / 3600;
   return json;
 }
 
@@ -86,6 +88,7 @@ Json report_json(const Report& report) {
         {"undated_jobs", report.undated_jobs}}},
       {"sources", to_record(report.sources)},
       {"closures", Json::array()},
+      {"reopenings", to_record(report.reopenings)},
       {"timeline", Json::array()},
       {"notes", report_notes(report)}};
   for (const ReportRow& row : report.rows) json["groups"].push_back(report_row_json(row, closed));
@@ -114,6 +117,9 @@ std::string report_csv(const Report& report) {
     json["basis"] = to_record(report.sources.front().basis);
     json["from"] = format_rfc3339(report.period.begin);
     json["to"] = format_rfc3339(report.period.end);
+    // Scripts may count columns, so the others keep their places.
+    json.erase("unseen_gpu_hours");
+    json["unseen_gpu_hours"] = row.tally[Tally::unseen_gpu_s] / 3600;
     rows.push_back(std::move(json));
   };
   std::ranges::for_each(report.rows, add);
@@ -201,6 +207,25 @@ std::vector<std::string> report_notes(const Report& report) {
     notes.push_back(fmt::format("{} to {} was closed by {} on {} UTC, and its figures are frozen.",
                                 format_rfc3339(each.period.begin), format_rfc3339(each.period.end),
                                 each.closed_by, format_time(each.closed)));
+  }
+  for (const Reopening& each : report.reopenings) {
+    notes.push_back(fmt::format(
+        "{} to {} was reopened by {} on {} UTC{}. It had been filed with {}.",
+        format_rfc3339(each.closure.period.begin), format_rfc3339(each.closure.period.end),
+        each.reopened_by, format_time(each.reopened),
+        each.reason.empty() ? "" : " (" + each.reason + ")", describe(each.total)));
+  }
+  for (const Period& each : report.stray) {
+    notes.push_back(fmt::format(
+        "Usage that is dated {} to {} is decades from the rest, as from a wrong clock, and is left "
+        "out; --from and --to show it.",
+        format_rfc3339(each.begin), format_rfc3339(each.end)));
+  }
+  if (report.unseen_but_counted > Duration{}) {
+    notes.push_back(fmt::format(
+        "For {} of the GPU-hours that were not seen, the node was metered without knowing the job, "
+        "so that energy is under idle and unattributed here.",
+        format_number(report.unseen_but_counted / units::h)));
   }
   if (report.adjusted) {
     const Tally& change = report.total.adjustment;

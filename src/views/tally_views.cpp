@@ -73,6 +73,8 @@ std::string method_words(Method method) {
       return "Slurm's reading of whole nodes, split by estimate";
     case Method::estimated:
       return "estimated from the catalogue";
+    case Method::unseen:
+      return "not seen, and estimated";
     case Method::unknown:
       break;
   }
@@ -114,6 +116,11 @@ std::vector<std::string> tally_notes(const Tally& tally,
     notes.push_back(
         fmt::format("The energy of {} GPU-hours is unknown, and is in none of these sums.",
                     format_number(tally[Tally::unknown_gpu_s] / 3600)));
+  }
+  if (tally[Tally::unseen_gpu_s] > 0) {
+    notes.push_back(
+        fmt::format("{} GPU-hours were expected and not seen; their energy is estimated.",
+                    format_number(tally[Tally::unseen_gpu_s] / 3600)));
   }
   if (tally[Tally::rows_with_host_energy] < tally[Tally::rows_with_gpu_energy]) {
     notes.emplace_back(

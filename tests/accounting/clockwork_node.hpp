@@ -1,8 +1,8 @@
 #pragma once
 
 #include "gpu/simulated_gpu.hpp"
-#include "ledger/metered_usage.hpp"
 #include "ledger/receipt.hpp"
+#include "ledger/report.hpp"
 #include "node/host_sensors.hpp"
 #include "node/requests.hpp"
 #include "support/testing.hpp"
@@ -14,7 +14,9 @@ inline const Catalog& the_catalog() {
   return catalog;
 }
 
-inline Ledger ledger_in_memory() { return must(Ledger::open(":memory:", Ledger::Access::write)); }
+inline Ledger ledger_in_memory() {
+  return must(open_ledger_file(":memory:", LedgerStore::Access::write));
+}
 
 /// A node of simulated H100s inside the test's process, with a clock that the test moves and
 /// storage that fails when it is told to. The boards draw nothing unless the test says so.
@@ -82,10 +84,10 @@ class ClockworkNode final : public Hardware, public Storage {
     };
   }
   Receipt receipt(const std::string& id) {
-    return must(find_jobs(ledger, {.ids = {id}}, factors())).receipts.at(0);
+    return must(find_jobs(*ledger, {.ids = {id}}, factors())).at(0);
   }
   Report report(const UsageFilter& filter = {}) {
-    return must(make_report(ledger, {filter}, factors()));
+    return must(make_report(*ledger, {.filter = filter, .now = moment.wall}, factors()));
   }
 
   Moment now() override { return moment; }
@@ -108,7 +110,7 @@ class ClockworkNode final : public Hardware, public Storage {
   }
   Result<void> store_usage(const UsageBatch& batch) override {
     return risk([&] {
-      must(add_usage(ledger, {&batch, 1}));
+      must(ledger->add_usage({&batch, 1}));
       delivered.push_back(batch);
     });
   }

@@ -1,5 +1,4 @@
 #include "accounting/clockwork_node.hpp"
-#include "ledger/derived_usage.hpp"
 #include "ledger/telemetry.hpp"
 
 namespace joulepod::test {
@@ -125,14 +124,14 @@ TEST(Conservation, MergingInAnyOrderAndAnyNumberOfTimesHasOneEffect) {
     std::vector<UsageBatch> batches = node.delivered;
     batches.insert(batches.end(), node.delivered.begin(), node.delivered.end());
     std::ranges::shuffle(batches, std::mt19937(any_int(0, 1000)));
-    must(add_usage(node.ledger, batches));
-    holds(must(add_usage(node.ledger, batches)) == 0, "nothing is new the next time");
+    must(node.ledger->add_usage(batches));
+    holds(must(node.ledger->add_usage(batches)) == 0, "nothing is new the next time");
     const ReportRow merged = node.report().total;
     holds(merged.jobs == original.jobs, "the jobs are the same");
     for (const Tally::Sum sum : {Tally::job_mj, Tally::idle_mj, Tally::unattributed_mj}) {
       holds_within_rounding(merged.tally[sum], original.tally[sum], "the energy is the same");
     }
-    for (const Receipt& receipt : must(find_jobs(node.ledger, {}, node.factors())).receipts) {
+    for (const Receipt& receipt : must(find_jobs(*node.ledger, {}, node.factors()))) {
       holds(receipt.state == "ENDED", "old news does not bring a job back");
     }
   });
@@ -141,7 +140,8 @@ TEST(Conservation, MergingInAnyOrderAndAnyNumberOfTimesHasOneEffect) {
 TEST(Conservation, ImportedReadingsAreSharedOutWholeInAnyOrder) {
   for_all(100, [] {
     const Instant start = at("2024-07-01T00:00Z");
-    std::vector<std::function<void(Ledger&, Derivation&)>> arrivals;
+    std::vector<std::function<void(ImportWriter&)>> arrivals;
+    std::map<std::string, double> gpu_seconds;
     for (int id = any_int(1, 5); id > 0; --id) {
       const Instant begin = start + any_int(-600, 7200) * units::s;
       const ImportedJob job{.job_id = std::to_string(id),
@@ -149,8 +149,8 @@ TEST(Conservation, ImportedReadingsAreSharedOutWholeInAnyOrder) {
                             .node_list = any_int(0, 3) == 0 ? "n[1-2]" : "n1",
                             .gpus = 1.0 * any_int(1, 4),
                             .gpu_power = 500 * units::W};
-      arrivals.emplace_back(
-          [job](Ledger& ledger, Derivation& derivation) { store_job(ledger, job, derivation); });
+      arrivals.emplace_back([job](ImportWriter& writer) { writer.add_job(job); });
+      gpu_seconds[job.job_id] = job.gpus * (job.period.length() / units::s);
     }
     double read_mj = 0;
     for (int gpu = any_int(1, 3); gpu > 0; --gpu) {
@@ -166,8 +166,8 @@ TEST(Conservation, ImportedReadingsAreSharedOutWholeInAnyOrder) {
         reading.idle_power = 70 * units::W;
         read_mj += static_cast<double>(reading.gpu_mj);
       }
-      arrivals.emplace_back([readings](Ledger& ledger, Derivation& derivation) {
-        for (const Reading& reading : readings) store_reading(ledger, reading, derivation);
+      arrivals.emplace_back([readings](ImportWriter& writer) {
+        for (const Reading& reading : readings) writer.add_reading(reading);
       });
     }
     std::optional<Tally> first;
@@ -175,10 +175,8 @@ TEST(Conservation, ImportedReadingsAreSharedOutWholeInAnyOrder) {
       std::ranges::shuffle(arrivals, std::mt19937(any_int(0, 1000)));
       ClockworkNode node(0);
       for (const auto& arrive : arrivals) {
-        must(node.ledger.write([&] {
-          Derivation derivation(node.ledger);
-          arrive(node.ledger, derivation);
-          derivation.finish();
+        must(node.ledger->add_imports([&](ImportWriter& writer) {
+          arrive(writer);
           return Result<void>{};
         }));
       }
@@ -186,12 +184,14 @@ TEST(Conservation, ImportedReadingsAreSharedOutWholeInAnyOrder) {
       const Energy shared =
           report.gpu_methods[Method::integrated] + report.gpu_methods[Method::share];
       holds_within_rounding(shared / units::J * 1000, read_mj, "every reading is in the ledger");
-      holds(!node.ledger.db.integer(
-                "SELECT 1 FROM usage WHERE min(gpu_ms, gpu_mj, end_ms - start_ms - 1) < 0"),
+      must(for_each_audit_line(*node.ledger, {}, node.factors(), [](const AuditLine& line) {
+        holds(
+            line.tally[Tally::gpu_s] >= 0 && line.tally[Tally::gpu_mj] >= 0 && !line.period.empty(),
             "no row is negative");
-      holds(!node.ledger.db.integer(R"sql(
-          SELECT 1 FROM imports i WHERE (SELECT sum(gpu_ms) FROM usage WHERE run = i.run) < 0.97 * gpus * (end_ms - start_ms))sql"),
-            "no job lacks GPU time");
+        return Result<void>{};
+      }));
+      for (const auto& [id, seconds] : gpu_seconds)
+        holds(node.receipt(id).tally[Tally::gpu_s] >= 0.97 * seconds, "no job lacks GPU time");
       if (!first) first = report.total.tally;
       holds(std::abs(report.total.tally[Tally::job_mj] - (*first)[Tally::job_mj]) < 100,
             "the order makes no difference");

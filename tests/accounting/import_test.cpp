@@ -19,7 +19,7 @@ std::string two_gpu_log() {
 
 ImportCounts import_into(ClockworkNode& node, const std::string& lines) {
   Warnings warnings;
-  Importer importer(node.ledger,
+  Importer importer(*node.ledger,
                     {.catalog = the_catalog(), .time = {TimeZone(Duration{})}, .bucket = units::h},
                     warnings);
   must(importer.import_sacct({"sacct", sacct_header + lines}));
@@ -282,7 +282,8 @@ TEST(Import, GpusNamedByIndexAndByUuidCountOnceAndAClosedTotalStays) {
                   ", 1, ", ", GPU-b, ");
   const Books books;
   books.import_text(by_uuid);
-  const JsonInput closed = books.report(Words{"--close", "--period", "2024-07"} + flat_site);
+  const JsonInput closed =
+      books.report(Words{"--close", "--force", "--period", "2024-07"} + flat_site);
   books.configure("[meter]\nbucket = \"5min\"");
   EXPECT_THAT(books.import_text(two_gpu_log())["warnings"].dump(),
               HasSubstr("by index and by UUID"));

@@ -264,7 +264,7 @@ TEST_F(Providers, NothingCallsOutUnasked) {
 }
 
 TEST_F(Providers, APeriodIsNotClosedOnWhatStandsInForAProvider) {
-  const Words close{"report", "--period", "2024-07-07", "--close"};
+  const Words close{"report", "--period", "2024-07-07", "--close", "--force"};
   server.play([](const Asked&) { return Reply{"{}", 503}; });
   configure("grid", "uk-carbon-intensity");
   EXPECT_THAT(books.run(close).err, HasSubstr("a provider did not answer"));

@@ -4,7 +4,8 @@
 #include <thread>
 
 #include "accounting/books.hpp"
-#include "ledger/ledger.hpp"
+#include "ledger/sqlite/database.hpp"
+#include "ledger/store.hpp"
 #include "os/clock.hpp"
 
 namespace joulepod::test {
@@ -133,7 +134,7 @@ TEST_F(Reports, AMarginalRateIsConvertedNamedAndKeptOutOfScope2) {
 }
 
 TEST_F(Reports, AClosedPeriodKeepsItsTotalAndShowsAdjustments) {
-  const JsonInput closed = books.report(Words{"--close"} + first_of_july + flat_site);
+  const JsonInput closed = books.report(Words{"--close", "--force"} + first_of_july + flat_site);
   EXPECT_EQ(closed["closed"], true);
   books.import_text(two_read_jobs);
   EXPECT_EQ(books.report(first_of_july + flat_site), closed);
@@ -161,9 +162,67 @@ TEST_F(Reports, ClosingRefusesWhatCouldNotBeMended) {
               2);
     EXPECT_EQ(books.report(first_of_july)["closed"], false);
   }
-  EXPECT_EQ(books.run(Words{"report", "--close"} + first_of_july + flat_site).status, 0);
+  EXPECT_EQ(books.run(Words{"report", "--close", "--force"} + first_of_july + flat_site).status, 0);
   EXPECT_THAT(books.run(Words{"report", "--close", "--period", "2024-07"} + flat_site).err,
               HasSubstr("closed already"));
+}
+
+TEST_F(Reports, APoorPeriodIsClosedOnlyByForce) {
+  const auto close = [&](const Words& period) {
+    return books.run(Words{"report", "--close"} + period + flat_site);
+  };
+  EXPECT_THAT(close({"--period", "2024-06"}).err, HasSubstr("no usage"));
+  const Words half{"--from", "2024-07-01T00:00Z", "--to", "2024-07-01T04:00Z"};
+  const Finished refused = close(half);
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.err, AllOf(HasSubstr("only 50"), HasSubstr("2 jobs"), HasSubstr("18.0 kWh"),
+                                 HasSubstr("--force")));
+  EXPECT_EQ(books.report(half)["closed"], false);
+
+  const Finished whole = close({"--from", "2024-07-01T00:00Z", "--to", "2024-07-01T02:00Z"});
+  EXPECT_EQ(whole.status, 0);
+  EXPECT_THAT(whole.err, HasSubstr("frozen with 2 jobs"));
+}
+
+TEST_F(Reports, AReopenedPeriodTakesLateDataAndKeepsWhatWasFiled) {
+  const Words reopen = Words{"report", "--reopen", "--reason", "late jobs"} + flat_site;
+  EXPECT_THAT(books.run(reopen + first_of_july).err, HasSubstr("is not closed"));
+  static_cast<void>(books.report(Words{"--close", "--force"} + first_of_july + flat_site));
+  books.import_text(replace_all(two_read_jobs, "18000000", "21600000"));
+  EXPECT_THAT(books.run(reopen + Words{"--period", "2024-07"}).err, HasSubstr("name exactly that"));
+  EXPECT_THAT(books.run(reopen + first_of_july).out, HasSubstr("late jobs"));
+
+  for (const Words& more : {Words{}, Words{"--close", "--force"}}) {
+    const JsonInput report = books.report(more + first_of_july + flat_site);
+    EXPECT_EQ(report["closed"], !more.empty());
+    EXPECT_NEAR(report["total"]["it_energy_kwh"], 16, 1e-9);
+    const JsonInput& record = report["reopenings"].at(0);
+    EXPECT_NEAR(record["filed"]["carbon_kg"], 1.8, 1e-9);
+    EXPECT_NEAR(record["filed_by_account"]["lab"]["it_energy_kwh"], 15, 1e-9);
+  }
+  EXPECT_THAT(books.report(first_of_july + Words{"--user", "bo"})["reopenings"], IsEmpty());
+}
+
+TEST_F(Reports, AJobDatedDecadesOffIsLeftOutAndNamed) {
+  for (const char* year : {"1971", "2090"})
+    books.import_text(sacct_header +
+                      replace_all(sacct_line(3, "cy", "03:00", "04:00", 1), "2024", year));
+  const JsonInput report = books.report();
+  EXPECT_NEAR(report["total"]["it_energy_kwh"], 15, 1e-9);
+  EXPECT_THAT(report["notes"].dump(), AllOf(HasSubstr("1971-07-01"), HasSubstr("2090-07-01")));
+  EXPECT_EQ(books.report({"--from", "2024-01-01T00:00Z"})["total"]["jobs"], 2);
+  EXPECT_EQ(books.report({"--period", "1971"})["total"]["jobs"], 1);
+  EXPECT_EQ(books.jobs().size(), 4);
+}
+
+TEST_F(Reports, AnArraysOrAHeterogeneousJobsIdBringsAllItsParts) {
+  std::string rows = "JobID|JobIDRaw|User|Start|End|NodeList|AllocTRES\n";
+  for (const char* ids : {"7_1|8", "7_2|9", "7_3|7", "11+0|11", "11+1|12", "70|70"})
+    rows += fmt::format("{}|ada|2024-07-02T00:00:00|2024-07-02T01:00:00|n1|gres/gpu=1\n", ids);
+  books.import_text(rows);
+  for (const auto& [id, parts] : {std::pair{"7", 3}, {"7_1", 1}, {"11", 2}, {"11+1", 1}})
+    EXPECT_EQ(books.run({"jobs", id, "--json"}).json()["jobs"].size(), parts) << id;
+  EXPECT_THAT(books.run({"jobs", "7"}).out, HasSubstr("All 3 together"));
 }
 
 TEST_F(Reports, PeriodsOnDifferentBasesAreNotAddedUp) {
@@ -229,7 +288,7 @@ TEST_F(Reports, AFullDiskHarmsNoStoredRecord) {
   EXPECT_EQ(run(import).status, 0);
 }
 
-TEST_F(Reports, ADamagedLedgerIsLeftAloneAndUsageWaitsForANewOne) {
+TEST_F(Reports, ADamagedLedgerIsLeftAloneUntilANodeNeedsANewOne) {
   const std::string path = books.path("state/ledger.sqlite");
   const std::string sound = contents_of(path);
   for (const std::string& damaged :
@@ -245,7 +304,6 @@ TEST_F(Reports, ADamagedLedgerIsLeftAloneAndUsageWaitsForANewOne) {
   books.prolog("9", "0");
   books.use_joules(0, 12);
   EXPECT_EQ(books.epilog("9").status, 0);
-  std::filesystem::remove(path);
   EXPECT_EQ(books.receipt("9")["gpu_energy_j"], 12);
 }
 
@@ -262,7 +320,7 @@ TEST(Migrations, UpgradeAnOldFileAndRefuseANewerOne) {
   EXPECT_TRUE(open(first, Database::Access::read)) << "reading changes no file";
   EXPECT_EQ(must(open(second, Database::Access::write)).integer("SELECT x + y FROM a"), 8);
   EXPECT_THAT(error_of(open(first, Database::Access::write)), HasSubstr("newer joulepod"));
-  EXPECT_THAT(error_of(Ledger::open(folder / "db", Ledger::Access::write)),
+  EXPECT_THAT(error_of(open_ledger_file(folder / "db", LedgerStore::Access::write)),
               HasSubstr("no joulepod ledger"));
 }
 
@@ -275,7 +333,28 @@ TEST(Migrations, ANewFileWaitsForWhoeverIsMakingIt) {
     pause_for(0.1 * units::s);
     sqlite3_close(other);
   });
-  EXPECT_TRUE(Ledger::open(folder / "db", Ledger::Access::write));
+  EXPECT_TRUE(open_ledger_file(folder / "db", LedgerStore::Access::write));
+}
+
+TEST(Receipts, ARunningJobHasOneAtOnceAndItsModelCardSaysSo) {
+  const Books node;
+  node.prolog("1", "0,1", "", {"SLURM_JOB_NODELIST=node[1-2]"});
+  const JsonInput receipt = node.receipt("1");
+  EXPECT_EQ(receipt["state"], "RUNNING");
+  EXPECT_EQ(receipt["gpus"], 2);
+  EXPECT_EQ(receipt["measured_share"], 0);
+  EXPECT_THAT(receipt["notes"].dump(), HasSubstr("also ran on node2"));
+  EXPECT_THAT(node.run(Words{"jobs", "1", "--hugging-face"} + flat_site).out,
+              HasSubstr("unfinished"));
+  EXPECT_THAT(node.run({"jobs", "--user", "ada", "--json"}).json()["jobs"], IsEmpty());
+
+  node.use_joules(0, 12);
+  node.prolog("2", "2");
+  EXPECT_EQ(node.receipt("1")["gpu_energy_j"], 12);
+  EXPECT_EQ(node.jobs().size(), 2);
+  node.epilog("1");
+  EXPECT_THAT(node.run(Words{"jobs", "1", "--hugging-face"} + flat_site).out,
+              AllOf(HasSubstr("emissions"), Not(HasSubstr("unfinished"))));
 }
 
 TEST(Receipts, RunsInsideAJobAreCountedOnceAndStillExport) {

@@ -1,6 +1,6 @@
 #include "calibrate/calibrated_model.hpp"
 #include "calibrate/run_rows.hpp"
-#include "ledger/metered_usage.hpp"
+#include "ledger/store.hpp"
 #include "support/calibration_scores.hpp"
 #include "support/fake_node.hpp"
 #include "support/testing.hpp"
@@ -63,8 +63,9 @@ std::string ledger_with_job(const TempDir& folder, Duration took,
         {to_ms(gpu_time), to_mj(500 * units::W * gpu_time), host_mj, host_mj},
         1,
         1}}};
-  Ledger ledger = must(Ledger::open(folder / "ledger.sqlite", Ledger::Access::write, units::s));
-  must(add_usage(ledger, {&batch, 1}));
+  Ledger ledger =
+      must(open_ledger_file(folder / "ledger.sqlite", LedgerStore::Access::write, units::s));
+  must(ledger->add_usage({&batch, 1}));
   return folder / "ledger.sqlite";
 }
 

@@ -1,56 +1,11 @@
 #include <csignal>
-#include <deque>
 #include <filesystem>
 
-#include "support/test_server.hpp"
-#include "support/testing.hpp"
+#include "server/pod.hpp"
 
 namespace joulepod::test {
 
 using ::testing::Each;
-
-class Pod : public ::testing::Test {
- protected:
-  Pod() {
-    for (const char* name : {"node1", "node2", "node3"}) {
-      server.enrol(nodes.emplace_back(folder, name), name,
-                   "[agent]\ninterval = \"100ms\"\ngrace = \"1h\"\n[meter]\nbucket = "
-                   "\"1s\"\ninterval = \"200ms\"");
-      agents.push_back(nodes.back().start_agent());
-    }
-    EXPECT_TRUE(
-        eventually([&] { return server.ask("GET", "/api/v1/overview")["nodes"]["applied"] == 3; }));
-  }
-
-  [[nodiscard]] Words states_after(const Words& command) const {
-    Words states;
-    const JsonInput answer = server.run(command + Words{"--json"}).json();
-    for (const JsonInput& node : answer["nodes"]) states.push_back(node["state"]);
-    return states;
-  }
-  [[nodiscard]] std::vector<int> first_limits() const {
-    return {nodes[0].limits()[0], nodes[1].limits()[0], nodes[2].limits()[0]};
-  }
-  [[nodiscard]] bool ledger_comes_to(double joules) const {
-    return eventually(
-        [&] {
-          return std::abs(json_number(server.ask("GET", "/api/v1/report")["total"]["gpu_energy_j"])
-                              .value_or(0) -
-                          joules) < 1e-6;
-        },
-        60);
-  }
-  void run_job(std::size_t node, int id, double joules) const {
-    nodes[node].prolog(std::to_string(id), "0,1");
-    nodes[node].use_joules(1, joules);
-    nodes[node].epilog(std::to_string(id));
-  }
-
-  TempDir folder;
-  TestServer server;
-  std::deque<FakeNode> nodes;
-  std::vector<std::unique_ptr<Process>> agents;
-};
 
 TEST_F(Pod, AChangeReportsEachNodeAsAppliedPendingOrFailed) {
   server.run({"group", "set", "rack1", "--kind", "rack", "--nodes", "node[1-3]"});
@@ -143,26 +98,6 @@ TEST_F(Pod, RandomKillsLoseAndDoubleNoJoule) {
   }
   EXPECT_TRUE(ledger_comes_to(joules));
   EXPECT_EQ(server.ask("GET", "/api/v1/report")["total"]["jobs"], jobs);
-}
-
-TEST_F(Pod, AfterAnOnlineRestoreAgentsSendWhatCameLater) {
-  run_job(0, 1, 100);
-  ASSERT_TRUE(ledger_comes_to(100));
-  EXPECT_EQ(server.administer({"backup", folder / "backup"}).status, 0);
-  run_job(0, 2, 20);
-  ASSERT_TRUE(ledger_comes_to(120));
-  agents[0]->stop(SIGKILL);
-  EXPECT_EQ(server.administer({"restore", folder / "backup"}).status, 0);
-  EXPECT_TRUE(ledger_comes_to(100));
-  agents[0] = nodes[0].start_agent();
-  EXPECT_TRUE(ledger_comes_to(120));
-}
-
-TEST_F(Pod, APeriodIsClosedOnTheServer) {
-  const JsonInput report =
-      server.run({"report", "--period", "2024-Q1", "--close", "--json"}).json();
-  EXPECT_EQ(report["closed"], true);
-  EXPECT_EQ(server.ask("GET", "/api/v1/audit")["entries"][0]["action"], "close period");
 }
 
 TEST_F(Pod, ThePlannerUsesTheClusterThatReports) {

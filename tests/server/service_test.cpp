@@ -56,7 +56,8 @@ TEST(UsageIntake, AFalseRowIsDroppedAndAuditedAndHoldsUpNothing) {
     made.amounts.gpu_mj = millijoules;
     return made;
   };
-  const UsageDelivery delivery{{9, 0}, 3, {"node1", {}, {row(1, 2000), row(2, -1), row(3, 5000)}}};
+  const UsageDelivery delivery{
+      {9, 0}, 3, 1, {"node1", {}, {row(1, 2000), row(2, -1), row(3, 5000)}}};
   EXPECT_EQ(must(session.sync({{.node = "node1"}, delivery})).usage.row, 3);
   EXPECT_EQ(server.ask("GET", "/api/v1/report?period=2024-07")["total"]["gpu_energy_j"], 7);
   const JsonInput entry = server.ask("GET", "/api/v1/audit")["entries"][0];
@@ -76,7 +77,8 @@ TEST(Restore, ReplacesADamagedLedgerOnceTheServerIsStopped) {
     EXPECT_THAT(server.administer({"restore", folder / "backup"}).err,
                 HasSubstr("stop the server"));
   }
-  EXPECT_EQ(server.administer({"restore", folder / "backup"}).err, "");
+  EXPECT_THAT(server.administer({"restore", folder / "backup"}).err,
+              HasSubstr("warning: usage that only the replaced ledger had is not restored"));
   server.start();
   EXPECT_THAT(server.ask("GET", "/api/v1/jobs")["jobs"], IsEmpty());
   EXPECT_EQ(contents_of(server.ask("GET", "/api/v1/audit")["entries"][0]["before"]),

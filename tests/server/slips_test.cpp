@@ -81,7 +81,7 @@ TEST_F(LimitedPod, WattsAreReservedOnPurposeAndANodeThatIsGoneIsForgotten) {
               HasSubstr("1.60 kW is reserved"));
   EXPECT_TRUE(comes_to(0, 0, 400));
   EXPECT_EQ(server.run({"node", "reserve", "node1"}).status, 2);
-  EXPECT_THAT(server.run({"node", "forget", "node2"}).err, HasSubstr("still report"));
+  EXPECT_THAT(server.run({"node", "forget", "node2"}).err, HasSubstr("reported just now"));
   EXPECT_THAT(server.run({"node", "forget", "node02"}).err, HasSubstr("are node2"));
   server.run({"node", "forget", "node3"});
   EXPECT_TRUE(comes_to(0, 0, 500));

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "ledger/database.hpp"
+#include "ledger/sqlite/database.hpp"
 #include "server/store.hpp"
 #include "support/test_server.hpp"
 #include "support/testing.hpp"
@@ -77,6 +77,18 @@ TEST(StoredFormats, LedgerVersion2) {
   const JsonInput receipt = node.receipt("9");
   EXPECT_EQ(receipt["user"], "uma");
   EXPECT_EQ(receipt["predicted"]["it_energy_j"], 5000);
+}
+
+TEST(StoredFormats, LedgerVersion3) {
+  const FakeNode node;
+  make_database(node.path("state/ledger.sqlite"), "ledger-3.sql");
+  EXPECT_EQ(node.receipt("9")["gpu_energy_j"], 137.7);
+  const JsonInput july = node.run({"report", "--period", "2024-07", "--json"}).json();
+  EXPECT_NEAR(july["total"]["it_energy_kwh"], 50.81344, 1e-9);
+  EXPECT_EQ(july["closures"].size(), 1);
+  EXPECT_NEAR(july["reopenings"].at(0)["filed"]["carbon_kg"], 6.0976128, 1e-9);
+  EXPECT_NEAR(node.run({"report", "--period", "2026", "--json"}).json()["total"]["gpu_energy_j"],
+              2270.859, 1e-9);
 }
 
 TEST(StoredFormats, ServerVersion2) {

@@ -141,8 +141,8 @@ export function JobPage({ id }: { id: string }) {
       {remote.error?.status === 404 ? (
         <div class="panel">
           <Empty title="The ledger has no such job">
-            A job that is still running gets its receipt once its nodes have sent their first usage.
-            This page will show it then.
+            A job gets its receipt as soon as it starts on a node that reports. This page will show
+            it then.
           </Empty>
         </div>
       ) : (

@@ -1,8 +1,8 @@
-#include "ledger/imported_usage.hpp"
+#include "ledger/sqlite/imports.hpp"
 
 #include "ledger/counter_spans.hpp"
-#include "ledger/derived_usage.hpp"
-#include "ledger/runs.hpp"
+#include "ledger/sqlite/derived_usage.hpp"
+#include "ledger/sqlite/runs.hpp"
 #include "slurm/host_list.hpp"
 
 namespace joulepod {
@@ -91,6 +91,11 @@ ImportedJob imported_job_in(const Rows& rows) {
   return job;
 }
 
+std::optional<ImportedJob> imported_job_of(Database& db, std::int64_t run) {
+  Rows rows = db.query(IMPORTED_JOB_QUERY " WHERE run = ?", run);
+  return rows.next() ? std::optional(imported_job_in(rows)) : std::nullopt;
+}
+
 Reading reading_in(const Rows& rows) {
   return {rows.text(0),
           rows.integer(1),
@@ -105,7 +110,7 @@ Reading reading_in(const Rows& rows) {
           rows.is_null(10) ? std::nullopt : std::optional(rows.real(10) * units::W)};
 }
 
-Stored store_job(Ledger& ledger, const ImportedJob& job, Derivation& derivation) {
+Stored store_job(LedgerTables& ledger, const ImportedJob& job, Derivation& derivation) {
   const Sighting sighting{job.cluster, job.job_id, job.name, job.owner,
                           job.dated ? std::optional(job.period) : std::nullopt};
   const FoundRun run = run_of(ledger, sighting);
@@ -114,11 +119,7 @@ Stored store_job(Ledger& ledger, const ImportedJob& job, Derivation& derivation)
     derivation.note_new_job(run.id, job);
     return Stored::added;
   }
-  const auto stored = [&]() -> std::optional<ImportedJob> {
-    Rows rows = ledger.db.query(IMPORTED_JOB_QUERY " WHERE run = ?", run.id);
-    return rows.next() ? std::optional(imported_job_in(rows)) : std::nullopt;
-  };
-  const std::optional<ImportedJob> old = stored();
+  const std::optional<ImportedJob> old = imported_job_of(ledger.db, run.id);
   const ImportedJob whole = old ? completed_by(job, *old) : job;
   if (old && essence_of(whole) == essence_of(*old) && whole.name == old->name &&
       whole.cluster == old->cluster)
@@ -126,14 +127,14 @@ Stored store_job(Ledger& ledger, const ImportedJob& job, Derivation& derivation)
   ledger.db.execute("DELETE FROM imports WHERE run = ?", run.id);
   write_job(ledger.db, run.id, whole);
   extend_run(ledger, run.id, sighting);
-  const ImportedJob now = stored().value();
+  const ImportedJob now = imported_job_of(ledger.db, run.id).value();
   if (old && essence_of(now) == essence_of(*old)) return Stored::unchanged;
-  derivation.note_changed_job(run.id, now);
+  derivation.note_changed_run(run.id);
   return old ? Stored::updated : Stored::joined;
 }
 
-Stored store_reading(Ledger& ledger, const Reading& reading, Derivation& derivation) {
-  const std::int64_t node = ledger.node_id(reading.node);
+Stored store_reading(LedgerTables& ledger, const Reading& reading, Derivation& derivation) {
+  const std::int64_t node = ledger.node_known_as(reading.node);
   const std::vector<Reading> overlapping =
       readings_in(ledger.db, node, reading.gpu, reading.start_ms, reading.end_ms);
   std::int64_t known_ms = 0;
@@ -153,7 +154,7 @@ Stored store_reading(Ledger& ledger, const Reading& reading, Derivation& derivat
   return overlapping.empty() ? Stored::added : Stored::updated;
 }
 
-void move_readings(Ledger& ledger, const GpuHost& host, const GpuPlace& to,
+void move_readings(LedgerTables& ledger, const GpuHost& host, const GpuPlace& to,
                    Derivation& derivation) {
   const auto node = ledger.db.integer("SELECT id FROM nodes WHERE name = ?", host.place.node);
   if (!node) return;
@@ -170,7 +171,7 @@ void move_readings(Ledger& ledger, const GpuHost& host, const GpuPlace& to,
   }
 }
 
-std::vector<GpuHost> stored_gpu_hosts(Ledger& ledger) {
+std::vector<GpuHost> stored_gpu_hosts(LedgerTables& ledger) {
   std::vector<GpuHost> hosts;
   for (Rows rows = ledger.db.query(
            "SELECT uuid, instance, node, gpu, start_ms, end_ms FROM gpu_hosts ORDER BY rowid");
@@ -183,7 +184,7 @@ std::vector<GpuHost> stored_gpu_hosts(Ledger& ledger) {
   return hosts;
 }
 
-void replace_gpu_hosts(Ledger& ledger, const std::vector<GpuHost>& hosts) {
+void replace_gpu_hosts(LedgerTables& ledger, const std::vector<GpuHost>& hosts) {
   ledger.db.execute("DELETE FROM gpu_hosts");
   for (const GpuHost& host : hosts) {
     ledger.db.execute("INSERT INTO gpu_hosts VALUES (?, ?, ?, ?, ?, ?)", host.uuid, host.instance,
@@ -192,10 +193,11 @@ void replace_gpu_hosts(Ledger& ledger, const std::vector<GpuHost>& hosts) {
   }
 }
 
-std::set<std::string> cluster_node_names(Ledger& ledger) {
+std::set<std::string> cluster_node_names(LedgerTables& ledger) {
   std::set<std::string> names;
-  for (Rows rows = ledger.db.query("SELECT node_list FROM imports UNION SELECT name FROM nodes "
-                                   "WHERE metered_from_ms IS NOT NULL");
+  for (Rows rows = ledger.db.query(
+           "SELECT node_list FROM imports UNION SELECT name FROM nodes "
+           "WHERE id IN (SELECT node FROM metered) UNION SELECT name FROM node_aliases");
        rows.next();) {
     const auto nodes = expand_hosts(rows.text(0));
     if (nodes) names.insert(nodes->begin(), nodes->end());

@@ -17,6 +17,11 @@ struct sqlite3_stmt;
 
 namespace joulepod {
 
+/// Bytes to be bound as they are.
+struct Blob {
+  std::string_view bytes;
+};
+
 /// The rows of one query. Use it up, or let it go, before running the same SQL again.
 class Rows {
  public:
@@ -30,6 +35,11 @@ class Rows {
   [[nodiscard]] std::int64_t integer(int column) const;
   [[nodiscard]] double real(int column) const;
   [[nodiscard]] std::string text(int column) const;
+  /// Valid until the next row.
+  [[nodiscard]] std::string_view bytes(int column) const;
+  [[nodiscard]] std::optional<std::string> maybe_text(int column) const {
+    return is_null(column) ? std::nullopt : std::optional(text(column));
+  }
   [[nodiscard]] std::optional<std::int64_t> maybe_integer(int column) const {
     return is_null(column) ? std::nullopt : std::optional(integer(column));
   }
@@ -42,6 +52,8 @@ class Rows {
       bind_integer(index, static_cast<std::int64_t>(value));
     } else if constexpr (std::is_floating_point_v<T>) {
       bind_real(index, value);
+    } else if constexpr (std::is_same_v<T, Blob>) {
+      bind_blob(index, value.bytes);
     } else {
       bind_text(index, value);
     }
@@ -51,6 +63,7 @@ class Rows {
   void bind_integer(int index, std::int64_t value);
   void bind_real(int index, double value);
   void bind_text(int index, std::string_view value);
+  void bind_blob(int index, std::string_view bytes);
 
   sqlite3_stmt* statement_;
 };
@@ -70,9 +83,17 @@ class Database {
  public:
   enum class Access { read, write };
 
-  /// For reading, a file that is missing is an empty one, and an old one is migrated in memory.
+  /// For reading, a file that is missing is an empty one, and a copy of an old one is migrated.
   static Result<Database> open(const std::string& path, const Schema& schema, Access access,
                                Duration patience);
+  /// For reading, at whatever version it has. Empty if it is missing.
+  static Result<std::optional<Database>> open_as_it_is(const std::string& path,
+                                                       const Schema& schema, Duration patience);
+  /// A migrated copy that can be written, in a temporary file. With no source it is empty.
+  static Result<Database> temporary_copy(Database* source, const Schema& schema);
+
+  /// 0 for one that is empty. It fails for one of another kind, or of a later version.
+  Result<int> version(const Schema& schema);
 
   /// One snapshot.
   Result<void> read(const std::function<Result<void>()>& work) { return transact("BEGIN", work); }
@@ -118,7 +139,6 @@ class Database {
   static Result<Database> connect(const std::string& path, int flags, Duration patience);
   Result<void> use_log(Duration patience);
   Result<void> migrate(const Schema& schema, Duration patience);
-  Result<int> version(const Schema& schema);
   Result<void> transact(const char* begin, const std::function<Result<void>()>& work);
   [[nodiscard]] Failure explain(int code) const;
   sqlite3_stmt* prepared(const char* sql);
@@ -130,6 +150,10 @@ class Database {
   std::unordered_map<const char*, std::shared_ptr<sqlite3_stmt>> statements_;
 };
 
+/// Reads all of it, and fails if it is missing or damaged.
+Result<void> check_database(const std::string& path, const Schema& schema);
+/// While others go on using both. The copy has today's version.
+Result<void> copy_database(const std::string& from, const std::string& to, const Schema& schema);
 /// With its log, and without reading it, so it also serves a damaged one.
 Result<void> move_database(const std::string& from, const std::string& to);
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "ledger/ledger.hpp"
+#include "ledger/run.hpp"
+#include "ledger/sqlite/tables.hpp"
 
 // Job identity. Slurm's ids wrap and a requeued job keeps its own, so a record is one run: records
 // belong together when cluster and id agree and their times overlap.
@@ -18,6 +19,9 @@ struct Sighting {
   /// From a hook: its restart count and its node. sacct has neither.
   std::optional<std::string> attempt;
   std::optional<std::int64_t> node;
+  /// Where a hook was told.
+  std::optional<std::string> alias;
+  std::string node_list;
 };
 
 struct FoundRun {
@@ -26,10 +30,18 @@ struct FoundRun {
 };
 
 /// The run that it belongs to, made if need be.
-FoundRun run_of(Ledger& ledger, const Sighting& sighting);
+FoundRun run_of(LedgerTables& ledger, const Sighting& sighting);
 
 /// Widens the run to the sighting, fills in what the run lacked, and takes in any other run that
 /// now proves to be the same.
-void extend_run(Ledger& ledger, std::int64_t run, const Sighting& sighting);
+void extend_run(LedgerTables& ledger, std::int64_t run, const Sighting& sighting);
+
+/// With its stays, and with what an import says of it.
+Run read_run(Database& db, std::int64_t id);
+/// As a meter would send it, with the run's owner and names.
+JobStay read_stay(Database& db, std::int64_t id);
+
+/// Returns whether the run's estimates may have to change.
+bool apply_news(Database& db, const RunNews& news);
 
 }  // namespace joulepod

@@ -1,4 +1,4 @@
-#include "ledger/database.hpp"
+#include "ledger/sqlite/database.hpp"
 
 #include <sqlite3.h>
 
@@ -11,6 +11,8 @@
 
 namespace joulepod {
 namespace {
+
+constexpr int creating = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
 
 struct SqliteError : std::runtime_error {
   explicit SqliteError(int result) : std::runtime_error(sqlite3_errstr(result)), code(result) {}
@@ -62,6 +64,16 @@ std::string Rows::text(int column) const {
   return bytes == nullptr ? "" : std::string(bytes, sqlite3_column_bytes(statement_, column));
 }
 
+std::string_view Rows::bytes(int column) const {
+  const auto* start = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+  return {start, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
+}
+
+void Rows::bind_blob(int index, std::string_view bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): SQLITE_TRANSIENT is such a cast.
+  expect_ok(sqlite3_bind_blob64(statement_, index, bytes.data(), bytes.size(), SQLITE_TRANSIENT));
+}
+
 void Rows::bind_integer(int index, std::int64_t value) {
   expect_ok(sqlite3_bind_int64(statement_, index, value));
 }
@@ -96,28 +108,41 @@ Result<Database> Database::connect(const std::string& path, int flags, Duration 
 
 Result<Database> Database::open(const std::string& path, const Schema& schema, Access access,
                                 Duration patience) {
-  constexpr int creating = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
   if (access == Access::write) {
     TRY(check_place(path));
     Database database = TRY(connect(path, creating, patience));
     TRY(database.migrate(schema, patience));
     return database;
   }
-  Database copy = TRY(connect(":memory:", creating, patience));
+  std::optional<Database> file = TRY(open_as_it_is(path, schema, patience));
+  if (file && TRY(file->version(schema)) == std::ssize(schema.migrations)) return std::move(*file);
+  return temporary_copy(file ? &*file : nullptr, schema);
+}
+
+Result<std::optional<Database>> Database::open_as_it_is(const std::string& path,
+                                                        const Schema& schema, Duration patience) {
   std::error_code error;
-  if (std::filesystem::exists(path, error) || error) {
-    Database file = TRY(connect(path, SQLITE_OPEN_READONLY, patience));
-    auto found = file.version(schema);
-    if (!found && !file_exists(path + "-wal")) {
-      // A copy that was taken without its log, into a folder where none can be made.
-      file = TRY(connect(immutable_uri(path), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, patience));
-      file.path_ = printable(path);
-      found = file.version(schema);
-    }
-    if (TRY(std::move(found)) == std::ssize(schema.migrations)) return file;
-    TRY(file.copy_to(copy));
+  if (!std::filesystem::exists(path, error) && !error) return std::nullopt;
+  Database file = TRY(connect(path, SQLITE_OPEN_READONLY, patience));
+  auto found = file.version(schema);
+  if (!found && !file_exists(path + "-wal")) {
+    // A copy that was taken without its log, into a folder where none can be made.
+    file = TRY(connect(immutable_uri(path), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, patience));
+    file.path_ = printable(path);
+    found = file.version(schema);
   }
-  TRY(copy.migrate(schema, patience));
+  TRY(std::move(found));
+  return file;
+}
+
+Result<Database> Database::temporary_copy(Database* source, const Schema& schema) {
+  // SQLite keeps a database with no name in its cache, and the rest in a file that it unlinks.
+  Database copy = TRY(connect("", creating, {}));
+  if (source != nullptr) {
+    copy.path_ = "a temporary copy of " + source->path_;
+    TRY(source->copy_to(copy));
+  }
+  TRY(copy.migrate(schema, {}));
   return copy;
 }
 
@@ -218,6 +243,27 @@ Failure Database::explain(int code) const {
     default:
       return failure("{}: {}: {}", path_, sqlite3_errstr(code), sqlite3_errmsg(connection_.get()));
   }
+}
+
+Result<void> check_database(const std::string& path, const Schema& schema) {
+  std::optional<Database> database = TRY(Database::open_as_it_is(path, schema, units::min));
+  if (!database) return bad_input("there is no {}", printable(path));
+  return database->read([&]() -> Result<void> {
+    Rows check = database->query("PRAGMA quick_check");
+    if (check.next() && check.text(0) == "ok") return {};
+    return failure("{} is damaged, and is not copied", database->path());
+  });
+}
+
+Result<void> copy_database(const std::string& from, const std::string& to, const Schema& schema) {
+  std::optional<Database> source = TRY(Database::open_as_it_is(from, schema, units::min));
+  if (!source) return bad_input("there is no {}", printable(from));
+  {
+    Database target = TRY(Database::open(to, schema, Database::Access::write, units::min));
+    TRY(source->copy_to(target));
+  }
+  TRY(Database::open(to, schema, Database::Access::write, units::min));
+  return {};
 }
 
 Result<void> move_database(const std::string& from, const std::string& to) {

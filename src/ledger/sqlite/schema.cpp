@@ -1,4 +1,4 @@
-#include "ledger/ledger.hpp"
+#include "ledger/sqlite/tables.hpp"
 
 namespace joulepod {
 namespace {
@@ -77,7 +77,56 @@ CREATE TABLE closures (
 constexpr const char* ledger_version_2 =
     "ALTER TABLE stays ADD COLUMN estimate TEXT NOT NULL DEFAULT 'null'";
 
+// upgrade.cpp fills the roll-ups and the metered spans afterwards, in steps.
 constexpr const char* ledger_version_3 = R"sql(
+ALTER TABLE ledger ADD COLUMN rolled_up_to INTEGER NOT NULL DEFAULT 0;  -- the id of a usage row
+ALTER TABLE ledger ADD COLUMN upgrading INTEGER NOT NULL DEFAULT 0;
+UPDATE ledger SET upgrading = EXISTS (SELECT 1 FROM usage);
+
+ALTER TABLE nodes DROP COLUMN metered_from_ms;
+ALTER TABLE nodes DROP COLUMN metered_to_ms;
+ALTER TABLE nodes ADD COLUMN source_digest INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE nodes ADD COLUMN merged INTEGER NOT NULL DEFAULT 0;  -- it came with another ledger
+CREATE TABLE node_aliases (name TEXT PRIMARY KEY, node INTEGER NOT NULL) WITHOUT ROWID;
+
+ALTER TABLE runs ADD COLUMN alias TEXT;
+ALTER TABLE runs ADD COLUMN state TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN node_list TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN end_confirmed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN settled INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN incomplete INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN has_unseen INTEGER NOT NULL DEFAULT 0;
+UPDATE runs SET incomplete = 1 WHERE id IN (SELECT run FROM stays WHERE NOT finished);
+CREATE INDEX runs_by_alias ON runs (alias) WHERE alias IS NOT NULL;
+CREATE INDEX incomplete_runs ON runs (id) WHERE incomplete;
+
+ALTER TABLE stays ADD COLUMN known_as TEXT NOT NULL DEFAULT '';
+ALTER TABLE stays ADD COLUMN lost INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE stays ADD COLUMN gpu_w REAL NOT NULL DEFAULT 0;
+ALTER TABLE stays ADD COLUMN host_w REAL NOT NULL DEFAULT 0;
+CREATE INDEX running_stays ON stays (node) WHERE NOT finished AND NOT lost;
+
+CREATE INDEX long_usage ON usage (end_ms, start_ms) WHERE end_ms - start_ms > 1200000;
+CREATE TABLE rollups (id INTEGER PRIMARY KEY, groups BLOB NOT NULL);
+CREATE TABLE metered (
+  stream INTEGER NOT NULL, node INTEGER NOT NULL, start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL,
+  PRIMARY KEY (stream, node, start_ms)
+) WITHOUT ROWID;
+CREATE INDEX metered_by_node ON metered (node, start_ms);
+
+CREATE TABLE reopenings (
+  start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL, epoch INTEGER NOT NULL,
+  factors TEXT NOT NULL, record TEXT NOT NULL
+);
+
+CREATE TABLE pruned_days (day INTEGER PRIMARY KEY, done INTEGER NOT NULL);
+CREATE TABLE pruned_runs (
+  run INTEGER NOT NULL, rollup INTEGER NOT NULL, PRIMARY KEY (run, rollup)
+) WITHOUT ROWID;
+CREATE TABLE pruned_streams (
+  stream INTEGER PRIMARY KEY, last_sequence INTEGER NOT NULL, end_ms INTEGER NOT NULL
+);
+
 CREATE TABLE gpu_hosts (  -- where imported readings of a GPU are stored; the order of rows counts
   uuid TEXT NOT NULL, instance TEXT NOT NULL, node TEXT NOT NULL, gpu TEXT NOT NULL,
   start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL

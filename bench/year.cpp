@@ -1,0 +1,218 @@
+// A metered year of 1024 nodes, written as ledger version 2: its upgrade with a kill half-way, its
+// reports, and its downloads from a server. It takes 6 GB in the temporary folder.
+// Usage: bench-year [DAYS]
+
+#include <csignal>
+#include <filesystem>
+#include <random>
+
+#include "ledger/sqlite/tables.hpp"
+#include "measure.hpp"
+#include "os/clock.hpp"
+#include "support/test_server.hpp"
+#include "support/testing.hpp"
+
+namespace joulepod::test {
+namespace {
+
+constexpr int node_count = 1024;
+constexpr int user_count = 500;
+constexpr std::int64_t first_ms = 1704067200000;  // 2024-01-01
+constexpr std::int64_t bucket_ms = 900'000;
+
+/// Jobs of 15 min to 8 h take blocks of 1, 4 or 16 nodes, and a block is idle for a fifth of the
+/// time.
+class MeteredYear {
+ public:
+  explicit MeteredYear(Database& db) : db_(db) {
+    for (int first = 0; first < node_count; first += blocks_.back().size)
+      blocks_.push_back({.first = first, .size = first < 256 ? 1 : first < 512 ? 4 : 16});
+    for (int node = 1; node <= node_count; ++node)
+      db_.execute("INSERT INTO nodes (name) VALUES (?)", fmt::format("dgx{:04}", node));
+    for (int user = 0; user <= user_count; ++user) {
+      const bool idle = user == 0;
+      db_.execute(
+          "INSERT INTO labels VALUES (NULL, ?, ?, ?, ?, 'default', 'NVIDIA H100 80GB HBM3', "
+          "'counter', 'bmc', 0)",
+          idle ? "idle" : "job", idle ? "" : user_name(user), idle ? "" : account_of(user),
+          idle ? "" : "gpu");
+    }
+    db_.execute("UPDATE ledger SET longest_row_ms = ?", bucket_ms + 50);
+  }
+
+  void write_bucket(std::int64_t bucket) {
+    for (Block& block : blocks_) {
+      if (bucket == block.until) begin_job(block, bucket);
+      for (int i = 0; i < block.size; ++i) write_row(block, i, bucket);
+    }
+  }
+
+  std::int64_t gpu_mj = 0;
+
+ private:
+  struct Block {
+    int first = 0;
+    int size = 0;
+    std::int64_t until = 0;
+    int user = 0;
+    std::optional<std::int64_t> run;
+    std::int64_t first_stay = 0;
+  };
+
+  static std::string user_name(int user) { return fmt::format("user{}", user); }
+  static std::string account_of(int user) { return fmt::format("lab{}", user % 40); }
+  /// An agent reads its meter a few milliseconds into a bucket.
+  static std::int64_t edge_ms(int node, std::int64_t bucket) {
+    return first_ms + bucket * bucket_ms + 5 + (node * 7 + bucket * 13) % 40;
+  }
+
+  void begin_job(Block& block, std::int64_t bucket) {
+    block.until = bucket + 1 + static_cast<std::int64_t>(random_() % 32);
+    block.user = random_() % 5 == 0 ? 0 : 1 + static_cast<int>(random_() % user_count);
+    block.run.reset();
+    if (block.user == 0) return;
+    const std::int64_t start_ms = first_ms + bucket * bucket_ms;
+    const std::int64_t end_ms = first_ms + block.until * bucket_ms + 50;
+    ++jobs_;
+    block.run = db_.insert(
+        "INSERT INTO runs VALUES (NULL, ?, 'pod', '0', ?, ?, ?, ?, 'gpu', 'train')",
+        std::to_string(jobs_), start_ms, end_ms, user_name(block.user), account_of(block.user));
+    for (int i = 0; i < block.size; ++i) {
+      const std::int64_t stay =
+          db_.insert("INSERT INTO stays VALUES (NULL, ?, ?, ?, ?, 1, 0, 8, '[]', 'null')",
+                     block.run, block.first + i + 1, start_ms, end_ms);
+      if (i == 0) block.first_stay = stay;
+    }
+  }
+
+  void write_row(const Block& block, int place, std::int64_t bucket) {
+    const int node = block.first + place + 1;
+    const std::int64_t length_ms = edge_ms(node, bucket + 1) - edge_ms(node, bucket);
+    const auto noise_mj = static_cast<std::int64_t>(random_() % 100'000'000);
+    const std::int64_t used_mj = (block.run ? 4800 : 560) * length_ms + noise_mj;
+    const std::int64_t host_mj = 1800 * length_ms + noise_mj / 3;
+    gpu_mj += used_mj;
+    db_.execute("INSERT INTO usage VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 1, NULL, ?, ?, ?)",
+                edge_ms(node, bucket), edge_ms(node, bucket + 1), block.user + 1, node, block.run,
+                8 * length_ms, used_mj, host_mj, host_mj,
+                block.run ? std::optional(block.first_stay + place) : std::nullopt,
+                (std::int64_t{1} << 50) + node, bucket + 1);
+  }
+
+  Database& db_;
+  std::minstd_rand random_{1};
+  std::vector<Block> blocks_;
+  std::int64_t jobs_ = 0;
+};
+
+/// Returns the GPUs' joules.
+double write_released_ledger(const std::string& path, int days) {
+  Schema released = ledger_schema();
+  released.migrations.resize(2);
+  Database db = must(Database::open(path, released, Database::Access::write, units::s));
+  db.run_script("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+  double joules = 0;
+  must(db.write([&]() -> Result<void> {
+    MeteredYear year(db);
+    for (int bucket = 0; bucket < 96 * days; ++bucket) year.write_bucket(bucket);
+    joules = static_cast<double>(year.gpu_mj) / 1000;
+    return {};
+  }));
+  db.run_script("PRAGMA journal_mode = WAL");
+  return joules;
+}
+
+double gibibytes_of(const std::string& path) {
+  return static_cast<double>(std::filesystem::file_size(path)) / (1 << 30);
+}
+
+void measure_upgrade(const Words& report, double joules) {
+  const Duration start = uptime();
+  {
+    Process first(Words{joulepod_path()} + report);
+    if (!eventually([&] { return contains(first.err(), ": 5") && contains(first.err(), ": 4"); },
+                    3600))
+      throw std::runtime_error("no progress: " + first.err());
+    first.stop(SIGKILL);
+  }
+  const Finished second = joulepod(report + Words{"--json"});
+  print_figure("year: the upgrade, killed half-way and run again", (uptime() - start) / units::s,
+               "s");
+  print_figure("year: its peak memory", second.peak_mb, "MB");
+  const double reported = second.json()["total"]["gpu_energy_j"];
+  print_figure("year: the report's GPU energy over the rows', less 1", reported / joules - 1, "",
+               "0");
+}
+
+void measure_reports(const Words& place) {
+  const auto measure = [&](std::string_view what, const Words& command, std::string_view target) {
+    std::vector<double> seconds;
+    Cost cost;
+    for (int i = 0; i < 5; ++i) {
+      cost = cost_of(command + place);
+      seconds.push_back(cost.seconds);
+    }
+    print_figure(fmt::format("year: {} ({:.0f} MB), median", what, cost.peak_mb),
+                 quantile(seconds, 0.5), "s", target);
+  };
+  measure("an hour's report",
+          {"report", "--from", "2024-01-20T12:00Z", "--to", "2024-01-20T13:00Z"}, "0.05");
+  measure("a month's", {"report", "--period", "2024-01"}, "");
+  measure("a quarter's", {"report", "--period", "2024-Q1"}, "0.5");
+  measure("a quarter's, from an hour past midnight",
+          {"report", "--from", "2024-01-01T01:00Z", "--to", "2024-04-01T01:00Z"}, "0.5");
+  measure("the year's", {"report", "--period", "2024"}, "2");
+  measure("the year's, by node", {"report", "--period", "2024", "--by", "node"}, "2");
+  measure("one receipt", {"jobs", "4242"}, "");
+}
+
+double peak_mb_of(pid_t pid) {
+  const std::string status = run({"cat", fmt::format("/proc/{}/status", pid)}).out;
+  return std::stod(status.substr(status.find("VmHWM:") + 6)) / 1024;
+}
+
+void measure_downloads(TestServer& server) {
+  const Words headers = bearer(server.token("vic", "viewer"));
+  for (const char* target :
+       {"report?period=2024-01&format=audit", "jobs?limit=100000", "jobs?limit=100000&format=text",
+        "report?period=2024&by=node&format=csv"}) {
+    server.start();
+    double bytes = 0;
+    const auto count = [&](std::string_view piece) -> Result<void> {
+      bytes += static_cast<double>(piece.size());
+      return {};
+    };
+    const Duration start = uptime();
+    must(HttpClient().call(
+        {.url = server.url() + "/api/v1/" + target, .headers = headers, .sink = count}));
+    print_figure(fmt::format("year: {}: {:.0f} MB in {:.1f} s; the server's peak", target,
+                             bytes / 1e6, (uptime() - start) / units::s),
+                 peak_mb_of(server.pid()), "MB", "60");
+    server.stop(SIGTERM);
+  }
+}
+
+void year(int days) {
+  TestServer server;
+  server.stop(SIGTERM);
+  const std::string path = server.state_dir() + "/ledger.sqlite";
+  for (const char* suffix : {"", "-wal", "-shm"}) std::filesystem::remove(path + suffix);
+  const double joules = write_released_ledger(path, days);
+  print_figure("year: the ledger as released", gibibytes_of(path), "GiB");
+
+  const TempDir folder;
+  const Words place{"--config", folder.write("config.toml", ""), "--ledger", path, "--site",
+                    "germany"};
+  measure_upgrade(Words{"report"} + place, joules);
+  print_figure("year: the ledger with its roll-ups", gibibytes_of(path), "GiB");
+  measure_reports(place);
+  measure_downloads(server);
+}
+
+}  // namespace
+}  // namespace joulepod::test
+
+int main(int argc, char** argv) {
+  return joulepod::test::run_benchmark(
+      [&] { joulepod::test::year(argc > 1 ? std::stoi(argv[1]) : 366); });
+}

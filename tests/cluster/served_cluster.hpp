@@ -1,0 +1,50 @@
+#pragma once
+
+#include "support/slurm_cluster.hpp"
+
+namespace joulepod::test {
+
+/// Real Slurm with an agent on each node, and a server that is not root.
+class ServedCluster {
+ public:
+  /// `options.config` must not open a [server] table.
+  explicit ServedCluster(SlurmCluster::Options options) : slurm(with_server(std::move(options))) {
+    start_server();
+    for (const int number : {1, 2})
+      agents.push_back(slurm.node(number).start_agent(slurm.inside()));
+    if (!eventually([&] { return run({"profile", "status", "--nodes", "node[1-2]"}).status == 0; }))
+      throw std::runtime_error("the agents did not report");
+  }
+
+  void start_server() {
+    const FakeNode& first = slurm.node(1);
+    server = std::make_unique<Process>(slurm.inside() +
+                                       Words{"setpriv", "--reuid=daemon", "--regid=daemon",
+                                             "--clear-groups", first.public_program(), "server",
+                                             "--config", first.path("config.toml"), "--state-dir",
+                                             slurm.folder() / "server"});
+    if (!eventually([&] { return contains(server->err(), "is running"); }))
+      throw std::runtime_error(server->err());
+  }
+  Finished run(const Words& arguments) const { return slurm.run(slurm.node(1).command(arguments)); }
+  [[nodiscard]] std::string field(const std::string& job, const std::string& name) const {
+    return std::string(trim(slurm
+                                .run({"env", "SLURM_TIME_FORMAT=%s", "squeue", "--noheader",
+                                      "--jobs=" + job, "--Format=" + name + ":0"})
+                                .out));
+  }
+
+  SlurmCluster slurm;
+  std::unique_ptr<Process> server;
+  std::vector<std::unique_ptr<Process>> agents;
+
+ private:
+  static SlurmCluster::Options with_server(SlurmCluster::Options options) {
+    options.config +=
+        "\n[server]\nurl = \"http://127.0.0.1:9584\"\nuser = \"daemon\"\nmunge_socket = "
+        "\"../munge.socket\"\n";
+    return options;
+  }
+};
+
+}  // namespace joulepod::test
