@@ -149,7 +149,7 @@ void measure_reports(const Words& place) {
     std::vector<double> seconds;
     Cost cost;
     for (int i = 0; i < 5; ++i) {
-      cost = cost_of(command + place);
+      cost = cost_of(command + place + Words{"--json"});
       seconds.push_back(cost.seconds);
     }
     print_figure(fmt::format("year: {} ({:.0f} MB), median", what, cost.peak_mb),

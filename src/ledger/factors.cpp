@@ -8,7 +8,8 @@
 namespace joulepod {
 namespace {
 
-void add_scaled(Multipliers& sum, const Multipliers& each, double weight) {
+[[gnu::always_inline]] inline void add_scaled(Multipliers& sum, const Multipliers& each,
+                                              double weight) {
   sum.facility += each.facility * weight;
   sum.distribution += each.distribution * weight;
   sum.carbon_kg += each.carbon_kg * weight;

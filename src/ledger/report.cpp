@@ -7,12 +7,17 @@
 namespace joulepod {
 namespace {
 
-std::vector<std::pair<Period, Tally>> empty_timeline(Period period) {
+Duration chart_step(Period period) {
   Duration step = 30 * units::day;
   for (const Duration finer :
        {7 * units::day, units::day, 6 * units::h, units::h, 15 * units::min, units::min}) {
     if (period.length() / finer <= 200) step = finer;
   }
+  return step;
+}
+
+std::vector<std::pair<Period, Tally>> empty_timeline(Period period) {
+  const Duration step = chart_step(period);
   std::vector<std::pair<Period, Tally>> timeline;
   for (Instant t = floor_to(period.begin, step); t < period.end; t = t + step)
     timeline.emplace_back(period.clipped_to({t, t + step}), Tally{});
@@ -101,7 +106,9 @@ class ReportBuilder {
   ReportBuilder(const ReportQuery& query, const Selection& selection, Report& report)
       : labels_(selection.labels),
         report_(report),
-        by_node_(query.by == Grouping::node || query.by == Grouping::group) {
+        by_node_(query.by == Grouping::node || query.by == Grouping::group),
+        step_ms_(to_ms(chart_step(report.period))),
+        first_step_ms_(to_ms(floor_to(report.period.begin, chart_step(report.period)))) {
     std::map<std::string, std::uint32_t> known;
     const auto add_group = [&](const std::string& name) {
       const auto [entry, added] =
@@ -115,7 +122,7 @@ class ReportBuilder {
     } else {
       for (const Label& label : labels_) add_group(group_name(label, query.by));
     }
-    report.timeline = empty_timeline(report.period);
+    if (query.with_timeline) report.timeline = empty_timeline(report.period);
     for (const auto& [step, tally] : report.timeline) step_ends_ms_.push_back(to_ms(step.end));
   }
 
@@ -133,7 +140,7 @@ class ReportBuilder {
     if (counts) {
       const Tally tally = piece.factors->tally(usage);
       target.tally.add(tally);
-      add_to_timeline(usage, tally, *piece.factors);
+      if (!step_ends_ms_.empty()) add_to_timeline(usage, tally, *piece.factors);
       const UsageKind& kind = labels_[usage.label].kind;
       gpu_mj_[static_cast<std::size_t>(kind.gpu_method)] += tally[Tally::gpu_mj];
       host_mj_[static_cast<std::size_t>(kind.host_method)] += tally[Tally::host_mj];
@@ -191,7 +198,8 @@ class ReportBuilder {
  private:
   void add_to_timeline(const UsageGroup& usage, const Tally& whole, const PricedFactors& factors) {
     const Segment extent = usage.extent();
-    auto step = std::ranges::upper_bound(step_ends_ms_, extent.start_ms) - step_ends_ms_.begin();
+    // Steps are all as long, but for the first and the last, which the period cuts.
+    auto step = static_cast<std::size_t>((extent.start_ms - first_step_ms_) / step_ms_);
     if (extent.end_ms <= step_ends_ms_.at(step)) return report_.timeline[step].second.add(whole);
     UsageCutter cutter(usage, extent.start_ms);
     for (std::int64_t reached_ms = extent.start_ms; reached_ms < extent.end_ms; ++step) {
@@ -204,6 +212,8 @@ class ReportBuilder {
   const std::vector<Label>& labels_;
   Report& report_;
   bool by_node_;
+  std::int64_t step_ms_;
+  std::int64_t first_step_ms_;
   /// By node or by label.
   std::vector<std::uint32_t> groups_;
   std::vector<std::int64_t> step_ends_ms_;

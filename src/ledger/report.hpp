@@ -19,6 +19,8 @@ struct ReportQuery {
   /// For Grouping::group: a node's group.
   std::function<std::string(const std::string&)> group_of;
   Instant now;
+  /// Only charts need it.
+  bool with_timeline = true;
   /// Asked now and then. Once it is true, the work stops and fails.
   std::function<bool()> abandoned;
 };

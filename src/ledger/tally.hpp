@@ -50,7 +50,9 @@ class Tally {
   double operator[](Sum sum) const { return sums_[sum]; }
   double& operator[](Sum sum) { return sums_[sum]; }
   void add(const Tally& other, double sign = 1) {
-    for (std::size_t i = 0; i < sums_.size(); ++i) sums_[i] += sign * other.sums_[i];
+    // The compiler adds a copy several sums at a time, since it cannot overlap these.
+    const std::array<double, sum_count> more = other.sums_;
+    for (std::size_t i = 0; i < sums_.size(); ++i) sums_[i] += sign * more[i];
   }
 
   /// Empty for NaN.

@@ -75,6 +75,9 @@ Result<void> answer_report(LedgerStore& ledger, const LedgerQuestion& question, 
   ReportQuery query = TRY(read_report_query(question.settings, question.now, warnings));
   query.group_of = question.group_of;
   query.abandoned = question.abandoned;
+  query.with_timeline = std::ranges::any_of(outlets, [](const ReportOutlet& outlet) {
+    return outlet.format == Format::json || outlet.format == Format::html;
+  });
   if (query.by == Grouping::group && !query.group_of)
     return bad_input("only a server knows node groups; name it with --server");
   std::optional<Report> report;

@@ -13,6 +13,19 @@ void pack_number(std::int64_t value, std::string& bytes) {
   bytes += static_cast<char>(rest);
 }
 
+/// A year has a hundred million of these.
+[[gnu::always_inline]] inline std::int64_t unpack_number(std::string_view& bytes) {
+  std::uint64_t value = 0;
+  for (unsigned shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
+    const auto byte = static_cast<unsigned char>(bytes.front());
+    bytes.remove_prefix(1);
+    value |= std::uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80)
+      return static_cast<std::int64_t>(value >> 1) ^ -static_cast<std::int64_t>(value & 1);
+  }
+  throw std::runtime_error("a roll-up is cut short");
+}
+
 void pack_group(const UsageGroup& group, std::int64_t day, std::string& bytes) {
   const Amounts& amounts = group.amounts;
   const std::int64_t flags =
@@ -50,51 +63,42 @@ std::pair<std::int64_t, std::int64_t> days_of(const UsageGroup& row) {
           std::max<std::int64_t>(extent.end_ms - 1, 0) / day_ms};
 }
 
-inline std::int64_t RollupReader::number() {
-  std::uint64_t value = 0;
-  for (std::size_t i = 0; i < std::min<std::size_t>(rest_.size(), 10); ++i) {
-    const auto byte = static_cast<unsigned char>(rest_[i]);
-    value |= std::uint64_t{byte & 0x7fU} << (7 * i);
-    if (byte >= 0x80) continue;
-    rest_.remove_prefix(i + 1);
-    return static_cast<std::int64_t>(value >> 1) ^ -static_cast<std::int64_t>(value & 1);
-  }
-  throw std::runtime_error("a roll-up is cut short");
-}
-
 bool RollupReader::next(UsageGroup& group) {
   if (rest_.empty()) return false;
   const auto unless_zero = [](std::int64_t value) {
     return value == 0 ? std::nullopt : std::optional(value);
   };
-  const std::int64_t flags = number();
+  // A local copy stays in registers.
+  std::string_view bytes = rest_;
+  const std::int64_t flags = unpack_number(bytes);
   group.node = id_ % rollups_in_a_day;
   group.metered = (flags & metered_flag) != 0;
-  group.label = number();
-  group.run = unless_zero(number());
-  group.epochs.added = number();
-  group.epochs.removed = unless_zero(number());
-  group.amounts.gpu_ms = number();
-  group.amounts.gpu_mj = number();
-  group.amounts.host_mj = number();
-  group.amounts.host_measured_mj = number();
-  group.amounts.throttled_ms = number();
+  group.label = unpack_number(bytes);
+  group.run = unless_zero(unpack_number(bytes));
+  group.epochs.added = unpack_number(bytes);
+  group.epochs.removed = unless_zero(unpack_number(bytes));
+  group.amounts.gpu_ms = unpack_number(bytes);
+  group.amounts.gpu_mj = unpack_number(bytes);
+  group.amounts.host_mj = unpack_number(bytes);
+  group.amounts.host_measured_mj = unpack_number(bytes);
+  group.amounts.throttled_ms = unpack_number(bytes);
   if ((flags & throttled_flag) == 0) group.amounts.throttled_ms.reset();
 
-  const std::int64_t segments = number();
-  if (segments < 1 || segments > std::ssize(rest_))
+  const std::int64_t segments = unpack_number(bytes);
+  if (segments < 1 || segments > std::ssize(bytes))
     throw std::runtime_error("a roll-up is garbled");
   group.segments.resize(segments);
   std::int64_t end_ms = id_ / rollups_in_a_day * day_ms;
   std::int64_t length_ms = 0;
   std::int64_t it_mj = 0;
   for (Segment& segment : group.segments) {
-    const std::int64_t start_ms = end_ms + number();
-    length_ms += number();
-    it_mj += number();
+    const std::int64_t start_ms = end_ms + unpack_number(bytes);
+    length_ms += unpack_number(bytes);
+    it_mj += unpack_number(bytes);
     end_ms = start_ms + length_ms;
     segment = {.start_ms = start_ms, .end_ms = end_ms, .it_mj = it_mj};
   }
+  rest_ = bytes;
   return true;
 }
 

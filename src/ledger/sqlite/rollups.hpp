@@ -5,8 +5,8 @@
 #include "ledger/sqlite/database.hpp"
 #include "ledger/usage_group.hpp"
 
-// A roll-up is one node's usage of one day in UTC, as a packed list of groups. Reading a year of
-// them takes a thirtieth of the time that its rows take. docs/ledger.md has the layout.
+// A roll-up is one node's usage of one day in UTC, as a packed list of groups. docs/ledger.md has
+// the layout.
 
 namespace joulepod {
 
@@ -27,8 +27,6 @@ class RollupReader {
   bool next(UsageGroup& group);
 
  private:
-  std::int64_t number();
-
   std::int64_t id_;
   std::string_view rest_;
 };
