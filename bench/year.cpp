@@ -62,7 +62,7 @@ class MeteredYear {
   static std::string user_name(int user) { return fmt::format("user{}", user); }
   static std::string account_of(int user) { return fmt::format("lab{}", user % 40); }
   /// An agent reads its meter a few milliseconds into a bucket.
-  static std::int64_t edge_ms(int node, std::int64_t bucket) {
+  static std::int64_t edge_ms(std::int64_t node, std::int64_t bucket) {
     return first_ms + bucket * bucket_ms + 5 + (node * 7 + bucket * 13) % 40;
   }
 

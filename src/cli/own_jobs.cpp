@@ -64,6 +64,7 @@ Result<std::vector<std::string>> own_usage(const Config& config, const UserQuery
   const LedgerQuestion question = arguments.question(config, formats.front(), context);
   std::vector<std::string> answers(formats.size());
   std::vector<ReportOutlet> outlets;
+  outlets.reserve(formats.size());
   for (std::size_t i = 0; i < formats.size(); ++i)
     outlets.push_back({formats[i], sink_into(answers[i])});
   TRY(query.subject == QuerySubject::report

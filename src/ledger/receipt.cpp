@@ -111,6 +111,7 @@ class FoundReceipts final : public Receipts {
     find_runs();
     find_unknown_ids();
     std::vector<Period> periods;
+    periods.reserve(stored_.size() + live_.size());
     for (const ListedRun& each : stored_) periods.push_back(each.period);
     for (const LiveRun& each : live_) {
       const Period period = each.run.period.value();

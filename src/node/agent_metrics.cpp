@@ -33,6 +33,8 @@ void AgentMetrics::show(const NodeReport& report, std::optional<bool> server_con
   metrics.add("agent_simulated", "1 if the GPUs are simulated.", report.simulated);
   metrics.add("agent_jobs", "Jobs on the node.", report.jobs.size());
   metrics.add("agent_failures", "What failed in the last pass.", report.failures.size());
+  metrics.add("agent_readings_left_out_total", "Readings that could not be true.",
+              report.readings_left_out);
   metrics.add("agent_last_pass_timestamp_seconds", "When the GPUs were last looked at.",
               wall_clock().since_epoch / units::s);
   metrics.add("agent_server_connected", "1 if the last exchange with the server worked.",

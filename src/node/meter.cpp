@@ -116,6 +116,7 @@ class Meter {
 
     std::vector<BoardUsage> boards = board_usage(length);
     note_mean_gpu_power(boards, length);
+    for (const BoardUsage& board : boards) meter_.readings_left_out += std::ssize(board.notes);
     for (NodeJob& job : state_.jobs) {
       if (job.is_new) continue;
       job.stay.end = job.stay.start + (sample_.now.uptime - job.start_uptime);
@@ -131,6 +132,7 @@ class Meter {
     for (const BoardUsage& board : boards) {
       if (!job.has(board.uuid)) continue;
       for (const std::string& note : board.notes) job.note(note);
+      job.readings_left_out += std::ssize(board.notes);
     }
   }
 

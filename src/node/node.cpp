@@ -279,6 +279,7 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
     if (status.error) report.failures.push_back(status.failure());
   }
   report.tracked_since = state.tracked_since;
+  report.readings_left_out = state.meter.readings_left_out;
   report.jobs = std::move(state.jobs);
   report.ceiling_lifted = state.ceiling_lifted;
   return report;

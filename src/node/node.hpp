@@ -66,6 +66,8 @@ struct NodeReport {
   Duration uptime;
   /// The uptime at which the ceiling calls for another pass. It is not sent.
   std::optional<Duration> ceiling_changes_at;
+  /// The meter's count. It is not sent.
+  std::optional<std::int64_t> readings_left_out;
 };
 
 void fields(auto& field, Like<NodeReport> auto& report) {

@@ -95,6 +95,7 @@ struct NodeJob {
   LostTime lost_time;
   /// Of a Slurm job's nodes, this is the one that tells its user of a cap.
   bool is_first_node = false;
+  std::int64_t readings_left_out = 0;
 
   /// It starts in this pass, so what was used up to now is not its own. Not stored.
   bool is_new = false;
@@ -118,6 +119,8 @@ struct NodeJob {
   [[nodiscard]] JobStay stay_for_ledger() const {
     JobStay told = stay;
     for (const CapSpell& spell : cap_spells) told.notes.push_back(describe(spell));
+    if (readings_left_out > 0)
+      told.notes.push_back(fmt::format("readings that were left out: {}", readings_left_out));
     return told;
   }
 };
@@ -148,6 +151,7 @@ void fields(auto& field, Like<NodeJob> auto& job) {
   field("slowed_by_told", job.slowed_by_told);
   field("lost_time", job.lost_time);
   field("is_first_node", job.is_first_node);
+  field("readings_left_out", job.readings_left_out);
 }
 
 }  // namespace joulepod

@@ -68,8 +68,9 @@ std::optional<std::string> why_user_may_not_choose(const Config& config, const N
 }
 
 const NodeJob& outermost_job(NodeState& state, const NodeJob& job) {
-  const NodeJob* parent = state.live_job(job.parent);
-  return parent == nullptr ? job : outermost_job(state, *parent);
+  const NodeJob* outermost = &job;
+  while (const NodeJob* parent = state.live_job(outermost->parent)) outermost = parent;
+  return *outermost;
 }
 
 /// A new journal takes whatever it finds for the baseline, also a cap that the lost one had set.

@@ -129,6 +129,8 @@ struct MeterState {
   UsageBatch outbox;
   std::int64_t stream = 0;
   std::int64_t sequence = 0;
+  /// Those that could not be true. One of the host's counts for each GPU.
+  std::int64_t readings_left_out = 0;
 };
 
 void fields(auto& field, Like<MeterState> auto& meter) {
@@ -143,6 +145,7 @@ void fields(auto& field, Like<MeterState> auto& meter) {
   field("outbox", meter.outbox);
   field("stream", meter.stream);
   field("sequence", meter.sequence);
+  field("readings_left_out", meter.readings_left_out);
 }
 
 /// What the server remembers of a node's GPUs, for a node that loses its journal.

@@ -10,6 +10,7 @@ namespace {
 constexpr Duration delivery_time = 5 * units::s;
 /// How long Slurm is still asked about a job that is over.
 constexpr Duration longest_wait_for_slurm = 5 * units::min;
+constexpr Duration longest_rest = 10 * units::s;
 constexpr Duration longest_ask_pause = units::min;
 
 bool has_job(const NodeReport& report, const std::string& job_id) {
@@ -69,6 +70,7 @@ LiveUsage live_usage_in(const Fleet& fleet) {
 }
 
 void JobFollower::follow() {
+  if (uptime() < next_round_) return;
   // The intake reports a ledger that cannot be written.
   if (!follow_runs()) ledger_.reset();
 }
@@ -78,11 +80,13 @@ Result<void> JobFollower::follow_runs() {
     ledger_ = TRY(open_ledger_file(ledger_file_, LedgerStore::Access::write, 5 * units::s));
   const std::vector<SeenNode> fleet = fleet_.nodes();
   TRY(record_new_stays(fleet));
+  const Duration began = uptime();
   std::vector<Run> runs;
   TRY(ledger_->read([&](LedgerSnapshot& snapshot) -> Result<void> {
     runs = snapshot.incomplete_runs();
     return {};
   }));
+  next_round_ = began + std::min(50 * (uptime() - began), longest_rest);
   // With no slurm.conf, Slurm's commands would search the network for a controller.
   has_slurm_ = asks_slurm_ && !runs.empty() && find_slurm_conf() && find_program("squeue");
 
@@ -162,8 +166,7 @@ void JobFollower::ask_slurm(std::vector<Run>& runs, std::vector<RunNews>& news) 
   if (ids.empty()) return;
 
   auto answer = ask_job_facts(ids);
-  // A controller that is slow to answer is asked the less often.
-  next_ask_ = uptime() + 10 * (uptime() - now);
+  next_ask_ = uptime() + std::min(10 * (uptime() - now), longest_ask_pause);
   const std::string problem = answer ? "" : answer.error().message;
   if (std::exchange(slurm_problem_, problem) != problem && !answer)
     fmt::print(stderr, "warning: Slurm does not give jobs' names and states: {}\n", problem);

@@ -49,7 +49,8 @@ class JobFollower {
   std::set<std::tuple<std::string, std::string, Instant>> recorded_stays_;
   /// By run.
   std::map<std::int64_t, Progress> progress_;
-  /// However many jobs there are, Slurm is not asked before this uptime.
+  /// Uptimes. The more a round or an answer of Slurm's costs, the longer the rest after it.
+  Duration next_round_;
   Duration next_ask_;
   std::string slurm_problem_;
 };

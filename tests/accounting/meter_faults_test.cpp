@@ -34,6 +34,7 @@ TEST_F(MeterFaults, ACounterThatJumpsGivesWayToThePower) {
   expect_true_energy(receipt);
   EXPECT_THAT(receipt.gpu_methods, ElementsAre(Method::integrated));
   EXPECT_THAT(receipt.notes, Contains(HasSubstr("jumped")));
+  EXPECT_THAT(receipt.notes, Contains(HasSubstr("readings that were left out: 1")));
 }
 
 TEST_F(MeterFaults, OneStraySampleSpoilsNothing) {

@@ -85,6 +85,7 @@ TEST(Downloads, WorkThatHasSentNothingYetLearnsThatItIsAbandoned) {
   EXPECT_FALSE(request.abandoned());
   cancelled = true;
   EXPECT_TRUE(eventually(request.abandoned));
+  EXPECT_FALSE(answer.get());
 }
 
 TEST(Downloads, AreTheSameFromAServerAsFromItsFile) {

@@ -99,8 +99,9 @@ class Wire {
     if (!exchange_) return false;
 
     if (exchange_->request && now >= blocked_up_until) {
-      head.fleet().take_report(*std::exchange(exchange_->request, std::nullopt),
-                               [reply = exchange_->reply](SyncReply sent) { *reply = sent; });
+      head.fleet().take_report(
+          *std::exchange(exchange_->request, std::nullopt),
+          [reply = exchange_->reply](const SyncReply& sent) { *reply = sent; });
     }
     if (!*exchange_->reply || now < blocked_down_until) return false;
     const Exchange done = *std::exchange(exchange_, std::nullopt);
