@@ -107,6 +107,7 @@ Result<Output> run(const ReportArguments& arguments, Context& context) {
   auto remote = TRY(arguments.server(config));
   TRY(remote ? report_from_server(*remote, arguments, outlets, context)
              : report_from_file(config, arguments, outlets, context));
+  if (arguments.reopen && !context.json) fmt::print(stderr, "The whole period is open again.\n");
   if (arguments.html) TRY(write_text_file(arguments.html->text, page));
   return Output{};
 }

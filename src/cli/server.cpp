@@ -57,7 +57,7 @@ Result<Output> restore(const ServerArguments& arguments, Context& context) {
   const ImportCounts& kept = restored.kept;
   if (context.json)
     return Output{to_text(Json{{"kept", to_record(kept)}, {"warnings", restored.warnings}})};
-  std::string text = "The ledger is restored. Agents send again what came after the backup.\n";
+  std::string text = "The restore is done. Agents send again whatever the ledger lacks.\n";
   if (kept.metered_rows_added + kept.jobs_added + kept.readings_added > 0) {
     text +=
         wrapped(fmt::format("It keeps {} metered rows, {} imported jobs and {} readings that only "

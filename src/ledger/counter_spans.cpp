@@ -132,6 +132,9 @@ class CounterCheck {
     if (span.period.empty() || span.period.length() > longest_counter_gap) return;
     if (const auto fault = counter_fault(span.energy, span.period.length(), exporter_lag, rating_))
       return leave_out(to, *fault);
+    const std::optional<Power> sampled = power_.mean_over(span.period);
+    if (sampled && crawls(span.energy, span.period.length(), *sampled))
+      return leave_out(to, ReadingFault::counter_stuck);
     spans_.push_back(span);
   }
 

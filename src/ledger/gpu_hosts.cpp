@@ -96,7 +96,12 @@ GpuPlace GpuHosts::place_of(const GpuHost& host) const {
   std::vector<GpuPlace> places;
   const std::vector<const GpuHost*> same = same_gpu(host);
   places.reserve(2 * same.size());
-  for (const GpuHost* each : same) places.push_back(each->place);
+  for (const GpuHost* each : same) {
+    // One host name for several instances' GPUs is a service's.
+    const bool is_shared = names_node(each->instance) && has_another_gpu(each->place, *each);
+    if (!is_shared) places.push_back(each->place);
+    if (is_shared) places.push_back({.node = each->instance, .gpu = each->place.gpu});
+  }
   for (const GpuHost* each : same) {
     const GpuPlace scraped{.node = each->instance, .gpu = each->place.gpu};
     // One instance for several nodes' GPUs is a proxy.
@@ -106,8 +111,10 @@ GpuPlace GpuHosts::place_of(const GpuHost& host) const {
   const auto rank = [&](const GpuPlace& place) { return rank_of(place.node); };
   GpuPlace best = *std::ranges::max_element(places, {}, rank);
   if (rank(best) == NameRank::none) best = host.place;
+  if (rank(best) < NameRank::cluster_node && cluster_nodes_.contains(lower(best.node)))
+    best.node = lower(best.node);
   // Containers that each see some of a node's GPUs all count them from 0.
-  if (!names_node(host.place.node) && has_another_gpu(best, host)) best.gpu = host.uuid;
+  if (has_another_gpu(best, host)) best.gpu = host.uuid;
   return best;
 }
 

@@ -112,6 +112,7 @@ void add_live_stays(Run& stored, const Run& live) {
       *known = fresh;
     }
     Period& period = stored.period.value();
+    if (are_far_apart(period, {fresh.stay.start, fresh.stay.end})) continue;
     period = {std::min(period.begin, fresh.stay.start), std::max(period.end, fresh.stay.end)};
   }
 }

@@ -16,6 +16,8 @@ constexpr Power least_for_any_device = 0.5 * units::W;
 constexpr Duration reading_delay = 5 * units::s;
 /// How far a counter and the samples of the same GPU's power may differ, and still agree.
 constexpr double agreement = 0.05;
+/// A GPU idles at over a twentieth of its limit, so no two samples can be this far above the mean.
+constexpr double least_share_of_samples = 0.02;
 /// Slurm's reading of a job's nodes starts and ends at its own samples.
 constexpr Duration node_sampling = units::min;
 
@@ -67,6 +69,10 @@ bool is_possible_step(Energy step, Duration length, const GpuRating& rating) {
 
 bool stands_still(Energy step, Duration length, Duration lag) {
   return step < least_for_any_device * (length - lag);
+}
+
+bool crawls(Energy step, Duration length, Power sampled) {
+  return step > Energy{} && step < least_share_of_samples * sampled * length;
 }
 
 std::optional<ReadingFault> counter_fault(Energy step, Duration length, Duration lag,

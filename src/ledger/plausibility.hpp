@@ -37,7 +37,10 @@ bool is_possible_power(Power power, const GpuRating& rating);
 bool is_possible_step(Energy step, Duration length, const GpuRating& rating);
 /// Whether a counter rose by less than any device uses. A sound one may be up to `lag` behind.
 bool stands_still(Energy step, Duration length, Duration lag);
-/// Both of those. Empty for a step that can be true.
+/// Whether a counter rose by far less than samples of the power show, as one in the wrong unit
+/// does.
+bool crawls(Energy step, Duration length, Power sampled);
+/// The first two of those. Empty for a step that can be true.
 std::optional<ReadingFault> counter_fault(Energy step, Duration length, Duration lag,
                                           const GpuRating& rating);
 

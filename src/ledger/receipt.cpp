@@ -1,5 +1,6 @@
 #include "ledger/receipt.hpp"
 
+#include "formats/human.hpp"
 #include "ledger/live_runs.hpp"
 #include "ledger/unseen.hpp"
 
@@ -30,6 +31,12 @@ Receipt receipt_without_usage(const Run& run) {
     if (!each.stay.finished && (each.lost || run.end_confirmed))
       receipt.lost_nodes.push_back(each.node);
     if (!receipt.estimate) receipt.estimate = each.stay.estimate;
+    if (const Duration error = run.clock_error_of(each.stay);
+        error != Duration{} && receipt.notes.size() < most_notes) {
+      receipt.notes.push_back(
+          fmt::format("{}: its clock differs from the job's by {}, and its usage is dated by it",
+                      each.node, format(std::max(error, -1 * error))));
+    }
     for (const std::string& note : each.stay.notes) {
       const auto same = [&](const std::string& other) { return other.ends_with(": " + note); };
       if (receipt.notes.size() < most_notes && std::ranges::none_of(receipt.notes, same))
@@ -180,8 +187,12 @@ class FoundReceipts final : public Receipts {
         return row.extent().end_ms > stored_to_ms;
       });
       if (usage.empty()) usage = live->estimate;
-      for (const UsageGroup& group : usage)
-        run.period->end = std::max(run.period->end, instant_at_ms(group.extent().end_ms));
+      for (const UsageGroup& group : usage) {
+        const Segment extent = group.extent();
+        const Period used{instant_at_ms(extent.start_ms), instant_at_ms(extent.end_ms)};
+        if (!are_far_apart(*run.period, used))
+          run.period->end = std::max(run.period->end, used.end);
+      }
     }
     Receipt receipt = receipt_without_usage(run);
     for (UsageGroup& group : usage) {

@@ -16,12 +16,17 @@ bool Run::is_running() const {
          (state == "RUNNING" && std::ranges::all_of(stays, is_lost));
 }
 
+Duration Run::clock_error_of(const JobStay& stay) const {
+  return period && are_far_apart(*period, {stay.start, stay.end}) ? stay.start - period->begin
+                                                                  : Duration{};
+}
+
 bool Run::was_seen_to_end() const {
   std::optional<Instant> ended;
   Instant seen_running;
   for (const RunStay& each : stays) {
-    if (each.stay.finished) ended = std::max(ended.value_or(Instant{}), each.stay.end);
-    if (!each.stay.finished) seen_running = std::max(seen_running, each.stay.end);
+    if (each.stay.finished) ended = std::max(ended.value_or(Instant{}), end_of(each.stay));
+    if (!each.stay.finished) seen_running = std::max(seen_running, end_of(each.stay));
   }
   return ended && seen_running <= *ended + run_slack;
 }

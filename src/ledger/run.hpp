@@ -43,6 +43,12 @@ struct Run {
   /// Whether `wanted` is its id, or that of its array or heterogeneous job.
   [[nodiscard]] bool answers_to(const std::string& wanted) const;
   [[nodiscard]] bool is_running() const;
+  /// How far a stay's node had its clock ahead, if it shares no time with the run. Otherwise zero.
+  [[nodiscard]] Duration clock_error_of(const JobStay& stay) const;
+  /// By the run's own clock.
+  [[nodiscard]] Instant end_of(const JobStay& stay) const {
+    return stay.end - clock_error_of(stay);
+  }
   /// A node has seen it end, and none has seen it since.
   [[nodiscard]] bool was_seen_to_end() const;
 };
@@ -62,5 +68,10 @@ struct RunNews {
 
 /// sacct rounds down to seconds, and nodes' clocks and prologs are not quite together.
 inline constexpr Duration run_slack = 2 * units::s;
+
+/// Whether two records of one run are so far apart that a clock was wrong.
+inline bool are_far_apart(Period one, Period other) {
+  return std::max(one.begin - other.end, other.begin - one.end) > units::min;
+}
 
 }  // namespace joulepod

@@ -16,12 +16,11 @@
 
 namespace joulepod {
 
-/// Where the ledger knows what was used. Spans may overlap.
+/// Where the ledger knows what was used, by node. Spans may overlap.
 struct Coverage {
-  /// By node.
-  std::map<std::int64_t, std::vector<Period>> metered;
-  /// Of imported jobs and readings, on any node.
-  std::vector<Period> imported;
+  std::map<std::string, std::vector<Period>> metered;
+  /// Of imported jobs and readings.
+  std::map<std::string, std::vector<Period>> imported;
 };
 
 /// A run as a replay needs it.
@@ -83,6 +82,8 @@ class LedgerSnapshot {
   virtual std::vector<GpuHost> gpu_hosts() = 0;
   /// The names that imported jobs and meters have for nodes.
   virtual std::set<std::string> cluster_nodes() = 0;
+  /// Metered runs of which more is known than their rows say.
+  virtual void for_each_followed_run(const std::function<void(const Run&)>& visit) = 0;
   virtual void for_each_import(const std::function<void(const ImportedJob&)>& job,
                                const std::function<void(const Reading&)>& reading) = 0;
 };
@@ -104,6 +105,8 @@ class ImportWriter {
   virtual void set_gpu_hosts(const std::vector<GpuHost>& hosts) = 0;
   /// Usage from another ledger. Returns how many rows were new.
   virtual std::size_t add_merged(const UsageBatch& batch) = 0;
+  /// What that ledger had learnt of a metered run.
+  virtual void add_followed_run(const Run& run) = 0;
   /// Leaves the usage of this transaction's readings to a later one, which calls `derive_node`.
   virtual void defer_readings() = 0;
   virtual void derive_node(const std::string& node) = 0;

@@ -6,6 +6,14 @@
 
 namespace joulepod {
 
+ImportedJob with_power_of(ImportedJob job, const Amounts& seen, const std::string& gpu_model) {
+  if (seen.gpu_ms == 0) return job;
+  job.gpu_model = gpu_model;
+  job.gpu_power = from_mj(seen.gpu_mj) / from_ms(seen.gpu_ms);
+  job.host_power = from_mj(seen.host_mj) / from_ms(seen.gpu_ms);
+  return job;
+}
+
 std::vector<std::string> silent_nodes(const Run& run) {
   if (run.stays.empty()) return {};
   std::set<std::string> heard;
@@ -26,22 +34,18 @@ std::vector<UnseenPart> unseen_parts(const Run& run, const Amounts& seen,
   ImportedJob like{.job_id = run.job_id,
                    .owner = run.owner,
                    .period = *run.period,
-                   .gpu_model = gpu_model,
                    .gpu_power = any_stay.usual_gpu_power,
                    .host_power = any_stay.usual_host_power};
-  if (seen.gpu_ms > 0) {
-    like.gpu_power = from_mj(seen.gpu_mj) / from_ms(seen.gpu_ms);
-    like.host_power = from_mj(seen.host_mj) / from_ms(seen.gpu_ms);
-  }
+  like = with_power_of(std::move(like), seen, gpu_model);
 
   std::vector<UnseenPart> parts;
   double all_gpus = 0;
   for (const RunStay& each : run.stays) {
     all_gpus += each.stay.gpus;
     const bool is_cut_short = !each.stay.finished && (each.lost || run.imported_gpus);
-    if (!is_cut_short || each.stay.end + run_slack >= run.period->end) continue;
+    if (!is_cut_short || run.end_of(each.stay) + run_slack >= run.period->end) continue;
     UnseenPart& rest = parts.emplace_back(UnseenPart{.node = each.node, .job = like});
-    rest.job.period.begin = each.stay.end;
+    rest.job.period = {each.stay.end, run.period->end + run.clock_error_of(each.stay)};
     rest.job.gpus = each.stay.gpus;
   }
   if (!run.settled || run.imported_gpus) return parts;

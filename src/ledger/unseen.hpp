@@ -13,6 +13,9 @@ struct UnseenPart {
   ImportedJob job;
 };
 
+/// The job, to be estimated at the mean power of what was seen of it, if anything was.
+ImportedJob with_power_of(ImportedJob job, const Amounts& seen, const std::string& gpu_model);
+
 /// The nodes of its list that have no stay.
 std::vector<std::string> silent_nodes(const Run& run);
 

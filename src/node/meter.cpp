@@ -60,7 +60,7 @@ class Meter {
   void read() {
     const Moment& now = sample_.now;
     const std::optional<Moment> before = meter_.read_at;
-    if (before && before->boot_id != now.boot_id) {
+    if (before && (before->boot_id != now.boot_id || is_another_machine())) {
       bridge_reboot(*before);
     } else if (before) {
       count_since(*before);
@@ -80,8 +80,8 @@ class Meter {
   /// The journal came with an image, so its jobs never ran here.
   [[nodiscard]] bool is_another_machine() const {
     const auto is_known = [&](const GpuSample& gpu) { return meter_.gpus.contains(gpu.uuid); };
-    return !meter_.gpus.empty() && !sample_.gpus.empty() &&
-           std::ranges::none_of(sample_.gpus, is_known);
+    return meter_.gpus.size() > 1 && sample_.gpus.size() == meter_.gpus.size() &&
+           !sample_.partial && std::ranges::none_of(sample_.gpus, is_known);
   }
 
   /// How long the jobs ran on before the node went down, and what they used, cannot be known.
@@ -91,7 +91,9 @@ class Meter {
                std::clamp(booted, before.wall + millisecond, before.wall + longest_bridge)};
     close_rows(state_);
     for (NodeJob& job : state_.jobs) {
-      if (job.is_new || is_another_machine()) continue;
+      if (job.is_new) continue;
+      finish_job(state_, job, Ending::estimated);
+      if (is_another_machine()) continue;
       add({job.is_nested() ? Use::nested : Use::job, job.applied, "", Method::unknown,
            Method::unknown, sample_.simulated},
           job.stay.key(), period_, {.gpu_ms = to_ms(job.stay.gpus * period_.length())});

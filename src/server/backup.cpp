@@ -26,30 +26,55 @@ Result<void> keep_old_ledger(const std::string& state_dir, const std::string& ke
   return move_database(ledger, kept);
 }
 
-Result<std::vector<Closure>> closures_in(LedgerStore& ledger) {
-  std::vector<Closure> closures;
-  TRY(ledger.read([&](LedgerSnapshot& snapshot) -> Result<void> {
-    for (const auto& each : snapshot.closures({{}, wall_clock() + limits::report_period}))
-      closures.push_back(each.first);
+/// What a ledger has that a merge cannot carry.
+struct Unmergeable {
+  std::vector<Period> closed;
+  std::size_t reopenings = 0;
+  std::optional<Instant> pruned_until;
+  std::int64_t identity = 0;
+};
+
+Result<Unmergeable> unmergeable_in(const std::string& path) {
+  const Ledger ledger = TRY(open_ledger_file(path, LedgerStore::Access::read));
+  Unmergeable found{.identity =
+                        TRY(ledger->usage_after({}, 1, LedgerStore::Nodes::all)).after.ledger};
+  TRY(ledger->read([&](LedgerSnapshot& snapshot) -> Result<void> {
+    const Period all_time{{}, wall_clock() + limits::report_period};
+    for (const auto& each : snapshot.closures(all_time)) found.closed.push_back(each.first.period);
+    found.reopenings = snapshot.reopenings(all_time).size();
+    found.pruned_until = snapshot.pruned_until();
     return {};
   }));
-  return closures;
+  return found;
 }
 
 /// A node that has been re-imaged, or has pruned its rows, cannot send them again.
 Result<void> take_back_usage(const std::string& path, const std::string& kept, Restored& restored) {
+  const Unmergeable replaced = TRY(unmergeable_in(kept));
+  const Unmergeable backup = TRY(unmergeable_in(path));
+  if (replaced.identity == backup.identity && replaced.pruned_until > backup.pruned_until) {
+    TRY(copy_database(kept, path, ledger_schema()));
+    restored.warnings.emplace_back(
+        "the ledger stays as it was: it is sound, has all that the backup has, and has since been "
+        "pruned, so its sums are all there is of some days");
+    return {};
+  }
+
   const Ledger ledger = TRY(open_ledger_file(path, LedgerStore::Access::write, units::min));
   Importer importer(*ledger, {}, restored.warnings);
   TRY(importer.import_ledger(kept));
   restored.kept = importer.counts();
-
-  const std::vector<Closure> now = TRY(closures_in(*ledger));
-  const Ledger replaced = TRY(open_ledger_file(kept, LedgerStore::Access::read));
-  for (const Closure& each : TRY(closures_in(*replaced))) {
-    if (std::ranges::count(now, each.period, &Closure::period) > 0) continue;
+  for (const Period& period : replaced.closed) {
+    if (std::ranges::count(backup.closed, period) > 0) continue;
     restored.warnings.push_back(fmt::format(
         "{} to {} was closed after the backup, and is open now; its filed figures are in {}",
-        format_rfc3339(each.period.begin), format_rfc3339(each.period.end), printable(kept)));
+        format_rfc3339(period.begin), format_rfc3339(period.end), printable(kept)));
+  }
+  if (replaced.reopenings > backup.reopenings) {
+    restored.warnings.push_back(
+        fmt::format("a period that was reopened after the backup is as the backup has it; the "
+                    "record of that is in {}",
+                    printable(kept)));
   }
   return {};
 }

@@ -36,7 +36,8 @@ std::vector<std::string> receipt_notes(const Receipt& receipt) {
   if (receipt.running) notes.emplace_back("It is still running, so this is only its usage so far.");
   if (!receipt.lost_nodes.empty()) {
     notes.push_back(
-        fmt::format("Its usage on {} was lost in whole or in part, as when a node is re-imaged.",
+        fmt::format("Its usage on {} is missing in whole or in part, as when a node is re-imaged, "
+                    "or its ledger is not merged yet.",
                     compress_hosts(receipt.lost_nodes)));
   }
   if (!receipt.missing_nodes.empty()) {

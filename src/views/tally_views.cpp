@@ -72,7 +72,7 @@ std::string method_words(Method method) {
     case Method::slurm:
       return "Slurm's reading of whole nodes, split by estimate";
     case Method::estimated:
-      return "estimated from the catalogue";
+      return "estimated from the catalogue or nearby samples";
     case Method::unseen:
       return "not seen, and estimated";
     case Method::unknown:

@@ -206,4 +206,12 @@ TEST(Dmon, WithNoDateIsToldHowToLog) {
     EXPECT_THAT(books.try_import(books.files.write("log", log)).err, HasSubstr("-o DT"));
 }
 
+TEST(BadSamples, ACounterInJoulesGivesWayToThePower) {
+  const Books books;
+  books.import_text(
+      answer_with({counter_series([](int minute) { return counter_at(minute) / 1000; }),
+                   power_series([](int /*minute*/) { return 600.0; })}));
+  EXPECT_NEAR(total_gpu_joules(books), hour_at_600_w_j, 1);
+}
+
 }  // namespace joulepod::test

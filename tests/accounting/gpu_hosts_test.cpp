@@ -34,6 +34,22 @@ TEST(GpuHosts, AContainersGpuMeetsItsJobByInstanceInEitherOrder) {
   }
 }
 
+TEST(GpuHosts, NodesThatShareAHostNameAreToldApartByInstance) {
+  const Books books;
+  books.import_text(
+      answer_with({series_on("gpu-metrics", "n1"), series_on("gpu-metrics", "n2", "GPU-b")}));
+  import_job_on_n1(books);
+  EXPECT_NEAR(total_gpu_joules(books), 2 * hour_at_600_w_j, 1);
+  EXPECT_NEAR(books.receipt("1")["gpu_energy_j"], hour_at_600_w_j, 1);
+}
+
+TEST(GpuHosts, AHostNameMeetsItsJobInAnyCase) {
+  const Books books;
+  books.import_text(answer_with({series_on("N1", "10.0.0.1")}));
+  import_job_on_n1(books);
+  expect_all_on_n1(books);
+}
+
 TEST(GpuHosts, AUuidIsOneGpuAcrossImportsInEitherOrder) {
   Words series{series_on("3f2a9c81d0be", "10.0.0.1"), series_on("n1", "10.0.0.2", "GPU-a", 3)};
   for (int order = 0; order < 2; ++order) {

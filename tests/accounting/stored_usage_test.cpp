@@ -223,6 +223,77 @@ TEST(WrongClocks, AJobAYearBehindHidesOnlyItsOwnMinuteOfImportedHistory) {
   EXPECT_NEAR(imported_kwh(), before - 0.5 / 60, 1e-6);
 }
 
+TEST(WrongClocks, AJobIsOneRunWhicheverNodesClockIsOff) {
+  const ImportedJob slurms{.job_id = "1",
+                           .owner = {.user = "user1"},
+                           .state = "COMPLETED",
+                           .period = hours(0, 1),
+                           .node_list = "n[1-2]",
+                           .gpus = 2,
+                           .gpu_power = 300 * units::W};
+  for (const double first_off : {0.0, 5.0}) {
+    for (const bool import_first : {false, true}) {
+      const Ledger ledger = ledger_in_memory();
+      if (import_first) import_job(*ledger, slurms);
+      std::vector<UsageBatch> batches;
+      for (const auto& [node, off] : {std::pair{1, first_off}, {2, -8760.0}}) {
+        const Period period = hours(off, off + 1);
+        batches.push_back(job_on("n" + std::to_string(node), stay_of(1, period, "n[1-2]"),
+                                 row_at(period, 500, node, 1)));
+      }
+      merge(*ledger, batches);
+      EXPECT_EQ(gpu_kwh(report_of(*ledger).total.tally), 1);
+      import_job(*ledger, slurms);
+      const std::vector<Receipt> receipts = must(find_jobs(*ledger, {}, uneven_grid));
+      ASSERT_EQ(receipts.size(), 1);
+      EXPECT_EQ(gpu_kwh(receipts[0].tally), 1);
+      EXPECT_TRUE(receipts[0].period == slurms.period);
+      EXPECT_THAT(receipts[0].notes, Contains(HasSubstr("n2: its clock")));
+    }
+  }
+}
+
+TEST(OnceOnly, TimeThatAJournalFromACopyMetersAgainIsLeftOut) {
+  const Ledger ledger = ledger_in_memory();
+  UsageRow excess = row_at(hours(1, 4), 0, 7, 3);
+  excess.kind.use = Use::unattributed;
+  excess.amounts = {.gpu_mj = to_mj(0.9 * units::kWh)};
+  const std::vector<UsageBatch> batches{
+      {.node = "a", .rows = {row_at(hours(0, 1), 100, 7, 1)}},
+      job_on("a", stay_of(1, hours(1, 2)), row_at(hours(1, 2), 1000, 7, 2)),
+      {.node = "a", .rows = {row_at(hours(1, 4), 100, 7, 2), excess}}};
+  must(ledger->add_usage(batches));
+  EXPECT_EQ(must(ledger->add_usage(batches)), 0);
+  EXPECT_EQ(report_of(*ledger).total.tally[Tally::gpu_s], 4 * 3600);
+  EXPECT_NEAR(gpu_kwh(report_of(*ledger).total.tally), 1.3, 1e-9);
+}
+
+TEST(NodeNames, AnImportUnderSlurmsNameGivesWayOnceThatIsKnown) {
+  const Ledger ledger = ledger_in_memory();
+  import_job(*ledger, {.job_id = "9",
+                       .period = hours(0, 1),
+                       .node_list = "gpu01",
+                       .gpus = 1,
+                       .gpu_power = 500 * units::W});
+  JobStay stay = stay_of(1, hours(1, 2));
+  stay.node = "gpu01";
+  const std::vector<UsageBatch> batches{{.node = "a", .rows = {row_at(hours(0, 1), 500, 7, 1)}},
+                                        job_on("a", stay, row_at(hours(1, 2), 500, 7, 2))};
+  must(ledger->add_usage(batches));
+  EXPECT_EQ(gpu_kwh(report_of(*ledger).total.tally), 1);
+}
+
+TEST(Closing, OneLongJobDoesNotCoverOtherNodes) {
+  const Period quarter = hours(0, 2160);
+  const std::vector<Period> a_third{hours(0, 720)};
+  EXPECT_EQ(covered_share({.imported = {{"a", {quarter}}, {"b", a_third}}}, quarter), 1);
+  Coverage coverage{.imported = {{"a", {quarter}}}};
+  for (const char* node : {"b", "c", "d", "e"}) coverage.imported[node] = a_third;
+  EXPECT_LT(covered_share(coverage, quarter), 0.5);
+  EXPECT_NEAR(covered_share({.metered = {{"b", a_third}}, .imported = {{"a", {quarter}}}}, quarter),
+              1 / 3.0, 1e-9);
+}
+
 TEST(Unseen, ANodeThatSaidNothingAndOneThatBrokeOffAreFilledUntilTheirUsageComes) {
   const Ledger ledger = ledger_in_memory();
   JobStay broken_off = stay_of(1, hours(0, 1), "n[1-3]");

@@ -64,6 +64,11 @@ TEST(RealSlurmReceipts, AJobWhoseOnlyNodeIsReimagedIsFilledToSlurmsEnd) {
   EXPECT_EQ(receipt()["state"], "COMPLETED");
   EXPECT_GT(receipt()["unseen_gpu_hours"], 2 * 3 / 3600.0);
   EXPECT_GT(receipt()["gpu_energy_j"], 2 * 3 * 400);
+
+  const FakeNode head;
+  head.run({"import", pod.slurm.folder() / "server"});
+  for (const char* key : {"state", "name", "unseen_gpu_hours", "gpu_energy_j"})
+    EXPECT_EQ(head.receipt(job)[key], receipt()[key]) << "a merge keeps its " << key;
 }
 
 }  // namespace joulepod::test

@@ -266,6 +266,8 @@ TEST(RealSlurm, ATwoNodeJobIsChargedItsCountersAndJoinsSacctsRecord) {
       },
       60));
 
+  EXPECT_THAT(slurm.node(1).receipt(job)["notes"].dump(), HasSubstr("also ran on node2"));
+
   const FakeNode head;
   for (int repeat = 0; repeat < 2; ++repeat)
     head.run({"import", slurm.node(1).path("state"), slurm.node(2).path("state/ledger.sqlite")});

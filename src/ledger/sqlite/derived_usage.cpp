@@ -59,15 +59,16 @@ std::vector<Derivation::NodePart> Derivation::parts_of(std::int64_t run,
                                                        const std::optional<ImportedJob>& imported) {
   Database& db = ledger_.db;
   std::vector<NodePart> parts;
-  if (imported) parts = parts_of_import(run, *imported);
-  if (!db.integer("SELECT 1 FROM stays WHERE run = ?", run)) return parts;
+  if (!db.integer("SELECT 1 FROM stays WHERE run = ?", run))
+    return imported ? parts_of_import(run, *imported) : parts;
 
   metered_runs_.insert(run);
   const Run metered = read_run(db, run);
-  if (imported) {
+  if (const std::vector<std::string> names = silent_nodes(metered); imported && !names.empty()) {
     std::set<std::int64_t> silent;
-    for (const std::string& name : silent_nodes(metered))
-      silent.insert(ledger_.node_known_as(name));
+    for (const std::string& name : names) silent.insert(ledger_.node_known_as(name));
+    const auto [seen, gpu_model] = seen_usage_of(db, run);
+    parts = parts_of_import(run, with_power_of(*imported, seen, gpu_model));
     std::erase_if(parts, [&](const NodePart& part) { return !silent.contains(part.node); });
   }
   const bool has_unseen = !unseen_parts(metered, {}, "").empty();
@@ -154,6 +155,23 @@ void Derivation::note_metered(std::int64_t node, Period period) {
                             begin_ms, end_ms, node);
        rows.next();) {
     if (const auto run = stored_usage_in(rows).run) changed_runs_.insert(*run);
+  }
+}
+
+void Derivation::note_same_node(std::int64_t old_node, std::int64_t node) {
+  Database& db = ledger_.db;
+  const auto derived_to_ms = db.integer("SELECT derived_to_ms FROM nodes WHERE id = ?", old_node);
+  if (!derived_to_ms) return;
+  if (db.execute("UPDATE OR REPLACE readings SET node = ? WHERE node = ?", node, old_node) > 0) {
+    facts_.clear();
+    whole_nodes_.insert({old_node, node});
+  }
+  const std::int64_t first_day =
+      db.integer("SELECT min(id) FROM rollups").value_or(0) / rollups_in_a_day;
+  for (std::int64_t day = first_day; day <= *derived_to_ms / day_ms; ++day) {
+    for (const UsageGroup& group : read_rollup(db, rollup_id(day, old_node))) {
+      if (!group.metered && group.run) changed_runs_.insert(*group.run);
+    }
   }
 }
 

@@ -21,6 +21,8 @@ class Derivation {
   void note_changed_run(std::int64_t run) { changed_runs_.insert(run); }
   /// What was estimated or imported for that time gives way.
   void note_metered(std::int64_t node, Period period);
+  /// What imports have put under `old_node` belongs to `node`.
+  void note_same_node(std::int64_t old_node, std::int64_t node);
   void note_readings(std::int64_t node) { whole_nodes_.insert(node); }
   /// Leaves the nodes with readings to a later transaction.
   void forget_readings() { whole_nodes_.clear(); }

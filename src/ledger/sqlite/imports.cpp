@@ -116,6 +116,10 @@ Stored store_job(LedgerTables& ledger, const ImportedJob& job, Derivation& deriv
   const FoundRun run = run_of(ledger, sighting);
   if (run.is_new) {
     write_job(ledger.db, run.id, job);
+    if (run.has_namesake && absorb_misdated_twin(ledger, run.id)) {
+      derivation.note_changed_run(run.id);
+      return Stored::joined;
+    }
     derivation.note_new_job(run.id, job);
     return Stored::added;
   }

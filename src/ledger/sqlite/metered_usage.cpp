@@ -54,11 +54,18 @@ StoredStay merge_stay(LedgerTables& ledger, std::int64_t node, const JobStay& st
 
 /// Lets imports, which have Slurm's names, find a node that its agent calls otherwise.
 void learn_names(Database& db, std::int64_t node, const UsageBatch& batch,
-                 const std::set<std::string>& names) {
+                 const std::set<std::string>& names, Derivation& derivation) {
   db.execute("DELETE FROM node_aliases WHERE name = ?", batch.node);
   for (const std::string& name : names) {
-    if (!name.empty() && name != batch.node)
-      db.execute("INSERT OR REPLACE INTO node_aliases VALUES (?, ?)", name, node);
+    if (name.empty() || name == batch.node ||
+        db.integer("SELECT node FROM node_aliases WHERE name = ?", name) == node) {
+      continue;
+    }
+    db.execute("INSERT OR REPLACE INTO node_aliases VALUES (?, ?)", name, node);
+    // One with a meter of its own may be another machine, whose image this one has.
+    const auto imported_as = db.integer(
+        "SELECT id FROM nodes WHERE name = ? AND id NOT IN (SELECT node FROM metered)", name);
+    if (imported_as) derivation.note_same_node(*imported_as, node);
   }
 }
 
@@ -141,7 +148,7 @@ MergedUsage merge_usage(LedgerTables& ledger, const UsageBatch& batch, Derivatio
   if (merged.new_rows == 0) return merged;
 
   ledger.roll_up_new_rows();
-  learn_names(ledger.db, node, batch, names);
+  learn_names(ledger.db, node, batch, names, derivation);
   find_lost_stays(ledger, node, batch.rows.back().stream, derivation);
   for (const Period& span : spans) derivation.note_metered(node, span);
   return merged;

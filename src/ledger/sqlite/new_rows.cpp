@@ -32,7 +32,7 @@ std::int64_t mix_numbers(std::initializer_list<std::int64_t> numbers) {
   return static_cast<std::int64_t>(mixed >> 12) + 1;
 }
 
-const NewRows::Stream& NewRows::stream_numbered(std::int64_t number) {
+NewRows::Stream& NewRows::stream_numbered(std::int64_t number) {
   const auto [entry, is_new] = streams_.try_emplace(number);
   Stream& stream = entry->second;
   if (!is_new) return stream;
@@ -58,8 +58,40 @@ std::optional<StoredUsage> NewRows::stored_as(const UsageRow& row, std::int64_t 
   return rows.next() ? std::optional(stored_usage_in(rows)) : std::nullopt;
 }
 
+/// The meter took all that jobs used in that time for unattributed, and the rest for idle.
+void NewRows::leave_out_time_before(std::int64_t counted_to_ms, UsageRow& row) {
+  const Instant counted_to = instant_at_ms(counted_to_ms);
+  if (counted_to <= row.period.begin || counted_to >= row.period.end) return;
+  if (row.kind.use == Use::unattributed && row.amounts.gpu_ms == 0) {
+    std::int64_t counted_mj = 0;
+    for (Rows rows = db_.query(USAGE_BETWEEN("AND node = ?3 AND stay IS NOT NULL"),
+                               to_ms(row.period.begin), counted_to_ms, node_);
+         rows.next();) {
+      counted_mj += stored_usage_in(rows).amounts.gpu_mj;
+    }
+    row.amounts.gpu_mj -= std::min(row.amounts.gpu_mj, counted_mj);
+  } else {
+    take_share(row.amounts, (counted_to - row.period.begin) / row.period.length());
+  }
+  row.period.begin = counted_to;
+}
+
 std::optional<UsageRow> NewRows::new_part_of(UsageRow row) {
   row.period.end = std::max(row.period.end, instant_at_ms(to_ms(row.period.begin) + 1));
+  const std::int64_t number = row.stream;
+  std::optional<UsageRow> part = under_free_numbers(std::move(row));
+  if (!part) return part;
+  // A meter whose journal went back within one boot counts the time since the copy again.
+  Stream& stream = stream_numbered(number);
+  if (part->stream != number && !stream.counted_to_ms) {
+    stream.counted_to_ms =
+        db_.integer("SELECT max(end_ms) FROM metered WHERE stream = ? AND node = ?", number, node_);
+  }
+  if (stream.counted_to_ms) leave_out_time_before(*stream.counted_to_ms, *part);
+  return part;
+}
+
+std::optional<UsageRow> NewRows::under_free_numbers(UsageRow row) {
   while (true) {
     const Stream& stream = stream_numbered(row.stream);
     if (row.sequence <= stream.pruned_to_sequence && to_ms(row.period.end) <= stream.pruned_to_ms)
@@ -68,15 +100,21 @@ std::optional<UsageRow> NewRows::new_part_of(UsageRow row) {
     for (const std::int64_t node : stream.nodes) {
       const std::optional<StoredUsage> stored = stored_as(row, node);
       if (!stored) continue;
-      numbers_are_taken = numbers_are_taken || node == node_;
-      if (stored->start_ms != to_ms(row.period.begin)) continue;
-      if (is_first_part_of(*stored, row)) {
+      const bool same_start = stored->start_ms == to_ms(row.period.begin);
+      if (node == node_) {
+        const std::int64_t end_ms = to_ms(row.period.end);
+        if (stored->end_ms == end_ms || (same_start && stored->end_ms > end_ms))
+          return std::nullopt;
+        numbers_are_taken = true;
+        break;
+      }
+      if (same_start && takes_in(*stored, row)) return std::nullopt;
+      if (same_start && is_first_part_of(*stored, row)) {
         row.period.begin = instant_at_ms(stored->end_ms);
         row.amounts -= stored->amounts;
         numbers_are_taken = true;
         break;
       }
-      if (node == node_ || takes_in(*stored, row)) return std::nullopt;
     }
     if (!numbers_are_taken) return row;
     row.stream = mix_numbers({row.stream, to_ms(row.period.begin)});

@@ -26,10 +26,14 @@ class NewRows {
     std::vector<std::int64_t> nodes;
     std::int64_t pruned_to_sequence = -1;
     std::int64_t pruned_to_ms = 0;
+    /// Once its meter is known to have gone back: how far it had got.
+    std::optional<std::int64_t> counted_to_ms;
   };
 
-  const Stream& stream_numbered(std::int64_t number);
+  Stream& stream_numbered(std::int64_t number);
   std::optional<StoredUsage> stored_as(const UsageRow& row, std::int64_t node);
+  std::optional<UsageRow> under_free_numbers(UsageRow row);
+  void leave_out_time_before(std::int64_t counted_to_ms, UsageRow& row);
 
   Database& db_;
   std::int64_t node_;

@@ -102,13 +102,18 @@ bool RollupReader::next(UsageGroup& group) {
   return true;
 }
 
+std::vector<UsageGroup> read_rollup(Database& db, std::int64_t id) {
+  std::vector<UsageGroup> groups;
+  Rows rows = db.query("SELECT groups FROM rollups WHERE id = ?", id);
+  if (!rows.next()) return groups;
+  RollupReader reader(id, rows.bytes(0));
+  for (UsageGroup group; reader.next(group);) groups.push_back(group);
+  return groups;
+}
+
 std::vector<UsageGroup>& RollupEditor::groups_of(std::int64_t id) {
   const auto [entry, is_new] = edited_.try_emplace(id);
-  if (!is_new) return entry->second;
-  if (Rows rows = db_.query("SELECT groups FROM rollups WHERE id = ?", id); rows.next()) {
-    RollupReader reader(id, rows.bytes(0));
-    for (UsageGroup group; reader.next(group);) entry->second.push_back(group);
-  }
+  if (is_new) entry->second = read_rollup(db_, id);
   return entry->second;
 }
 

@@ -31,6 +31,9 @@ class RollupReader {
   std::string_view rest_;
 };
 
+/// Empty if there is none.
+std::vector<UsageGroup> read_rollup(Database& db, std::int64_t id);
+
 /// Changes roll-ups within one transaction. Nothing is stored until `flush`.
 class RollupEditor {
  public:

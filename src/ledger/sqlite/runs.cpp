@@ -3,6 +3,52 @@
 namespace joulepod {
 namespace {
 
+/// A stay shares no time with its run if its node's clock is wrong. But the run then lacks that
+/// node, and has the same user, attempt and list of nodes.
+std::optional<std::int64_t> run_that_expects(Database& db, const Sighting& stay) {
+  if (stay.node_list.empty()) return std::nullopt;
+  return db.integer(R"sql(
+      SELECT id FROM runs r WHERE job_id = ?1 AND cluster = ?2 AND attempt = ?3 AND user = ?4
+        AND node_list = ?5 AND NOT EXISTS (SELECT 1 FROM stays WHERE run = r.id AND node = ?6)
+      ORDER BY id DESC)sql",
+                    stay.job_id, stay.cluster, stay.attempt, stay.owner.user, stay.node_list,
+                    stay.node);
+}
+
+/// A first attempt that was metered to its end is sacct's job of the same id, user and length,
+/// whatever their dates. One under a minute long could have that length by chance.
+std::optional<std::int64_t> misdated_twin_of(Database& db, std::int64_t run) {
+  return db.integer(R"sql(
+      SELECT b.id FROM runs a JOIN runs b ON b.job_id = a.job_id AND b.id != a.id
+        JOIN imports i ON i.run IN (a.id, b.id) JOIN runs m ON m.id = a.id + b.id - i.run
+      WHERE a.id = ?1 AND a.user = b.user AND (a.cluster = b.cluster OR '' IN (a.cluster, b.cluster))
+        AND i.dated AND i.state != 'REQUEUED' AND m.attempt IN ('', '0') AND i.end_ms - i.start_ms >= 60000
+        AND abs((m.end_ms - m.start_ms) - (i.end_ms - i.start_ms)) <= 10000 + (i.end_ms - i.start_ms) / 200
+        AND NOT EXISTS (SELECT 1 FROM imports WHERE run = m.id)
+        AND NOT EXISTS (SELECT 1 FROM stays WHERE run = i.run OR (run = m.id AND NOT finished)))sql",
+                    run);
+}
+
+Period period_of_run(Database& db, std::int64_t run) {
+  Rows rows = db.query("SELECT start_ms, end_ms FROM runs WHERE id = ?", run);
+  rows.next();
+  return {instant_at_ms(rows.integer(0)), instant_at_ms(rows.integer(1))};
+}
+
+/// Where the two are far apart, Slurm's dates hold, or else those that came first.
+void widen_run(Database& db, std::int64_t run, Period more, bool is_slurms) {
+  Period period = period_of_run(db, run);
+  if (period.begin == Instant{} || (is_slurms && are_far_apart(period, more))) {
+    period = more;
+  } else if (are_far_apart(period, more)) {
+    period.end = std::max(period.end, period.begin + more.length());
+  } else {
+    period = {std::min(period.begin, more.begin), std::max(period.end, more.end)};
+  }
+  db.execute("UPDATE runs SET start_ms = ?, end_ms = ? WHERE id = ?", to_ms(period.begin),
+             to_ms(period.end), run);
+}
+
 /// Runs that overlap must also share no node, and not both be from sacct.
 std::vector<std::int64_t> runs_to_absorb(Database& db, std::int64_t run) {
   std::vector<std::int64_t> others;
@@ -21,9 +67,10 @@ std::vector<std::int64_t> runs_to_absorb(Database& db, std::int64_t run) {
 
 void absorb(LedgerTables& ledger, std::int64_t run, std::int64_t other) {
   Database& db = ledger.db;
+  widen_run(db, run, period_of_run(db, other),
+            db.integer("SELECT 1 FROM imports WHERE run = ?", other).has_value());
   db.execute(R"sql(
-      UPDATE runs SET start_ms = min(runs.start_ms, b.start_ms), end_ms = max(runs.end_ms, b.end_ms),
-        name = max(runs.name, b.name), attempt = coalesce(runs.attempt, b.attempt),
+      UPDATE runs SET name = max(runs.name, b.name), attempt = coalesce(runs.attempt, b.attempt),
         alias = coalesce(runs.alias, b.alias), node_list = max(runs.node_list, b.node_list),
         incomplete = runs.incomplete OR b.incomplete, has_unseen = runs.has_unseen OR b.has_unseen
       FROM (SELECT * FROM runs WHERE id = ?2) b WHERE runs.id = ?1)sql",
@@ -71,7 +118,9 @@ FoundRun run_of(LedgerTables& ledger, const Sighting& sighting) {
   std::optional<std::int64_t> found;
   // A run with no dates starts at 0, and stands for any. Two stays on one node are two runs, and so
   // are two sacct rows that start apart and do not truly overlap.
-  if (db.integer("SELECT id FROM runs WHERE job_id = ?", sighting.job_id)) {
+  const bool has_namesake =
+      db.integer("SELECT id FROM runs WHERE job_id = ?", sighting.job_id).has_value();
+  if (has_namesake) {
     found = db.integer(R"sql(
         SELECT id FROM runs r WHERE job_id = ?1 AND (cluster = ?2 OR '' IN (cluster, ?2))
           AND coalesce(attempt = ?3, 1)
@@ -83,13 +132,14 @@ FoundRun run_of(LedgerTables& ledger, const Sighting& sighting) {
                        sighting.job_id, sighting.cluster, sighting.attempt, start, end,
                        sighting.node, to_ms(run_slack));
   }
-  if (found) return {*found, false};
+  if (has_namesake && !found) found = run_that_expects(db, sighting);
+  if (found) return {.id = *found, .has_namesake = true};
   const JobOwner& owner = sighting.owner;
   return {db.insert("INSERT INTO runs (job_id, cluster, attempt, start_ms, end_ms, user, account, "
                     "partition, name) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     sighting.job_id, sighting.cluster, sighting.attempt, start, end, owner.user,
                     owner.account, owner.partition, sighting.name),
-          true};
+          true, has_namesake};
 }
 
 void extend_run(LedgerTables& ledger, std::int64_t run, const Sighting& sighting) {
@@ -104,11 +154,15 @@ void extend_run(LedgerTables& ledger, std::int64_t run, const Sighting& sighting
              run, sighting.cluster, sighting.attempt, owner.user, owner.account, owner.partition,
              sighting.name, sighting.alias, sighting.node_list);
   if (!sighting.period) return;
-  db.execute(
-      "UPDATE runs SET start_ms = iif(start_ms = 0, ?2, min(start_ms, ?2)), end_ms = max(end_ms, "
-      "?3) WHERE id = ?1",
-      run, to_ms(sighting.period->begin), to_ms(sighting.period->end));
+  widen_run(db, run, *sighting.period, /*is_slurms=*/!sighting.node);
   for (const std::int64_t other : runs_to_absorb(db, run)) absorb(ledger, run, other);
+  absorb_misdated_twin(ledger, run);
+}
+
+bool absorb_misdated_twin(LedgerTables& ledger, std::int64_t run) {
+  const auto twin = misdated_twin_of(ledger.db, run);
+  if (twin) absorb(ledger, run, *twin);
+  return twin.has_value();
 }
 
 Run read_run(Database& db, std::int64_t id) {

@@ -27,6 +27,8 @@ struct Sighting {
 struct FoundRun {
   std::int64_t id = 0;
   bool is_new = false;
+  /// The ledger had a run with that job id.
+  bool has_namesake = false;
 };
 
 /// The run that it belongs to, made if need be.
@@ -35,6 +37,9 @@ FoundRun run_of(LedgerTables& ledger, const Sighting& sighting);
 /// Widens the run to the sighting, fills in what the run lacked, and takes in any other run that
 /// now proves to be the same.
 void extend_run(LedgerTables& ledger, std::int64_t run, const Sighting& sighting);
+
+/// Joins sacct's record of a job and a meter's whose clock was wrong. False if the run has no twin.
+bool absorb_misdated_twin(LedgerTables& ledger, std::int64_t run);
 
 /// With its stays, and with what an import says of it.
 Run read_run(Database& db, std::int64_t id);

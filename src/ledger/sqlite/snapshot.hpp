@@ -31,6 +31,7 @@ class SqliteSnapshot final : public LedgerSnapshot {
   void for_each_past_job(const std::function<void(const PastJob&)>& visit) override;
   std::vector<GpuHost> gpu_hosts() override;
   std::set<std::string> cluster_nodes() override;
+  void for_each_followed_run(const std::function<void(const Run&)>& visit) override;
   void for_each_import(const std::function<void(const ImportedJob&)>& job,
                        const std::function<void(const Reading&)>& reading) override;
 

@@ -103,10 +103,8 @@ std::vector<UsageGroup> SqliteSnapshot::usage_of(std::int64_t run) {
   }
   if (!is_pruned) return all;
   for (const std::int64_t id : tables_.rollups_of(run)) {
-    Rows rows = db_.query("SELECT groups FROM rollups WHERE id = ?", id);
-    if (!rows.next()) continue;
-    for (RollupReader reader(id, rows.bytes(0)); reader.next(usage);) {
-      if (usage.metered && usage.run == run) all.push_back(usage);
+    for (UsageGroup& group : read_rollup(db_, id)) {
+      if (group.metered && group.run == run) all.push_back(std::move(group));
     }
   }
   return all;
@@ -151,6 +149,11 @@ void SqliteSnapshot::for_each_past_job(const std::function<void(const PastJob&)>
 std::vector<GpuHost> SqliteSnapshot::gpu_hosts() { return stored_gpu_hosts(tables_); }
 
 std::set<std::string> SqliteSnapshot::cluster_nodes() { return cluster_node_names(tables_); }
+
+void SqliteSnapshot::for_each_followed_run(const std::function<void(const Run&)>& visit) {
+  for (Rows rows = db_.query("SELECT id FROM runs WHERE end_confirmed OR has_unseen"); rows.next();)
+    visit(read_run(db_, rows.integer(0)));
+}
 
 void SqliteSnapshot::for_each_import(const std::function<void(const ImportedJob&)>& job,
                                      const std::function<void(const Reading&)>& reading) {

@@ -1,4 +1,5 @@
 #include "ledger/sqlite/snapshot.hpp"
+#include "slurm/host_list.hpp"
 
 namespace joulepod {
 namespace {
@@ -97,18 +98,28 @@ bool SqliteSnapshot::scan_usage(Period period, Detail detail, const UsageVisitor
 Coverage SqliteSnapshot::coverage(Period period) {
   Coverage found;
   for (Rows rows =
-           db_.query("SELECT start_ms, end_ms, node FROM metered WHERE end_ms > ? AND start_ms < ?",
+           db_.query("SELECT start_ms, end_ms, name FROM metered JOIN nodes n ON n.id = node"
+                     " WHERE end_ms > ? AND start_ms < ?",
                      to_ms(period.begin), to_ms(period.end));
        rows.next();) {
-    found.metered[rows.integer(2)].push_back(period_in(rows));
+    found.metered[rows.text(2)].push_back(period_in(rows));
   }
+  std::map<std::string, std::string> aliases;
+  for (Rows rows =
+           db_.query("SELECT a.name, n.name FROM node_aliases a JOIN nodes n ON n.id = node");
+       rows.next();)
+    aliases[rows.text(0)] = rows.text(1);
   for (Rows rows = db_.query(R"sql(
-           SELECT start_ms, end_ms FROM imports WHERE dated AND end_ms > ?1 AND start_ms < ?2
-           UNION ALL SELECT min(start_ms), max(end_ms) FROM readings
-           WHERE end_ms > ?1 AND start_ms < ?2 GROUP BY bucket_ms)sql",
+           SELECT start_ms, end_ms, node_list FROM imports WHERE dated AND end_ms > ?1 AND start_ms < ?2
+           UNION ALL SELECT min(start_ms), max(end_ms), name FROM readings JOIN nodes n ON n.id = node
+           WHERE end_ms > ?1 AND start_ms < ?2 GROUP BY node, bucket_ms / 86400000)sql",
                              to_ms(period.begin), to_ms(period.end));
        rows.next();) {
-    found.imported.push_back(period_in(rows));
+    std::vector<std::string> nodes =
+        expand_hosts(rows.text(2)).value_or(std::vector<std::string>{});
+    if (nodes.empty()) nodes.push_back(rows.text(2));
+    for (const std::string& node : nodes)
+      found.imported[aliases.contains(node) ? aliases[node] : node].push_back(period_in(rows));
   }
   return found;
 }

@@ -38,6 +38,23 @@ class SqliteImport final : public ImportWriter {
     return merged.new_rows;
   }
 
+  void add_followed_run(const Run& run) override {
+    std::set<std::int64_t> ids;
+    for (const RunStay& each : run.stays) {
+      UsageBatch batch{.node = each.node, .stays = {each.stay}};
+      batch.stays.front().node_list = run.node_list;
+      ids.merge(merge_usage(tables_, batch, derivation_).runs);
+    }
+    for (const std::int64_t id : ids) {
+      RunNews news{.run = id, .settled = run.settled, .complete = run.settled};
+      if (run.end_confirmed && run.period) {
+        news.state = run.state;
+        news.confirmed_end = run.period->end;
+      }
+      if (apply_news(tables_.db, news)) derivation_.note_changed_run(id);
+    }
+  }
+
   void defer_readings() override { defers_readings_ = true; }
   void derive_node(const std::string& node) override {
     derivation_.note_readings(tables_.node_known_as(node));
@@ -194,7 +211,14 @@ class SqliteLedger final : public LedgerStore {
 
   Result<std::size_t> add_own(const UsageBatch& batch, Derivation& derivation) {
     TRY(check_usage(batch));
-    db_.execute("UPDATE nodes SET merged = 0 WHERE name = ? AND merged", batch.node);
+    if (const auto node =
+            db_.integer("SELECT id FROM nodes WHERE name = ? AND merged", batch.node)) {
+      // With the other names that its meter has had.
+      db_.execute(
+          "UPDATE nodes SET merged = 0 WHERE id = ?1 OR id IN"
+          " (SELECT b.node FROM metered a JOIN metered b USING (stream) WHERE a.node = ?1)",
+          node);
+    }
     return merge_usage(*tables_, batch, derivation).new_rows;
   }
 

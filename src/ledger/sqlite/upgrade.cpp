@@ -57,6 +57,16 @@ void join_twin_stays(Database& db) {
                                       WHERE a.node = stays.node AND b.node = twin.node))sql");
 }
 
+/// Version 2 did not note which nodes came by a merge, but two that were metered at once are two
+/// machines. The mark comes off the ledger's own node when that next writes.
+void mark_merged_nodes(Database& db) {
+  db.execute(R"sql(
+      UPDATE nodes SET merged = 1 WHERE source_row IS NULL AND EXISTS (
+        SELECT 1 FROM metered a CROSS JOIN metered b
+        WHERE a.node = nodes.id AND b.node != a.node AND b.stream != a.stream
+          AND min(a.end_ms, b.end_ms) - max(a.start_ms, b.start_ms) > 60000))sql");
+}
+
 /// Version 2 took all the time between a stream's first and last row as metered, and so could hide
 /// imported history. Its stays could also run for ever.
 void derive_again(LedgerTables& ledger) {
@@ -86,6 +96,7 @@ Result<void> finish_upgrade(LedgerTables& ledger, UpgradeProgress& progress) {
                      db.integer("SELECT max(id) FROM usage").value_or(0));
       if (ledger.roll_up_some()) return {};
       join_twin_stays(db);
+      mark_merged_nodes(db);
       derive_again(ledger);
       db.execute("UPDATE ledger SET upgrading = 0");
       return {};
