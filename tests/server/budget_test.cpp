@@ -107,7 +107,8 @@ TEST_F(BudgetedPod, AShadowOrALaterWindowChangesNothingAndAWindowEndsByItself) {
               ::testing::ContainsRegex("^The limit .* is scheduled"));
   EXPECT_EQ(nodes[0].writes() + nodes[1].writes(), 0);
   EXPECT_EQ(set({"6kW", "--name", "event", "--from", "3s", "--for", "1s"}).status, 0);
-  EXPECT_EQ(nodes[0].limits()[0], 300) << "it is met before it opens";
+  // A node opens a window this near by itself, at its even share, until its ceiling has the window.
+  EXPECT_THAT(nodes[0].limits()[0], ::testing::AnyOf(250, 300)) << "it is met before it opens";
   EXPECT_TRUE(comes_to(0, 0, 700));
 
   EXPECT_THAT(set({"6kW", "--group", "rakc"}).err, HasSubstr("no group"));
