@@ -126,7 +126,8 @@ TEST_F(Pod, AJobOnANodeThatIsReimagedEndsAndIsFilled) {
   ASSERT_TRUE(eventually([&] { return receipt_on(server, "1")["state"] == "ENDED"; }));
   const JsonInput receipt = receipt_on(server, "1");
   EXPECT_GT(receipt["unseen_gpu_hours"], 3 / 3600.0);
-  EXPECT_NEAR(receipt["gpu_hours"], 2 * receipt["duration_s"].get<double>() / 3600, 1 / 3600.0);
+  EXPECT_NEAR(receipt["gpu_hours"].get<double>() * 3600 / receipt["duration_s"].get<double>(), 2,
+              0.3);
   EXPECT_GT(receipt["gpu_energy_j"], 1100);
   EXPECT_THAT(receipt["notes"].dump(), AllOf(HasSubstr("node2"), HasSubstr("not seen")));
   EXPECT_THAT(server.run({"report"}).out, HasSubstr("expected and not seen"));

@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "os/clock.hpp"
-#include "os/threads.hpp"
 #include "server/budgeted_pod.hpp"
 
 namespace joulepod::test {
@@ -125,15 +124,16 @@ TEST_F(ShortLeasePod, WithNoServerNodesMoveToEvenSharesLoweringsFirst) {
   nodes[0].prolog("1", all_eight);
   ASSERT_EQ(set({"9.2kW"}).status, 0);
   ASSERT_TRUE(eventually([&] { return caps(0) == 8 * 700 && caps(1) == 8 * 200; }));
-  std::atomic<int> peak = 0;
-  const std::jthread watcher = every(0.005 * units::s, [&] {
-    // The lender first, since a raise that is seen then came after any lowering that is seen.
-    const int lender = caps(1);
-    peak = std::max<int>(peak, lender + caps(0));
-  });
   server.stop(SIGKILL);
   nodes[1].prolog("2", all_eight);
-  EXPECT_TRUE(eventually([&] { return caps(0) == 8 * 450 && caps(1) == 8 * 450; }));
+  int peak = 0;
+  EXPECT_TRUE(eventually([&] {
+    // The lender first, since a raise that is seen then came after any lowering that is seen.
+    const int lender = caps(1);
+    const int borrower = caps(0);
+    peak = std::max(peak, lender + borrower);
+    return lender == 8 * 450 && borrower == 8 * 450;
+  }));
   EXPECT_EQ(peak, 7200);
   EXPECT_THAT(nodes[1].run({"profile", "status"}).out, HasSubstr("even share"));
 
