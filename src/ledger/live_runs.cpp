@@ -31,6 +31,12 @@ UsageGroup row_of(std::size_t label, std::size_t node, Period period, const Amou
                         .it_mj = amounts.gpu_mj + amounts.host_mj}}};
 }
 
+void widen_to(const JobStay& stay, Run& run) {
+  Period& period = run.period.value();
+  if (are_far_apart(period, {stay.start, stay.end})) return;
+  period = {std::min(period.begin, stay.start), std::max(period.end, stay.end)};
+}
+
 Run run_from(const JobStay& stay) {
   return {.job_id = stay.job_id,
           .alias = stay.alias,
@@ -56,7 +62,8 @@ std::vector<LiveRun> live_runs(const LiveUsage& live, const JobQuery& query,
     for (const JobStay& stay : batch.stays) {
       LiveRun& job = by_job[{stay.cluster, stay.job_id}];
       if (job.run.stays.empty()) job.run = run_from(stay);
-      add_live_stays(job.run, {.stays = {{.node = batch.node, .stay = stay}}});
+      job.run.stays.push_back({.node = batch.node, .stay = stay});
+      widen_to(stay, job.run);
       for (const UsageRow& row : batch.rows) {
         if (row.stay != stay.key()) continue;
         job.open_rows.push_back(
@@ -101,19 +108,22 @@ bool is_same_run(const Run& stored, const Run& live) {
 }
 
 void add_live_stays(Run& stored, const Run& live) {
+  std::map<std::string, std::size_t> by_name;
+  for (std::size_t i = 0; i < stored.stays.size(); ++i) {
+    by_name[stored.stays[i].stay.node] = i;
+    by_name[stored.stays[i].node] = i;
+  }
+  by_name.erase("");
   for (const RunStay& fresh : live.stays) {
-    const auto known = std::ranges::find_if(stored.stays, [&](const RunStay& each) {
-      return each.node == fresh.node ||
-             (!each.stay.node.empty() && each.stay.node == fresh.stay.node);
-    });
-    if (known == stored.stays.end()) {
+    auto known = by_name.find(fresh.node);
+    if (known == by_name.end()) known = by_name.find(fresh.stay.node);
+    if (known == by_name.end()) {
       stored.stays.push_back(fresh);
-    } else if (!known->stay.finished && known->stay.end <= fresh.stay.end) {
-      *known = fresh;
+    } else if (RunStay& old = stored.stays[known->second];
+               !old.stay.finished && old.stay.end <= fresh.stay.end) {
+      old = fresh;
     }
-    Period& period = stored.period.value();
-    if (are_far_apart(period, {fresh.stay.start, fresh.stay.end})) continue;
-    period = {std::min(period.begin, fresh.stay.start), std::max(period.end, fresh.stay.end)};
+    widen_to(fresh.stay, stored);
   }
 }
 
