@@ -29,6 +29,21 @@ double share_within(std::vector<Period> spans, Period period) {
   return covered / period.length();
 }
 
+/// On any node, since one with no job may have been idle. The longest few of many jobs are left
+/// out: one that ran on does not show that the import has the jobs that came after it.
+std::vector<Period> imported_history(const Coverage& coverage) {
+  constexpr std::size_t many = 10;
+  std::vector<Period> all;
+  for (const auto& [node, spans] : coverage.imported)
+    all.insert(all.end(), spans.begin(), spans.end());
+  if (all.size() >= many) {
+    std::ranges::sort(all, {}, &Period::length);
+    const Duration usual = all[all.size() - 2 - all.size() / 50].length();
+    std::erase_if(all, [&](Period span) { return span.length() > 2 * usual; });
+  }
+  return joined(std::move(all), longest_pause_in_imports);
+}
+
 FiledFigures figures_of(const ReportRow& row) {
   const Tally& tally = row.tally;
   const auto in = [](const auto& amount, auto unit) {
@@ -72,30 +87,16 @@ std::string period_in_words(Period period) {
 }  // namespace
 
 double covered_share(const Coverage& coverage, Period period) {
-  const auto imports_on = [&](const std::string& node) {
-    const auto found = coverage.imported.find(node);
-    return found == coverage.imported.end() ? std::vector<Period>{}
-                                            : joined(found->second, longest_pause_in_imports);
-  };
-  const auto mean_over_nodes = [&](const auto& nodes) {
-    double sum = 0;
-    for (const auto& [node, own] : nodes) {
-      std::vector<Period> spans = imports_on(node);
-      spans.insert(spans.end(), own.begin(), own.end());
-      sum += share_within(std::move(spans), period);
-    }
-    return sum / static_cast<double>(nodes.size());
-  };
-  if (!coverage.metered.empty()) return mean_over_nodes(coverage.metered);
-  if (coverage.imported.empty()) return 0;
-
-  // A node with no imported job may have been idle. Most nodes with none are a gap in the import,
-  // which one long job must not hide.
-  if (const double by_node = mean_over_nodes(coverage.imported); by_node < 0.5) return by_node;
-  std::vector<Period> all;
-  for (const auto& [node, spans] : coverage.imported)
-    all.insert(all.end(), spans.begin(), spans.end());
-  return share_within(joined(std::move(all), longest_pause_in_imports), period);
+  if (coverage.metered.empty()) return share_within(imported_history(coverage), period);
+  double sum = 0;
+  for (const auto& [node, metered] : coverage.metered) {
+    std::vector<Period> spans;
+    if (const auto found = coverage.imported.find(node); found != coverage.imported.end())
+      spans = joined(found->second, longest_pause_in_imports);
+    spans.insert(spans.end(), metered.begin(), metered.end());
+    sum += share_within(std::move(spans), period);
+  }
+  return sum / static_cast<double>(coverage.metered.size());
 }
 
 std::string describe(const FiledFigures& figures) {
@@ -121,8 +122,6 @@ Result<std::optional<FiledFigures>> close_period(LedgerStore& ledger, const Clos
     // A node that fell silent just before the period is missed in it.
     const Duration margin = std::min(period.length(), 7 * units::day);
     coverage = snapshot.coverage({period.begin - margin, period.end + longest_pause_in_imports});
-    std::erase_if(coverage.imported,
-                  [&](const auto& node) { return share_within(node.second, period) == 0; });
     std::erase_if(coverage.metered, [&](const auto& node) {
       return std::ranges::min(node.second, {}, &Period::begin).begin >= period.end;
     });

@@ -288,8 +288,12 @@ TEST(Closing, OneLongJobDoesNotCoverOtherNodes) {
   const std::vector<Period> a_third{hours(0, 720)};
   EXPECT_EQ(covered_share({.imported = {{"a", {quarter}}, {"b", a_third}}}, quarter), 1);
   Coverage coverage{.imported = {{"a", {quarter}}}};
-  for (const char* node : {"b", "c", "d", "e"}) coverage.imported[node] = a_third;
+  for (int node = 0; node < 20; ++node) coverage.imported[std::to_string(node)] = a_third;
   EXPECT_LT(covered_share(coverage, quarter), 0.5);
+  Coverage sparse;
+  for (int day = 0; day < 90; ++day)
+    sparse.imported[std::to_string(day)] = {hours(24 * day, 24 * day + 2)};
+  EXPECT_GT(covered_share(sparse, quarter), 0.95);
   EXPECT_NEAR(covered_share({.metered = {{"b", a_third}}, .imported = {{"a", {quarter}}}}, quarter),
               1 / 3.0, 1e-9);
 }
