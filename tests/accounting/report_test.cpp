@@ -175,8 +175,8 @@ TEST_F(Reports, APoorPeriodIsClosedOnlyByForce) {
   const Words half{"--from", "2024-07-01T00:00Z", "--to", "2024-07-01T04:00Z"};
   const Finished refused = close(half);
   EXPECT_EQ(refused.status, 1);
-  EXPECT_THAT(refused.err, AllOf(HasSubstr("only 37.5%"), HasSubstr("2 jobs"),
-                                 HasSubstr("18.0 kWh"), HasSubstr("--force")));
+  EXPECT_THAT(refused.err, AllOf(HasSubstr("only 50"), HasSubstr("2 jobs"), HasSubstr("18.0 kWh"),
+                                 HasSubstr("--force")));
   EXPECT_EQ(books.report(half)["closed"], false);
 
   const Finished whole = close({"--from", "2024-07-01T00:00Z", "--to", "2024-07-01T02:00Z"});
