@@ -103,7 +103,7 @@ TEST_F(BudgetedPod, AServerWhoseFolderWasCopiedBackLearnsThatFromAnyNode) {
 TEST_F(BudgetedPod, ARestartOfTheServerMovesNoCap) {
   nodes[0].prolog("1", all_eight);
   ASSERT_EQ(set({"9.2kW"}).status, 0);
-  ASSERT_TRUE(comes_to(0, 0, 700));
+  ASSERT_TRUE(eventually([&] { return caps(0) == 8 * 700 && caps(1) == 8 * 200; }));
   const int writes = nodes[0].writes();
   agents[1]->stop(SIGKILL);
   server.stop(SIGKILL);
