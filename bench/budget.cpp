@@ -1,8 +1,9 @@
 // One decision of the budget policy, and the replay of the Microsoft trace on 256 nodes.
 
-#include "budget/shares.hpp"
-#include "hardware/catalog.hpp"
+#include "base/core/statistics.hpp"
 #include "measure.hpp"
+#include "model/hardware/catalog.hpp"
+#include "operation/budget/shares.hpp"
 #include "support/backtest.hpp"
 
 namespace joulepod::test {

@@ -1,4 +1,5 @@
 
+#include "base/core/statistics.hpp"
 #include "measure.hpp"
 #include "support/made_up_fabric.hpp"
 

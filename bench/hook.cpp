@@ -4,7 +4,8 @@
 
 #include <thread>
 
-#include "core/text.hpp"
+#include "base/core/statistics.hpp"
+#include "base/core/text.hpp"
 #include "measure.hpp"
 #include "support/fake_node.hpp"
 

@@ -3,7 +3,8 @@
 #include <fstream>
 #include <random>
 
-#include "core/time.hpp"
+#include "base/core/statistics.hpp"
+#include "base/core/time.hpp"
 #include "measure.hpp"
 
 namespace joulepod::test {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "model/workload/error_summary.hpp"
 #include "support/process.hpp"
-#include "workload/error_summary.hpp"
 
 namespace joulepod::test {
 

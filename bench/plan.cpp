@@ -3,7 +3,8 @@
 
 #include <cmath>
 
-#include "core/time.hpp"
+#include "base/core/statistics.hpp"
+#include "base/core/time.hpp"
 #include "measure.hpp"
 
 namespace joulepod::test {

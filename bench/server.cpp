@@ -5,9 +5,10 @@
 
 #include <deque>
 
+#include "apps/server/store.hpp"
+#include "base/core/statistics.hpp"
 #include "measure.hpp"
-#include "node/server_link.hpp"
-#include "server/store.hpp"
+#include "operation/node/server_link.hpp"
 #include "support/test_server.hpp"
 
 namespace joulepod::test {

@@ -1,6 +1,7 @@
 // The plateau study as CSV, and the same study with ever more points.
 
-#include "core/text.hpp"
+#include "base/core/statistics.hpp"
+#include "base/core/text.hpp"
 #include "measure.hpp"
 
 namespace joulepod::test {

@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <utility>
 
-#include "core/limits.hpp"
-#include "core/time.hpp"
+#include "base/core/limits.hpp"
+#include "base/core/time.hpp"
 #include "measure.hpp"
 #include "support/made_up_fabric.hpp"
 

@@ -6,9 +6,10 @@
 #include <filesystem>
 #include <random>
 
-#include "ledger/sqlite/tables.hpp"
+#include "base/core/statistics.hpp"
+#include "base/os/clock.hpp"
 #include "measure.hpp"
-#include "os/clock.hpp"
+#include "operation/ledger/sqlite/tables.hpp"
 #include "support/test_server.hpp"
 #include "support/testing.hpp"
 

@@ -8,7 +8,7 @@ function(joulepod_embed FOLDER OUTPUT)
     string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
   endforeach()
   file(CONFIGURE OUTPUT ${OUTPUT} @ONLY CONTENT [[
-#include "formats/embedded.hpp"
+#include "base/formats/embedded.hpp"
 std::span<const joulepod::EmbeddedFile> joulepod::embedded_files() {
   static constexpr EmbeddedFile files[] = {
 @entries@};

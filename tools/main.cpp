@@ -1,7 +1,7 @@
 #include <array>
 #include <cstdio>
 
-#include "core/named.hpp"
+#include "base/core/named.hpp"
 #include "refit.hpp"
 
 int main(int argc, char** argv) try {

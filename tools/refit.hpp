@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/result.hpp"
+#include "base/core/result.hpp"
 
 // Each step reads published data, writes files of catalog/, and prints how well they fit.
 namespace joulepod {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <map>
 
-#include "core/limits.hpp"
-#include "formats/table.hpp"
-#include "hardware/power_curve.hpp"
+#include "base/core/limits.hpp"
+#include "base/formats/table.hpp"
 #include "least_squares.hpp"
+#include "model/hardware/power_curve.hpp"
 #include "refit.hpp"
 
 namespace joulepod {

@@ -5,14 +5,14 @@
 #include <map>
 #include <set>
 
-#include "core/limits.hpp"
-#include "formats/human.hpp"
-#include "formats/sheet.hpp"
+#include "base/core/limits.hpp"
+#include "base/formats/human.hpp"
+#include "base/formats/sheet.hpp"
+#include "inputs/hardware/cluster_file.hpp"
+#include "inputs/workload/run_row.hpp"
 #include "least_squares.hpp"
-#include "pod/cluster_file.hpp"
+#include "model/workload/error_summary.hpp"
 #include "refit.hpp"
-#include "workload/error_summary.hpp"
-#include "workload/run_row.hpp"
 
 namespace joulepod {
 namespace {
@@ -125,7 +125,7 @@ Result<void> refit_links(const Folders& folders) {
       fmt::format(
           "{}# Fitted to nccl-tests results on A100, H100, H200, B200 and GB200, most of them "
           "from\n"
-          "# NVIDIA's aiconfigurator. src/pod/collective.hpp explains each.\n\n"
+          "# NVIDIA's aiconfigurator. src/model/pod/collective.hpp explains each.\n\n"
           "nvlink_share = {:.3g}\nlaunch_latency = \"{:.3g}us\"\nnvlink_latency = \"{:.3g}us\"\n"
           "ramp = \"{:.3g}us\"\nswitch_reduction = {:.3g}\n",
           generated_notice, constants.nvlink_share, constants.launch_latency / microsecond,

@@ -5,11 +5,11 @@
 #include <map>
 #include <numeric>
 
-#include "core/limits.hpp"
+#include "base/core/limits.hpp"
+#include "base/core/statistics.hpp"
 #include "least_squares.hpp"
+#include "planning/serving/runs.hpp"
 #include "refit.hpp"
-#include "serving/runs.hpp"
-#include "workload/error_summary.hpp"
 
 namespace joulepod {
 namespace {

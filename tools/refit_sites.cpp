@@ -4,9 +4,9 @@
 #include <numbers>
 #include <numeric>
 
+#include "inputs/site/grid_file.hpp"
+#include "inputs/site/weather_file.hpp"
 #include "refit.hpp"
-#include "site/grid_file.hpp"
-#include "site/weather_file.hpp"
 
 namespace joulepod {
 namespace {

@@ -1,5 +1,6 @@
 // Fits the training model to published runs, and scores it on models left out of the fit.
 
+#include "inputs/workload/runs_file.hpp"
 #include "refit.hpp"
 #include "training_report.hpp"
 

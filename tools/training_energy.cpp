@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "core/limits.hpp"
-#include "formats/human.hpp"
-#include "formats/json.hpp"
-#include "formats/sheet.hpp"
-#include "formats/table.hpp"
-#include "plan/job_file.hpp"
+#include "base/core/limits.hpp"
+#include "base/formats/human.hpp"
+#include "base/formats/json.hpp"
+#include "base/formats/sheet.hpp"
+#include "base/formats/table.hpp"
+#include "planning/plan/job_file.hpp"
 #include "training_report.hpp"
 
 namespace joulepod {

@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
+#include "base/core/statistics.hpp"
 #include "least_squares.hpp"
-#include "workload/error_summary.hpp"
 
 namespace joulepod {
 namespace {

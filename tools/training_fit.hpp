@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "workload/run_prediction.hpp"
+#include "model/workload/run_prediction.hpp"
 
 // Fits the training model's constants to runs, and predicts runs that a fit has not seen.
 namespace joulepod {

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <map>
 
-#include "formats/html.hpp"
+#include "base/formats/html.hpp"
 #include "training_report.hpp"
 
 namespace joulepod {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "formats/human.hpp"
-#include "formats/sheet.hpp"
-#include "workload/error_summary.hpp"
+#include "base/formats/human.hpp"
+#include "base/formats/sheet.hpp"
+#include "model/workload/error_summary.hpp"
 
 namespace joulepod {
 namespace {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "gpu/simulated_gpu.hpp"
-#include "ledger/receipt.hpp"
-#include "ledger/report.hpp"
-#include "node/host_sensors.hpp"
-#include "node/requests.hpp"
+#include "operation/gpu/simulated_gpu.hpp"
+#include "operation/ledger/receipt.hpp"
+#include "operation/ledger/report.hpp"
+#include "operation/node/host_sensors.hpp"
+#include "operation/node/requests.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

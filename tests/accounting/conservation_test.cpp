@@ -1,5 +1,5 @@
 #include "accounting/clockwork_node.hpp"
-#include "ledger/telemetry.hpp"
+#include "operation/ledger/import/telemetry.hpp"
 
 namespace joulepod::test {
 namespace {

@@ -1,5 +1,5 @@
-#include "core/limits.hpp"
-#include "node/server_link.hpp"
+#include "base/core/limits.hpp"
+#include "operation/node/server_link.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

@@ -1,6 +1,6 @@
 #include "accounting/books.hpp"
 #include "accounting/clockwork_node.hpp"
-#include "ledger/gpu_estimate.hpp"
+#include "operation/ledger/import/gpu_estimate.hpp"
 
 namespace joulepod::test {
 namespace {

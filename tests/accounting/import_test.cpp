@@ -1,6 +1,6 @@
 #include "accounting/books.hpp"
 #include "accounting/clockwork_node.hpp"
-#include "ledger/importer.hpp"
+#include "operation/ledger/import/importer.hpp"
 
 namespace joulepod::test {
 namespace {

@@ -1,6 +1,6 @@
 #include "accounting/books.hpp"
 #include "accounting/clockwork_node.hpp"
-#include "node/interval_energy.hpp"
+#include "operation/node/interval_energy.hpp"
 
 namespace joulepod::test {
 

@@ -1,5 +1,5 @@
 #include "accounting/books.hpp"
-#include "os/http_client.hpp"
+#include "base/os/http_client.hpp"
 #include "support/scripted_server.hpp"
 
 namespace joulepod::test {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "accounting/books.hpp"
-#include "site/live_data.hpp"
+#include "inputs/site/live_data.hpp"
 #include "support/scripted_server.hpp"
 
 namespace joulepod::test {

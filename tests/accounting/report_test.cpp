@@ -4,9 +4,9 @@
 #include <thread>
 
 #include "accounting/books.hpp"
-#include "ledger/sqlite/database.hpp"
-#include "ledger/store.hpp"
-#include "os/clock.hpp"
+#include "base/os/clock.hpp"
+#include "operation/ledger/sqlite/database.hpp"
+#include "operation/ledger/store.hpp"
 
 namespace joulepod::test {
 namespace {

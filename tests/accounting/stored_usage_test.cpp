@@ -4,8 +4,8 @@
 
 #include "accounting/books.hpp"
 #include "accounting/clockwork_node.hpp"
-#include "ledger/closing.hpp"
-#include "ledger/sqlite/tables.hpp"
+#include "operation/ledger/closing.hpp"
+#include "operation/ledger/sqlite/tables.hpp"
 
 namespace joulepod::test {
 namespace {

@@ -1,8 +1,8 @@
 #include "accounting/books.hpp"
-#include "core/utf8.hpp"
-#include "formats/csv.hpp"
-#include "formats/html.hpp"
-#include "formats/metrics.hpp"
+#include "base/core/utf8.hpp"
+#include "base/formats/csv.hpp"
+#include "base/formats/html.hpp"
+#include "base/formats/metrics.hpp"
 
 namespace joulepod::test {
 namespace {

@@ -1,11 +1,11 @@
 // The layout search skips schedules that cannot win, and drops layouts that others beat. These
 // tests compare it with a search that skips and drops nothing.
 
-#include "plan/job_file.hpp"
-#include "plan/layouts.hpp"
-#include "pod/cluster_file.hpp"
+#include "inputs/hardware/cluster_file.hpp"
+#include "inputs/workload/model_file.hpp"
+#include "planning/plan/job_file.hpp"
+#include "planning/plan/layouts.hpp"
 #include "support/testing.hpp"
-#include "workload/model_file.hpp"
 
 namespace joulepod::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "formats/values.hpp"
+#include "base/formats/values.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

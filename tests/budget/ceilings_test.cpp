@@ -1,7 +1,7 @@
 #include <deque>
 
-#include "budget/shares.hpp"
-#include "node/requests.hpp"
+#include "operation/budget/shares.hpp"
+#include "operation/node/requests.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

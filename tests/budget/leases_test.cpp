@@ -1,5 +1,5 @@
-#include "node/host_estimate.hpp"
-#include "node/lease.hpp"
+#include "operation/node/host_estimate.hpp"
+#include "operation/node/lease.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

@@ -1,6 +1,6 @@
-#include "budget/policy.hpp"
+#include "operation/budget/policy.hpp"
 
-#include "hardware/catalog.hpp"
+#include "model/hardware/catalog.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

@@ -1,8 +1,8 @@
-#include "budget/replay.hpp"
-#include "budget/running_jobs.hpp"
+#include "inputs/hardware/cluster_file.hpp"
+#include "inputs/site/grid_file.hpp"
 #include "made_up_grid.hpp"
-#include "pod/cluster_file.hpp"
-#include "site/grid_file.hpp"
+#include "operation/replay/replay.hpp"
+#include "operation/replay/running_jobs.hpp"
 
 namespace joulepod::test {
 

@@ -1,10 +1,10 @@
 #include <filesystem>
 
-#include "budget/admission.hpp"
 #include "budget/made_up_grid.hpp"
-#include "budget/start_moves.hpp"
-#include "pod/cluster_file.hpp"
-#include "slurm/setup.hpp"
+#include "inputs/hardware/cluster_file.hpp"
+#include "operation/budget/admission.hpp"
+#include "operation/schedulers/slurm/setup.hpp"
+#include "operation/starts/start_moves.hpp"
 
 namespace joulepod::test {
 

@@ -1,4 +1,4 @@
-#include "calibrate/step_reader.hpp"
+#include "inputs/logs/step_reader.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

@@ -1,4 +1,4 @@
-#include "gpu/gpu_model.hpp"
+#include "model/hardware/gpu_model.hpp"
 #include "support/calibration_scores.hpp"
 #include "support/fake_node.hpp"
 #include "support/testing.hpp"

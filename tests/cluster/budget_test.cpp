@@ -1,9 +1,9 @@
 #include <csignal>
 #include <numeric>
 
+#include "base/os/clock.hpp"
+#include "base/os/threads.hpp"
 #include "cluster/served_cluster.hpp"
-#include "os/clock.hpp"
-#include "os/threads.hpp"
 
 namespace joulepod::test {
 

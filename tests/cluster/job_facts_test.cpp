@@ -1,7 +1,7 @@
-#include "slurm/job_facts.hpp"
+#include "operation/schedulers/slurm/job_facts.hpp"
 
-#include "os/process.hpp"
-#include "slurm/hook_environment.hpp"
+#include "base/os/process.hpp"
+#include "operation/schedulers/slurm/hook_environment.hpp"
 #include "support/scoped_variable.hpp"
 #include "support/slurm_cluster.hpp"
 

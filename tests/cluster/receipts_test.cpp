@@ -1,8 +1,8 @@
 #include <csignal>
 #include <filesystem>
 
+#include "base/os/clock.hpp"
 #include "cluster/served_cluster.hpp"
-#include "os/clock.hpp"
 
 namespace joulepod::test {
 namespace {

@@ -1,8 +1,8 @@
 #include <csignal>
 #include <fstream>
 
-#include "os/http_client.hpp"
-#include "os/local_socket.hpp"
+#include "base/os/http_client.hpp"
+#include "base/os/local_socket.hpp"
 #include "support/slurm_cluster.hpp"
 
 namespace joulepod::test {

@@ -1,4 +1,4 @@
-#include "gpu/nvml_gpu.hpp"
+#include "operation/gpu/nvml_gpu.hpp"
 #include "support/fake_node.hpp"
 #include "support/testing.hpp"
 

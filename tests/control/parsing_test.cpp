@@ -1,9 +1,9 @@
-#include "hardware/profile_book.hpp"
-#include "slurm/comment.hpp"
-#include "slurm/conf_file.hpp"
-#include "slurm/controller.hpp"
-#include "slurm/gres.hpp"
-#include "slurm/host_list.hpp"
+#include "base/formats/host_list.hpp"
+#include "model/hardware/profile_book.hpp"
+#include "operation/schedulers/slurm/comment.hpp"
+#include "operation/schedulers/slurm/conf_file.hpp"
+#include "operation/schedulers/slurm/controller.hpp"
+#include "operation/schedulers/slurm/gres.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

@@ -2,8 +2,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "os/local_socket.hpp"
-#include "slurm/private_data.hpp"
+#include "base/os/local_socket.hpp"
+#include "operation/schedulers/slurm/private_data.hpp"
 #include "support/slurm_cluster.hpp"
 
 namespace joulepod::test {

@@ -1,6 +1,6 @@
-#include "fabric/acceptance_rules.hpp"
-#include "formats/table.hpp"
-#include "pod/cluster_file.hpp"
+#include "base/formats/table.hpp"
+#include "inputs/hardware/cluster_file.hpp"
+#include "superpod/fabric/acceptance/acceptance_rules.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

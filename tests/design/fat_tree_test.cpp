@@ -1,9 +1,9 @@
 #include <map>
 #include <set>
 
-#include "design/compute_fabric.hpp"
-#include "design/pod_design.hpp"
-#include "formats/table.hpp"
+#include "base/formats/table.hpp"
+#include "superpod/design/compute_fabric.hpp"
+#include "superpod/design/pod_design.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

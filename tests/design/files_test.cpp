@@ -2,11 +2,11 @@
 
 #include <regex>
 
-#include "design/compute_fabric.hpp"
-#include "fabric/cable_list.hpp"
-#include "fabric/drawing.hpp"
-#include "fabric/ibsim_net.hpp"
-#include "pod/cluster_file.hpp"
+#include "inputs/hardware/cluster_file.hpp"
+#include "superpod/design/compute_fabric.hpp"
+#include "superpod/fabric/cable_list.hpp"
+#include "superpod/fabric/drawing/drawing.hpp"
+#include "superpod/fabric/dumps/ibsim_net.hpp"
 #include "support/slurm_cluster.hpp"
 
 namespace joulepod::test {

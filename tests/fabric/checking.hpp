@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fabric/check.hpp"
+#include "superpod/fabric/checks/check.hpp"
 #include "support/made_up_fabric.hpp"
 #include "support/testing.hpp"
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "os/process.hpp"
+#include "base/os/process.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

@@ -3,7 +3,7 @@
 #include <array>
 #include <string>
 
-#include "gpu/simulated_gpu.hpp"
+#include "operation/gpu/simulated_gpu.hpp"
 
 // The state behind the fake NVML library: a file beside the library, which every process maps.
 // Link to the library from a folder of its own to have a machine of one's own.

@@ -9,10 +9,10 @@
 #include <cstring>
 #include <filesystem>
 
-#include "core/text.hpp"
+#include "base/core/text.hpp"
+#include "base/formats/text_file.hpp"
 #include "fake_nvml/fake_machine.hpp"
-#include "formats/text_file.hpp"
-#include "gpu/nvml_gpu.hpp"
+#include "operation/gpu/nvml_gpu.hpp"
 
 namespace joulepod::fake {
 

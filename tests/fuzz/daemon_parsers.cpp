@@ -3,16 +3,16 @@
 #include <unistd.h>
 
 #include "accounting/clockwork_node.hpp"
-#include "budget/even_shares.hpp"
-#include "budget/node_reader.hpp"
-#include "budget/shares.hpp"
+#include "apps/server/routes.hpp"
+#include "base/formats/host_list.hpp"
 #include "fuzz/parsers.hpp"
-#include "node/job_control.hpp"
-#include "node/protocol.hpp"
-#include "server/routes.hpp"
-#include "slurm/comment.hpp"
-#include "slurm/hook_environment.hpp"
-#include "slurm/host_list.hpp"
+#include "operation/budget/even_shares.hpp"
+#include "operation/budget/node_reader.hpp"
+#include "operation/budget/shares.hpp"
+#include "operation/node/job_control.hpp"
+#include "operation/node/protocol.hpp"
+#include "operation/schedulers/slurm/comment.hpp"
+#include "operation/schedulers/slurm/hook_environment.hpp"
 
 namespace joulepod::test {
 namespace {

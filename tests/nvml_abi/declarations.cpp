@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "gpu/nvml_abi.hpp"
+#include "operation/gpu/nvml_abi.hpp"
 
 namespace joulepod::nvml {
 

@@ -1,4 +1,4 @@
-#include "plan/job_file.hpp"
+#include "planning/plan/job_file.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

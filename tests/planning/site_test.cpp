@@ -1,10 +1,10 @@
 #include <cmath>
 
-#include "plan/start_search.hpp"
-#include "site/built_in_sites.hpp"
-#include "site/footprint.hpp"
-#include "site/plant_file.hpp"
-#include "site/site_settings.hpp"
+#include "inputs/site/plant_file.hpp"
+#include "inputs/site/site_settings.hpp"
+#include "model/site/built_in_sites.hpp"
+#include "model/site/footprint.hpp"
+#include "planning/plan/start_search.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

@@ -1,11 +1,11 @@
-#include "hardware/profile.hpp"
-#include "hardware/profile_book.hpp"
-#include "pod/cluster_file.hpp"
+#include "inputs/hardware/cluster_file.hpp"
+#include "inputs/workload/model_file.hpp"
+#include "model/hardware/profile.hpp"
+#include "model/hardware/profile_book.hpp"
+#include "model/workload/job_load.hpp"
+#include "model/workload/memory.hpp"
+#include "model/workload/step_time.hpp"
 #include "support/testing.hpp"
-#include "workload/job_load.hpp"
-#include "workload/memory.hpp"
-#include "workload/model_file.hpp"
-#include "workload/step_time.hpp"
 
 namespace joulepod::test {
 

@@ -1,4 +1,4 @@
-#include "site/grid_file.hpp"
+#include "inputs/site/grid_file.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

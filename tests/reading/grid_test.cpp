@@ -1,7 +1,7 @@
 #include <filesystem>
 
-#include "core/limits.hpp"
-#include "site/grid_file.hpp"
+#include "base/core/limits.hpp"
+#include "inputs/site/grid_file.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

@@ -1,4 +1,4 @@
-#include "formats/timed_table.hpp"
+#include "base/formats/timed_table.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

@@ -1,8 +1,8 @@
-#include "formats/values.hpp"
+#include "base/formats/values.hpp"
 
-#include "formats/human.hpp"
-#include "formats/timestamp.hpp"
-#include "formats/toml.hpp"
+#include "base/formats/human.hpp"
+#include "base/formats/timestamp.hpp"
+#include "base/formats/toml.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

@@ -1,4 +1,4 @@
-#include "site/weather_file.hpp"
+#include "inputs/site/weather_file.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

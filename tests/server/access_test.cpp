@@ -1,7 +1,7 @@
 #include <csignal>
 
-#include "node/server_link.hpp"
-#include "server/routes.hpp"
+#include "apps/server/routes.hpp"
+#include "operation/node/server_link.hpp"
 #include "support/test_server.hpp"
 #include "support/testing.hpp"
 

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "os/clock.hpp"
+#include "base/os/clock.hpp"
 #include "server/budgeted_pod.hpp"
 
 namespace joulepod::test {

@@ -1,6 +1,6 @@
 #include <future>
 
-#include "os/http_server.hpp"
+#include "base/os/http_server.hpp"
 #include "support/test_server.hpp"
 #include "support/testing.hpp"
 

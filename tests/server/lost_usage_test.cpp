@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "ledger/store.hpp"
-#include "os/clock.hpp"
-#include "os/users.hpp"
+#include "base/os/clock.hpp"
+#include "base/os/users.hpp"
+#include "operation/ledger/store.hpp"
 #include "server/pod.hpp"
 
 namespace joulepod::test {

@@ -3,7 +3,7 @@
 #include <csignal>
 #include <filesystem>
 
-#include "os/clock.hpp"
+#include "base/os/clock.hpp"
 #include "server/budgeted_pod.hpp"
 
 namespace joulepod::test {

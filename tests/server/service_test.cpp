@@ -2,10 +2,10 @@
 #include <fstream>
 #include <future>
 
-#include "node/server_link.hpp"
-#include "os/signals.hpp"
-#include "os/threads.hpp"
-#include "server/store.hpp"
+#include "apps/server/store.hpp"
+#include "base/os/signals.hpp"
+#include "base/os/threads.hpp"
+#include "operation/node/server_link.hpp"
 #include "support/test_server.hpp"
 #include "support/testing.hpp"
 

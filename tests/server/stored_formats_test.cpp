@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "ledger/sqlite/database.hpp"
-#include "server/store.hpp"
+#include "apps/server/store.hpp"
+#include "operation/ledger/sqlite/database.hpp"
 #include "support/test_server.hpp"
 #include "support/testing.hpp"
 

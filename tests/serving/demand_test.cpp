@@ -1,4 +1,4 @@
-#include "serving/demand.hpp"
+#include "planning/serving/demand.hpp"
 
 #include "support/testing.hpp"
 

@@ -1,4 +1,4 @@
-#include "serving/job_file.hpp"
+#include "planning/serving/job_file.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

@@ -1,7 +1,7 @@
-#include "pod/cluster_file.hpp"
-#include "serving/replica_search.hpp"
+#include "inputs/hardware/cluster_file.hpp"
+#include "inputs/workload/model_file.hpp"
+#include "planning/serving/replica_search.hpp"
 #include "support/testing.hpp"
-#include "workload/model_file.hpp"
 
 namespace joulepod::test {
 

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "formats/human.hpp"
+#include "base/formats/human.hpp"
 #include "simulation/server.hpp"
 
 namespace joulepod::test::simulation {

@@ -2,12 +2,12 @@
 
 #include <deque>
 
-#include "gpu/simulated_gpu.hpp"
-#include "node/agent_pass.hpp"
-#include "node/hooks.hpp"
-#include "node/journal_files.hpp"
-#include "node/requests.hpp"
-#include "node/sync_state.hpp"
+#include "operation/gpu/simulated_gpu.hpp"
+#include "operation/node/agent_pass.hpp"
+#include "operation/node/hooks.hpp"
+#include "operation/node/journal_files.hpp"
+#include "operation/node/requests.hpp"
+#include "operation/node/sync_state.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test::simulation {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/budget_keeper.hpp"
+#include "apps/server/budget_keeper.hpp"
 #include "simulation/node.hpp"
 
 namespace joulepod::test::simulation {

@@ -1,7 +1,7 @@
 // The sweep as a command: ranges, refusals, shards, threads and the report.
 
+#include "planning/study/sweep.hpp"
 #include "studies.hpp"
-#include "study/sweep.hpp"
 
 namespace joulepod::test {
 namespace {

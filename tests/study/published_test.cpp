@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "formats/table.hpp"
+#include "base/formats/table.hpp"
 #include "studies.hpp"
 
 namespace joulepod::test {

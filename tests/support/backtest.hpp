@@ -3,9 +3,9 @@
 #include <array>
 #include <cmath>
 
-#include "plan/start_search.hpp"
-#include "site/forecast.hpp"
-#include "site/grid_file.hpp"
+#include "inputs/site/grid_file.hpp"
+#include "model/site/forecast.hpp"
+#include "planning/plan/start_search.hpp"
 #include "support/testing.hpp"
 
 // The forecaster's back-test, for a 6 h job that may wait 24 h.

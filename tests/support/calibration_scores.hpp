@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "calibrate/run_fit.hpp"
-#include "calibrate/sweep_fit.hpp"
+#include "planning/calibrate/run_fit.hpp"
+#include "planning/calibrate/sweep_fit.hpp"
 #include "support/played_sweep.hpp"
 
 // The scores that the benchmarks print and the tests hold to their targets.

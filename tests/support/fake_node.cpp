@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "core/text.hpp"
-#include "os/folder.hpp"
+#include "base/core/text.hpp"
+#include "base/os/folder.hpp"
 
 namespace joulepod::test {
 namespace {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <random>
 
-#include "calibrate/sweep_file.hpp"
-#include "calibrate/tuning_session.hpp"
+#include "operation/governor/tuning_session.hpp"
+#include "planning/calibrate/sweep_file.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

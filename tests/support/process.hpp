@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/json.hpp"
+#include "base/formats/json.hpp"
 #include "support/files.hpp"
 
 namespace joulepod::test {

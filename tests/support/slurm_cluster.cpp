@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/text.hpp"
+#include "base/core/text.hpp"
 
 namespace joulepod::test {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "os/http_client.hpp"
+#include "base/os/http_client.hpp"
 #include "support/fake_node.hpp"
 
 namespace joulepod::test {

@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "formats/timestamp.hpp"
+#include "base/formats/timestamp.hpp"
 
 namespace joulepod::test {
 

@@ -6,9 +6,9 @@
 #include <functional>
 #include <random>
 
-#include "core/result.hpp"
-#include "core/text.hpp"
-#include "core/time.hpp"
+#include "base/core/result.hpp"
+#include "base/core/text.hpp"
+#include "base/core/time.hpp"
 #include "support/process.hpp"
 
 /// Skips a test that lacks something, or fails it under scripts/test --no-skips.

@@ -1,4 +1,4 @@
-// The same characters as in src/core/utf8.cpp. An override would reorder the text beside a name.
+// The same characters as in src/base/core/utf8.cpp. An override would reorder the text beside a name.
 const controls = /(?![\t\n])[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
 /** Spells out control characters as the commands do. Tabs and line ends stay. */

@@ -1,0 +1,42 @@
+#include "operation/node/agent.hpp"
+#include "apps/cli/own_jobs.hpp"
+
+#include "apps/cli/command.hpp"
+#include "operation/node/query_workers.hpp"
+
+namespace joulepod {
+namespace {
+
+void add_agent_answer(const Command& agent) {
+  const auto settings = std::make_shared<NodeSettings>();
+  const auto uid = std::make_shared<OptionalSetting>();
+  const Command command =
+      agent.subcommand("answer", "Answer a user's query about their own jobs; the agent runs this");
+  command.option("--uid", "N", "Whose query it is", *uid, /*required=*/true);
+  command.options(node_keys, *settings);
+  command.action([settings, uid](Context& /*context*/) -> Result<Output> {
+    const auto user = static_cast<uid_t>(TRY((*uid)->read(number_in(0, UINT32_MAX))));
+    const std::string query = environment(query_variable).value_or("");
+    return Output{compact(to_record(answer_user_query(*settings, query, user))) + '\n'};
+  });
+}
+
+}  // namespace
+
+void add_agent(const Command& root) {
+  const auto settings = std::make_shared<NodeSettings>();
+  const Command command =
+      root.subcommand("agent", "Watch over this node's GPUs and serve its users");
+  command.options(node_keys, *settings);
+  const auto listen = std::make_shared<OptionalSetting>();
+  command.option("--listen", "HOST:PORT", "Serve /metrics there", *listen);
+  command.action([settings, listen](Context& context) -> Result<Output> {
+    std::optional<ListenAddress> address;
+    TRY(update(*listen, parse_listen_address, address));
+    TRY(run_agent(*settings, address));
+    return Output{context.json ? "{}\n" : ""};
+  });
+  add_agent_answer(command);
+}
+
+}  // namespace joulepod

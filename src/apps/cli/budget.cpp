@@ -1,0 +1,148 @@
+#include "apps/cli/command.hpp"
+#include "apps/server/client.hpp"
+#include "base/formats/timestamp.hpp"
+#include "base/os/clock.hpp"
+#include "operation/budget/views/budget_views.hpp"
+
+namespace joulepod {
+namespace {
+
+struct BudgetArguments {
+  NodeSettings node;
+  ClientSettings client;
+  OptionalSetting power, name, group, from, until, span, wait;
+  bool facility = false;
+  bool shadow = false;
+  bool force = false;
+  bool dry_run = false;
+};
+
+constexpr const char* budget_route = "/api/v1/budget";
+std::string limit_route(const std::string& name) {
+  return std::string(budget_route) + "/limits/" + url_escape(name);
+}
+
+Result<PowerLimit> limit_in(const BudgetArguments& arguments, Context& context) {
+  PowerLimit limit{TRY(arguments.power->read(parse_power)),
+                   arguments.facility ? Metered::facility : Metered::it};
+  limit.shadow = arguments.shadow;
+  const Parser<Instant> time = [&](std::string_view text) {
+    return parse_time(text, context.now, context.warnings);
+  };
+  TRY(update(arguments.group, parse_text, limit.group));
+  TRY(update(arguments.from, time, limit.from));
+  TRY(update(arguments.until, time, limit.until));
+  if (arguments.span && arguments.until) return bad_input("give --until or --for, not both");
+  if (arguments.span)
+    limit.until = limit.from.value_or(context.now) + TRY(arguments.span->read(parse_duration));
+  return limit;
+}
+
+/// A window does not take the place of the constant limit, nor a shadow that of an enforced one.
+std::string usual_limit_name(const PowerLimit& limit, Instant now) {
+  std::string name = limit.group.value_or("cluster");
+  if (limit.from || limit.until)
+    name += '-' + replace_all(format_rfc3339(limit.from.value_or(now)).substr(0, 16), ":", "");
+  return limit.shadow ? name + "-shadow" : name;
+}
+
+Result<ServerClient> budget_client(const BudgetArguments& arguments) {
+  return ServerClient::connect(TRY(load_config(arguments.node)), arguments.client);
+}
+
+Result<BudgetStatus> status_from(Result<Json> answer) {
+  return parse_record<BudgetStatus>("the server's answer", compact(TRY(std::move(answer))));
+}
+
+Output budget_output(const BudgetStatus& status, const Context& context,
+                     const std::string& headline = "", bool failed = false) {
+  return {context.json ? to_text(to_record(status)) : headline + budget_text(status),
+          failed ? 1 : 0};
+}
+
+Result<Output> show_budget(const BudgetArguments& arguments, Context& context) {
+  return budget_output(TRY(status_from(TRY(budget_client(arguments)).ask("GET", budget_route))),
+                       context);
+}
+
+Result<Output> set_limit(const BudgetArguments& arguments, Context& context) {
+  const PowerLimit limit = TRY(limit_in(arguments, context));
+  const std::string name =
+      arguments.name ? arguments.name->text : usual_limit_name(limit, context.now);
+  const Duration patience = TRY(patience_in(arguments.wait));
+  ServerClient client = TRY(budget_client(arguments));
+  const auto put = [&](bool dry_run) {
+    Json body = to_record(limit);
+    body["force"] = arguments.force;
+    body["dry_run"] = dry_run;
+    return status_from(client.ask("PUT", limit_route(name), body));
+  };
+  BudgetStatus status = TRY(put(true));
+  const LimitPreview preview = status.preview.value_or(LimitPreview{});
+  if (arguments.dry_run) {
+    return Output{context.json ? to_text(to_record(status))
+                               : preview_text(limit, preview) + "Nothing is changed.\n",
+                  preview.reachable ? 0 : 1};
+  }
+  if (!context.json) fmt::print(stderr, "{}", preview_text(limit, preview));
+  status = TRY(put(false));
+  const auto is = [&](LimitState state) {
+    return std::ranges::any_of(status.limits, [&](const LimitStatus& each) {
+      return each.name == name && each.state == state;
+    });
+  };
+  for (const Duration end = uptime() + patience; is(LimitState::lowering) && uptime() < end;) {
+    pause_for(0.1 * units::s);
+    status = TRY(status_from(client.ask("GET", budget_route)));
+  }
+  status.preview = preview;
+  return budget_output(
+      status, context, limit_headline(status, name),
+      is(LimitState::exceeded) || (is(LimitState::lowering) && patience > Duration{}));
+}
+
+Result<Output> remove_limit(const BudgetArguments& arguments, Context& context) {
+  const std::string& name = arguments.name->text;
+  const BudgetStatus status =
+      TRY(status_from(TRY(budget_client(arguments)).ask("DELETE", limit_route(name))));
+  return budget_output(status, context, limit_headline(status, name));
+}
+
+}  // namespace
+
+void add_budget(const Command& root) {
+  const auto arguments = std::make_shared<BudgetArguments>();
+  const auto with = [&](const Command& command, auto run) {
+    command.options(client_keys, arguments->client);
+    command.options(node_keys, arguments->node);
+    command.action([arguments, run](Context& context) { return run(*arguments, context); });
+    return command;
+  };
+  const Command budget =
+      with(root.subcommand("budget", "Show and set the server's power limits"), show_budget);
+  with(budget.subcommand("status", "The limits, the capped and deferred jobs, and the alarms"),
+       show_budget);
+  const Command set = budget.subcommand("set", "Set a limit, or replace the one of its name");
+  set.argument("POWER", "Such as 1.2MW", arguments->power);
+  set.option("--group", "NAME", "A group or a rack; the whole cluster by default",
+             arguments->group);
+  set.flag("--facility", "With cooling and losses; IT power by default", arguments->facility);
+  set.option("--from", "TIME", "When it begins: 2027-07-07T14:00Z, or 3h from now",
+             arguments->from);
+  set.option("--until", "TIME", "When it ends", arguments->until);
+  set.option("--for", "SPAN", "How long it lasts", arguments->span);
+  set.flag("--shadow", "Only show what it would do", arguments->shadow);
+  set.flag("--dry-run", "Show the present draw and the expected slowdown, and change nothing",
+           arguments->dry_run);
+  set.flag("--force", "Also if caps cannot reach it, so that every GPU drops to its lowest",
+           arguments->force);
+  set.option("--name", "NAME", "By default its group's, with its start if it has a window",
+             arguments->name);
+  set.option("--wait", "SPAN", "How long to wait until it is met; 5s by default", arguments->wait);
+  with(set, set_limit);
+  const Command remove = budget.subcommand("remove", "Remove a limit");
+  remove.argument("NAME", "As budget status lists it", arguments->name);
+  with(remove, remove_limit);
+}
+
+}  // namespace joulepod

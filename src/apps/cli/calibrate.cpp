@@ -1,0 +1,72 @@
+#include "apps/cli/command.hpp"
+#include "operation/ledger/query_settings.hpp"
+#include "operation/node/accounting.hpp"
+#include "planning/calibrate/views/calibration_views.hpp"
+
+namespace joulepod {
+namespace {
+
+struct CalibrateArguments {
+  CalibrateSettings calibrate;
+  NodeSettings node;
+  QuerySettings query;
+  OptionalSetting ledger;
+  bool jobs = false;
+};
+
+Result<std::vector<Receipt>> receipts_to_calibrate_from(const CalibrateArguments& arguments,
+                                                        Context& context) {
+  if (arguments.calibrate.job && !arguments.query.ids) {
+    return bad_input("say which receipts ran {}, as in --id 4711,4712",
+                     quote(arguments.calibrate.job->text));
+  }
+  const Config config = TRY(load_config(arguments.node));
+  const Ledger ledger = TRY(open_ledger(config, arguments.ledger, LedgerStore::Access::read));
+  const JobQuery query = TRY(
+      read_job_query(arguments.query, usual_calibration_receipts, context.now, context.warnings));
+  // Carbon plays no part, so no provider is asked.
+  Warnings about_the_site;
+  const Config no_site;
+  return find_jobs(*ledger, query, factor_source(no_site, {}, context.now, about_the_site));
+}
+
+Result<Output> run(const CalibrateArguments& arguments, Context& context) {
+  const QuerySettings& query = arguments.query;
+  for (const OptionalSetting& setting : {query.ids, query.from, query.limit, arguments.ledger}) {
+    if (setting && !arguments.jobs) return bad_input("{} goes with --jobs", setting->place);
+  }
+  std::optional<std::vector<Receipt>> receipts;
+  if (arguments.jobs) receipts = TRY(receipts_to_calibrate_from(arguments, context));
+  const CalibrationReport report = TRY(calibrate(arguments.calibrate, receipts, context.warnings));
+  return Output{context.json ? calibration_json(report, context.warnings)
+                             : calibration_text(report)};
+}
+
+}  // namespace
+
+void add_calibrate(const Command& root) {
+  const auto arguments = std::make_shared<CalibrateArguments>();
+  const Command command =
+      root.subcommand("calibrate", "Correct the predictions from this site's measurements");
+  command.argument("JOB.toml", "The job that --log or --id is of", arguments->calibrate.job,
+                   /*required=*/false);
+  command.options(calibrate_keys, arguments->calibrate);
+  command.flag("--jobs", "The receipts in the ledger", arguments->jobs);
+  command.option("--id", "LIST", "With --jobs: only these jobs", arguments->query.ids);
+  command.option("--from", "TIME", "With --jobs: a time, or how long ago: 30d",
+                 arguments->query.from);
+  command.option("--limit", "N", "With --jobs: the latest N; 1000 by default",
+                 arguments->query.limit);
+  command.option("--ledger", "FILE", "With --jobs: in place of the node's own", arguments->ledger);
+  command.options(pattern_keys, arguments->calibrate.steps);
+  HardwareSettings& hardware = arguments->calibrate.hardware;
+  command.option("--cluster", "SYSTEM:NODES|FILE", "Where the job or the test ran",
+                 hardware.cluster);
+  command.option("--profile", "NAME", "With --log: the profile that it ran under",
+                 hardware.profile);
+  command.option("--catalog", "FILE", "Your own GPUs, switches and systems", hardware.catalog);
+  command.options(node_keys, arguments->node);
+  command.action([arguments](Context& context) { return run(*arguments, context); });
+}
+
+}  // namespace joulepod

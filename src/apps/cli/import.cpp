@@ -1,0 +1,90 @@
+#include "apps/cli/ledger_arguments.hpp"
+
+namespace joulepod {
+namespace {
+
+struct ImportArguments {
+  NodeSettings node;
+  QuerySettings period;
+  std::vector<std::string> sources;
+  OptionalSetting ledger, cluster, cluster_name, node_name, job, timezone, date_order;
+  bool sacct = false;
+  bool ignore_energy = false;
+};
+
+Result<ImportOptions> options_of(const ImportArguments& arguments, const Config& config) {
+  ImportOptions options = TRY(import_options(config, arguments.cluster));
+  TRY(update(arguments.timezone, TimeZone::parse, options.time.zone));
+  TRY(update(arguments.date_order, parse_date_order, options.time.order));
+  TRY(update(arguments.cluster_name, parse_text, options.cluster_name));
+  TRY(update(arguments.node_name, parse_text, options.node));
+  TRY(update(arguments.job, parse_text, options.job_id));
+  options.trust_slurm_energy = !arguments.ignore_energy;
+  return options;
+}
+
+Result<Output> run(const ImportArguments& arguments, Context& context) {
+  if (arguments.sources.empty() && !arguments.sacct)
+    return bad_input("name a file or the URL of a Prometheus server, or give --sacct");
+  const Config config = TRY(load_config(arguments.node));
+  const UsageFilter filter = TRY(read_filter(arguments.period, context.now, context.warnings));
+  const auto period = [&]() -> Result<Period> {
+    if (!filter.from)
+      return bad_input("say how far back to ask, with --from 90d or --period 2026-Q3");
+    return Period{*filter.from, std::min(context.now, filter.to.value_or(context.now))};
+  };
+  const auto is_url = [](const std::string& source) {
+    return source.starts_with("http://") || source.starts_with("https://");
+  };
+  if ((filter.from || filter.to) && !std::ranges::all_of(arguments.sources, is_url)) {
+    context.warnings.emplace_back(
+        "a file is imported whole; the period is for sacct and Prometheus");
+  }
+  ImportOptions options = TRY(options_of(arguments, config));
+  const Ledger ledger = TRY(open_ledger(config, arguments.ledger, LedgerStore::Access::write));
+  Importer importer(*ledger, std::move(options), context.warnings);
+  if (arguments.sacct) TRY(importer.import_sacct(TRY(ask_sacct(TRY(period())))));
+  for (const std::string& source : arguments.sources) {
+    TRY(is_url(source) ? importer.import_prometheus(source, TRY(period()))
+                       : importer.import_file(source));
+  }
+  Json json = to_record(importer.counts());
+  if (importer.counts().readings_added + importer.counts().readings_unchanged == 0)
+    json["gpu_energy_j"] = nullptr;
+  json["warnings"] = context.warnings;
+  return Output{context.json ? to_text(json) : import_text(importer.counts())};
+}
+
+}  // namespace
+
+void add_import(const Command& root) {
+  const auto arguments = std::make_shared<ImportArguments>();
+  const Command command =
+      root.subcommand("import", "Take history, or another ledger, into the ledger");
+  command.arguments(
+      "SOURCE", "sacct's output, an nvidia-smi log, a ledger, or the URL of a Prometheus server",
+      arguments->sources);
+  command.flag("--sacct", "Ask sacct", arguments->sacct);
+  command.option("--period", "PERIOD", "What to ask sacct or Prometheus for: 2026-Q3",
+                 arguments->period.period);
+  command.option("--from", "TIME", "Or from a time, or how long ago: 90d", arguments->period.from);
+  command.option("--to", "TIME", "Now by default", arguments->period.to);
+  command.option("--cluster", "SYSTEM|FILE", "The hardware to estimate by: dgx-h100",
+                 arguments->cluster);
+  command.option("--cluster-name", "NAME", "Slurm's name of the cluster, where the output lacks it",
+                 arguments->cluster_name);
+  command.option("--node", "NAME", "The node that a log is of; this one by default",
+                 arguments->node_name);
+  command.option("--job", "ID", "Take a whole log as this job's", arguments->job);
+  command.flag("--ignore-slurm-energy",
+               "Where that could be the whole node's but is not, as with RAPL",
+               arguments->ignore_energy);
+  command.option("--timezone", "ZONE", "Of times that name none; this machine's by default",
+                 arguments->timezone);
+  command.option("--date-order", "dmy|mdy", "For dates such as 01/02/2024", arguments->date_order);
+  command.option("--ledger", "FILE", "In place of the node's own", arguments->ledger);
+  command.options(node_keys, arguments->node);
+  command.action([arguments](Context& context) { return run(*arguments, context); });
+}
+
+}  // namespace joulepod

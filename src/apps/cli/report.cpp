@@ -1,0 +1,134 @@
+#include "apps/cli/ledger_arguments.hpp"
+#include "apps/cli/own_jobs.hpp"
+#include "base/os/users.hpp"
+#include "operation/ledger/closing.hpp"
+
+namespace joulepod {
+namespace {
+
+struct ReportArguments : LedgerArguments {
+  OptionalSetting html, reason;
+  bool close = false;
+  bool reopen = false;
+  bool force = false;
+  bool audit = false;
+};
+
+/// The period to close or to reopen. A flag that cannot be read is found before that is done.
+Result<Period> period_to_change(const ReportArguments& arguments, Context& context) {
+  const UsageFilter filter =
+      TRY(read_report_query(arguments.query, context.now, context.warnings)).filter;
+  if (!filter.from || !filter.to)
+    return bad_input("{} needs --period, or both --from and --to",
+                     arguments.close ? "--close" : "--reopen");
+  return Period{*filter.from, *filter.to};
+}
+
+/// The report that follows may be filtered, so this says what the whole period came to.
+void say_frozen(const FiledFigures& figures, const Context& context) {
+  if (!context.json)
+    fmt::print(stderr, "Closed. The whole period is frozen with {}.\n", describe(figures));
+}
+
+Result<void> change_on_server(ServerClient& server, const ReportArguments& arguments,
+                              Context& context) {
+  TRY(period_to_change(arguments, context));
+  std::string target = "/api/v1/closures" + arguments.query_string(Format::json);
+  if (arguments.force) target += "&force=true";
+  if (arguments.reason) target += "&reason=" + url_escape(arguments.reason->text);
+  const Json answer = TRY(server.ask(arguments.close ? "POST" : "DELETE", target, Json::object()));
+  const auto frozen = parse_record<std::optional<FiledFigures>>(
+      "the answer", compact(answer.value("frozen", Json())));
+  if (frozen && *frozen) say_frozen(**frozen, context);
+  return {};
+}
+
+Result<void> change_in_file(const Config& config, const ReportArguments& arguments,
+                            Context& context) {
+  const Period period = TRY(period_to_change(arguments, context));
+  // Opening it to write would make a new ledger of a mistyped name.
+  if (arguments.ledger && !file_exists(arguments.ledger->text))
+    return bad_input("--ledger: there is no file {}", quote(arguments.ledger->text));
+  const Ledger ledger = TRY(open_ledger(config, arguments.ledger, LedgerStore::Access::write));
+  const FactorSource factors = factor_source(config, arguments.site, context.now, context.warnings);
+  const std::string user = asking_user().name;
+  if (arguments.reopen) {
+    const std::string reason = arguments.reason ? arguments.reason->text : "";
+    TRY(reopen_period(*ledger, {.period = period, .now = context.now, .by = user, .reason = reason},
+                      factors));
+    return {};
+  }
+  const auto frozen = TRY(close_period(
+      *ledger, {.period = period, .now = context.now, .by = user, .force = arguments.force},
+      factors));
+  if (frozen) say_frozen(*frozen, context);
+  return {};
+}
+
+Result<void> report_from_server(ServerClient& server, const ReportArguments& arguments,
+                                std::span<const ReportOutlet> outlets, Context& context) {
+  if (arguments.close || arguments.reopen) TRY(change_on_server(server, arguments, context));
+  for (const ReportOutlet& outlet : outlets) {
+    TRY(server.fetch("GET", "/api/v1/report" + arguments.query_string(outlet.format), nullptr,
+                     context.warnings, outlet.sink));
+  }
+  return {};
+}
+
+Result<void> report_from_agent(const Config& config, const ReportArguments& arguments,
+                               std::span<const ReportOutlet> outlets, Context& context) {
+  std::vector<Format> formats;
+  for (const ReportOutlet& outlet : outlets) formats.push_back(outlet.format);
+  const std::vector<std::string> answers =
+      TRY(ask_for_own_jobs(config, QuerySubject::report, arguments, formats, context.warnings));
+  for (std::size_t i = 0; i < outlets.size(); ++i) TRY(outlets[i].sink(answers.at(i)));
+  return {};
+}
+
+Result<void> report_from_file(const Config& config, const ReportArguments& arguments,
+                              std::span<const ReportOutlet> outlets, Context& context) {
+  if (arguments.close || arguments.reopen) TRY(change_in_file(config, arguments, context));
+  if (needs_agent(config, arguments)) return report_from_agent(config, arguments, outlets, context);
+  const Ledger ledger = TRY(open_ledger(config, arguments.ledger, LedgerStore::Access::read));
+  return answer_report(*ledger, arguments.question(config, outlets.front().format, context),
+                       context.warnings, outlets);
+}
+
+Result<Output> run(const ReportArguments& arguments, Context& context) {
+  if (arguments.close && arguments.reopen) return bad_input("give either --close or --reopen");
+  if (arguments.force && !arguments.close) return bad_input("--force goes with --close");
+  if (arguments.reason && !arguments.reopen) return bad_input("--reason goes with --reopen");
+  std::string page;
+  std::vector<ReportOutlet> outlets{
+      {.format = arguments.audit ? Format::audit : arguments.format(context),
+       .sink = context.print}};
+  if (arguments.html) outlets.push_back({.format = Format::html, .sink = sink_into(page)});
+  const Config config = TRY(load_config(arguments.node));
+  auto remote = TRY(arguments.server(config));
+  TRY(remote ? report_from_server(*remote, arguments, outlets, context)
+             : report_from_file(config, arguments, outlets, context));
+  if (arguments.reopen && !context.json) fmt::print(stderr, "The whole period is open again.\n");
+  if (arguments.html) TRY(write_text_file(arguments.html->text, page));
+  return Output{};
+}
+
+}  // namespace
+
+void add_report(const Command& root) {
+  const auto arguments = std::make_shared<ReportArguments>();
+  const Command command = root.subcommand("report", "Energy and carbon over a period");
+  command.options(report_keys, arguments->query);
+  command.option("--group-kind", "KIND", "With --by group: only hosts, partition or rack groups",
+                 arguments->group_kind);
+  command.option("--html", "FILE", "Also write it as one self-contained page", arguments->html);
+  command.flag("--audit", "Print every usage row with its factors, as CSV", arguments->audit);
+  command.flag("--close", "Freeze the period; later data shows as an adjustment", arguments->close);
+  command.flag("--force", "With --close: also a period that the ledger covers poorly",
+               arguments->force);
+  command.flag("--reopen", "Undo a closing; its filed figures stay on record", arguments->reopen);
+  command.option("--reason", "TEXT", "With --reopen: why, for the record", arguments->reason);
+  arguments->declare(command);
+  command.action([arguments](Context& context) { return run(*arguments, context); });
+}
+
+}  // namespace joulepod

@@ -1,0 +1,101 @@
+#include "operation/node/run.hpp"
+#include "apps/cli/own_jobs.hpp"
+
+#include "apps/cli/command.hpp"
+#include "base/os/descriptor.hpp"
+#include "operation/ledger/views/ledger_views.hpp"
+#include "operation/node/accounting.hpp"
+#include "operation/node/views/node_views.hpp"
+
+namespace joulepod {
+namespace {
+
+struct RunArguments {
+  NodeSettings node;
+  SiteSettings site;
+  OptionalSetting profile, gpus;
+  bool observe = false;
+  bool dry_run = false;
+};
+
+Result<std::string> receipt_from_agent(const RunOutcome& outcome, const Config& config,
+                                       const SiteSettings& site, Context& context) {
+  LedgerArguments arguments{.query = {.ids = Setting{outcome.job.id()}, .limit = Setting{"1"}}};
+  if (check_site_names_no_file(site)) {
+    arguments.site = site;
+  } else {
+    context.warnings.emplace_back(
+        "Slurm has PrivateData=jobs, so the agent makes the receipt, and it reads no file for a "
+        "user; the receipt is for the node's own site");
+  }
+  const Format format = arguments.format(context);
+  return TRY(ask_for_own_jobs(config, QuerySubject::jobs, arguments, {&format, 1},
+                              context.warnings))
+      .front();
+}
+
+Result<std::string> receipt_of(const RunOutcome& outcome, Config config,
+                               const RunArguments& arguments, Context& context) {
+  config.state_dir = outcome.state_dir;
+  if (sees_only_own_jobs(config))
+    return receipt_from_agent(outcome, config, arguments.site, context);
+  const Ledger ledger = TRY(open_ledger(config, {}, LedgerStore::Access::read));
+  LedgerQuestion question{{.ids = Setting{outcome.job.id()}, .limit = Setting{"1"}},
+                          context.json ? Format::json : Format::text,
+                          wall_clock(),
+                          factor_source(config, arguments.site, wall_clock(), context.warnings)};
+  std::string receipt;
+  TRY(answer_jobs(*ledger, question, context.warnings, sink_into(receipt)));
+  return receipt;
+}
+
+Result<Output> run(const RunArguments& arguments, Context& context) {
+  if (context.command.empty())
+    return bad_input(
+        "name a command after --, as in: joulepod run --profile max-q-training -- python train.py");
+  if (!arguments.profile && !arguments.observe)
+    return bad_input("give --profile NAME, or --observe to measure only");
+  if (arguments.profile && arguments.observe)
+    context.warnings.emplace_back("with --observe, the profile is not applied");
+  TRY(check_some_gpu_is_named(arguments.gpus));
+  const Config config = TRY(load_config(arguments.node));
+  JobRequest request{.gpus = arguments.gpus ? arguments.gpus->text : "",
+                     .observe = arguments.observe,
+                     .dry_run = arguments.dry_run};
+  if (arguments.profile) request.profile = TRY(config.profiles.canonical(arguments.profile->text));
+  // A mistake in the site is better heard of before the command than after it.
+  Warnings later;
+  TRY(configured_site(config, arguments.site, {{}, context.now}, later));
+
+  const RunOutcome outcome = TRY(run_under_profile(
+      config, request, {context.command, context.json},
+      [](const std::string& line) { fmt::print(stderr, "warning: {}\n", printable(line)); }));
+  if (arguments.dry_run)
+    return Output{context.json ? to_text(node_json(outcome.begun))
+                               : node_change_text(outcome.begun)};
+  const auto receipt = receipt_of(outcome, config, arguments, context);
+  if (!receipt) context.warnings.push_back("there is no receipt: " + receipt.error().message);
+  if (context.json) return Output{receipt.value_or("{\"jobs\": []}\n"), outcome.status};
+  // The command's own output stays as it is, and so does its status if stderr is full or closed.
+  static_cast<void>(write_all(STDERR_FILENO, receipt.value_or("")));
+  return Output{"", outcome.status};
+}
+
+}  // namespace
+
+void add_run(const Command& root) {
+  const auto arguments = std::make_shared<RunArguments>();
+  const Command command =
+      root.subcommand("run", "Run a command under a profile, restore, and print its receipt");
+  command.takes_command();
+  command.option("--profile", "NAME", "Such as max-q-training", arguments->profile);
+  command.flag("--observe", "Only measure: write to no GPU", arguments->observe);
+  command.option("--gpus", "LIST", "NVML indices or UUIDs; CUDA_VISIBLE_DEVICES or all by default",
+                 arguments->gpus);
+  command.flag("--dry-run", "Show what would be set, and run nothing", arguments->dry_run);
+  command.options(node_keys, arguments->node);
+  command.options(site_keys, arguments->site);
+  command.action([arguments](Context& context) { return run(*arguments, context); });
+}
+
+}  // namespace joulepod

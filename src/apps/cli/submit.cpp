@@ -1,0 +1,53 @@
+#include "apps/cli/plan_options.hpp"
+#include "apps/cli/submission.hpp"
+#include "operation/budget/views/budget_views.hpp"
+#include "operation/node/config.hpp"
+#include "planning/calibrate/site_plan.hpp"
+
+namespace joulepod {
+namespace {
+
+struct SubmitArguments {
+  OptionalSetting job, script;
+  PlanSettings settings;
+  std::vector<std::string> script_arguments;
+  bool dry_run = false;
+};
+
+Result<Output> run_submit(const SubmitArguments& arguments, Context& context) {
+  if (!file_exists(arguments.script->text))
+    return bad_input("SCRIPT: there is no file {}", quote(arguments.script->text));
+  const TomlTable file = TRY(TomlTable::read(arguments.job->text));
+  const PlannedJob planned =
+      TRY(plan_job_file(file, arguments.settings, context.now, context.warnings));
+
+  Submission submission = submission_of(planned.request, planned.plan.recommended, context.now);
+  submission.options.insert(submission.options.end(), context.command.begin(),
+                            context.command.end());
+  submission.script = arguments.script->text;
+  submission.arguments = arguments.script_arguments;
+  std::optional<std::string> job_id;
+  if (!arguments.dry_run) {
+    const Config config = config_despite_errors({arguments.settings.config});
+    job_id = TRY(submit_job(submission, config.slurm.job_keyword, context.warnings));
+  }
+  return Output{context.json ? to_text(submission_json(submission, job_id, context.warnings))
+                             : submission_text(submission, job_id)};
+}
+
+}  // namespace
+
+void add_submit(const Command& root) {
+  const auto arguments = std::make_shared<SubmitArguments>();
+  const Command command = root.subcommand("submit", "Plan a job, and submit it with sbatch");
+  command.argument("JOB.toml", "A training job; these flags override its [plan] table",
+                   arguments->job);
+  command.argument("SCRIPT", "The batch script", arguments->script);
+  command.arguments("ARGUMENTS", "For the script", arguments->script_arguments);
+  add_plan_options(command, arguments->settings);
+  command.flag("--dry-run", "Print the sbatch command, and submit nothing", arguments->dry_run);
+  command.takes_command("[SBATCH-OPTIONS...]");
+  command.action([arguments](Context& context) { return run_submit(*arguments, context); });
+}
+
+}  // namespace joulepod

@@ -1,0 +1,48 @@
+#include "apps/cli/command.hpp"
+#include "base/os/descriptor.hpp"
+#include "operation/governor/views/tuning_views.hpp"
+
+namespace joulepod {
+namespace {
+
+struct TuneArguments {
+  NodeSettings node;
+  TuneSettings tune;
+};
+
+Result<Output> run(const TuneArguments& arguments, Context& context) {
+  const auto say = [](std::string_view kind, const std::string& line) {
+    static_cast<void>(write_all(STDERR_FILENO, fmt::format("{}: {}\n", kind, printable(line))));
+  };
+  Warnings told;
+  const TuneListener listener{
+      .warning = [&](const std::string& line) { say("warning", told.emplace_back(line)); },
+      .probed = [&](const std::vector<Probe>& probes) { say("tune", probe_text(probes)); },
+      .saved =
+          [&](const TuneReport& report) { say("tune", "saved " + report.profile->spelled_out); }};
+  const TuneReport report = TRY(tune(TRY(load_config(arguments.node)), arguments.tune,
+                                     {context.command, context.json}, listener));
+  if (context.json) return Output{tuning_json(report, told), report.status()};
+  // The command's own output stays as it is.
+  static_cast<void>(write_all(STDERR_FILENO, '\n' + tuning_text(report)));
+  return Output{"", report.status()};
+}
+
+}  // namespace
+
+void add_tune(const Command& root) {
+  const auto arguments = std::make_shared<TuneArguments>();
+  const Command command =
+      root.subcommand("tune", "Find the cap or clock with the least energy for a command");
+  command.takes_command();
+  command.options(tune_keys, arguments->tune);
+  command.options(pattern_keys, arguments->tune.steps);
+  command.flag("--repeat", "Run the command many times, and time whole runs",
+               arguments->tune.repeat);
+  command.flag("--once", "Never run the command again, however short it is", arguments->tune.once);
+  command.flag("--stop", "End the command once it is tuned", arguments->tune.stop);
+  command.options(node_keys, arguments->node);
+  command.action([arguments](Context& context) { return run(*arguments, context); });
+}
+
+}  // namespace joulepod

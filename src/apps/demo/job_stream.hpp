@@ -1,0 +1,42 @@
+#pragma once
+
+#include <random>
+
+#include "apps/demo/simulated_node.hpp"
+
+namespace joulepod {
+
+/// Made-up jobs that come and go on simulated nodes, through the same edits as Slurm's hooks.
+class JobStream {
+ public:
+  /// The first `training_nodes` are the training partition, and the rest serve inference.
+  JobStream(std::deque<SimulatedNode>& nodes, std::size_t training_nodes)
+      : nodes_(nodes), training_nodes_(training_nodes), busy_(nodes.size()) {}
+
+  /// Ends the jobs that are due, and starts others towards the demand of that hour. `pace` shortens
+  /// the new ones, so that a viewer sees them turn over.
+  void step(Instant now, double pace);
+
+ private:
+  struct Running {
+    std::string id;
+    std::vector<std::size_t> nodes;
+    Instant end;
+  };
+
+  void start_job(Instant now, bool training, std::vector<std::size_t> nodes, double pace);
+  void fill_partition(Instant now, bool training, double pace);
+  template <class Choices>
+  auto pick(const Choices& choices) {
+    return choices[random_() % choices.size()];
+  }
+
+  std::deque<SimulatedNode>& nodes_;
+  std::size_t training_nodes_;
+  std::vector<bool> busy_;
+  std::vector<Running> running_;
+  int last_id_ = 41'000;
+  std::mt19937 random_{7};
+};
+
+}  // namespace joulepod

@@ -1,0 +1,96 @@
+#include "apps/demo/simulated_node.hpp"
+
+#include "operation/node/requests.hpp"
+
+namespace joulepod {
+
+SimulatedNode::SimulatedNode(Config config, const SystemSpec& system, const Catalog& catalog,
+                             Instant booted)
+    : config_(std::move(config)), booted_(booted), time_(booted) {
+  const std::string model = "Simulated " + system.gpu.aliases.front();
+  for (int i = 0; i < system.gpus_per_node; ++i) {
+    SimulatedBoard& board = boards_.emplace_back(SimulatedBoard::of(system.gpu));
+    gpus_.gpus.push_back(simulated_gpu(board, {i, i, fmt::format("GPU-{}-{}", name(), i), model},
+                                       [this] { return time_ - booted_; }));
+  }
+  model_ = joulepod::model_of(catalog, model, gpus_.gpus.front()->abilities());
+  set_work({}, 1);
+}
+
+Result<void> SimulatedNode::save(const NodeState& state, Warnings& /*problems*/) {
+  state_ = state;
+  return {};
+}
+
+std::optional<Contact> SimulatedNode::contact() {
+  const std::lock_guard guard(mutex_);
+  return contact_;
+}
+
+Result<void> SimulatedNode::store_usage(const UsageBatch& batch) {
+  const std::lock_guard guard(mutex_);
+  usage_.push_back(batch);
+  return {};
+}
+
+std::vector<UsageBatch> SimulatedNode::take_usage() {
+  const std::lock_guard guard(mutex_);
+  std::vector<UsageBatch> all(std::make_move_iterator(usage_.begin()),
+                              std::make_move_iterator(usage_.end()));
+  usage_.clear();
+  return all;
+}
+
+NodeReport SimulatedNode::update(Instant time, const Pass& pass, const Node::Edit& edit) {
+  time_ = std::max(time_, time);
+  return Node(config_, *this, *this).update(pass, edit).value();
+}
+
+void SimulatedNode::set_work(std::optional<Work> work, double duty) {
+  it_power_ = {};
+  for (SimulatedBoard& board : boards_) {
+    board.advance(time_ - booted_);
+    board.work = work;
+    board.duty = duty;
+    it_power_ += board.point().power + model_.host_power.value();
+  }
+}
+
+void SimulatedNode::connect(const ServerConfig& server) {
+  const auto usage_after = [this](const UsageCursor& after, int /*most*/) -> Result<UsagePage> {
+    const std::lock_guard guard(mutex_);
+    for (; dropped_ < after.row && !usage_.empty(); ++dropped_) usage_.pop_front();
+    if (usage_.empty()) return UsagePage{};
+    return UsagePage{.after = after, .last = {.row = dropped_ + 1}, .batches = {usage_.front()}};
+  };
+  const auto keep_contact = [this](const Contact& contact) {
+    const std::lock_guard guard(mutex_);
+    contact_ = contact;
+    return Result<void>{};
+  };
+  const auto now = [this] {
+    const Instant wall = wall_clock();
+    return Moment{wall, wall - booted_, "simulated"};
+  };
+  link_ = std::make_unique<ServerLink>(server, name(),
+                                       ServerLink::Callbacks{.usage_after = usage_after,
+                                                             .wake = [] {},
+                                                             .say = [](const std::string&) {},
+                                                             .keep_contact = keep_contact,
+                                                             .now = now});
+}
+
+void SimulatedNode::tend(Instant time, bool meter) {
+  const std::optional<NodePolicy> policy = link_ ? link_->new_policy() : std::nullopt;
+  NodeReport report = update(time, {.all_gpus = true, .meter = meter}, [&](NodeView& view) {
+    if (policy) adopt_policy(view, *policy);
+    return Result<void>{};
+  });
+  if (link_) link_->show(std::move(report));
+}
+
+void SimulatedNode::hang_up() {
+  if (link_) link_->stop();
+}
+
+}  // namespace joulepod

@@ -1,0 +1,80 @@
+#include "apps/server/agent_gate.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr Duration nonce_lifetime = units::min;
+
+}  // namespace
+
+// A nonce carries its own time and proof, so handing one out costs no memory.
+std::string AgentGate::nonce() const {
+  const std::string text = fmt::format("{:015}-{}", to_ms(uptime()), random_secret(16));
+  return text + '-' + sign(nonce_key_, text);
+}
+
+Result<AgentGate::Speaker> AgentGate::authenticate(const AgentHello& hello) {
+  if (!hello.token.empty()) {
+    const Token token = TRY(store_.token(hello.token));
+    const std::string client_key = masked(hello.proof, sign(token.stored_key, hello.transcript()));
+    if (!same_secret(digest(client_key), token.stored_key)) return unknown_token();
+    if (token.role != Role::agent || token.name != hello.node)
+      return failure("the token is not that of {}'s agent", hello.node);
+    return Speaker{hello.node, token_session_key(client_key, hello), 0, token.id};
+  }
+  if (!config_.munge) return failure("this server takes tokens only");
+  const MungeMessage message = TRY(read_munge_credential(hello.credential, config_.munge_socket));
+  const AgentHello sealed = TRY(parse_record<AgentHello>("the credential", message.payload));
+  if (message.uid != 0) return failure("an agent's credential must be root's");
+  if (sealed.node != hello.node || sealed.nonce != hello.nonce || sealed.key.size() < 32)
+    return failure("the credential is for another node or nonce");
+  return Speaker{hello.node, sealed.key};
+}
+
+Result<std::string> AgentGate::open_session(const AgentHello& hello) {
+  TRY(parse_plain_name(hello.node));
+  const std::size_t dash = hello.nonce.rfind('-');
+  if (!same_secret(hello.nonce.substr(dash + 1), sign(nonce_key_, hello.nonce.substr(0, dash))))
+    return failure("the nonce is not this server's");
+  const Duration issued = from_ms(std::stoll(hello.nonce));
+  Speaker speaker = TRY(authenticate(hello));
+
+  const std::lock_guard lock(mutex_);
+  const Duration oldest = uptime() - nonce_lifetime;
+  while (!used_nonces_.empty() && used_nonces_.begin()->second < oldest)
+    used_nonces_.erase(used_nonces_.begin());
+  if (issued < oldest || !used_nonces_.emplace(hello.nonce, issued).second)
+    return failure("the nonce is old, or was used");
+  std::string& id = session_of_node_[hello.node];
+  sessions_.erase(id);
+  id = random_secret(16);
+  sessions_[id] = std::move(speaker);
+  return id;
+}
+
+bool AgentGate::knows_session(const HttpRequest& request) {
+  const std::string header = request.header("authorization");
+  const auto words = split(header, ' ');
+  const std::lock_guard lock(mutex_);
+  return words.size() == 4 && sessions_.contains(std::string(words[1]));
+}
+
+Result<AgentGate::Speaker> AgentGate::verify(const HttpRequest& request) {
+  const std::string header = request.header("authorization");
+  const auto words = split(header, ' ');
+  std::unique_lock lock(mutex_);
+  const auto found = words.size() == 4 ? sessions_.find(std::string(words[1])) : sessions_.end();
+  if (found == sessions_.end()) return failure("there is no such agent session");
+  const std::int64_t count = integer_in(1, INT32_MAX)(words[2]).value_or(0);
+  if (count <= found->second.count ||
+      !same_secret(words[3], message_signature(found->second.key, "agent", count, request.body))) {
+    return failure("the message is not signed by the agent, or was sent before");
+  }
+  found->second.count = count;
+  Speaker speaker = found->second;
+  lock.unlock();
+  if (!speaker.token_id.empty()) TRY(store_.token(speaker.token_id));
+  return speaker;
+}
+
+}  // namespace joulepod

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "apps/server/store.hpp"
+#include "base/os/http_server.hpp"
+#include "operation/node/protocol.hpp"
+
+namespace joulepod {
+
+/// Says which node an agent's message is from.
+class AgentGate {
+ public:
+  AgentGate(const ServerConfig& config, Store& store) : config_(config), store_(store) {}
+
+  [[nodiscard]] std::string nonce() const;
+  /// Returns the session's id. A node has one session at a time.
+  Result<std::string> open_session(const AgentHello& hello);
+
+  struct Speaker {
+    std::string node;
+    std::string key;
+    std::int64_t count = 0;
+    std::string token_id;
+  };
+  /// Whether the request names a session, before its body has come.
+  bool knows_session(const HttpRequest& request);
+  Result<Speaker> verify(const HttpRequest& request);
+
+ private:
+  Result<Speaker> authenticate(const AgentHello& hello);
+
+  const ServerConfig& config_;
+  Store& store_;
+  std::string nonce_key_ = random_secret();
+  std::mutex mutex_;
+  std::map<std::string, Speaker> sessions_;
+  std::map<std::string, std::string> session_of_node_;
+  /// By when they were issued, for as long as they would be good.
+  std::map<std::string, Duration> used_nonces_;
+};
+
+}  // namespace joulepod

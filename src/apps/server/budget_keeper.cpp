@@ -1,0 +1,236 @@
+#include "apps/server/budget_keeper.hpp"
+
+#include "base/formats/human.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr Duration history_interval = 30 * units::s;
+/// With no news, a decision only follows the clock and the readings.
+constexpr Duration quiet_interval = units::s;
+/// Agents try again at least every 10 s.
+constexpr Duration time_to_reconnect = 12 * units::s;
+
+bool is_judged(const LimitStatus& status) {
+  return status.state != LimitState::scheduled && status.state != LimitState::ended;
+}
+
+}  // namespace
+
+Result<void> BudgetKeeper::load(const PowerLimits& limits) {
+  adopt(limits);
+  waits_until_ = fleet_.now().uptime + time_to_reconnect;
+  return accounts_.load();
+}
+
+void BudgetKeeper::adopt(const PowerLimits& limits) {
+  limits_ = limits;
+  waits_until_ = {};
+  wordings_.clear();
+  for (const auto& [name, limit] : limits) {
+    wordings_[name] = {fmt::format("the limit {} of {}", name, format(limit.power)),
+                       name + ' ' + compact(to_record(limit))};
+  }
+}
+
+Instant BudgetKeeper::catch_up() {
+  const Moment now = fleet_.now();
+  if (accounts_.refresh(now.uptime)) decided_at_.reset();
+  return now.wall;
+}
+
+LimitPreview BudgetKeeper::preview(const ClusterSettings& settings, const std::string& name,
+                                   const Factors& factors) {
+  return SettingsTrial(accounts_, settings, config_, factors, catch_up()).preview(name);
+}
+
+Result<void> BudgetKeeper::check_change(const ClusterSettings& present, const ClusterSettings& next,
+                                        const Factors& factors) {
+  const Instant now = catch_up();
+  return SettingsTrial(accounts_, next, config_, factors, now)
+      .check_against(SettingsTrial(accounts_, present, config_, factors, now));
+}
+
+BudgetKeeper::Round BudgetKeeper::lay_out(const Factors& factors, Instant now) const {
+  Round round;
+  for (const auto& [name, limit] : limits_) {
+    const Scope scope{.reason = wordings_.at(name).reason,
+                      .limit = it_power_allowed(limit, factors, now),
+                      .other = limit.group ? Power{} : config_.other_power,
+                      .nodes = accounts_.members(limit.group),
+                      .period = limit.time_left(now)};
+    round.scopes.push_back(scope);
+    round.status.limits.push_back(
+        {.name = name,
+         .limit = limit,
+         .state = limit.has_ended(now) ? LimitState::ended : LimitState::scheduled,
+         .nodes = static_cast<int>(scope.nodes.size()),
+         .it_limit = scope.limit});
+    if (limit.holds_at(now)) round.with_shadows.add(name, scope);
+    if (limit.shadow || limit.has_ended(now)) continue;
+    if (limit.holds_at(now)) round.enforced.add(name, scope);
+    round.shared_index[name] = round.shared.size();
+    round.shared.push_back({.scope = scope,
+                            .shared = it_power_allowed(limit, factors, factors.end),
+                            .from = limit.from,
+                            .until = limit.until,
+                            .in_force = limit.holds_at(now)});
+  }
+  return round;
+}
+
+/// A new server must count each node that is not back yet at the worst. To make up for them would
+/// throttle the first that are back, while the last server's ceilings still keep the limits.
+bool BudgetKeeper::waits_for_nodes(const Round& round, Duration uptime) const {
+  if (uptime >= waits_until_) return false;
+  return std::ranges::any_of(round.shared, [&](const SharedLimit& limit) {
+    return std::ranges::any_of(limit.scope.nodes, [&](std::size_t index) {
+      const BudgetNode& node = accounts_.nodes()[index];
+      return !node.account.trusted || node.may_be_alone;
+    });
+  });
+}
+
+void BudgetKeeper::send_ceilings(Round& round, const EvenShares& even) {
+  SharedOut& enforced = round.enforced;
+  for (std::size_t i = 0; i < even.fallbacks.size(); ++i) {
+    std::optional<Ceiling>& ceiling = enforced.shares.ceilings[i];
+    if (ceiling && (ceiling->in_force() || !even.fallbacks[i].shares.empty()))
+      ceiling->fallback = even.fallbacks[i];
+  }
+  const auto send = [&](bool may_raise) {
+    return accounts_.send(
+        next_ceilings(accounts_.nodes(), enforced.scopes, enforced.shares, may_raise), !may_raise);
+  };
+  if (const auto sent = send(true); !sent) {
+    static_cast<void>(send(false));
+    round.status.alarms.push_back(
+        {AlarmKind::store, AlarmLevel::warning, "No cap is raised, since " + sent.error().message});
+  }
+}
+
+void BudgetKeeper::renew_leases(const Round& round, Duration uptime) {
+  std::set<std::string> refused;
+  for (const Scope& scope : round.enforced.scopes) {
+    if (scope.bound(accounts_.nodes()) <= scope.limit) continue;
+    for (const std::size_t node : scope.nodes) refused.insert(accounts_.nodes()[node].name);
+  }
+  fleet_.renew_leases(uptime, refused);
+}
+
+void BudgetKeeper::add_shadow_jobs(Round& round) const {
+  round.with_shadows.shares = share_out(accounts_.nodes(), round.with_shadows.scopes);
+  for (CappedJob& job : capped_jobs(round.with_shadows)) {
+    job.shadow = limits_.at(job.limit).shadow;
+    if (job.shadow) round.status.jobs.push_back(std::move(job));
+  }
+}
+
+void BudgetKeeper::judge(Round& round, const EvenShares& even, bool waiting, Instant now) const {
+  BudgetStatus& status = round.status;
+  std::set<std::size_t> covered;
+  for (const Scope& scope : round.enforced.scopes)
+    covered.insert(scope.nodes.begin(), scope.nodes.end());
+  std::ranges::move(accounts_.alarms_of(covered), std::back_inserter(status.alarms));
+  if (const auto stray = accounts_.stray_ceilings(covered); stray && !waiting)
+    status.alarms.push_back(*stray);
+
+  for (std::size_t i = 0; i < round.scopes.size(); ++i) {
+    const Scope& scope = round.scopes[i];
+    LimitStatus& each = status.limits[i];
+    each.bound = scope.bound(accounts_.nodes());
+    const NodesDraw draw = accounts_.draw_of(scope.nodes);
+    if (draw.known && draw.unknown_nodes == 0) each.drawn = *draw.known + scope.other;
+    const auto shared = round.shared_index.find(each.name);
+    const SharesOutlook outlook =
+        shared == round.shared_index.end() ? SharesOutlook{} : even.outlooks[shared->second];
+    each.kept_alone = outlook.kept_alone;
+    if (!each.limit.holds_at(now)) continue;
+    if (waiting && !each.limit.shadow) {
+      each.state =
+          each.bound <= scope.limit && outlook.confirmed ? LimitState::met : LimitState::lowering;
+      continue;
+    }
+    const bool overdue =
+        std::ranges::any_of(scope.nodes, [&](std::size_t node) { return accounts_.overdue(node); });
+    judge_limit(each.limit.shadow ? round.with_shadows : round.enforced,
+                {.overdue = overdue,
+                 .shares_confirmed = outlook.confirmed,
+                 .not_answering = accounts_.not_answering(scope.nodes)},
+                each, status.alarms);
+  }
+  std::ranges::stable_sort(status.jobs, std::greater{}, &CappedJob::gpus);
+  std::ranges::stable_sort(status.alarms, {}, &Alarm::severity);
+  status.simulated = accounts_.any_simulated();
+}
+
+void BudgetKeeper::decide(const PowerLimits& limits, const Factors& factors) {
+  const Moment now = fleet_.now();
+  const bool changed = limits != limits_;
+  const Duration interval = std::min(quiet_interval, config_.lease / replies_in_a_lease);
+  const bool due = changed || !decided_at_ || now.uptime - *decided_at_ >= interval;
+  if (!due && limits.empty()) return;
+  if (!accounts_.refresh(now.uptime) && !due) return;
+  if (changed) adopt(limits);
+  decided_at_ = now.uptime;
+
+  Round round = lay_out(factors, now.wall);
+  round.enforced.shares = share_out(accounts_.nodes(), round.enforced.scopes);
+  const EvenShares even = share_evenly(accounts_.nodes(), round.shared, config_.lease);
+  const bool waiting = waits_for_nodes(round, now.uptime);
+  if (waiting) {
+    // What the nodes have reported so far must still outlive this server.
+    static_cast<void>(accounts_.send({}, false));
+  } else {
+    waits_until_ = {};
+    send_ceilings(round, even);
+    round.status.jobs = capped_jobs(round.enforced);
+  }
+  renew_leases(round, now.uptime);
+  if (round.with_shadows.names != round.enforced.names) add_shadow_jobs(round);
+  judge(round, even, waiting, now.wall);
+  if (!waiting) keep_history(round.status, now);
+  audit_new_alarms(round.status.alarms);
+  const std::lock_guard lock(mutex_);
+  status_ = std::move(round.status);
+}
+
+void BudgetKeeper::keep_history(BudgetStatus& status, const Moment& now) {
+  if (!status.limits.empty() && now.uptime - sampled_at_ >= history_interval) {
+    sampled_at_ = now.uptime;
+    std::map<std::string, LimitHistory> samples;
+    for (const LimitStatus& each : status.limits) {
+      if (is_judged(each))
+        samples[wordings_.at(each.name).history_key] = {1, each.capped_gpus > 0 ? 1 : 0,
+                                                        each.slowdown.value(), each.drawn};
+    }
+    if (auto sums = store_.add_limit_samples(samples, now.wall)) history_ = std::move(*sums);
+  }
+  for (LimitStatus& each : status.limits) {
+    const auto found = history_.find(wordings_.at(each.name).history_key);
+    if (found == history_.end()) continue;
+    const auto samples = static_cast<double>(found->second.samples);
+    each.day_capping_share = static_cast<double>(found->second.capping_samples) / samples;
+    each.day_slowdown = found->second.slowdown_sum / samples;
+    each.day_peak = found->second.peak;
+  }
+}
+
+void BudgetKeeper::audit_new_alarms(const std::vector<Alarm>& alarms) {
+  std::set<std::pair<AlarmKind, std::string>> sounding;
+  for (const Alarm& alarm : alarms) {
+    if (alarm.severity != AlarmLevel::error) continue;
+    const std::pair key{alarm.kind, alarm.limit + alarm.nodes};
+    if (audited_.contains(key) ||
+        store_.audit({"the budget", "alarm", key.second, nullptr, alarm.message}))
+      sounding.insert(key);
+  }
+  audited_ = std::move(sounding);
+}
+
+BudgetStatus BudgetKeeper::status() const {
+  const std::lock_guard lock(mutex_);
+  return status_;
+}
+
+}  // namespace joulepod

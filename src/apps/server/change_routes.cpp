@@ -1,0 +1,148 @@
+#include "apps/server/preview.hpp"
+#include "apps/server/routes.hpp"
+#include "base/formats/host_list.hpp"
+#include "operation/node/views/node_views.hpp"
+
+namespace joulepod {
+namespace {
+
+struct ChangeRequest {
+  std::optional<std::string> group, nodes;
+  /// Empty clears it.
+  std::optional<std::string> profile;
+  bool locked = false;
+  bool dry_run = false;
+};
+
+void fields(auto& field, Like<ChangeRequest> auto& request) {
+  field("group", request.group);
+  field("nodes", request.nodes);
+  field("profile", request.profile);
+  field("locked", request.locked);
+  field("dry_run", request.dry_run);
+}
+
+/// By "group NAME" or by a host list. This is what the audit log holds, and so what undo reads.
+using Assignments = std::map<std::string, std::optional<Assignment>>;
+constexpr std::string_view group_prefix = origins::group_prefix;
+
+Result<std::vector<std::string>> nodes_of_target(const ClusterSettings& settings,
+                                                 const std::string& target) {
+  if (!target.starts_with(group_prefix)) return expand_hosts(target);
+  return members_of(TRY(group_named(settings, target.substr(group_prefix.size()))));
+}
+
+Result<Assignments> assignments_of(const ClusterSettings& settings, const std::string& target) {
+  const std::vector<std::string> nodes = TRY(nodes_of_target(settings, target));
+  if (target.starts_with(group_prefix))
+    return Assignments{{target, settings.groups.at(target.substr(group_prefix.size())).assignment}};
+  std::map<std::string, std::vector<std::string>> alike;
+  const auto assignment = [&](const std::string& node) {
+    return settings.nodes.contains(node) ? std::optional(settings.nodes.at(node)) : std::nullopt;
+  };
+  for (const std::string& node : nodes) alike[compact(to_record(assignment(node)))].push_back(node);
+  Assignments found;
+  for (const auto& [key, names] : alike) found[compress_hosts(names)] = assignment(names.front());
+  return found;
+}
+
+Result<AuditEntry> assign(ClusterSettings& settings, const std::string& target,
+                          const Assignments& wanted, AuditEntry entry) {
+  entry.target = target;
+  entry.before = to_record(TRY(assignments_of(settings, target)));
+  for (const auto& [part, assignment] : wanted) {
+    const std::vector<std::string> nodes = TRY(nodes_of_target(settings, part));
+    if (part.starts_with(group_prefix)) {
+      settings.groups[part.substr(group_prefix.size())].assignment = assignment;
+      continue;
+    }
+    for (const std::string& node : nodes) {
+      settings.nodes.erase(node);
+      if (assignment) settings.nodes[node] = *assignment;
+    }
+  }
+  entry.after = to_record(TRY(assignments_of(settings, target)));
+  return entry;
+}
+
+Answer progress_of(const ClusterService& service, std::optional<std::int64_t> id,
+                   const std::string& target, Json preview = nullptr) {
+  Json list = Json::array();
+  for (const std::string& name : TRY(nodes_of_target(service.settings(), target))) {
+    const SeenNode node =
+        service.fleet.node(name).value_or(SeenNode{.message = "its agent has never reported"});
+    list.push_back({{"name", name},
+                    {"state", to_record(node.reporting() ? node.health : Health::pending)},
+                    {"message", node.message}});
+  }
+  return json_response(
+      {{"id", or_null(id)}, {"target", target}, {"preview", std::move(preview)}, {"nodes", list}});
+}
+
+Result<AuditEntry> change_named(const Call& call) {
+  const std::int64_t id = integer_in(1, INT32_MAX)(call.name).value_or(0);
+  const std::vector<AuditEntry> entries = TRY(call.service.store->audit_before(id + 1, 1));
+  if (entries.empty() || entries[0].id != id || !entries[0].action.ends_with(" profile"))
+    return not_found("there is no change {}", quote(call.name));
+  return entries[0];
+}
+
+Result<std::string> target_of(const ChangeRequest& request, const Fleet& fleet) {
+  if (request.group.has_value() == request.nodes.has_value())
+    return bad_input("name either a group or nodes");
+  if (request.group) return std::string(group_prefix) + *request.group;
+  const std::vector<std::string> nodes = TRY(expand_hosts(*request.nodes));
+  std::vector<std::string> unknown;
+  std::ranges::copy_if(nodes, std::back_inserter(unknown),
+                       [&](const std::string& node) { return !fleet.node(node); });
+  if (!nodes.empty() && unknown.empty()) return compress_hosts(nodes);
+  return bad_input("the server knows no node {}; start its agent, or put it in a group",
+                   quote(compress_hosts(unknown)));
+}
+
+}  // namespace
+
+Answer get_profiles(const Call& call) {
+  return json_response(profiles_json(list_profiles(call.service.config, nullptr, {})));
+}
+
+Answer post_change(const Call& call) {
+  ClusterService& service = call.service;
+  const ChangeRequest request = TRY(call.strict_body<ChangeRequest>());
+  if (!TRY(parse_json({"the body", call.request.body})).contains("profile"))
+    return bad_input("give profile, or null to clear it");
+  const std::string target = TRY(target_of(request, service.fleet));
+  Assignments wanted{{target, std::nullopt}};
+  if (request.profile)
+    wanted[target] = {TRY(service.config.profiles.canonical(*request.profile)), request.locked};
+  const auto edit = [&](ClusterSettings& settings) {
+    return assign(settings, target, wanted,
+                  {call.caller.who(), request.profile ? "set profile" : "clear profile"});
+  };
+  if (!request.dry_run) return progress_of(service, TRY(service.change(edit)), target);
+  ClusterSettings next = service.settings();
+  TRY(edit(next));
+  return progress_of(service, {}, target,
+                     preview_of(service, TRY(nodes_of_target(next, target)), next));
+}
+
+Answer get_change(const Call& call) {
+  const AuditEntry change = TRY(change_named(call));
+  return progress_of(call.service, change.id, change.target);
+}
+
+Answer post_undo(const Call& call) {
+  const AuditEntry change = TRY(change_named(call));
+  const auto undo = [&](ClusterSettings& settings) -> Result<AuditEntry> {
+    if (to_record(TRY(assignments_of(settings, change.target))) != change.after) {
+      return bad_input("{} has been changed again since; undo the later change first",
+                       change.target);
+    }
+    return assign(settings, change.target,
+                  TRY(parse_record<Assignments>("the audit log", compact(change.before))),
+                  {call.caller.who(), "undo profile"});
+  };
+  return progress_of(call.service, TRY(call.service.change(undo)), change.target);
+}
+
+}  // namespace joulepod

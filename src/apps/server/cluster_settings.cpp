@@ -1,0 +1,73 @@
+#include "apps/server/cluster_settings.hpp"
+
+#include "base/core/limits.hpp"
+#include "base/formats/host_list.hpp"
+
+namespace joulepod {
+
+std::optional<ProfileRequest> NodePlace::strongest() const {
+  const bool group_wins =
+      policy.group && (!policy.node || (policy.group->locked && !policy.node->locked));
+  return group_wins ? policy.group : policy.node;
+}
+
+Result<NodeGroup> group_named(const ClusterSettings& settings, const std::string& name) {
+  if (settings.groups.contains(name)) return settings.groups.at(name);
+  std::vector<std::string> names;
+  names.reserve(settings.groups.size());
+  for (const auto& [known, group] : settings.groups) names.push_back(known);
+  return bad_input("there is no group {}; {}", quote(name),
+                   names.empty() ? "make it with joulepod group set" : suggest(name, names));
+}
+
+std::vector<std::string> members_of(const NodeGroup& group) {
+  return expand_hosts(group.nodes).value_or(std::vector<std::string>{});
+}
+
+std::map<std::string, NodePlace> places_of(const ClusterSettings& settings) {
+  std::vector<std::pair<std::string, std::vector<std::string>>> groups;
+  groups.reserve(settings.groups.size());
+  for (const auto& [name, group] : settings.groups) groups.emplace_back(name, members_of(group));
+  std::ranges::stable_sort(groups, {}, [](const auto& each) { return each.second.size(); });
+
+  std::map<std::string, NodePlace> places;
+  for (const auto& [name, members] : groups) {
+    const NodeGroup& group = settings.groups.at(name);
+    for (const std::string& node : members) {
+      NodePlace& place = places[node];
+      place.groups.push_back(name);
+      if (group.kind == GroupKind::rack && !place.rack) place.rack = name;
+      std::optional<ProfileRequest>& winner = place.policy.group;
+      if (group.assignment && (!winner || (group.assignment->locked && !winner->locked))) {
+        winner = {group.assignment->profile, origins::group_prefix + name,
+                  group.assignment->locked};
+      }
+    }
+  }
+  for (const auto& [node, assignment] : settings.nodes)
+    places[node].policy.node = {assignment.profile, origins::server, assignment.locked};
+  for (const auto& [node, power] : settings.reserved) places[node].reserved = power;
+  return places;
+}
+
+Result<std::string> parse_plain_name(std::string_view text) {
+  const auto is_plain = [](char c) {
+    return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.';
+  };
+  if (!text.empty() && text.size() <= limits::name_bytes && text.front() != '.' &&
+      std::ranges::all_of(text, is_plain))
+    return std::string(text);
+  return bad_input("{} is no name; use letters, digits, dots and dashes", quote(text));
+}
+
+Result<std::string> nodes_of_partition(const std::string& name) {
+  const Captured answer = TRY(
+      capture({{"sinfo", "--noheader", "--partition=" + name, "--format=%N"}, {}, 10 * units::s}));
+  if (answer.status != 0) return failure("sinfo failed: {}", printable(trim(answer.err)));
+  const std::vector<std::string> nodes = TRY(expand_hosts(answer.out));
+  if (nodes.empty())
+    return bad_input("Slurm has no partition {} with nodes; give its nodes yourself", quote(name));
+  return compress_hosts(nodes);
+}
+
+}  // namespace joulepod

@@ -1,0 +1,220 @@
+#include "apps/server/fleet.hpp"
+
+#include "base/formats/human.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr double intervals_until_stale = 3;
+constexpr double intervals_until_silent = 30;
+
+/// For a node that holds its policy: why its GPUs do not follow it, if they do not.
+std::pair<Health, std::string> judge_report(const NodeReport& report, const NodePlace& place) {
+  const std::optional<ProfileRequest> wanted = place.strongest();
+  if (!wanted) return {Health::applied, ""};
+  if (report.observing) return {Health::failed, "it only observes, so no profile is applied"};
+  int others = 0;
+  std::string origin;
+  for (const GpuStatus& gpu : report.gpus) {
+    const bool unmade = gpu.method == "baseline" && !gpu.reasons.empty() &&
+                        gpu.profile == wanted->profile && gpu.profile != "default";
+    if (unmade) return {Health::failed, gpu.reasons.front()};
+    if (gpu.profile == wanted->profile) continue;
+    ++others;
+    // Only `profile restore` on the node puts the baseline before the server's profile.
+    if (gpu.has_no_request() && !gpu.reasons.empty()) return {Health::failed, gpu.reasons.back()};
+    origin = gpu.profile + " from " + gpu.origin;
+  }
+  return {Health::applied, others == 0 ? "" : fmt::format("{} GPUs have {}", others, origin)};
+}
+
+}  // namespace
+
+Json health_counts(const std::map<Health, int>& counts) {
+  Json json = Json::object();
+  for (const auto& [name, health] : health_names)
+    json[std::string(name)] = counts.contains(health) ? counts.at(health) : 0;
+  return json;
+}
+
+std::optional<Power> SeenNode::gpu_power() const {
+  if (!reporting() || report->gpus.empty()) return std::nullopt;
+  Power total;
+  for (const GpuStatus& gpu : report->gpus) {
+    if (!gpu.power) return std::nullopt;
+    total += *gpu.power;
+  }
+  return total;
+}
+
+std::optional<Power> SeenNode::it_power() const {
+  if (reporting() && report->gpus.empty() && !report->has_unreachable_gpus)
+    return report->host_power;
+  const std::optional<Power> gpus = gpu_power();
+  return gpus && report->host_power ? std::optional(*gpus + *report->host_power) : std::nullopt;
+}
+
+int SeenNode::busy_gpus() const {
+  return reporting() ? static_cast<int>(std::ranges::count_if(
+                           report->gpus, [](const GpuStatus& gpu) { return !gpu.jobs.empty(); }))
+                     : 0;
+}
+
+bool SeenNode::has_low_baseline() const {
+  return reporting() && std::ranges::any_of(report->gpus, &GpuStatus::has_low_baseline);
+}
+
+NodePolicy Fleet::Entry::policy() const {
+  NodePolicy wanted{.node = place->policy.node, .group = place->policy.group, .ceiling = ceiling};
+  if (!report) return wanted;
+  if (report->ceiling_lifted || report->policy.ceiling.serial >= ceiling.serial)
+    wanted.ceiling = report->policy.ceiling;
+  if (report->boot_id == baselines.boot_id && report->tracked_since != baselines.tracked_since)
+    wanted.baselines = baselines;
+  return wanted;
+}
+
+SyncReply Fleet::reply_to(Entry& entry) const {
+  const Moment now = clock_();
+  entry.told_leased_until = entry.leased_until;
+  return {.policy = entry.policy(),
+          .lease = LeaseGrant{.stamp = {instance_, now.uptime},
+                              .server_time = now.wall,
+                              .waited = now.uptime - entry.seen_at,
+                              .left = std::max(Duration{}, entry.leased_until - now.uptime)}};
+}
+
+SyncReply Fleet::reply_to(const std::string& node) {
+  const std::lock_guard lock(mutex_);
+  return reply_to(entries_[node]);
+}
+
+void Fleet::release(Entry& entry) const {
+  if (entry.waiting) std::exchange(entry.waiting, nullptr)(reply_to(entry));
+}
+
+void Fleet::send(const std::string& node, const Ceiling& ceiling, const KnownBaselines& baselines) {
+  const std::lock_guard lock(mutex_);
+  Entry& entry = entries_[node];
+  entry.ceiling = ceiling;
+  entry.baselines = baselines;
+  if (entry.has_news()) release(entry);
+}
+
+void Fleet::renew_leases(Duration uptime, const std::set<std::string>& refused) {
+  const std::lock_guard lock(mutex_);
+  for (auto& [name, entry] : entries_) {
+    if (refused.contains(name)) continue;
+    entry.leased_until = uptime + lease_;
+    const bool runs_low = entry.told_leased_until < uptime + lease_ / 2;
+    if (runs_low && entry.ceiling.fallback.lease) release(entry);
+  }
+}
+
+void Fleet::adopt(const ClusterSettings& settings) {
+  std::map<std::string, NodePlace> places = places_of(settings);
+  const std::lock_guard lock(mutex_);
+  std::erase_if(entries_, [&](const auto& each) {
+    return !each.second.known && !places.contains(each.first);
+  });
+  for (const auto& [name, place] : places) entries_.try_emplace(name);
+  for (auto& [name, entry] : entries_) {
+    entry.place = std::make_shared<NodePlace>(std::move(places[name]));
+    if (entry.has_news()) release(entry);
+  }
+}
+
+void Fleet::expect(const std::string& node) {
+  const std::lock_guard lock(mutex_);
+  entries_[node].known = true;
+  entries_[node].seen_at = clock_().uptime;
+}
+
+void Fleet::forget(const std::string& node) {
+  const std::lock_guard lock(mutex_);
+  const auto found = entries_.find(node);
+  if (found == entries_.end()) return;
+  release(found->second);
+  found->second = {.place = found->second.place};
+  if (!found->second.place->is_named()) entries_.erase(found);
+}
+
+void Fleet::take_report(SyncRequest request, Reply reply) {
+  auto report = std::make_shared<const NodeReport>(std::move(request.report));
+  const std::lock_guard lock(mutex_);
+  Entry& entry = entries_[report->node];
+  release(entry);
+  const Moment now = clock_();
+  const Duration interval = report->policy.ceiling.fallback.lease
+                                ? std::min(interval_, lease_ / replies_in_a_lease)
+                                : interval_;
+  // Each node has its own moment in the interval, so that one change does not put them all in step.
+  const Duration phase =
+      interval * static_cast<double>(std::hash<std::string>()(report->node) % 1000) / 1000;
+  entry.reply_at = floor_to({now.uptime - phase}, interval).since_epoch + phase + interval;
+  entry.report = std::move(report);
+  entry.known = true;
+  entry.last_seen = now.wall;
+  entry.seen_at = now.uptime;
+  entry.heard_at.reset();
+  if (request.heard && request.heard->server == instance_) entry.heard_at = request.heard->uptime;
+  entry.waiting = std::move(reply);
+  if (!request.wait || entry.has_news()) release(entry);
+}
+
+void Fleet::tick() {
+  const Duration now = clock_().uptime;
+  const std::lock_guard lock(mutex_);
+  std::erase_if(entries_, [&](const auto& each) {
+    return now - each.second.seen_at > forgotten_after && !each.second.place->is_named();
+  });
+  for (auto& [name, entry] : entries_) {
+    if (now >= entry.reply_at) release(entry);
+  }
+}
+
+SeenNode Fleet::seen(const std::string& name, const Entry& entry, Duration now) const {
+  SeenNode node{.name = name,
+                .place = entry.place,
+                .report = entry.report,
+                .known = entry.known,
+                .heard_at = entry.heard_at};
+  if (!entry.report) {
+    node.message = entry.known ? "its agent has not reported since the server started"
+                               : "no agent has ever reported under this name";
+    return node;
+  }
+  node.last_seen = entry.last_seen;
+  const Duration silence = now - entry.seen_at;
+  if (silence > intervals_until_stale * interval_ + units::s) {
+    node.health = silence > intervals_until_silent * interval_ ? Health::silent : Health::stale;
+    node.message = "its agent last reported " + format(silence) + " ago";
+  } else if (!entry.report->failures.empty()) {
+    std::tie(node.health, node.message) = std::pair{Health::failed, entry.report->failures.front()};
+  } else if (!entry.report->policy.same_profiles(entry.place->policy)) {
+    std::tie(node.health, node.message) =
+        std::pair{Health::pending, "its agent has not confirmed the change yet"};
+  } else {
+    std::tie(node.health, node.message) = judge_report(*entry.report, *entry.place);
+  }
+  if (node.message.empty() && node.has_low_baseline()) node.message = low_baseline_message;
+  return node;
+}
+
+std::vector<SeenNode> Fleet::nodes() const {
+  const Duration now = clock_().uptime;
+  std::vector<SeenNode> all;
+  const std::lock_guard lock(mutex_);
+  all.reserve(entries_.size());
+  for (const auto& [name, entry] : entries_) all.push_back(seen(name, entry, now));
+  return all;
+}
+
+std::optional<SeenNode> Fleet::node(const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = entries_.find(name);
+  return found == entries_.end() ? std::nullopt
+                                 : std::optional(seen(name, found->second, clock_().uptime));
+}
+
+}  // namespace joulepod

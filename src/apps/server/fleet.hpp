@@ -1,0 +1,117 @@
+#pragma once
+
+#include <mutex>
+
+#include "apps/server/cluster_settings.hpp"
+#include "operation/node/protocol.hpp"
+
+namespace joulepod {
+
+enum class Health { applied, pending, failed, stale, silent };
+inline constexpr std::array<Named<Health>, 5> health_names{{{"applied", Health::applied},
+                                                            {"pending", Health::pending},
+                                                            {"failed", Health::failed},
+                                                            {"stale", Health::stale},
+                                                            {"silent", Health::silent}}};
+constexpr const auto& names_of(Health /*value*/) { return health_names; }
+
+/// A key for every state, also for those that no node is in.
+Json health_counts(const std::map<Health, int>& counts);
+
+/// One node as the server sees it at one moment.
+struct SeenNode {
+  std::string name;
+  std::shared_ptr<const NodePlace> place;
+  /// Null until it has reported.
+  std::shared_ptr<const NodeReport> report;
+  std::optional<Instant> last_seen;
+  Health health = Health::silent;
+  std::string message;
+  /// It has reported at some time. Any other is only a name in the settings.
+  bool known = false;
+  /// The server's uptime at the last reply that the node is known to have kept.
+  std::optional<Duration> heard_at;
+
+  [[nodiscard]] bool reporting() const { return health < Health::stale; }
+  /// Empty unless it is reporting, and knows every GPU's.
+  [[nodiscard]] std::optional<Power> gpu_power() const;
+  [[nodiscard]] std::optional<Power> it_power() const;
+  [[nodiscard]] int gpus() const { return report ? static_cast<int>(report->gpus.size()) : 0; }
+  [[nodiscard]] int busy_gpus() const;
+  [[nodiscard]] bool has_low_baseline() const;
+};
+
+inline constexpr const char* low_baseline_message =
+    "a GPU's baseline is under its default; if the site did not set that, run joulepod profile "
+    "restore --to-default there";
+
+/// A silent node that no setting names has left the cluster.
+inline constexpr Duration forgotten_after = 7 * units::day;
+
+/// What every node should have and last said that it has, and the agents that wait for news.
+class Fleet {
+ public:
+  /// Its usage is for the caller to fill in.
+  using Reply = std::function<void(SyncReply)>;
+
+  Fleet(Duration report_interval, Duration lease, std::function<Moment()> clock = this_moment)
+      : interval_(report_interval), lease_(lease), clock_(std::move(clock)) {}
+
+  [[nodiscard]] Moment now() const { return clock_(); }
+
+  /// Answers the agents whose policy changes.
+  void adopt(const ClusterSettings& settings);
+  /// A node that has reported in the past, and so is missed if it does not.
+  void expect(const std::string& node);
+  /// From here on it is as if it had never reported.
+  void forget(const std::string& node);
+  /// `reply` is called now, or where the request may wait, at the next news or when the next report
+  /// is due. The request's usage is passed over.
+  void take_report(SyncRequest request, Reply reply);
+  void send(const std::string& node, const Ceiling& ceiling, const KnownBaselines& baselines);
+  /// As of `uptime`, for all nodes but these.
+  void renew_leases(Duration uptime, const std::set<std::string>& refused);
+  /// Answers the agents whose next report is due.
+  void tick();
+
+  /// In order of their names.
+  [[nodiscard]] std::vector<SeenNode> nodes() const;
+  [[nodiscard]] std::optional<SeenNode> node(const std::string& name) const;
+
+  /// To the node's last report.
+  SyncReply reply_to(const std::string& node);
+
+ private:
+  struct Entry {
+    std::shared_ptr<const NodePlace> place = std::make_shared<NodePlace>();
+    std::shared_ptr<const NodeReport> report;
+    Ceiling ceiling;
+    KnownBaselines baselines;
+    bool known = false;
+    Instant last_seen;
+    Reply waiting;
+    /// As uptimes.
+    Duration seen_at;
+    Duration reply_at;
+    std::optional<Duration> heard_at;
+    Duration leased_until;
+    Duration told_leased_until;
+
+    /// With the node's own ceiling, unless there is a newer one that it will take.
+    [[nodiscard]] NodePolicy policy() const;
+    [[nodiscard]] bool has_news() const { return report && report->policy != policy(); }
+  };
+
+  [[nodiscard]] SeenNode seen(const std::string& name, const Entry& entry, Duration now) const;
+  SyncReply reply_to(Entry& entry) const;
+  void release(Entry& entry) const;
+
+  Duration interval_;
+  Duration lease_;
+  std::function<Moment()> clock_;
+  std::string instance_ = random_secret(8);
+  mutable std::mutex mutex_;
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace joulepod

@@ -1,0 +1,95 @@
+#include "apps/server/routes.hpp"
+#include "apps/server/unknown_nodes.hpp"
+#include "base/core/limits.hpp"
+#include "base/formats/host_list.hpp"
+
+namespace joulepod {
+namespace {
+
+struct GroupRequest {
+  /// A group that exists keeps its own by default.
+  std::optional<GroupKind> kind;
+  std::string nodes;
+  /// Also if caps could then not reach a limit on the group.
+  bool force = false;
+};
+
+void fields(auto& field, Like<GroupRequest> auto& request) {
+  field("kind", request.kind);
+  field("nodes", request.nodes);
+  field("force", request.force);
+}
+
+Json group_summary(const NodeGroup& group) {
+  return {{"kind", to_record(group.kind)},
+          {"nodes", group.nodes},
+          {"assignment", to_record(group.assignment)}};
+}
+
+}  // namespace
+
+Answer get_groups(const Call& call) {
+  std::map<std::string, std::map<Health, int>> counts;
+  for (const SeenNode& node : call.service.fleet.nodes()) {
+    for (const std::string& group : node.place->groups) ++counts[group][node.health];
+  }
+  Json list = Json::array();
+  for (const auto& [name, group] : call.service.settings().groups) {
+    list.push_back({{"name", name},
+                    {"kind", to_record(group.kind)},
+                    {"nodes", group.nodes},
+                    {"follows_slurm", group.follows_slurm},
+                    {"node_count", members_of(group).size()},
+                    {"profile", group.assignment ? Json(group.assignment->profile) : Json()},
+                    {"locked", group.assignment && group.assignment->locked},
+                    {"states", health_counts(counts[name])}});
+  }
+  return json_response({{"groups", list}});
+}
+
+Answer put_group(const Call& call) {
+  const std::string name = TRY(parse_plain_name(call.name));
+  const GroupRequest request = TRY(call.strict_body<GroupRequest>());
+  NodeGroup group{request.kind.value_or(call.service.settings().groups[name].kind), request.nodes};
+  group.follows_slurm = group.kind == GroupKind::partition && trim(group.nodes).empty();
+  const std::vector<std::string> members =
+      TRY(expand_hosts(group.follows_slurm ? TRY(nodes_of_partition(name)) : group.nodes));
+  if (members.empty()) return bad_input("name the group's nodes, such as dgx[001-032]");
+  for (const std::string& node : members) TRY(parse_plain_name(node));
+  group.nodes = compress_hosts(members);
+  TRY(call.service.change_within_limits(
+      request.force, [&](ClusterSettings& settings) -> Result<AuditEntry> {
+        const bool exists = settings.groups.contains(name);
+        if (!exists && settings.groups.size() >= limits::node_groups)
+          return bad_input("there are {} groups, which is the limit", limits::node_groups);
+        NodeGroup& stored = settings.groups[name];
+        group.assignment = stored.assignment;
+        const Json before = exists ? group_summary(stored) : Json();
+        stored = group;
+        return AuditEntry{call.caller.who(), "set group", name, before, group_summary(group)};
+      }));
+  Warnings warnings;
+  if (const auto unknown = describe_unknown_nodes(members, call.service.fleet.nodes()))
+    warnings.push_back(*unknown);
+  return json_response({{"name", name},
+                        {"kind", to_record(group.kind)},
+                        {"nodes", group.nodes},
+                        {"warnings", warnings}});
+}
+
+Answer delete_group(const Call& call) {
+  TRY(call.service.change([&](ClusterSettings& settings) -> Result<AuditEntry> {
+    const auto group = group_named(settings, call.name);
+    if (!group) return not_found("{}", group.error().message);
+    for (const auto& [name, limit] : settings.limits) {
+      if (limit.group == call.name)
+        return bad_input(
+            "the power limit {0} is on this group; first run joulepod budget remove {0}", name);
+    }
+    settings.groups.erase(call.name);
+    return AuditEntry{call.caller.who(), "remove group", call.name, group_summary(*group), nullptr};
+  }));
+  return json_response(Json::object());
+}
+
+}  // namespace joulepod

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "apps/server/fleet.hpp"
+#include "operation/ledger/receipt.hpp"
+#include "operation/schedulers/slurm/job_facts.hpp"
+
+namespace joulepod {
+
+/// The jobs that reporting nodes have now.
+LiveUsage live_usage_in(const Fleet& fleet);
+
+/// Completes the ledger's runs with what no meter can tell: their names, states and array ids from
+/// Slurm, and from the nodes' reports that a job has begun or has been lost.
+class JobFollower {
+ public:
+  /// `fleet` must outlive it.
+  JobFollower(std::string ledger_file, const Fleet& fleet, bool asks_slurm)
+      : ledger_file_(std::move(ledger_file)), fleet_(fleet), asks_slurm_(asks_slurm) {}
+
+  /// Call it about every second, from one thread.
+  void follow();
+
+ private:
+  /// Times are uptimes.
+  struct Progress {
+    bool is_named = false;
+    bool is_on_a_node = true;
+    Duration next_ask;
+    Duration ask_pause;
+    /// By stay: since when its node has reported without it.
+    std::map<std::int64_t, Duration> missing_since;
+    std::optional<Duration> over_since;
+  };
+  using Nodes = std::map<std::string, const SeenNode*>;
+
+  Result<void> follow_runs();
+  Result<void> record_new_stays(const std::vector<SeenNode>& fleet);
+  static void follow_stays(const Run& run, const Nodes& nodes, Progress& progress, RunNews& news);
+  void ask_slurm(std::vector<Run>& runs, std::vector<RunNews>& news);
+  [[nodiscard]] bool is_slurms(const Run& run) const;
+  void settle(const Run& run, Progress& progress, RunNews& news) const;
+
+  std::string ledger_file_;
+  const Fleet& fleet_;
+  bool asks_slurm_;
+  bool has_slurm_ = false;
+  Ledger ledger_;
+  /// By node, job id and start.
+  std::set<std::tuple<std::string, std::string, Instant>> recorded_stays_;
+  /// By run.
+  std::map<std::int64_t, Progress> progress_;
+  /// Uptimes. The more a round or an answer of Slurm's costs, the longer the rest after it.
+  Duration next_round_;
+  Duration next_ask_;
+  std::string slurm_problem_;
+};
+
+}  // namespace joulepod

@@ -1,0 +1,158 @@
+#include "apps/server/download.hpp"
+#include "base/core/limits.hpp"
+#include "base/core/utf8.hpp"
+#include "operation/ledger/closing.hpp"
+#include "operation/ledger/views/ledger_views.hpp"
+#include "operation/node/accounting.hpp"
+
+namespace joulepod {
+namespace {
+
+/// The HTTP library drops an answer whose headers outgrow the connection's 32 KiB.
+constexpr std::size_t most_warning_headers = 20;
+constexpr std::size_t warning_header_bytes = 500;
+
+QuerySettings query_in(const Call& call) {
+  QuerySettings settings;
+  const auto fill = [&](const auto& keys) {
+    for (const auto& key : keys) settings.*key.setting = call.parameter(std::string(key.key));
+  };
+  fill(filter_keys);
+  fill(report_keys);
+  fill(job_list_keys);
+  if (!call.name.empty()) settings.ids = Setting{call.name, "id"};
+  return settings;
+}
+
+/// A node is in its smallest group of the kind that was asked for, so that the rows add up.
+Result<std::function<std::string(const std::string&)>> grouping_for(const Call& call) {
+  ClusterSettings settings = call.service.settings();
+  std::optional<GroupKind> kind;
+  TRY(update(call.parameter("group_kind"), one_of(group_kind_names), kind));
+  std::erase_if(settings.groups,
+                [&](const auto& each) { return kind && each.second.kind != kind; });
+  return [places = places_of(settings)](const std::string& node) {
+    const auto found = places.find(node);
+    return found == places.end() || found->second.groups.empty() ? ""
+                                                                 : found->second.groups.front();
+  };
+}
+
+HttpResponse head_of_answer(Format format, const std::string& name, const Warnings& warnings) {
+  if (format == Format::json) return {};
+  const bool csv = format == Format::csv || format == Format::audit;
+  const bool html = format == Format::html;
+  const char* type = csv ? "csv" : html ? "html" : "plain";
+  HttpResponse response{200, "", fmt::format("text/{}; charset=utf-8", type)};
+  response.headers.emplace_back(
+      "Content-Disposition",
+      fmt::format("attachment; filename=\"{}.{}\"", name, csv || html ? type : "txt"));
+  for (std::size_t i = 0; i < std::min(warnings.size(), most_warning_headers); ++i) {
+    response.headers.emplace_back("X-Joulepod-Warning",
+                                  cut_text(printable(warnings[i]), warning_header_bytes));
+  }
+  return response;
+}
+
+/// `warnings` must outlive it.
+Result<LedgerQuestion> question_in(const Call& call, Warnings& warnings) {
+  const Instant now = floor_to(wall_clock(), units::s);
+  LedgerQuestion question{.settings = query_in(call),
+                          .format = Format::json,
+                          .now = now,
+                          .factors = factor_source(call.service.config, {}, now, warnings),
+                          .abandoned = call.request.abandoned};
+  TRY(update(call.parameter("format"), one_of(format_names), question.format));
+  TRY(update(call.parameter("training_type"), parse_text, question.training_type));
+  if (question.settings.limit)
+    TRY(question.settings.limit->read(integer_in(1, limits::jobs_in_an_answer)));
+  if (call.caller.role == Role::user) question.settings.user = Setting{call.caller.name};
+  return question;
+}
+
+bool asks_for_another_user(const Call& call) {
+  const OptionalSetting user = call.parameter("user");
+  return call.caller.role == Role::user && user && user->text != call.caller.name;
+}
+
+HttpResponse only_your_own() { return error_response(403, "you may see only your own jobs"); }
+
+Result<Period> period_named_in(const Call& call, Instant now) {
+  Warnings warnings;
+  const UsageFilter filter = TRY(read_filter(query_in(call), now, warnings));
+  if (!filter.from || !filter.to) return bad_input("this needs a period, or both from and to");
+  return Period{*filter.from, *filter.to};
+}
+
+Result<Ledger> ledger_for(const Call& call, LedgerStore::Access access) {
+  return open_ledger_file(call.service.ledger_file(), access);
+}
+
+}  // namespace
+
+Lane lane_for_jobs(const Call& call) {
+  if (!call.name.empty()) return Lane::receipts;
+  const OptionalSetting limit = call.parameter("limit");
+  const bool is_short = limit && integer_in(1, limits::jobs_in_a_short_list)(limit->text);
+  return is_short ? Lane::receipts : Lane::downloads;
+}
+
+Lane lane_for_report(const Call& call) {
+  const OptionalSetting format = call.parameter("format");
+  return format && one_of(format_names)(format->text) == Format::audit ? Lane::downloads
+                                                                       : Lane::slow;
+}
+
+Answer get_jobs(const Call& call) {
+  if (asks_for_another_user(call)) return only_your_own();
+  Warnings warnings;
+  LedgerQuestion question = TRY(question_in(call, warnings));
+  question.live = live_usage_in(call.service.fleet);
+  const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::read));
+  Download download(call, [&] { return head_of_answer(question.format, "jobs", warnings); });
+  TRY(answer_jobs(*ledger, question, warnings, download.sink()));
+  return download.finish();
+}
+
+Answer get_report(const Call& call) {
+  if (asks_for_another_user(call)) return only_your_own();
+  Warnings warnings;
+  LedgerQuestion question = TRY(question_in(call, warnings));
+  question.group_of = TRY(grouping_for(call));
+  const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::read));
+  Download download(call, [&] { return head_of_answer(question.format, "report", warnings); });
+  const ReportOutlet outlet{.format = question.format, .sink = download.sink()};
+  TRY(answer_report(*ledger, question, warnings, {&outlet, 1}));
+  return download.finish();
+}
+
+Answer post_closure(const Call& call) {
+  const Instant now = floor_to(wall_clock(), units::s);
+  CloseOrder order{.period = TRY(period_named_in(call, now)), .now = now, .by = call.caller.who()};
+  TRY(update(call.parameter("force"), parse_bool, order.force));
+  Warnings warnings;
+  const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::write));
+  const auto frozen =
+      TRY(close_period(*ledger, order, factor_source(call.service.config, {}, now, warnings)));
+  const Json closure{{"from", format_rfc3339(order.period.begin)},
+                     {"to", format_rfc3339(order.period.end)},
+                     {"frozen", to_record(frozen)},
+                     {"forced", order.force}};
+  if (frozen)
+    TRY(call.service.store->audit({order.by, "close period", "ledger", nullptr, closure}));
+  return json_response(closure);
+}
+
+Answer delete_closure(const Call& call) {
+  const Instant now = floor_to(wall_clock(), units::s);
+  ReopenOrder order{.period = TRY(period_named_in(call, now)), .now = now, .by = call.caller.who()};
+  TRY(update(call.parameter("reason"), parse_text, order.reason));
+  Warnings warnings;
+  const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::write));
+  const Json record = to_record(
+      TRY(reopen_period(*ledger, order, factor_source(call.service.config, {}, now, warnings))));
+  TRY(call.service.store->audit({order.by, "reopen period", "ledger", record, nullptr}));
+  return json_response(record);
+}
+
+}  // namespace joulepod

@@ -1,0 +1,140 @@
+#include "apps/server/limit_preview.hpp"
+
+#include "base/formats/host_list.hpp"
+#include "base/formats/human.hpp"
+#include "operation/budget/shares.hpp"
+
+namespace joulepod {
+namespace {
+
+struct Slowdowns {
+  int busy_gpus = 0;
+  int capped_gpus = 0;
+  double mean = 0;
+  double worst = 0;
+};
+
+/// Of the jobs in the first scope, under all the scopes.
+Slowdowns slowdowns_under(std::span<const BudgetNode> nodes, std::span<const Scope> scopes) {
+  const Shares shares = share_out(nodes, scopes);
+  Slowdowns found;
+  for (const auto& [index, gpus] : shares.scopes.front().jobs) {
+    const JobShare& job = shares.jobs[index];
+    found.busy_gpus += gpus;
+    if (job.held_by) found.capped_gpus += gpus;
+    found.mean += gpus * job.slowdown();
+    found.worst = std::max(found.worst, job.slowdown());
+  }
+  found.mean /= std::max(1, found.busy_gpus);
+  return found;
+}
+
+std::vector<BudgetNode> with_every_gpu_busy(std::vector<BudgetNode> nodes) {
+  for (BudgetNode& node : nodes) {
+    for (BudgetGpu& gpu : node.gpus) {
+      if (gpu.job.empty()) gpu.job = "a job on " + node.name;
+    }
+  }
+  return nodes;
+}
+
+}  // namespace
+
+Power it_power_allowed(const PowerLimit& limit, const Factors& factors, Instant now) {
+  if (limit.on == Metered::it) return limit.power;
+  const Instant first = std::max(now, limit.from.value_or(now));
+  double pue = 1;
+  Instant end = factors.end;
+  for (auto stretch = factors.stretches.rbegin(); stretch != factors.stretches.rend();
+       end = stretch++->begin) {
+    if (first + units::h > factors.end || (stretch->begin < first + units::h && end > first))
+      pue = std::max(pue, stretch->pue);
+  }
+  return limit.power / pue;
+}
+
+SettingsTrial::SettingsTrial(const NodeAccounts& accounts, const ClusterSettings& settings,
+                             const BudgetConfig& config, const Factors& factors, Instant now)
+    : accounts_(accounts),
+      settings_(settings),
+      config_(config),
+      factors_(factors),
+      now_(now),
+      nodes_(accounts.nodes().begin(), accounts.nodes().end()) {
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    if (accounts.seen(i).known) indices_[nodes_[i].name] = i;
+  }
+  for (const auto& [name, power] : settings.reserved) {
+    if (indices_.try_emplace(name, nodes_.size()).second)
+      nodes_.push_back({.name = name, .reserved = power});
+  }
+}
+
+Scope SettingsTrial::scope_of(const PowerLimit& limit) const {
+  Scope scope{.limit = it_power_allowed(limit, factors_, now_), .period = limit.time_left(now_)};
+  if (!limit.group) {
+    scope.other = config_.other_power;
+    for (const auto& [name, index] : indices_) scope.nodes.push_back(index);
+    return scope;
+  }
+  for (const std::string& name : members_of(settings_.groups.at(*limit.group))) {
+    if (indices_.contains(name)) scope.nodes.push_back(indices_.at(name));
+  }
+  return scope;
+}
+
+/// Before any node has reported, a limit should still have room for one.
+Power SettingsTrial::floor_of(const Scope& scope) const {
+  return scope.floor(nodes_) + (scope.nodes.empty() ? accounts_.smallest_node() : Power{});
+}
+
+LimitPreview SettingsTrial::preview(const std::string& name) const {
+  const PowerLimit& limit = settings_.limits.at(name);
+  std::vector<Scope> scopes{scope_of(limit)};
+  const Instant start = scopes.front().period.begin;
+  for (const auto& [other_name, other] : settings_.limits) {
+    if (other_name != name && !other.shadow && other.holds_at(start))
+      scopes.push_back(scope_of(other));
+  }
+  const Scope& scope = scopes.front();
+  const Slowdowns present = slowdowns_under(nodes_, scopes);
+  const Slowdowns full = slowdowns_under(with_every_gpu_busy(nodes_), scopes);
+  const NodesDraw draw = accounts_.draw_of(scope.nodes);
+  return {.nodes = static_cast<int>(scope.nodes.size()),
+          .it_limit = scope.limit,
+          .floor = floor_of(scope),
+          .reachable = floor_of(scope) <= scope.limit,
+          .drawn = draw.known ? std::optional(*draw.known + scope.other) : std::nullopt,
+          .unknown_nodes = draw.unknown_nodes,
+          .busy_gpus = present.busy_gpus,
+          .capped_gpus = present.capped_gpus,
+          .slowdown = present.mean,
+          .worst_slowdown = present.worst,
+          .full_load_slowdown = full.busy_gpus > 0 ? std::optional(full.mean) : std::nullopt};
+}
+
+Result<void> SettingsTrial::check_against(const SettingsTrial& before) const {
+  for (const auto& [name, limit] : settings_.limits) {
+    if (limit.shadow || limit.has_ended(now_)) continue;
+    const Scope scope = scope_of(limit);
+    const Power floor = floor_of(scope);
+    if (floor <= scope.limit) continue;
+    const auto old = before.settings_.limits.find(name);
+    const bool is_the_same = old != before.settings_.limits.end() && old->second == limit;
+    if (is_the_same && floor <= before.floor_of(before.scope_of(limit))) continue;
+
+    std::vector<std::string> fixed;
+    for (const std::size_t node : scope.nodes) {
+      if (!nodes_[node].answering) fixed.push_back(nodes_[node].name);
+    }
+    return needs_force(
+        "nothing is changed: the limit {} would allow {} of IT power, but caps reach only {}{}. "
+        "Every GPU would drop to its lowest cap; if you mean that, give --force (\"force\": true "
+        "in the API)",
+        name, format(scope.limit), format(floor),
+        fixed.empty() ? "" : ", with no answer from " + compress_hosts(fixed));
+  }
+  return {};
+}
+
+}  // namespace joulepod

@@ -1,0 +1,106 @@
+#include "apps/server/routes.hpp"
+#include "base/formats/host_list.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr std::size_t most_attention_items = 20;
+
+Json attention_json(const ClusterService& service, const std::vector<SeenNode>& nodes) {
+  std::map<std::pair<AlarmLevel, std::string>, std::vector<std::string>> concerns;
+  for (const std::string& problem : service.problems()) concerns[{AlarmLevel::warning, problem}];
+  for (const Alarm& alarm : service.budget_status().alarms)
+    concerns[{alarm.severity, alarm.message}] =
+        expand_hosts(alarm.nodes).value_or(std::vector<std::string>{});
+  for (const SeenNode& node : nodes) {
+    if (node.health == Health::failed)
+      concerns[{AlarmLevel::error, node.message}].push_back(node.name);
+    if (!node.known && !node.place->reserved)
+      concerns[{AlarmLevel::warning, "Only a name: no agent has reported as this node"}].push_back(
+          node.name);
+    if (node.known && node.health == Health::silent)
+      concerns[{AlarmLevel::error, "Silent: its state and power are unknown"}].push_back(node.name);
+    if (node.health == Health::stale)
+      concerns[{AlarmLevel::warning, "Stale: its agent has stopped reporting"}].push_back(
+          node.name);
+    if (!node.reporting()) continue;
+    const auto hot = [](const GpuStatus& gpu) {
+      return std::ranges::count(gpu.throttle_reasons, "thermal") > 0;
+    };
+    if (std::ranges::any_of(node.report->gpus, &GpuStatus::is_held_from_outside))
+      concerns[{AlarmLevel::warning, "The BMC holds a GPU below its power limit"}].push_back(
+          node.name);
+    if (node.has_low_baseline())
+      concerns[{AlarmLevel::warning, std::string("Low baseline: ") + low_baseline_message}]
+          .push_back(node.name);
+    if (std::ranges::any_of(node.report->gpus, hot))
+      concerns[{AlarmLevel::warning, "A GPU is slowed by heat"}].push_back(node.name);
+  }
+  Json list = Json::array();
+  for (const auto& [concern, names] : concerns) {
+    if (list.size() < most_attention_items)
+      list.push_back({{"severity", to_record(concern.first)},
+                      {"message", concern.second},
+                      {"nodes", compress_hosts(names)}});
+  }
+  return list;
+}
+
+Json power_point(const FactorIndex& factors, Period period, std::optional<Power> it) {
+  const Multipliers each = factors.mean_over(period);
+  const auto known = [](double value) { return std::isnan(value) ? Json() : Json(value); };
+  const double watts = it ? *it / units::W : NAN;
+  return {{"time", format_rfc3339(period.begin)},
+          {"it_power_kw", known(watts / 1000)},
+          {"facility_power_kw", known(watts * each.facility / 1000)},
+          {"pue", each.facility},
+          {"carbon_g_per_kwh", known(each.carbon_kg / each.facility * 3.6e9)},
+          {"carbon_kg_per_h", known(watts * each.carbon_kg * 3600)}};
+}
+
+}  // namespace
+
+Answer get_overview(const Call& call) {
+  Duration span = units::day;
+  TRY(update(call.parameter("span"), duration_in(10 * units::min, 7 * units::day), span));
+  ClusterService& service = call.service;
+  const std::vector<SeenNode> nodes = service.fleet.nodes();
+  const FleetPower power = power_of(nodes);
+  const auto factors = service.recent_factors();
+  const Instant now = wall_clock();
+
+  int gpus = 0;
+  int busy = 0;
+  std::set<std::string> jobs;
+  std::map<Health, int> states;
+  for (const SeenNode& node : nodes) {
+    ++states[node.health];
+    if (!node.reporting()) continue;
+    gpus += node.gpus();
+    busy += node.busy_gpus();
+    for (const NodeJob& job : node.report->jobs) jobs.insert(job.id());
+  }
+  Json json = power_point(*factors, {now, now}, power.it);
+  json["nodes"] = health_counts(states);
+  json["nodes"]["total"] = nodes.size();
+  json.update({{"gpus", gpus},
+               {"busy_gpus", busy},
+               {"jobs_running", jobs.size()},
+               {"gpu_power_kw", or_null(power.gpus, units::kW)},
+               {"grid_source", or_null(factors->factors().sources.grid)},
+               {"basis", to_record(factors->factors().sources.basis)},
+               {"attention", attention_json(service, nodes)},
+               {"history", Json::array()}});
+
+  const Duration step = ceil_to(span / 336, units::min);
+  const Instant first = floor_to(now - span, step);
+  std::map<Instant, Power> samples = TRY(service.store->power_since(first, step));
+  if (power.it) samples.try_emplace(floor_to(now, step), *power.it);
+  for (Instant t = first; t <= now; t = t + step) {
+    json["history"].push_back(power_point(
+        *factors, {t, t + step}, samples.contains(t) ? std::optional(samples[t]) : std::nullopt));
+  }
+  return json_response(json);
+}
+
+}  // namespace joulepod

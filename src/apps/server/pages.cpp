@@ -1,0 +1,107 @@
+#include "apps/server/routes.hpp"
+#include "base/formats/metrics.hpp"
+
+// From assets.S.
+extern "C" const char joulepod_index_html[], joulepod_console_js[], joulepod_console_css[],
+    joulepod_icon_svg[], joulepod_openapi_json[];
+
+namespace joulepod {
+namespace {
+
+void add_budget_metrics(const BudgetStatus& budget, Metrics& metrics) {
+  for (const LimitStatus& each : budget.limits) {
+    if (!each.floor) continue;
+    const Metrics::Labels labels{{"limit", each.name},
+                                 {"shadow", each.limit.shadow ? "true" : "false"}};
+    metrics.add_watts("budget_limit_watts", "The IT power that a limit in force allows.",
+                      each.it_limit, labels);
+    metrics.add_watts("budget_bound_watts", "The most IT power that the caps under a limit allow.",
+                      each.bound, labels);
+    metrics.add("budget_capped_gpus", "Busy GPUs that a limit holds back, or would.",
+                each.capped_gpus, labels);
+  }
+  for (const auto& named : alarm_kind_names) {
+    for (const auto& level : alarm_level_names) {
+      const auto is_it = [&](const Alarm& alarm) {
+        return alarm.kind == named.value && alarm.severity == level.value;
+      };
+      metrics.add("budget_alarms", "Alarms of the power budget.",
+                  std::ranges::count_if(budget.alarms, is_it),
+                  {{"kind", named.name}, {"severity", level.name}});
+    }
+  }
+  metrics.add("deferred_jobs", "Jobs that wait for a cleaner grid.", budget.deferred.size());
+}
+
+}  // namespace
+
+Answer get_asset(const Call& call) {
+  const std::string& path = call.request.path;
+  if (path.ends_with(".json")) return HttpResponse{200, joulepod_openapi_json};
+  if (path.ends_with(".js"))
+    return HttpResponse{200, joulepod_console_js, "text/javascript; charset=utf-8"};
+  if (path.ends_with(".css"))
+    return HttpResponse{200, joulepod_console_css, "text/css; charset=utf-8"};
+  if (path.ends_with(".svg")) return HttpResponse{200, joulepod_icon_svg, "image/svg+xml"};
+  return HttpResponse{200, joulepod_index_html, "text/html; charset=utf-8"};
+}
+
+Answer get_health(const Call& call) {
+  return json_response({{"status", "ok"}, {"simulated", call.service.simulated}});
+}
+
+Answer get_metrics(const Call& call) {
+  const ClusterService& service = call.service;
+  const std::vector<SeenNode> nodes = service.fleet.nodes();
+  Metrics metrics;
+  std::map<std::string, int> profiles;
+  int busy = 0;
+  bool simulated = service.simulated;
+  for (const SeenNode& node : nodes) {
+    metrics.add("node_up", "1 if the node's agent is reporting.", node.reporting(),
+                {{"node", node.name}});
+    metrics.add("node_in_sync", "1 if the node has applied its policy.",
+                node.health == Health::applied, {{"node", node.name}});
+    metrics.add_watts("node_gpu_power_watts", "Measured power of the node's GPUs.",
+                      node.gpu_power(), {{"node", node.name}});
+    if (!node.reporting()) continue;
+    for (const GpuStatus& gpu : node.report->gpus) ++profiles[gpu.profile];
+    busy += node.busy_gpus();
+    simulated = simulated || node.report->simulated;
+  }
+  for (const auto& [name, health] : health_names) {
+    metrics.add("nodes", "Nodes in each state.",
+                std::ranges::count(nodes, health, &SeenNode::health), {{"state", name}});
+  }
+  for (const auto& [name, count] : profiles)
+    metrics.add("gpus", "GPUs of reporting nodes under each profile.", count, {{"profile", name}});
+  metrics.add("busy_gpus", "GPUs that a job holds.", busy);
+  metrics.add("simulated", "1 if any GPU is simulated.", simulated);
+  metrics.add("server_problems",
+              "Faults of the server itself, such as a ledger that cannot be written.",
+              service.problems().size());
+  metrics.add("usage_rows_stored_total", "Rows of usage stored since the server started.",
+              service.intake.rows_stored());
+
+  add_budget_metrics(service.budget_status(), metrics);
+
+  const FleetPower power = power_of(nodes);
+  const Instant now = wall_clock();
+  const auto factors = service.recent_factors();
+  const Multipliers each = factors->mean_over({now, now});
+  metrics.add_watts("cluster_gpu_power_watts", "Measured power of the reporting nodes' GPUs.",
+                    power.gpus);
+  metrics.add_watts("cluster_it_power_watts",
+                    "GPUs and hosts of the reporting nodes; hosts may be estimated.", power.it);
+  metrics.add("pue_ratio", "Estimated facility power over IT power.", each.facility);
+  if (power.it)
+    metrics.add("cluster_facility_power_watts", "Estimated power with cooling and losses.",
+                *power.it / units::W * each.facility);
+  if (const auto basis = factors->factors().sources.basis) {
+    metrics.add("grid_carbon_grams_per_joule", "Carbon intensity of the grid.",
+                each.carbon_kg * 1000 / each.facility, {{"basis", name_of(*basis)}});
+  }
+  return HttpResponse{200, metrics.text(), Metrics::content_type};
+}
+
+}  // namespace joulepod

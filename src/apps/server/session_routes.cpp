@@ -1,0 +1,96 @@
+#include "apps/server/routes.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr Duration login_lifetime = 10 * units::min;
+
+std::pair<std::string, std::string> cookie_header(const Call& call, const std::string& value) {
+  return {"Set-Cookie", fmt::format("{}={}; Path=/; HttpOnly; SameSite=Strict{}{}", session_cookie,
+                                    value, call.service.config.server.tls_key ? "; Secure" : "",
+                                    value.empty() ? "; Max-Age=0" : "")};
+}
+
+}  // namespace
+
+Answer post_login(const Call& call) {
+  // Otherwise a stolen session could outlive its own end.
+  if (!call.caller.session.empty())
+    return error_response(403, "a link comes from the command line; run joulepod login");
+  TRY(call.service.store->audit({call.caller.who(),
+                                 "make login link",
+                                 call.request.address,
+                                 nullptr,
+                                 {{"role", to_record(call.caller.role)}}}));
+  const std::string path =
+      "/login?code=" + call.service.gate.issue_login(call.caller, login_lifetime);
+  return json_response({{"path", path},
+                        {"user", call.caller.name},
+                        {"role", to_record(call.caller.role)},
+                        {"expires_s", login_lifetime / units::s}});
+}
+
+Answer get_login(const Call& call) {
+  const auto principal =
+      call.service.gate.redeem_login(call.parameter("code").value_or(Setting{}).text);
+  if (!principal) return HttpResponse{303, "", "text/plain", {{"Location", "/#expired"}}};
+  TRY(call.service.store->audit({principal->who(),
+                                 "log in",
+                                 call.request.address,
+                                 nullptr,
+                                 {{"role", to_record(principal->role)}}}));
+  return HttpResponse{
+      303, "", "text/plain", {{"Location", "/"}, cookie_header(call, principal->session)}};
+}
+
+Answer get_session(const Call& call) {
+  return json_response({{"user", call.caller.name},
+                        {"role", to_record(call.caller.role)},
+                        {"csrf_token", call.caller.csrf_token},
+                        {"simulated", call.service.simulated},
+                        {"cluster", call.service.config.server.name},
+                        {"version", JOULEPOD_VERSION}});
+}
+
+Answer delete_session(const Call& call) {
+  call.service.gate.end_session(call.caller);
+  TRY(call.service.store->audit({call.caller.who(),
+                                 "log out",
+                                 call.request.address,
+                                 {{"role", to_record(call.caller.role)}},
+                                 nullptr}));
+  return HttpResponse{200, "{}", "application/json", {cookie_header(call, "")}};
+}
+
+Answer get_audit(const Call& call) {
+  int limit = 50;
+  std::int64_t before = INT64_MAX;
+  TRY(update(call.parameter("limit"), integer_in(1, 1000), limit));
+  TRY(update(call.parameter("before"), integer_in(1, INT32_MAX), before));
+  std::vector<AuditEntry> entries = TRY(call.service.store->audit_before(before, limit + 1));
+  Json json{{"entries", Json::array()}, {"more", std::ssize(entries) > limit}};
+  if (std::ssize(entries) > limit) entries.pop_back();
+  for (const AuditEntry& entry : entries) {
+    json["entries"].push_back({{"id", entry.id},
+                               {"time", format_rfc3339(entry.time)},
+                               {"who", entry.who},
+                               {"action", entry.action},
+                               {"target", entry.target},
+                               {"before", entry.before},
+                               {"after", entry.after}});
+  }
+  return json_response(json);
+}
+
+Answer get_nonce(const Call& call) {
+  return json_response({{"nonce", call.service.agent_gate.nonce()}});
+}
+
+Answer post_agent_session(const Call& call) {
+  const auto hello = TRY(parse_record<AgentHello>("the body", call.request.body));
+  const auto session = call.service.agent_gate.open_session(hello);
+  return session ? json_response({{"session", *session}})
+                 : error_response(401, session.error().message);
+}
+
+}  // namespace joulepod

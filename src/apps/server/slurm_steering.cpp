@@ -1,0 +1,131 @@
+#include "apps/server/slurm_steering.hpp"
+
+#include "model/site/forecast.hpp"
+#include "operation/node/accounting.hpp"
+
+namespace joulepod {
+namespace {
+
+/// 10 minutes at the usual interval.
+constexpr double intervals_in_an_outlook = 20;
+/// For the controller's clock, and a job_submit.lua that was set up with another interval.
+constexpr Duration grace_tolerance = 10 * units::min;
+
+}  // namespace
+
+SlurmSteering::SlurmSteering(const Config& config, const Catalog& catalog, const Fleet& fleet,
+                             Store& store)
+    : config_(config),
+      catalog_(catalog),
+      fleet_(fleet),
+      store_(store),
+      cluster_(nodes_by_system(config, catalog, {})) {}
+
+Result<void> SlurmSteering::load() {
+  left_with_ = stored_ = TRY(store_.deferred_starts());
+  return {};
+}
+
+Result<std::vector<NodesAlike>> SlurmSteering::read_cluster() const {
+  return nodes_by_system(config_, catalog_, TRY(nodes_from_sinfo()));
+}
+
+Result<void> SlurmSteering::follow_limits(const PowerLimits& limits, const Factors& factors,
+                                          Instant now) const {
+  const std::string& license = config_.budget.license.value();
+  PowerLimits on_cluster;
+  for (const auto& [name, limit] : limits) {
+    if (!limit.group && !limit.shadow)
+      (on_cluster[name] = limit).power = it_power_allowed(limit, factors, now);
+  }
+  if (!cluster_) return Failure(cluster_.error());
+  return keep_reservations(
+      license,
+      wanted_reservations(on_cluster, *cluster_, config_.budget, TRY(license_total(license)), now),
+      now);
+}
+
+Result<void> SlurmSteering::refresh_outlook(Instant now) {
+  if (outlook_at_ && uptime() - *outlook_at_ < intervals_in_an_outlook * config_.starts.interval)
+    return {};
+  // The reports' factors ask the same providers, and show what is wrong with them.
+  Warnings shown_elsewhere;
+  const Period ahead{now, now + 2 * limits::deferral + units::day};
+  Site site = TRY(configured_site(config_, {}, {ahead, now}, shown_elsewhere));
+  add_grid_forecast(site);
+  outlook_ = site.grid ? std::optional(site.grid->g_per_kwh.over(ahead)) : std::nullopt;
+  outlook_at_ = uptime();
+  return {};
+}
+
+/// In a limit's window a job would be capped, or would wait for licenses.
+StartBook SlurmSteering::open_book(const PowerLimits& limits, Instant now) const {
+  int gpus = 0;
+  for (const SeenNode& node : fleet_.nodes()) gpus += node.gpus();
+  if (cluster_) {
+    gpus = 0;
+    for (const NodesAlike& kind : *cluster_) gpus += kind.count * kind.system.gpus_per_node;
+  }
+  std::vector<Period> windows;
+  for (const auto& [name, limit] : limits) {
+    if (!limit.shadow && !limit.group && limit.until)
+      windows.push_back({limit.from.value_or(now), *limit.until});
+  }
+  return StartBook(static_cast<int>(config_.starts.most_share * gpus), std::move(windows));
+}
+
+Result<std::vector<DeferredJob>> SlurmSteering::move_starts(const PowerLimits& limits, Instant now,
+                                                            Warnings& problems) {
+  TRY(refresh_outlook(now));
+  if (!outlook_) problems.emplace_back("No job is deferred, since the config's [site] has no grid");
+  std::vector<QueuedJob> queue = TRY(read_queue());
+  LeftStarts left_with =
+      leave_others_starts(queue, left_with_, now + start_grace(config_) + grace_tolerance);
+
+  std::vector<DeferredJob> deferred;
+  for (const StartMove& move : plan_starts(queue, outlook_, open_book(limits, now), now)) {
+    const Result<void> moved =
+        move.job.start == move.had ? Result<void>{} : move_start(move.job.job_id, move.job.start);
+    if (!moved && problems.empty())
+      problems.push_back(
+          fmt::format("Job {} keeps its start: {}", move.job.job_id, moved.error().message));
+    if (!moved) left_with[move.job.job_id] = move.had;
+    if (!moved || move.job.start <= now) continue;
+    deferred.push_back(move.job);
+    left_with[move.job.job_id] = move.job.start;
+  }
+  left_with_ = std::move(left_with);
+  // Until they are stored, a restart only leaves these jobs where they are.
+  if (left_with_ != stored_ && store_.save_deferred_starts(left_with_)) stored_ = left_with_;
+  return deferred;
+}
+
+void SlurmSteering::steer(const PowerLimits& limits, const Factors& factors) {
+  const bool due = !steered_at_ || uptime() - *steered_at_ >= config_.starts.interval;
+  if (std::exchange(followed_, limits) == limits && !due) return;
+  steered_at_ = uptime();
+  const Instant now = floor_to(wall_clock(), units::s);
+  const bool uses_slurm = config_.starts.enabled || config_.budget.license;
+  if (uses_slurm && !config_.accounting.hardware.empty()) cluster_ = read_cluster();
+  Warnings problems;
+  auto deferred =
+      config_.starts.enabled ? move_starts(limits, now, problems) : std::vector<DeferredJob>{};
+  if (!deferred) problems.push_back("No start is moved: " + deferred.error().message);
+  if (const auto followed =
+          config_.budget.license ? follow_limits(limits, factors, now) : Result<void>{};
+      !followed)
+    problems.push_back("Slurm's reservations do not follow the limits: " +
+                       followed.error().message);
+  const std::lock_guard lock(mutex_);
+  deferred_ = std::move(deferred).value_or(std::vector<DeferredJob>{});
+  problems_ = std::move(problems);
+}
+
+void SlurmSteering::add_to(BudgetStatus& status) const {
+  const std::lock_guard lock(mutex_);
+  status.deferred = deferred_;
+  for (const std::string& problem : problems_)
+    status.alarms.push_back({AlarmKind::slurm, AlarmLevel::warning, problem});
+}
+
+}  // namespace joulepod

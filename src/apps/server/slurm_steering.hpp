@@ -1,0 +1,49 @@
+#pragma once
+
+#include "apps/server/budget_keeper.hpp"
+#include "operation/budget/admission.hpp"
+#include "operation/starts/start_moves.hpp"
+
+namespace joulepod {
+
+/// Acts through Slurm: keeps the reservations that follow the limits, and moves deferred jobs.
+class SlurmSteering {
+ public:
+  /// All four must outlive it.
+  SlurmSteering(const Config& config, const Catalog& catalog, const Fleet& fleet, Store& store);
+
+  /// Takes up where the last server left off.
+  Result<void> load();
+  /// Call it often, from one thread. It asks Slurm when the limits change, and at each interval.
+  void steer(const PowerLimits& limits, const Factors& factors);
+  /// Adds the deferred jobs, and what failed. Any thread may ask.
+  void add_to(BudgetStatus& status) const;
+
+ private:
+  [[nodiscard]] Result<std::vector<NodesAlike>> read_cluster() const;
+  Result<void> follow_limits(const PowerLimits& limits, const Factors& factors, Instant now) const;
+  Result<std::vector<DeferredJob>> move_starts(const PowerLimits& limits, Instant now,
+                                               Warnings& problems);
+  [[nodiscard]] StartBook open_book(const PowerLimits& limits, Instant now) const;
+  Result<void> refresh_outlook(Instant now);
+
+  const Config& config_;
+  const Catalog& catalog_;
+  const Fleet& fleet_;
+  Store& store_;
+  /// Only licenses need it.
+  Result<std::vector<NodesAlike>> cluster_;
+  PowerLimits followed_;
+  /// As uptimes.
+  std::optional<Duration> steered_at_;
+  std::optional<Duration> outlook_at_;
+  std::optional<StepSeries> outlook_;
+  LeftStarts left_with_;
+  LeftStarts stored_;
+
+  mutable std::mutex mutex_;
+  std::vector<DeferredJob> deferred_;
+  Warnings problems_;
+};
+
+}  // namespace joulepod

@@ -1,0 +1,278 @@
+#include "apps/server/store.hpp"
+
+#include "operation/node/protocol.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr const char* server_version_1 = R"sql(
+CREATE TABLE settings (json TEXT NOT NULL);
+INSERT INTO settings VALUES ('{}');
+CREATE TABLE audit (
+  id INTEGER PRIMARY KEY, time_ms INTEGER NOT NULL, who TEXT NOT NULL, action TEXT NOT NULL,
+  target TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL
+);
+CREATE TABLE tokens (
+  id TEXT PRIMARY KEY, name TEXT NOT NULL, role TEXT NOT NULL, stored_key TEXT NOT NULL,
+  created_ms INTEGER NOT NULL
+);
+CREATE TABLE power (time_ms INTEGER PRIMARY KEY, it_w REAL NOT NULL)
+)sql";
+
+constexpr const char* server_version_2 = R"sql(
+CREATE TABLE cap_accounts (node TEXT PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE limit_history (
+  key TEXT NOT NULL, hour_ms INTEGER NOT NULL, samples INTEGER NOT NULL, capping INTEGER NOT NULL,
+  slowdown REAL NOT NULL, peak_w REAL, PRIMARY KEY (key, hour_ms)
+)
+)sql";
+
+// Until starts are first saved, the job '*' marks a server that has run without recording them.
+constexpr const char* server_version_3 = R"sql(
+CREATE TABLE deferred_starts (job TEXT PRIMARY KEY, start_ms INTEGER NOT NULL);
+INSERT INTO deferred_starts SELECT '*', 0 FROM power LIMIT 1
+)sql";
+
+// From this version on, cap accounts have fallbacks, which an earlier server would not count.
+constexpr const char* server_version_4 = R"sql(
+CREATE TABLE time_extensions (job TEXT PRIMARY KEY, minutes INTEGER NOT NULL, time_ms INTEGER NOT NULL)
+)sql";
+
+/// Longer than a job runs.
+constexpr Duration extension_history = 60 * units::day;
+constexpr Duration power_history = 8 * units::day;
+
+}  // namespace
+
+const Schema& Store::schema() {
+  static const Schema schema{
+      "server database",
+      0x4a505356,
+      {server_version_1, server_version_2, server_version_3, server_version_4}};
+  return schema;
+}
+
+Result<std::unique_ptr<Store>> Store::open(const std::string& state_dir) {
+  TRY(make_private_folder(state_dir));
+  const auto connect = [&](Database::Access access) {
+    return Database::open(store_file_in(state_dir), schema(), access, 5 * units::s);
+  };
+  Database writer = TRY(connect(Database::Access::write));
+  Database reader = TRY(connect(Database::Access::read));
+  return std::make_unique<Store>(std::move(writer), std::move(reader));
+}
+
+Result<void> Store::read(const std::function<void()>& work) {
+  const std::lock_guard lock(reading_);
+  return reader_.read([&] { return work(), Result<void>{}; });
+}
+
+Result<void> Store::write(const std::function<void()>& work) {
+  const std::lock_guard lock(writing_);
+  return writer_.write([&] { return work(), Result<void>{}; });
+}
+
+std::int64_t Store::add_entry(const AuditEntry& entry) {
+  return writer_.insert("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?)", to_ms(entry.time),
+                        entry.who, entry.action, entry.target, compact(entry.before),
+                        compact(entry.after));
+}
+
+Result<ClusterSettings> Store::settings() {
+  std::string text;
+  TRY(read([&] {
+    if (Rows rows = reader_.query("SELECT json FROM settings"); rows.next()) text = rows.text(0);
+  }));
+  return parse_record<ClusterSettings>(writer_.path(), text);
+}
+
+Result<std::int64_t> Store::save_settings(const ClusterSettings& settings,
+                                          const AuditEntry& entry) {
+  const std::string text = compact(to_record(settings));
+  std::int64_t id = 0;
+  TRY(write([&] {
+    writer_.execute("UPDATE settings SET json = ?", text);
+    id = add_entry(entry);
+  }));
+  return id;
+}
+
+Result<void> Store::audit(const AuditEntry& entry) {
+  return write([&] { add_entry(entry); });
+}
+
+Result<std::vector<AuditEntry>> Store::audit_before(std::int64_t id, int most) {
+  std::vector<AuditEntry> entries;
+  TRY(read([&] {
+    Rows rows = reader_.query(
+        "SELECT who, action, target, before, after, id, time_ms FROM audit WHERE id < ? ORDER BY "
+        "id DESC LIMIT ?",
+        id, most);
+    while (rows.next()) {
+      entries.push_back({rows.text(0), rows.text(1), rows.text(2), Json::parse(rows.text(3)),
+                         Json::parse(rows.text(4)), rows.integer(5),
+                         instant_at_ms(rows.integer(6))});
+    }
+  }));
+  return entries;
+}
+
+Result<std::string> Store::create_token(const std::string& name, Role role, const std::string& by) {
+  std::string token = fmt::format("jp_{}_{}", random_secret(6), random_secret());
+  const TokenKeys keys(token);
+  TRY(write([&] {
+    writer_.execute("INSERT INTO tokens VALUES (?, ?, ?, ?, ?)", keys.id, name,
+                    name_in(role_names, role), digest(keys.client_key), to_ms(wall_clock()));
+    add_entry({by, "create token", name, nullptr, {{"id", keys.id}, {"role", to_record(role)}}});
+  }));
+  return token;
+}
+
+Result<int> Store::revoke_tokens(const std::string& which, const std::string& by) {
+  std::vector<AuditEntry> entries;
+  TRY(write([&] {
+    for (Rows rows = writer_.query(
+             "DELETE FROM tokens WHERE ?1 IN (id, name) RETURNING name, id, role", which);
+         rows.next();) {
+      entries.push_back({by,
+                         "revoke token",
+                         rows.text(0),
+                         {{"id", rows.text(1)}, {"role", rows.text(2)}},
+                         nullptr});
+    }
+    for (const AuditEntry& entry : entries) add_entry(entry);
+  }));
+  return static_cast<int>(entries.size());
+}
+
+Result<std::vector<Token>> Store::tokens(const std::optional<std::string>& id) {
+  std::vector<Token> found;
+  TRY(read([&] {
+    Rows rows = reader_.query(id ? "SELECT * FROM tokens WHERE id = ?"
+                                 : "SELECT * FROM tokens WHERE ? IS NULL ORDER BY created_ms",
+                              id);
+    while (rows.next()) {
+      found.push_back({rows.text(0), rows.text(1),
+                       parse_named(role_names, rows.text(2), "").value(), rows.text(3),
+                       instant_at_ms(rows.integer(4))});
+    }
+  }));
+  return found;
+}
+
+Result<Token> Store::token(const std::string& id) {
+  const std::vector<Token> found = TRY(tokens(id));
+  if (found.empty()) return unknown_token();
+  return found.front();
+}
+
+Result<void> Store::add_power(const std::vector<std::pair<Instant, Power>>& samples) {
+  return write([&] {
+    for (const auto& [time, power] : samples)
+      writer_.execute("INSERT OR REPLACE INTO power VALUES (?, ?)", to_ms(time), power / units::W);
+    writer_.execute("DELETE FROM power WHERE time_ms < ?", to_ms(wall_clock() - power_history));
+  });
+}
+
+Result<std::map<Instant, Power>> Store::power_since(Instant from, Duration step) {
+  std::map<Instant, Power> means;
+  TRY(read([&] {
+    Rows rows = reader_.query(
+        "SELECT time_ms / ?2 * ?2, avg(it_w) FROM power WHERE time_ms >= ?1 GROUP BY 1",
+        to_ms(from), to_ms(step));
+    while (rows.next()) means[instant_at_ms(rows.integer(0))] = rows.real(1) * units::W;
+  }));
+  return means;
+}
+
+Result<std::map<std::string, CapAccount>> Store::cap_accounts() {
+  std::map<std::string, std::string> texts;
+  TRY(read([&] {
+    for (Rows rows = reader_.query("SELECT node, json FROM cap_accounts"); rows.next();)
+      texts[rows.text(0)] = rows.text(1);
+  }));
+  std::map<std::string, CapAccount> accounts;
+  for (const auto& [node, text] : texts)
+    accounts[node] = TRY(parse_record<CapAccount>(writer_.path(), text));
+  return accounts;
+}
+
+Result<void> Store::save_cap_accounts(const std::map<std::string, CapAccount>& accounts) {
+  return write([&] {
+    for (const auto& [node, account] : accounts)
+      writer_.execute("INSERT OR REPLACE INTO cap_accounts VALUES (?, ?)", node,
+                      compact(to_record(account)));
+  });
+}
+
+Result<void> Store::distrust_cap_accounts() {
+  std::map<std::string, CapAccount> accounts = TRY(cap_accounts());
+  for (auto& [node, account] : accounts) account.distrust();
+  return save_cap_accounts(accounts);
+}
+
+Result<void> Store::forget_cap_account(const std::string& node) {
+  return write([&] { writer_.execute("DELETE FROM cap_accounts WHERE node = ?", node); });
+}
+
+Result<std::map<std::string, LimitHistory>> Store::add_limit_samples(
+    const std::map<std::string, LimitHistory>& samples, Instant now) {
+  std::map<std::string, LimitHistory> sums;
+  TRY(write([&] {
+    for (const auto& [key, sample] : samples) {
+      writer_.execute(R"sql(
+          INSERT INTO limit_history VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE
+          SET samples = samples + ?3, capping = capping + ?4, slowdown = slowdown + ?5,
+              peak_w = coalesce(max(peak_w, ?6), peak_w, ?6))sql",
+                      key, to_ms(floor_to(now, units::h)), sample.samples, sample.capping_samples,
+                      sample.slowdown_sum,
+                      sample.peak ? std::optional(*sample.peak / units::W) : std::nullopt);
+    }
+    writer_.execute("DELETE FROM limit_history WHERE hour_ms < ?", to_ms(now - units::day));
+    for (Rows rows =
+             writer_.query("SELECT key, sum(samples), sum(capping), sum(slowdown), max(peak_w) "
+                           "FROM limit_history GROUP BY key");
+         rows.next();) {
+      sums[rows.text(0)] = {
+          rows.integer(1), rows.integer(2), rows.real(3),
+          rows.is_null(4) ? std::nullopt : std::optional(rows.real(4) * units::W)};
+    }
+  }));
+  return sums;
+}
+
+Result<int> Store::minutes_added(const std::string& job) {
+  std::int64_t minutes = 0;
+  TRY(read([&] {
+    minutes = reader_.integer("SELECT minutes FROM time_extensions WHERE job = ?", job).value_or(0);
+  }));
+  return static_cast<int>(minutes);
+}
+
+Result<void> Store::save_minutes_added(const std::string& job, int minutes) {
+  return write([&] {
+    writer_.execute("INSERT OR REPLACE INTO time_extensions VALUES (?, ?, ?)", job, minutes,
+                    to_ms(wall_clock()));
+    writer_.execute("DELETE FROM time_extensions WHERE time_ms < ?",
+                    to_ms(wall_clock() - extension_history));
+  });
+}
+
+Result<LeftStarts> Store::deferred_starts() {
+  LeftStarts starts;
+  TRY(read([&] {
+    for (Rows rows = reader_.query("SELECT job, start_ms FROM deferred_starts"); rows.next();)
+      starts[rows.text(0)] = instant_at_ms(rows.integer(1));
+  }));
+  return starts;
+}
+
+Result<void> Store::save_deferred_starts(const LeftStarts& starts) {
+  return write([&] {
+    writer_.execute("DELETE FROM deferred_starts");
+    for (const auto& [job, start] : starts)
+      writer_.execute("INSERT INTO deferred_starts VALUES (?, ?)", job, to_ms(start));
+  });
+}
+
+}  // namespace joulepod

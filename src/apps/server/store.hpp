@@ -1,0 +1,101 @@
+#pragma once
+
+#include <mutex>
+
+#include "apps/server/cluster_settings.hpp"
+#include "apps/server/state_folder.hpp"
+#include "operation/budget/cap_account.hpp"
+#include "operation/budget/status.hpp"
+#include "operation/ledger/sqlite/database.hpp"
+#include "operation/starts/start_moves.hpp"
+
+namespace joulepod {
+
+/// Each may do what those before it may. An agent is apart: it speaks only for its node.
+enum class Role { agent, user, viewer, administrator };
+inline constexpr std::array<Named<Role>, 4> role_names{{{"agent", Role::agent},
+                                                        {"user", Role::user},
+                                                        {"viewer", Role::viewer},
+                                                        {"administrator", Role::administrator}}};
+constexpr const auto& names_of(Role /*value*/) { return role_names; }
+
+struct AuditEntry {
+  std::string who;
+  std::string action;
+  std::string target;
+  Json before;
+  Json after;
+  std::int64_t id = 0;
+  Instant time = wall_clock();
+};
+
+struct Token {
+  std::string id;
+  /// The user, or for an agent the node, that it stands for.
+  std::string name;
+  Role role = Role::viewer;
+  /// A digest of a digest of the token.
+  std::string stored_key;
+  Instant created;
+};
+
+/// Also for a wrong secret, so that the answer does not tell which ids exist.
+inline Failure unknown_token() { return failure("the token is unknown or revoked"); }
+
+/// The server's own records, as docs/server.md lists them. Any thread may use it, and so may a
+/// command while the server runs. A change to settings or tokens is audited with it or not made.
+class Store {
+ public:
+  static const Schema& schema();
+  static Result<std::unique_ptr<Store>> open(const std::string& state_dir);
+  Store(Database writer, Database reader)
+      : writer_(std::move(writer)), reader_(std::move(reader)) {}
+
+  Result<ClusterSettings> settings();
+  /// Returns the entry's id.
+  Result<std::int64_t> save_settings(const ClusterSettings& settings, const AuditEntry& entry);
+
+  Result<void> audit(const AuditEntry& entry);
+  /// The latest first.
+  Result<std::vector<AuditEntry>> audit_before(std::int64_t id, int most);
+
+  /// Returns the token, which is stored nowhere.
+  Result<std::string> create_token(const std::string& name, Role role, const std::string& by);
+  /// By id or by name. Returns how many.
+  Result<int> revoke_tokens(const std::string& which, const std::string& by);
+  Result<std::vector<Token>> tokens(const std::optional<std::string>& id = {});
+  Result<Token> token(const std::string& id);
+
+  Result<void> add_power(const std::vector<std::pair<Instant, Power>>& samples);
+  /// Mean IT power by the start of each step that has a sample.
+  Result<std::map<Instant, Power>> power_since(Instant from, Duration step);
+
+  Result<std::map<std::string, CapAccount>> cap_accounts();
+  Result<void> save_cap_accounts(const std::map<std::string, CapAccount>& accounts);
+  /// For accounts that come from a backup.
+  Result<void> distrust_cap_accounts();
+  Result<void> forget_cap_account(const std::string& node);
+  /// Returns each key's sums over the last day.
+  Result<std::map<std::string, LimitHistory>> add_limit_samples(
+      const std::map<std::string, LimitHistory>& samples, Instant now);
+
+  /// To the time limit of one attempt of a job, in all.
+  Result<int> minutes_added(const std::string& job);
+  Result<void> save_minutes_added(const std::string& job, int minutes);
+
+  Result<LeftStarts> deferred_starts();
+  Result<void> save_deferred_starts(const LeftStarts& starts);
+
+ private:
+  Result<void> read(const std::function<void()>& work);
+  Result<void> write(const std::function<void()>& work);
+  std::int64_t add_entry(const AuditEntry& entry);
+
+  std::mutex writing_;
+  Database writer_;
+  /// Apart, so that checking a token never waits for a write.
+  std::mutex reading_;
+  Database reader_;
+};
+
+}  // namespace joulepod

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/os/signals.hpp"
+#include "base/os/users.hpp"
+
+namespace joulepod {
+
+/// Runs a command as a user and stands in for it. From the moment it is made, signals that would
+/// end this process wait for the command instead, so that there is always a chance to clean up.
+class Supervisor {
+ public:
+  struct Task {
+    std::vector<std::string> words;
+    User user;
+    /// NAME=VALUE, on top of the caller's own.
+    std::vector<std::string> environment;
+    /// Called this often while the command runs.
+    Duration interval;
+    std::function<void()> meanwhile;
+    bool output_to_stderr = false;
+    /// If set, the command's stdout and stderr pass through this process, which shows it their
+    /// lines as they end. It returns false to have the command stopped.
+    std::function<bool(std::string_view lines)> watch;
+  };
+
+  /// The command's exit status as a shell gives it: 127 if it is not found, 128 + N after signal N.
+  [[nodiscard]] Result<int> run(const Task& task);
+  /// Whether a signal has asked this process to end.
+  [[nodiscard]] bool interrupted() const { return interrupted_; }
+
+ private:
+  void pass_signal_on(pid_t child);
+
+  Signals signals_{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE};
+  bool interrupted_ = false;
+};
+
+}  // namespace joulepod

@@ -1,0 +1,3 @@
+# Readers of the files that users bring, and the live providers.
+joulepod_folder(
+  USES base model)

@@ -1,0 +1,92 @@
+#include "inputs/hardware/cluster_file.hpp"
+
+#include <algorithm>
+
+#include "base/core/limits.hpp"
+#include "base/formats/json.hpp"
+#include "base/formats/values.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr int cluster_file_version = 1;
+constexpr double least_link_share = 0.001;
+
+Result<Cluster> read_cluster_file(const std::string& path, Catalog catalog) {
+  const TomlTable file = TRY(TomlTable::read(path));
+  catalog.add(file);
+  const TomlTable table = file.table("cluster");
+  table.require("system");
+  table.require("nodes");
+  const ClusterTable stated = ClusterTable::read(table, catalog);
+  TRY(file.finish());
+  return stated.applied_to({});
+}
+
+}  // namespace
+
+ClusterTable ClusterTable::read(const TomlTable& table, const Catalog& catalog) {
+  const auto find_system = [&](std::string_view text) {
+    return find_named(catalog.systems, text, "system");
+  };
+  table.get("version", integer_in(1, cluster_file_version));
+  const TomlTable links = table.table("links");
+  return {.system = table.get("system", find_system),
+          .nodes = table.get("nodes", integer_in(1, limits::nodes)),
+          .name = table.get("name", parse_text),
+          .oversubscription = table.get("oversubscription", number_in(1, limits::oversubscription)),
+          .storage_write = table.get("storage_write", parse_bandwidth),
+          .slowest_rail = links.get("slowest_rail", share_in(least_link_share, 1)),
+          .weakest_uplinks = links.get("weakest_uplinks", share_in(least_link_share, 1)),
+          .place = table.where("nodes")};
+}
+
+Result<Cluster> ClusterTable::applied_to(Cluster cluster) const {
+  const double ratio = oversubscription.value_or(cluster.oversubscription);
+  const LinkHealth health{slowest_rail.value_or(cluster.health.rail),
+                          weakest_uplinks.value_or(cluster.health.uplinks)};
+  if (system || nodes) {
+    cluster = TRY(located(
+        place, reference_cluster(system.value_or(cluster.system), nodes.value_or(cluster.nodes))));
+  }
+  cluster.name = printable(name.value_or(cluster.name));
+  cluster.oversubscription = ratio;
+  cluster.storage_write = storage_write.value_or(cluster.storage_write);
+  cluster.health = health;
+  return cluster;
+}
+
+bool is_cluster_file(const std::string& path) {
+  return file_exists(path) || lower(path).ends_with(".toml");
+}
+
+Result<Cluster> load_cluster(const std::string& spec, const Catalog& catalog,
+                             const std::string& from) {
+  const std::string path = path_beside(from, spec);
+  if (is_cluster_file(path)) return read_cluster_file(path, catalog);
+  const auto colon = spec.rfind(':');
+  const SystemSpec system = TRY(find_named(catalog.systems, spec.substr(0, colon), "system"));
+  if (colon == std::string::npos) {
+    return bad_input("{} lacks a node count; write {}:32", quote(spec), system.name);
+  }
+  return reference_cluster(
+      system, TRY(located("nodes", integer_in(1, limits::nodes)(spec.substr(colon + 1)))));
+}
+
+std::string toml_string(const std::string& text) { return std::string(trim(to_text(Json(text)))); }
+
+std::string cluster_file_text(const Cluster& cluster) {
+  std::string text = fmt::format(
+      "[cluster]\nversion = {}\nname = {}\nsystem = {}\nnodes = {}\noversubscription = {:.4g}\n"
+      "storage_write = \"{:.6g}GB/s\"\n",
+      cluster_file_version, toml_string(cluster.name), toml_string(cluster.system.name),
+      cluster.nodes, cluster.oversubscription, cluster.storage_write / (units::GB / units::s));
+  if (cluster.health == LinkHealth{}) return text;
+  return text + fmt::format(
+                    "\n# What faults leave of the links. Remove this table once they are mended.\n"
+                    "[cluster.links]\nslowest_rail = {:.4g}\nweakest_uplinks = {:.4g}\n",
+                    std::max(cluster.health.rail, least_link_share),
+                    std::max(cluster.health.uplinks, least_link_share));
+}
+
+}  // namespace joulepod

@@ -1,0 +1,79 @@
+#include "inputs/logs/step_reader.hpp"
+
+#include "base/core/limits.hpp"
+#include "base/core/utf8.hpp"
+
+namespace joulepod {
+namespace {
+
+/// Without colours, and with no-break spaces as plain ones.
+std::string plain_line(std::string_view line) {
+  std::string plain;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if (line.substr(i).starts_with("\x1b[")) {
+      while (i < line.size() && !is_letter(line[i])) ++i;
+    } else {
+      plain += line[i];
+    }
+  }
+  return replace_all(plain, "\u00a0", " ");
+}
+
+}  // namespace
+
+std::optional<StepMark> StepReader::mark_in(std::string_view line) {
+  const std::string plain = plain_line(cut_text(line, limits::step_line_bytes));
+  for (std::size_t i = 0; i < formats_.size() && i <= chosen_.value_or(i); ++i) {
+    const std::optional<StepMark> mark = formats_[i].read(plain);
+    if (!mark) continue;
+    // Of several progress bars, the longest is the training's; the others are evaluations.
+    if (chosen_ != i || mark->bar_total > bar_total_) {
+      fresh_starts_ += chosen_ ? 1 : 0;
+      chosen_ = i;
+      bar_total_ = mark->bar_total;
+      number_.reset();
+      last_.reset();
+    }
+    return mark->bar_total == bar_total_ ? mark : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+void StepReader::time_from_last(Position now, std::vector<Duration>& steps) {
+  if (last_ && now.number > last_->number && now.time > last_->time) {
+    steps.push_back((now.time - last_->time) / (now.number - last_->number));
+  }
+  last_ = now;
+}
+
+std::vector<Duration> StepReader::read(std::string_view lines, std::optional<Instant> arrived) {
+  std::vector<Duration> steps;
+  bool untimed = false;
+  // A progress bar redraws its line after a carriage return.
+  const std::string text = replace_all(lines, "\r", "\n");
+  for (const std::string_view line : split(text, '\n')) {
+    const int starts = fresh_starts_;
+    const std::optional<StepMark> mark = mark_in(line);
+    if (fresh_starts_ != starts) {
+      steps.clear();
+      untimed = false;
+    }
+    // Every rank may print the step, and a bar may be drawn again.
+    if (!mark || (mark->number && mark->number == number_)) continue;
+    number_ = mark->number.value_or(number_.value_or(0) + 1);
+    if (mark->global_batch) global_batch_ = mark->global_batch;
+    // A bar's own figure is smoothed over many steps, and would hide a change.
+    const bool smoothed = mark->bar_total > 0 && arrived;
+    if (mark->time && !smoothed) {
+      steps.push_back(*mark->time);
+    } else if (mark->written) {
+      if (!last_ || mark->written > last_->time) time_from_last({*number_, *mark->written}, steps);
+    } else {
+      untimed = true;
+    }
+  }
+  if (untimed && arrived) time_from_last({*number_, *arrived}, steps);
+  return steps;
+}
+
+}  // namespace joulepod

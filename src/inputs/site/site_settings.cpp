@@ -1,0 +1,260 @@
+#include "inputs/site/site_settings.hpp"
+
+#include <unistd.h>
+#include <algorithm>
+#include <cmath>
+
+#include "base/core/paths.hpp"
+#include "inputs/site/energy_units.hpp"
+#include "inputs/site/grid_file.hpp"
+#include "inputs/site/plant_file.hpp"
+#include "inputs/site/weather_file.hpp"
+#include "model/site/built_in_sites.hpp"
+
+namespace joulepod {
+namespace {
+
+/// "300g/kWh" or "$0.12/kWh", as against "2024/grid.csv".
+bool is_value(const Setting& setting) {
+  if (file_exists(setting.path())) return false;
+  return to_number(setting.text) ||
+         (setting.text.find_first_of("0123456789") <= 4 && contains(lower(setting.text), "wh") &&
+          !contains(setting.text, ".csv"));
+}
+
+/// Anything that is not spelt like a built-in site's name is taken for a file, even a missing one.
+bool is_file(const Setting& setting) {
+  return file_exists(setting.path()) || setting.text.find_first_of("./") != std::string::npos;
+}
+
+Result<double> parse_intensity_unit(std::string_view text) {
+  if (const auto unit = intensity_unit_in(text)) return *unit;
+  return bad_input("{} is not a unit of carbon intensity; write g/kWh, kg/kWh or lb/MWh",
+                   quote(text));
+}
+
+Result<Signal> parse_constant_intensity(std::string_view text) {
+  const auto value = split_unit(text);
+  if (!value || value->unit.empty() || !is_letter(value->unit[0])) {
+    return bad_input("{} is not a number with a unit; write it like 300g/kWh", quote(text));
+  }
+  const double intensity = value->number * TRY(parse_intensity_unit(value->unit));
+  if (intensity < 0 || intensity > highest_g_per_kwh) {
+    return bad_input("{:g} g/kWh is no grid's intensity; check the unit", intensity);
+  }
+  return Signal{.typical = Pattern({intensity}), .source = "a constant " + printable(text)};
+}
+
+Result<Tariff> parse_constant_price(std::string_view text) {
+  const std::size_t start = std::min(text.find_first_of("-.0123456789"), text.size());
+  const auto value = split_unit(text.substr(start));
+  const auto unit = value && value->unit.find_first_of(",.'0123456789") != 0
+                        ? price_unit_in(fmt::format("{} {}", text.substr(0, start), value->unit))
+                        : std::nullopt;
+  if (!unit || std::abs(value->number) > 1e9) {
+    return bad_input("{} is not a price with a unit; write it like 0.12USD/kWh or 90EUR/MWh",
+                     quote(text));
+  }
+  return Tariff{{.typical = Pattern({value->number * unit->per_mwh}),
+                 .source = "a constant " + printable(text)},
+                unit->currency};
+}
+
+Result<Grid> grid_of(const BuiltInSite& site, std::optional<Basis> basis) {
+  if (basis.value_or(Basis::direct) == Basis::direct) return site.direct;
+  if (basis == Basis::lifecycle && site.lifecycle) return *site.lifecycle;
+  return bad_input("{} has no {} figures; use --basis direct, or give a --grid file", site.name,
+                   name_of(*basis));
+}
+
+/// Reads each part of a site from its own setting, or else takes the built-in site's.
+class SiteLoader {
+ public:
+  SiteLoader(const SiteSettings& settings, const SiteFile& file, std::optional<LiveWindow> window,
+             const GivenSeries& given, Warnings& warnings)
+      : settings_(settings), file_(file), window_(window), given_(given), warnings_(warnings) {}
+
+  Result<Site> load(const CoolingDefaults& defaults) {
+    TRY(update(settings_.site, load_built_in_site, base_));
+    TRY(update(settings_.timezone, TimeZone::parse, options_.time.zone));
+    TRY(update(settings_.date_order, parse_date_order, options_.time.order));
+    TRY(update(settings_.basis, parse_basis, options_.basis));
+    TRY(update(settings_.grid_unit, parse_intensity_unit, options_.unit));
+    TRY(update(settings_.grid_column, parse_text, options_.column));
+    Site site{.name = base_ ? base_->title : ""};
+    site.grid = file_.grid_provider && window_ ? TRY(provided_grid()) : TRY(grid());
+    site.tariff = TRY(tariff());
+    site.cooling = TRY(cooling(defaults));
+    return site;
+  }
+
+ private:
+  /// The built-in site's pattern may extend a file only if one hand named both. A --grid flag over
+  /// a job's site is often another grid altogether.
+  [[nodiscard]] bool named_with_site(const Setting& setting) const {
+    return base_ && setting.file == settings_.site->file;
+  }
+
+  Result<std::optional<Grid>> provided_grid() {
+    Provider provider = *file_.grid_provider;
+    if (provider.service == Service::electricity_maps && options_.basis == Basis::lifecycle)
+      provider.basis = Basis::lifecycle;
+    if (options_.basis.value_or(provider.basis) != provider.basis) {
+      return bad_input("{} has no {} figures; use --basis {}", provider_title(provider),
+                       name_of(*options_.basis), name_of(provider.basis));
+    }
+    // Built-in profiles are averages, and must not fill in for a marginal rate.
+    if (provider.basis == Basis::marginal && !settings_.grid)
+      return live_grid(provider, *window_, {}, warnings_);
+    std::optional<Grid> fallback = TRY(grid());
+    if (fallback && fallback->basis == Basis::unstated) fallback->basis = provider.basis;
+    if (!fallback && provider.service == Service::uk_carbon_intensity)
+      fallback = TRY(load_built_in_site("great-britain")).direct;
+    return live_grid(provider, *window_, std::move(fallback), warnings_);
+  }
+
+  Result<std::optional<Grid>> grid() {
+    if (given_.grid) return given_.grid;
+    const OptionalSetting& setting = settings_.grid;
+    if (!setting) return base_ ? std::optional(TRY(grid_of(*base_, options_.basis))) : std::nullopt;
+    if (is_value(*setting)) {
+      return Grid{TRY(setting->read(parse_constant_intensity)),
+                  options_.basis.value_or(Basis::unstated)};
+    }
+    if (!is_file(*setting))
+      return TRY(grid_of(TRY(setting->read(load_built_in_site)), options_.basis));
+    Grid grid = TRY(read_grid_file(setting->path(), options_, warnings_));
+    // A forecast of a few days says little about a month; the site's own profile says more.
+    const bool brief = grid.g_per_kwh.recording->series.period().length() < 28 * units::day;
+    if (brief && named_with_site(*setting)) {
+      if (const auto typical = grid_of(*base_, grid.basis)) {
+        grid.g_per_kwh.typical = typical->g_per_kwh.typical;
+        grid.g_per_kwh.typical_source = typical->g_per_kwh.source;
+      }
+    }
+    return grid;
+  }
+
+  Result<std::optional<Tariff>> tariff() {
+    const OptionalSetting& setting = settings_.price;
+    if (!setting) {
+      // Another grid has other prices.
+      const bool same_grid = base_ && (!settings_.grid || named_with_site(*settings_.grid));
+      return same_grid ? base_->tariff : std::nullopt;
+    }
+    if (is_value(*setting)) return TRY(setting->read(parse_constant_price));
+    if (is_file(*setting)) return TRY(read_price_file(setting->path(), options_.time, warnings_));
+    const BuiltInSite other = TRY(setting->read(load_built_in_site));
+    if (other.tariff) return other.tariff;
+    return bad_input("{}: {} has no prices; give a file, or a value such as 0.12USD/kWh",
+                     setting->place, other.name);
+  }
+
+  Result<std::optional<Weather>> weather() {
+    if (given_.weather) return given_.weather;
+    const OptionalSetting& setting = settings_.weather;
+    if (!setting) return base_ ? base_->weather : std::nullopt;
+    if (is_file(*setting)) return TRY(read_weather_file(setting->path(), options_.time, warnings_));
+    const BuiltInSite other = TRY(setting->read(load_built_in_site));
+    if (other.weather) return other.weather;
+    return bad_input("{}: {} has no weather; give a file, or --pue", setting->place, other.name);
+  }
+
+  Result<decltype(Site::cooling)> cooling(const CoolingDefaults& defaults) {
+    // A flag beats a file, also between a PUE and the weather that would model one.
+    const bool weather_flag = settings_.weather && settings_.weather->file.empty();
+    if (settings_.pue && (settings_.pue->file.empty() || !weather_flag)) {
+      if (settings_.weather) warnings_.emplace_back("the PUE is fixed, so the weather is not used");
+      return FixedPue{TRY(settings_.pue->read(number_in(1, 10)))};
+    }
+    CoolingPlant plant = defaults.plant;
+    if (base_ && base_->liquid_fraction) plant.liquid_fraction = *base_->liquid_fraction;
+    TRY(update(settings_.liquid_fraction, share_in(0, 1), plant.liquid_fraction));
+    std::optional<Weather> outdoors = TRY(weather());
+    if (file_.weather_provider && window_)
+      outdoors = live_weather(*file_.weather_provider, *window_, std::move(outdoors), warnings_);
+    if (!outdoors) {
+      warnings_.push_back(
+          fmt::format("the site has no weather, so a PUE of {} is assumed; give --weather or --pue",
+                      defaults.pue));
+      return FixedPue{.pue = defaults.pue, .assumed = true};
+    }
+    if (outdoors->elevation && !settings_.altitude) {
+      plant.altitude =
+          TRY(located(outdoors->temperature_c.source,
+                      parse_altitude(fmt::format("{}m", *outdoors->elevation / units::m))));
+    } else if (base_ && base_->weather) {
+      plant.altitude = *base_->weather->elevation;
+    }
+    TRY(update(settings_.altitude, parse_altitude, plant.altitude));
+    return ModelledCooling{plant, *std::move(outdoors)};
+  }
+
+  const SiteSettings& settings_;
+  const SiteFile& file_;
+  std::optional<LiveWindow> window_;
+  const GivenSeries& given_;
+  Warnings& warnings_;
+  std::optional<BuiltInSite> base_;
+  GridOptions options_;
+};
+
+}  // namespace
+
+Result<Intensity> parse_intensity(std::string_view text) {
+  return TRY(parse_constant_intensity(text)).typical.values().front() * units::g_per_kWh;
+}
+
+SiteFile read_site_table(const TomlTable& table, SiteSettings& settings, CoolingPlant& plant) {
+  SiteFile file{table.get("name", parse_text), read_provider(table, "grid_provider"),
+                read_provider(table, "weather_provider")};
+  if (settings.grid) file.grid_provider.reset();
+  if (settings.weather) file.weather_provider.reset();
+  fill_from(table, site_keys, settings);
+  const TomlTable cooling = table.table("cooling");
+  update_plant(cooling, plant);
+  if (cooling.has("model") || cooling.has("two_loop")) {
+    cooling.fail("model",
+                 "only a study can choose the two-loop model, whose PUE dips as the air "
+                 "warms; move these keys to a study file for joulepod sweep");
+  }
+  return file;
+}
+
+Result<void> default_to_config_site(SiteSettings& settings, const OptionalSetting& config_flag) {
+  if (settings.site || settings.grid) return {};
+  // The machine's own config may be root's alone.
+  if (!config_flag && ::access(paths::config, R_OK) != 0) return {};
+  const std::string path = config_flag ? config_flag->text : paths::config;
+  if (TRY(TomlTable::read(path)).has_table("site")) settings.site = Setting{path, path};
+  return {};
+}
+
+Result<Site> load_site(SiteSettings settings, double usual_liquid_fraction, Warnings& warnings,
+                       std::optional<LiveWindow> window, const GivenSeries& given) {
+  CoolingDefaults defaults = TRY(load_cooling_defaults());
+  defaults.plant.liquid_fraction = usual_liquid_fraction;
+  SiteFile own;
+  std::optional<std::string> name;
+  if (settings.site && is_file(*settings.site)) {
+    const TomlTable file = TRY(TomlTable::read(settings.site->path()));
+    const bool is_config = file.has_table("site");
+    const TomlTable table = is_config ? file.table("site") : file;
+    settings.site.reset();
+    own = read_site_table(table, settings, defaults.plant);
+    if (own.name || !is_config) name = printable(own.name.value_or(file_name(file.file())));
+    TRY(table.finish());
+  }
+  Site site = TRY(SiteLoader(settings, own, window, given, warnings).load(defaults));
+  const bool other_grid =
+      settings.grid && (!settings.site || settings.grid->file != settings.site->file);
+  if (name) {
+    site.name = *name;
+  } else if (other_grid && site.grid) {
+    site.name = site.grid->g_per_kwh.recording ? site.grid->g_per_kwh.source
+                                               : printable(settings.grid->text);
+  }
+  return site;
+}
+
+}  // namespace joulepod

@@ -1,0 +1,3 @@
+# Clusters, and the cost of a collective.
+joulepod_folder(
+  USES base/core base/formats model/hardware)

@@ -1,0 +1,46 @@
+#include "model/pod/cluster.hpp"
+
+#include <algorithm>
+
+#include "base/core/limits.hpp"
+#include "base/formats/values.hpp"
+
+namespace joulepod {
+
+int switch_tiers(const SystemSpec& system, int unit_count) {
+  if (is_rack_scale(system) && unit_count > 1) return 3;
+  return unit_count * system.gpus_per_node <= system.fabric_switch.ports ? 2 : 3;
+}
+
+int Cluster::tiers() const {
+  return nodes == 1 ? 0 : switch_tiers(system, divide_up(nodes, system.nodes_per_unit));
+}
+
+double Cluster::spine_share() const {
+  return std::min(health.rail, health.uplinks / oversubscription);
+}
+
+Power Cluster::network_power_per_gpu() const {
+  if (tiers() == 0) return {};
+  // A GPU's path takes one link in each tier. The first has one end on a switch, the rest two.
+  const double upper_links = (tiers() - 1) / oversubscription;
+  const SwitchSpec& device = system.fabric_switch;
+  return (1 + 2 * upper_links) * device.power / device.ports +
+         2 * (1 + upper_links) * device.optics_power;
+}
+
+Result<Cluster> reference_cluster(const SystemSpec& system, int nodes) {
+  if (nodes > limits::nodes) return bad_input("more than the limit of {} nodes", limits::nodes);
+  if (nodes * system.gpus_per_node > limits::gpus) {
+    return bad_input("more than the limit of {} GPUs", limits::gpus);
+  }
+  const TomlTable storage = TRY(TomlTable::built_in("fabric.toml")).table("storage");
+  const int units = divide_up(nodes, system.nodes_per_unit);
+  return Cluster{.name = fmt::format("{}:{}", system.name, nodes),
+                 .system = system,
+                 .nodes = nodes,
+                 .storage_write = std::min(nodes * storage.need("node_write", parse_bandwidth),
+                                           units * storage.need("unit_write", parse_bandwidth))};
+}
+
+}  // namespace joulepod

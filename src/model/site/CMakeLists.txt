@@ -1,0 +1,3 @@
+# Weather, cooling, grid and price series, forecasts, and footprint().
+joulepod_folder(
+  USES base/core base/formats)

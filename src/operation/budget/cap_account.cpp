@@ -1,0 +1,164 @@
+#include "operation/budget/cap_account.hpp"
+
+namespace joulepod {
+namespace {
+
+/// A ceiling leaves a GPU that it does not name at its lowest limit, below whatever it holds.
+Power most_under(const Ceiling& ceiling, const BudgetGpu& gpu) {
+  if (!ceiling.in_force()) return gpu.highest;
+  const auto named = ceiling.gpus.find(gpu.uuid);
+  return named == ceiling.gpus.end() ? Power{} : named->second;
+}
+
+PowerRange range_of(const BudgetGpu& gpu) {
+  const Power lowest = gpu.terms.ladder == nullptr ? gpu.highest : gpu.terms.ladder->cap(0);
+  return {.lowest = lowest, .highest = gpu.highest};
+}
+
+/// The greatest of `measure` over the fallbacks that the node may hold.
+int over_fallbacks(const CapAccount& account, const auto& measure) {
+  int most = measure(account.sent.fallback);
+  for (const Fallback& earlier : account.earlier_fallbacks) most = std::max(most, measure(earlier));
+  return most;
+}
+
+void may_still_hold(const Fallback& fallback, CapAccount& account) {
+  if (std::ranges::count(account.earlier_fallbacks, fallback) == 0)
+    account.earlier_fallbacks.push_back(fallback);
+}
+
+}  // namespace
+
+std::optional<int> share_throughout(const Fallback& fallback, Period period) {
+  std::optional<int> lowest;
+  for (const LimitShare& share : fallback.shares) {
+    const bool covers = share.from.value_or(period.begin) <= period.begin &&
+                        share.until.value_or(period.end) >= period.end;
+    if (covers) lowest = std::min(share.percent, lowest.value_or(share.percent));
+  }
+  return lowest;
+}
+
+Power CapAccount::bound() const {
+  Power total = host;
+  for (const auto& [uuid, cap] : bounds) total += cap;
+  return total;
+}
+
+Power CapAccount::bound_at(int percent) const {
+  if (percent == 0) return bound();
+  Power total = host;
+  for (const auto& [uuid, cap] : bounds) {
+    const auto range = ranges.find(uuid);
+    total += range == ranges.end() ? cap : std::max(cap, cap_at_percent(range->second, percent));
+  }
+  return total;
+}
+
+int CapAccount::highest_share(Period period) const {
+  return over_fallbacks(*this, [&](const Fallback& fallback) {
+    return share_throughout(fallback, period).value_or(100);
+  });
+}
+
+int CapAccount::highest_rise(Period period, bool may_be_alone) const {
+  if (!trusted) return 100;
+  return over_fallbacks(*this, [&](const Fallback& fallback) {
+    const bool ceiling_ends = fallback.ceiling_until && *fallback.ceiling_until < period.end;
+    if (!fallback.lease || !(may_be_alone || ceiling_ends)) return 0;
+    return share_throughout(fallback, period).value_or(100);
+  });
+}
+
+std::optional<Duration> CapAccount::shortest_lease() const {
+  std::optional<Duration> shortest = sent.fallback.lease;
+  for (const Fallback& earlier : earlier_fallbacks) {
+    if (earlier.lease && (!shortest || earlier.lease < shortest)) shortest = earlier.lease;
+  }
+  return shortest;
+}
+
+bool CapAccount::lowering() const {
+  return std::ranges::any_of(sent.gpus, [&](const auto& named) {
+    const auto found = bounds.find(named.first);
+    return found != bounds.end() && found->second > named.second;
+  });
+}
+
+Power CapAccount::rise_to(const Ceiling& next) const {
+  Power rise;
+  for (const auto& [uuid, cap] : next.gpus) {
+    const auto found = bounds.find(uuid);
+    rise += std::max(Power{}, cap - (found == bounds.end() ? Power{} : found->second));
+  }
+  return rise;
+}
+
+void CapAccount::hear(const NodeCaps& report) {
+  // Also a ceiling that was lifted on the node, or that an earlier server sent.
+  const bool latest = report.ceiling.serial >= sent.serial;
+  if (latest) {
+    sent = report.ceiling;
+    earlier_fallbacks.clear();
+  } else {
+    may_still_hold(report.ceiling.fallback, *this);
+  }
+  confirmed = latest;
+  host = report.host.value_or(host);
+  // A report with no GPUs in it says nothing of their caps.
+  trusted = trusted || !report.gpus.empty() || !report.incomplete;
+
+  std::map<std::string, Power> next;
+  if (!latest || report.incomplete) next = bounds;
+  for (const BudgetGpu& gpu : report.gpus) {
+    Power most = std::max(most_under(report.ceiling, gpu), gpu.holds.value_or(gpu.highest));
+    if (gpu.terms.ladder == nullptr) most = std::max(most, gpu.highest);
+    next[gpu.uuid] = latest ? most : std::max(most, next[gpu.uuid]);
+    ranges[gpu.uuid] = range_of(gpu);
+  }
+  bounds = std::move(next);
+  std::erase_if(ranges, [&](const auto& range) { return !bounds.contains(range.first); });
+}
+
+void CapAccount::send(Ceiling next, std::span<const BudgetGpu> gpus, Instant now) {
+  if (next.fallback != sent.fallback) may_still_hold(sent.fallback, *this);
+  next.serial = std::max(std::min(sent.serial, INT64_MAX - 1) + 1, to_ms(now));
+  sent = std::move(next);
+  confirmed = false;
+  for (const BudgetGpu& gpu : gpus) {
+    Power& most = bounds[gpu.uuid];
+    most = std::max(most, most_under(sent, gpu));
+  }
+}
+
+void CapAccount::distrust() {
+  sent = {};
+  confirmed = true;
+  earlier_fallbacks.clear();
+  trusted = false;
+}
+
+Power BudgetNode::worst_case(Period period) const {
+  return reserved + account.bound_at(account.highest_rise(period, may_be_alone));
+}
+
+Power Scope::bound(std::span<const BudgetNode> all) const {
+  Power total = other;
+  for (const std::size_t node : nodes) total += all[node].worst_case(period);
+  return total;
+}
+
+Power Scope::floor(std::span<const BudgetNode> all) const {
+  Power total = other;
+  for (const std::size_t index : nodes) {
+    const BudgetNode& node = all[index];
+    total += node.answering ? node.reserved + node.account.bound() : node.worst_case(period);
+    for (const BudgetGpu& gpu : node.gpus) {
+      if (node.answering && gpu.terms.ladder != nullptr)
+        total -= node.account.bounds.at(gpu.uuid) - gpu.terms.ladder->cap(0);
+    }
+  }
+  return total;
+}
+
+}  // namespace joulepod

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "operation/budget/cap_account.hpp"
+#include "operation/node/node.hpp"
+
+namespace joulepod {
+
+/// Turns nodes' reports into the policy's terms. What it returns points into it.
+class NodeReader {
+ public:
+  /// Both must outlive it.
+  NodeReader(const Catalog& catalog, const BudgetConfig& config)
+      : catalog_(catalog), config_(config) {}
+
+  NodeCaps read(const NodeReport& report);
+
+ private:
+  const GpuModel& model_for(const GpuStatus& gpu);
+  const SpeedLadder& ladder_for(const GpuStatus& gpu);
+  void add_job_terms(const NodeReport& report, const GpuStatus& status, BudgetGpu& gpu) const;
+
+  const Catalog& catalog_;
+  const BudgetConfig& config_;
+  /// By name and range.
+  std::map<std::tuple<std::string, Power, Power>, GpuModel> models_;
+  /// By model, kind of work, and the cap and clock that hold it back anyway.
+  std::map<std::tuple<const GpuModel*, Work, Power, std::optional<Frequency>>, SpeedLadder>
+      ladders_;
+};
+
+}  // namespace joulepod

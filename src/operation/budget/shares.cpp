@@ -1,0 +1,291 @@
+#include "operation/budget/shares.hpp"
+
+#include <numeric>
+#include <unordered_map>
+
+namespace joulepod {
+namespace {
+
+/// Caps move in steps of this many rungs, so that one job's start does not rewrite every node.
+constexpr int job_step = 5;
+constexpr int idle_step = 25;
+constexpr int no_job = -1;
+
+std::vector<std::vector<std::size_t>> scopes_by_node(std::size_t nodes,
+                                                     std::span<const Scope> scopes) {
+  std::vector<std::vector<std::size_t>> found(nodes);
+  for (std::size_t scope = 0; scope < scopes.size(); ++scope) {
+    for (const std::size_t node : scopes[scope].nodes) found[node].push_back(scope);
+  }
+  return found;
+}
+
+/// A GPU that can use less than the others of its job, as under a site's own cap.
+struct LesserGpu {
+  std::size_t node = 0;
+  int job = no_job;
+  int top_rung = 0;
+};
+
+class Sharing {
+ public:
+  Sharing(std::span<const BudgetNode> nodes, std::span<const Scope> scopes)
+      : nodes_(nodes), scopes_(scopes), scopes_of_node_(scopes_by_node(nodes.size(), scopes)) {}
+
+  Shares run() && {
+    gather_jobs();
+    find_lesser_gpus();
+    for (const Scope& scope : scopes_) survey(scope);
+    // The smallest first, so that a larger one can use what a rack cannot.
+    std::vector<std::size_t> order(scopes_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t i) {
+      return std::pair{scopes_[i].nodes.size(), scopes_[i].limit};
+    });
+    for (const std::size_t scope : order) decide(scope);
+    if (scopes_.size() > 1 || !lesser_gpus_.empty()) use_leftovers();
+    // That charged each job's raise to its lesser GPUs too.
+    if (!lesser_gpus_.empty()) use_leftovers();
+    round_down();
+    const std::vector<Power> spare = spare_power();
+    for (std::size_t node = 0; node < nodes_.size(); ++node)
+      shares_.ceilings.push_back(ceiling_of(node, spare));
+    return std::move(shares_);
+  }
+
+ private:
+  void gather_jobs() {
+    std::unordered_multimap<std::string_view, int> known;
+    for (const BudgetNode& node : nodes_) {
+      std::vector<int>& own = job_of_gpu_.emplace_back(node.gpus.size(), no_job);
+      for (std::size_t i = 0; node.answering && i < own.size(); ++i) {
+        const BudgetGpu& gpu = node.gpus[i];
+        const SpeedLadder* ladder = gpu.terms.ladder;
+        if (ladder == nullptr || gpu.job.empty()) continue;
+        auto [found, end] = known.equal_range(gpu.job);
+        while (found != end && !shares_.jobs[found->second].terms.ladder->same_gpu(*ladder))
+          ++found;
+        own[i] = found == end ? static_cast<int>(shares_.jobs.size()) : found->second;
+        if (found == end) {
+          known.emplace(gpu.job, own[i]);
+          shares_.jobs.push_back({gpu.job, gpu.terms, ladder->top()});
+          continue;
+        }
+        JobShare& job = shares_.jobs[own[i]];
+        ++job.terms.gpus;
+        if (ladder->top() > job.rung)
+          std::tie(job.terms.ladder, job.rung) = std::pair{ladder, ladder->top()};
+      }
+    }
+    counts_.resize(shares_.jobs.size());
+  }
+
+  void find_lesser_gpus() {
+    for (std::size_t node = 0; node < nodes_.size(); ++node) {
+      for (std::size_t i = 0; i < job_of_gpu_[node].size(); ++i) {
+        const int job = job_of_gpu_[node][i];
+        if (job == no_job) continue;
+        const int top = nodes_[node].gpus[i].terms.ladder->top();
+        if (top < shares_.jobs[job].rung) lesser_gpus_.push_back({node, job, top});
+      }
+    }
+  }
+
+  void survey(const Scope& scope) {
+    ScopeShare& share = shares_.scopes.emplace_back(ScopeShare{scope.floor(nodes_)});
+    for (const std::size_t index : scope.nodes) {
+      const BudgetNode& node = nodes_[index];
+      for (std::size_t i = 0; node.answering && i < node.gpus.size(); ++i) {
+        const BudgetGpu& gpu = node.gpus[i];
+        if (gpu.terms.ladder == nullptr) continue;
+        const int job = job_of_gpu_[index][i];
+        if (job == no_job) {
+          ++share.idle_gpus;
+        } else if (counts_[job]++ == 0) {
+          share.jobs.emplace_back(job, 0);
+        }
+      }
+    }
+    for (auto& [job, gpus] : share.jobs) gpus = std::exchange(counts_[job], 0);
+  }
+
+  void decide(std::size_t scope) {
+    const ScopeShare& share = shares_.scopes[scope];
+    BudgetLimit limit{scopes_[scope].limit, share.floor};
+    std::vector<BudgetJob> terms;
+    terms.reserve(share.jobs.size());
+    for (const auto& [index, gpus] : share.jobs) {
+      const JobShare& job = shares_.jobs[index];
+      terms.push_back({gpus, job.terms.ladder, job.terms.is_protected, job.terms.max_slowdown,
+                       job.rung, static_cast<double>(job.terms.gpus) / gpus});
+      limit.fixed -= gpus * job.terms.ladder->cap(0);
+    }
+    const CapDecision decision = decide_caps(terms, limit);
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+      JobShare& job = shares_.jobs[share.jobs[i].first];
+      if (decision.rungs[i] < job.rung)
+        std::tie(job.rung, job.held_by) = std::pair{decision.rungs[i], scope};
+    }
+  }
+
+  [[nodiscard]] std::vector<Power> spare_power() const {
+    std::vector<Power> spare;
+    spare.reserve(scopes_.size());
+    for (std::size_t scope = 0; scope < scopes_.size(); ++scope) {
+      double steps = 0;
+      for (const auto& [job, gpus] : shares_.scopes[scope].jobs)
+        steps += static_cast<double>(gpus) * shares_.jobs[job].rung;
+      spare.push_back(scopes_[scope].limit - shares_.scopes[scope].floor -
+                      steps * SpeedLadder::step);
+    }
+    for (const LesserGpu& gpu : lesser_gpus_) {
+      const int unused = std::max(0, shares_.jobs[gpu.job].rung - gpu.top_rung);
+      for (const std::size_t scope : scopes_of_node_[gpu.node])
+        spare[scope] += unused * SpeedLadder::step;
+    }
+    return spare;
+  }
+
+  /// A job that one rack holds back leaves watts in its other racks. They go round in turns.
+  void use_leftovers() {
+    std::vector<Power> spare = spare_power();
+    std::vector<std::vector<std::pair<std::size_t, int>>> places(shares_.jobs.size());
+    for (std::size_t scope = 0; scope < scopes_.size(); ++scope) {
+      for (const auto& [job, gpus] : shares_.scopes[scope].jobs)
+        places[job].emplace_back(scope, gpus);
+    }
+    const auto is_stuck = [&](std::size_t index, int target) {
+      JobShare& job = shares_.jobs[index];
+      const int steps = std::min(job_step, target - job.rung);
+      const Power each = steps * SpeedLadder::step;
+      const auto is_short = [&](const auto& place) {
+        return place.second * each > spare[place.first];
+      };
+      if (steps <= 0 || std::ranges::any_of(places[index], is_short)) return true;
+      for (const auto& [scope, gpus] : places[index]) spare[scope] -= gpus * each;
+      job.rung += steps;
+      return false;
+    };
+    for (const bool promises_only : {true, false}) {
+      std::vector<std::pair<std::size_t, int>> rising;
+      rising.reserve(places.size());
+      for (std::size_t i = 0; i < places.size(); ++i) {
+        const BudgetJob& terms = shares_.jobs[i].terms;
+        rising.emplace_back(i, promises_only ? terms.promised_rung() : terms.ladder->top());
+      }
+      while (!rising.empty())
+        std::erase_if(rising, [&](const auto& job) { return is_stuck(job.first, job.second); });
+    }
+  }
+
+  void round_down() {
+    for (JobShare& job : shares_.jobs) {
+      if (job.rung == job.terms.ladder->top()) {
+        job.held_by.reset();
+      } else if (const int promised = job.terms.promised_rung(); job.rung >= promised) {
+        job.rung = std::max(promised, job.rung - job.rung % job_step);
+      }
+    }
+  }
+
+  [[nodiscard]] std::optional<Ceiling> ceiling_of(std::size_t index,
+                                                  const std::vector<Power>& spare) const {
+    const BudgetNode& node = nodes_[index];
+    if (!node.answering) return std::nullopt;
+    std::optional<std::size_t> reason;
+    double idle_rung = 1e6;
+    for (const std::size_t scope : scopes_of_node_[index]) {
+      const double each =
+          spare[scope] / SpeedLadder::step / std::max(1, shares_.scopes[scope].idle_gpus);
+      if (each < idle_rung || !reason)
+        std::tie(idle_rung, reason) = std::pair{std::min(each, idle_rung), scope};
+    }
+    const int idle = static_cast<int>(std::max(0.0, idle_rung));
+    Ceiling ceiling;
+    for (std::size_t i = 0; i < node.gpus.size(); ++i) {
+      const SpeedLadder* ladder = node.gpus[i].terms.ladder;
+      if (ladder == nullptr) {
+        // To leave it out would be a change, and a GPU that refuses changes would never settle.
+        const auto sent = node.account.sent.gpus.find(node.gpus[i].uuid);
+        if (sent != node.account.sent.gpus.end()) ceiling.gpus.insert(*sent);
+        continue;
+      }
+      int rung = idle >= ladder->top() ? ladder->top() : idle - idle % idle_step;
+      if (const int job = job_of_gpu_[index][i]; job != no_job) {
+        rung = std::min(shares_.jobs[job].rung, ladder->top());
+        if (shares_.jobs[job].held_by) reason = shares_.jobs[job].held_by;
+      }
+      ceiling.gpus[node.gpus[i].uuid] = ladder->cap(rung);
+    }
+    // A node under no limit has a ceiling only while it shares a job with one that is capped.
+    if (!reason) return Ceiling{};
+    // With nothing to name, an empty ceiling would lift the one that it has.
+    if (!ceiling.in_force()) return std::nullopt;
+    ceiling.reason = scopes_[*reason].reason;
+    return ceiling;
+  }
+
+  std::span<const BudgetNode> nodes_;
+  std::span<const Scope> scopes_;
+  std::vector<std::vector<std::size_t>> scopes_of_node_;
+  std::vector<std::vector<int>> job_of_gpu_;
+  std::vector<LesserGpu> lesser_gpus_;
+  /// Each job's GPUs in the scope that is being surveyed.
+  std::vector<int> counts_;
+  Shares shares_;
+};
+
+/// The part of `wanted` that raises nothing.
+Ceiling lowerings_of(Ceiling wanted, const CapAccount& account) {
+  const auto& now = account.sent.in_force() ? account.sent.gpus : account.bounds;
+  for (auto& [uuid, cap] : wanted.gpus) {
+    const auto found = now.find(uuid);
+    cap = std::min(cap, found == now.end() ? account.bounds.at(uuid) : found->second);
+  }
+  return wanted;
+}
+
+}  // namespace
+
+double JobShare::slowdown() const {
+  return terms.ladder->at(terms.ladder->top()).speed / terms.ladder->at(rung).speed - 1;
+}
+
+Shares share_out(std::span<const BudgetNode> nodes, std::span<const Scope> scopes) {
+  return Sharing(nodes, scopes).run();
+}
+
+std::vector<std::pair<std::size_t, Ceiling>> next_ceilings(std::span<const BudgetNode> nodes,
+                                                           std::span<const Scope> scopes,
+                                                           const Shares& shares, bool may_raise) {
+  const auto scopes_of_node = scopes_by_node(nodes.size(), scopes);
+  std::vector<Power> room;
+  room.reserve(scopes.size());
+  for (const Scope& scope : scopes) room.push_back(scope.limit - scope.bound(nodes));
+
+  std::vector<std::pair<std::size_t, Ceiling>> next;
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const CapAccount& account = nodes[i].account;
+    const auto is_sent = [&](const Ceiling& ceiling) {
+      return ceiling.gpus == account.sent.gpus && ceiling.reason == account.sent.reason &&
+             ceiling.fallback == account.sent.fallback;
+    };
+    if (!shares.ceilings[i] || is_sent(*shares.ceilings[i])) continue;
+    const Ceiling& wanted = *shares.ceilings[i];
+    const Power rise = account.rise_to(wanted);
+    const auto has_room = [&](std::size_t scope) { return rise == Power{} || rise <= room[scope]; };
+    if (may_raise && account.confirmed && std::ranges::all_of(scopes_of_node[i], has_room)) {
+      for (const std::size_t scope : scopes_of_node[i]) room[scope] -= rise;
+      next.emplace_back(i, wanted);
+      continue;
+    }
+    Ceiling lower = lowerings_of(wanted, account);
+    // A fallback lets the node raise its own caps, so it must be stored like any raise.
+    if (!may_raise) lower.fallback = account.sent.fallback;
+    const bool differs = lower.gpus != account.sent.gpus || lower.fallback != account.sent.fallback;
+    if (lower.in_force() && differs) next.emplace_back(i, std::move(lower));
+  }
+  return next;
+}
+
+}  // namespace joulepod

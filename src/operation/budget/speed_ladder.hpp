@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "model/hardware/power_curve.hpp"
+
+namespace joulepod {
+
+/// A power-speed curve for one kind of work, tabulated at each cap that the policy may choose.
+/// Rung 0 is the GPU's lowest limit. Make one for each GPU model and kind of work, and share it.
+class SpeedLadder {
+ public:
+  static constexpr Power step = units::W;
+
+  /// `held` is what holds the job back anyway, such as its profile. The ladder ends at that cap.
+  SpeedLadder(const PowerCurve& curve, Work work, const Throttle& held = {});
+
+  [[nodiscard]] int top() const { return static_cast<int>(points_.size()) - 1; }
+  [[nodiscard]] Power cap(int rung) const { return lowest_ + rung * step; }
+  [[nodiscard]] const OperatingPoint& at(int rung) const { return points_[rung]; }
+  /// The lowest rung that lengthens the work by at most this share, or failing that is the fastest.
+  [[nodiscard]] int rung_within(double slowdown) const;
+  /// The rung up to which each step adds more speed than `gain`.
+  [[nodiscard]] int rung_worth(double gain) const;
+  /// Whether their rungs are the same caps, on boards of one kind.
+  [[nodiscard]] bool same_gpu(const SpeedLadder& other) const {
+    return lowest_ == other.lowest_ && limit_ == other.limit_;
+  }
+  [[nodiscard]] double best_gain() const { return gains_.empty() ? 0 : gains_.front(); }
+
+ private:
+  Power lowest_;
+  Power limit_;
+  std::vector<OperatingPoint> points_;
+  /// The speed that each step adds. It never rises, since the curve is concave.
+  std::vector<double> gains_;
+};
+
+}  // namespace joulepod

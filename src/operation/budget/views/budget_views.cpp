@@ -1,0 +1,168 @@
+#include "operation/budget/views/budget_views.hpp"
+
+#include "base/formats/human.hpp"
+#include "base/formats/sheet.hpp"
+#include "base/os/process.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr std::size_t most_budget_jobs = 20;
+
+std::string nodes_text(int count) { return count == 1 ? "1 node" : fmt::format("{} nodes", count); }
+
+std::string limit_size(const PowerLimit& limit) {
+  return format(limit.power) + (limit.on == Metered::it ? " IT" : " facility");
+}
+
+std::string limit_window(const PowerLimit& limit) {
+  const auto time = [](Instant t) { return format_time(t).substr(4); };
+  if (limit.from && limit.until)
+    return fmt::format("{} for {}", time(*limit.from), format(*limit.until - *limit.from));
+  if (limit.from) return "from " + time(*limit.from);
+  return limit.until ? "until " + time(*limit.until) : "always";
+}
+
+std::string limit_remark(const LimitStatus& status) {
+  std::vector<std::string> parts;
+  const char* verb = status.limit.shadow ? "would cap" : "caps";
+  if (status.limit.group)
+    parts.push_back(
+        fmt::format("It covers {} of {}.", nodes_text(status.nodes), *status.limit.group));
+  if (status.limit.on == Metered::facility)
+    parts.push_back(fmt::format("At an estimated PUE of {:.2f} it allows {} of IT power.",
+                                status.limit.power / status.it_limit, format(status.it_limit)));
+  if (status.capped_gpus > 0) {
+    parts.push_back(fmt::format("It {} {} of {} busy GPUs, for an estimated mean slowdown of {}.",
+                                verb, status.capped_gpus, status.busy_gpus,
+                                format_share(status.slowdown.value())));
+  }
+  if (status.day_capping_share > 0.0) {
+    parts.push_back(fmt::format(
+        "In the last day it {}capped jobs for {} of its time, for an estimated mean slowdown of "
+        "{}; the peak was {}.",
+        status.limit.shadow ? "would have " : "", format_share(*status.day_capping_share),
+        format_share(status.day_slowdown.value()), format(status.day_peak)));
+  }
+  return parts.empty() ? "" : wrapped(status.name + ": " + join(parts, " "), "", "  ");
+}
+
+std::string limits_text(const std::vector<LimitStatus>& limits) {
+  if (limits.empty()) return "No power limit is set. Set one with joulepod budget set POWER.\n";
+  Sheet sheet{{"Name", "Limit", "State", "Draws", "At most", "When (UTC)"}, "lllrrl"};
+  std::string remarks;
+  for (const LimitStatus& status : limits) {
+    sheet.rows.push_back({status.name, limit_size(status.limit),
+                          std::string(name_in(limit_state_names, status.state)),
+                          format(status.drawn), format(status.bound), limit_window(status.limit)});
+    remarks += limit_remark(status);
+  }
+  return to_text(sheet) +
+         "\"Draws\" is IT power now, with hosts estimated where they have no sensor. \"At most\" "
+         "is what the\ncaps allow.\n" +
+         remarks;
+}
+
+std::string first_rows(Sheet sheet) {
+  const std::size_t all = sheet.rows.size();
+  if (all == 0) return "";
+  sheet.rows.resize(std::min(all, most_budget_jobs));
+  return '\n' + to_text(sheet) +
+         (all > most_budget_jobs ? fmt::format("--json lists all {}.\n", all) : "");
+}
+
+}  // namespace
+
+std::string limit_headline(const BudgetStatus& status, const std::string& name) {
+  static constexpr std::array<Named<LimitState>, 6> outcomes{
+      {{"is scheduled", LimitState::scheduled},
+       {"is met", LimitState::met},
+       {"is set, and caps are still falling", LimitState::lowering},
+       {"is set, but is not met", LimitState::exceeded},
+       {"is a shadow, and changes nothing", LimitState::shadow},
+       {"has ended", LimitState::ended}}};
+  const auto found = std::ranges::find(status.limits, name, &LimitStatus::name);
+  const std::string outcome =
+      found == status.limits.end()
+          ? "is removed"
+          : fmt::format("of {} {}", limit_size(found->limit), name_in(outcomes, found->state));
+  return wrapped(fmt::format("The limit {} {}.", printable(name), outcome)) + '\n';
+}
+
+std::string preview_text(const PowerLimit& limit, const LimitPreview& preview) {
+  if (preview.nodes == 0)
+    return "No node under this limit has reported, so its effect is unknown.\n";
+  std::vector<std::string> parts{fmt::format(
+      "The IT power of its {} is {} now{}.", nodes_text(preview.nodes), format(preview.drawn),
+      preview.drawn && preview.unknown_nodes > 0
+          ? fmt::format(", without {} whose power is unknown", preview.unknown_nodes)
+          : "")};
+  if (preview.capped_gpus == 0) {
+    parts.push_back(fmt::format("{} would slow no job that runs now.", limit_size(limit)));
+  } else {
+    parts.push_back(fmt::format(
+        "{} would cap {} of {} busy GPUs, for an estimated slowdown of {} on average and {} at "
+        "worst.",
+        limit_size(limit), preview.capped_gpus, preview.busy_gpus, format_share(preview.slowdown),
+        format_share(preview.worst_slowdown)));
+  }
+  if (preview.full_load_slowdown > preview.slowdown + 0.001) {
+    parts.push_back(fmt::format("With every GPU busy, the slowdown would be an estimated {}.",
+                                format_share(*preview.full_load_slowdown)));
+  }
+  if (!preview.reachable) parts.push_back("Caps reach only " + format(preview.floor) + '.');
+  return wrapped(join(parts, " "));
+}
+
+std::string budget_text(const BudgetStatus& status) {
+  std::string text;
+  for (const Alarm& alarm : status.alarms) {
+    text +=
+        wrapped(printable(alarm.nodes.empty() ? alarm.message : alarm.nodes + ": " + alarm.message),
+                alarm.severity == AlarmLevel::error ? "ALARM    " : "Warning  ", "         ");
+  }
+  Sheet capped{{"Job", "GPUs", "Cap", "In place of", "Slowdown (est.)", "Limit"}, "lrrrrl"};
+  for (const CappedJob& job : status.jobs) {
+    capped.rows.push_back({printable(job.job_id), std::to_string(job.gpus), format(job.cap),
+                           format(job.demand), format_share(job.slowdown),
+                           job.limit + (job.shadow ? ", if it were enforced" : "") +
+                               (job.promise_kept ? "" : "; past its bound")});
+  }
+  Sheet deferred{{"Deferred job", "GPUs", "Starts (UTC)", "Must finish by"}, "lrll"};
+  for (const DeferredJob& job : status.deferred)
+    deferred.rows.push_back(
+        {job.job_id, std::to_string(job.gpus), format_time(job.start), format_time(job.finish_by)});
+  return text + (text.empty() ? "" : "\n") + limits_text(status.limits) + first_rows(capped) +
+         first_rows(deferred) + (status.simulated ? "These GPUs are simulated.\n" : "");
+}
+
+std::string submission_text(const Submission& submission,
+                            const std::optional<std::string>& job_id) {
+  const JobEstimate& estimate = submission.estimate;
+  std::vector<std::string> command = submission.command();
+  for (std::string& word : command) word = printable(shell_word(word));
+  return wrapped(
+             fmt::format("{} to start {} UTC on {} GPUs with {}. It is estimated to take {} (80% "
+                         "range: {} to {}) and {} with cooling{}.",
+                         job_id ? "Submitted job " + *job_id : "It would be submitted",
+                         format_time(estimate.start), estimate.gpus,
+                         estimate.profile == "default" ? "the default profile" : estimate.profile,
+                         format(estimate.duration), format(estimate.shortest),
+                         format(estimate.longest), format(estimate.facility_energy),
+                         estimate.carbon ? ", for " + format(estimate.carbon) + " CO2e" : "")) +
+         wrapped_command(command) +
+         (submission.environment.empty()
+              ? ""
+              : "The script has the planned layout in $JOULEPOD_MEGATRON_FLAGS.\n");
+}
+
+Json submission_json(const Submission& submission, const std::optional<std::string>& job_id,
+                     const Warnings& warnings) {
+  return {{"job_id", or_null(job_id)},
+          {"command", submission.command()},
+          {"environment", submission.environment},
+          {"predicted", to_record(submission.estimate)},
+          {"warnings", warnings}};
+}
+
+}  // namespace joulepod

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "operation/budget/status.hpp"
+#include "operation/schedulers/slurm/sbatch.hpp"
+
+namespace joulepod {
+
+/// The present draw, and the slowdown to expect.
+std::string preview_text(const PowerLimit& limit, const LimitPreview& preview);
+std::string budget_text(const BudgetStatus& status);
+/// What has come of a limit that was just set or removed.
+std::string limit_headline(const BudgetStatus& status, const std::string& name);
+
+/// There is no id after a dry run.
+std::string submission_text(const Submission& submission, const std::optional<std::string>& job_id);
+Json submission_json(const Submission& submission, const std::optional<std::string>& job_id,
+                     const Warnings& warnings);
+
+}  // namespace joulepod

@@ -1,0 +1,115 @@
+#include "operation/governor/tuner.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "base/core/statistics.hpp"
+
+namespace joulepod {
+namespace {
+
+/// A setting is kept only if its slowdown is this many standard deviations inside the bound.
+constexpr double sure_margin = 1.8;
+/// A probe that is expected to save a smaller share of the energy is not worth its time.
+constexpr double least_expected_saving = 0.001;
+/// Assumed: how far a job's own speed wanders from one probe to the next, as heat builds up.
+constexpr double drift_between_probes = 0.001;
+/// So that drift shows, the baseline is measured again after this many other probes.
+constexpr int probes_between_baselines = 4;
+
+struct Candidate {
+  TunedPoint point;
+  CurveEstimate estimate;
+  bool probed = false;
+};
+
+MeasuredSweep probes_along(const KnobRange& range, const std::vector<Probe>& probes) {
+  MeasuredSweep sweep{range.knob, range.top, {}, drift_between_probes};
+  for (const Probe& probe : probes) {
+    if (probe.setting && probe.setting->knob != range.knob) continue;
+    sweep.points.push_back({probe.setting ? probe.setting->value : range.top,
+                            probes.front().step / probe.step, probe.gpu_power / units::W,
+                            probe.step_error, probe.power_error});
+  }
+  return sweep;
+}
+
+Result<std::vector<Candidate>> candidates_along(const KnobRange& range,
+                                                const std::vector<Probe>& probes) {
+  std::vector<double> settings{range.top};
+  while (settings.back() - range.step >= range.lowest)
+    settings.push_back(settings.back() - range.step);
+  if (settings.back() > range.lowest) settings.push_back(range.lowest);
+  const std::vector<CurveEstimate> curve =
+      TRY(estimate_curve(probes_along(range, probes), settings));
+  const double full_power = curve.front().power.value();
+  const double others = probes.front().other_power / units::W;
+  std::vector<Candidate> candidates;
+  for (const CurveEstimate& at : std::span(curve).subspan(1)) {
+    const std::optional<TunedSetting> setting = TunedSetting{range.knob, at.setting};
+    const double power = at.power.value();
+    candidates.push_back(
+        {{setting, std::expm1(at.loss), std::expm1(at.loss + sure_margin * at.loss_error),
+          std::exp(at.loss) * (power + others) / (full_power + others), power / full_power},
+         at,
+         std::ranges::count(probes, setting, &Probe::setting) > 0});
+  }
+  return candidates;
+}
+
+/// `probe_error` is that of the difference between two probes.
+double expected_saving(const Candidate& candidate, const TunedPoint& best, double bound,
+                       double probe_error) {
+  // One more probe would move the estimate by `news`, and leave it `left` in doubt.
+  const double now = std::max(candidate.estimate.loss_error, 1e-6);
+  const double left = now * probe_error / std::hypot(now, probe_error);
+  const double news = std::max(std::sqrt(now * now - left * left), 1e-6);
+  const double saving = std::log(best.energy_ratio / candidate.point.energy_ratio);
+  // The news must put it surely inside the bound, and leave a saving.
+  const double room = std::log1p(bound) - sure_margin * left - candidate.estimate.loss;
+  const double reach = std::min(room, saving) / news;
+  const double density = std::exp(-reach * reach / 2) / std::sqrt(2 * std::numbers::pi);
+  return saving * normal_cdf(reach) + news * density;
+}
+
+}  // namespace
+
+Result<TuneAdvice> advise(const TuneGoal& goal, const std::vector<Probe>& probes) {
+  std::vector<Candidate> candidates;
+  for (const KnobRange& range : goal.knobs) {
+    const std::vector<Candidate> along = TRY(candidates_along(range, probes));
+    candidates.insert(candidates.end(), along.begin(), along.end());
+  }
+  TuneAdvice advice;
+  for (const Candidate& each : candidates) {
+    if (each.probed && each.point.slowdown_at_most <= goal.max_slowdown &&
+        each.point.energy_ratio < advice.best.energy_ratio) {
+      advice.best = each.point;
+    }
+  }
+  const double probe_error =
+      std::hypot(probes.front().step_error, probes.back().step_error, drift_between_probes);
+  double greatest = least_expected_saving;
+  for (const Candidate& each : candidates) {
+    const double saving = expected_saving(each, advice.best, goal.max_slowdown, probe_error);
+    if (saving <= greatest) continue;
+    greatest = saving;
+    advice.next = each.point.setting;
+  }
+
+  const auto is_baseline = [](const Probe& probe) { return !probe.setting; };
+  const auto since_baseline =
+      std::find_if(probes.rbegin(), probes.rend(), is_baseline) - probes.rbegin();
+  // A job that was still warming up at its first probe would make every setting look free.
+  const bool unchecked = advice.best.setting && std::ranges::count_if(probes, is_baseline) < 2;
+  const auto probes_left = goal.most_probes - std::ssize(probes);
+  advice.finished = probes_left <= 0 || (!advice.next && !unchecked);
+  if ((since_baseline >= probes_between_baselines && probes_left > 1) ||
+      (unchecked && probes_left == 1)) {
+    advice.next.reset();
+  }
+  return advice;
+}
+
+}  // namespace joulepod

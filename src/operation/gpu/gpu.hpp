@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/core/quantity.hpp"
+#include "base/core/result.hpp"
+#include "model/hardware/gpu_abilities.hpp"
+
+namespace joulepod {
+
+struct GpuIdentity {
+  /// NVML's order, which can change at a reboot.
+  int index = 0;
+  /// The N of /dev/nvidiaN.
+  std::optional<int> minor;
+  std::string uuid;
+  std::string name;
+};
+
+/// What is set now. The driver cannot say whether the clock is locked.
+struct Controls {
+  std::optional<Power> limit;
+  /// Lower than `limit` where the BMC caps the board.
+  std::optional<Power> enforced_limit;
+  std::optional<NativeIds> profiles;
+  std::optional<NativeIds> enforced_profiles;
+  std::optional<Frequency> clock;
+};
+
+struct ClockRange {
+  /// Zero lets the clock fall as far as it can.
+  Frequency low;
+  Frequency high;
+
+  bool operator==(const ClockRange&) const = default;
+};
+
+struct GpuReading {
+  /// Since the driver was loaded.
+  std::optional<std::int64_t> energy_mj;
+  std::optional<Power> power;
+  /// Total time held back by the power limit or by heat.
+  std::optional<Duration> throttled;
+  /// Why it is held back now: "power cap", "thermal", ...
+  std::vector<std::string> throttle_reasons;
+};
+
+struct MigSlice {
+  std::string uuid;
+  /// Its multiprocessors against those of all the board's slices.
+  double share = 0;
+  /// The id of its GPU instance.
+  std::optional<unsigned> instance;
+};
+
+/// One board. Real and simulated GPUs both sit behind this.
+class Gpu {
+ public:
+  virtual ~Gpu() = default;
+
+  [[nodiscard]] virtual const GpuIdentity& identity() const = 0;
+  virtual const Abilities& abilities() = 0;
+  virtual std::vector<MigSlice> slices() = 0;
+  virtual Result<Controls> controls() = 0;
+  virtual GpuReading read() = 0;
+
+  virtual Result<void> set_power_limit(Power limit) = 0;
+  /// Replaces the profiles that are requested.
+  virtual Result<void> set_profiles(const NativeIds& ids) = 0;
+  /// Empty lifts the lock.
+  virtual Result<void> set_clock_lock(std::optional<ClockRange> range) = 0;
+};
+
+struct GpuSet {
+  std::vector<std::unique_ptr<Gpu>> gpus;
+  /// One message for each GPU that the driver counts but has lost. A hidden one is not among them.
+  std::vector<std::string> unreachable;
+  /// A cgroup hides some of the node's boards from this process, so one that is missing from `gpus`
+  /// may be in good order. The indices of the others may then differ from the node's own.
+  bool partial = false;
+  std::string driver;
+  /// True for the simulated GPU, also behind the fake NVML library.
+  bool simulated = false;
+};
+
+}  // namespace joulepod

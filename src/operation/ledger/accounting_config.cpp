@@ -1,0 +1,63 @@
+#include "operation/ledger/accounting_config.hpp"
+
+#include "base/formats/host_list.hpp"
+#include "inputs/site/site_settings.hpp"
+
+namespace joulepod {
+namespace {
+
+void read_node_systems(const TomlTable& table, const std::string& list, HardwareMap& map) {
+  const OptionalSetting system = setting_in(table, list);
+  const auto names = expand_hosts(list);
+  if (!names) table.fail(list, names.error().message);
+  if (!names || !system) return;
+  for (const std::string& name : *names) {
+    const Setting& first = map.nodes.try_emplace(name, *system).first->second;
+    if (first.text == system->text) continue;
+    return table.fail(list, fmt::format("{} is a {} already, by {}; name each node once",
+                                        quote(name), printable(first.text), first.place));
+  }
+}
+
+HardwareMap read_hardware_map(const TomlTable& accounting) {
+  HardwareMap map;
+  const TomlTable nodes = accounting.table("nodes");
+  for (const std::string& list : nodes.keys()) read_node_systems(nodes, list, map);
+  const TomlTable partitions = accounting.table("partitions");
+  for (const std::string& name : partitions.keys()) {
+    if (const auto system = setting_in(partitions, name)) map.partitions[name] = *system;
+  }
+  return map;
+}
+
+}  // namespace
+
+OptionalSetting HardwareMap::system_of(const std::string& node,
+                                       const std::string& partition) const {
+  if (nodes.contains(node)) return nodes.at(node);
+  if (partitions.contains(partition)) return partitions.at(partition);
+  return std::nullopt;
+}
+
+AccountingConfig read_accounting_config(const TomlTable& file) {
+  AccountingConfig config{.has_site = file.has("site")};
+  SiteSettings settings;
+  CoolingPlant plant;
+  const SiteFile site = read_site_table(file.table("site"), settings, plant);
+  if (site.grid_provider) config.grid_step = value_step(site.grid_provider->service);
+
+  const TomlTable table = file.table("accounting");
+  config.cluster = table.get("cluster", parse_text);
+  config.hardware = read_hardware_map(table);
+  config.embodied_per_gpu = table.get("embodied_per_gpu", parse_mass);
+  table.update("lifetime", duration_in(units::day, 36525 * units::day), config.lifetime);
+  const Contracts contracts{
+      table.get("contracted_share", share_in(0, 1)).value_or(0),
+      table.get("contracted_intensity", parse_intensity).value_or(Intensity{}),
+      table.get("residual_intensity", parse_intensity)};
+  if (table.has("contracted_intensity")) table.require("contracted_share");
+  if (table.has("contracted_share") || contracts.residual) config.contracts = contracts;
+  return config;
+}
+
+}  // namespace joulepod

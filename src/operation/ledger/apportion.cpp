@@ -1,0 +1,285 @@
+#include "operation/ledger/apportion.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr std::string_view unknown_profile = "unknown";
+
+/// Assumed, as in a DGX: the GPUs' share of Slurm's reading, where their power is unknown.
+constexpr double usual_gpu_share = 0.7;
+
+std::int64_t rounded(double value) { return std::llround(value); }
+
+struct OpenJob : JobOnNode {
+  /// Rows have been made for it up to here.
+  std::int64_t reached_ms = 0;
+  bool has_readings = false;
+
+  [[nodiscard]] double gpus() const { return job->gpus * share; }
+  [[nodiscard]] std::int64_t end_ms() const { return to_ms(job->period.end); }
+};
+
+struct MethodPart {
+  std::int64_t gpu_ms = 0;
+  std::int64_t gpu_mj = 0;
+};
+using MethodParts = std::map<Method, MethodPart>;
+
+/// The row once for each method, in the proportions of `parts`.
+std::vector<DerivedRow> split_by_method(const DerivedRow& whole, const MethodParts& parts) {
+  MethodPart left;
+  for (const auto& [method, part] : parts) {
+    left.gpu_ms += part.gpu_ms;
+    left.gpu_mj += part.gpu_mj;
+  }
+  const auto share_of = [](std::int64_t part, std::int64_t all) {
+    return all > 0 ? static_cast<double>(part) / static_cast<double>(all) : 1;
+  };
+  Amounts by_time = whole.amounts;
+  by_time.gpu_mj = 0;
+  Amounts by_energy{.gpu_mj = whole.amounts.gpu_mj};
+  std::vector<DerivedRow> rows;
+  for (const auto& [method, part] : parts) {
+    DerivedRow& row = rows.emplace_back(whole);
+    row.label.kind.gpu_method = method;
+    row.amounts = take_share(by_time, share_of(part.gpu_ms, left.gpu_ms));
+    row.amounts += take_share(by_energy, share_of(part.gpu_mj, left.gpu_mj));
+    left.gpu_ms -= part.gpu_ms;
+    left.gpu_mj -= part.gpu_mj;
+  }
+  return rows;
+}
+
+/// Whether a row has its readings to itself, or a part of them.
+enum class Sharing { whole, shared };
+
+/// Several GPUs' readings in one bucket.
+struct Pool {
+  const Reading* sample = nullptr;
+  std::int64_t start_ms = INT64_MAX;
+  std::int64_t end_ms = 0;
+  std::int64_t gpu_ms = 0;
+  std::int64_t gpu_mj = 0;
+  /// Of the readings that it comes from.
+  MethodParts methods;
+
+  /// A pool from the same readings, with nothing in it yet.
+  [[nodiscard]] Pool part(std::int64_t from_ms, std::int64_t until_ms) const {
+    return {.sample = sample, .start_ms = from_ms, .end_ms = until_ms, .methods = methods};
+  }
+
+  void add(const Reading& reading) {
+    methods[reading.method].gpu_ms += reading.end_ms - reading.start_ms;
+    methods[reading.method].gpu_mj += reading.gpu_mj;
+    sample = &reading;
+    start_ms = std::min(start_ms, reading.start_ms);
+    end_ms = std::max(end_ms, reading.end_ms);
+    gpu_ms += reading.end_ms - reading.start_ms;
+    gpu_mj += reading.gpu_mj;
+  }
+};
+
+class Apportionment {
+ public:
+  Apportionment(std::vector<JobOnNode> jobs, std::span<const Period> metered)
+      : waiting_(std::move(jobs)), metered_(metered) {
+    std::ranges::sort(waiting_, std::greater{},
+                      [](const JobOnNode& each) { return each.job->period.begin; });
+  }
+
+  std::vector<DerivedRow> run(std::span<const Reading> readings) {
+    while (!readings.empty()) {
+      const auto size = std::ranges::find_if(readings,
+                                             [&](const Reading& each) {
+                                               return each.bucket_ms != readings[0].bucket_ms;
+                                             }) -
+                        readings.begin();
+      share_bucket(readings.first(size));
+      readings = readings.subspan(size);
+    }
+    advance(INT64_MAX, INT64_MAX);
+    return std::move(rows_);
+  }
+
+ private:
+  /// Leaves open the jobs that reach into [start, end).
+  void advance(std::int64_t start_ms, std::int64_t end_ms) {
+    for (; !waiting_.empty() && to_ms(waiting_.back().job->period.begin) < end_ms;
+         waiting_.pop_back()) {
+      open_.push_back({waiting_.back(), to_ms(waiting_.back().job->period.begin)});
+    }
+    std::erase_if(open_, [&](OpenJob& each) {
+      if (each.end_ms() > start_ms) return false;
+      if (each.has_readings) estimate_up_to(each, each.end_ms());
+      if (!each.has_readings) add_unread(each);
+      return true;
+    });
+  }
+
+  static DerivedRow estimate(const OpenJob& each, std::int64_t start_ms, std::int64_t end_ms,
+                             std::int64_t gpu_ms) {
+    const ImportedJob& job = *each.job;
+    const Method method = job.dated || end_ms > start_ms ? Method::estimated : Method::unknown;
+    const bool gpu_unknown = job.gpus > 0 && job.gpu_power == Power{};
+    const bool host_unknown = job.gpus > 0 && job.host_power == Power{};
+    return {
+        {{job.dated ? Use::job : Use::nested, std::string(unknown_profile), job.gpu_model,
+          gpu_unknown ? Method::unknown : method, host_unknown ? Method::unknown : method},
+         job.owner},
+        each.run,
+        start_ms,
+        std::max(end_ms, start_ms + 1),
+        {gpu_ms, to_mj(job.gpu_power * from_ms(gpu_ms)), to_mj(job.host_power * from_ms(gpu_ms))}};
+  }
+
+  /// The part that the node's own meter has counted stays on the receipt, and out of the totals.
+  void add_estimate(DerivedRow row) {
+    const auto cut_at = [&](std::int64_t edge_ms, Use use) {
+      edge_ms = std::min(edge_ms, row.end_ms);
+      if (edge_ms <= row.start_ms) return;
+      DerivedRow& part = rows_.emplace_back(row);
+      part.label.kind.use = use;
+      part.end_ms = edge_ms;
+      if (edge_ms < row.end_ms) {
+        part.amounts = take_share(
+            row.amounts, from_ms(edge_ms - row.start_ms) / from_ms(row.end_ms - row.start_ms));
+      }
+      row.start_ms = edge_ms;
+    };
+    for (const Period& span : metered_) {
+      cut_at(to_ms(span.begin), row.label.kind.use);
+      cut_at(to_ms(span.end), Use::nested);
+    }
+    cut_at(row.end_ms, row.label.kind.use);
+  }
+
+  void estimate_up_to(OpenJob& each, std::int64_t end_ms) {
+    const std::int64_t length = end_ms - each.reached_ms;
+    if (length > 0) {
+      add_estimate(estimate(each, each.reached_ms, end_ms,
+                            rounded(each.gpus() * static_cast<double>(length))));
+    }
+    each.reached_ms = std::max(each.reached_ms, end_ms);
+  }
+
+  void add_unread(const OpenJob& each) {
+    const ImportedJob& job = *each.job;
+    DerivedRow row =
+        estimate(each, each.reached_ms, each.end_ms(), to_ms(each.gpus() * job.period.length()));
+    if (job.energy_mj) {
+      // Slurm has one figure for GPUs and host together; it is split as the estimates are.
+      const double total = static_cast<double>(*job.energy_mj) * each.share;
+      const bool has_estimates = job.gpu_power > Power{} && job.host_power > Power{};
+      const double gpu_share =
+          has_estimates ? job.gpu_power / (job.gpu_power + job.host_power) : usual_gpu_share;
+      row.amounts.gpu_mj = job.gpus > 0 ? rounded(total * gpu_share) : 0;
+      row.amounts.host_mj = row.amounts.host_measured_mj = rounded(total) - row.amounts.gpu_mj;
+      row.label.kind.gpu_method = row.label.kind.host_method = Method::slurm;
+    }
+    add_estimate(std::move(row));
+  }
+
+  void add_read(const Pool& pool, Use use, Sharing sharing, OpenJob* each) {
+    const Reading& sample = *pool.sample;
+    DerivedRow row{{{use, std::string(unknown_profile), sample.gpu_model, sample.method,
+                     sample.host_power ? Method::estimated : Method::unknown}},
+                   {},
+                   pool.start_ms,
+                   pool.end_ms,
+                   {pool.gpu_ms, pool.gpu_mj,
+                    to_mj(sample.host_power.value_or(Power{}) * from_ms(pool.gpu_ms))}};
+    if (each != nullptr) {
+      estimate_up_to(*each, pool.start_ms);
+      // The readings may be of only some of its GPUs.
+      const std::int64_t unread_ms =
+          rounded(each->gpus() * static_cast<double>(pool.end_ms - pool.start_ms)) - pool.gpu_ms;
+      if (unread_ms > pool.gpu_ms / 50)
+        add_estimate(estimate(*each, pool.start_ms, pool.end_ms, unread_ms));
+      each->reached_ms = pool.end_ms;
+      each->has_readings = true;
+      row.label.owner = each->job->owner;
+      row.run = each->run;
+    }
+    for (DerivedRow& part : split_by_method(row, pool.methods)) {
+      Method& method = part.label.kind.gpu_method;
+      if (sharing == Sharing::shared && is_measured(method)) method = Method::share;
+      rows_.push_back(std::move(part));
+    }
+  }
+
+  void share_bucket(std::span<const Reading> readings) {
+    Pool all;
+    for (const Reading& reading : readings) all.add(reading);
+    const Period read{instant_at_ms(all.start_ms), instant_at_ms(all.end_ms)};
+    if (std::ranges::any_of(metered_, [&](Period span) { return !span.clipped_to(read).empty(); }))
+      return;
+    advance(all.start_ms, all.end_ms);
+    std::vector<Pool> named(open_.size());
+    Pool rest;
+    for (const Reading& reading : readings) {
+      const auto owner = std::ranges::find(open_, reading.job_id,
+                                           [](const OpenJob& each) { return each.job->job_id; });
+      (owner == open_.end() ? rest : named[owner - open_.begin()]).add(reading);
+    }
+    std::vector<OpenJob*> unnamed;
+    for (std::size_t i = 0; i < open_.size(); ++i) {
+      if (named[i].sample != nullptr) add_read(named[i], Use::job, Sharing::whole, &open_[i]);
+      if (named[i].sample == nullptr && open_[i].gpus() > 0) unnamed.push_back(&open_[i]);
+    }
+    if (rest.sample != nullptr) share_pool(rest, unnamed);
+  }
+
+  void share_pool(Pool pool, const std::vector<OpenJob*>& jobs) {
+    std::vector<Pool> parts;
+    std::int64_t wanted_ms = 0;
+    for (const OpenJob* each : jobs) {
+      Pool& part = parts.emplace_back(pool.part(std::max(pool.start_ms, each->reached_ms),
+                                                std::min(pool.end_ms, each->end_ms())));
+      part.gpu_ms = std::max<std::int64_t>(
+          0, rounded(each->gpus() * static_cast<double>(part.end_ms - part.start_ms)));
+      wanted_ms += part.gpu_ms;
+    }
+    const Power idle =
+        std::min(pool.sample->idle_power, from_mj(pool.gpu_mj) / from_ms(pool.gpu_ms));
+    std::int64_t busy_ms = std::min(wanted_ms, pool.gpu_ms);
+    std::int64_t busy_mj =
+        wanted_ms == 0 ? 0 : pool.gpu_mj - to_mj(idle * from_ms(pool.gpu_ms - busy_ms));
+    const bool has_one_user = wanted_ms == 0 || (jobs.size() == 1 && busy_ms == pool.gpu_ms);
+    const Sharing sharing = has_one_user ? Sharing::whole : Sharing::shared;
+    pool.gpu_ms -= busy_ms;
+    pool.gpu_mj -= busy_mj;
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      Pool& part = parts[i];
+      if (part.gpu_ms == 0) continue;
+      const double share = static_cast<double>(part.gpu_ms) / static_cast<double>(wanted_ms);
+      wanted_ms -= part.gpu_ms;
+      part.gpu_ms = rounded(share * static_cast<double>(busy_ms));
+      part.gpu_mj = rounded(share * static_cast<double>(busy_mj));
+      busy_ms -= part.gpu_ms;
+      busy_mj -= part.gpu_mj;
+      add_read(part, Use::job, sharing, jobs[i]);
+    }
+    const std::int64_t excess = above_idle(pool.gpu_mj, pool.sample->idle_power, pool.gpu_ms);
+    pool.gpu_mj -= excess;
+    if (pool.gpu_ms > 0) add_read(pool, Use::idle, sharing, nullptr);
+    if (excess == 0) return;
+    Pool unexplained = pool.part(pool.start_ms, pool.end_ms);
+    unexplained.gpu_mj = excess;
+    add_read(unexplained, Use::unattributed, sharing, nullptr);
+  }
+
+  /// The last starts first.
+  std::vector<JobOnNode> waiting_;
+  std::vector<OpenJob> open_;
+  std::span<const Period> metered_;
+  std::vector<DerivedRow> rows_;
+};
+
+}  // namespace
+
+std::vector<DerivedRow> apportion(std::vector<JobOnNode> jobs, std::span<const Reading> readings,
+                                  std::span<const Period> metered) {
+  return Apportionment(std::move(jobs), metered).run(readings);
+}
+
+}  // namespace joulepod

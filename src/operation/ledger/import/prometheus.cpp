@@ -1,0 +1,114 @@
+#include "base/formats/json.hpp"
+#include "base/os/http_client.hpp"
+#include "base/os/process.hpp"
+#include "operation/ledger/import/telemetry.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr std::string_view dcgm_metrics = "DCGM_FI_DEV_(POWER_USAGE|TOTAL_ENERGY_CONSUMPTION)";
+constexpr Duration query_window = 24 * units::h;
+
+/// Slurm knows a node by its name without the domain.
+std::string short_host_name(std::string name) {
+  if (const std::size_t scheme = name.find("://"); scheme != std::string::npos)
+    name.erase(0, scheme + 3);
+  if (!name.ends_with(']')) name = name.substr(0, name.rfind(':'));
+  const bool is_address =
+      name.starts_with('[') || name.find_first_not_of("0123456789.") == std::string::npos;
+  return is_address ? name : name.substr(0, name.find('.'));
+}
+
+GpuSeries series_with(const JsonInput& labels) {
+  const auto label = [&](std::string_view key) { return json_text(member(labels, key)); };
+  // The label was Hostname until 2026.
+  const std::string host = label("hostname").empty() ? label("Hostname") : label("hostname");
+  GpuSeries series{.node = short_host_name(host.empty() ? label("instance") : host),
+                   .gpu = label("gpu"),
+                   .model = label("modelName"),
+                   .uuid = label("UUID").empty() ? label("uuid") : label("UUID"),
+                   .instance = short_host_name(label("instance"))};
+  if (series.gpu.empty()) series.gpu = series.uuid;
+  return series;
+}
+
+Result<JsonInput> prometheus_data(const TextFile& file) {
+  JsonInput answer = TRY(parse_json(file));
+  if (member(answer, "status") == "success") return std::move(answer["data"]);
+  return failure("{}: not a successful answer of Prometheus: {}", file.name,
+                 quote(json_text(member(answer, "error"))));
+}
+
+Result<TextFile> get_from_prometheus(HttpClient& http, const std::string& url) {
+  HttpCall call{.url = url, .patience = 2 * units::min};
+  if (const auto token = environment("JOULEPOD_PROMETHEUS_TOKEN")) {
+    TRY(parse_safe_url(url));
+    call.headers.push_back("Authorization: Bearer " + printable(*token));
+  }
+  HttpAnswer answer = TRY(http.call(call));
+  if (!trim(answer.body).starts_with('{')) {
+    return failure("Prometheus answered {}: {}; check the URL", answer.status, quote(answer.body));
+  }
+  return TextFile{"Prometheus", std::move(answer.body)};
+}
+
+}  // namespace
+
+Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file) {
+  const JsonInput data = TRY(prometheus_data(file));
+  std::map<std::array<std::string, 4>, GpuSeries> gpus;
+  for (const JsonInput& result : member(data, "result")) {
+    const JsonInput& labels = member(result, "metric");
+    const auto label = [&](std::string_view key) { return json_text(member(labels, key)); };
+    const bool counter = label("__name__") == "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION";
+    if (!counter && label("__name__") != "DCGM_FI_DEV_POWER_USAGE") continue;
+    const GpuSeries named = series_with(labels);
+    GpuSeries& series =
+        gpus.try_emplace({named.node, named.gpu, named.uuid, named.instance}, named).first->second;
+    const std::string job = label("hpc_job");
+    const auto add = [&](const JsonInput& sample) {
+      if (!sample.is_array() || sample.size() != 2) return;
+      const auto seconds = json_number(sample[0]);
+      if (!(seconds > 0 && seconds < 7e9)) return;
+      (counter ? series.counter : series.power)
+          .push_back({.time = {*seconds * units::s},
+                      .value = json_number(sample[1]).value_or(NAN),
+                      .job_id = job});
+    };
+    add(member(result, "value"));
+    for (const JsonInput& sample : member(result, "values")) add(sample);
+  }
+  std::vector<GpuSeries> all;
+  all.reserve(gpus.size());
+  for (auto& [key, series] : gpus) all.push_back(std::move(series));
+  return all;
+}
+
+Result<void> ask_prometheus(
+    const std::string& url, Period period, Duration bucket,
+    const std::function<Result<void>(std::vector<GpuSeries>, Period)>& visit) {
+  HttpClient http;
+  const std::string api = url.substr(0, url.find_last_not_of('/') + 1) + "/api/v1/";
+  const std::string names = fmt::format("__name__=~\"{}\"", dcgm_metrics);
+  const JsonInput instances = TRY(prometheus_data(TRY(get_from_prometheus(
+      http, fmt::format("{}label/instance/values?match[]={}&start={}&end={}", api,
+                        url_escape('{' + names + '}'), format_rfc3339(period.begin),
+                        format_rfc3339(period.end))))));
+  // A range selector gives the samples as they were scraped, where query_range would repeat them.
+  for (const JsonInput& instance : instances) {
+    for (Instant begin = period.begin; begin < period.end;) {
+      const Period window{begin, std::min(period.end, floor_to(begin + query_window, bucket))};
+      const Duration margin = 10 * units::min;
+      const std::string query = fmt::format("{{{},instance={}}}[{:.0f}s]", names, instance.dump(),
+                                            (window.length() + 2 * margin) / units::s);
+      const TextFile answer = TRY(
+          get_from_prometheus(http, fmt::format("{}query?query={}&time={}", api, url_escape(query),
+                                                format_rfc3339(window.end + margin))));
+      TRY(visit(TRY(read_prometheus_answer(answer)), window));
+      begin = window.end;
+    }
+  }
+  return {};
+}
+
+}  // namespace joulepod

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "operation/ledger/usage_group.hpp"
+
+// What imports leave in a ledger. Usage rows are derived from these, so the order
+// in which they arrive makes no difference.
+
+namespace joulepod {
+
+struct ImportedJob {
+  std::string cluster;
+  std::string job_id;
+  std::optional<std::string> alias;
+  std::string name;
+  JobOwner owner;
+  std::string state;
+  /// Without dates, the period starts in 1970 and only its length means anything.
+  bool dated = true;
+  Period period;
+  std::optional<Instant> submit;
+  std::optional<Duration> time_limit;
+  /// Empty if the nodes are not known.
+  std::string node_list;
+  /// A MIG slice counts as its share of a board.
+  double gpus = 0;
+  std::string gpu_model;
+  /// The estimates for one GPU and for its share of the host. One that is unknown is 0 here, and
+  /// gives usage whose method is unknown.
+  Power gpu_power;
+  Power host_power;
+  /// Slurm's reading, where the job had its nodes to itself.
+  std::optional<std::int64_t> energy_mj;
+  /// This import found Slurm's reading unfit, so one from an earlier import goes too. Not stored.
+  bool energy_rejected = false;
+};
+
+/// What one GPU used within one bucket, by a log or by Prometheus.
+struct Reading {
+  std::string node;
+  std::int64_t bucket_ms = 0;
+  std::string gpu;
+  std::int64_t start_ms = 0;
+  std::int64_t end_ms = 0;
+  std::int64_t gpu_mj = 0;
+  Method method = Method::integrated;
+  /// Where dcgm-exporter says whose it was.
+  std::string job_id;
+  std::string gpu_model;
+  Power idle_power;
+  std::optional<Power> host_power;
+};
+
+enum class Stored { added, joined, updated, unchanged };
+
+}  // namespace joulepod

@@ -1,0 +1,130 @@
+#include "operation/ledger/live_runs.hpp"
+
+namespace joulepod {
+namespace {
+
+bool is_asked_for(const LiveRun& live, const JobQuery& query, const std::vector<Label>& labels,
+                  Instant now) {
+  const UsageFilter& filter = query.filter;
+  const Run& run = live.run;
+  const auto is_named = [&](const std::string& id) { return run.answers_to(id); };
+  const auto is_on_the_nodes = [&](const RunStay& each) {
+    return !filter.nodes || filter.nodes->contains(each.node) ||
+           filter.nodes->contains(each.stay.node);
+  };
+  const auto is_admitted = [&](const UsageGroup& row) { return filter.admits(labels[row.label]); };
+  return (query.ids.empty() || std::ranges::any_of(query.ids, is_named)) &&
+         filter.from.value_or(now) <= now &&
+         (!filter.to || run.period.value().begin < *filter.to) &&
+         std::ranges::any_of(run.stays, is_on_the_nodes) &&
+         (std::ranges::any_of(live.open_rows, is_admitted) ||
+          std::ranges::any_of(live.estimate, is_admitted));
+}
+
+UsageGroup row_of(std::size_t label, std::size_t node, Period period, const Amounts& amounts) {
+  const std::int64_t start_ms = to_ms(period.begin);
+  return {.label = static_cast<std::int64_t>(label),
+          .node = static_cast<std::int64_t>(node),
+          .amounts = amounts,
+          .segments = {{.start_ms = start_ms,
+                        .end_ms = std::max(to_ms(period.end), start_ms + 1),
+                        .it_mj = amounts.gpu_mj + amounts.host_mj}}};
+}
+
+void widen_to(const JobStay& stay, Run& run) {
+  Period& period = run.period.value();
+  if (are_far_apart(period, {stay.start, stay.end})) return;
+  period = {std::min(period.begin, stay.start), std::max(period.end, stay.end)};
+}
+
+Run run_from(const JobStay& stay) {
+  return {.job_id = stay.job_id,
+          .alias = stay.alias,
+          .cluster = stay.cluster,
+          .name = stay.name,
+          .owner = stay.owner,
+          .period = Period{stay.start, stay.end},
+          .node_list = stay.node_list};
+}
+
+}  // namespace
+
+std::vector<LiveRun> live_runs(const LiveUsage& live, const JobQuery& query,
+                               std::vector<Label>& labels, std::vector<std::string>& nodes) {
+  const auto number_of = [&](Label label) {
+    labels.push_back(std::move(label));
+    return labels.size() - 1;
+  };
+  std::map<std::pair<std::string, std::string>, LiveRun> by_job;
+  for (const UsageBatch& batch : live.batches) {
+    const std::size_t node = nodes.size();
+    nodes.push_back(batch.node);
+    for (const JobStay& stay : batch.stays) {
+      LiveRun& job = by_job[{stay.cluster, stay.job_id}];
+      if (job.run.stays.empty()) job.run = run_from(stay);
+      job.run.stays.push_back({.node = batch.node, .stay = stay});
+      widen_to(stay, job.run);
+      for (const UsageRow& row : batch.rows) {
+        if (row.stay != stay.key()) continue;
+        job.open_rows.push_back(
+            row_of(number_of({row.kind, stay.owner}), node, row.period, row.amounts));
+      }
+
+      const Period so_far{stay.start, std::max(stay.end, live.now)};
+      const Duration gpu_time = stay.gpus * so_far.length();
+      const auto method_for = [](Power usual) {
+        return usual > Power{} ? Method::estimated : Method::unknown;
+      };
+      const UsageKind kind{.use = Use::job,
+                           .profile = "unknown",
+                           .gpu_method = method_for(stay.usual_gpu_power),
+                           .host_method = method_for(stay.usual_host_power)};
+      job.estimate.push_back(row_of(number_of({kind, stay.owner}), node, so_far,
+                                    {.gpu_ms = to_ms(gpu_time),
+                                     .gpu_mj = to_mj(stay.usual_gpu_power * gpu_time),
+                                     .host_mj = to_mj(stay.usual_host_power * gpu_time)}));
+    }
+  }
+  std::vector<LiveRun> runs;
+  for (auto& [key, job] : by_job) {
+    if (is_asked_for(job, query, labels, live.now)) runs.push_back(std::move(job));
+  }
+  std::ranges::sort(runs, std::greater{},
+                    [](const LiveRun& each) { return each.run.period.value().begin; });
+  return runs;
+}
+
+bool is_same_run(const Run& stored, const Run& live) {
+  if (stored.job_id != live.job_id || stored.cluster != live.cluster || !stored.period)
+    return false;
+  const JobStay& stay = live.stays.front().stay;
+  const auto is_that_stay = [&](const RunStay& each) {
+    return to_ms(each.stay.start) == to_ms(stay.start);
+  };
+  const bool same_attempt = stored.stays.empty() || stored.stays[0].stay.attempt == stay.attempt;
+  return std::ranges::any_of(stored.stays, is_that_stay) ||
+         (same_attempt && stored.period->end > live.period.value().begin + run_slack) ||
+         (same_attempt && stored.is_running() && stored.period->end + run_slack > stay.start);
+}
+
+void add_live_stays(Run& stored, const Run& live) {
+  std::map<std::string, std::size_t> by_name;
+  for (std::size_t i = 0; i < stored.stays.size(); ++i) {
+    by_name[stored.stays[i].stay.node] = i;
+    by_name[stored.stays[i].node] = i;
+  }
+  by_name.erase("");
+  for (const RunStay& fresh : live.stays) {
+    auto known = by_name.find(fresh.node);
+    if (known == by_name.end()) known = by_name.find(fresh.stay.node);
+    if (known == by_name.end()) {
+      stored.stays.push_back(fresh);
+    } else if (RunStay& old = stored.stays[known->second];
+               !old.stay.finished && old.stay.end <= fresh.stay.end) {
+      old = fresh;
+    }
+    widen_to(fresh.stay, stored);
+  }
+}
+
+}  // namespace joulepod

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "operation/ledger/receipt.hpp"
+
+// Running jobs as their meters know them, which is sooner and further than a ledger does.
+
+namespace joulepod {
+
+/// Rows that still grow have no label in the ledger yet, so they are given numbers after its own.
+struct LiveRun {
+  Run run;
+  std::vector<UsageGroup> open_rows;
+  /// Stands in while nothing of it is metered.
+  std::vector<UsageGroup> estimate;
+};
+
+/// Those that the query asks for, the latest first. Their labels and nodes are added to the lists.
+std::vector<LiveRun> live_runs(const LiveUsage& live, const JobQuery& query,
+                               std::vector<Label>& labels, std::vector<std::string>& nodes);
+
+bool is_same_run(const Run& stored, const Run& live);
+/// Brings a stored run's stays and period up to date.
+void add_live_stays(Run& stored, const Run& live);
+
+}  // namespace joulepod

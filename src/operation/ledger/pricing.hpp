@@ -1,0 +1,51 @@
+#pragma once
+
+#include "operation/ledger/store.hpp"
+#include "operation/ledger/tally.hpp"
+
+namespace joulepod {
+
+/// Factors with what they come to for each label.
+class PricedFactors {
+ public:
+  /// `labels` must outlive it.
+  PricedFactors(Factors factors, const std::vector<Label>& labels);
+
+  [[nodiscard]] const Factors& factors() const { return index_.factors(); }
+  /// The usage must lie within the factors' period.
+  [[nodiscard]] Tally tally(const UsageGroup& usage) const {
+    return Tally::of(usage, labels_.at(usage.label).kind, index_, embodied_per_hour_[usage.label]);
+  }
+
+ private:
+  FactorIndex index_;
+  const std::vector<Label>& labels_;
+  std::vector<double> embodied_per_hour_;
+};
+
+/// A part of a period that is all open, or all in one closed period.
+struct PricedPeriod {
+  Period period;
+  /// Empty while it is open.
+  std::optional<Closure> closure;
+  /// The closure's, or else today's.
+  std::shared_ptr<const PricedFactors> factors;
+  /// What a closed one would have today.
+  std::shared_ptr<const PricedFactors> current;
+
+  [[nodiscard]] bool counts(const UsageGroup& usage) const {
+    return closure ? usage.epochs.was_there_in(closure->epoch) : !usage.epochs.removed;
+  }
+};
+
+/// The period, cut where closed periods begin and end. `labels` must outlive the result.
+Result<std::vector<PricedPeriod>> price_period(LedgerSnapshot& ledger, Period period,
+                                               const FactorSource& source,
+                                               const std::vector<Label>& labels);
+
+std::set<std::string> gpu_models_in(const std::vector<Label>& labels);
+
+/// Adds those that are new. False if they then differ in basis, so that carbon cannot be added up.
+bool add_sources(std::vector<FactorSources>& all, const FactorSources& sources);
+
+}  // namespace joulepod

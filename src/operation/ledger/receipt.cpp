@@ -1,0 +1,287 @@
+#include "operation/ledger/receipt.hpp"
+
+#include "base/formats/human.hpp"
+#include "operation/ledger/live_runs.hpp"
+#include "operation/ledger/unseen.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr int power_steps = 96;
+/// An array with more tasks comes without their power.
+constexpr std::size_t most_power_charts = 100;
+constexpr std::size_t most_notes = 50;
+
+Receipt receipt_without_usage(const Run& run) {
+  Receipt receipt{.job_id = run.job_id,
+                  .alias = run.alias,
+                  .cluster = run.cluster,
+                  .name = run.name,
+                  .owner = run.owner,
+                  .period = run.period,
+                  .running = run.is_running(),
+                  .metered = !run.stays.empty(),
+                  .imported = run.imported_gpus.has_value()};
+  receipt.state = receipt.running ? "RUNNING" : "ENDED";
+  if (run.end_confirmed && !run.state.empty()) receipt.state = run.state;
+  for (const RunStay& each : run.stays) {
+    receipt.nodes.insert(each.node);
+    receipt.gpus += each.stay.gpus;
+    receipt.end_estimated = receipt.end_estimated || each.stay.end_estimated;
+    if (!each.stay.finished && (each.lost || run.end_confirmed))
+      receipt.lost_nodes.push_back(each.node);
+    if (!receipt.estimate) receipt.estimate = each.stay.estimate;
+    if (const Duration error = run.clock_error_of(each.stay);
+        error != Duration{} && receipt.notes.size() < most_notes) {
+      receipt.notes.push_back(
+          fmt::format("{}: its clock differs from the job's by {}, and its usage is dated by it",
+                      each.node, format(std::max(error, -1 * error))));
+    }
+    for (const std::string& note : each.stay.notes) {
+      const auto same = [&](const std::string& other) { return other.ends_with(": " + note); };
+      if (receipt.notes.size() < most_notes && std::ranges::none_of(receipt.notes, same))
+        receipt.notes.push_back(each.node + ": " + note);
+    }
+  }
+  if (receipt.metered && !receipt.running && !run.end_confirmed && !run.was_seen_to_end())
+    receipt.end_estimated = true;
+
+  const std::vector<std::string> silent = silent_nodes(run);
+  if (!run.settled && !receipt.imported) {
+    receipt.missing_nodes = silent;
+  } else if (!silent.empty()) {
+    receipt.gpus +=
+        receipt.gpus * static_cast<double>(silent.size()) / static_cast<double>(run.stays.size());
+    std::ranges::copy(silent, std::back_inserter(receipt.lost_nodes));
+  }
+  if (receipt.imported && (!silent.empty() || receipt.gpus < *run.imported_gpus))
+    receipt.gpus = *run.imported_gpus;
+  return receipt;
+}
+
+void add_power(Receipt& receipt, const std::vector<UsageGroup>& usage) {
+  if (!receipt.period || receipt.period->empty() || usage.empty()) return;
+  const Period span = *receipt.period;
+  std::int64_t shortest_ms = INT64_MAX;
+  for (const UsageGroup& group : usage) {
+    for (const Segment& segment : group.segments)
+      shortest_ms = std::min(shortest_ms, segment.end_ms - segment.start_ms);
+  }
+  const int steps = std::clamp(
+      static_cast<int>(std::min(1e6, span.length() / from_ms(shortest_ms))), 1, power_steps);
+  for (int i = 0; i < steps; ++i) {
+    const Period step{span.begin + span.length() * i / steps,
+                      span.begin + span.length() * (i + 1) / steps};
+    std::int64_t gpu_mj = 0;
+    for (const UsageGroup& group : usage) {
+      const Segment extent = group.extent();
+      if (extent.end_ms > to_ms(step.begin) && extent.start_ms < to_ms(step.end))
+        gpu_mj += part_of(group, to_ms(step.begin), to_ms(step.end)).amounts.gpu_mj;
+    }
+    receipt.power.emplace_back(step, from_mj(gpu_mj) / step.length());
+  }
+}
+
+/// With no date, only its IT energy can be known.
+void forget_what_needs_a_date(Receipt& receipt) {
+  receipt.sources.clear();
+  receipt.tally.forget_carbon();
+  for (const Tally::Sum sum : {Tally::facility_mj, Tally::distribution_mj, Tally::water_l,
+                               Tally::cost, Tally::market_carbon_kg, Tally::typical_mj}) {
+    receipt.tally[sum] = NAN;
+  }
+}
+
+/// Whole seconds that take in the periods, as few as leave no gap of over a year inside one. So a
+/// job with a wrong date does not have decades priced for it.
+std::vector<Period> spans_round(std::vector<Period> periods) {
+  std::ranges::sort(periods, {}, &Period::begin);
+  std::vector<Period> spans;
+  for (const Period& each : periods) {
+    const Period whole{floor_to(each.begin, units::s), floor_to(each.end, units::s) + units::s};
+    if (spans.empty() || whole.begin - spans.back().end > 366 * units::day) spans.push_back(whole);
+    spans.back().end = std::max(spans.back().end, whole.end);
+  }
+  return spans;
+}
+
+class FoundReceipts final : public Receipts {
+ public:
+  FoundReceipts(LedgerSnapshot& ledger, const JobQuery& query, const FactorSource& source,
+                const LiveUsage& live)
+      : ledger_(ledger),
+        query_(query),
+        source_(source),
+        labels_(ledger.labels()),
+        nodes_(ledger.node_names()),
+        live_(live_runs(live, query, labels_, nodes_)) {
+    find_runs();
+    find_unknown_ids();
+    std::vector<Period> periods;
+    periods.reserve(stored_.size() + live_.size());
+    for (const ListedRun& each : stored_) periods.push_back(each.period);
+    for (const LiveRun& each : live_) {
+      const Period period = each.run.period.value();
+      periods.push_back({period.begin, std::max(period.end, live.now)});
+    }
+    spans_to_price_ = spans_round(std::move(periods));
+  }
+
+  [[nodiscard]] const JobSearch& search() const override { return search_; }
+
+  Result<void> for_each(const Visitor& visit) override {
+    for (const LiveRun* each : only_live_) TRY(visit(TRY(receipt_of(each->run, {}, each))));
+    for (const ListedRun& each : stored_) {
+      if (query_.abandoned && query_.abandoned())
+        return failure("the list was stopped, since nobody waits for it");
+      const auto live = live_by_run_.find(each.id);
+      TRY(visit(TRY(receipt_of(ledger_.run(each.id), ledger_.usage_of(each.id),
+                               live == live_by_run_.end() ? nullptr : live->second))));
+    }
+    return {};
+  }
+
+ private:
+  /// Jobs that the ledger lacks have only just begun, so they come first.
+  void find_runs() {
+    for (const LiveRun& each : live_) {
+      const auto same_id = ledger_.find_runs({.ids = {each.run.job_id}});
+      const auto same = std::ranges::find_if(same_id, [&](const ListedRun& stored) {
+        return is_same_run(ledger_.run(stored.id), each.run);
+      });
+      if (same == same_id.end()) only_live_.push_back(&each);
+      if (same != same_id.end()) live_by_run_[same->id] = &each;
+    }
+    const std::int64_t passed_over = std::min<std::int64_t>(query_.offset, std::ssize(only_live_));
+    only_live_.erase(only_live_.begin(), only_live_.begin() + passed_over);
+    search_.more = std::ssize(only_live_) > query_.limit;
+    if (search_.more) only_live_.resize(query_.limit);
+
+    JobQuery rest = query_;
+    rest.offset -= passed_over;
+    rest.limit = query_.limit - std::ssize(only_live_) + 1;
+    stored_ = ledger_.find_runs(rest);
+    if (std::ssize(stored_) < rest.limit) return;
+    search_.more = true;
+    stored_.pop_back();
+  }
+
+  void find_unknown_ids() {
+    for (const std::string& id : query_.ids) {
+      const auto is_it = [&](const LiveRun& each) { return each.run.answers_to(id); };
+      if (std::ranges::none_of(live_, is_it) &&
+          ledger_.find_runs({.filter = query_.filter, .ids = {id}, .limit = 1}).empty()) {
+        search_.unknown_ids.push_back(id);
+      }
+    }
+  }
+
+  Result<Receipt> receipt_of(Run run, std::vector<UsageGroup> usage, const LiveRun* live) {
+    if (live != nullptr && run.is_running()) {
+      add_live_stays(run, live->run);
+      // One may have been closed and stored since the journal was read.
+      std::int64_t stored_to_ms = 0;
+      for (const UsageGroup& group : usage)
+        stored_to_ms = std::max(stored_to_ms, group.extent().end_ms);
+      std::ranges::copy_if(live->open_rows, std::back_inserter(usage), [&](const UsageGroup& row) {
+        return row.extent().end_ms > stored_to_ms;
+      });
+      if (usage.empty()) usage = live->estimate;
+      for (const UsageGroup& group : usage) {
+        const Segment extent = group.extent();
+        const Period used{instant_at_ms(extent.start_ms), instant_at_ms(extent.end_ms)};
+        if (!are_far_apart(*run.period, used))
+          run.period->end = std::max(run.period->end, used.end);
+      }
+    }
+    Receipt receipt = receipt_without_usage(run);
+    for (UsageGroup& group : usage) {
+      describe(group, receipt);
+      if (!run.period)
+        group.segments = {{.start_ms = 0, .end_ms = 1, .it_mj = group.extent().it_mj}};
+      TRY(price(group, receipt));
+    }
+    if (!run.period) forget_what_needs_a_date(receipt);
+    if (query_.with_power && stored_.size() <= most_power_charts) add_power(receipt, usage);
+    return receipt;
+  }
+
+  void describe(const UsageGroup& usage, Receipt& receipt) const {
+    const UsageKind& kind = labels_.at(usage.label).kind;
+    receipt.nested =
+        receipt.nested || (kind.use == Use::nested && kind.gpu_method != Method::unseen);
+    receipt.nodes.insert(nodes_.at(usage.node));
+    if (!kind.gpu_model.empty()) receipt.gpu_models.insert(kind.gpu_model);
+    receipt.profiles[kind.profile] += from_ms(usage.amounts.gpu_ms);
+    receipt.gpu_methods.insert(kind.gpu_method);
+    receipt.host_methods.insert(kind.host_method);
+  }
+
+  Result<void> price(const UsageGroup& usage, Receipt& receipt) {
+    const Segment extent = usage.extent();
+    const Period whole{instant_at_ms(extent.start_ms), instant_at_ms(extent.end_ms)};
+    for (const PricedPeriod& piece : *TRY(pieces_over(whole))) {
+      const Period part = whole.clipped_to(piece.period);
+      if (part.empty()) continue;
+      receipt.tally.add(
+          part == whole ? piece.factors->tally(usage)
+                        : piece.factors->tally(part_of(usage, to_ms(part.begin), to_ms(part.end))));
+      if (!add_sources(receipt.sources, piece.factors->factors().sources))
+        receipt.tally.forget_carbon();
+    }
+    return {};
+  }
+
+  /// Usage lies within its run's period, unless a clock was stepped under it.
+  Result<const std::vector<PricedPeriod>*> pieces_over(Period period) {
+    const auto takes_it_in = [&](Period span) { return period.clipped_to(span) == period; };
+    for (const auto& pieces : priced_) {
+      if (takes_it_in({pieces.front().period.begin, pieces.back().period.end})) return &pieces;
+    }
+    const auto planned = std::ranges::find_if(spans_to_price_, takes_it_in);
+    const Period span = planned != spans_to_price_.end()
+                            ? *planned
+                            : Period{floor_to(period.begin, units::day),
+                                     floor_to(period.end, units::day) + units::day};
+    priced_.push_back(TRY(price_period(ledger_, span, source_, labels_)));
+    return &priced_.back();
+  }
+
+  LedgerSnapshot& ledger_;
+  const JobQuery& query_;
+  const FactorSource& source_;
+  std::vector<Label> labels_;
+  std::vector<std::string> nodes_;
+  std::vector<LiveRun> live_;
+  std::vector<const LiveRun*> only_live_;
+  std::map<std::int64_t, const LiveRun*> live_by_run_;
+  std::vector<ListedRun> stored_;
+  JobSearch search_;
+  std::vector<Period> spans_to_price_;
+  std::vector<std::vector<PricedPeriod>> priced_;
+};
+
+}  // namespace
+
+Result<void> read_receipts(LedgerStore& ledger, const JobQuery& query, const FactorSource& source,
+                           const LiveUsage& live,
+                           const std::function<Result<void>(Receipts&)>& work) {
+  return ledger.read([&](LedgerSnapshot& snapshot) {
+    FoundReceipts receipts(snapshot, query, source, live);
+    return work(receipts);
+  });
+}
+
+Result<std::vector<Receipt>> find_jobs(LedgerStore& ledger, const JobQuery& query,
+                                       const FactorSource& source, const LiveUsage& live) {
+  std::vector<Receipt> found;
+  const auto keep = [&](const Receipt& receipt) -> Result<void> {
+    found.push_back(receipt);
+    return {};
+  };
+  TRY(read_receipts(ledger, query, source, live,
+                    [&](Receipts& receipts) { return receipts.for_each(keep); }));
+  return found;
+}
+
+}  // namespace joulepod

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "operation/ledger/pricing.hpp"
+
+namespace joulepod {
+
+/// What one run of a job cost.
+struct Receipt {
+  std::string job_id;
+  std::optional<std::string> alias;
+  std::string cluster;
+  std::string name;
+  JobOwner owner;
+  /// Empty for a job that was imported without dates.
+  std::optional<Period> period;
+  /// Slurm's word where that is known; otherwise RUNNING or ENDED.
+  std::string state;
+  bool running = false;
+  bool metered = false;
+  bool imported = false;
+  bool end_estimated = false;
+  /// Its energy is also in another job's, or in its node's own figures, so reports leave it out.
+  bool nested = false;
+  double gpus = 0;
+  std::set<std::string> nodes;
+  /// Nodes that lost their record of it before it ended, and nodes that this ledger has nothing of.
+  std::vector<std::string> lost_nodes, missing_nodes;
+  std::set<std::string> gpu_models;
+  /// GPU time under each.
+  std::map<std::string, Duration> profiles;
+  std::set<Method> gpu_methods, host_methods;
+  std::vector<std::string> notes;
+  /// What `submit` expected.
+  std::optional<JobEstimate> estimate;
+  Tally tally;
+  std::vector<FactorSources> sources;
+  /// Mean GPU power of the whole job in steps; filled only on request.
+  std::vector<std::pair<Period, Power>> power;
+};
+
+/// What meters know of running jobs that the ledger may not have yet.
+struct LiveUsage {
+  /// Their stays, with the rows that still grow.
+  std::vector<UsageBatch> batches;
+  Instant now;
+};
+
+struct JobSearch {
+  /// The limit left some out.
+  bool more = false;
+  /// Those of the query's ids that no job answers to.
+  std::vector<std::string> unknown_ids;
+};
+
+/// The receipts that a query finds, one at a time, so that a long list takes little memory.
+class Receipts {
+ public:
+  using Visitor = std::function<Result<void>(const Receipt&)>;
+
+  virtual ~Receipts() = default;
+  [[nodiscard]] virtual const JobSearch& search() const = 0;
+  /// The latest first. It stops at the first failure of `visit`.
+  virtual Result<void> for_each(const Visitor& visit) = 0;
+};
+
+/// The receipts are valid only during `work`.
+Result<void> read_receipts(LedgerStore& ledger, const JobQuery& query, const FactorSource& source,
+                           const LiveUsage& live,
+                           const std::function<Result<void>(Receipts&)>& work);
+
+/// All at once, for a few.
+Result<std::vector<Receipt>> find_jobs(LedgerStore& ledger, const JobQuery& query,
+                                       const FactorSource& source, const LiveUsage& live = {});
+
+}  // namespace joulepod

@@ -1,0 +1,283 @@
+#include "operation/ledger/report.hpp"
+
+#include <deque>
+
+#include "operation/ledger/report_period.hpp"
+
+namespace joulepod {
+namespace {
+
+Duration chart_step(Period period) {
+  Duration step = 30 * units::day;
+  for (const Duration finer :
+       {7 * units::day, units::day, 6 * units::h, units::h, 15 * units::min, units::min}) {
+    if (period.length() / finer <= 200) step = finer;
+  }
+  return step;
+}
+
+std::vector<std::pair<Period, Tally>> empty_timeline(Period period) {
+  const Duration step = chart_step(period);
+  std::vector<std::pair<Period, Tally>> timeline;
+  for (Instant t = floor_to(period.begin, step); t < period.end; t = t + step)
+    timeline.emplace_back(period.clipped_to({t, t + step}), Tally{});
+  return timeline;
+}
+
+/// The usage that a query's filter admits.
+class Selection {
+ public:
+  Selection(LedgerSnapshot& ledger, const ReportQuery& query)
+      : labels(ledger.labels()), nodes(ledger.node_names()), ledger_(ledger), query_(query) {
+    for (const Label& label : labels) label_counts_.push_back(query.filter.admits(label));
+    node_counts_.assign(nodes.size(), !query.filter.nodes);
+    if (!query.filter.nodes) return;
+    for (const std::int64_t node : ledger.nodes_named(*query.filter.nodes))
+      node_counts_.at(node) = true;
+  }
+
+  /// `visit` returns false to stop.
+  template <class Visit>
+  Result<void> scan(Period period, LedgerSnapshot::Detail detail, const Visit& visit) {
+    constexpr int groups_between_looks = 8192;
+    int seen = 0;
+    const bool whole = ledger_.scan_usage(period, detail, [&](const UsageGroup& usage) {
+      if (++seen % groups_between_looks == 0 && query_.abandoned && query_.abandoned())
+        return false;
+      return !label_counts_.at(usage.label) || !node_counts_.at(usage.node) || visit(usage);
+    });
+    if (whole) return {};
+    return failure("the report was stopped, since nobody waits for it");
+  }
+
+  const std::vector<Label> labels;
+  const std::vector<std::string> nodes;
+
+ private:
+  LedgerSnapshot& ledger_;
+  const ReportQuery& query_;
+  std::vector<bool> label_counts_;
+  std::vector<bool> node_counts_;
+};
+
+/// Counts each run once in the total, and once in each group that it has usage in.
+class JobCounter {
+ public:
+  void add(std::int64_t run, std::uint32_t group) {
+    if (run >= std::ssize(first_group_)) first_group_.resize(run + 1, none);
+    if (first_group_[run] == none) first_group_[run] = group;
+    if (first_group_[run] != group)
+      other_groups_.push_back(static_cast<std::uint64_t>(run) << group_bits | group);
+  }
+
+  void count_into(Report& report) {
+    for (const std::uint32_t group : first_group_) {
+      if (group == none) continue;
+      ++report.rows[group].jobs;
+      ++report.total.jobs;
+    }
+    std::ranges::sort(other_groups_);
+    other_groups_.erase(std::unique(other_groups_.begin(), other_groups_.end()),
+                        other_groups_.end());
+    for (const std::uint64_t each : other_groups_) ++report.rows[each % (1U << group_bits)].jobs;
+  }
+
+ private:
+  static constexpr std::uint32_t none = UINT32_MAX;
+  static constexpr unsigned group_bits = 24;
+
+  /// By run.
+  std::vector<std::uint32_t> first_group_;
+  std::deque<std::uint64_t> other_groups_;
+};
+
+std::string group_name(const Label& label, Grouping by) {
+  if (by == Grouping::profile) return label.kind.profile;
+  if (label.kind.use != Use::job && label.kind.use != Use::nested)
+    return fmt::format("({})", name_in(use_names, label.kind.use));
+  const JobOwner& owner = label.owner;
+  return by == Grouping::user      ? owner.user
+         : by == Grouping::account ? owner.account
+                                   : owner.partition;
+}
+
+class ReportBuilder {
+ public:
+  ReportBuilder(const ReportQuery& query, const Selection& selection, Report& report)
+      : labels_(selection.labels),
+        report_(report),
+        by_node_(query.by == Grouping::node || query.by == Grouping::group),
+        step_ms_(to_ms(chart_step(report.period))),
+        first_step_ms_(to_ms(floor_to(report.period.begin, chart_step(report.period)))) {
+    std::map<std::string, std::uint32_t> known;
+    const auto add_group = [&](const std::string& name) {
+      const auto [entry, added] =
+          known.try_emplace(name.empty() ? "(none)" : name, report.rows.size());
+      if (added) report.rows.push_back({entry->first});
+      groups_.push_back(entry->second);
+    };
+    if (by_node_) {
+      for (const std::string& node : selection.nodes)
+        add_group(query.by == Grouping::node ? node : query.group_of(node));
+    } else {
+      for (const Label& label : labels_) add_group(group_name(label, query.by));
+    }
+    if (query.with_timeline) report.timeline = empty_timeline(report.period);
+    for (const auto& [step, tally] : report.timeline) step_ends_ms_.push_back(to_ms(step.end));
+  }
+
+  void add(const UsageGroup& usage, const PricedPeriod& piece) {
+    const std::uint32_t group = groups_[by_node_ ? usage.node : usage.label];
+    ReportRow& target = report_.rows[group];
+    const bool counts = piece.counts(usage);
+    const bool counts_today = !usage.epochs.removed;
+    if (labels_[usage.label].kind.use == Use::nested) {
+      const Duration unseen = counts ? from_ms(usage.amounts.gpu_ms) : Duration{};
+      target.tally[Tally::unseen_gpu_s] += unseen / units::s;
+      report_.unseen_but_counted += unseen;
+      return;
+    }
+    if (counts) {
+      const Tally tally = piece.factors->tally(usage);
+      target.tally.add(tally);
+      if (!step_ends_ms_.empty()) add_to_timeline(usage, tally, *piece.factors);
+      const UsageKind& kind = labels_[usage.label].kind;
+      gpu_mj_[static_cast<std::size_t>(kind.gpu_method)] += tally[Tally::gpu_mj];
+      host_mj_[static_cast<std::size_t>(kind.host_method)] += tally[Tally::host_mj];
+      if (usage.run) jobs_.add(*usage.run, group);
+      if (counts_today && piece.current == piece.factors) return;
+      Tally change = counts_today ? piece.current->tally(usage) : Tally{};
+      change.add(tally, -1);
+      target.adjustment.add(change);
+    } else if (counts_today) {
+      target.adjustment.add(piece.current->tally(usage));
+    }
+    report_.adjusted = report_.adjusted || counts != counts_today;
+  }
+
+  void finish(const std::vector<PricedPeriod>& pieces) {
+    jobs_.count_into(report_);
+    std::erase_if(report_.rows, [](const ReportRow& row) {
+      return row.tally[Tally::rows] == 0 && row.tally[Tally::unseen_gpu_s] == 0 &&
+             row.adjustment[Tally::rows] == 0;
+    });
+    std::ranges::stable_sort(report_.rows, std::greater{},
+                             [](const ReportRow& row) { return row.tally[Tally::facility_mj]; });
+    for (const auto& [name, method] : method_names) {
+      const auto i = static_cast<std::size_t>(method);
+      if (gpu_mj_[i] > 0) report_.gpu_methods[method] = gpu_mj_[i] / 1000 * units::J;
+      if (host_mj_[i] > 0) report_.host_methods[method] = host_mj_[i] / 1000 * units::J;
+    }
+
+    bool one_basis = true;
+    bool same_basis_today = true;
+    bool one_currency = true;
+    report_.wholly_closed = true;
+    for (const PricedPeriod& piece : pieces) {
+      const FactorSources& sources = piece.factors->factors().sources;
+      one_basis = add_sources(report_.sources, sources);
+      one_currency = one_currency && sources.currency == report_.sources.front().currency;
+      same_basis_today =
+          same_basis_today && sources.basis == piece.current->factors().sources.basis;
+      report_.wholly_closed = report_.wholly_closed && piece.closure;
+      if (piece.closure) report_.closures.push_back(*piece.closure);
+    }
+    for (ReportRow& row : report_.rows) {
+      if (!one_basis) row.tally.forget_carbon();
+      if (!one_basis || !same_basis_today) row.adjustment.forget_carbon();
+      if (!one_currency) row.tally[Tally::cost] = NAN;
+      report_.total.tally.add(row.tally);
+      report_.total.adjustment.add(row.adjustment);
+    }
+    const auto moved = [&](Tally::Sum sum) {
+      return std::abs(report_.total.adjustment[sum]) > 1e-9 * std::abs(report_.total.tally[sum]);
+    };
+    report_.adjusted = report_.adjusted || moved(Tally::facility_mj) || moved(Tally::carbon_kg);
+  }
+
+ private:
+  void add_to_timeline(const UsageGroup& usage, const Tally& whole, const PricedFactors& factors) {
+    const Segment extent = usage.extent();
+    // Steps are all as long, but for the first and the last, which the period cuts.
+    auto step = static_cast<std::size_t>((extent.start_ms - first_step_ms_) / step_ms_);
+    if (extent.end_ms <= step_ends_ms_.at(step)) return report_.timeline[step].second.add(whole);
+    UsageCutter cutter(usage, extent.start_ms);
+    for (std::int64_t reached_ms = extent.start_ms; reached_ms < extent.end_ms; ++step) {
+      reached_ms = step_ends_ms_.at(step);
+      const UsageGroup& part = cutter.cut_up_to(reached_ms);
+      if (!part.segments.empty()) report_.timeline[step].second.add(factors.tally(part));
+    }
+  }
+
+  const std::vector<Label>& labels_;
+  Report& report_;
+  bool by_node_;
+  std::int64_t step_ms_;
+  std::int64_t first_step_ms_;
+  /// By node or by label.
+  std::vector<std::uint32_t> groups_;
+  std::vector<std::int64_t> step_ends_ms_;
+  JobCounter jobs_;
+  std::array<double, method_names.size()> gpu_mj_{};
+  std::array<double, method_names.size()> host_mj_{};
+};
+
+}  // namespace
+
+Result<Report> make_report(LedgerStore& ledger, const ReportQuery& query,
+                           const FactorSource& source) {
+  Report report{.by = query.by, .total = {"(total)"}};
+  TRY(ledger.read([&](LedgerSnapshot& snapshot) -> Result<void> {
+    ReportPeriod found = TRY(period_to_report(snapshot, query.filter, query.now));
+    report.period = found.period;
+    report.stray = std::move(found.stray);
+    Selection selection(snapshot, query);
+    const auto pieces = TRY(price_period(snapshot, report.period, source, selection.labels));
+    ReportBuilder builder(query, selection, report);
+    for (const PricedPeriod& piece : pieces) {
+      TRY(selection.scan(piece.period, LedgerSnapshot::Detail::sums, [&](const UsageGroup& usage) {
+        builder.add(usage, piece);
+        return true;
+      }));
+    }
+    builder.finish(pieces);
+    report.undated_jobs = snapshot.undated_jobs(query.filter);
+    // Their figures are of the whole ledger, which one who may see only a part must not learn.
+    if (!query.filter.user) report.reopenings = snapshot.reopenings(report.period);
+    return {};
+  }));
+  return report;
+}
+
+Result<void> for_each_audit_line(LedgerStore& ledger, const ReportQuery& query,
+                                 const FactorSource& source,
+                                 const std::function<Result<void>(const AuditLine&)>& visit) {
+  return ledger.read([&](LedgerSnapshot& snapshot) -> Result<void> {
+    const Period period = TRY(period_to_report(snapshot, query.filter, query.now)).period;
+    Selection selection(snapshot, query);
+    const auto pieces = TRY(price_period(snapshot, period, source, selection.labels));
+    for (const PricedPeriod& piece : pieces) {
+      Result<void> visited;
+      Result<void> scanned =
+          selection.scan(piece.period, LedgerSnapshot::Detail::rows, [&](const UsageGroup& usage) {
+            if (!piece.counts(usage) || selection.labels[usage.label].kind.use == Use::nested)
+              return true;
+            const Segment extent = usage.extent();
+            const std::string job_id = usage.run ? snapshot.job_id_of(*usage.run) : "";
+            visited =
+                visit({.period = {instant_at_ms(extent.start_ms), instant_at_ms(extent.end_ms)},
+                       .label = selection.labels[usage.label],
+                       .node = selection.nodes[usage.node],
+                       .job_id = job_id,
+                       .tally = piece.factors->tally(usage),
+                       .sources = piece.factors->factors().sources});
+            return visited.has_value();
+          });
+      TRY(std::move(visited));
+      TRY(std::move(scanned));
+    }
+    return {};
+  });
+}
+
+}  // namespace joulepod

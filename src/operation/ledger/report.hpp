@@ -1,0 +1,76 @@
+#pragma once
+
+#include "operation/ledger/pricing.hpp"
+
+namespace joulepod {
+
+enum class Grouping { user, account, partition, profile, node, group };
+
+inline constexpr std::array<Named<Grouping>, 6> grouping_names{{{"user", Grouping::user},
+                                                                {"account", Grouping::account},
+                                                                {"partition", Grouping::partition},
+                                                                {"profile", Grouping::profile},
+                                                                {"node", Grouping::node},
+                                                                {"group", Grouping::group}}};
+
+struct ReportQuery {
+  UsageFilter filter;
+  Grouping by = Grouping::user;
+  /// For Grouping::group: a node's group.
+  std::function<std::string(const std::string&)> group_of;
+  Instant now;
+  /// Only charts need it.
+  bool with_timeline = true;
+  /// Asked now and then. Once it is true, the work stops and fails.
+  std::function<bool()> abandoned;
+};
+
+struct ReportRow {
+  std::string name;
+  std::int64_t jobs = 0;
+  Tally tally;
+  /// What late data and revised factors would add to the closed periods.
+  Tally adjustment;
+};
+
+struct Report {
+  Period period;
+  Grouping by = Grouping::user;
+  /// The largest first.
+  std::vector<ReportRow> rows;
+  ReportRow total;
+  /// The period in steps, for charts.
+  std::vector<std::pair<Period, Tally>> timeline;
+  std::vector<Closure> closures;
+  std::vector<Reopening> reopenings;
+  /// Times with usage that is dated decades from the rest, and left out.
+  std::vector<Period> stray;
+  bool wholly_closed = false;
+  bool adjusted = false;
+  std::vector<FactorSources> sources;
+  /// IT energy by how it is known.
+  std::map<Method, Energy> gpu_methods, host_methods;
+  std::int64_t undated_jobs = 0;
+  /// Of the GPU time that jobs were not seen for, that in which their nodes were metered.
+  Duration unseen_but_counted;
+};
+
+Result<Report> make_report(LedgerStore& ledger, const ReportQuery& query,
+                           const FactorSource& source);
+
+/// What an auditor needs to recompute a report: each usage row that it counts, cut to the period,
+/// with its mean factors.
+struct AuditLine {
+  Period period;
+  const Label& label;
+  const std::string& node;
+  const std::string& job_id;
+  Tally tally;
+  const FactorSources& sources;
+};
+/// It stops at the first failure of `visit`.
+Result<void> for_each_audit_line(LedgerStore& ledger, const ReportQuery& query,
+                                 const FactorSource& source,
+                                 const std::function<Result<void>(const AuditLine&)>& visit);
+
+}  // namespace joulepod

@@ -1,0 +1,73 @@
+#include "operation/ledger/report_period.hpp"
+
+#include "base/core/limits.hpp"
+
+namespace joulepod {
+namespace {
+
+/// Usage on the two sides of a longer gap is not of one history: a clock was wrong.
+constexpr Duration longest_gap_in_a_history = 3660 * units::day;
+
+/// Stretches of days with usage, within the filter's ends.
+std::vector<Period> histories_in(LedgerSnapshot& ledger, const UsageFilter& filter) {
+  std::vector<Period> histories;
+  for (const std::int64_t number : ledger.usage_days()) {
+    const Period day{instant_at_ms(number * day_ms), instant_at_ms((number + 1) * day_ms)};
+    if ((filter.from && day.end <= *filter.from) || (filter.to && day.begin >= *filter.to))
+      continue;
+    if (histories.empty() || day.begin - histories.back().end > longest_gap_in_a_history)
+      histories.push_back(day);
+    histories.back().end = day.end;
+  }
+  return histories;
+}
+
+/// In whole seconds. The day itself, if all of its usage has been replaced.
+Period usage_on(LedgerSnapshot& ledger, Period day) {
+  Period used{day.end, day.begin};
+  ledger.scan_usage(day, LedgerSnapshot::Detail::sums, [&](const UsageGroup& usage) {
+    const Segment extent = usage.extent();
+    used.begin = std::min(used.begin, floor_to(instant_at_ms(extent.start_ms), units::s));
+    used.end = std::max(used.end, Instant{ceil_to(from_ms(extent.end_ms), units::s)});
+    return true;
+  });
+  return used.empty() ? day : used;
+}
+
+ReportPeriod fill_open_ends(LedgerSnapshot& ledger, const UsageFilter& filter, Instant now) {
+  std::vector<Period> histories = histories_in(ledger, filter);
+  if (histories.empty()) {
+    const Instant begin = filter.from.value_or(filter.to.value_or(Instant{units::s}) - units::s);
+    return {.period = {begin, begin + units::s}};
+  }
+  const Instant anchor = filter.from.value_or(filter.to.value_or(now));
+  const auto nearest = std::ranges::min_element(
+      histories, {}, [&](Period each) { return std::max(each.begin - anchor, anchor - each.end); });
+  const Period days = *nearest;
+  histories.erase(nearest);
+
+  Period period{
+      filter.from ? *filter.from : usage_on(ledger, {days.begin, days.begin + units::day}).begin,
+      filter.to ? *filter.to : usage_on(ledger, {days.end - units::day, days.end}).end};
+  if (period.empty() && filter.to) period.begin = period.end - units::s;
+  if (period.empty()) period.end = period.begin + units::s;
+  if (period.length() > limits::report_period && !filter.from) {
+    histories.push_back({period.begin, period.end - limits::report_period});
+    period.begin = histories.back().end;
+  }
+  return {.period = period, .stray = std::move(histories)};
+}
+
+}  // namespace
+
+Result<ReportPeriod> period_to_report(LedgerSnapshot& ledger, const UsageFilter& filter,
+                                      Instant now) {
+  ReportPeriod found = filter.from && filter.to ? ReportPeriod{.period = {*filter.from, *filter.to}}
+                                                : fill_open_ends(ledger, filter, now);
+  if (found.period.empty()) return bad_input("--to must be after --from");
+  if (found.period.length() > limits::report_period)
+    return bad_input("the period is past the limit of 30 years; give --from and --to");
+  return found;
+}
+
+}  // namespace joulepod

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "operation/ledger/store.hpp"
+
+namespace joulepod {
+
+struct ReportPeriod {
+  Period period;
+  /// Days with usage that is dated decades from the rest, and that an open end therefore leaves
+  /// out.
+  std::vector<Period> stray;
+};
+
+/// An open end of the filter's period is where the ledger's usage ends.
+Result<ReportPeriod> period_to_report(LedgerSnapshot& ledger, const UsageFilter& filter,
+                                      Instant now);
+
+}  // namespace joulepod

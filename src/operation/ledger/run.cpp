@@ -1,0 +1,34 @@
+#include "operation/ledger/run.hpp"
+
+namespace joulepod {
+
+bool Run::answers_to(const std::string& wanted) const {
+  const auto matches = [&](const std::string& own) {
+    return own == wanted || own.starts_with(wanted + '_') || own.starts_with(wanted + '+');
+  };
+  return matches(job_id) || (alias && matches(*alias));
+}
+
+bool Run::is_running() const {
+  if (end_confirmed || settled) return false;
+  const auto is_lost = [](const RunStay& each) { return each.lost; };
+  return std::ranges::any_of(stays, &RunStay::is_running) ||
+         (state == "RUNNING" && std::ranges::all_of(stays, is_lost));
+}
+
+Duration Run::clock_error_of(const JobStay& stay) const {
+  return period && are_far_apart(*period, {stay.start, stay.end}) ? stay.start - period->begin
+                                                                  : Duration{};
+}
+
+bool Run::was_seen_to_end() const {
+  std::optional<Instant> ended;
+  Instant seen_running;
+  for (const RunStay& each : stays) {
+    if (each.stay.finished) ended = std::max(ended.value_or(Instant{}), end_of(each.stay));
+    if (!each.stay.finished) seen_running = std::max(seen_running, end_of(each.stay));
+  }
+  return ended && seen_running <= *ended + run_slack;
+}
+
+}  // namespace joulepod

@@ -1,0 +1,222 @@
+#include "operation/ledger/sqlite/derived_usage.hpp"
+
+#include "base/formats/host_list.hpp"
+#include "operation/ledger/gpu_naming.hpp"
+#include "operation/ledger/sqlite/imports.hpp"
+#include "operation/ledger/sqlite/metered_spans.hpp"
+#include "operation/ledger/sqlite/runs.hpp"
+#include "operation/ledger/unseen.hpp"
+
+namespace joulepod {
+namespace {
+
+std::vector<std::string> hosts_of(const ImportedJob& job) {
+  std::vector<std::string> names = expand_hosts(job.node_list).value_or(std::vector<std::string>{});
+  if (names.empty()) names.emplace_back(unknown_node);
+  return names;
+}
+
+/// The sum of a run's metered rows whose energy is known, and a model of their GPUs.
+std::pair<Amounts, std::string> seen_usage_of(Database& db, std::int64_t run) {
+  Rows sums = db.query(R"sql(
+      SELECT sum(gpu_ms), sum(gpu_mj), sum(host_mj), max(gpu_model)
+      FROM usage JOIN labels l ON l.id = label
+      WHERE run = ? AND stream IS NOT NULL AND gpu_method != 'unknown')sql",
+                       run);
+  sums.next();
+  return {{.gpu_ms = sums.integer(0), .gpu_mj = sums.integer(1), .host_mj = sums.integer(2)},
+          sums.text(3)};
+}
+
+void label_as_unseen(DerivedRow& row) {
+  UsageKind& kind = row.label.kind;
+  if (kind.gpu_method != Method::estimated) return;
+  kind.gpu_method = row.amounts.gpu_mj > 0 ? Method::unseen : Method::unknown;
+  kind.host_method = row.amounts.host_mj > 0 ? Method::unseen : Method::unknown;
+}
+
+}  // namespace
+
+const Derivation::NodeFacts& Derivation::facts_of(std::int64_t node) {
+  if (const auto known = facts_.find(node); known != facts_.end()) return known->second;
+  const bool has_readings =
+      ledger_.db.integer("SELECT 1 FROM readings WHERE node = ?", node).has_value();
+  return facts_[node] = {has_readings, metered_spans_of(ledger_.db, node)};
+}
+
+std::vector<Derivation::NodePart> Derivation::parts_of_import(std::int64_t run,
+                                                              const ImportedJob& job) {
+  const std::vector<std::string> hosts = hosts_of(job);
+  const JobOnNode on_each{run, std::make_shared<ImportedJob>(job),
+                          1 / static_cast<double>(hosts.size())};
+  std::vector<NodePart> parts;
+  parts.reserve(hosts.size());
+  for (const std::string& host : hosts) parts.push_back({ledger_.node_known_as(host), on_each});
+  return parts;
+}
+
+std::vector<Derivation::NodePart> Derivation::parts_of(std::int64_t run,
+                                                       const std::optional<ImportedJob>& imported) {
+  Database& db = ledger_.db;
+  std::vector<NodePart> parts;
+  if (!db.integer("SELECT 1 FROM stays WHERE run = ?", run))
+    return imported ? parts_of_import(run, *imported) : parts;
+
+  metered_runs_.insert(run);
+  const Run metered = read_run(db, run);
+  if (const std::vector<std::string> names = silent_nodes(metered); imported && !names.empty()) {
+    std::set<std::int64_t> silent;
+    for (const std::string& name : names) silent.insert(ledger_.node_known_as(name));
+    const auto [seen, gpu_model] = seen_usage_of(db, run);
+    parts = parts_of_import(run, with_power_of(*imported, seen, gpu_model));
+    std::erase_if(parts, [&](const NodePart& part) { return !silent.contains(part.node); });
+  }
+  const bool has_unseen = !unseen_parts(metered, {}, "").empty();
+  db.execute("UPDATE runs SET has_unseen = ?2 WHERE id = ?1 AND has_unseen != ?2", run, has_unseen);
+  if (!has_unseen) return parts;
+  const auto [seen, gpu_model] = seen_usage_of(db, run);
+  for (UnseenPart& part : unseen_parts(metered, seen, gpu_model)) {
+    parts.push_back({ledger_.node_known_as(part.node),
+                     {run, std::make_shared<ImportedJob>(std::move(part.job))}});
+  }
+  return parts;
+}
+
+void Derivation::put(std::vector<DerivedRow> rows, std::int64_t node, Existing& existing) {
+  for (DerivedRow& row : rows) {
+    if (row.run && metered_runs_.contains(*row.run)) label_as_unseen(row);
+    const StoredUsage stored{row.start_ms, row.end_ms, ledger_.label_id(row.label),
+                             node,         row.run,    row.amounts};
+    if (const auto same = existing.find(stored); same != existing.end()) {
+      existing.erase(same);
+    } else {
+      ledger_.add_row(stored, {});
+      std::int64_t& latest = derived_to_ms_[node];
+      latest = std::max(latest, row.end_ms);
+    }
+  }
+}
+
+void Derivation::retire(const Existing& existing) {
+  for (const auto& [row, id] : existing) ledger_.retire_row(id);
+}
+
+void Derivation::derive_parts(const std::vector<NodePart>& parts, Existing& existing) {
+  for (const auto& [node, job] : parts) {
+    const NodeFacts& facts = facts_of(node);
+    if (facts.has_readings) {
+      whole_nodes_.insert(node);
+    } else {
+      put(apportion({job}, {}, facts.metered), node, existing);
+    }
+  }
+}
+
+void Derivation::note_new_job(std::int64_t run, const ImportedJob& job) {
+  Existing none;
+  derive_parts(parts_of_import(run, job), none);
+}
+
+void Derivation::derive_run(std::int64_t run) {
+  Database& db = ledger_.db;
+  const std::optional<ImportedJob> imported = imported_job_of(db, run);
+  const bool had_unseen = db.integer("SELECT has_unseen FROM runs WHERE id = ?", run) == 1;
+  const std::vector<NodePart> parts = parts_of(run, imported);
+  if (!imported && !had_unseen && parts.empty()) return;
+  Existing existing;
+  for (Rows rows = db.query("SELECT " USAGE_COLUMNS
+                            " FROM usage u WHERE run = ? AND stream IS NULL AND removed IS NULL",
+                            run);
+       rows.next();) {
+    const StoredUsage row = stored_usage_in(rows);
+    if (facts_of(row.node).has_readings) {
+      whole_nodes_.insert(row.node);
+    } else {
+      existing.emplace(row, rows.integer(usage_column::id));
+    }
+  }
+  derive_parts(parts, existing);
+  retire(existing);
+}
+
+void Derivation::note_metered(std::int64_t node, Period period) {
+  Database& db = ledger_.db;
+  facts_.erase(node);
+  const std::int64_t begin_ms = to_ms(period.begin);
+  const std::int64_t end_ms = to_ms(period.end);
+  if (db.integer("SELECT 1 FROM readings WHERE node = ?1 AND bucket_ms BETWEEN ?2 - "
+                 "3600000 AND ?3 AND end_ms > ?2",
+                 node, begin_ms, end_ms)) {
+    whole_nodes_.insert(node);
+  }
+  if (!db.integer("SELECT 1 FROM nodes WHERE id = ? AND derived_to_ms > ?", node, begin_ms)) return;
+  // Jobs that no hook saw have their energy in the meter's unattributed rows now.
+  for (Rows rows = db.query(USAGE_BETWEEN("AND node = ?3 AND stream IS NULL AND removed IS NULL"),
+                            begin_ms, end_ms, node);
+       rows.next();) {
+    if (const auto run = stored_usage_in(rows).run) changed_runs_.insert(*run);
+  }
+}
+
+void Derivation::note_same_node(std::int64_t old_node, std::int64_t node) {
+  Database& db = ledger_.db;
+  const auto derived_to_ms = db.integer("SELECT derived_to_ms FROM nodes WHERE id = ?", old_node);
+  if (!derived_to_ms) return;
+  if (db.execute("UPDATE OR REPLACE readings SET node = ? WHERE node = ?", node, old_node) > 0) {
+    facts_.clear();
+    whole_nodes_.insert({old_node, node});
+  }
+  const std::int64_t first_day =
+      db.integer("SELECT min(id) FROM rollups").value_or(0) / rollups_in_a_day;
+  for (std::int64_t day = first_day; day <= *derived_to_ms / day_ms; ++day) {
+    for (const UsageGroup& group : read_rollup(db, rollup_id(day, old_node))) {
+      if (!group.metered && group.run) changed_runs_.insert(*group.run);
+    }
+  }
+}
+
+void Derivation::finish() {
+  for (const std::int64_t run : std::exchange(changed_runs_, {})) derive_run(run);
+  if (!whole_nodes_.empty()) derive_whole_nodes();
+  for (const auto& [node, end_ms] : std::exchange(derived_to_ms_, {})) {
+    ledger_.db.execute(
+        "UPDATE nodes SET derived_to_ms = max(coalesce(derived_to_ms, 0), ?) WHERE id = ?", end_ms,
+        node);
+  }
+}
+
+void Derivation::derive_whole_nodes() {
+  Database& db = ledger_.db;
+  facts_.clear();
+  std::map<std::int64_t, std::vector<JobOnNode>> jobs;
+  std::vector<std::int64_t> runs;
+  for (Rows rows = db.query("SELECT run FROM imports UNION SELECT id FROM runs WHERE has_unseen");
+       rows.next();) {
+    runs.push_back(rows.integer(0));
+  }
+  for (const std::int64_t run : runs) {
+    for (NodePart& part : parts_of(run, imported_job_of(db, run))) {
+      if (whole_nodes_.contains(part.node)) jobs[part.node].push_back(std::move(part.job));
+    }
+  }
+  std::map<std::int64_t, Existing> existing;
+  for (Rows rows = db.query("SELECT " USAGE_COLUMNS
+                            " FROM usage u WHERE stream IS NULL AND removed IS NULL");
+       rows.next();) {
+    const StoredUsage row = stored_usage_in(rows);
+    if (whole_nodes_.contains(row.node))
+      existing[row.node].emplace(row, rows.integer(usage_column::id));
+  }
+  for (const std::int64_t node : std::exchange(whole_nodes_, {})) {
+    std::vector<Reading> readings;
+    for (Rows rows = db.query(READING_QUERY " WHERE node = ? ORDER BY bucket_ms", node);
+         rows.next();) {
+      readings.push_back(reading_in(rows));
+    }
+    if (drop_other_namings(readings)) named_twice_.insert(node);
+    put(apportion(std::move(jobs[node]), readings, facts_of(node).metered), node, existing[node]);
+    retire(existing[node]);
+  }
+}
+
+}  // namespace joulepod

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <set>
+
+#include "operation/ledger/apportion.hpp"
+#include "operation/ledger/sqlite/tables.hpp"
+
+namespace joulepod {
+
+/// The node of a job whose nodes are not known.
+inline constexpr const char* unknown_node = "(unknown)";
+
+/// Keeps the usage rows that follow from imports, and from what meters missed, true through one
+/// transaction. Rows that stay the same are not touched, so that a closed period shows no
+/// adjustment for them.
+class Derivation {
+ public:
+  explicit Derivation(LedgerTables& ledger) : ledger_(ledger) {}
+
+  void note_new_job(std::int64_t run, const ImportedJob& job);
+  void note_changed_run(std::int64_t run) { changed_runs_.insert(run); }
+  /// What was estimated or imported for that time gives way.
+  void note_metered(std::int64_t node, Period period);
+  /// What imports have put under `old_node` belongs to `node`.
+  void note_same_node(std::int64_t old_node, std::int64_t node);
+  void note_readings(std::int64_t node) { whole_nodes_.insert(node); }
+  /// Leaves the nodes with readings to a later transaction.
+  void forget_readings() { whole_nodes_.clear(); }
+  void finish();
+  /// After `finish`: the nodes that had readings under two kinds of name at once.
+  [[nodiscard]] const std::set<std::int64_t>& named_twice() const { return named_twice_; }
+
+ private:
+  struct NodeFacts {
+    bool has_readings = false;
+    std::vector<Period> metered;
+  };
+  struct NodePart {
+    std::int64_t node = 0;
+    JobOnNode job;
+  };
+  using Existing = std::multimap<StoredUsage, std::int64_t>;
+
+  const NodeFacts& facts_of(std::int64_t node);
+  std::vector<NodePart> parts_of_import(std::int64_t run, const ImportedJob& job);
+  /// What there is to derive of a run: all that no meter has counted.
+  std::vector<NodePart> parts_of(std::int64_t run, const std::optional<ImportedJob>& imported);
+  void derive_parts(const std::vector<NodePart>& parts, Existing& existing);
+  void derive_run(std::int64_t run);
+  void derive_whole_nodes();
+  void put(std::vector<DerivedRow> rows, std::int64_t node, Existing& existing);
+  void retire(const Existing& existing);
+
+  LedgerTables& ledger_;
+  std::unordered_map<std::int64_t, NodeFacts> facts_;
+  std::unordered_map<std::int64_t, std::int64_t> derived_to_ms_;
+  std::set<std::int64_t> changed_runs_;
+  /// Estimates for these are of what was expected and not seen.
+  std::set<std::int64_t> metered_runs_;
+  /// With readings, a node's jobs bear on one another, so it is derived as a whole at the end.
+  std::set<std::int64_t> whole_nodes_;
+  std::set<std::int64_t> named_twice_;
+};
+
+}  // namespace joulepod

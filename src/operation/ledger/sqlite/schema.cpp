@@ -1,0 +1,144 @@
+#include "operation/ledger/sqlite/tables.hpp"
+
+namespace joulepod {
+namespace {
+
+// Times are milliseconds since 1970 in UTC. docs/ledger.md explains the tables.
+constexpr const char* ledger_version_1 = R"sql(
+CREATE TABLE ledger (
+  identity INTEGER NOT NULL,
+  epoch INTEGER NOT NULL,          -- goes up when a period is closed
+  longest_row_ms INTEGER NOT NULL  -- bounds the search for rows that reach into a period
+);
+INSERT INTO ledger VALUES (abs(random() >> 12), 1, 0);
+
+CREATE TABLE nodes (
+  id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE,
+  metered_from_ms INTEGER, metered_to_ms INTEGER,
+  derived_to_ms INTEGER,                     -- no row from an import ends later
+  source_ledger INTEGER, source_row INTEGER  -- how far a server has the node's own ledger
+);
+
+CREATE TABLE labels (
+  id INTEGER PRIMARY KEY, use TEXT NOT NULL, user TEXT NOT NULL, account TEXT NOT NULL,
+  partition TEXT NOT NULL, profile TEXT NOT NULL, gpu_model TEXT NOT NULL,
+  gpu_method TEXT NOT NULL, host_method TEXT NOT NULL, simulated INTEGER NOT NULL,
+  UNIQUE (user, account, partition, profile, use, gpu_model, gpu_method, host_method, simulated)
+);
+
+CREATE TABLE runs (
+  id INTEGER PRIMARY KEY, job_id TEXT NOT NULL, cluster TEXT NOT NULL, attempt TEXT,
+  start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL,
+  user TEXT NOT NULL, account TEXT NOT NULL, partition TEXT NOT NULL, name TEXT NOT NULL
+);
+CREATE INDEX runs_by_job ON runs (job_id);
+CREATE INDEX runs_by_start ON runs (start_ms);
+
+CREATE TABLE stays (
+  id INTEGER PRIMARY KEY, run INTEGER NOT NULL, node INTEGER NOT NULL,
+  start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL,
+  finished INTEGER NOT NULL, end_estimated INTEGER NOT NULL, gpus REAL NOT NULL, notes TEXT NOT NULL,
+  UNIQUE (run, node, start_ms)
+);
+
+CREATE TABLE imports (
+  run INTEGER PRIMARY KEY, alias TEXT, state TEXT NOT NULL, dated INTEGER NOT NULL,
+  start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL, submit_ms INTEGER, time_limit_ms INTEGER,
+  node_list TEXT NOT NULL, gpus REAL NOT NULL, gpu_model TEXT NOT NULL,
+  gpu_w REAL NOT NULL, host_w REAL NOT NULL, energy_mj INTEGER
+);
+CREATE INDEX imports_by_alias ON imports (alias) WHERE alias IS NOT NULL;
+
+CREATE TABLE readings (
+  node INTEGER NOT NULL, bucket_ms INTEGER NOT NULL, gpu TEXT NOT NULL,
+  start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL, gpu_mj INTEGER NOT NULL, method TEXT NOT NULL,
+  job_id TEXT NOT NULL, gpu_model TEXT NOT NULL, idle_w REAL NOT NULL, host_w REAL,
+  PRIMARY KEY (node, bucket_ms, gpu, start_ms)
+) WITHOUT ROWID;
+
+CREATE TABLE usage (
+  id INTEGER PRIMARY KEY, start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL,
+  label INTEGER NOT NULL, node INTEGER NOT NULL, run INTEGER,
+  gpu_ms INTEGER NOT NULL, gpu_mj INTEGER NOT NULL, host_mj INTEGER NOT NULL,
+  host_measured_mj INTEGER NOT NULL, throttled_ms INTEGER,
+  added INTEGER NOT NULL, removed INTEGER,         -- the epochs in which the row counts
+  stay INTEGER, stream INTEGER, sequence INTEGER   -- null for a row derived from an import
+);
+CREATE INDEX usage_by_start ON usage (start_ms);
+CREATE INDEX usage_by_run ON usage (run) WHERE run IS NOT NULL;
+CREATE UNIQUE INDEX usage_once ON usage (node, stream, sequence) WHERE stream IS NOT NULL;
+
+CREATE TABLE closures (
+  start_ms INTEGER PRIMARY KEY, end_ms INTEGER NOT NULL, epoch INTEGER NOT NULL,
+  closed_ms INTEGER NOT NULL, closed_by TEXT NOT NULL, factors TEXT NOT NULL
+)
+)sql";
+
+constexpr const char* ledger_version_2 =
+    "ALTER TABLE stays ADD COLUMN estimate TEXT NOT NULL DEFAULT 'null'";
+
+// upgrade.cpp fills the roll-ups and the metered spans afterwards, in steps.
+constexpr const char* ledger_version_3 = R"sql(
+ALTER TABLE ledger ADD COLUMN rolled_up_to INTEGER NOT NULL DEFAULT 0;  -- the id of a usage row
+ALTER TABLE ledger ADD COLUMN upgrading INTEGER NOT NULL DEFAULT 0;
+UPDATE ledger SET upgrading = EXISTS (SELECT 1 FROM usage);
+
+ALTER TABLE nodes DROP COLUMN metered_from_ms;
+ALTER TABLE nodes DROP COLUMN metered_to_ms;
+ALTER TABLE nodes ADD COLUMN source_digest INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE nodes ADD COLUMN merged INTEGER NOT NULL DEFAULT 0;  -- it came with another ledger
+CREATE TABLE node_aliases (name TEXT PRIMARY KEY, node INTEGER NOT NULL) WITHOUT ROWID;
+
+ALTER TABLE runs ADD COLUMN alias TEXT;
+ALTER TABLE runs ADD COLUMN state TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN node_list TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN end_confirmed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN settled INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN incomplete INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN has_unseen INTEGER NOT NULL DEFAULT 0;
+UPDATE runs SET incomplete = 1 WHERE id IN (SELECT run FROM stays WHERE NOT finished);
+CREATE INDEX runs_by_alias ON runs (alias) WHERE alias IS NOT NULL;
+CREATE INDEX incomplete_runs ON runs (id) WHERE incomplete;
+
+ALTER TABLE stays ADD COLUMN known_as TEXT NOT NULL DEFAULT '';
+ALTER TABLE stays ADD COLUMN lost INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE stays ADD COLUMN gpu_w REAL NOT NULL DEFAULT 0;
+ALTER TABLE stays ADD COLUMN host_w REAL NOT NULL DEFAULT 0;
+CREATE INDEX running_stays ON stays (node) WHERE NOT finished AND NOT lost;
+
+CREATE INDEX long_usage ON usage (end_ms, start_ms) WHERE end_ms - start_ms > 1200000;
+CREATE TABLE rollups (id INTEGER PRIMARY KEY, groups BLOB NOT NULL);
+CREATE TABLE metered (
+  stream INTEGER NOT NULL, node INTEGER NOT NULL, start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL,
+  PRIMARY KEY (stream, node, start_ms)
+) WITHOUT ROWID;
+CREATE INDEX metered_by_node ON metered (node, start_ms);
+
+CREATE TABLE reopenings (
+  start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL, epoch INTEGER NOT NULL,
+  factors TEXT NOT NULL, record TEXT NOT NULL
+);
+
+CREATE TABLE pruned_days (day INTEGER PRIMARY KEY, done INTEGER NOT NULL);
+CREATE TABLE pruned_runs (
+  run INTEGER NOT NULL, rollup INTEGER NOT NULL, PRIMARY KEY (run, rollup)
+) WITHOUT ROWID;
+CREATE TABLE pruned_streams (
+  stream INTEGER PRIMARY KEY, last_sequence INTEGER NOT NULL, end_ms INTEGER NOT NULL
+);
+
+CREATE TABLE gpu_hosts (  -- where imported readings of a GPU are stored; the order of rows counts
+  uuid TEXT NOT NULL, instance TEXT NOT NULL, node TEXT NOT NULL, gpu TEXT NOT NULL,
+  start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL
+)
+)sql";
+
+}  // namespace
+
+const Schema& ledger_schema() {
+  static const Schema schema{
+      "ledger", 0x4a504c47, {ledger_version_1, ledger_version_2, ledger_version_3}};
+  return schema;
+}
+
+}  // namespace joulepod

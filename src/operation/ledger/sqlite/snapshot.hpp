@@ -1,0 +1,50 @@
+#pragma once
+
+#include "operation/ledger/sqlite/tables.hpp"
+#include "operation/ledger/store.hpp"
+
+namespace joulepod {
+
+/// It lives inside one transaction.
+class SqliteSnapshot final : public LedgerSnapshot {
+ public:
+  explicit SqliteSnapshot(LedgerTables& tables) : tables_(tables), db_(tables.db) {}
+
+  // snapshot_usage.cpp
+  std::vector<Label> labels() override { return known_labels(); }
+  std::vector<std::string> node_names() override { return tables_.node_names(); }
+  std::set<std::int64_t> nodes_named(const std::set<std::string>& names) override;
+  std::vector<std::int64_t> usage_days() override;
+  bool scan_usage(Period period, Detail detail, const UsageVisitor& visit) override;
+  Coverage coverage(Period period) override;
+  std::optional<Instant> pruned_until() override;
+  std::vector<std::pair<Closure, Factors>> closures(Period period) override;
+  std::vector<Reopening> reopenings(Period period) override;
+
+  // snapshot_runs.cpp
+  std::vector<ListedRun> find_runs(const JobQuery& query) override;
+  Run run(std::int64_t id) override;
+  std::string job_id_of(std::int64_t run) override;
+  std::vector<UsageGroup> usage_of(std::int64_t run) override;
+  std::vector<Run> incomplete_runs() override;
+  std::int64_t undated_jobs(const UsageFilter& filter) override;
+  void for_each_past_job(const std::function<void(const PastJob&)>& visit) override;
+  std::vector<GpuHost> gpu_hosts() override;
+  std::set<std::string> cluster_nodes() override;
+  void for_each_followed_run(const std::function<void(const Run&)>& visit) override;
+  void for_each_import(const std::function<void(const ImportedJob&)>& job,
+                       const std::function<void(const Reading&)>& reading) override;
+
+ private:
+  const std::vector<Label>& known_labels();
+  bool scan_rows(std::int64_t start_ms, std::int64_t end_ms, const UsageVisitor& visit);
+  bool scan_rollups(std::int64_t start_ms, std::int64_t end_ms, const UsageVisitor& visit);
+  bool has_usage_like(std::int64_t run, const UsageFilter& filter,
+                      const std::optional<std::set<std::int64_t>>& nodes);
+
+  LedgerTables& tables_;
+  Database& db_;
+  std::vector<Label> labels_;
+};
+
+}  // namespace joulepod

@@ -1,0 +1,164 @@
+#include "operation/ledger/sqlite/imports.hpp"
+#include "operation/ledger/sqlite/runs.hpp"
+#include "operation/ledger/sqlite/snapshot.hpp"
+
+namespace joulepod {
+namespace {
+
+#define RUN_FILTER                                                                             \
+  " coalesce(end_ms >= ?1, 1) AND start_ms < coalesce(?2, 1 << 62) AND coalesce(user = ?3, 1)" \
+  " AND coalesce(account = ?4, 1) AND coalesce(partition = ?5, 1) ORDER BY start_ms DESC, id DESC"
+
+/// The id itself, and what goes on with '_' or '+'. '`' and ',' are the characters after those.
+#define ANSWERS_TO(COLUMN)                                                                       \
+  "(" COLUMN " = value OR (" COLUMN " > value || '_' AND " COLUMN " < value || '`') OR (" COLUMN \
+  " > value || '+' AND " COLUMN " < value || ','))"
+
+constexpr const char* all_runs_query =
+    "SELECT id, start_ms, end_ms FROM runs WHERE ?6 IS NOT NULL AND" RUN_FILTER;
+// clang-format off
+constexpr const char* named_runs_query =
+    "SELECT id, start_ms, end_ms FROM runs WHERE id IN ("
+    " SELECT r.id FROM json_each(?6) CROSS JOIN runs r WHERE " ANSWERS_TO("job_id")
+    " UNION SELECT r.id FROM json_each(?6) CROSS JOIN runs r WHERE " ANSWERS_TO("alias")
+    " UNION SELECT run FROM json_each(?6) CROSS JOIN imports WHERE " ANSWERS_TO("alias")
+    ") AND" RUN_FILTER;
+// clang-format on
+
+/// The latest first. A backlog is worked off in turns.
+constexpr int most_incomplete_runs = 20'000;
+
+/// Within one day, as in a roll-up.
+bool can_join(const UsageGroup& group, const UsageGroup& row) {
+  return group.metered && row.metered &&
+         group.segments.front().start_ms / day_ms == row.segments.front().start_ms / day_ms;
+}
+
+}  // namespace
+
+bool SqliteSnapshot::has_usage_like(std::int64_t run, const UsageFilter& filter,
+                                    const std::optional<std::set<std::int64_t>>& nodes) {
+  bool has_profile = !filter.profile;
+  bool has_node = !nodes;
+  if (has_profile && has_node) return true;
+  for (const UsageGroup& usage : usage_of(run)) {
+    has_profile = has_profile || known_labels().at(usage.label).kind.profile == filter.profile;
+    has_node = has_node || nodes->contains(usage.node);
+  }
+  return has_profile && has_node;
+}
+
+std::vector<ListedRun> SqliteSnapshot::find_runs(const JobQuery& query) {
+  const UsageFilter& filter = query.filter;
+  const auto ms = [](const std::optional<Instant>& t) {
+    return t ? std::optional(to_ms(*t)) : std::nullopt;
+  };
+  const auto nodes = filter.nodes ? std::optional(nodes_named(*filter.nodes)) : std::nullopt;
+  std::vector<ListedRun> runs;
+  std::int64_t matches = 0;
+  for (Rows rows = db_.query(query.ids.empty() ? all_runs_query : named_runs_query, ms(filter.from),
+                             ms(filter.to), filter.user, filter.account, filter.partition,
+                             compact(to_record(query.ids)));
+       std::ssize(runs) < query.limit && rows.next();) {
+    // A filter that few jobs pass can take long. The caller finds the list abandoned too.
+    if ((nodes || filter.profile) && query.abandoned && query.abandoned()) break;
+    if (!has_usage_like(rows.integer(0), filter, nodes)) continue;
+    ++matches;
+    if (matches <= query.offset) continue;
+    runs.push_back({.id = rows.integer(0),
+                    .period = {instant_at_ms(rows.integer(1)), instant_at_ms(rows.integer(2))}});
+  }
+  return runs;
+}
+
+Run SqliteSnapshot::run(std::int64_t id) { return read_run(db_, id); }
+
+std::string SqliteSnapshot::job_id_of(std::int64_t run) {
+  Rows rows = db_.query("SELECT job_id FROM runs WHERE id = ?", run);
+  return rows.next() ? rows.text(0) : "";
+}
+
+std::vector<UsageGroup> SqliteSnapshot::usage_of(std::int64_t run) {
+  // A group may be of rows that are gone and of rows that are left, so such a run's metered usage
+  // all comes from the roll-ups.
+  const bool is_pruned = db_.integer("SELECT 1 FROM pruned_runs WHERE run = ?", run).has_value();
+  std::vector<UsageGroup> all;
+  // A wide, long job has millions of rows, so those that follow one another on a node are joined.
+  std::map<std::tuple<std::int64_t, std::int64_t, bool>, std::size_t> latest;
+  UsageGroup usage;
+  for (Rows rows = db_.query(
+           "SELECT " USAGE_COLUMNS " FROM usage u WHERE run = ? AND removed IS NULL", run);
+       rows.next();) {
+    read_usage_row(rows, usage);
+    if (is_pruned && usage.metered && is_reported(known_labels().at(usage.label).kind)) continue;
+    const auto [entry, is_first] = latest.try_emplace(
+        {usage.node, usage.label, usage.amounts.throttled_ms.has_value()}, all.size());
+    if (!is_first && can_join(all[entry->second], usage)) {
+      all[entry->second].amounts += usage.amounts;
+      all[entry->second].segments.push_back(usage.segments.front());
+    } else {
+      entry->second = all.size();
+      all.push_back(usage);
+    }
+  }
+  if (!is_pruned) return all;
+  for (const std::int64_t id : tables_.rollups_of(run)) {
+    for (UsageGroup& group : read_rollup(db_, id)) {
+      if (group.metered && group.run == run) all.push_back(std::move(group));
+    }
+  }
+  return all;
+}
+
+std::vector<Run> SqliteSnapshot::incomplete_runs() {
+  std::vector<Run> runs;
+  for (Rows rows = db_.query("SELECT id FROM runs WHERE incomplete ORDER BY id DESC LIMIT ?",
+                             most_incomplete_runs);
+       rows.next();) {
+    runs.push_back(read_run(db_, rows.integer(0)));
+  }
+  return runs;
+}
+
+std::int64_t SqliteSnapshot::undated_jobs(const UsageFilter& filter) {
+  return db_
+      .integer(
+          "SELECT count(*) FROM runs WHERE start_ms = 0 AND coalesce(user = ?, 1)"
+          " AND coalesce(account = ?, 1) AND coalesce(partition = ?, 1)",
+          filter.user, filter.account, filter.partition)
+      .value();
+}
+
+void SqliteSnapshot::for_each_past_job(const std::function<void(const PastJob&)>& visit) {
+  Rows rows = db_.query(R"sql(
+      SELECT r.job_id, coalesce(i.dated, 1), coalesce(i.submit_ms, r.start_ms), r.end_ms - r.start_ms,
+             i.time_limit_ms, coalesce(nullif(i.gpus, 0), s.gpus, 0)
+      FROM runs r LEFT JOIN imports i ON i.run = r.id LEFT JOIN (
+        SELECT run, sum(gpus) AS gpus
+        FROM (SELECT run, max(gpus) AS gpus FROM stays GROUP BY run, node) GROUP BY run
+      ) s ON s.run = r.id
+      ORDER BY r.id)sql");
+  while (rows.next()) {
+    PastJob job{.job_id = rows.text(0), .duration = from_ms(rows.integer(3)), .gpus = rows.real(5)};
+    if (rows.integer(1) != 0) job.submit = instant_at_ms(rows.integer(2));
+    if (!rows.is_null(4)) job.time_limit = from_ms(rows.integer(4));
+    visit(job);
+  }
+}
+
+std::vector<GpuHost> SqliteSnapshot::gpu_hosts() { return stored_gpu_hosts(tables_); }
+
+std::set<std::string> SqliteSnapshot::cluster_nodes() { return cluster_node_names(tables_); }
+
+void SqliteSnapshot::for_each_followed_run(const std::function<void(const Run&)>& visit) {
+  for (Rows rows = db_.query("SELECT id FROM runs WHERE end_confirmed OR has_unseen"); rows.next();)
+    visit(read_run(db_, rows.integer(0)));
+}
+
+void SqliteSnapshot::for_each_import(const std::function<void(const ImportedJob&)>& job,
+                                     const std::function<void(const Reading&)>& reading) {
+  for (Rows rows = db_.query(IMPORTED_JOB_QUERY); rows.next();) job(imported_job_in(rows));
+  for (Rows rows = db_.query(READING_QUERY); rows.next();) reading(reading_in(rows));
+}
+
+}  // namespace joulepod

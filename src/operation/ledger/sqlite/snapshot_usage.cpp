@@ -1,0 +1,158 @@
+#include "base/formats/host_list.hpp"
+#include "operation/ledger/sqlite/snapshot.hpp"
+
+namespace joulepod {
+namespace {
+
+bool visit_part(const UsageGroup& usage, std::int64_t start_ms, std::int64_t end_ms,
+                const LedgerSnapshot::UsageVisitor& visit) {
+  const Segment extent = usage.extent();
+  if (extent.start_ms >= start_ms && extent.end_ms <= end_ms) return visit(usage);
+  const UsageGroup part = part_of(usage, start_ms, end_ms);
+  return part.segments.empty() || visit(part);
+}
+
+Period period_in(const Rows& rows) {
+  return {instant_at_ms(rows.integer(0)), instant_at_ms(rows.integer(1))};
+}
+
+}  // namespace
+
+const std::vector<Label>& SqliteSnapshot::known_labels() {
+  if (labels_.empty()) labels_ = tables_.labels();
+  return labels_;
+}
+
+std::set<std::int64_t> SqliteSnapshot::nodes_named(const std::set<std::string>& names) {
+  std::set<std::int64_t> nodes;
+  for (Rows rows =
+           db_.query("SELECT name, id FROM nodes UNION ALL SELECT name, node FROM node_aliases");
+       rows.next();) {
+    if (names.contains(rows.text(0))) nodes.insert(rows.integer(1));
+  }
+  return nodes;
+}
+
+std::vector<std::int64_t> SqliteSnapshot::usage_days() {
+  std::vector<std::int64_t> days;
+  while (const auto id = db_.integer("SELECT min(id) FROM rollups WHERE id >= ?",
+                                     rollup_id(days.empty() ? 0 : days.back() + 1, 0))) {
+    days.push_back(*id / rollups_in_a_day);
+  }
+  return days;
+}
+
+bool SqliteSnapshot::scan_rows(std::int64_t start_ms, std::int64_t end_ms,
+                               const UsageVisitor& visit) {
+  const std::vector<Label>& labels = known_labels();
+  UsageGroup row;
+  for (Rows rows = db_.query(USAGE_BETWEEN(""), start_ms, end_ms); rows.next();) {
+    read_usage_row(rows, row);
+    if (is_reported(labels.at(row.label).kind) && !visit_part(row, start_ms, end_ms, visit))
+      return false;
+  }
+  return true;
+}
+
+bool SqliteSnapshot::scan_rollups(std::int64_t start_ms, std::int64_t end_ms,
+                                  const UsageVisitor& visit) {
+  const bool whole_days = start_ms % day_ms == 0 && end_ms % day_ms == 0;
+  UsageGroup group;
+  for (Rows rows =
+           db_.query("SELECT id, groups FROM rollups WHERE id >= ? AND id < ?",
+                     rollup_id(start_ms / day_ms, 0), rollup_id((end_ms - 1) / day_ms + 1, 0));
+       rows.next();) {
+    for (RollupReader reader(rows.integer(0), rows.bytes(1)); reader.next(group);) {
+      if (!(whole_days ? visit(group) : visit_part(group, start_ms, end_ms, visit))) return false;
+    }
+  }
+  return true;
+}
+
+bool SqliteSnapshot::scan_usage(Period period, Detail detail, const UsageVisitor& visit) {
+  const std::int64_t begin_ms = std::max<std::int64_t>(to_ms(period.begin), 0);
+  const std::int64_t end_ms = to_ms(period.end);
+  std::set<std::int64_t> pruned;
+  for (Rows rows = db_.query("SELECT day FROM pruned_days WHERE day BETWEEN ? AND ?",
+                             begin_ms / day_ms, end_ms / day_ms);
+       rows.next();) {
+    pruned.insert(rows.integer(0));
+  }
+  const auto comes_as_sums = [&](std::int64_t day) {
+    const bool is_whole = day * day_ms >= begin_ms && (day + 1) * day_ms <= end_ms;
+    return pruned.contains(day) || (is_whole && detail == Detail::sums);
+  };
+  // One query serves as many days as come in the same way.
+  for (std::int64_t from_ms = begin_ms; from_ms < end_ms;) {
+    std::int64_t day = from_ms / day_ms;
+    const bool as_sums = comes_as_sums(day);
+    while (day * day_ms < end_ms && comes_as_sums(day) == as_sums) ++day;
+    const std::int64_t until_ms = std::min(day * day_ms, end_ms);
+    if (!(as_sums ? scan_rollups(from_ms, until_ms, visit) : scan_rows(from_ms, until_ms, visit)))
+      return false;
+    from_ms = until_ms;
+  }
+  return true;
+}
+
+Coverage SqliteSnapshot::coverage(Period period) {
+  Coverage found;
+  for (Rows rows =
+           db_.query("SELECT start_ms, end_ms, name FROM metered JOIN nodes n ON n.id = node"
+                     " WHERE end_ms > ? AND start_ms < ?",
+                     to_ms(period.begin), to_ms(period.end));
+       rows.next();) {
+    found.metered[rows.text(2)].push_back(period_in(rows));
+  }
+  std::map<std::string, std::string> aliases;
+  for (Rows rows =
+           db_.query("SELECT a.name, n.name FROM node_aliases a JOIN nodes n ON n.id = node");
+       rows.next();)
+    aliases[rows.text(0)] = rows.text(1);
+  for (Rows rows = db_.query(R"sql(
+           SELECT start_ms, end_ms, node_list FROM imports WHERE dated AND end_ms > ?1 AND start_ms < ?2
+           UNION ALL SELECT min(start_ms), max(end_ms), name FROM readings JOIN nodes n ON n.id = node
+           WHERE end_ms > ?1 AND start_ms < ?2 GROUP BY node, bucket_ms / 86400000)sql",
+                             to_ms(period.begin), to_ms(period.end));
+       rows.next();) {
+    std::vector<std::string> nodes =
+        expand_hosts(rows.text(2)).value_or(std::vector<std::string>{});
+    if (nodes.empty()) nodes.push_back(rows.text(2));
+    for (const std::string& node : nodes)
+      found.imported[aliases.contains(node) ? aliases[node] : node].push_back(period_in(rows));
+  }
+  return found;
+}
+
+std::optional<Instant> SqliteSnapshot::pruned_until() {
+  const auto day = db_.integer("SELECT max(day) FROM pruned_days");
+  return day ? std::optional(instant_at_ms((*day + 1) * day_ms)) : std::nullopt;
+}
+
+std::vector<std::pair<Closure, Factors>> SqliteSnapshot::closures(Period period) {
+  std::vector<std::pair<Closure, Factors>> all;
+  for (Rows rows = db_.query("SELECT start_ms, end_ms, epoch, closed_ms, closed_by, factors"
+                             " FROM closures WHERE end_ms > ? AND start_ms < ? ORDER BY start_ms",
+                             to_ms(period.begin), to_ms(period.end));
+       rows.next();) {
+    all.emplace_back(Closure{.period = period_in(rows),
+                             .epoch = rows.integer(2),
+                             .closed = instant_at_ms(rows.integer(3)),
+                             .closed_by = rows.text(4)},
+                     parse_record<Factors>("factors", rows.text(5)).value());
+  }
+  return all;
+}
+
+std::vector<Reopening> SqliteSnapshot::reopenings(Period period) {
+  std::vector<Reopening> all;
+  for (Rows rows = db_.query(
+           "SELECT record FROM reopenings WHERE end_ms > ? AND start_ms < ? ORDER BY rowid",
+           to_ms(period.begin), to_ms(period.end));
+       rows.next();) {
+    all.push_back(parse_record<Reopening>("a reopening", rows.text(0)).value());
+  }
+  return all;
+}
+
+}  // namespace joulepod

@@ -1,0 +1,240 @@
+#include "operation/ledger/sqlite/imports.hpp"
+#include "operation/ledger/sqlite/metered_usage.hpp"
+#include "operation/ledger/sqlite/pruning.hpp"
+#include "operation/ledger/sqlite/runs.hpp"
+#include "operation/ledger/sqlite/snapshot.hpp"
+#include "operation/ledger/sqlite/upgrade.hpp"
+
+namespace joulepod {
+namespace {
+
+class SqliteImport final : public ImportWriter {
+ public:
+  SqliteImport(LedgerTables& tables, Derivation& derivation)
+      : tables_(tables), derivation_(derivation) {}
+
+  LedgerSnapshot& snapshot() override { return snapshot_; }
+  Stored add_job(const ImportedJob& job) override { return store_job(tables_, job, derivation_); }
+  Stored add_reading(const Reading& reading) override {
+    return store_reading(tables_, reading, derivation_);
+  }
+
+  void move_readings(const GpuHost& host, const GpuPlace& to) override {
+    joulepod::move_readings(tables_, host, to, derivation_);
+  }
+  void set_gpu_hosts(const std::vector<GpuHost>& hosts) override {
+    replace_gpu_hosts(tables_, hosts);
+  }
+
+  std::size_t add_merged(const UsageBatch& batch) override {
+    const std::int64_t node = tables_.node_id(batch.node);
+    tables_.db.execute(
+        "UPDATE nodes SET merged = 1 WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM metered WHERE "
+        "node = ?1)",
+        node);
+    MergedUsage merged = merge_usage(tables_, batch, derivation_);
+    merged_runs_.merge(merged.runs);
+    merged_nodes_.insert(node);
+    return merged.new_rows;
+  }
+
+  void add_followed_run(const Run& run) override {
+    std::set<std::int64_t> ids;
+    for (const RunStay& each : run.stays) {
+      UsageBatch batch{.node = each.node, .stays = {each.stay}};
+      batch.stays.front().node_list = run.node_list;
+      ids.merge(merge_usage(tables_, batch, derivation_).runs);
+    }
+    for (const std::int64_t id : ids) {
+      RunNews news{.run = id, .settled = run.settled, .complete = run.settled};
+      if (run.end_confirmed && run.period) {
+        news.state = run.state;
+        news.confirmed_end = run.period->end;
+      }
+      if (apply_news(tables_.db, news)) derivation_.note_changed_run(id);
+    }
+  }
+
+  void defer_readings() override { defers_readings_ = true; }
+  void derive_node(const std::string& node) override {
+    derivation_.note_readings(tables_.node_known_as(node));
+  }
+
+  /// No agent follows a merge, so what it lacks of a job that has ended is not on its way.
+  void finish() {
+    if (defers_readings_) derivation_.forget_readings();
+    for (const std::int64_t node : merged_nodes_) find_lost_stays(tables_, node, {}, derivation_);
+    for (const std::int64_t id : merged_runs_) {
+      const Run run = read_run(tables_.db, id);
+      if (run.settled || !run.was_seen_to_end()) continue;
+      apply_news(tables_.db, {.run = id, .settled = true, .complete = true});
+      derivation_.note_changed_run(id);
+    }
+  }
+
+ private:
+  LedgerTables& tables_;
+  Derivation& derivation_;
+  SqliteSnapshot snapshot_{tables_};
+  std::set<std::int64_t> merged_runs_;
+  std::set<std::int64_t> merged_nodes_;
+  bool defers_readings_ = false;
+};
+
+class SqliteLedger final : public LedgerStore {
+ public:
+  explicit SqliteLedger(std::unique_ptr<LedgerTables> tables) : tables_(std::move(tables)) {}
+
+  [[nodiscard]] const std::string& location() const override { return db_.path(); }
+
+  Result<void> read(const std::function<Result<void>(LedgerSnapshot&)>& work) override {
+    SqliteSnapshot snapshot(*tables_);
+    return db_.read([&] { return work(snapshot); });
+  }
+
+  Result<std::size_t> add_usage(std::span<const UsageBatch> batches) override {
+    std::size_t added = 0;
+    TRY(write([&](Derivation& derivation) -> Result<void> {
+      for (const UsageBatch& batch : batches) added += TRY(add_own(batch, derivation));
+      return {};
+    }));
+    return added;
+  }
+
+  Result<std::size_t> add_deliveries(std::span<const UsageDelivery> deliveries) override {
+    std::size_t added = 0;
+    cursors_read_at_.reset();
+    TRY(write([&](Derivation& derivation) -> Result<void> {
+      for (const UsageDelivery& each : deliveries) {
+        added += TRY(add_own(each.batch, derivation));
+        // After a restore, one may start beyond what the ledger has. The gap is asked for next.
+        db_.execute(
+            "UPDATE nodes SET source_ledger = ?2, source_row = ?4, source_digest = ?5"
+            " WHERE name = ?1 AND (?3 = 0 OR (source_ledger = ?2 AND source_row >= ?3))",
+            each.batch.node, each.after.ledger, each.after.row, each.last_row, each.last_digest);
+      }
+      return {};
+    }));
+    return added;
+  }
+
+  Result<std::optional<std::map<std::string, UsageCursor>>> changed_cursors() override {
+    std::optional<std::map<std::string, UsageCursor>> cursors;
+    TRY(db_.read([&]() -> Result<void> {
+      const auto version = db_.integer("PRAGMA data_version");
+      if (version == cursors_read_at_) return {};
+      cursors.emplace();
+      for (Rows rows = db_.query("SELECT name, source_ledger, source_row, source_digest FROM nodes"
+                                 " WHERE source_row IS NOT NULL");
+           rows.next();) {
+        (*cursors)[rows.text(0)] = {
+            .ledger = rows.integer(1), .row = rows.integer(2), .digest = rows.integer(3)};
+      }
+      cursors_read_at_ = version;
+      return {};
+    }));
+    return cursors;
+  }
+
+  Result<UsagePage> usage_after(const UsageCursor& cursor, int most, Nodes nodes) override {
+    UsagePage page;
+    TRY(db_.read([&]() -> Result<void> {
+      page = read_usage_page(*tables_, cursor, most, nodes == Nodes::all);
+      return {};
+    }));
+    return page;
+  }
+
+  Result<ImportOutcome> add_imports(
+      const std::function<Result<void>(ImportWriter&)>& work) override {
+    ImportOutcome outcome;
+    TRY(tables_->write([&]() -> Result<void> {
+      Derivation derivation(*tables_);
+      SqliteImport writer(*tables_, derivation);
+      TRY(work(writer));
+      writer.finish();
+      derivation.finish();
+      for (const std::int64_t node : derivation.named_twice())
+        outcome.named_twice.push_back(tables_->node_names().at(node));
+      return {};
+    }));
+    return outcome;
+  }
+
+  Result<void> update_runs(std::span<const RunNews> news) override {
+    return write([&](Derivation& derivation) -> Result<void> {
+      for (const RunNews& each : news) {
+        if (apply_news(db_, each)) derivation.note_changed_run(each.run);
+      }
+      return {};
+    });
+  }
+
+  Result<void> close_period(const Closure& closure, const Factors& factors) override {
+    const std::int64_t start_ms = to_ms(closure.period.begin);
+    const std::int64_t end_ms = to_ms(closure.period.end);
+    return tables_->write([&]() -> Result<void> {
+      if (db_.integer("SELECT 1 FROM closures WHERE end_ms > ? AND start_ms < ?", start_ms, end_ms))
+        return bad_input("a part of that period is closed already");
+      db_.execute("INSERT INTO closures SELECT ?, ?, epoch, ?, ?, ? FROM ledger", start_ms, end_ms,
+                  to_ms(closure.closed), closure.closed_by, compact(to_record(factors)));
+      db_.execute("UPDATE ledger SET epoch = epoch + 1");
+      return {};
+    });
+  }
+
+  Result<void> reopen_period(const Reopening& reopening) override {
+    const std::int64_t epoch = reopening.closure.epoch;
+    return tables_->write([&]() -> Result<void> {
+      db_.execute(
+          "INSERT INTO reopenings SELECT start_ms, end_ms, epoch, factors, ? FROM closures WHERE "
+          "epoch = ?",
+          compact(to_record(reopening)), epoch);
+      if (db_.execute("DELETE FROM closures WHERE epoch = ?", epoch) > 0) return {};
+      return bad_input("that period is not closed");
+    });
+  }
+
+  Result<std::int64_t> prune(Instant before, const std::stop_token& stop) override {
+    return prune_rows(*tables_, before, stop);
+  }
+
+ private:
+  Result<void> write(const std::function<Result<void>(Derivation&)>& work) {
+    return tables_->write([&]() -> Result<void> {
+      Derivation derivation(*tables_);
+      TRY(work(derivation));
+      derivation.finish();
+      return {};
+    });
+  }
+
+  Result<std::size_t> add_own(const UsageBatch& batch, Derivation& derivation) {
+    TRY(check_usage(batch));
+    if (const auto node =
+            db_.integer("SELECT id FROM nodes WHERE name = ? AND merged", batch.node)) {
+      // With the other names that its meter has had.
+      db_.execute(
+          "UPDATE nodes SET merged = 0 WHERE id = ?1 OR id IN"
+          " (SELECT b.node FROM metered a JOIN metered b USING (stream) WHERE a.node = ?1)",
+          node);
+    }
+    return merge_usage(*tables_, batch, derivation).new_rows;
+  }
+
+  std::unique_ptr<LedgerTables> tables_;
+  Database& db_ = tables_->db;
+  /// SQLite's count of other connections' commits.
+  std::optional<std::int64_t> cursors_read_at_;
+};
+
+}  // namespace
+
+Result<Ledger> open_ledger_file(const std::string& path, LedgerStore::Access access,
+                                Duration timeout) {
+  const auto mode =
+      access == LedgerStore::Access::write ? Database::Access::write : Database::Access::read;
+  return std::make_unique<SqliteLedger>(TRY(open_tables(path, mode, timeout)));
+}
+
+}  // namespace joulepod

@@ -1,0 +1,167 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <stop_token>
+
+#include "operation/ledger/closure.hpp"
+#include "operation/ledger/delivery.hpp"
+#include "operation/ledger/gpu_hosts.hpp"
+#include "operation/ledger/imported_usage.hpp"
+#include "operation/ledger/run.hpp"
+#include "operation/ledger/usage_filter.hpp"
+
+// What joulepod asks of a database. ledger/sqlite is the one that there is, and has all the SQL.
+
+namespace joulepod {
+
+/// Where the ledger knows what was used, by node. Spans may overlap.
+struct Coverage {
+  std::map<std::string, std::vector<Period>> metered;
+  /// Of imported jobs and readings.
+  std::map<std::string, std::vector<Period>> imported;
+};
+
+/// A run as a replay needs it.
+struct PastJob {
+  std::string job_id;
+  /// Empty if it has no dates. One that only hooks saw is taken as submitted when it started.
+  std::optional<Instant> submit;
+  Duration duration;
+  std::optional<Duration> time_limit;
+  double gpus = 0;
+};
+
+struct ListedRun {
+  std::int64_t id = 0;
+  Period period;
+};
+
+/// A ledger as it was at one moment. A fault of the database is thrown, and `LedgerStore::read`
+/// returns it.
+class LedgerSnapshot {
+ public:
+  /// Returns false to stop.
+  using UsageVisitor = std::function<bool(const UsageGroup&)>;
+  enum class Detail { sums, rows };
+
+  virtual ~LedgerSnapshot() = default;
+
+  /// Indexed by their numbers.
+  virtual std::vector<Label> labels() = 0;
+  virtual std::vector<std::string> node_names() = 0;
+  /// The numbers of these nodes, by the ledger's names for them or by Slurm's.
+  virtual std::set<std::int64_t> nodes_named(const std::set<std::string>& names) = 0;
+
+  /// The days that have usage, counted from 1970, in order.
+  virtual std::vector<std::int64_t> usage_days() = 0;
+  /// The period's usage, cut to it; of the nested, only what was unseen. Days that are pruned come
+  /// only as sums. False if `visit` stopped it.
+  virtual bool scan_usage(Period period, Detail detail, const UsageVisitor& visit) = 0;
+  virtual Coverage coverage(Period period) = 0;
+  /// The end of the last day whose rows are pruned.
+  virtual std::optional<Instant> pruned_until() = 0;
+
+  /// The latest first.
+  virtual std::vector<ListedRun> find_runs(const JobQuery& query) = 0;
+  virtual Run run(std::int64_t id) = 0;
+  virtual std::string job_id_of(std::int64_t run) = 0;
+  /// What counts today, with the nested.
+  virtual std::vector<UsageGroup> usage_of(std::int64_t run) = 0;
+  /// Metered runs of which there may be more to learn.
+  virtual std::vector<Run> incomplete_runs() = 0;
+  virtual std::int64_t undated_jobs(const UsageFilter& filter) = 0;
+  virtual void for_each_past_job(const std::function<void(const PastJob&)>& visit) = 0;
+
+  /// Those that overlap the period, in order.
+  virtual std::vector<std::pair<Closure, Factors>> closures(Period period) = 0;
+  virtual std::vector<Reopening> reopenings(Period period) = 0;
+
+  /// Where imported readings of each GPU are stored, in the order in which that was learnt.
+  virtual std::vector<GpuHost> gpu_hosts() = 0;
+  /// The names that imported jobs and meters have for nodes.
+  virtual std::set<std::string> cluster_nodes() = 0;
+  /// Metered runs of which more is known than their rows say.
+  virtual void for_each_followed_run(const std::function<void(const Run&)>& visit) = 0;
+  virtual void for_each_import(const std::function<void(const ImportedJob&)>& job,
+                               const std::function<void(const Reading&)>& reading) = 0;
+};
+
+/// One transaction of an import. Usage is derived from what it is given when it ends.
+class ImportWriter {
+ public:
+  virtual ~ImportWriter() = default;
+
+  /// With what has been written so far.
+  virtual LedgerSnapshot& snapshot() = 0;
+  /// `joined` is for a run that the ledger had from its meters.
+  virtual Stored add_job(const ImportedJob& job) = 0;
+  /// Of readings that overlap, the longest is kept, but a measured one replaces an estimate, and
+  /// any replaces one that cannot be true.
+  virtual Stored add_reading(const Reading& reading) = 0;
+  /// Stores the readings of `host` under another place.
+  virtual void move_readings(const GpuHost& host, const GpuPlace& to) = 0;
+  virtual void set_gpu_hosts(const std::vector<GpuHost>& hosts) = 0;
+  /// Usage from another ledger. Returns how many rows were new.
+  virtual std::size_t add_merged(const UsageBatch& batch) = 0;
+  /// What that ledger had learnt of a metered run.
+  virtual void add_followed_run(const Run& run) = 0;
+  /// Leaves the usage of this transaction's readings to a later one, which calls `derive_node`.
+  virtual void defer_readings() = 0;
+  virtual void derive_node(const std::string& node) = 0;
+};
+
+struct ImportOutcome {
+  /// Nodes that have readings under two kinds of name at once.
+  std::vector<std::string> named_twice;
+};
+
+/// Each write is one transaction, and is on the disk when it returns. A metered row counts once,
+/// however often and by whatever route it comes.
+class LedgerStore {
+ public:
+  enum class Access { read, write };
+  /// `own` leaves out the nodes that came by merging other ledgers.
+  enum class Nodes { all, own };
+
+  virtual ~LedgerStore() = default;
+
+  /// Its file.
+  [[nodiscard]] virtual const std::string& location() const = 0;
+  virtual Result<void> read(const std::function<Result<void>(LedgerSnapshot&)>& work) = 0;
+
+  /// Returns how many rows were new.
+  virtual Result<std::size_t> add_usage(std::span<const UsageBatch> batches) = 0;
+  /// The same, and it moves each node's cursor.
+  virtual Result<std::size_t> add_deliveries(std::span<const UsageDelivery> deliveries) = 0;
+  /// How far it has each agent's ledger. Empty if that is as it was at the last call.
+  virtual Result<std::optional<std::map<std::string, UsageCursor>>> changed_cursors() = 0;
+  /// Metered rows in the order in which they were stored. If the cursor is not one of this ledger
+  /// as it is now, they start from the first.
+  virtual Result<UsagePage> usage_after(const UsageCursor& cursor, int most, Nodes nodes) = 0;
+
+  virtual Result<ImportOutcome> add_imports(
+      const std::function<Result<void>(ImportWriter&)>& work) = 0;
+  virtual Result<void> update_runs(std::span<const RunNews> news) = 0;
+
+  /// It gets the present epoch. It fails if it overlaps a closed period.
+  virtual Result<void> close_period(const Closure& closure, const Factors& factors) = 0;
+  virtual Result<void> reopen_period(const Reopening& reopening) = 0;
+
+  /// Deletes the metered rows of whole days before then, but for closed periods'. Their sums stay.
+  /// Returns how many it deleted.
+  virtual Result<std::int64_t> prune(Instant before, const std::stop_token& stop) = 0;
+};
+
+using Ledger = std::unique_ptr<LedgerStore>;
+
+/// In a node's or the server's state folder.
+inline std::string ledger_file_in(const std::string& folder) { return folder + "/ledger.sqlite"; }
+
+/// For reading, a file that is missing is an empty ledger. One of an older version is upgraded,
+/// and if that takes long its progress is shown on stderr.
+Result<Ledger> open_ledger_file(const std::string& path, LedgerStore::Access access,
+                                Duration timeout = 30 * units::s);
+
+}  // namespace joulepod

@@ -1,0 +1,166 @@
+#include "base/formats/host_list.hpp"
+#include "base/formats/human.hpp"
+#include "operation/ledger/views/ledger_views.hpp"
+
+namespace joulepod {
+namespace {
+
+std::string profile_words(const Receipt& receipt) {
+  if (receipt.profiles.size() < 2 || receipt.tally[Tally::gpu_s] <= 0) return main_profile(receipt);
+  std::vector<std::string> parts;
+  parts.reserve(receipt.profiles.size());
+  for (const auto& [name, time] : receipt.profiles) {
+    parts.push_back(fmt::format("{} for {}", name,
+                                format_share(time / units::s / receipt.tally[Tally::gpu_s])));
+  }
+  return join(parts, ", ");
+}
+
+std::string methods_words(const std::set<Method>& methods) {
+  std::vector<std::string> words;
+  words.reserve(methods.size());
+  for (const Method method : methods)
+    words.push_back((words.empty() ? "" : "in part ") + method_words(method));
+  return join(words, "; ");
+}
+
+std::string listed(const std::set<std::string>& names) {
+  return join(std::vector(names.begin(), names.end()), ", ");
+}
+std::string host_list_of(const Receipt& receipt) {
+  return compress_hosts({receipt.nodes.begin(), receipt.nodes.end()});
+}
+
+std::vector<std::string> receipt_notes(const Receipt& receipt) {
+  std::vector<std::string> notes = tally_notes(receipt.tally, receipt.sources);
+  if (receipt.running) notes.emplace_back("It is still running, so this is only its usage so far.");
+  if (!receipt.lost_nodes.empty()) {
+    notes.push_back(
+        fmt::format("Its usage on {} is missing in whole or in part, as when a node is re-imaged, "
+                    "or its ledger is not merged yet.",
+                    compress_hosts(receipt.lost_nodes)));
+  }
+  if (!receipt.missing_nodes.empty()) {
+    notes.push_back(
+        fmt::format("It also ran on {}, of which this ledger has nothing, so that is left out.",
+                    compress_hosts(receipt.missing_nodes)));
+  }
+  if (receipt.end_estimated) notes.emplace_back("Its end was not reported, and is estimated.");
+  if (!receipt.period)
+    notes.emplace_back("It was imported without dates, so it has no carbon and is in no report.");
+  if (receipt.nested && receipt.period)
+    notes.emplace_back(
+        "Another job or its node has counted this energy, so reports leave it out here.");
+  notes.insert(notes.end(), receipt.notes.begin(), receipt.notes.end());
+  return notes;
+}
+
+std::string estimate_words(const Receipt& receipt) {
+  if (!receipt.estimate) return "";
+  const JobEstimate& estimate = *receipt.estimate;
+  std::string text =
+      fmt::format("{} (80% range: {} to {}), {} of IT energy{}", format(estimate.duration),
+                  format(estimate.shortest), format(estimate.longest), format(estimate.it_energy),
+                  estimate.carbon ? ", " + format(estimate.carbon) + " CO2e" : "");
+  const auto duration = duration_of(receipt);
+  const auto energy = receipt.tally.it_energy();
+  if (receipt.running || !duration || !energy) return text;
+  return text + fmt::format("; it took {} of that time and {} of that energy",
+                            format_share(*duration / estimate.duration),
+                            format_share(*energy / estimate.it_energy));
+}
+
+}  // namespace
+
+std::string main_profile(const Receipt& receipt) {
+  const auto longest = std::ranges::max_element(receipt.profiles, {},
+                                                [](const auto& entry) { return entry.second; });
+  return longest == receipt.profiles.end() ? "unknown" : longest->first;
+}
+
+std::optional<Duration> duration_of(const Receipt& receipt) {
+  if (receipt.period) return receipt.period->length();
+  const double gpu_s = receipt.tally[Tally::gpu_s];
+  return gpu_s > 0 && receipt.gpus > 0 ? std::optional(gpu_s / receipt.gpus * units::s)
+                                       : std::nullopt;
+}
+
+Json receipt_json(const Receipt& receipt) {
+  const auto named = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  Json json{{"job_id", receipt.job_id},
+            {"array_id", or_null(receipt.alias)},
+            {"cluster", named(receipt.cluster)},
+            {"name", named(receipt.name)},
+            {"user", named(receipt.owner.user)},
+            {"account", named(receipt.owner.account)},
+            {"partition", named(receipt.owner.partition)},
+            {"state", receipt.state},
+            {"start", receipt.period ? Json(format_rfc3339(receipt.period->begin)) : Json()},
+            {"end", receipt.period && !receipt.running ? Json(format_rfc3339(receipt.period->end))
+                                                       : Json()},
+            {"end_estimated", receipt.end_estimated},
+            {"duration_s", or_null(duration_of(receipt), units::s)},
+            {"gpus", receipt.gpus},
+            {"gpu_models", receipt.gpu_models},
+            {"nodes", host_list_of(receipt)},
+            {"profile", main_profile(receipt) == "unknown" ? Json() : Json(main_profile(receipt))},
+            {"profiles_gpu_s", to_record(receipt.profiles)},
+            {"metered", receipt.metered},
+            {"imported", receipt.imported}};
+  json.update(tally_json(receipt.tally));
+  json["unseen_gpu_hours"] = receipt.tally[Tally::unseen_gpu_s] / 3600;
+  json["gpu_methods"] = to_record(receipt.gpu_methods);
+  json["host_methods"] = to_record(receipt.host_methods);
+  json["basis"] = receipt.sources.empty() ? Json() : to_record(receipt.sources.front().basis);
+  json["sources"] = to_record(receipt.sources);
+  json["predicted"] = to_record(receipt.estimate);
+  json["notes"] = receipt_notes(receipt);
+  for (const auto& [period, power] : receipt.power) {
+    json["power"].push_back({{"start", format_precise(period.begin)},
+                             {"end", format_precise(period.end)},
+                             {"gpu_power_w", power / units::W}});
+  }
+  return json;
+}
+
+std::string receipt_text(const Receipt& receipt) {
+  const Tally& tally = receipt.tally;
+  const std::string name =
+      receipt.name.empty() ? "" : fmt::format(" ({})", printable(receipt.name));
+  const auto carbon = tally.mass(Tally::carbon_kg);
+  const auto facility = tally.energy(Tally::facility_mj);
+  std::string text = wrapped(fmt::format(
+      "Job {}{}: {} {}{}; {}.", printable(receipt.alias.value_or(receipt.job_id)), name,
+      format(facility ? facility : tally.it_energy()), facility ? "with cooling" : "of IT energy",
+      carbon ? ", " + format(carbon) + " CO2e" : "", evidence_of(tally)));
+  Sheet facts{{}, "ll"};
+  const auto add = [&](const char* what, const std::string& value) {
+    if (!value.empty()) facts.rows.push_back({what, printable(value)});
+  };
+  add("State", receipt.state);
+  add("User", receipt.owner.user);
+  add("Account", receipt.owner.account);
+  add("Partition", receipt.owner.partition);
+  add("Ran", (receipt.period ? "from " + format_time(receipt.period->begin) + " UTC " : "") +
+                 "for " + format(duration_of(receipt)));
+  add("On", fmt::format("{:.3g} x {} of {}", receipt.gpus,
+                        receipt.gpu_models.empty() ? "GPU" : listed(receipt.gpu_models),
+                        host_list_of(receipt)));
+  add("Profile", profile_words(receipt));
+  add("Predicted", estimate_words(receipt));
+  const double watched_s = tally[Tally::throttle_known_s];
+  add("Throttled", watched_s > 0 ? format_share(tally[Tally::throttled_s] / watched_s) +
+                                       " of GPU time, by the power limit or by heat"
+                                 : "unknown");
+  add("Measured", format_known_share(tally.share_of_it(Tally::measured_mj)) + " of IT energy");
+
+  Sheet costs = cost_sheet(tally, receipt.sources);
+  costs.rows[0][2] = methods_words(receipt.gpu_methods);
+  costs.rows[1][2] = methods_words(receipt.host_methods);
+  text += to_text(facts) + '\n' + to_text(costs) + '\n' + to_text(factor_sheet(receipt.sources));
+  for (const std::string& note : receipt_notes(receipt))
+    text += wrapped(printable(note), "- ", "  ");
+  return text;
+}
+
+}  // namespace joulepod

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cmath>
+
+#include "base/formats/record.hpp"
+#include "operation/gpu/gpu.hpp"
+
+namespace joulepod {
+
+/// A node's even share of one limit. If every node holds its own, the limit holds with no server.
+struct LimitShare {
+  /// The limit, in words.
+  std::string reason;
+  /// By the server's clock.
+  std::optional<Instant> from;
+  std::optional<Instant> until;
+  /// Of the way from each GPU's lowest limit to its highest.
+  int percent = 0;
+  /// The ceiling already keeps this limit, so the share is not needed while the lease lasts.
+  bool in_ceiling = false;
+
+  bool operator==(const LimitShare&) const = default;
+};
+
+void fields(auto& field, Like<LimitShare> auto& share) {
+  field("reason", share.reason);
+  field("from", share.from);
+  field("until", share.until);
+  field("percent", share.percent);
+  field("in_ceiling", share.in_ceiling);
+}
+
+void fields(auto& field, Like<PowerRange> auto& range) {
+  field("lowest_w", range.lowest);
+  field("highest_w", range.highest);
+  field("factory_w", range.factory);
+}
+
+inline Power cap_at_percent(const PowerRange& range, int percent) {
+  const double above_lowest = (range.highest - range.lowest) / units::W * percent / 100;
+  return range.lowest + std::floor(above_lowest) * units::W;
+}
+
+/// What a node does once it has no server. node/lease.hpp has the rules.
+struct Fallback {
+  /// Empty for a ceiling that holds until the next one.
+  std::optional<Duration> lease;
+  /// When the last of the limits that the ceiling was set for ends, by the server's clock.
+  std::optional<Instant> ceiling_until;
+  /// One for each limit on the node that has not ended, also those still to come.
+  std::vector<LimitShare> shares;
+
+  bool operator==(const Fallback&) const = default;
+};
+
+void fields(auto& field, Like<Fallback> auto& fallback) {
+  field("lease_s", fallback.lease);
+  field("ceiling_until", fallback.ceiling_until);
+  field("shares", fallback.shares);
+}
+
+/// The most that a power budget lets each GPU of a node have. It beats every profile.
+struct Ceiling {
+  /// Rises with each change, so that a late message cannot undo a newer one.
+  std::int64_t serial = 0;
+  /// By UUID; empty for no ceiling. A GPU that it does not name gets its lowest limit.
+  std::map<std::string, Power> gpus;
+  /// The limit behind it, in words.
+  std::string reason;
+  Fallback fallback;
+
+  [[nodiscard]] bool in_force() const { return !gpus.empty(); }
+  /// Whether it caps the node now, or will later.
+  [[nodiscard]] bool binds() const { return in_force() || !fallback.shares.empty(); }
+  bool operator==(const Ceiling&) const = default;
+};
+
+void fields(auto& field, Like<Ceiling> auto& ceiling) {
+  field("serial", ceiling.serial);
+  field("gpus_w", ceiling.gpus);
+  field("reason", ceiling.reason);
+  field("fallback", ceiling.fallback);
+}
+
+}  // namespace joulepod

@@ -1,0 +1,84 @@
+#include "operation/node/hidden_jobs.hpp"
+
+namespace joulepod {
+namespace {
+
+/// What to write in place of "job ID", by that id.
+using JobMentions = std::map<std::string, std::string>;
+
+void replace_mentions(std::string& text, const JobMentions& mentions) {
+  for (const auto& [id, replacement] : mentions) {
+    const std::string mention = "job " + id;
+    std::size_t at = text.find(mention);
+    while (at != std::string::npos) {
+      const std::size_t end = at + mention.size();
+      const bool is_longer_id = end < text.size() && is_digit(text[end]);
+      if (!is_longer_id) text.replace(at, mention.size(), replacement);
+      at = text.find(mention, is_longer_id ? end : at + replacement.size());
+    }
+  }
+}
+
+void replace_mentions(std::vector<std::string>& texts, const JobMentions& mentions) {
+  for (std::string& text : texts) replace_mentions(text, mentions);
+}
+
+/// A job's notes may name one that shared its GPU and has ended since, so they go.
+void replace_mentions(NodeJob& job, const JobMentions& mentions) {
+  replace_mentions(job.reasons, mentions);
+  job.stay.notes.clear();
+  job.slowed_by.reset();
+  job.slowed_by_told.reset();
+}
+
+NodeJob anonymous_job(const NodeJob& job, const std::map<std::string, std::string>& new_ids) {
+  NodeJob anonymous;
+  anonymous.stay.job_id = new_ids.at(job.id());
+  anonymous.stay.finished = job.stay.finished;
+  anonymous.claims = job.claims;
+  if (new_ids.contains(job.parent)) anonymous.parent = new_ids.at(job.parent);
+  anonymous.observes = job.observes;
+  anonymous.onlooker = job.onlooker;
+  anonymous.request = job.request;
+  anonymous.chose_profile = job.chose_profile;
+  anonymous.max_slowdown = job.max_slowdown;
+  return anonymous;
+}
+
+}  // namespace
+
+void hide_other_jobs(NodeReport& report, uid_t viewer) {
+  JobMentions mentions;
+  for (const NodeJob& job : report.jobs) {
+    if (job.uid != viewer) mentions[job.id()] = "another user's job";
+  }
+  std::erase_if(report.jobs, [&](const NodeJob& job) { return job.uid != viewer; });
+  for (NodeJob& job : report.jobs) replace_mentions(job, mentions);
+  for (GpuStatus& gpu : report.gpus) {
+    std::erase_if(gpu.jobs, [&](const std::string& id) { return mentions.contains(id); });
+    replace_mentions(gpu.origin, mentions);
+    replace_mentions(gpu.reasons, mentions);
+  }
+  replace_mentions(report.failures, mentions);
+}
+
+void hide_other_jobs(NodeState& state, uid_t viewer) {
+  std::map<std::string, std::string> new_ids;
+  JobMentions mentions;
+  for (const NodeJob& job : state.jobs) {
+    if (job.uid == viewer) continue;
+    const std::string new_id = fmt::format("hidden-{}", new_ids.size() + 1);
+    if (new_ids.try_emplace(job.id(), new_id).second) mentions[job.id()] = "job " + new_id;
+  }
+  for (NodeJob& job : state.jobs) {
+    if (job.uid != viewer) job = anonymous_job(job, new_ids);
+    replace_mentions(job, mentions);
+    for (Claim& claim : job.claims) replace_mentions(claim.gpu, mentions);
+  }
+  for (auto& [uuid, record] : state.gpus) replace_mentions(record.yielded, mentions);
+  std::erase_if(state.unsettled, [&](const std::string& gpu) { return !state.gpus.contains(gpu); });
+  state.meter.open.clear();
+  state.meter.outbox = {};
+}
+
+}  // namespace joulepod

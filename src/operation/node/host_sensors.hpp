@@ -1,0 +1,17 @@
+#pragma once
+
+#include "operation/node/config.hpp"
+#include "operation/node/state.hpp"
+
+namespace joulepod {
+
+/// The sensors that are quick to read: the ACPI power meter under hwmon, and RAPL.
+HostReading read_host_sensors(const MeterConfig& config);
+
+/// Whether the PCI bus has one, with or without a driver.
+bool has_nvidia_gpu(const MeterConfig& config);
+
+/// The whole node's power through IPMI's DCMI. It can take a second, so hooks do not ask.
+std::optional<Power> read_bmc(const MeterConfig& config);
+
+}  // namespace joulepod

@@ -1,0 +1,59 @@
+#include "operation/node/job_slowdown.hpp"
+
+#include "base/formats/human.hpp"
+#include "operation/node/slowdown_bound.hpp"
+
+namespace joulepod {
+namespace {
+
+/// A job's time limit has room for MAX-Q, whose setting may be rounded.
+constexpr double slowdown_not_worth_a_word = max_q_slowdown + 0.001;
+
+/// What the GPU would have with no power budget.
+GpuSetting without_budget(const GpuStatus& gpu) {
+  GpuSetting setting = gpu.applied;
+  if (gpu.capped_for) setting.limit = std::max(setting.limit, gpu.demand);
+  return setting;
+}
+
+/// By how much a profile that no user asked for lengthens the work that it is meant for.
+double imposed_slowdown(const GpuStatus& gpu, const PowerCurve& curve) {
+  if (gpu.is_users_choice) return 0;
+  const Work work = work_under(gpu.profile);
+  return speed_under(gpu.baseline, curve, work) / speed_under(without_budget(gpu), curve, work) - 1;
+}
+
+}  // namespace
+
+void record_slowdown(NodeJob& job, const std::vector<GpuStatus>& gpus,
+                     const std::function<PowerCurve(std::size_t)>& curve_of, const Moment& now) {
+  const GpuStatus* lowest_capped = nullptr;
+  double loss = 0;
+  job.slowed_by.reset();
+  for (std::size_t i = 0; i < gpus.size(); ++i) {
+    const GpuStatus& gpu = gpus[i];
+    if (!job.has(gpu.identity.uuid) || gpu.applied == gpu.baseline) continue;
+    const PowerCurve curve = curve_of(i);
+    GpuSetting expected = without_budget(gpu);
+    const bool is_capped = expected != gpu.applied;
+    if (is_capped && (lowest_capped == nullptr || gpu.applied.limit < lowest_capped->applied.limit))
+      lowest_capped = &gpu;
+    if (const double imposed = imposed_slowdown(gpu, curve); imposed > slowdown_not_worth_a_word) {
+      expected = gpu.baseline;
+      job.slowed_by = fmt::format("{} from {} makes this job take an estimated {} longer",
+                                  gpu.profile, gpu.origin, format_share(imposed));
+    }
+    if (expected == gpu.applied) continue;
+    // A job goes at the pace of its slowest GPU. Its work is taken to be the kind that a cap slows
+    // most, since a time limit that is extended too little kills it.
+    loss = std::max(loss, 1 - speed_under(gpu.applied, curve, Work::compute_bound) /
+                                  speed_under(expected, curve, Work::compute_bound));
+  }
+  job.lost_time.change_rate(loss, now.uptime);
+  // The plugin tells a task what holds when it starts.
+  if (now.uptime == job.start_uptime) job.slowed_by_told = job.slowed_by;
+  if (lowest_capped == nullptr) return track_cap(job.cap_spells, std::nullopt, "", now.wall);
+  track_cap(job.cap_spells, lowest_capped->applied.limit, *lowest_capped->capped_for, now.wall);
+}
+
+}  // namespace joulepod

@@ -1,0 +1,104 @@
+#include "operation/node/local_node.hpp"
+
+#include <syslog.h>
+
+#include "base/core/limits.hpp"
+#include "operation/gpu/nvml_gpu.hpp"
+#include "operation/node/host_sensors.hpp"
+#include "operation/node/job_folders.hpp"
+#include "operation/node/privacy.hpp"
+#include "operation/node/user_query.hpp"
+
+namespace joulepod {
+namespace {
+
+constexpr off_t log_bytes = 4 << 20;
+
+}  // namespace
+
+Result<GpuSet*> LocalHardware::gpus() {
+  if (!gpus_) gpus_ = TRY(open_nvml_gpus(config_.nvml_library));
+  if (expects_every_gpu_ && std::exchange(gpus_->partial, false))
+    gpus_->unreachable.emplace_back(
+        "NVML hides some of the node's GPUs; see that nvidia-smi lists them all");
+  return &*gpus_;
+}
+
+bool LocalHardware::has_gpus_installed() { return has_nvidia_gpu(config_.meter); }
+
+HostReading LocalHardware::host() {
+  HostReading reading = read_host_sensors(config_.meter);
+  if (bmc_power_) {
+    reading.node_power = std::exchange(bmc_power_, std::nullopt);
+    reading.method = Method::bmc;
+  }
+  return reading;
+}
+
+void LocalHardware::ask_bmc() { bmc_power_ = read_bmc(config_.meter); }
+
+GpuModel LocalHardware::model_of(Gpu& gpu) {
+  const std::string& name = gpu.identity().name;
+  if (!models_.contains(name)) {
+    // `doctor` reports a site's catalogue that cannot be read.
+    auto catalog = load_catalog(config_.catalogs);
+    if (!catalog) catalog = load_catalog();
+    models_[name] = joulepod::model_of(catalog.value(), name, gpu.abilities());
+  }
+  return models_[name];
+}
+
+Result<Folder> LocalStorage::runtime_folder() const {
+  auto runtime = Folder::open(config_.runtime_dir(), Folder::Missing::create);
+  return runtime && can_write_folder(runtime->path()) ? std::move(runtime) : folder();
+}
+
+Result<NodeState> LocalStorage::load() {
+  return sees_only_own_jobs(config_) ? journal_from_agent(config_) : journal_.load();
+}
+
+std::optional<Contact> LocalStorage::contact() {
+  for (const std::string& path : {config_.runtime_dir(), config_.state_dir}) {
+    const auto folder = Folder::open(path, Folder::Missing::fail);
+    if (!folder) continue;
+    const auto text =
+        folder->read(contact_name, limits::settings_file_bytes).value_or(std::nullopt);
+    if (!text) continue;
+    if (const auto contact = parse_record<Contact>(contact_name, *text)) return *contact;
+  }
+  return std::nullopt;
+}
+
+Result<void> LocalStorage::save_contact(const Contact& contact) const {
+  return TRY(runtime_folder()).replace(contact_name, compact(to_record(contact)), {});
+}
+
+Result<void> LocalStorage::store_usage(const UsageBatch& batch) {
+  Warnings remarks;
+  Result<void> stored = store_node_usage(config_, batch, remarks);
+  for (const std::string& remark : remarks) log(remark);
+  return stored;
+}
+
+Result<void> LocalStorage::publish(const NodeJob& job) {
+  const auto& mappings = config_.slurm.dcgm_job_mapping_dir;
+  if (mappings && !job.is_nested()) TRY(publish_job_mapping(*mappings, job));
+  if (job.process) return {};
+  return publish_job_folder(config_.slurm.jobs_directory, job, jobs_are_private(config_));
+}
+
+void LocalStorage::log(const std::string& line) {
+  const std::string text = printable(line);
+  const auto state = folder();
+  if (state && state->append(log_name, fmt::format("{} {}\n", format_rfc3339(wall_clock()), text),
+                             log_bytes)) {
+    return;
+  }
+  ::syslog(LOG_DAEMON | LOG_WARNING, "%s", text.c_str());
+}
+
+bool holds_ceiling(const Config& config) {
+  return JournalFiles(config).load().value_or(NodeState{}).policy.ceiling.binds();
+}
+
+}  // namespace joulepod

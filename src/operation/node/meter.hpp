@@ -1,0 +1,41 @@
+#pragma once
+
+#include "operation/node/node.hpp"
+
+namespace joulepod {
+
+struct GpuSample {
+  std::string uuid;
+  GpuMark mark;
+  GpuModel model;
+  /// A cgroup hides it, so `mark` is an older reading.
+  bool hidden = false;
+  bool power_left_out = false;
+};
+
+/// Every reading of a node at one moment.
+struct Sample {
+  Moment now;
+  std::vector<GpuSample> gpus;
+  HostReading host;
+  bool simulated = false;
+  /// Some of the GPUs' readings are older ones.
+  bool partial = false;
+  bool node_power_left_out = false;
+};
+
+/// A board that a cgroup hides keeps its reading of `before`, and a later sample makes up for that.
+Sample take_sample(Hardware& hardware, const GpuSet& gpus, const Moment& now,
+                   const MeterState& before);
+
+/// Slurm tells only hooks its name for a node, so other processes of the same host keep to that.
+std::string ledger_name_of(const Config& config, const MeterState& meter);
+
+/// Under a new name the meter begins a new stream, since it may be one of an image's many clones.
+void follow_node_name(NodeState& state, const Config& config);
+
+/// Shares out what was used since the last sample among the jobs that were there, idling and the
+/// unattributed, to the last millijoule. Jobs that have finished are counted for the last time.
+void read_meter(NodeState& state, const Sample& sample, const MeterConfig& config);
+
+}  // namespace joulepod

@@ -1,0 +1,288 @@
+#include "operation/node/node.hpp"
+
+#include "base/formats/human.hpp"
+#include "operation/node/job_slowdown.hpp"
+#include "operation/node/meter.hpp"
+#include "operation/node/requests.hpp"
+
+namespace joulepod {
+namespace {
+
+/// Past this many rows, even a pass that is in a hurry stores them.
+constexpr std::size_t most_deferred_rows = 64;
+
+/// One pass over a node, from the edited requests to the saved journal.
+class Reconciliation {
+ public:
+  Reconciliation(NodeView& view, const Pass& pass, Hardware& hardware, Storage& storage)
+      : view_(view),
+        state_(view.state),
+        report_(view.report),
+        pass_(pass),
+        hardware_(hardware),
+        storage_(storage) {}
+
+  void run() {
+    if (pass_.meter || !state_.unsettled.empty() ||
+        std::ranges::any_of(state_.jobs, has_finished)) {
+      read_meter(state_, take_sample(hardware_, view_.gpus, view_.now, state_.meter),
+                 view_.config.meter);
+    }
+    std::vector<NodeJob> finished;
+    std::ranges::copy_if(state_.jobs, std::back_inserter(finished), has_finished);
+    std::erase_if(state_.jobs, has_finished);
+    examine_gpus();
+    if (pass_.all_gpus) report_.host_power = host_power();
+    if (pass_.dry_run) return;
+
+    Warnings repeated_by_the_second_save;
+    const bool journalled = succeeds(storage_.save(state_, repeated_by_the_second_save));
+    // The server counts on a ceiling that is reported, so it must be one that will last.
+    if (journalled) report_.policy = state_.policy;
+    for (std::size_t i = 0; i < examined_.size(); ++i) {
+      set_gpu(*examined_[i], report_.gpus[i], journalled);
+    }
+    for (NodeJob& job : state_.jobs) record_outcome(job);
+    for (const NodeJob& job : finished) {
+      if (job.stay.end_estimated)
+        storage_.log(fmt::format("job {} is gone, and was closed", job.id()));
+      if (!journalled) storage_.mark_ended(job);
+      if (state_.live_job(job.id()) == nullptr) succeeds(storage_.publish(job));
+    }
+    if (!journalled) return;
+    deliver_usage();
+    succeeds(storage_.save(state_, report_.failures));
+  }
+
+ private:
+  static bool has_finished(const NodeJob& job) { return job.stay.finished; }
+
+  bool succeeds(const Result<void>& outcome) {
+    if (!outcome) report_.failures.push_back(outcome.error().message);
+    return outcome.has_value();
+  }
+
+  void examine_gpus() {
+    std::set<std::string> present;
+    for (const auto& gpu : view_.gpus.gpus) {
+      const std::string& uuid = gpu->identity().uuid;
+      present.insert(uuid);
+      if (!pass_.all_gpus && !state_.unsettled.contains(uuid)) continue;
+      GpuStatus status =
+          examine(*gpu, state_, view_.config, [&] { return hardware_.model_of(*gpu).curve; });
+      if (pass_.all_gpus) {
+        GpuReading reading = gpu->read();
+        status.power = reading.power;
+        status.throttle_reasons = std::move(reading.throttle_reasons);
+      }
+      if (!status.error && !report_.observing && needs_writing(status, state_.gpus[uuid])) {
+        state_.gpus[uuid].intent = status.wanted;
+        state_.unsettled.insert(uuid);
+      }
+      examined_.push_back(gpu.get());
+      report_.gpus.push_back(std::move(status));
+    }
+    if (!view_.gpus.partial) account_for_missing(present);
+  }
+
+  std::optional<Power> host_power() {
+    const MeterState& meter = state_.meter;
+    const bool is_recent = view_.now.uptime - meter.host_read_at <= view_.config.meter.bucket;
+    if (is_recent && meter.host_estimate.power) return meter.host_estimate.power;
+    if (view_.config.meter.host_power || examined_.empty()) return view_.config.meter.host_power;
+    const std::optional<Power> each = hardware_.model_of(*examined_.front()).host_power;
+    return each ? std::optional(*each * static_cast<double>(examined_.size())) : std::nullopt;
+  }
+
+  void account_for_missing(const std::set<std::string>& present) {
+    const auto& unreachable = view_.gpus.unreachable;
+    if (pass_.all_gpus) std::ranges::copy(unreachable, std::back_inserter(report_.failures));
+    for (const auto& [uuid, record] : state_.gpus) {
+      if (present.contains(uuid) || !record.held() || record.boot_id != state_.boot_id) continue;
+      if (!pass_.all_gpus && !state_.unsettled.contains(uuid)) continue;
+      report_.failures.push_back(fmt::format("{} cannot be reached, and may still have {}", uuid,
+                                             describe(record.applied)));
+    }
+    // A board that has not come back after a reboot has been taken out.
+    if (present.empty() || !unreachable.empty()) return;
+    std::erase_if(state_.gpus, [&](const auto& entry) {
+      return !present.contains(entry.first) && entry.second.boot_id != state_.boot_id;
+    });
+    std::erase_if(state_.unsettled, [&](const std::string& uuid) {
+      return !present.contains(uuid) && !state_.gpus.contains(uuid);
+    });
+  }
+
+  void set_gpu(Gpu& gpu, GpuStatus& status, bool journalled) {
+    const std::string& uuid = status.identity.uuid;
+    for (const std::string& drift : status.drift) {
+      storage_.log(fmt::format("GPU {}: {}", status.identity.index, drift));
+    }
+    if (status.error) return;
+    GpuRecord& record = state_.gpus[uuid];
+    // Going back to the baseline needs no record of intent, so it works on a full disk.
+    if (record.intent && !journalled && status.wanted != status.baseline) {
+      status.error = "it is left as it is, since the journal cannot be written";
+    } else if (record.intent) {
+      write_and_read_back(gpu, record, status);
+      if (status.power) status.power = gpu.read().power;
+      storage_.log(fmt::format("GPU {}: {} from {}: now {}, was {}", status.identity.index,
+                               status.profile, status.origin, describe(status.applied),
+                               describe(status.before)));
+    }
+    if (view_.config.observe && record.held()) {
+      status.error = fmt::format(
+          "it still has {} from before the node only observed; set observe = false, and restore",
+          describe(record.applied));
+    }
+    const bool settled = !status.error && !needs_writing(status, record);
+    if (settled) record.profile = status.profile;
+    if (settled || (report_.observing && !record.held())) state_.unsettled.erase(uuid);
+  }
+
+  /// Records on the job what its GPUs have, and why.
+  void record_outcome(NodeJob& job) {
+    std::set<std::string> applied;
+    std::set<std::string> reasons;
+    for (const Claim& claim : job.claims) applied.insert(profile_in_force(state_, claim.gpu));
+    bool examined = false;
+    for (const GpuStatus& status : report_.gpus) {
+      if (!job.has(status.identity.uuid)) continue;
+      examined = true;
+      for (const std::string& drift : status.drift) {
+        job.note(fmt::format("GPU {}: {}", status.identity.index, drift));
+      }
+      if (status.error) reasons.insert(status.failure());
+      if (status.eased) reasons.insert(*status.eased);
+      if (job.request) add_reasons(job, status, reasons);
+    }
+    if (!examined) return;
+    const auto curves = [this](std::size_t gpu) {
+      return hardware_.model_of(*examined_[gpu]).curve;
+    };
+    record_slowdown(job, report_.gpus, curves, view_.now);
+    if (job.slowed_by) reasons.insert(*job.slowed_by);
+    if (!job.refusal.empty()) reasons.insert(job.refusal);
+    if (job.request && view_.config.observe)
+      reasons.insert("this node only observes, so no profile is applied");
+    job.applied = join(std::vector(applied.begin(), applied.end()), ",");
+    job.reasons.assign(reasons.begin(), reasons.end());
+    for (const std::string& reason : job.reasons) job.note(reason);
+    succeeds(storage_.publish(job));
+  }
+
+  /// That other requests lost to the job's is nothing that its owner needs to hear.
+  static void add_reasons(const NodeJob& job, const GpuStatus& status,
+                          std::set<std::string>& reasons) {
+    reasons.insert(status.unmet.begin(), status.unmet.end());
+    for (const LostRequest& loss : status.losses) {
+      if (loss.job_id == job.id()) reasons.insert(loss.text);
+    }
+    if (status.is_held_from_outside()) {
+      reasons.insert(
+          fmt::format("the BMC or the board holds the GPU at {}", format(status.enforced_limit)));
+    }
+  }
+
+  void deliver_usage() {
+    UsageBatch& outbox = state_.meter.outbox;
+    if (outbox.rows.size() <= (pass_.defer_usage ? most_deferred_rows : 0)) return;
+    outbox.node = state_.meter.node;
+    if (succeeds(storage_.store_usage(outbox))) outbox = {};
+  }
+
+  NodeView& view_;
+  NodeState& state_;
+  NodeReport& report_;
+  const Pass& pass_;
+  Hardware& hardware_;
+  Storage& storage_;
+  std::vector<Gpu*> examined_;
+};
+
+void notice_reboot(NodeState& state, const Moment& now) {
+  if (std::exchange(state.boot_id, now.boot_id) == now.boot_id) return;
+  state.tracked_since = now.uptime;
+  state.assumed_contact.reset();
+  // Every GPU has forgotten its ceiling.
+  state.ceiling_in_force = {};
+  for (NodeJob& job : state.jobs) {
+    job.note("the node rebooted under it");
+    finish_job(state, job, Ending::estimated);
+  }
+  for (const auto& [uuid, record] : state.gpus) {
+    if (record.held() || state.restored.contains(uuid)) state.unsettled.insert(uuid);
+  }
+  state.restored.clear();
+  state.ceiling_lifted = false;
+}
+
+/// Works out what of the ceiling holds now, from the last reply of the server.
+void follow_lease(NodeView& view, std::optional<Contact> contact) {
+  NodeState& state = view.state;
+  const Moment& now = view.now;
+  const Ceiling& ceiling = state.policy.ceiling;
+  if (contact && contact->boot_id == now.boot_id) {
+    state.assumed_contact.reset();
+  } else {
+    contact = state.assumed_contact.value_or(assumed_contact(now, state.server_clock_ahead));
+    state.assumed_contact = contact;
+  }
+  if (ceiling.fallback.lease) {
+    const Instant server_time = contact->server_time + (now.uptime - contact->answered_at());
+    const Duration ahead = server_time - now.wall;
+    if (std::abs((ahead - state.server_clock_ahead) / units::s) > 1)
+      state.server_clock_ahead = ahead;
+  }
+  const CeilingInForce in_force = ceiling_in_force(ceiling, *contact, now.uptime);
+  if (std::exchange(state.ceiling_in_force, in_force) != in_force) unsettle_all(view);
+  view.report.lease = in_force.state;
+  view.report.ceiling_changes_at = next_ceiling_change(ceiling, *contact, now.uptime);
+}
+
+}  // namespace
+
+Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
+  // Starting NVML is the slow part, and need not keep other hooks waiting.
+  const auto gpus = hardware_.gpus();
+  const auto locks = pass.dry_run ? std::vector<Descriptor>() : TRY(storage_.lock());
+  NodeState state = TRY(storage_.load());
+  const GpuSet no_gpus;
+  const Moment now = hardware_.now();
+  NodeReport report{.node = config_.node_name,
+                    .simulated = gpus && (*gpus)->simulated,
+                    .observing = config_.observe || pass.observe,
+                    .dry_run = pass.dry_run,
+                    .policy = state.policy,
+                    .keeps_leases = true,
+                    .boot_id = now.boot_id,
+                    .uptime = now.uptime};
+  report.has_unreachable_gpus =
+      gpus ? !(*gpus)->unreachable.empty() : !state.gpus.empty() || hardware_.has_gpus_installed();
+  if (!gpus && (report.has_unreachable_gpus || !pass.may_lack_gpus))
+    report.failures.push_back(gpus.error().message);
+  NodeView view{state, gpus ? **gpus : no_gpus, config_, now, report};
+
+  follow_node_name(state, config_);
+  notice_reboot(state, now);
+  for (NodeJob& job : state.jobs) {
+    if (job.process && identify_process(job.process->pid) != job.process)
+      finish_job(state, job, Ending::estimated);
+  }
+  if (auto edited = edit ? edit(view) : Result<void>{}; !edited) {
+    return Failure(gpus ? edited.error() : gpus.error());
+  }
+  follow_lease(view, storage_.contact());
+  Reconciliation(view, pass, hardware_, storage_).run();
+
+  for (const GpuStatus& status : report.gpus) {
+    if (status.error) report.failures.push_back(status.failure());
+  }
+  report.tracked_since = state.tracked_since;
+  report.readings_left_out = state.meter.readings_left_out;
+  report.jobs = std::move(state.jobs);
+  report.ceiling_lifted = state.ceiling_lifted;
+  return report;
+}
+
+}  // namespace joulepod

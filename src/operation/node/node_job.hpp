@@ -1,0 +1,157 @@
+#pragma once
+
+#include "base/os/process.hpp"
+#include "operation/ledger/usage.hpp"
+#include "operation/node/cap_history.hpp"
+#include "operation/schedulers/slurm/job_life.hpp"
+
+namespace joulepod {
+
+/// The origins that the server tells apart. Agents of every release send these very words.
+namespace origins {
+inline constexpr const char* baseline = "the baseline";
+inline constexpr const char* server = "the server";
+inline constexpr const char* group_prefix = "group ";
+}  // namespace origins
+
+struct ProfileRequest {
+  std::string profile;
+  /// Who or what asked, in words: "--power-profile", "group rack-3".
+  std::string origin;
+  /// An administrator's request that beats a job's.
+  bool locked = false;
+
+  bool operator==(const ProfileRequest&) const = default;
+};
+
+void fields(auto& field, Like<ProfileRequest> auto& request) {
+  field("profile", request.profile);
+  field("origin", request.origin);
+  field("locked", request.locked);
+}
+
+/// A job's hold on one board, or on one MIG slice of it.
+struct Claim {
+  std::string gpu;
+  std::string slice;
+  double share = 1;
+  /// NVML's for the board, and for a slice's GPU instance, when the job began.
+  int index = 0;
+  std::optional<unsigned> instance;
+};
+
+void fields(auto& field, Like<Claim> auto& claim) {
+  field("gpu", claim.gpu);
+  field("slice", claim.slice);
+  field("share", claim.share);
+  field("index", claim.index);
+  field("instance", claim.instance);
+}
+
+void fields(auto& field, Like<ProcessIdentity> auto& process) {
+  field("pid", process.pid);
+  field("started", process.started);
+}
+
+/// A Slurm job or a `run` on this node.
+struct NodeJob {
+  JobStay stay;
+  std::optional<uid_t> uid;
+  Duration start_uptime;
+  std::vector<Claim> claims;
+  /// It has shards or an MPS share, so other live jobs may have the same devices.
+  bool shares_gpus = false;
+  std::string slurm_conf;
+  std::string sluid;
+
+  /// A `run` lives as long as this process.
+  std::optional<ProcessIdentity> process;
+  /// The job that a `run` is inside.
+  std::string parent;
+  bool observes = false;
+  /// It observes GPUs that another job has.
+  bool onlooker = false;
+  bool through_agent = false;
+
+  std::optional<ProfileRequest> request;
+  /// The request is its user's own, and not a default.
+  bool chose_profile = false;
+  /// What was asked for last, and why that was refused if it was.
+  std::string asked;
+  std::string refusal;
+  /// What its GPUs have, and why if that is not what it asked for.
+  std::string applied;
+  std::vector<std::string> reasons;
+  /// The state of its `profiles` file when that was last read.
+  std::string file_version;
+
+  /// The share by which its owner would let a profile or a power budget lengthen it.
+  std::optional<double> max_slowdown;
+  std::vector<CapSpell> cap_spells;
+  /// A profile that its user did not ask for and that slows it much, in words; and the last such
+  /// that its user was told of.
+  std::optional<std::string> slowed_by;
+  std::optional<std::string> slowed_by_told;
+  LostTime lost_time;
+  /// Of a Slurm job's nodes, this is the one that tells its user of a cap.
+  bool is_first_node = false;
+  std::int64_t readings_left_out = 0;
+
+  /// It starts in this pass, so what was used up to now is not its own. Not stored.
+  bool is_new = false;
+  /// It had ended by then, though the journal could not say so. Not stored.
+  std::optional<Instant> ended_by;
+
+  [[nodiscard]] bool is_nested() const { return !parent.empty() || onlooker; }
+  [[nodiscard]] const std::string& id() const { return stay.job_id; }
+  [[nodiscard]] bool has(const std::string& gpu) const {
+    return std::ranges::count(claims, gpu, &Claim::gpu) > 0;
+  }
+  [[nodiscard]] JobTraces traces_on(const std::string& node) const {
+    return {id(), sluid, uid.value_or(0), node};
+  }
+  /// Adds to the notes on its receipt, of which there are only so many.
+  void note(const std::string& text) {
+    if (stay.notes.size() < 20 && std::ranges::count(stay.notes, text) == 0) {
+      stay.notes.push_back(text);
+    }
+  }
+  [[nodiscard]] JobStay stay_for_ledger() const {
+    JobStay told = stay;
+    for (const CapSpell& spell : cap_spells) told.notes.push_back(describe(spell));
+    if (readings_left_out > 0)
+      told.notes.push_back(fmt::format("readings that were left out: {}", readings_left_out));
+    return told;
+  }
+};
+
+void fields(auto& field, Like<NodeJob> auto& job) {
+  fields(field, job.stay);
+  field("uid", job.uid);
+  field("start_uptime_s", job.start_uptime);
+  field("claims", job.claims);
+  field("shares_gpus", job.shares_gpus);
+  field("slurm_conf", job.slurm_conf);
+  field("sluid", job.sluid);
+  field("process", job.process);
+  field("parent", job.parent);
+  field("observes", job.observes);
+  field("onlooker", job.onlooker);
+  field("through_agent", job.through_agent);
+  field("request", job.request);
+  field("chose_profile", job.chose_profile);
+  field("asked", job.asked);
+  field("refusal", job.refusal);
+  field("applied", job.applied);
+  field("reasons", job.reasons);
+  field("file_version", job.file_version);
+  field("max_slowdown", job.max_slowdown);
+  field("cap_spells", job.cap_spells);
+  field("slowed_by", job.slowed_by);
+  field("slowed_by_told", job.slowed_by_told);
+  field("lost_time", job.lost_time);
+  field("is_first_node", job.is_first_node);
+  field("readings_left_out", job.readings_left_out);
+}
+
+}  // namespace joulepod

@@ -1,0 +1,192 @@
+#include "operation/node/reconciler.hpp"
+
+#include "base/formats/human.hpp"
+
+namespace joulepod {
+namespace {
+
+/// A lock lands on the nearest step of the clock.
+constexpr Frequency clock_step_margin = 30 * units::MHz;
+
+struct Findings {
+  std::vector<std::string> drift;
+  bool adopted = false;
+};
+
+std::string words_for(const std::optional<Power>& limit) { return "a limit of " + format(limit); }
+std::string words_for(const std::optional<NativeIds>& ids) {
+  return ids && !ids->empty() ? "the profiles " + native_names(*ids) : "no workload profile";
+}
+
+/// Takes in what one control reads now. Only a value that joulepod wrote, or was about to, is its
+/// own.
+template <class T>
+void observe_control(std::optional<T> GpuSetting::*control, const std::optional<T>& found,
+                     bool rebooted, OnDrift on_drift, GpuRecord& record, Findings& findings) {
+  if (!found) return;
+  std::optional<T>& baseline = record.baseline.*control;
+  const std::optional<T> applied = std::exchange(record.applied.*control, found);
+  // No setting outlives a reboot, so what is found then is the site's, whatever it equals.
+  if (rebooted || !applied) {
+    baseline = found;
+    return;
+  }
+  const std::optional<T> intended = record.intent ? (*record.intent).*control : applied;
+  // The older profile calls pass through "none" on the way from one set to another.
+  const bool half_written = intended != applied && found == T{};
+  if (found == applied || found == intended || half_written) return;
+  const bool held = applied != baseline || intended != baseline;
+  const bool adopt = !held || on_drift == OnDrift::adopt;
+  findings.drift.push_back(
+      fmt::format("something else set {} in place of {}; {}", words_for(found), words_for(applied),
+                  adopt ? "that is now the baseline" : "it is being repaired"));
+  if (adopt) baseline = found;
+  findings.adopted = findings.adopted || (adopt && held);
+}
+
+void observe_clock(const Controls& found, bool rebooted, const Config& config,
+                   std::optional<ClockRange> site_lock, GpuRecord& record, Findings& findings) {
+  if (config.broken && !rebooted) site_lock = record.baseline.clock;
+  if (record.intent && record.intent->clock != record.applied.clock) record.clock_in_doubt = true;
+  bool held = !rebooted && (record.clock_in_doubt || record.applied.clock != record.baseline.clock);
+  const auto& lock = record.applied.clock;
+  if (held && !record.clock_in_doubt && lock && found.clock > lock->high + clock_step_margin) {
+    held = config.on_drift == OnDrift::repair;
+    findings.drift.push_back(fmt::format("something else lifted the clock lock at {}; {}",
+                                         format(lock->high),
+                                         held ? "it is being repaired" : "it stays lifted"));
+    findings.adopted = findings.adopted || !held;
+    record.clock_in_doubt = true;
+  }
+  record.baseline.clock = site_lock;
+  if (!held) {
+    record.applied.clock = site_lock;
+    record.clock_in_doubt = false;
+  }
+}
+
+void note_enforcement(const Controls& found, GpuStatus& status) {
+  status.enforced_limit = found.enforced_limit;
+  status.enforced_profiles = found.enforced_profiles;
+}
+
+void hold_under_ceiling(const NodeState& state, GpuStatus& status) {
+  status.demand = status.wanted.limit;
+  if (!status.range || !status.demand) return;
+  const std::optional<BudgetCap> cap =
+      budget_cap(state.policy.ceiling, state.ceiling_in_force, status.identity.uuid, *status.range);
+  if (!cap || cap->most >= *status.demand) return;
+  status.wanted.limit = cap->most;
+  status.capped_for = cap->reason;
+}
+
+void take_default_for_baseline(const Abilities& abilities, GpuRecord& record) {
+  if (abilities.power && record.baseline.limit) record.baseline.limit = abilities.power->factory;
+  if (record.baseline.profiles) record.baseline.profiles->clear();
+  // A lock that was left behind cannot be read.
+  record.clock_in_doubt = true;
+}
+
+}  // namespace
+
+GpuStatus examine(Gpu& gpu, NodeState& state, const Config& config,
+                  const std::function<PowerCurve()>& curve) {
+  GpuStatus status{gpu.identity()};
+  for (const NodeJob& job : state.jobs) {
+    if (job.has(status.identity.uuid) && !job.stay.finished) status.jobs.push_back(job.id());
+  }
+  const auto found = gpu.controls();
+  if (!found) {
+    status.error = found.error().message;
+    return status;
+  }
+
+  GpuRecord& record = state.gpus[status.identity.uuid];
+  const bool rebooted = std::exchange(record.boot_id, state.boot_id) != state.boot_id;
+  Findings findings;
+  observe_control(&GpuSetting::limit, found->limit, rebooted, config.on_drift, record, findings);
+  observe_control(&GpuSetting::profiles, found->profiles, rebooted, config.on_drift, record,
+                  findings);
+  observe_clock(*found, rebooted, config, config.site_lock_of(status.identity.name), record,
+                findings);
+  record.intent.reset();
+  if (state.to_default.contains(status.identity.uuid))
+    take_default_for_baseline(gpu.abilities(), record);
+  if (!gpu.abilities().locks_clocks) record.clock_in_doubt = false;
+
+  Decision decision =
+      arbitrate(state, config, {status.identity, gpu.abilities(), record.baseline, curve});
+  const std::string winner = decision.winner.profile + " from " + decision.winner.origin;
+  if (findings.adopted) record.yielded = winner;
+  if (record.yielded != winner || rebooted) record.yielded.clear();
+  if (!record.yielded.empty() && decision.setting != record.baseline) {
+    decision = {
+        {record.baseline},
+        {{"default", "a change that was adopted"}},
+        {{winner + " gives way to a change that something else made", decision.winner.job_id}}};
+  }
+
+  status.profile = decision.winner.profile;
+  status.origin = decision.winner.origin;
+  status.locked = decision.winner.locked;
+  status.method = decision.method;
+  status.reasons = status.unmet = decision.reasons;
+  status.losses = decision.losses;
+  status.is_users_choice = decision.is_users_choice;
+  status.eased = decision.eased;
+  if (status.eased) status.reasons.push_back(*status.eased);
+  for (const LostRequest& loss : status.losses) status.reasons.push_back(loss.text);
+  status.baseline = record.baseline;
+  status.wanted = decision.setting;
+  status.range = gpu.abilities().power;
+  hold_under_ceiling(state, status);
+  status.before = status.applied = record.applied;
+  status.drift = findings.drift;
+  note_enforcement(*found, status);
+  return status;
+}
+
+bool needs_writing(const GpuStatus& status, const GpuRecord& record) {
+  return status.wanted != record.applied || record.clock_in_doubt;
+}
+
+void write_and_read_back(Gpu& gpu, GpuRecord& record, GpuStatus& status) {
+  const GpuSetting& wanted = status.wanted;
+  std::vector<std::string> errors;
+  std::size_t refused_values = 0;
+  const auto succeeds = [&](const auto& outcome) {
+    if (!outcome) errors.push_back(outcome.error().message);
+    if (!outcome && outcome.error().kind == Error::Kind::bad_input) ++refused_values;
+    return outcome.has_value();
+  };
+  if (wanted.profiles && wanted.profiles != record.applied.profiles) {
+    succeeds(gpu.set_profiles(*wanted.profiles));
+  }
+  if (wanted.limit && wanted.limit != record.applied.limit) {
+    succeeds(gpu.set_power_limit(*wanted.limit));
+  }
+  if ((wanted.clock != record.applied.clock || record.clock_in_doubt) &&
+      succeeds(gpu.set_clock_lock(wanted.clock))) {
+    record.applied.clock = wanted.clock;
+    record.clock_in_doubt = false;
+  }
+  // A lock that was refused is not joulepod's to reset.
+  record.intent = GpuSetting{wanted.limit, wanted.profiles, record.applied.clock};
+
+  if (const auto found = gpu.controls(); succeeds(found)) {
+    if (found->limit) record.applied.limit = found->limit;
+    if (found->profiles) record.applied.profiles = found->profiles;
+    note_enforcement(*found, status);
+    if (record.applied == record.intent) record.intent.reset();
+    if (errors.empty() && record.applied != wanted) {
+      errors.push_back(fmt::format("it was set to {}, but reads back as {}", describe(wanted),
+                                   describe(record.applied)));
+    }
+  }
+  status.applied = record.applied;
+  if (errors.empty()) return;
+  status.error = join(errors, "; ");
+  status.values_refused = refused_values == errors.size();
+}
+
+}  // namespace joulepod

@@ -1,0 +1,250 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "base/os/clock.hpp"
+#include "operation/gpu/gpu.hpp"
+#include "operation/node/host_estimate.hpp"
+#include "operation/node/lease.hpp"
+#include "operation/node/node_job.hpp"
+
+// Everything that a node remembers. docs/node.md describes the file that holds it.
+
+namespace joulepod {
+
+/// What joulepod can set on a GPU. A limit or profiles that the GPU lacks are empty, and so is a
+/// clock that is not locked.
+struct GpuSetting {
+  std::optional<Power> limit;
+  std::optional<NativeIds> profiles;
+  std::optional<ClockRange> clock;
+
+  bool operator==(const GpuSetting&) const = default;
+};
+
+void fields(auto& field, Like<ClockRange> auto& range) {
+  field("low_hz", range.low);
+  field("high_hz", range.high);
+}
+
+void fields(auto& field, Like<GpuSetting> auto& setting) {
+  field("limit_w", setting.limit);
+  field("native_profiles", setting.profiles);
+  field("clock_lock", setting.clock);
+}
+
+struct GpuRecord {
+  std::string boot_id;
+  /// What to go back to. It follows the GPU for as long as joulepod holds nothing else there.
+  GpuSetting baseline;
+  /// As last read back.
+  GpuSetting applied;
+  /// Recorded before a write, and cleared once that is read back.
+  std::optional<GpuSetting> intent;
+  /// A lock or a reset may or may not have happened, and nothing can read which.
+  bool clock_in_doubt = false;
+  /// The profile in force.
+  std::string profile = "default";
+  /// The request that gave way to somebody else's change, under on_drift = "adopt".
+  std::string yielded;
+
+  [[nodiscard]] bool held() const { return applied != baseline || intent || clock_in_doubt; }
+};
+
+void fields(auto& field, Like<GpuRecord> auto& record) {
+  field("boot_id", record.boot_id);
+  field("baseline", record.baseline);
+  field("applied", record.applied);
+  field("intent", record.intent);
+  field("clock_in_doubt", record.clock_in_doubt);
+  field("profile", record.profile);
+  field("yielded", record.yielded);
+}
+
+/// A GPU's counters when they were last read.
+struct GpuMark {
+  std::string model;
+  std::optional<std::int64_t> energy_mj;
+  std::optional<Power> power;
+  std::optional<Duration> throttled;
+  /// How long `energy_mj` had been the same.
+  Duration counter_age;
+  /// Another source stood in for the counter in that time.
+  bool counter_stuck = false;
+};
+
+void fields(auto& field, Like<GpuMark> auto& mark) {
+  field("model", mark.model);
+  field("energy_mj", mark.energy_mj);
+  field("power_w", mark.power);
+  field("throttled_s", mark.throttled);
+  field("counter_age_s", mark.counter_age);
+  field("counter_stuck", mark.counter_stuck);
+}
+
+struct RaplCounter {
+  Energy value;
+  /// Where it wraps to zero.
+  Energy range;
+};
+
+void fields(auto& field, Like<RaplCounter> auto& counter) {
+  field("value_j", counter.value);
+  field("range_j", counter.range);
+}
+
+struct HostReading {
+  /// Of the whole node, GPUs included.
+  std::optional<Power> node_power;
+  Method method = Method::unknown;
+  std::vector<RaplCounter> rapl;
+};
+
+void fields(auto& field, Like<HostReading> auto& reading) {
+  field("node_power_w", reading.node_power);
+  field("method", reading.method);
+  field("rapl", reading.rapl);
+}
+
+void fields(auto& field, Like<Moment> auto& moment) {
+  field("wall", moment.wall);
+  field("uptime_s", moment.uptime);
+  field("boot_id", moment.boot_id);
+}
+
+struct MeterState {
+  /// The node's name in its ledger, and its host's name when it was given that.
+  std::string node;
+  std::string host_name;
+  std::optional<Moment> read_at;
+  std::map<std::string, GpuMark> gpus;
+  HostReading host;
+  /// When the node's power was last read. Hooks do not wait for the BMC.
+  Duration host_read_at;
+  HostEstimate host_estimate;
+  /// Rows that still grow.
+  std::vector<UsageRow> open;
+  /// Closed rows that the node's ledger does not have yet.
+  UsageBatch outbox;
+  std::int64_t stream = 0;
+  std::int64_t sequence = 0;
+  /// Those that could not be true. One of the host's counts for each GPU.
+  std::int64_t readings_left_out = 0;
+};
+
+void fields(auto& field, Like<MeterState> auto& meter) {
+  field("node", meter.node);
+  field("host_name", meter.host_name);
+  field("read_at", meter.read_at);
+  field("gpus", meter.gpus);
+  field("host", meter.host);
+  field("host_read_at_s", meter.host_read_at);
+  field("host_estimate", meter.host_estimate);
+  field("open", meter.open);
+  field("outbox", meter.outbox);
+  field("stream", meter.stream);
+  field("sequence", meter.sequence);
+  field("readings_left_out", meter.readings_left_out);
+}
+
+/// What the server remembers of a node's GPUs, for a node that loses its journal.
+struct KnownBaselines {
+  std::string boot_id;
+  /// That of the journal that they came from.
+  Duration tracked_since;
+  /// By UUID.
+  std::map<std::string, GpuSetting> gpus;
+
+  bool operator==(const KnownBaselines&) const = default;
+};
+
+void fields(auto& field, Like<KnownBaselines> auto& known) {
+  field("boot_id", known.boot_id);
+  field("tracked_since_s", known.tracked_since);
+  field("gpus", known.gpus);
+}
+
+/// What the cluster's server wants of this node. It holds while the server is down.
+struct NodePolicy {
+  std::optional<ProfileRequest> node;
+  std::optional<ProfileRequest> group;
+  Ceiling ceiling;
+  /// Only for a node that has lost its own.
+  std::optional<KnownBaselines> baselines;
+
+  [[nodiscard]] bool same_profiles(const NodePolicy& other) const {
+    return node == other.node && group == other.group;
+  }
+  bool operator==(const NodePolicy&) const = default;
+};
+
+void fields(auto& field, Like<NodePolicy> auto& policy) {
+  field("node", policy.node);
+  field("group", policy.group);
+  field("ceiling", policy.ceiling);
+  field("baselines", policy.baselines);
+}
+
+inline constexpr int journal_version = 1;
+/// In place of a UUID.
+inline constexpr const char* every_gpu = "*";
+
+struct NodeState {
+  int version = journal_version;
+  /// Rises with each change, to tell which of two journals is the later.
+  std::int64_t revision = 0;
+  std::string boot_id;
+  /// The uptime at which this journal first saw this boot.
+  Duration tracked_since;
+  /// By UUID.
+  std::map<std::string, GpuRecord> gpus;
+  /// From `profile set`, by UUID.
+  std::map<std::string, ProfileRequest> profiles;
+  NodePolicy policy;
+  /// As of the last pass.
+  CeilingInForce ceiling_in_force;
+  /// Stands in while the node has no record of a reply from the server in this boot.
+  std::optional<Contact> assumed_contact;
+  /// Against the node's wall clock, so that windows are still timed right after a reboot.
+  Duration server_clock_ahead;
+  /// `profile restore` has lifted the ceiling, so the node takes no new one.
+  bool ceiling_lifted = false;
+  /// GPUs on which `profile restore` has put the config's and the server's profiles aside.
+  std::set<std::string> restored;
+  /// GPUs whose requests have changed since they were last set.
+  std::set<std::string> unsettled;
+  std::vector<NodeJob> jobs;
+  std::int64_t runs_started = 0;
+  MeterState meter;
+  /// GPUs whose baseline becomes their default in this pass. Not stored.
+  std::set<std::string> to_default;
+
+  /// The job with this id that has not finished, or null.
+  [[nodiscard]] NodeJob* live_job(const std::string& id) {
+    const auto found = std::ranges::find_if(
+        jobs, [&](const NodeJob& job) { return job.id() == id && !job.stay.finished; });
+    return found == jobs.end() ? nullptr : &*found;
+  }
+};
+
+void fields(auto& field, Like<NodeState> auto& state) {
+  field("version", state.version);
+  field("revision", state.revision);
+  field("boot_id", state.boot_id);
+  field("tracked_since_s", state.tracked_since);
+  field("gpus", state.gpus);
+  field("profiles", state.profiles);
+  field("policy", state.policy);
+  field("ceiling_in_force", state.ceiling_in_force);
+  field("assumed_contact", state.assumed_contact);
+  field("server_clock_ahead_s", state.server_clock_ahead);
+  field("ceiling_lifted", state.ceiling_lifted);
+  field("restored", state.restored);
+  field("unsettled", state.unsettled);
+  field("jobs", state.jobs);
+  field("runs_started", state.runs_started);
+  field("meter", state.meter);
+}
+
+}  // namespace joulepod

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/formats/timed_table.hpp"
+#include "model/hardware/power_curve.hpp"
+
+namespace joulepod {
+
+struct TraceJob {
+  std::string id;
+  Instant submit;
+  /// At full speed. No decision may read it: a scheduler learns it only when the job ends.
+  Duration duration;
+  int gpus = 0;
+  std::optional<Duration> time_limit;
+  /// The latest finish, counted from its submission.
+  std::optional<Duration> finish_within;
+  Work work = Work::compute_bound;
+  bool is_protected = false;
+  std::optional<double> max_slowdown;
+};
+
+struct ImpossibleJob {
+  std::string id;
+  std::string reason;
+};
+
+/// A job history.
+struct Trace {
+  std::string name;
+  /// In order of submission. Never empty.
+  std::vector<TraceJob> jobs;
+  /// Those of which the history says too little.
+  std::vector<ImpossibleJob> incomplete;
+  /// False if its times count from a zero of its own.
+  bool dated = true;
+
+  /// Moves its zero, or the first submission of a dated trace, to `start`.
+  void move_to(Instant start);
+  /// The most GPUs in use at once if no job waits. At least 1.
+  [[nodiscard]] int peak_demand() const;
+};
+
+/// A table of jobs, sacct's output, a ledger, or a state folder that holds one.
+Result<Trace> read_trace(const std::string& path, const TimeHints& hints, Warnings& warnings);
+
+}  // namespace joulepod

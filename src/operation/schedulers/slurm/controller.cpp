@@ -1,0 +1,205 @@
+#include "operation/schedulers/slurm/controller.hpp"
+
+#include <unistd.h>
+
+#include <map>
+
+#include "base/core/limits.hpp"
+#include "base/core/text.hpp"
+#include "base/core/utf8.hpp"
+#include "base/formats/host_list.hpp"
+#include "base/formats/text_file.hpp"
+#include "base/formats/values.hpp"
+#include "base/os/process.hpp"
+#include "inputs/sacct/sacct_row.hpp"
+
+namespace joulepod {
+namespace {
+
+/// The site's own AdminComment may hold anything, so it comes last.
+constexpr const char* queue_format =
+    "--Format=JobID:0|,ArrayTaskID:0|,StateCompact:0|,Partition:0|,EligibleTime:0|,StartTime:0|,"
+    "TimeLimit:0|,NumNodes:0|,tres-alloc:0|,Reason:0|,admin_comment:0";
+constexpr std::size_t queue_columns = 11;
+
+Result<std::string> ask_slurm(std::vector<std::string> words, const std::string& slurm_conf = "") {
+  const std::string what = words[0] + ' ' + words[1];
+  std::vector<std::string> variables =
+      without_squeue_defaults({"TZ=UTC", "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0"});
+  if (!slurm_conf.empty()) variables.push_back("SLURM_CONF=" + slurm_conf);
+  Captured answer = TRY(capture({std::move(words), std::move(variables), 20 * units::s}));
+  if (answer.status == 0) return std::move(answer.out);
+  const std::string said = printable(cut_text(trim(answer.err + answer.out), 300));
+  const bool denied = contains(lower(said), "denied") || contains(said, "Invalid user");
+  return failure("{} failed: {}{}", what, said,
+                 denied ? "; make the server's user a Slurm operator" : "");
+}
+
+/// The value of `key` in a line of KEY=VALUE words, up to a space or a comma.
+std::string_view slurm_value(std::string_view line, const std::string& key) {
+  for (std::size_t at = line.find(key); at != std::string::npos; at = line.find(key, at + 1)) {
+    if (at > 0 && line[at - 1] != ' ' && line[at - 1] != ',') continue;
+    line.remove_prefix(at + key.size());
+    return line.substr(0, line.find_first_of(" ,"));
+  }
+  return {};
+}
+
+std::optional<Instant> epoch_time(std::string_view text) {
+  const auto seconds = number_in(1, 1e10)(text);
+  return seconds ? std::optional(Instant{*seconds * units::s}) : std::nullopt;
+}
+
+struct ArrayShape {
+  double at_once = 1;
+  double rounds = 1;
+};
+
+/// "0-99:2%10" is 50 tasks, in 5 rounds of 10.
+ArrayShape shape_of(std::string_view tasks) {
+  const std::size_t percent = tasks.find('%');
+  const std::size_t colon = tasks.find(':');
+  auto count =
+      static_cast<double>(count_numbers(tasks.substr(0, std::min(percent, colon))).value_or(1));
+  if (colon != std::string::npos)
+    count = std::ceil(count /
+                      number_in(1, 1e9)(tasks.substr(colon + 1, percent - colon - 1)).value_or(1));
+  if (percent == std::string::npos) return {count};
+  const double at_once =
+      std::min(count, number_in(1, 1e9)(tasks.substr(percent + 1)).value_or(count));
+  return {at_once, std::ceil(count / at_once)};
+}
+
+std::optional<QueuedJob> queued_job(std::string_view line) {
+  const std::vector<std::string_view> cells = split(line, '|');
+  // In a federation, the top bits of an id name its cluster.
+  if (cells.size() < queue_columns || !number_in(1, UINT32_MAX)(cells[0])) return std::nullopt;
+  const double gpus = number_in(1, limits::gpus)(slurm_value(cells[8], "gres/gpu="))
+                          .value_or(number_in(1, limits::nodes)(cells[7]).value_or(1));
+  const ArrayShape array = shape_of(cells[1]);
+  QueuedJob job{std::string(trim(cells[0])), std::string(cells[3]),
+                static_cast<int>(std::min<double>(gpus * array.at_once, limits::gpus)),
+                epoch_time(cells[4])};
+  if (cells[2] != "PD") job.started = epoch_time(cells[5]);
+  job.time_limit = sacct_span(cells[6], units::min).value_or(std::nullopt);
+  if (job.time_limit) *job.time_limit = *job.time_limit * array.rounds;
+  if (cells[9].starts_with("JobHeld") || cells[9].starts_with("Dependency")) job.eligible.reset();
+  const std::string words = replace_all(line, "|", " ");
+  const auto earliest = epoch_time(slurm_value(words, "joulepod_earliest="));
+  const auto finish_by = epoch_time(slurm_value(words, "joulepod_finish_by="));
+  if (earliest && finish_by) job.terms = {*earliest, *finish_by};
+  return job;
+}
+
+/// Slurm reads it in its own time zone, which `ask_slurm` sets.
+std::string scontrol_time(Instant t) { return replace_all(format_rfc3339(t), "Z", ""); }
+
+Result<std::map<std::string, LicenseReservation>> own_reservations(const std::string& license) {
+  const std::string text = TRY(ask_slurm({"scontrol", "show", "reservation", "--oneliner"}));
+  std::map<std::string, LicenseReservation> found;
+  for (const std::string_view line : split(text, '\n')) {
+    const std::string name(slurm_value(line, "ReservationName="));
+    if (!name.starts_with(reservation_prefix)) continue;
+    found[name] = {
+        name,
+        {epoch_time(slurm_value(line, "StartTime=")).value_or(Instant{}),
+         epoch_time(slurm_value(line, "EndTime=")).value_or(Instant{})},
+        integer_in(0, INT32_MAX)(slurm_value(line, "Licenses=" + license + ':')).value_or(0)};
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<std::string> without_squeue_defaults(std::vector<std::string> variables) {
+  variables.insert(
+      variables.end(),
+      {"SLURM_CLUSTERS", "SQUEUE_ACCOUNT", "SQUEUE_ARRAY", "SQUEUE_LICENSES", "SQUEUE_NAMES",
+       "SQUEUE_PARTITION", "SQUEUE_PRIORITY", "SQUEUE_QOS", "SQUEUE_STATES", "SQUEUE_USERS"});
+  return variables;
+}
+
+std::vector<QueuedJob> parse_queue(std::string_view text) {
+  std::vector<QueuedJob> jobs;
+  for (const std::string_view line : split(text, '\n')) {
+    if (auto job = queued_job(line)) jobs.push_back(std::move(*job));
+  }
+  return jobs;
+}
+
+Result<std::vector<QueuedJob>> read_queue() {
+  // To squeue, a job whose nodes are still booting is not RUNNING.
+  return parse_queue(TRY(ask_slurm(
+      {"squeue", "--all", "--noheader", "--states=PENDING,CONFIGURING,RUNNING", queue_format})));
+}
+
+Result<void> move_start(const std::string& job_id, Instant start) {
+  TRY(ask_slurm({"scontrol", "update", "JobId=" + job_id, "StartTime=" + scontrol_time(start)}));
+  return {};
+}
+
+Result<void> extend_time_limit(const std::string& job_id, int minutes) {
+  if (!number_in(1, UINT32_MAX)(job_id)) return bad_input("{} is no job's id", quote(job_id));
+  const std::string text =
+      TRY(ask_slurm({"squeue", "--noheader", "--all", "--states=RUNNING,SUSPENDED",
+                     "--jobs=" + job_id, "--format=%A|%i|%l"}));
+  // One task of an array has the array's own id, which to scontrol means every task.
+  for (const std::string_view line : split(text, '\n')) {
+    const std::vector<std::string_view> cells = split(line, '|');
+    if (cells.size() != 3 || cells[0] != job_id) continue;
+    const std::optional<Duration> limit =
+        sacct_span(trim(cells[2]), units::min).value_or(std::nullopt);
+    if (!limit) return {};
+    TRY(ask_slurm({"scontrol", "update", fmt::format("JobId={}", cells[1]),
+                   fmt::format("TimeLimit={:.0f}", *limit / units::min + minutes)}));
+    return {};
+  }
+  return failure(
+      "squeue does not list it; if it still runs, make the server's user a Slurm operator");
+}
+
+Result<void> notify_job(const std::string& job_id, const std::string& text,
+                        const std::string& slurm_conf) {
+  // Slurm's commands would wait a minute for the file to appear.
+  if (!file_exists(slurm_conf)) return failure("its prolog named no slurm.conf that is here");
+  TRY(ask_slurm({"scontrol", "notify", job_id, text}, slurm_conf));
+  return {};
+}
+
+Result<std::int64_t> license_total(const std::string& license) {
+  const std::string text = TRY(ask_slurm({"scontrol", "show", "licenses", "--oneliner"}));
+  for (const std::string_view line : split(text, '\n')) {
+    const auto total = integer_in(0, INT32_MAX)(slurm_value(line, "Total="));
+    if (total && slurm_value(line, "LicenseName=") == license) return *total;
+  }
+  return failure("Slurm has no license {}; run joulepod slurm setup --job-submit on the controller",
+                 quote(license));
+}
+
+Result<void> keep_reservations(const std::string& license,
+                               std::span<const LicenseReservation> wanted, Instant now) {
+  auto found = TRY(own_reservations(license));
+  for (const LicenseReservation& each : wanted) {
+    const std::string name = "ReservationName=" + each.name;
+    const std::string count = fmt::format("Licenses={}:{}", license, each.count);
+    const std::string end = "EndTime=" + scontrol_time(each.period.end);
+    const auto old = found.extract(each.name);
+    // The start of one that has begun cannot be changed.
+    if (old && std::max(old.mapped().period.begin, now + units::s) ==
+                   std::max(each.period.begin, now + units::s)) {
+      if (old.mapped().count != each.count || old.mapped().period.end != each.period.end)
+        TRY(ask_slurm({"scontrol", "update", name, count, end}));
+      continue;
+    }
+    if (old) TRY(ask_slurm({"scontrol", "delete", name}));
+    TRY(ask_slurm(
+        {"scontrol", "create", "reservation", name, count, end, "Flags=LICENSE_ONLY",
+         fmt::format("Users={}", ::geteuid()),
+         "StartTime=" + (each.period.begin <= now ? "now" : scontrol_time(each.period.begin))}));
+  }
+  for (const auto& [name, left] : found)
+    TRY(ask_slurm({"scontrol", "delete", "ReservationName=" + name}));
+  return {};
+}
+
+}  // namespace joulepod

@@ -1,0 +1,220 @@
+#include "operation/schedulers/slurm/job_facts.hpp"
+
+#include <algorithm>
+#include <map>
+#include <random>
+#include <set>
+
+#include "base/core/limits.hpp"
+#include "base/core/named.hpp"
+#include "base/core/text.hpp"
+#include "base/core/utf8.hpp"
+#include "base/formats/values.hpp"
+#include "base/os/process.hpp"
+#include "operation/schedulers/slurm/controller.hpp"
+
+namespace joulepod {
+namespace {
+
+/// Linux takes 128 KiB in one argument, and an id has up to ten digits.
+constexpr std::size_t ids_in_one_sacct_call = 5000;
+constexpr Duration squeue_timeout = 20 * units::s;
+constexpr Duration sacct_timeout = units::min;
+
+/// While a job has one of these flags, squeue shows it in place of the state that sacct would.
+constexpr auto states_behind_flags = std::to_array<Named<std::string_view>>({
+    {"COMPLETING", "RUNNING"},
+    {"CONFIGURING", "RUNNING"},
+    {"EXPEDITING", "PENDING"},
+    {"REQUEUED", "PENDING"},
+    {"REQUEUE_FED", "PENDING"},
+    {"REQUEUE_HOLD", "PENDING"},
+    {"RESIZING", "RUNNING"},
+    {"RESV_DEL_HOLD", "PENDING"},
+    {"SIGNALING", "RUNNING"},
+    {"SPECIAL_EXIT", "PENDING"},
+    {"STAGE_OUT", "RUNNING"},
+    {"STOPPED", "RUNNING"},
+});
+
+using JobIds = std::set<std::string>;
+/// One job's cells, by the names of their fields.
+using FactRow = std::map<std::string, std::string>;
+
+/// A job's name may hold anything but a separator that nobody knows in advance.
+std::string random_separator() {
+  std::random_device source;
+  return fmt::format("|#{:x}{:x}|", source(), source());
+}
+
+/// Each cell ends in the separator, and each row then in a line end.
+std::vector<FactRow> fact_rows(std::string_view text, const std::string& separator,
+                               const std::vector<std::string>& fields) {
+  std::vector<FactRow> rows;
+  FactRow row;
+  for (auto end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+    const std::string& field = fields[row.size()];
+    const std::string_view cell = text.substr(0, end);
+    // What comes before a row's own line is the last row's line end, or a notice.
+    row[field] = field == fields.front() ? split(cell, '\n').back() : cell;
+    text.remove_prefix(end + separator.size());
+    if (row.size() == fields.size()) rows.push_back(std::exchange(row, {}));
+  }
+  return rows;
+}
+
+bool is_slurm_number(std::string_view text) {
+  return std::ranges::all_of(text, is_digit) && number_in(0, UINT32_MAX)(text).has_value();
+}
+
+void set_state(JobFacts& job, std::string_view state, std::string_view start,
+               std::string_view end) {
+  job.state = state;
+  job.finished = state != "PENDING" && state != "RUNNING" && state != "SUSPENDED";
+  // The start of a job that waits is only the scheduler's forecast.
+  const auto seconds = number_in(1, 1e10)(start);
+  if (seconds && state != "PENDING") job.start = Instant{*seconds * units::s};
+  const auto end_seconds = number_in(1, 1e10)(end);
+  if (end_seconds && job.finished) job.end = Instant{*end_seconds * units::s};
+}
+
+JobFacts facts_in_squeue_row(const FactRow& row) {
+  JobFacts job{.cluster = row.at("Cluster"),
+               .job_id = row.at("JobID"),
+               .name = std::string(cut_text(row.at("Name"), limits::name_bytes))};
+  if (is_slurm_number(row.at("ArrayTaskID")))
+    job.alias = row.at("ArrayJobID") + '_' + row.at("ArrayTaskID");
+  if (is_slurm_number(row.at("HetJobOffset")))
+    job.alias = row.at("HetJobID") + '+' + row.at("HetJobOffset");
+  std::string_view state = row.at("State");
+  for (const auto& [flag, behind] : states_behind_flags) {
+    if (flag == row.at("State")) state = behind;
+  }
+  set_state(job, state, row.at("StartTime"), row.at("EndTime"));
+  return job;
+}
+
+JobFacts facts_in_sacct_row(const FactRow& row) {
+  JobFacts job{.cluster = row.at("Cluster"),
+               .job_id = row.at("JobIDRaw"),
+               .name = std::string(cut_text(row.at("JobName"), limits::name_bytes))};
+  // "7_[2-5]" is the tasks that have not started.
+  if (row.at("JobID") != job.job_id && !contains(row.at("JobID"), "[")) job.alias = row.at("JobID");
+  // "CANCELLED by 1000"
+  set_state(job, split(row.at("State"), ' ').front(), row.at("Start"), row.at("End"));
+  return job;
+}
+
+Result<Captured> run_for_facts(std::vector<std::string> words, Duration timeout) {
+  return capture({.words = std::move(words),
+                  .environment = without_squeue_defaults({"TZ=UTC", "SLURM_TIME_FORMAT=%s"}),
+                  .patience = timeout});
+}
+
+Failure failure_of(std::string_view program, const Captured& answer) {
+  return failure("{} failed: {}", program, printable(cut_text(trim(answer.err), 300)));
+}
+
+struct ControllerFacts {
+  std::map<std::string, JobFacts> latest_runs;
+  /// Jobs with earlier runs, which only sacct has.
+  JobIds requeued;
+};
+
+Result<ControllerFacts> facts_from_squeue(const JobIds& ids) {
+  const std::vector<std::string> fields{"JobID",    "Cluster",      "ArrayJobID", "ArrayTaskID",
+                                        "HetJobID", "HetJobOffset", "State",      "StartTime",
+                                        "EndTime",  "RestartCnt",   "Name"};
+  const std::string separator = random_separator();
+  const std::string whole_cell = ":0" + separator;
+  std::vector<std::string> words{"squeue", "--all", "--noheader", "--states=all",
+                                 "--Format=" + join(fields, whole_cell + ',') + whole_cell};
+  // For more than one id, squeue fetches every job anyway.
+  if (ids.size() == 1) words.push_back("--jobs=" + *ids.begin());
+  const Captured answer = TRY(run_for_facts(std::move(words), squeue_timeout));
+  if (answer.status != 0 && !contains(answer.err, "Invalid job id"))
+    return failure_of("squeue", answer);
+
+  ControllerFacts facts;
+  for (const FactRow& row : fact_rows(answer.out, separator, fields)) {
+    const std::string& id = row.at("JobID");
+    if (!ids.contains(id)) continue;
+    facts.latest_runs[id] = facts_in_squeue_row(row);
+    if (row.at("RestartCnt") != "0") facts.requeued.insert(id);
+  }
+  return facts;
+}
+
+Result<std::vector<JobFacts>> facts_from_sacct(std::span<const std::string> sorted_ids) {
+  std::vector<JobFacts> runs;
+  if (!find_program("sacct")) return runs;
+  const std::vector<std::string> fields{"JobIDRaw", "JobID", "Cluster", "State",
+                                        "Start",    "End",   "JobName"};
+  const std::string separator = random_separator();
+  const Captured answer =
+      TRY(run_for_facts({"sacct", "--allusers", "--allocations", "--duplicates", "--noheader",
+                         "--parsable", "--delimiter=" + separator, "--format=" + join(fields, ","),
+                         "--jobs=" + join(sorted_ids, ",")},
+                        sacct_timeout));
+  if (answer.status != 0 && !contains(answer.err, "accounting storage is disabled"))
+    return failure_of("sacct", answer);
+  for (const FactRow& row : fact_rows(answer.out, separator, fields)) {
+    // An array's id also lists its other tasks.
+    if (std::ranges::binary_search(sorted_ids, row.at("JobIDRaw")))
+      runs.push_back(facts_in_sacct_row(row));
+  }
+  return runs;
+}
+
+/// slurmdbd lags behind the controller, whose word holds for a job's latest run.
+bool controller_has_run(const ControllerFacts& controller, const JobFacts& run) {
+  const auto latest = controller.latest_runs.find(run.job_id);
+  if (latest == controller.latest_runs.end()) return false;
+  return !run.start || run.start == latest->second.start;
+}
+
+bool is_earlier_run(const JobFacts& a, const JobFacts& b) {
+  if (a.job_id != b.job_id) return a.job_id < b.job_id;
+  return a.start && (!b.start || *a.start < *b.start);
+}
+
+}  // namespace
+
+Result<std::vector<JobFacts>> ask_job_facts(const std::vector<std::string>& job_ids) {
+  JobIds ids;
+  for (const std::string& id : job_ids) {
+    if (is_slurm_number(id) && id.front() != '0') ids.insert(id);
+  }
+  std::vector<JobFacts> runs;
+  if (ids.empty()) return runs;
+
+  std::optional<Error> first_error;
+  const auto from_squeue = facts_from_squeue(ids);
+  if (!from_squeue) first_error = from_squeue.error();
+  const ControllerFacts controller = from_squeue.value_or(ControllerFacts{});
+  std::vector<std::string> ids_for_sacct;
+  for (const std::string& id : ids) {
+    const auto latest = controller.latest_runs.find(id);
+    const bool is_forgotten = latest == controller.latest_runs.end();
+    if (!is_forgotten) runs.push_back(latest->second);
+    if (is_forgotten || controller.requeued.contains(id)) ids_for_sacct.push_back(id);
+  }
+
+  for (std::span<const std::string> rest = ids_for_sacct; !rest.empty();) {
+    const auto batch = rest.first(std::min(rest.size(), ids_in_one_sacct_call));
+    rest = rest.subspan(batch.size());
+    auto from_sacct = facts_from_sacct(batch);
+    if (!from_sacct) {
+      if (!first_error) first_error = from_sacct.error();
+      break;
+    }
+    for (JobFacts& run : *from_sacct) {
+      if (!controller_has_run(controller, run)) runs.push_back(std::move(run));
+    }
+  }
+  if (runs.empty() && first_error) return Failure(*first_error);
+  std::ranges::sort(runs, is_earlier_run);
+  return runs;
+}
+
+}  // namespace joulepod

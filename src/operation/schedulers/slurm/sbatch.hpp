@@ -1,0 +1,27 @@
+#pragma once
+
+#include "operation/schedulers/slurm/job_estimate.hpp"
+
+namespace joulepod {
+
+/// The variable in which sbatch's environment hands the estimate to the plugin.
+inline constexpr const char* estimate_variable = "JOULEPOD_ESTIMATE";
+
+struct Submission {
+  /// sbatch's own, with times in the user's zone.
+  std::vector<std::string> options;
+  std::string script;
+  std::vector<std::string> arguments;
+  JobEstimate estimate;
+  /// What the job is told of its plan, as NAME=VALUE.
+  std::vector<std::string> environment;
+
+  [[nodiscard]] std::vector<std::string> command() const;
+};
+
+/// Returns the job's id. Where Slurm lacks the plugin, the profile goes in the job's comment under
+/// `keyword`.
+Result<std::string> submit_job(Submission& submission, const std::string& keyword,
+                               Warnings& warnings);
+
+}  // namespace joulepod

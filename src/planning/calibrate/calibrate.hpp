@@ -1,0 +1,73 @@
+#pragma once
+
+#include "inputs/hardware/calibration.hpp"
+#include "inputs/logs/pattern_settings.hpp"
+#include "inputs/logs/step_summary.hpp"
+#include "operation/ledger/receipt.hpp"
+#include "planning/calibrate/fit_error.hpp"
+#include "planning/plan/job_file.hpp"
+
+// `joulepod calibrate`: from a site's measurements to a calibration, and what that changes.
+namespace joulepod {
+
+struct CalibrateSettings {
+  OptionalSetting runs, sweep, nccl, log, output, job, at, gpu, work, gpus;
+  HardwareSettings hardware;
+  PatternSettings steps;
+};
+
+inline constexpr std::array<SettingKey<CalibrateSettings>, 9> calibrate_keys{{
+    {"runs", &CalibrateSettings::runs, "RUNS.csv", "Measured runs, with a step_s column"},
+    {"sweep", &CalibrateSettings::sweep, "SWEEP.csv", "Speed and power under caps or clocks"},
+    {"nccl", &CalibrateSettings::nccl, "FILE", "The output of nccl-tests"},
+    {"log", &CalibrateSettings::log, "FILE", "A Megatron, NeMo, torchtitan or HF Trainer log"},
+    {"output", &CalibrateSettings::output, "FILE", "Write the calibration, or add to one"},
+    {"at", &CalibrateSettings::at, "LIST", "With --sweep: settings to predict, such as 250,200"},
+    {"gpu", &CalibrateSettings::gpu, "NAME", "With --sweep or --nccl: the GPU that it ran on"},
+    {"work", &CalibrateSettings::work, "KIND", "With --sweep: compute, or memory for decoding"},
+    {"gpus", &CalibrateSettings::gpus, "N", "With --log: how many GPUs it ran on"},
+}};
+
+struct CurveReading {
+  std::string gpu;
+  Work work = Work::compute_bound;
+  Knob knob = Knob::cap;
+  double setting = 0;
+  double speed = 0;
+  std::optional<Power> power;
+  /// Outside the settings that were measured.
+  bool extrapolated = false;
+};
+
+struct FittedConstant {
+  std::string subject;
+  /// It ends in its unit: "nvlink_latency_us".
+  std::string name;
+  double before = 0;
+  double after = 0;
+};
+
+struct LoggedSteps {
+  std::string format;
+  StepSummary steps;
+  std::optional<int> global_batch;
+};
+
+struct CalibrationReport {
+  FitErrors errors;
+  std::vector<FittedConstant> constants;
+  std::vector<CurveReading> curve;
+  std::optional<LoggedSteps> log;
+  /// Some receipts are of simulated GPUs.
+  bool simulated = false;
+  std::optional<std::string> written_to;
+};
+
+inline constexpr int usual_calibration_receipts = 1000;
+
+/// `receipts` is there for --jobs.
+Result<CalibrationReport> calibrate(const CalibrateSettings& settings,
+                                    const std::optional<std::vector<Receipt>>& receipts,
+                                    Warnings& warnings);
+
+}  // namespace joulepod

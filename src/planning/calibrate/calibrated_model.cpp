@@ -1,0 +1,59 @@
+#include "planning/calibrate/calibrated_model.hpp"
+
+#include "planning/calibrate/link_fit.hpp"
+#include "planning/calibrate/run_rows.hpp"
+
+namespace joulepod {
+
+TrainingConstants CalibratedModel::linked_constants(const SystemSpec& system) {
+  TrainingConstants constants = built_in_;
+  const std::string& gpu = system.gpu.name;
+  if (!calibration_.collectives.contains(gpu)) return constants;
+  if (!links_.contains(gpu)) {
+    links_[gpu] = fit_links(calibration_.collectives.at(gpu), system, built_in_.fabric);
+  }
+  constants.fabric = links_.at(gpu);
+  return constants;
+}
+
+Result<const CalibratedModel::Group*> CalibratedModel::group_of(const SystemSpec& system,
+                                                                const std::string& framework) {
+  const std::pair key(system.gpu.name, framework);
+  if (!groups_.contains(key)) {
+    std::vector<TrainingRun> runs = TRY(stored_runs(calibration_, system, built_in_));
+    std::erase_if(runs, [&](const TrainingRun& run) { return run.framework != framework; });
+    RunFit fit = TRY(fit_runs(runs, linked_constants(system)));
+    groups_[key] = {std::move(runs), std::move(fit)};
+  }
+  return &groups_.at(key);
+}
+
+Result<TrainingConstants> CalibratedModel::constants_for(const SystemSpec& system,
+                                                         const std::string& framework,
+                                                         const Training& training) {
+  const Group& group = *TRY(group_of(system, framework));
+  TrainingConstants constants = linked_constants(system);
+  if (!group.runs.empty()) constants.corrections.push_back(group.fit.correction_for(training));
+  return constants;
+}
+
+Result<TrainingConstants> CalibratedModel::constants_for(const TrainingRun& run) {
+  return constants_for(run.cluster.system, run.framework, run.training);
+}
+
+Result<TrainingConstants> CalibratedModel::constants_for(const Job& job, const Cluster& cluster,
+                                                         Warnings& warnings) {
+  const auto* modelled = std::get_if<ModelledStep>(&job.step);
+  if (modelled == nullptr) return built_in_;
+  const GpuSpec& gpu = cluster.system.gpu;
+  TrainingConstants constants =
+      TRY(constants_for(cluster.system, modelled->framework, modelled->training));
+  const bool used = !constants.corrections.empty() || calibration_.corrects_hardware(gpu);
+  if (!calibration_.path.empty() && !used) {
+    warnings.push_back(fmt::format("{} holds nothing for {} on {}, so it changes nothing",
+                                   printable(calibration_.path), modelled->framework, gpu.name));
+  }
+  return constants;
+}
+
+}  // namespace joulepod

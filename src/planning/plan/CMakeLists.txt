@@ -1,0 +1,3 @@
+# The search for a training job's layout, profile and start.
+joulepod_folder(
+  USES base model inputs)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/site/fault_cost.hpp"
+#include "planning/plan/planner.hpp"
+
+namespace joulepod {
+
+/// The job runs on the most GPUs that it allows, in the layout that is fastest on sound links.
+Result<FaultCost> price_faults(const PlanRequest& request, const TrainingConstants& constants,
+                               Warnings& warnings);
+
+}  // namespace joulepod

@@ -1,0 +1,246 @@
+#include "planning/plan/job_file.hpp"
+
+#include <unistd.h>
+#include <cmath>
+
+#include "base/core/limits.hpp"
+#include "base/core/paths.hpp"
+#include "base/formats/human.hpp"
+#include "inputs/hardware/cluster_file.hpp"
+#include "inputs/workload/model_file.hpp"
+#include "model/site/forecast.hpp"
+#include "planning/plan/layouts.hpp"
+
+namespace joulepod {
+namespace {
+
+LayoutPins read_pins(const TomlTable& table, Job& job) {
+  LayoutPins pins{
+      .sharding = table.get("sharding", parse_sharding),
+      .recompute = table.get("recompute", parse_recompute),
+      .sync_interval = table.get("sync_interval", integer_in(1, limits::sync_interval))};
+  for (const LayoutRule& rule : layout_rules())
+    pins.*rule.pin = table.get(rule.key, integer_in(1, limits::gpus));
+  for (const std::string& key : table.keys())
+    job.places[replace_all(lower(key), "-", "_")] = table.where(key);
+  return pins;
+}
+
+void read_length(const TomlTable& table, Job& job) {
+  const auto tokens = table.get("tokens", parse_count);
+  const auto steps = table.get("steps", parse_count);
+  if (table.has("tokens") == table.has("steps")) {
+    table.fail("steps", "give either tokens or steps in [training], such as tokens = \"10B\"");
+  }
+  if (tokens) {
+    table.require("seq_len");
+    table.require("global_batch");
+  }
+  job.steps = steps.value_or(std::ceil(tokens.value_or(1) / job.tokens_per_step.value_or(1)));
+}
+
+void read_checkpoints(const TomlTable& table, Job& job) {
+  job.checkpoint_every = usual_checkpoint_interval;
+  table.update(
+      "checkpoint_every",
+      [](std::string_view text) -> Result<std::optional<Duration>> {
+        if (fold(text) == "never") return std::nullopt;
+        return TRY(parse_duration(text));
+      },
+      job.checkpoint_every);
+  job.checkpoint_pause = table.get("checkpoint_pause", parse_duration);
+}
+
+void read_step(const TomlTable& file, const TrainingConstants& constants, Job& job,
+               Warnings& warnings) {
+  const TomlTable table = file.table("training");
+  const bool known = table.has("step_time");
+  if (known == file.has("model")) {
+    table.fail("step_time", "give either a [model] table, or step_time in [training]");
+  }
+  ModelledStep modelled{
+      .training = {.model =
+                       file.has("model") ? read_model(file.table("model"), warnings) : Model{}},
+      .pins = read_pins(file.table("layout"), job)};
+  Training& training = modelled.training;
+  table.update("seq_len", integer_in(1, limits::model_dimension), training.seq_len);
+  table.update("global_batch", integer_in(1, limits::model_dimension), training.global_batch);
+  table.update("precision", parse_precision, training.precision);
+  if (const auto framework = table.get("framework", [&](std::string_view name) {
+        return find_named(constants.frameworks, name, "framework");
+      })) {
+    modelled.framework = framework->name;
+    training.flash_attention = framework->flash_attention;
+  }
+  table.update("flash_attention", parse_bool, training.flash_attention);
+  if (training.seq_len > 0 && training.global_batch > 0) {
+    job.tokens_per_step = 1.0 * training.seq_len * training.global_batch;
+  }
+  table.update("max_sync_interval", integer_in(1, limits::sync_interval),
+               modelled.pins.most_sync_interval);
+  KnownStep measured;
+  table.update("step_time", parse_duration, measured.time);
+  table.update("step_time_spread", share_in(0, 0.9), measured.spread);
+  table.update("duty_cycle", share_in(0.01, 1), measured.duty_cycle);
+
+  if (!known) {
+    table.require("seq_len");
+    table.require("global_batch");
+    for (const char* key : {"step_time_spread", "duty_cycle"}) {
+      if (table.has(key))
+        table.fail(key, fmt::format("{} goes with step_time; with a model, remove it", key));
+    }
+    job.step = modelled;
+    return;
+  }
+  if (job.gpus.least != job.gpus.most) {
+    table.fail("gpus",
+               "a step time holds for one GPU count; give the count that it was measured on");
+  }
+  if (table.has("max_sync_interval"))
+    table.fail("max_sync_interval",
+               "local steps need a [model]; with step_time, remove max_sync_interval");
+  if (modelled.pins != LayoutPins{})
+    file.fail("layout", "a known step time has no layout to choose; remove [layout]");
+  job.step = measured;
+}
+
+/// Papers give a batch in tokens, and a run's length in billions of them.
+void warn_of_mistaken_units(const TomlTable& table, const Job& job, Warnings& warnings) {
+  constexpr double most_likely_tokens_per_step = 250e6;
+  if (job.tokens_per_step > most_likely_tokens_per_step) {
+    warnings.push_back(
+        fmt::format("{}: this makes a step of {} tokens; global_batch counts sequences, not tokens",
+                    table.where("global_batch"), format_count(*job.tokens_per_step)));
+  } else if (table.has("tokens") && job.steps == 1) {
+    warnings.push_back(fmt::format(
+        "{}: so few tokens make a single step; write billions as \"10B\"", table.where("tokens")));
+  }
+}
+
+}  // namespace
+
+GpuRange read_gpus(const TomlTable& table) {
+  table.require("gpus");
+  std::string text = join(table.list("gpus"), "-");
+  for (const std::string_view dash : {"..", "\u2013", " to "}) text = replace_all(text, dash, "-");
+  const auto ends = split(text, '-');
+  const auto least = integer_in(1, limits::gpus)(ends.front());
+  const auto most = integer_in(1, limits::gpus)(ends.back());
+  if (ends.size() <= 2 && least && most && *least <= *most) return {*least, *most};
+  table.fail(
+      "gpus",
+      fmt::format("gpus: {} is not a count up to {} or a rising range; write 256 or [128, 512]",
+                  quote(join(table.list("gpus"), ", ")), limits::gpus));
+  return {};
+}
+
+bool is_inference_job(const TomlTable& file) { return file.has("inference"); }
+
+Job read_job(const TomlTable& file, const TrainingConstants& constants, Warnings& warnings) {
+  const TomlTable training = file.table("training");
+  Job job{.name = job_name(file),
+          .gpus = read_gpus(training),
+          .places = {{"gpus", training.where("gpus")},
+                     {"precision", training.where("precision")},
+                     {"layout", file.where("layout")}}};
+  read_step(file, constants, job, warnings);
+  read_length(training, job);
+  read_checkpoints(training, job);
+  return job;
+}
+
+std::string job_name(const TomlTable& file) {
+  return printable(file.get("name", parse_text).value_or(file_name(file.file())));
+}
+
+void read_plan_table(const TomlTable& file, PlanSettings& settings) {
+  const TomlTable plan = file.table("plan");
+  // A site named by flag replaces the file's whole site, not just its name.
+  SiteSettings replaced;
+  fill_from(plan, site_keys, settings.site.site ? replaced : settings.site);
+  fill_from(plan, hardware_keys, settings.hardware);
+  fill_from(plan, goal_keys, settings.goal);
+}
+
+Result<Job> read_job_file(const TomlTable& file, PlanSettings& settings,
+                          const TrainingConstants& constants, Warnings& warnings) {
+  if (is_inference_job(file)) {
+    return bad_input(
+        "{}: this takes a training job; `joulepod plan` plans an inference job, and prints its "
+        "sbatch line",
+        file.where("inference"));
+  }
+  if (!file.has("training"))
+    file.fail("training", "there is no job; add a [training] or an [inference] table");
+  Job job = read_job(file, constants, warnings);
+  read_plan_table(file, settings);
+  TRY(file.finish());
+  warn_of_mistaken_units(file.table("training"), job, warnings);
+  return job;
+}
+
+Result<Job> read_job_file(const std::string& path, PlanSettings& settings,
+                          const TrainingConstants& constants, Warnings& warnings) {
+  return read_job_file(TRY(TomlTable::read(path)), settings, constants, warnings);
+}
+
+Result<void> default_to_config_calibration(PlanSettings& settings) {
+  // The machine's own config may be root's alone.
+  if (settings.hardware.calibration || (!settings.config && ::access(paths::config, R_OK) != 0))
+    return {};
+  const TomlTable config =
+      TRY(TomlTable::read(settings.config ? settings.config->text : paths::config));
+  settings.hardware.calibration = setting_in(config.table("node"), "calibration");
+  return {};
+}
+
+Result<Catalog> catalog_of(const HardwareSettings& settings) {
+  // Any other file would be taken for a part of the catalogue.
+  if (const auto path = settings.calibration_path())
+    TRY(check_calibration_version(TRY(TomlTable::read(*path))));
+
+  std::vector<std::string> files;
+  for (const OptionalSetting& file : {settings.catalog, settings.calibration}) {
+    if (file) files.push_back(file->path());
+  }
+  return load_catalog(files);
+}
+
+Result<Cluster> cluster_of(const HardwareSettings& settings, std::string_view name) {
+  if (!settings.cluster) {
+    return bad_input(
+        "{}: no cluster is named; add cluster = \"dgx-h100:32\" under [plan], or --cluster", name);
+  }
+  const Catalog catalog = TRY(catalog_of(settings));
+  return settings.cluster->read([&](std::string_view spec) {
+    return load_cluster(std::string(spec), catalog, settings.cluster->file);
+  });
+}
+
+Result<Cluster> cluster_of(const HardwareSettings& settings, const Job& job, Warnings& warnings) {
+  Cluster cluster = TRY(cluster_of(settings, job.name));
+  if (job.gpus.least <= cluster.gpus() && job.gpus.most > cluster.gpus()) {
+    warnings.push_back(
+        fmt::format("{} has {} GPUs, so the search stops there", cluster.name, cluster.gpus()));
+  }
+  return cluster;
+}
+
+Result<Site> site_of(PlanSettings settings, const Cluster& cluster, Instant now,
+                     Warnings& warnings) {
+  TRY(default_to_config_site(settings.site, settings.config));
+  Site site = TRY(load_site(settings.site, cluster.system.liquid_fraction, warnings,
+                            planning_window(settings.goal, now)));
+  add_grid_forecast(site);
+  return site;
+}
+
+Result<PlanRequest> read_plan_request(const TomlTable& file, PlanSettings settings,
+                                      const TrainingConstants& constants, Instant now,
+                                      Warnings& warnings) {
+  Job job = TRY(read_job_file(file, settings, constants, warnings));
+  return request_at_site(std::move(job), settings, now, warnings);
+}
+
+}  // namespace joulepod

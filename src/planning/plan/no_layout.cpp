@@ -1,0 +1,172 @@
+#include "planning/plan/no_layout.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/core/limits.hpp"
+#include "base/formats/human.hpp"
+#include "model/workload/memory.hpp"
+#include "planning/plan/layouts.hpp"
+
+namespace joulepod {
+namespace {
+
+class Explainer {
+ public:
+  Explainer(const Job& job, const Cluster& cluster, const Platform& platform)
+      : job_(job),
+        training_(std::get<ModelledStep>(job.step).training),
+        pins_(std::get<ModelledStep>(job.step).pins),
+        cluster_(cluster),
+        platform_(platform),
+        counts_(gpu_counts(job.gpus, cluster)) {}
+
+  [[nodiscard]] Failure explain() const {
+    for (const LayoutRule& rule : layout_rules()) {
+      const auto& pin = pins_.*rule.pin;
+      if (!pin || rule.holds(training_, *pin)) continue;
+      return bad_input("{}: {} = {} is impossible: it must {}; the nearest that does is {}",
+                       job_.place_of(rule.key), rule.key, *pin, rule.describe(training_),
+                       nearest_value(rule).value_or(nearest_by_rule(rule)));
+    }
+    if (pins_.sync_interval > 1 && pins_.sharding > Sharding::none) {
+      return bad_input(
+          "{}: with local steps each replica keeps its own optimiser state, so sharding = \"{}\" "
+          "is impossible; remove it, or set sync_interval = 1",
+          job_.place_of("sharding"), name_of(*pins_.sharding));
+    }
+    const auto [key, change] = remedy();
+    return bad_input("{}: {}; {}", job_.place_of(key), cause(), change);
+  }
+
+ private:
+  struct Remedy {
+    std::string_view key;
+    std::string text;
+  };
+
+  /// Visits the layouts that fit.
+  template <class Visit>
+  void fitting(const LayoutPins& pins, std::span<const int> counts, const Visit& visit) const {
+    for (const int gpus : counts) {
+      for_each_layout(training_, pins, gpus, platform_.fabric, [&](const Layout& layout) {
+        if (memory_use(training_, layout, platform_).total() <= platform_.memory) visit(layout);
+      });
+    }
+  }
+
+  [[nodiscard]] std::optional<Layout> any_fitting(const LayoutPins& pins,
+                                                  std::span<const int> counts) const {
+    std::optional<Layout> found;
+    fitting(pins, counts, [&](const Layout& layout) { found = found.value_or(layout); });
+    return found;
+  }
+
+  [[nodiscard]] int nearest_by_rule(const LayoutRule& rule) const {
+    int value = *(pins_.*rule.pin);
+    while (!rule.holds(training_, value)) --value;
+    return value;
+  }
+
+  /// The value closest to the pinned one that gives a fitting layout with the other pins kept.
+  [[nodiscard]] std::optional<int> nearest_value(const LayoutRule& rule) const {
+    LayoutPins freed = pins_;
+    (freed.*rule.pin).reset();
+    const auto distance = [&](int value) {
+      return std::abs(std::log(1.0 * value / *(pins_.*rule.pin)));
+    };
+    std::optional<int> best;
+    fitting(freed, counts_, [&](const Layout& layout) {
+      if (!best || distance(layout.*rule.value) < distance(*best)) best = layout.*rule.value;
+    });
+    return best;
+  }
+
+  [[nodiscard]] std::optional<int> nearest_count(const LayoutPins& pins) const {
+    std::vector<int> counts = gpu_counts({1, cluster_.gpus()}, cluster_);
+    std::ranges::stable_sort(counts, {}, [&](int gpus) {
+      return std::max(job_.gpus.least - gpus, gpus - job_.gpus.most);
+    });
+    const auto found = std::ranges::find_if(counts, [&](const int& gpus) {
+      return any_fitting(pins, {&gpus, 1}).has_value();
+    });
+    return found == counts.end() ? std::nullopt : std::optional(*found);
+  }
+
+  [[nodiscard]] std::string cause() const {
+    const std::string gpus = job_.gpus.least == job_.gpus.most
+                                 ? gpu_count_words(job_.gpus.least)
+                                 : fmt::format("{} to {} GPUs", job_.gpus.least,
+                                               std::min(job_.gpus.most, cluster_.gpus()));
+    if (counts_.empty()) {
+      return fmt::format("{} do not fill nodes of {} evenly", gpus, cluster_.system.gpus_per_node);
+    }
+    if (const auto leanest = leanest_layout(training_, pins_, counts_, platform_)) {
+      return fmt::format(
+          "no layout on {} fits in memory: the smallest needs {} a GPU, and {} has {} free", gpus,
+          format(memory_use(training_, *leanest, platform_).total()), cluster_.system.gpu.name,
+          format(platform_.memory));
+    }
+    return fmt::format(
+        "no layout divides {}: tp × cp × pp × dp must equal the count, dp × micro_batch must "
+        "divide global_batch = {}{}{}",
+        gpus, training_.global_batch,
+        pins_.vp > 1 ? ", pp × vp the layers, and pp the number of micro-batches" : "",
+        pins_.ep > 1 ? ", and ep must divide dp × cp" : "");
+  }
+
+  [[nodiscard]] Remedy remedy() const {
+    for (const LayoutRule& rule : layout_rules()) {
+      if (const auto value = pins_.*rule.pin ? nearest_value(rule) : std::nullopt) {
+        return {rule.key, fmt::format("the nearest that works is {} = {}", rule.key, *value)};
+      }
+    }
+    LayoutPins freed = pins_;
+    freed.recompute.reset();
+    if (const auto layout = any_fitting(freed, counts_)) {
+      return {"recompute", fmt::format("recompute = \"{}\" works", name_of(layout->recompute))};
+    }
+    freed = pins_;
+    freed.sharding.reset();
+    if (const auto layout = any_fitting(freed, counts_)) {
+      return {"sharding", fmt::format("sharding = \"{}\" works", name_of(layout->sharding))};
+    }
+    freed = pins_;
+    freed.sync_interval.reset();
+    if (any_fitting(freed, counts_)) {
+      return {"sync_interval",
+              "local steps need two or more unsharded replicas; sync_interval = 1 works"};
+    }
+    if (const auto gpus = nearest_count(pins_)) {
+      return {"gpus", fmt::format("the nearest that works is gpus = {}", *gpus)};
+    }
+    if (const auto layout = any_fitting({}, counts_)) {
+      return {"layout", "without the pins of [layout], this works: " + describe(*layout)};
+    }
+    if (const auto gpus = nearest_count({})) {
+      return {"layout", fmt::format("without the pins of [layout], gpus = {} works", *gpus)};
+    }
+    for (int gpus = cluster_.system.gpus_per_node; gpus <= limits::gpus; gpus *= 2) {
+      if (gpus > cluster_.gpus() && any_fitting({}, {&gpus, 1})) {
+        return {"gpus",
+                fmt::format("{} is too small, but {} GPUs would work", cluster_.name, gpus)};
+      }
+    }
+    return {"gpus", "no number of GPUs works; shorten seq_len or shrink the model"};
+  }
+
+  const Job& job_;
+  const Training& training_;
+  const LayoutPins& pins_;
+  const Cluster& cluster_;
+  const Platform& platform_;
+  std::vector<int> counts_;
+};
+
+}  // namespace
+
+Failure explain_no_layout(const Job& job, const Cluster& cluster, const Platform& platform) {
+  return Explainer(job, cluster, platform).explain();
+}
+
+}  // namespace joulepod

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "base/core/named.hpp"
+#include "model/site/outcome.hpp"
+
+namespace joulepod {
+
+enum class Objective { carbon, energy, cost, time };
+
+inline constexpr std::array<Named<Objective>, 4> objective_names{{{"carbon", Objective::carbon},
+                                                                  {"energy", Objective::energy},
+                                                                  {"cost", Objective::cost},
+                                                                  {"time", Objective::time}}};
+inline std::string_view name_of(Objective objective) { return name_in(objective_names, objective); }
+inline Result<Objective> parse_objective(std::string_view text) {
+  return parse_named(objective_names, text, "objective");
+}
+
+/// What the user wants, and by when.
+struct Goal {
+  Objective objective = Objective::carbon;
+  Instant earliest;
+  /// The latest finish. Without one, the start may slip by `wait_without_deadline`.
+  std::optional<Instant> deadline;
+  /// On the job's peak IT power.
+  std::optional<Power> power_limit;
+};
+
+inline constexpr Duration wait_without_deadline = units::day;
+
+/// The latest start from which a job that takes `duration` is on time.
+inline Instant latest_start(const Goal& goal, Duration duration) {
+  return goal.deadline ? *goal.deadline - duration : goal.earliest + wait_without_deadline;
+}
+
+/// What is traded against finishing sooner: the objective, unless that is time itself.
+inline Objective traded_for_time(Objective objective, const Site& site) {
+  if (objective != Objective::time) return objective;
+  return site.grid ? Objective::carbon : Objective::energy;
+}
+
+/// In kg, kWh or money. The site must have the series that the objective needs.
+inline double score(const Footprint& footprint, Objective objective) {
+  if (objective == Objective::carbon) return footprint.carbon.value() / units::kg;
+  if (objective == Objective::cost) return footprint.cost.value() / units::money;
+  return footprint.facility / units::kWh;
+}
+
+}  // namespace joulepod

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "planning/plan/choice.hpp"
+#include "planning/plan/layout_search.hpp"
+#include "planning/plan/request.hpp"
+#include "planning/plan/when.hpp"
+
+namespace joulepod {
+
+using PlanRequest = RequestFor<Job>;
+
+/// A configuration under a profile: everything but the start.
+struct Option {
+  Configuration configuration;
+  Profile profile = Profile::standard;
+  JobLoad load;
+  /// The 80% range of its duration.
+  Duration shortest;
+  Duration longest;
+
+  [[nodiscard]] Contender contender() const {
+    return {configuration.gpus, profile,          load.duration(), longest,
+            load.mean_power(),  load.peak_power()};
+  }
+};
+
+struct PlanOutcome : Outcome {
+  Option option;
+};
+
+enum class MaxQ { pays, needed_for_power_limit, does_not_pay, misses_deadline, not_searched };
+
+struct Plan {
+  /// The recommended number of GPUs with their fastest layout and the default profile, started at
+  /// the earliest time.
+  PlanOutcome baseline;
+  /// The baseline with the recommended layout, and then also the recommended profile. The
+  /// differences from one to the next are what each lever saves.
+  PlanOutcome with_layout;
+  PlanOutcome with_profile;
+  PlanOutcome recommended;
+  /// Plans that no other beats on both finish time and objective, soonest first.
+  std::vector<PlanOutcome> frontier;
+  /// For each GPU count that can keep the goal, its best plan.
+  std::vector<PlanOutcome> by_gpu_count;
+  MaxQ max_q = MaxQ::not_searched;
+  Instant latest_start;
+};
+
+/// Each GPU count's fastest layout under one profile.
+std::vector<Option> fastest_options(const Job& job, const Cluster& cluster,
+                                    const LayoutSearch& search, Profile profile);
+
+/// Searches the configurations, the profiles and the start time together.
+Result<Plan> make_plan(const PlanRequest& request, const LayoutSearch& search);
+
+}  // namespace joulepod

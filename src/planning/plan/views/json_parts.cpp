@@ -1,0 +1,52 @@
+#include "planning/plan/views/json_parts.hpp"
+
+#include "planning/plan/views/breakdowns.hpp"
+
+namespace joulepod {
+
+Json layout_json(const std::optional<Layout>& layout) {
+  if (!layout) return nullptr;
+  return {{"tp", layout->tp},
+          {"cp", layout->cp},
+          {"pp", layout->pp},
+          {"vp", layout->vp},
+          {"dp", layout->dp},
+          {"ep", layout->ep},
+          {"micro_batch", layout->micro_batch},
+          {"sharding", name_of(layout->sharding)},
+          {"recompute", name_of(layout->recompute)}};
+}
+
+Json step_json(const StepTime& step) {
+  Json parts;
+  for (const StepPart& part : step_parts) parts[std::string(part.key)] = step.*part.time / units::s;
+  return parts;
+}
+
+Json memory_json(const std::optional<MemoryUse>& memory) {
+  if (!memory) return nullptr;
+  return {{"total_gib", memory->total() / units::GiB},
+          {"weights_gib", memory->weights / units::GiB},
+          {"gradients_gib", memory->gradients / units::GiB},
+          {"optimizer_gib", memory->optimizer / units::GiB},
+          {"activations_gib", memory->activations / units::GiB},
+          {"overhead_gib", memory->overhead / units::GiB}};
+}
+
+Json load_json(const JobLoad& load, const Cluster& cluster) {
+  Json phases = Json::array();
+  for (const Phase& phase : load.phases) {
+    phases.push_back({{"name", phase.name},
+                      {"duration_s", phase.duration / units::s},
+                      {"gpu_power_w", phase.gpu_power / units::W},
+                      {"it_power_kw", load.it_power(phase) / units::kW}});
+  }
+  return {{"mean_it_kw", load.mean_power() / units::kW},
+          {"mean_node_power_w",
+           per_node(load.mean_power() - load.network_power, load, cluster) / units::W},
+          {"host_kw", load.host_power / units::kW},
+          {"network_kw", load.network_power / units::kW},
+          {"phases", phases}};
+}
+
+}  // namespace joulepod

@@ -1,0 +1,256 @@
+#include "planning/plan/views/plan_story.hpp"
+
+#include <algorithm>
+
+#include "base/formats/human.hpp"
+#include "planning/plan/launch.hpp"
+
+namespace joulepod {
+namespace {
+
+bool same_plan(const PlanOutcome& a, const PlanOutcome& b) {
+  return a.period == b.period && a.option.profile == b.option.profile &&
+         a.option.configuration.gpus == b.option.configuration.gpus &&
+         a.option.configuration.layout == b.option.configuration.layout;
+}
+
+std::string max_q_note(const PlanView& view) {
+  switch (view.plan.max_q) {
+    case MaxQ::does_not_pay:
+      return view.request.goal.objective == Objective::time
+                 ? "MAX-Q does not pay here: the objective is time."
+                 : "MAX-Q does not pay here: the longer run costs more than the lower power saves.";
+    case MaxQ::misses_deadline:
+      return "MAX-Q does not pay here: the longer run could miss the deadline.";
+    case MaxQ::needed_for_power_limit:
+      return fmt::format(
+          "MAX-Q keeps these GPUs under the power limit of {}; the baseline would break it.",
+          format(view.request.goal.power_limit));
+    case MaxQ::pays:
+    case MaxQ::not_searched:
+      break;
+  }
+  return "";
+}
+
+/// The baseline has the recommended GPU count, so that lever is weighed apart.
+std::string gpu_count_note(const PlanView& view) {
+  const Plan& plan = view.plan;
+  const int chosen = plan.recommended.option.configuration.gpus;
+  if (plan.by_gpu_count.size() < 2) return "";
+  const PlanOutcome& other = plan.by_gpu_count.front().option.configuration.gpus == chosen
+                                 ? plan.by_gpu_count.back()
+                                 : plan.by_gpu_count.front();
+  return fmt::format(
+      "Of {} GPU counts that work, {} is best; the best plan on {} takes {} and comes to {} "
+      "({}).",
+      plan.by_gpu_count.size(), chosen, gpu_count_words(other.option.configuration.gpus),
+      format(other.period.length()), amount_of(other.footprint, view.traded(), view.request.site),
+      change_of(score(plan.recommended.footprint, view.traded()),
+                score(other.footprint, view.traded())));
+}
+
+std::string step_source(const PlanView& view) {
+  if (const auto* known = std::get_if<KnownStep>(&view.request.job.step)) {
+    return fmt::format("as given, within {}; the GPUs are taken to compute for {} of it",
+                       format_share(known->spread), format_share(known->duty_cycle));
+  }
+  return fmt::format("estimated by a physical model fitted to published {} runs; {} layouts costed",
+                     std::get<ModelledStep>(view.request.job.step).framework, view.layouts_costed);
+}
+
+}  // namespace
+
+PlanLevers levers_of(const Plan& plan) {
+  return {{{"layout", "Layout", plan.baseline, plan.with_layout},
+           {"profile", "Profile", plan.with_layout, plan.with_profile},
+           {"start", "Start time", plan.with_profile, plan.recommended}}};
+}
+
+std::string job_words(const Job& job) {
+  const std::string tokens =
+      job.tokens_per_step ? format_count(job.steps * *job.tokens_per_step) + " tokens in " : "";
+  const std::string length = fmt::format("{}{} steps", tokens, format_count(job.steps));
+  const auto* modelled = std::get_if<ModelledStep>(&job.step);
+  if (modelled == nullptr)
+    return fmt::format("{} of {}", length, format(std::get<KnownStep>(job.step).time));
+  const Training& training = modelled->training;
+  return fmt::format("{} ({} parameters), {}, {}", training.model.name,
+                     format_count(training.model.parameters()), length,
+                     name_of(training.precision));
+}
+
+std::string throttle_words(Profile profile, const PowerCurve& curve) {
+  const Throttle throttle = throttle_for(profile, curve);
+  if (throttle.cap) return fmt::format("a {} cap", format(*throttle.cap));
+  if (throttle.clock) return fmt::format("a {} ceiling", format(*throttle.clock));
+  return "the GPU's own limits";
+}
+
+std::string profile_words(Profile profile, const PowerCurve& curve) {
+  return fmt::format("{}: {}", name_of(profile), throttle_words(profile, curve));
+}
+
+std::string curve_words(const GpuSpec& gpu) {
+  if (gpu.curve.measured) return fmt::format("fitted to the site's own sweeps of {}", gpu.name);
+  return gpu.curve_extrapolated
+             ? fmt::format("extrapolated, as there is no power sweep of {}", gpu.name)
+             : fmt::format("fitted to measured sweeps of {}", gpu.name);
+}
+
+std::string local_steps_note(const Job& job, const Configuration& configuration) {
+  const auto* modelled = std::get_if<ModelledStep>(&job.step);
+  if (modelled == nullptr) return "";
+  const Layout& layout = configuration.layout.value();
+  if (layout.sync_interval > 1 && layout.dp == 1)
+    return "With dp 1 there are no replicas to sync, so local steps change nothing.";
+  if (layout.sync_interval > 1) {
+    return fmt::format(
+        "Local steps: the {} replicas sync once in {} steps. The convergence cost is assumed to be "
+        "{} more steps for the same loss ({:.0f} in place of {:.0f}), and the job's time and "
+        "energy count it. Megatron has no flag for this: run each replica as a job of its own, "
+        "with {} sequences a step, under a loop that averages their weights, such as torchft's "
+        "LocalSGD or DiLoCo.",
+        layout.dp, layout.sync_interval, format_share(configuration.step.steps_factor - 1),
+        steps_to_run(job, configuration.step.steps_factor), job.steps,
+        modelled->training.global_batch / layout.dp);
+  }
+  if (modelled->pins.most_sync_interval == 1 || modelled->pins.sync_interval) return "";
+  return "Local steps are allowed, but not used: their convergence cost, or the memory of an "
+         "unsharded optimiser, outweighs the traffic that they save.";
+}
+
+std::string plan_subtitle(const PlanView& view) {
+  const PlanRequest& request = view.request;
+  return fmt::format("{}; on {}{}{}", job_words(request.job), request.cluster.name,
+                     request.site.name.empty() ? "" : "; ", request.site.name);
+}
+
+std::string plan_headline(const PlanView& view) {
+  const PlanOutcome& best = view.plan.recommended;
+  return fmt::format("{} on {} with {}: {}.", start_words(best, view.request.goal, view.now),
+                     gpu_count_words(best.option.configuration.gpus),
+                     best.option.profile == Profile::standard ? "the default profile"
+                                                              : name_of(best.option.profile),
+                     saving_words(view.plan.baseline, best, view.request.goal, view.request.site));
+}
+
+std::string plan_timing(const PlanView& view) {
+  const PlanOutcome& best = view.plan.recommended;
+  return timing_words(best, best.option.shortest, best.option.longest, view.request.goal);
+}
+
+Sheet plan_comparison(const PlanView& view) {
+  const PlanOutcome& a = view.plan.baseline;
+  const PlanOutcome& b = view.plan.recommended;
+  const Job& job = view.request.job;
+  Sheet sheet = comparison(a, b, view.request.site);
+  sheet.rows.push_back({"Duty cycle", format_share(a.option.load.duty_cycle()),
+                        format_share(b.option.load.duty_cycle())});
+  const auto add_per = [&](std::string_view unit, double count) {
+    const auto carbon = [&](const PlanOutcome& o) {
+      return o.footprint.carbon ? format(*o.footprint.carbon / count) : "unknown";
+    };
+    sheet.rows.push_back({fmt::format("Energy per {}", unit), format(a.footprint.facility / count),
+                          format(b.footprint.facility / count)});
+    sheet.rows.push_back({fmt::format("Carbon per {}", unit), carbon(a), carbon(b)});
+  };
+  add_per("step", job.steps);
+  if (job.tokens_per_step) add_per("token", job.steps * *job.tokens_per_step);
+  return sheet;
+}
+
+Sheet lever_sheet(const PlanView& view) {
+  const PlanOutcome& best = view.plan.recommended;
+  const auto& layout = best.option.configuration.layout;
+
+  const std::array<std::string, 3> choices{
+      !layout
+          ? "not searched, as the step time is given"
+          : describe(*layout) +
+                (layout == view.plan.baseline.option.configuration.layout ? " (the fastest)" : ""),
+      profile_words(best.option.profile, view.request.cluster.system.gpu.curve),
+      wait_words(best, view.request.goal)};
+  return lever_sheet(levers_of(view.plan), choices, view.traded(), view.request.site);
+}
+
+Sheet frontier_sheet(const PlanView& view) {
+  const bool cost = view.traded() == Objective::cost;
+  Sheet sheet{
+      {"#", "Start (UTC)", "Finish (UTC)", "GPUs", "Profile", "Energy", cost ? "Cost" : "Carbon"},
+      "lllrlrr"};
+  for (const PlanOutcome& outcome : view.plan.frontier) {
+    if (same_plan(outcome, view.plan.recommended))
+      sheet.marked_row = static_cast<int>(sheet.rows.size());
+    sheet.rows.push_back(
+        {std::to_string(sheet.rows.size() + 1), format_time(outcome.period.begin),
+         format_time(outcome.period.end), std::to_string(outcome.option.configuration.gpus),
+         std::string(name_of(outcome.option.profile)), format(outcome.footprint.facility),
+         cost ? format_cost(outcome.footprint.cost, view.request.site)
+              : format(outcome.footprint.carbon)});
+  }
+  return sheet;
+}
+
+std::vector<std::string> plan_notes(const PlanView& view) {
+  std::vector<std::string> notes{
+      local_steps_note(view.request.job, view.plan.recommended.option.configuration),
+      max_q_note(view), gpu_count_note(view)};
+  std::erase(notes, "");
+  for (std::string& note :
+       start_notes(view.plan.with_profile, view.plan.recommended, view.plan.latest_start,
+                   view.request.goal, view.request.site)) {
+    notes.push_back(std::move(note));
+  }
+  return notes;
+}
+
+Sheet sources_sheet(const std::vector<std::vector<std::string>>& own, const GpuSpec& gpu,
+                    const std::optional<std::string>& calibration, const Site& site) {
+  Sheet sheet{.align = "ll", .rows = own};
+  sheet.rows.push_back(
+      {"GPU power", "estimated from a power-speed curve that is " + curve_words(gpu)});
+  if (calibration)
+    sheet.rows.push_back(
+        {"Calibration", "the site's own measurements in " + printable(*calibration)});
+  const Sheet of_site = site_sources(site);
+  sheet.rows.insert(sheet.rows.end(), of_site.rows.begin(), of_site.rows.end());
+  return sheet;
+}
+
+std::string calibration_text_line(const std::optional<std::string>& calibration) {
+  if (!calibration) return "";
+  return wrapped(
+      fmt::format("Calibrated with the site's own measurements in {}.", printable(*calibration)));
+}
+
+Sheet plan_sources(const PlanView& view) {
+  const PlanRequest& request = view.request;
+  return sources_sheet(
+      {{"Baseline",
+        "the same GPUs with their fastest layout and the default profile, started at "
+        "the earliest time"},
+       {"Step time", step_source(view)}},
+      request.cluster.system.gpu, request.calibration, request.site);
+}
+
+std::string sbatch_command(std::vector<std::string> options, bool later, std::string script) {
+  options.insert(options.begin(), later ? "TZ=UTC sbatch" : "sbatch");
+  options.push_back(std::move(script));
+  return wrapped_command(options);
+}
+
+std::string sbatch_command(const PlanView& view) {
+  const PlanOutcome& best = view.plan.recommended;
+  return sbatch_command(sbatch_options(best, view.request.cluster, view.now),
+                        best.period.begin != view.now, "train.sh");
+}
+
+std::string megatron_command(const PlanView& view) {
+  const Configuration& chosen = view.plan.recommended.option.configuration;
+  return chosen.layout ? wrapped_command(megatron_flags(view.request.job, *chosen.layout,
+                                                        chosen.step.steps_factor))
+                       : "";
+}
+
+}  // namespace joulepod

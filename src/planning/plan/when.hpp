@@ -1,0 +1,17 @@
+#pragma once
+
+#include "planning/plan/objective.hpp"
+
+namespace joulepod {
+
+struct StartAdvice {
+  /// Started at the earliest time.
+  Outcome baseline;
+  Outcome recommended;
+  Instant latest_start;
+};
+
+/// The best start for any job of known duration and steady IT power.
+Result<StartAdvice> advise_start(Duration duration, Power it, const Site& site, const Goal& goal);
+
+}  // namespace joulepod

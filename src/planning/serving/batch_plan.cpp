@@ -1,0 +1,128 @@
+// A batch of requests: replicas load the model, share the requests evenly, and stop.
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "planning/serving/planner.hpp"
+
+namespace joulepod {
+namespace {
+
+/// Counts of replicas closer than this differ too little to be worth a search of their own.
+constexpr double replica_count_step = 1.1;
+
+Deployment batch_deployment(const ServingRequest& request, const ReplicaSearch& search,
+                            const ReplicaSetup& setup, int replicas) {
+  const InferenceJob& job = request.job;
+  const double each = std::ceil(*job.requests / replicas);
+  const Operation state =
+      each < setup.batch ? operate(setup.replica, each, setup.pace) : setup.full;
+  const Duration serving = each * state.request_time();
+  const auto with_startup = [&](double factor) {
+    return ceil_to(job.startup + factor * serving, units::s);
+  };
+  const Duration duration = with_startup(1);
+  const auto it_power = [&](Power gpu) {
+    return replicas * setup.tp() * (gpu + power_beside_gpu(request.cluster));
+  };
+  // The start search weighs a steady power, so the start-up is part of the mean, as a phase is.
+  const double busy = serving / duration;
+  return {.setup = &setup,
+          .replicas = replicas,
+          .stretches = {{duration, *job.requests * (units::s / duration), replicas,
+                         it_power(busy * state.gpu_power + (1 - busy) * setup.pace.idle)}},
+          .busiest = state,
+          .requests = *job.requests,
+          .shortest = with_startup(search.low),
+          .longest = with_startup(search.high),
+          .peak_power = it_power(setup.pace.peak())};
+}
+
+/// The first count from `least` to `most` for which `holds`, which stays true from there on.
+template <class Test>
+int first_count(int least, int most, const Test& holds) {
+  while (least < most) {
+    const int middle = least + (most - least) / 2;
+    if (holds(middle)) {
+      most = middle;
+    } else {
+      least = middle + 1;
+    }
+  }
+  return least;
+}
+
+/// A ladder through the job's range, with the fewest that are on time and the most that keep the
+/// power limit.
+std::set<int> replica_counts(const ServingRequest& request, const ReplicaSearch& search,
+                             const ReplicaSetup& setup) {
+  const GpuRange gpus = request.job.gpus_on(request.cluster);
+  const int least = (gpus.least + setup.tp() - 1) / setup.tp();
+  const int most = gpus.most / setup.tp();
+  if (least > most) return {};
+  const auto with = [&](int replicas) {
+    return batch_deployment(request, search, setup, replicas);
+  };
+  const int punctual =
+      first_count(least, most, [&](int n) { return on_time(with(n).longest, request.goal); });
+  const int too_costly = first_count(least, most + 1, [&](int n) {
+    return !within_power_limit(with(n).peak_power, request.goal);
+  });
+  std::set<int> counts{punctual, std::max(least, too_costly - 1), most};
+  for (int n = least; n < most; n = std::max(n + 1, static_cast<int>(replica_count_step * n))) {
+    counts.insert(n);
+  }
+  return counts;
+}
+
+Deployment fastest_unthrottled(const ServingRequest& request, const ReplicaSearch& search,
+                               int gpus) {
+  std::vector<Deployment> deployments;
+  for (const ReplicaSetup& setup : search.setups) {
+    if (setup.profile == Profile::standard && gpus % setup.tp() == 0)
+      deployments.push_back(batch_deployment(request, search, setup, gpus / setup.tp()));
+  }
+  return std::ranges::min(deployments, {}, &Deployment::longest);
+}
+
+}  // namespace
+
+Result<ServingPlan> plan_batch(const ServingRequest& request, const ReplicaSearch& search) {
+  std::vector<Deployment> deployments;
+  std::vector<Contender> contenders;
+  for (const ReplicaSetup& setup : search.setups) {
+    if (!request.allows(setup.profile)) continue;
+    for (const int replicas : replica_counts(request, search, setup)) {
+      deployments.push_back(batch_deployment(request, search, setup, replicas));
+      contenders.push_back(deployments.back().contender());
+    }
+  }
+  if (deployments.empty()) {
+    return bad_input("{}: these GPUs make no whole number of replicas; give a multiple of {}",
+                     request.job.place_of("gpus"),
+                     std::ranges::find_if(search.setups, [&](const ReplicaSetup& setup) {
+                       return request.allows(setup.profile);
+                     })->tp());
+  }
+  const Choice choice = TRY(choose(contenders, request.site, request.goal));
+
+  const auto picked = [&](const Pick& pick) {
+    return outcome_of(deployments[pick.index], request.site, pick.period.begin);
+  };
+  const auto at_once = [&](const Deployment& deployment) {
+    return outcome_of(deployment, request.site, request.goal.earliest);
+  };
+  const Deployment& chosen = deployments[choice.recommended.index];
+  ServingPlan plan{.baseline = at_once(fastest_unthrottled(request, search, chosen.gpus())),
+                   .with_layout = at_once(batch_deployment(
+                       request, search, search.unthrottled(*chosen.setup), chosen.replicas)),
+                   .with_profile = at_once(chosen),
+                   .recommended = picked(choice.recommended),
+                   .gpus_needed = deployments[choice.by_gpu_count.front().index].gpus(),
+                   .latest_start = latest_start(request.goal, chosen.longest)};
+  std::ranges::transform(choice.frontier, std::back_inserter(plan.frontier), picked);
+  return plan;
+}
+
+}  // namespace joulepod

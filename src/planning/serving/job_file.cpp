@@ -1,0 +1,128 @@
+#include "planning/serving/job_file.hpp"
+
+#include "base/core/limits.hpp"
+#include "base/formats/values.hpp"
+#include "inputs/workload/model_file.hpp"
+
+namespace joulepod {
+namespace {
+
+Inference read_inference(const TomlTable& file, const ServingConstants& constants,
+                         Warnings& warnings) {
+  const TomlTable table = file.table("inference");
+  if (!file.has("model")) file.fail("model", "add a [model] table, such as preset = \"llama3-8b\"");
+  Inference inference{
+      .model = read_model(file.table("model"), warnings),
+      .input_len = table.need("input_len", integer_in(1, limits::model_dimension)),
+      .output_len = table.need("output_len", integer_in(1, limits::model_dimension))};
+  table.update("precision", parse_weight_precision, inference.weights);
+  inference.cache =
+      table.get("kv_cache", parse_precision).value_or(usual_cache_for(inference.weights));
+  const auto engine = table.get("engine", [&](std::string_view name) {
+    return find_named(constants.engines, name, "engine");
+  });
+  inference.engine = engine.value_or(constants.engines.front()).name;
+  return inference;
+}
+
+std::optional<Demand> read_demand(const TomlTable& table, Warnings& warnings) {
+  const TimeZone zone = table.get("timezone", TimeZone::parse).value_or(TimeZone());
+  if (!table.has("demand")) return std::nullopt;
+  const std::vector<std::string> items = table.list("demand");
+  const bool is_path = items.size() == 1 && !to_number(items.front());
+  auto steps = is_path ? read_demand_file(path_beside(table.file(), items.front()), warnings)
+                       : demand_from_rates(items);
+  if (steps) return Demand{*std::move(steps), zone};
+  table.fail("demand", "demand: " + steps.error().message);
+  return std::nullopt;
+}
+
+void read_requests(const TomlTable& table, InferenceJob& job, Warnings& warnings) {
+  job.requests = table.get("requests", parse_count);
+  if (job.requests > limits::batch_requests) {
+    table.fail("requests",
+               fmt::format("requests: more than the limit of {:g}", limits::batch_requests));
+  }
+  table.update("startup", duration_in(units::s, units::day), job.startup);
+  job.demand = read_demand(table, warnings);
+  table.update("headroom", share_in(0, 5), job.headroom);
+  table.update("spare_gpus", one_of(spare_gpus_names), job.spare_gpus);
+
+  if (table.has("requests") && table.has("demand"))
+    table.fail("demand", "give either requests or demand, not both");
+  const auto goes_with = [&](const char* key, const char* other) {
+    if (table.has(key) && !table.has(other))
+      table.fail(key, fmt::format("{} goes with {}; remove it", key, other));
+  };
+  goes_with("startup", "requests");
+  for (const char* key : {"timezone", "headroom", "spare_gpus"}) goes_with(key, "demand");
+}
+
+/// A service has no finish to bring forward.
+Result<void> check_service_goal(const GoalSettings& settings, Goal& goal, Warnings& warnings) {
+  if (goal.objective == Objective::time) {
+    return bad_input("{}: a service has no finish time; choose carbon, energy or cost",
+                     settings.objective->place);
+  }
+  if (settings.deadline) {
+    warnings.push_back(
+        fmt::format("{}: a service is planned for one day, so the deadline is not used",
+                    settings.deadline->place));
+  }
+  goal.deadline.reset();
+  return {};
+}
+
+}  // namespace
+
+Result<InferenceJob> read_inference_job(const TomlTable& file, PlanSettings& settings,
+                                        const ServingConstants& constants, Warnings& warnings) {
+  if (file.has("training")) {
+    return bad_input("{}: give either [training] or [inference], not both", file.where("training"));
+  }
+  const TomlTable table = file.table("inference");
+  const TomlTable layout = file.table("layout");
+  InferenceJob job{.name = job_name(file),
+                   .inference = read_inference(file, constants, warnings),
+                   .first_token = table.get("first_token", parse_duration),
+                   .per_token = table.get("per_token", parse_duration),
+                   .tp = layout.get("tp", integer_in(1, 1024)),
+                   .batch = layout.get("batch", integer_in(1, limits::model_dimension)),
+                   .startup = constants.scheduler.startup};
+  if (table.has("gpus")) job.gpus = read_gpus(table);
+  read_requests(table, job, warnings);
+  for (const char* key : {"first_token", "per_token", "gpus", "precision", "requests", "demand"}) {
+    job.places[key] = table.where(key);
+  }
+  for (const char* key : {"tp", "batch"}) job.places[key] = layout.where(key);
+  read_plan_table(file, settings);
+  TRY(file.finish());
+  return job;
+}
+
+Result<Cluster> cluster_of(const HardwareSettings& settings, const InferenceJob& job,
+                           Warnings& warnings) {
+  Cluster cluster = TRY(cluster_of(settings, job.name));
+  if (job.gpus && job.gpus->least > cluster.gpus()) {
+    return bad_input("{}: the job asks for {} GPUs, but {} has {}; lower gpus, or use {} nodes",
+                     job.place_of("gpus"), job.gpus->least, cluster.name, cluster.gpus(),
+                     cluster.nodes_for(job.gpus->least));
+  }
+  if (!multiplies_natively(cluster.system.gpu, job.inference.weights)) {
+    warnings.push_back(fmt::format(
+        "{}: {} has no {}, so such weights save memory but are multiplied in 16 bits",
+        job.place_of("precision"), cluster.system.gpu.name, name_of(job.inference.weights)));
+  }
+  return cluster;
+}
+
+Result<ServingRequest> read_serving_request(const TomlTable& file, PlanSettings settings,
+                                            const ServingConstants& constants, Instant now,
+                                            Warnings& warnings) {
+  InferenceJob job = TRY(read_inference_job(file, settings, constants, warnings));
+  ServingRequest request = TRY(request_at_site(std::move(job), settings, now, warnings));
+  if (request.job.demand) TRY(check_service_goal(settings.goal, request.goal, warnings));
+  return request;
+}
+
+}  // namespace joulepod

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "planning/plan/choice.hpp"
+#include "planning/plan/request.hpp"
+#include "planning/plan/when.hpp"
+#include "planning/serving/replica_search.hpp"
+
+namespace joulepod {
+
+using ServingRequest = RequestFor<InferenceJob>;
+
+/// A time in which neither the rate of requests nor the number of replicas changes.
+struct ServingStretch {
+  Duration duration;
+  double requests_per_s = 0;
+  int replicas_serving = 0;
+  Power it_power;
+};
+
+/// Replicas of one setup, and what they do from their start on.
+struct Deployment {
+  /// Owned by the search.
+  const ReplicaSetup* setup = nullptr;
+  int replicas = 0;
+  std::vector<ServingStretch> stretches;
+  /// Of a replica at its busiest.
+  Operation busiest;
+  double requests = 0;
+  /// The 80% range of its duration.
+  Duration shortest;
+  Duration longest;
+  /// While all of its GPUs are in their most costly kind of work.
+  Power peak_power;
+
+  [[nodiscard]] int gpus() const { return replicas * setup->tp(); }
+  [[nodiscard]] double output_tokens() const {
+    return requests * setup->replica.inference().output_len;
+  }
+  [[nodiscard]] Load load() const;
+  [[nodiscard]] Contender contender() const;
+};
+
+struct ServingOutcome : Outcome {
+  Deployment deployment;
+};
+
+ServingOutcome outcome_of(const Deployment& deployment, const Site& site, Instant start);
+
+struct ServingPlan {
+  /// With the default profile. For a batch: the recommended number of GPUs with their fastest tp,
+  /// started at the earliest time. For a service: the fewest GPUs, all serving all day.
+  ServingOutcome baseline;
+  /// The baseline with the recommended tp and replicas, and then also the recommended profile.
+  ServingOutcome with_layout;
+  ServingOutcome with_profile;
+  ServingOutcome recommended;
+  /// Plans that no other beats on both the objective and, for a batch, finish time or, for a
+  /// service, GPU count.
+  std::vector<ServingOutcome> frontier;
+  /// The fewest that keep the limits, and the deadline or the demand's peak.
+  int gpus_needed = 0;
+  Instant latest_start;
+};
+
+/// Chooses the setup and the number of replicas, and for a batch the start. The plan points into
+/// `search`.
+Result<ServingPlan> plan_serving(const ServingRequest& request, const ReplicaSearch& search);
+Result<ServingPlan> plan_batch(const ServingRequest& request, const ReplicaSearch& search);
+Result<ServingPlan> plan_service(const ServingRequest& request, const ReplicaSearch& search);
+
+}  // namespace joulepod

@@ -1,0 +1,134 @@
+#include "planning/serving/views/serving_json.hpp"
+#include "planning/plan/views/json_parts.hpp"
+#include "planning/plan/views/outcome_json.hpp"
+#include "planning/serving/launch.hpp"
+#include "planning/serving/views/serving_story.hpp"
+
+namespace joulepod {
+namespace {
+
+Json inference_job_json(const InferenceJob& job) {
+  return {{"name", job.name},
+          {"kind", "inference"},
+          {"model", job.inference.model.name},
+          {"precision", name_of(job.inference.weights)},
+          {"kv_cache", name_of(job.inference.cache)},
+          {"engine", job.inference.engine},
+          {"input_len", job.inference.input_len},
+          {"output_len", job.inference.output_len},
+          {"first_token_limit_s", or_null(job.first_token, units::s)},
+          {"per_token_limit_s", or_null(job.per_token, units::s)},
+          {"peak_requests_per_s", job.demand ? Json(job.demand->peak_per_s()) : Json()}};
+}
+
+Json setup_json(const ReplicaSetup& setup, const ReplicaSearch& search, const Cluster& cluster) {
+  Json json = replica_json(fmt::format("tp {}, {}", setup.tp(), name_of(setup.profile)), setup.tp(),
+                           setup.full, setup.replica.memory(), search.low, search.high);
+  json["profile"] = name_of(setup.profile);
+  json["batch_bound"] = name_in(batch_bound_names, setup.bound);
+  json["it_energy_per_token_j"] = energy_per_token(setup, cluster) / units::J;
+  return json;
+}
+
+Json schedule_json(const ServingOutcome& outcome) {
+  Json json = Json::array();
+  Instant from = outcome.period.begin;
+  for (const ServingStretch& stretch : outcome.deployment.stretches) {
+    json.push_back({{"from", format_rfc3339(from)},
+                    {"duration_s", stretch.duration / units::s},
+                    {"requests_per_s", stretch.requests_per_s},
+                    {"replicas", stretch.replicas_serving},
+                    {"it_power_kw", stretch.it_power / units::kW}});
+    from = from + stretch.duration;
+  }
+  return json;
+}
+
+Json serving_outcome_json(const ServingOutcome& outcome, const ServingView& view) {
+  const Deployment& deployment = outcome.deployment;
+  const ReplicaSetup& setup = *deployment.setup;
+  const Footprint& total = outcome.footprint;
+  const double tokens = deployment.output_tokens();
+  Json json =
+      outcome_json(outcome, view.request.site, deployment.contender(), view.request.cluster);
+  json["duration_s_low"] = deployment.shortest / units::s;
+  json["duration_s_high"] = deployment.longest / units::s;
+  json["layout"] = {{"tp", setup.tp()}, {"replicas", deployment.replicas}, {"batch", setup.batch}};
+  json["first_token_s"] = deployment.busiest.first_token / units::s;
+  json["per_token_s"] = or_null(deployment.busiest.per_token, units::s);
+  json["energy_per_token_j"] = total.facility / tokens / units::J;
+  json["carbon_per_token_g"] = or_null(total.carbon, tokens * units::g);
+  json["energy_per_request_j"] = total.facility / deployment.requests / units::J;
+  json["carbon_per_request_g"] = or_null(total.carbon, deployment.requests * units::g);
+  json["schedule"] = schedule_json(outcome);
+  json["sbatch_options"] = sbatch_options(outcome, view.request.cluster, view.now);
+  json["trtllm_flags"] = trtllm_flags(setup);
+  json["vllm_flags"] = vllm_flags(setup);
+  return json;
+}
+
+}  // namespace
+
+Json replica_json(const std::string& id, int tp, const Operation& state,
+                  const ReplicaMemory& memory, double low, double high) {
+  const double rate = state.tokens_per_s();
+  return {{"id", id},
+          {"step_s", state.step / units::s},
+          {"step_s_low", low * state.step / units::s},
+          {"step_s_high", high * state.step / units::s},
+          {"out_tokens_per_s", rate},
+          {"out_tokens_per_s_low", rate / high},
+          {"out_tokens_per_s_high", rate / low},
+          {"out_tokens_per_s_per_gpu", rate / tp},
+          {"requests_per_s", state.requests_per_s()},
+          {"tp", tp},
+          {"batch", state.batch},
+          {"first_token_s", state.first_token / units::s},
+          {"per_token_s", or_null(state.per_token, units::s)},
+          {"gpu_power_w", state.gpu_power / units::W},
+          {"breakdown",
+           {{"prefill_s", state.prefill.total() / units::s},
+            {"decode_s", state.decode.total() / units::s}}},
+          {"memory",
+           {{"weights_gib", memory.weights / units::GiB},
+            {"kv_cache_gib", state.batch * memory.cache_per_request / units::GiB},
+            {"overhead_gib", memory.reserved / units::GiB}}}};
+}
+
+std::string serving_plan_json(const ServingView& view, const Warnings& warnings) {
+  const ServingRequest& request = view.request;
+  const ServingPlan& plan = view.plan;
+  const Deployment& chosen = plan.recommended.deployment;
+  Json json = question_json(request.goal, request.site, plan.latest_start + chosen.longest);
+  json["job"] = inference_job_json(request.job);
+  json["job"]["requests"] = chosen.requests;
+  json["job"]["tokens"] = chosen.output_tokens();
+  json["cluster"] = cluster_json(request.cluster);
+  json["calibration"] = or_null(request.calibration);
+  json["gpus_needed"] = plan.gpus_needed;
+  json["baseline"] = serving_outcome_json(plan.baseline, view);
+  json["recommended"] = serving_outcome_json(plan.recommended, view);
+  for (const ServingOutcome& outcome : plan.frontier)
+    json["frontier"].push_back(serving_outcome_json(outcome, view));
+  for (const PlanLever& lever : levers_of(view)) json["levers"].push_back(lever_json(lever));
+  for (const ReplicaSetup& setup : view.search.setups)
+    json["replicas"].push_back(setup_json(setup, view.search, request.cluster));
+  json["search"] = {{"layouts", view.search.layouts_costed},
+                    {"cpu_seconds", view.search_cpu_time / units::s}};
+  json["notes"] = serving_notes(view);
+  json["warnings"] = warnings;
+  return to_text(json);
+}
+
+std::string serving_prediction_json(const ServingPrediction& prediction, const Warnings& warnings) {
+  Json json{{"evidence", "estimated"},
+            {"job", inference_job_json(prediction.job)},
+            {"cluster", cluster_json(prediction.cluster)},
+            {"calibration", or_null(prediction.calibration)}};
+  for (const ReplicaSetup* setup : prediction.search.by_throughput(prediction.profile))
+    json["runs"].push_back(setup_json(*setup, prediction.search, prediction.cluster));
+  json["warnings"] = warnings;
+  return to_text(json);
+}
+
+}  // namespace joulepod

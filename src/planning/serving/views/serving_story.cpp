@@ -1,0 +1,227 @@
+#include "planning/serving/views/serving_story.hpp"
+
+#include <algorithm>
+
+#include "base/formats/human.hpp"
+#include "planning/plan/views/plan_story.hpp"
+#include "planning/serving/launch.hpp"
+
+namespace joulepod {
+namespace {
+
+std::string replica_count_words(const Deployment& deployment) {
+  return fmt::format("{} replica{}", deployment.replicas, deployment.replicas == 1 ? "" : "s");
+}
+
+Energy token_energy(const ServingOutcome& outcome) {
+  return outcome.footprint.facility / outcome.deployment.output_tokens();
+}
+
+std::optional<Mass> token_carbon(const ServingOutcome& outcome) {
+  if (!outcome.footprint.carbon) return std::nullopt;
+  return *outcome.footprint.carbon / outcome.deployment.output_tokens();
+}
+
+int fewest_serving(const Deployment& deployment) {
+  return std::ranges::min(deployment.stretches, {}, &ServingStretch::replicas_serving)
+      .replicas_serving;
+}
+
+std::string routing_words(const ServingView& view) {
+  const Deployment& chosen = view.plan.recommended.deployment;
+  const int fewest = fewest_serving(chosen);
+  if (fewest == chosen.replicas) return "every replica serves all day";
+  return fmt::format("down to {} of {}; the spare GPUs are {}", fewest, replica_count_words(chosen),
+                     name_in(spare_gpus_names, view.request.job.spare_gpus));
+}
+
+std::string serving_profile_note(const ServingView& view) {
+  const ReplicaSetup& chosen = *view.plan.recommended.deployment.setup;
+  if (view.request.profile || chosen.profile != Profile::standard) return "";
+  if (view.request.goal.objective == Objective::time)
+    return "MAX-Q does not pay here: the objective is time.";
+  if (std::ranges::count(view.search.setups, chosen.tp(), &ReplicaSetup::tp) == 1)
+    return "MAX-Q does not pay here: its lower clock would break a latency limit.";
+  return "MAX-Q does not pay here: its slower replicas cost more than its lower power saves.";
+}
+
+}  // namespace
+
+PlanLevers levers_of(const ServingView& view) {
+  const ServingPlan& plan = view.plan;
+  return {
+      {{"layout", "Layout", plan.baseline, plan.with_layout},
+       {"profile", "Profile", plan.with_layout, plan.with_profile},
+       {view.is_service() ? "follow_demand" : "start",
+        view.is_service() ? "Follow demand" : "Start time", plan.with_profile, plan.recommended}}};
+}
+
+std::string serving_headline(const ServingView& view) {
+  const ServingOutcome& best = view.plan.recommended;
+  const Deployment& deployment = best.deployment;
+  const Profile profile = deployment.setup->profile;
+  return fmt::format("{} on {} ({} of tp {}) with {}: {}{}.",
+                     view.is_service() ? "Serve" : start_words(best, view.request.goal, view.now),
+                     gpu_count_words(deployment.gpus()), replica_count_words(deployment),
+                     deployment.setup->tp(),
+                     profile == Profile::standard ? "the default profile" : name_of(profile),
+                     view.is_service() ? "a day comes to " : "",
+                     saving_words(view.plan.baseline, best, view.request.goal, view.request.site));
+}
+
+std::string serving_summary(const ServingView& view) {
+  const ServingOutcome& best = view.plan.recommended;
+  const Deployment& deployment = best.deployment;
+  const auto carbon = token_carbon(best);
+  return fmt::format(
+      "An output token costs an estimated {}{} at the meter. On a replica at its busiest, {}.{}",
+      format(token_energy(best)), carbon ? fmt::format(" and {} CO2e", format(carbon)) : "",
+      latency_words(deployment.busiest, view.request.job),
+      view.is_service()
+          ? ""
+          : ' ' + timing_words(best, deployment.shortest, deployment.longest, view.request.goal));
+}
+
+std::string serving_subtitle(const ServingView& view) {
+  const ServingRequest& request = view.request;
+  return fmt::format(
+      "{}; {} requests{}; on {}{}{}", inference_words(request.job.inference),
+      format_count(view.plan.recommended.deployment.requests),
+      view.is_service() ? fmt::format(" a day, up to {} a second",
+                                      format_number(request.job.demand->peak_per_s()))
+                        : "",
+      request.cluster.name, request.site.name.empty() ? "" : "; ", request.site.name);
+}
+
+Sheet serving_comparison(const ServingView& view) {
+  const ServingOutcome& a = view.plan.baseline;
+  const ServingOutcome& b = view.plan.recommended;
+  Sheet sheet = comparison(a, b, view.request.site);
+  const auto add = [&](std::string label, const auto& figure) {
+    const std::optional before{figure(a)};
+    const std::optional after{figure(b)};
+    sheet.rows.push_back(
+        {std::move(label), format(before), format(after), change_of(before, after)});
+  };
+  sheet.rows.push_back(
+      {"GPUs", std::to_string(a.deployment.gpus()), std::to_string(b.deployment.gpus())});
+  add("First token", [](const ServingOutcome& o) { return o.deployment.busiest.first_token; });
+  if (b.deployment.busiest.per_token)
+    add("Per token", [](const ServingOutcome& o) { return o.deployment.busiest.per_token; });
+  add("Energy per token", token_energy);
+  add("Carbon per token", token_carbon);
+  return sheet;
+}
+
+Sheet lever_sheet(const ServingView& view) {
+  const ServingOutcome& best = view.plan.recommended;
+  const ReplicaSetup& setup = *best.deployment.setup;
+  return lever_sheet(
+      levers_of(view),
+      {setup_words(setup), profile_words(setup.profile, view.request.cluster.system.gpu.curve),
+       view.is_service() ? routing_words(view) : wait_words(best, view.request.goal)},
+      view.traded(), view.request.site);
+}
+
+Sheet frontier_sheet(const ServingView& view) {
+  const ServingOutcome& best = view.plan.recommended;
+  const bool cost = view.traded() == Objective::cost;
+  Sheet sheet{
+      {"Start (UTC)", "Finish (UTC)", "GPUs", "tp", "Profile", "Energy", cost ? "Cost" : "Carbon"},
+      "llrrlrr"};
+  for (const ServingOutcome& outcome : view.plan.frontier) {
+    const Deployment& deployment = outcome.deployment;
+    if (outcome.period == best.period && deployment.gpus() == best.deployment.gpus())
+      sheet.marked_row = static_cast<int>(sheet.rows.size());
+    sheet.rows.push_back({format_time(outcome.period.begin), format_time(outcome.period.end),
+                          std::to_string(deployment.gpus()), std::to_string(deployment.setup->tp()),
+                          std::string(name_of(deployment.setup->profile)),
+                          format(outcome.footprint.facility),
+                          cost ? format_cost(outcome.footprint.cost, view.request.site)
+                               : format(outcome.footprint.carbon)});
+  }
+  if (view.is_service()) {
+    // Every plan covers the same day.
+    sheet.align.remove_prefix(2);
+    sheet.header.erase(sheet.header.begin(), sheet.header.begin() + 2);
+    for (auto& row : sheet.rows) row.erase(row.begin(), row.begin() + 2);
+  }
+  return sheet;
+}
+
+Sheet schedule_sheet(const ServingView& view) {
+  const ServingOutcome& best = view.plan.recommended;
+  std::vector<std::pair<Instant, ServingStretch>> busiest;
+  Instant from = best.period.begin;
+  for (const ServingStretch& stretch : best.deployment.stretches) {
+    if (busiest.empty() || busiest.back().second.replicas_serving != stretch.replicas_serving) {
+      busiest.emplace_back(from, stretch);
+    } else if (stretch.requests_per_s > busiest.back().second.requests_per_s) {
+      busiest.back().second = stretch;
+    }
+    from = from + stretch.duration;
+  }
+  Sheet sheet{{"From (UTC)", "Replicas", "GPUs", "Most requests/s", "Most IT power"}, "lrrrr"};
+  for (const auto& [start, stretch] : busiest) {
+    sheet.rows.push_back({format_time(start), std::to_string(stretch.replicas_serving),
+                          std::to_string(stretch.replicas_serving * best.deployment.setup->tp()),
+                          format_number(stretch.requests_per_s), format(stretch.it_power)});
+  }
+  return sheet;
+}
+
+std::vector<std::string> serving_notes(const ServingView& view) {
+  const ServingPlan& plan = view.plan;
+  const ServingRequest& request = view.request;
+  std::vector<std::string> notes{serving_profile_note(view)};
+  std::erase(notes, "");
+  if (view.is_service()) {
+    notes.push_back(fmt::format(
+        "The peak needs at least {}, with {:g}% headroom at the slow end of the 80% range.",
+        gpu_count_words(plan.gpus_needed), 100 * request.job.headroom));
+    if (fewest_serving(plan.recommended.deployment) < plan.recommended.deployment.replicas) {
+      notes.emplace_back(
+          "To follow the demand, your router or autoscaler must send requests to only as many "
+          "replicas as the schedule says. The sbatch line starts all of them.");
+    }
+  } else if (request.goal.deadline) {
+    notes.push_back(
+        fmt::format("The deadline needs at least {}.", gpu_count_words(plan.gpus_needed)));
+  }
+  const std::vector<std::string> more =
+      view.is_service() ? data_notes(request.site, plan.recommended.period)
+                        : start_notes(plan.with_profile, plan.recommended, plan.latest_start,
+                                      request.goal, request.site);
+  notes.insert(notes.end(), more.begin(), more.end());
+  return notes;
+}
+
+Sheet serving_sources(const ServingView& view) {
+  const ServingRequest& request = view.request;
+  return sources_sheet(
+      {{"Baseline", view.is_service() ? "the fewest GPUs that keep the limits with the default "
+                                        "profile, with the requests spread over all of them all day"
+                                      : "the same GPUs with their fastest tp and the default "
+                                        "profile, started at the earliest time"},
+       {"Speed", fmt::format("estimated by a physical model fitted to published TensorRT-LLM runs, "
+                             "for the engine {}; {} layouts costed",
+                             request.job.inference.engine, view.search.layouts_costed)},
+       {"Latency",
+        "means for requests of the stated lengths that arrive at random; the limits are kept at "
+        "the slow end of the 80% range"}},
+      request.cluster.system.gpu, request.calibration, request.site);
+}
+
+std::string sbatch_command(const ServingView& view) {
+  const ServingOutcome& best = view.plan.recommended;
+  return sbatch_command(sbatch_options(best, view.request.cluster, view.now),
+                        best.period.begin != view.now, "serve.sh");
+}
+
+std::string engine_commands(const ServingView& view) {
+  const ReplicaSetup& setup = *view.plan.recommended.deployment.setup;
+  return wrapped_command({"trtllm-serve MODEL", join(trtllm_flags(setup), " ")}) +
+         wrapped_command({"vllm serve MODEL", join(vllm_flags(setup), " ")});
+}
+
+}  // namespace joulepod

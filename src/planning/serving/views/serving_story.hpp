@@ -1,0 +1,36 @@
+#pragma once
+
+#include "planning/plan/views/breakdowns.hpp"
+#include "planning/serving/views/serving_views.hpp"
+
+// The words and tables of an inference plan, for the terminal and the page alike.
+namespace joulepod {
+
+/// "llama3-70b (70.6B parameters), fp8, 1000 tokens in and 300 out"
+std::string inference_words(const Inference& inference);
+/// "tp 4, batch up to 96"
+std::string setup_words(const ReplicaSetup& setup);
+/// The latencies, each with its limit.
+std::string latency_words(const Operation& state, const InferenceJob& job);
+
+/// Each way to build a replica. `marked` is one of the search's.
+Sheet setup_sheet(const ReplicaSearch& search, const Cluster& cluster, const ReplicaSetup& marked);
+Breakdown request_breakdown(const Operation& state);
+Breakdown replica_memory_breakdown(const ReplicaSetup& setup);
+
+PlanLevers levers_of(const ServingView& view);
+std::string serving_headline(const ServingView& view);
+/// Energy and carbon for each token, the latencies, and for a batch its duration.
+std::string serving_summary(const ServingView& view);
+std::string serving_subtitle(const ServingView& view);
+Sheet serving_comparison(const ServingView& view);
+Sheet lever_sheet(const ServingView& view);
+Sheet frontier_sheet(const ServingView& view);
+/// The recommended service through the day, a row for each change in its replicas.
+Sheet schedule_sheet(const ServingView& view);
+std::vector<std::string> serving_notes(const ServingView& view);
+Sheet serving_sources(const ServingView& view);
+std::string sbatch_command(const ServingView& view);
+std::string engine_commands(const ServingView& view);
+
+}  // namespace joulepod

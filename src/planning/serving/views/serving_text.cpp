@@ -1,0 +1,57 @@
+#include <algorithm>
+
+#include "base/formats/human.hpp"
+#include "planning/plan/views/plan_story.hpp"
+#include "planning/serving/views/serving_story.hpp"
+
+namespace joulepod {
+
+std::string serving_plan_text(const ServingView& view) {
+  std::string text = wrapped(serving_headline(view)) + wrapped(serving_summary(view)) + '\n' +
+                     wrapped(serving_subtitle(view)) + to_text(serving_comparison(view)) +
+                     "\nWhat each lever saves\n" + to_text(lever_sheet(view)) +
+                     "\nEach kind of replica, when full (* recommended)\n" +
+                     to_text(setup_sheet(view.search, view.request.cluster,
+                                         *view.plan.recommended.deployment.setup));
+  if (view.plan.frontier.size() > 1) {
+    text += fmt::format("\nFrontier of {} against {} (* recommended)\n",
+                        view.is_service() ? "GPUs" : "finish time", name_of(view.traded())) +
+            to_text(frontier_sheet(view));
+  }
+  if (view.is_service()) text += "\nReplicas through the day\n" + to_text(schedule_sheet(view));
+  return text + notes_text(serving_notes(view)) + "\nSubmit with\n" + sbatch_command(view) +
+         "Each task runs one replica, with either of\n" + engine_commands(view) +
+         "\nAssumptions\n" + to_text(serving_sources(view));
+}
+
+std::string serving_prediction_text(const ServingPrediction& prediction) {
+  const ReplicaSearch& search = prediction.search;
+  const GpuSpec& gpu = prediction.cluster.system.gpu;
+  const ReplicaSetup& best = *search.by_throughput(prediction.profile).front();
+  const Operation& state = best.full;
+  const double rate = state.tokens_per_s();
+  return wrapped(fmt::format("A replica with {} makes an estimated {} output tokens a second (80% "
+                             "range: {} to {}), "
+                             "which is {} requests a second. When it is full, {}.",
+                             setup_words(best), format_number(rate),
+                             format_number(rate / search.high), format_number(rate / search.low),
+                             format_number(state.requests_per_s()),
+                             latency_words(state, prediction.job))) +
+         wrapped(fmt::format("{}; on {} with {}", inference_words(prediction.job.inference),
+                             prediction.cluster.name, throttle_words(best.profile, gpu.curve))) +
+         calibration_text_line(prediction.calibration) + '\n' +
+         to_text(to_sheet(request_breakdown(state),
+                          "Replica time for a request: " + format(state.request_time()))) +
+         '\n' +
+         to_text(to_sheet(replica_memory_breakdown(best),
+                          "Memory of a GPU, which has " + format(gpu.memory))) +
+         '\n' +
+         wrapped(fmt::format("A GPU draws {}. With its share of the host and the network, an "
+                             "output token takes {}. The power-speed curve is {}.",
+                             format(state.gpu_power),
+                             format(energy_per_token(best, prediction.cluster)),
+                             curve_words(gpu))) +
+         '\n' + to_text(setup_sheet(search, prediction.cluster, best));
+}
+
+}  // namespace joulepod

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/formats/sheet.hpp"
+#include "superpod/design/pod_design.hpp"
+
+namespace joulepod {
+
+/// The facts of one topic, as a name and a sentence each.
+struct DesignTopic {
+  std::string title;
+  Sheet sheet;
+};
+
+std::string design_headline(const PodDesign& design);
+std::vector<DesignTopic> design_topics(const PodDesign& design);
+std::vector<std::string> design_notes(const PodDesign& design);
+
+/// `written` holds the paths of the files that go with it.
+std::string design_text(const PodDesign& design, const std::vector<std::string>& written);
+std::string design_json(const PodDesign& design, const std::vector<std::string>& written,
+                        const Warnings& warnings);
+std::string design_html(const PodDesign& design, const Warnings& warnings);
+/// The hall from above, as one SVG element.
+std::string racks_svg(const PodDesign& design);
+
+/// Writes every file of the design into `folder`, and returns their paths.
+Result<std::vector<std::string>> write_design_files(const PodDesign& design,
+                                                    const std::string& cluster_file,
+                                                    const std::string& folder, Warnings& warnings);
+
+}  // namespace joulepod

@@ -1,0 +1,3 @@
+# The InfiniBand fabric: its dumps, checks, acceptance tests and drawing.
+joulepod_folder(
+  USES base model inputs)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/formats/json.hpp"
+#include "base/formats/sheet.hpp"
+#include "model/pod/cluster.hpp"
+#include "model/site/fault_cost.hpp"
+#include "superpod/fabric/checks/check.hpp"
+
+// The report of `pod check`.
+namespace joulepod {
+
+/// What the faults cost a job.
+struct PricedFaults {
+  FaultCost cost;
+  Cluster cluster;
+  Site site;
+};
+
+Json check_json(const CheckReport& report, const std::optional<PricedFaults>& priced = {});
+std::string check_text(const CheckReport& report, const std::optional<PricedFaults>& priced);
+std::string check_html(const CheckReport& report, const std::optional<PricedFaults>& priced,
+                       const Warnings& warnings);
+
+// The words that the terminal and the page share.
+std::string check_headline(const CheckReport& report);
+/// What was read, and what it was judged by.
+Sheet check_facts(const CheckReport& report);
+std::string fault_cost_headline(const PricedFaults& priced);
+Sheet fault_cost_sheet(const PricedFaults& priced);
+std::string fault_cost_note(const PricedFaults& priced);
+
+}  // namespace joulepod
