@@ -55,17 +55,18 @@ void whole_round() {
                                {1, &ladder},
                                std::to_string(i < count / 4 ? gpu : 100'000 + i / 6)});
     }
-    nodes[i].account.hear({{}, nodes[i].gpus, 1800 * units::W});
+    nodes[i].account.record_report({{}, nodes[i].gpus, 1800 * units::W});
     nodes[i].answering = true;
     for (const std::size_t scope : {std::size_t{0}, 1 + i / 4}) scopes[scope].nodes.push_back(i);
   }
-  print_figure("budget: all ceilings for 16 384 GPUs, 513 limits, median",
-               median_milliseconds([&](int round) {
-                 scopes[0].limit = (11'000 + round) * units::kW;
-                 if (next_ceilings(nodes, scopes, share_out(nodes, scopes), true).size() != count)
-                   throw std::runtime_error("not every node was lowered");
-               }),
-               "ms");
+  print_figure(
+      "budget: all ceilings for 16 384 GPUs, 513 limits, median",
+      median_milliseconds([&](int round) {
+        scopes[0].limit = (11'000 + round) * units::kW;
+        if (next_budget_caps(nodes, scopes, share_out(nodes, scopes), true).size() != count)
+          throw std::runtime_error("not every node was lowered");
+      }),
+      "ms");
 }
 
 Words replay_of(std::string_view zone, const std::string& budget) {

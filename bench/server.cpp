@@ -8,7 +8,7 @@
 #include "apps/server/store.hpp"
 #include "base/core/statistics.hpp"
 #include "measure.hpp"
-#include "operation/node/server_link.hpp"
+#include "operation/agent/server_link.hpp"
 #include "support/test_server.hpp"
 
 namespace joulepod::test {
@@ -24,21 +24,19 @@ class StandInAgent {
     for (int i = 0; i < 8; ++i) {
       report_.gpus.push_back(
           {.identity = {i, i, fmt::format("GPU-{:036}", i), "NVIDIA H100 80GB HBM3"},
-           .origin = std::string(origins::baseline),
-           .method = "baseline",
+           .method = ProfileMethod::baseline,
            .range = PowerRange{200 * units::W, 700 * units::W, 700 * units::W},
            .demand = setting.limit,
            .baseline = setting,
            .wanted = setting,
-           .before = setting,
            .applied = setting,
            .enforced_limit = setting.limit,
            .power = 612.5 * units::W,
-           .throttle_reasons = {"power cap"},
+           .throttle_reasons = {ThrottleReason::power_cap},
            .jobs = {"4711"}});
     }
     report_.jobs.push_back({.stay = {"pod", "4711"},
-                            .claims = std::vector<Claim>(8, {report_.gpus[0].identity.uuid})});
+                            .claims = std::vector<HeldGpu>(8, {report_.gpus[0].identity.uuid})});
     const auto usage = [this](const UsageCursor& after, int /*most*/) -> Result<UsagePage> {
       if (after.row >= rows) return UsagePage{};
       const UsageRow row{
@@ -62,14 +60,15 @@ class StandInAgent {
   void take_policy() {
     report_.policy = link->new_policy().value_or(report_.policy);
     report_.uptime = uptime();
-    for (GpuStatus& gpu : report_.gpus) {
-      if (report_.policy.ceiling.in_force())
-        gpu.applied.limit = gpu.wanted.limit = report_.policy.ceiling.gpus.at(gpu.identity.uuid);
+    for (ReportedGpu& gpu : report_.gpus) {
+      if (report_.policy.budget_caps.in_force())
+        gpu.applied.limit = gpu.wanted.limit =
+            report_.policy.budget_caps.gpus.at(gpu.identity.uuid);
     }
     link->show(report_);
   }
 
-  NodeReport report_;
+  AgentReport report_;
 };
 
 double cpu_seconds_of(pid_t pid) {

@@ -15,14 +15,15 @@ void measure_tuning() {
   };
   fmt::print(" bound  noise %  inside % excess % untuned %  within 2 %  probes  steps\n");
   unsigned seed = 0;
-  for (const auto& [bound, noise] :
+  for (const auto& [slowdown_limit, noise] :
        {std::pair{0.03, 0.005}, {0.03, 0.02}, {0.03, 0.05}, {0.01, 0.005}, {0.10, 0.02}}) {
     TuningScore score;
     for (const PowerSweep& sweep : sweeps) {
-      for (int trial = 0; trial < 3; ++trial) score.add(sweep, bound, {.step = noise}, ++seed);
+      for (int trial = 0; trial < 3; ++trial)
+        score.add(sweep, slowdown_limit, {.step = noise}, ++seed);
     }
     const double each = 1.0 / score.trials;
-    row(fmt::format("{:g}%", 100 * bound), 100 * noise, 100 * each * score.inside_bound,
+    row(fmt::format("{:g}%", 100 * slowdown_limit), 100 * noise, 100 * each * score.inside_bound,
         100 * each * score.excess, 100 * each * score.untuned_excess,
         100 * each * score.within_two_percent, each * score.probes, each * score.steps);
   }

@@ -74,7 +74,7 @@ class ClockworkNode final : public Hardware, public Storage {
   void ask(const std::string& id, const std::string& profile) {
     update({}, [&](NodeView& view) {
       if (NodeJob* job = view.state.live_job(id))
-        request_for_job(view, *job, profile, "a test", false);
+        request_for_job(view, *job, profile, OriginKind::job_option, false);
     });
   }
 
@@ -118,7 +118,7 @@ class ClockworkNode final : public Hardware, public Storage {
   void log(const std::string& /*line*/) override {}
 
   TempDir sysfs;
-  Config config;
+  NodeConfig config;
   Site site{.cooling = FixedPue{1.2}};
   Moment moment{at("2024-07-01T00:00Z"), units::h, "first boot"};
   std::vector<SimulatedBoard> boards;

@@ -1,5 +1,5 @@
 #include "base/core/limits.hpp"
-#include "operation/node/server_link.hpp"
+#include "operation/agent/server_link.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

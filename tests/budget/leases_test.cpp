@@ -5,15 +5,15 @@
 namespace joulepod::test {
 
 TEST(Leases, ABorrowerGivesBackAfterOneLeaseAndALenderTakesBackHalfALeaseLater) {
-  const Ceiling ceiling{
+  const BudgetCaps budget_caps{
       .gpus = {{"busy", 700 * units::W}, {"idle", 200 * units::W}},
-      .fallback = {.lease = units::min, .shares = {{.percent = 50, .in_ceiling = true}}}};
-  const Contact contact{.heard_at = units::h, .leased_until = units::h + units::min};
+      .fallback = {.lease = units::min, .shares = {{.percent = 50, .kept_by_caps = true}}}};
+  const Contact contact{.replied_at = units::h, .leased_until = units::h + units::min};
   const auto caps_after = [&](double seconds) {
-    const CeilingInForce in_force =
-        ceiling_in_force(ceiling, contact, units::h + seconds * units::s);
+    const CapsInForce in_force = caps_in_force(budget_caps, contact, units::h + seconds * units::s);
     const auto cap = [&](const char* gpu) {
-      return budget_cap(ceiling, in_force, gpu, {200 * units::W, 700 * units::W})->most / units::W;
+      return budget_cap(budget_caps, in_force, gpu, {200 * units::W, 700 * units::W})->most /
+             units::W;
     };
     return std::vector{cap("busy"), cap("idle")};
   };
@@ -25,13 +25,13 @@ TEST(Leases, ABorrowerGivesBackAfterOneLeaseAndALenderTakesBackHalfALeaseLater) 
 
 TEST(Leases, AWindowFollowsTheServersClockAlsoAfterAReboot) {
   const Instant opens = at("2027-07-07T14:00Z");
-  const Ceiling ceiling{
+  const BudgetCaps budget_caps{
       .fallback = {.lease = units::min, .shares = {{.from = opens, .until = opens + units::h}}}};
   // The node's own clock is ten minutes slow, and the window is five minutes away.
   const Moment boot{opens - 15 * units::min, 30 * units::s};
   const Contact contact = assumed_contact(boot, 10 * units::min);
   const auto holds_after = [&](Duration span) {
-    return ceiling_in_force(ceiling, contact, boot.uptime + span).share.has_value();
+    return caps_in_force(budget_caps, contact, boot.uptime + span).share.has_value();
   };
   EXPECT_FALSE(holds_after(5 * units::min - 15 * units::s));
   EXPECT_TRUE(holds_after(5 * units::min));

@@ -54,7 +54,7 @@ TEST_F(Policy, NeverPassesALimitThatCanBeReachedAndSaysWhenItCannot) {
     const Power sum = sum_of_caps(jobs, caps.rungs, limit);
     holds(caps.reachable == (sum_of_caps(jobs, lowest, limit) <= limit.limit), "reachable is true");
     holds(caps.reachable ? sum <= limit.limit : caps.rungs == lowest, "within it, or lowest");
-    holds(std::abs((sum - caps.bound) / units::W) < 1e-3, "the bound is the sum");
+    holds(std::abs((sum - caps.worst_case) / units::W) < 1e-3, "the bound is the sum");
     for (std::size_t i = 0; i < jobs.size(); ++i) {
       const int top = jobs[i].ladder->top();
       holds(caps.rungs[i] >= 0 && caps.rungs[i] <= top, "the GPU takes the cap");

@@ -1,9 +1,9 @@
 #include <filesystem>
 
+#include "apps/server/slurm_licenses.hpp"
 #include "budget/made_up_grid.hpp"
 #include "inputs/hardware/cluster_file.hpp"
-#include "operation/budget/admission.hpp"
-#include "operation/schedulers/slurm/setup.hpp"
+#include "operation/schedulers/slurm/setup/setup.hpp"
 #include "operation/starts/start_moves.hpp"
 
 namespace joulepod::test {
@@ -132,7 +132,7 @@ class MixedCluster : public ::testing::Test {
   [[nodiscard]] Result<Config> config_with(const std::string& map) const {
     const std::string text =
         "[budget]\nlicense = \"watts\"\n[accounting]\ncluster = \"dgx-h100\"\n" + map;
-    return load_config({.config = Setting{.text = folder.write("config.toml", text)}});
+    return load_config({.config = Setting{.text = folder.write("config.toml", text)}}, whole_config);
   }
 
   TempDir folder;

@@ -1,7 +1,7 @@
 #include "base/formats/host_list.hpp"
+#include "inputs/slurm_conf/conf_file.hpp"
 #include "model/hardware/profile_book.hpp"
 #include "operation/schedulers/slurm/comment.hpp"
-#include "operation/schedulers/slurm/conf_file.hpp"
 #include "operation/schedulers/slurm/controller.hpp"
 #include "operation/schedulers/slurm/gres.hpp"
 #include "support/testing.hpp"
@@ -11,7 +11,9 @@ namespace joulepod::test {
 std::string asked_by(std::string_view comment) {
   const auto names = profiles_in_comment(comment, "wpps");
   if (!names) return "refused";
-  return *names ? ProfileBook().canonical(**names).value_or("unknown") : "nothing";
+  if (!*names) return "nothing";
+  const auto profile = ProfileBook().canonical(**names);
+  return profile ? profile->text() : "unknown";
 }
 
 TEST(Comment, TakesEveryFormThatWppsDocuments) {

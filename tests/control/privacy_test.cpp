@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "base/os/local_socket.hpp"
-#include "operation/schedulers/slurm/private_data.hpp"
+#include "inputs/slurm_conf/private_data.hpp"
 #include "support/slurm_cluster.hpp"
 
 namespace joulepod::test {

@@ -1,7 +1,7 @@
 #include <filesystem>
 
 #include "operation/schedulers/slurm/nodes.hpp"
-#include "operation/schedulers/slurm/setup.hpp"
+#include "operation/schedulers/slurm/setup/setup.hpp"
 #include "support/fake_node.hpp"
 #include "support/testing.hpp"
 

@@ -9,10 +9,10 @@
 #include "operation/budget/even_shares.hpp"
 #include "operation/budget/node_reader.hpp"
 #include "operation/budget/shares.hpp"
-#include "operation/node/job_control.hpp"
-#include "operation/node/protocol.hpp"
+#include "operation/schedulers/local/job_requests.hpp"
 #include "operation/schedulers/slurm/comment.hpp"
 #include "operation/schedulers/slurm/hook_environment.hpp"
+#include "operation/wire/messages.hpp"
 
 namespace joulepod::test {
 namespace {
@@ -25,7 +25,7 @@ void feed_comment(std::string_view text) {
   const ProfileBook book;
   const auto asked = profiles_in_comment(text, "wpps").value_or(std::nullopt);
   if (const auto name = book.canonical(asked.value_or(std::string(text))))
-    insist(printable(*name) == *name, "a profile's name is plain text");
+    insist(printable(name->text()) == name->text(), "a profile's name is plain text");
 }
 
 void feed_host_list(std::string_view text) {
@@ -60,20 +60,21 @@ void feed_agent_socket(std::string_view text) {
 }
 
 void feed_agent_report(std::string_view text) {
-  const auto request = parse_record<SyncRequest>("a report", std::string(text));
+  const auto request = decode_request(std::string(text));
   if (!request) return;
   if (request->usage) ignore(check_usage(request->usage->batch));
   const BudgetConfig config;
   NodeReader reader(the_catalog(), config);
-  const NodeCaps caps = reader.read(request->report);
+  const ReportedCaps caps = reader.read(request->report);
   std::array nodes{BudgetNode{"node1", {}, caps.gpus, true}};
-  nodes[0].account.hear(caps);
+  nodes[0].account.record_report(caps);
   const std::array scopes{Scope{"a limit", 3 * units::kW, {}, {0}}};
   nodes[0].keeps_leases = request->report.keeps_leases;
   const std::array shared{SharedLimit{.scope = scopes[0], .shared = scopes[0].limit}};
   share_evenly(nodes, shared, units::min);
-  for (const auto& [index, ceiling] : next_ceilings(nodes, scopes, share_out(nodes, scopes), true))
-    nodes[0].account.send(ceiling, caps.gpus, {});
+  for (const auto& [index, budget_caps] :
+       next_budget_caps(nodes, scopes, share_out(nodes, scopes), true))
+    nodes[0].account.send(budget_caps, caps.gpus, {});
 }
 
 /// A line for each variable that the job's owner can set.

@@ -28,6 +28,7 @@
 #include "planning/serving/runs.hpp"
 #include "planning/study/study.hpp"
 #include "superpod/fabric/checks/check.hpp"
+#include "apps/config/config.hpp"
 
 namespace joulepod::test {
 namespace {
@@ -86,8 +87,8 @@ void feed_job(const TextFile& file, Warnings& warnings) {
 }
 
 void feed_settings(const std::string& path, Warnings& warnings) {
-  ignore(load_config({Setting{path}}), load_cluster(path, the_catalog()), read_calibration(path),
-         load_site({.site = Setting{path}}, 0, warnings));
+  ignore(load_config({Setting{path}}, whole_config), load_cluster(path, the_catalog()),
+         read_calibration(path), load_site({.site = Setting{path}}, 0, warnings));
 }
 
 }  // namespace

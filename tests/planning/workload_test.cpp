@@ -100,7 +100,7 @@ TEST(SavedProfiles, AreReadOnceAndOnlyForANameThatIsNotFoundOtherwise) {
   for (const char* request : {"default", "max-q-training", "max_q,llm_training", "350W"})
     EXPECT_TRUE(book.canonical(request)) << request;
   EXPECT_EQ(readings, 0);
-  EXPECT_EQ(must(book.canonical("Llama")), "llama:340W");
+  EXPECT_EQ(must(book.canonical("Llama")).text(), "llama:340W");
   EXPECT_THAT(error_of(book.canonical("lama")), HasSubstr("\"llama\""));
   EXPECT_EQ(readings, 1);
 }

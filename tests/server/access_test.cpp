@@ -1,7 +1,7 @@
 #include <csignal>
 
 #include "apps/server/routes.hpp"
-#include "operation/node/server_link.hpp"
+#include "operation/agent/server_link.hpp"
 #include "support/test_server.hpp"
 #include "support/testing.hpp"
 
@@ -201,7 +201,7 @@ TEST(AgentIdentity, AHelloOrAMessageCountsOnce) {
                    .nonce = server.ask("GET", nonce_path)["nonce"],
                    .token = keys.id,
                    .own_nonce = "1"};
-  hello.proof = masked(keys.client_key, sign(digest(keys.client_key), hello.transcript()));
+  hello.proof = xor_hex(keys.client_key, sign(digest(keys.client_key), hello.transcript()));
   const std::string session =
       server.ask("POST", agent_session_path, compact(to_record(hello)))["session"];
   EXPECT_EQ(server.call("POST", agent_session_path, {}, compact(to_record(hello))).status, 401);

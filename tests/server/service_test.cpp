@@ -5,7 +5,7 @@
 #include "apps/server/store.hpp"
 #include "base/os/signals.hpp"
 #include "base/os/threads.hpp"
-#include "operation/node/server_link.hpp"
+#include "operation/agent/server_link.hpp"
 #include "support/test_server.hpp"
 #include "support/testing.hpp"
 

@@ -8,6 +8,8 @@
 #include "operation/ledger/sqlite/database.hpp"
 #include "support/test_server.hpp"
 #include "support/testing.hpp"
+#include "operation/node/journal_files.hpp"
+#include "base/formats/record.hpp"
 
 namespace joulepod::test {
 
@@ -37,6 +39,43 @@ TEST(StoredFormats, JournalVersion1) {
   EXPECT_EQ(node.run({"profile", "restore"}).status, 0);
   EXPECT_EQ(node.limits()[1], 700);
   EXPECT_FALSE(node.board(2).lock);
+}
+
+TEST(StoredFormats, BothJournalsHaveTheSameJobsAndRequests) {
+  for (const char* sample : {"journal-1-with-run.json", "journal-2.json"}) {
+    SCOPED_TRACE(sample);
+    const TempDir folder;
+    folder.write("journal.json", contents_of(in_source("tests/stored/") + sample));
+    const NodeState state = must(JournalFiles({.state_dir = folder.path()}).load());
+    EXPECT_EQ(state.version, journal_version);
+    EXPECT_EQ(state.policy.group.value().origin, (Origin{OriginKind::group, "rack-3"}));
+    ASSERT_EQ(state.jobs.size(), 2U);
+    EXPECT_EQ(state.jobs[0].kind, JobKind::scheduled);
+    EXPECT_EQ(state.jobs[0].request.value().origin.kind, OriginKind::job_option);
+    EXPECT_EQ(state.jobs[1].kind, JobKind::onlooker);
+    EXPECT_EQ(state.jobs[1].handle.scheduler, SchedulerKind::local);
+    EXPECT_TRUE(state.jobs[1].handle.process);
+  }
+}
+
+TEST(StoredFormats, JournalVersion1KeepsWhatGaveWayAndHowToFindItsJobs) {
+  JsonInput journal =
+      JsonInput::parse(contents_of(in_source("tests/stored/journal-1-with-run.json")));
+  journal["gpus"].front()["yielded"] = "max-q-training from job 4711 (its account's default)";
+  journal["jobs"][0].update({{"slurm_conf", "/etc/slurm/slurm.conf"}, {"sluid", "s8FX"}});
+  journal["jobs"][1].update({{"observes", false}, {"parent", "4711"}, {"through_agent", true}});
+  const TempDir folder;
+  folder.write("journal.json", journal.dump());
+
+  const NodeState state = must(JournalFiles({.state_dir = folder.path()}).load());
+  EXPECT_EQ(state.gpus.begin()->second.yielded,
+            (ProfileRequest{ProfileName(Profile::max_q_training),
+                            {.kind = OriginKind::account_default, .job_id = "4711"}}));
+  EXPECT_FALSE(state.gpus.rbegin()->second.yielded);
+  EXPECT_EQ(state.jobs[0].handle.config_file, "/etc/slurm/slurm.conf");
+  EXPECT_EQ(state.jobs[0].handle.cgroup, "s8FX");
+  EXPECT_EQ(state.jobs[1].kind, JobKind::nested_run);
+  EXPECT_TRUE(state.jobs[1].ends_with_agent);
 }
 
 TEST(StoredFormats, LedgerVersion1) {
@@ -102,15 +141,6 @@ TEST(StoredFormats, ServerVersion2) {
   EXPECT_EQ(limit["bound_w"], 5000) << "its silent node counts at the caps that it was sent";
 }
 
-TEST(StoredFormats, JobsThatVersion2DeferredStayTheServers) {
-  const TempDir folder;
-  make_database(store_file_in(folder.path()), "server-2.sql", "INSERT INTO power VALUES (0, 1)");
-  const LeftStarts left = must(must(Store::open(folder.path()))->deferred_starts());
-  std::array queue{QueuedJob{.id = "77", .eligible = at("2027-01-15T08:00Z")}};
-  queue[0].terms.emplace();
-  EXPECT_THAT(leave_others_starts(queue, left, at("2027-01-14T08:00Z")), IsEmpty());
-  EXPECT_TRUE(queue[0].terms);
-}
 
 TEST(StoredFormats, ServerVersion4) {
   const TempDir folder;
@@ -127,7 +157,7 @@ TEST(StoredFormats, ServerVersion4) {
 TEST(StoredFormats, ContactAndParkedUsageVersion1) {
   const auto contact =
       must(parse_record<Contact>("", contents_of(in_source("tests/stored/contact-1.json"))));
-  EXPECT_NEAR((contact.leased_until - contact.heard_at) / units::s, 60, 2);
+  EXPECT_NEAR((contact.leased_until - contact.replied_at) / units::s, 60, 2);
 
   const TempDir folder;
   const FakeNode node(folder, "node1");

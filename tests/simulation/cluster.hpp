@@ -33,7 +33,7 @@ struct Member {
   /// By GPU; empty for an idle one.
   std::vector<std::string> jobs;
   /// It has lost every record of its latest ceiling, and has not heard from the server since.
-  bool forgot_ceiling = false;
+  bool forgot_caps = false;
   /// Both of its journals and the server have lost its baselines in this boot.
   bool forgot_baselines = false;
   /// Until the server's memory reaches it: the `tracked_since` of the journal that it lost.
@@ -79,7 +79,7 @@ class Cluster {
       Power total;
       for (Member* member : members_under(limit)) {
         const Power held = worst_case(*member);
-        const Power owed = member->forgot_ceiling ? Power{} : with_a_live_agent(*member);
+        const Power owed = member->forgot_caps ? Power{} : with_a_live_agent(*member);
         any_let_off = any_let_off || owed < held;
         total += std::min(held, owed);
       }
@@ -130,7 +130,7 @@ class Cluster {
     for (Member& member : members) {
       state += fmt::format("\n{}, {}:", member.machine.name, member.machine.is_up ? "up" : "down");
       for (const SimulatedBoard& board : member.machine.boards) state += ' ' + format(board.limit);
-      state += "\n  holds " + compact(to_record(member.machine.journal().policy.ceiling));
+      state += "\n  holds " + compact(to_record(member.machine.journal().policy.budget_caps));
       state += "\n  counts as " + compact(to_record(head.back_up().accounts[member.machine.name]));
     }
     throw std::runtime_error(format_rfc3339(time) + ": " + what + state);
@@ -149,7 +149,7 @@ class Cluster {
 
   bool carry(Member& member) {
     if (!member.wire.carry(member.machine, head, time)) return false;
-    member.forgot_ceiling = member.forgot_ceiling && !has_the_servers_ceiling(member);
+    member.forgot_caps = member.forgot_caps && !has_the_servers_caps(member);
     if (member.awaits_baselines &&
         member.awaits_baselines == member.machine.journal().tracked_since) {
       member.awaits_baselines.reset();
@@ -166,12 +166,12 @@ class Cluster {
     tally_ = before;
   }
 
-  bool has_the_servers_ceiling(Member& member) {
-    const Ceiling own = member.machine.journal().policy.ceiling;
+  bool has_the_servers_caps(Member& member) {
+    const BudgetCaps own = member.machine.journal().policy.budget_caps;
     const auto accounts = head.back_up().accounts;
     const CapAccount& account = accounts.at(member.machine.name);
     return account.trusted && account.confirmed && account.sent == own &&
-           head.fleet().node(member.machine.name).value().report->policy.ceiling == own;
+           head.fleet().node(member.machine.name).value().report->policy.budget_caps == own;
   }
 
   void read_status() {
@@ -187,10 +187,10 @@ class Cluster {
       // What the server shows covers a dead agent's caps too.
       Power total;
       for (Member* member : members_under(status.limit))
-        total += member->forgot_ceiling ? Power{} : worst_case(*member);
-      if (total > status.bound)
+        total += member->forgot_caps ? Power{} : worst_case(*member);
+      if (total > status.worst_case)
         fail(fmt::format("the limit {} shows at most {}, but caps allow {}", status.name,
-                         format(status.bound), format(total)));
+                         format(status.worst_case), format(total)));
     }
   }
 

@@ -261,9 +261,9 @@ class Episode {
     const NodeState latest = member.machine.journal();
     const NodeState left = member.machine.disk_journal.value_or(NodeState{});
     const double clock_error = (left.server_clock_ahead + member.machine.clock_skew) / units::s;
-    if (left.policy.ceiling != latest.policy.ceiling ||
-        (latest.policy.ceiling.binds() && std::abs(clock_error) > 2))
-      member.forgot_ceiling = true;
+    if (left.policy.budget_caps != latest.policy.budget_caps ||
+        (latest.policy.budget_caps.binds() && std::abs(clock_error) > 2))
+      member.forgot_caps = true;
   }
 
   bool reboot(Member& member) {

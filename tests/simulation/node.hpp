@@ -2,13 +2,14 @@
 
 #include <deque>
 
+#include "operation/agent/agent_pass.hpp"
+#include "operation/agent/sync_state.hpp"
 #include "operation/gpu/simulated_gpu.hpp"
-#include "operation/node/agent_pass.hpp"
-#include "operation/node/hooks.hpp"
 #include "operation/node/journal_files.hpp"
 #include "operation/node/requests.hpp"
-#include "operation/node/sync_state.hpp"
+#include "operation/schedulers/slurm/hooks.hpp"
 #include "support/testing.hpp"
+#include "operation/agent/agent_config.hpp"
 
 namespace joulepod::test::simulation {
 
@@ -71,7 +72,7 @@ class Machine final : Hardware, Storage {
   // Hooks and commands.
 
   void prolog(const HookEnvironment& hook) {
-    edit({.defer_usage = true}, [&](NodeView& view) { return admit_slurm_job(view, hook); });
+    edit({.defer_usage = true}, [&](NodeView& view) { return admit_slurm_job(view, hook, {}); });
   }
   void epilog(const std::string& job_id) {
     edit({}, [&](NodeView& view) {
@@ -124,7 +125,7 @@ class Machine final : Hardware, Storage {
     SyncState sync;
     AgentSchedule schedule;
     /// The server should hear at once.
-    bool has_news = false;
+    bool has_update = false;
   };
 
   const std::string name;
@@ -160,15 +161,15 @@ class Machine final : Hardware, Storage {
     if (sample && !node_power_.empty() && !boards.empty()) bmc_reading_ = node_power_.front();
     const Pass pass{.all_gpus = true, .meter = sample, .may_lack_gpus = true};
     NodeReport report = must(node().update(pass, [&](NodeView& view) {
-      AgentNews news{.policy = agent->sync.new_policy()};
+      AgentEvents events{.policy = agent->sync.new_policy()};
       for (const NodeJob& job : view.state.jobs) {
-        if (sample && vanished_jobs.contains(job.id())) news.dead_jobs.insert(job.stay.key());
+        if (sample && vanished_jobs.contains(job.id())) events.dead_jobs.insert(job.stay.key());
       }
-      apply_agent_news(view, news);
+      apply_agent_events(view, events);
       return Result<void>{};
     }));
-    agent->schedule.plan(report, sample, config_, now());
-    agent->has_news |= agent->sync.show(std::move(report));
+    agent->schedule.plan(report, sample, config_.meter, AgentConfig{}.interval, now());
+    agent->has_update |= agent->sync.show(agent_report(report));
   }
 
   Result<GpuSet*> gpus() override {
@@ -205,7 +206,7 @@ class Machine final : Hardware, Storage {
   Instant booted_;
   int boots_ = 0;
   std::string boot_id_;
-  Config config_;
+  NodeConfig config_;
   GpuSet gpus_{.simulated = true};
   GpuModel model_;
   std::optional<Contact> contact_;

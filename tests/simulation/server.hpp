@@ -2,6 +2,7 @@
 
 #include "apps/server/budget_keeper.hpp"
 #include "simulation/node.hpp"
+#include "apps/config/config.hpp"
 
 namespace joulepod::test::simulation {
 
@@ -92,7 +93,7 @@ class Wire {
   /// Returns whether the node has taken a reply.
   bool carry(Machine& node, Head& head, Instant now) {
     if (!node.agent) return false;
-    if (std::exchange(node.agent->has_news, false)) exchange_.reset();
+    if (std::exchange(node.agent->has_update, false)) exchange_.reset();
     const bool server_is_gone = exchange_ && (!head.is_up() || head.run() != exchange_->server_run);
     if (server_is_gone || (exchange_ && now - exchange_->begun > 90 * units::s)) reset(now);
     if (!exchange_ && now >= retry_at_) ask(node, head, now);

@@ -1,11 +1,22 @@
-#include "operation/node/agent.hpp"
+#include "operation/agent/agent.hpp"
 #include "apps/cli/own_jobs.hpp"
 
 #include "apps/cli/command.hpp"
-#include "operation/node/query_workers.hpp"
+#include "apps/config/config.hpp"
+#include "operation/agent/query_workers.hpp"
 
 namespace joulepod {
 namespace {
+
+AgentSetup read_agent_setup(const NodeSettings& settings,
+                            const std::optional<ListenAddress>& listen) {
+  Config config = config_despite_errors(settings, {.gpus = true, .server = true, .agent = true});
+  if (listen) config.agent.listen = listen;
+  return {.node = config,
+          .agent = config.agent,
+          .server = config.server,
+          .schedulers = schedulers_for(config)};
+}
 
 void add_agent_answer(const Command& agent) {
   const auto settings = std::make_shared<NodeSettings>();
@@ -33,7 +44,7 @@ void add_agent(const Command& root) {
   command.action([settings, listen](Context& context) -> Result<Output> {
     std::optional<ListenAddress> address;
     TRY(update(*listen, parse_listen_address, address));
-    TRY(run_agent(*settings, address));
+    TRY(run_agent(*settings, [&] { return read_agent_setup(*settings, address); }));
     return Output{context.json ? "{}\n" : ""};
   });
   add_agent_answer(command);

@@ -1,4 +1,5 @@
 #include "apps/cli/command.hpp"
+#include "apps/config/config.hpp"
 #include "apps/server/client.hpp"
 #include "base/formats/timestamp.hpp"
 #include "base/os/clock.hpp"
@@ -47,7 +48,7 @@ std::string usual_limit_name(const PowerLimit& limit, Instant now) {
 }
 
 Result<ServerClient> budget_client(const BudgetArguments& arguments) {
-  return ServerClient::connect(TRY(load_config(arguments.node)), arguments.client);
+  return ServerClient::connect(TRY(load_server_config(arguments.node)), arguments.client);
 }
 
 Result<BudgetStatus> status_from(Result<Json> answer) {
@@ -69,7 +70,7 @@ Result<Output> set_limit(const BudgetArguments& arguments, Context& context) {
   const PowerLimit limit = TRY(limit_in(arguments, context));
   const std::string name =
       arguments.name ? arguments.name->text : usual_limit_name(limit, context.now);
-  const Duration patience = TRY(patience_in(arguments.wait));
+  const Duration patience = TRY(timeout_in(arguments.wait));
   ServerClient client = TRY(budget_client(arguments));
   const auto put = [&](bool dry_run) {
     Json body = to_record(limit);

@@ -1,6 +1,6 @@
 #include "apps/cli/command.hpp"
+#include "apps/config/accounting.hpp"
 #include "operation/ledger/query_settings.hpp"
-#include "operation/node/accounting.hpp"
 #include "planning/calibrate/views/calibration_views.hpp"
 
 namespace joulepod {
@@ -20,7 +20,7 @@ Result<std::vector<Receipt>> receipts_to_calibrate_from(const CalibrateArguments
     return bad_input("say which receipts ran {}, as in --id 4711,4712",
                      quote(arguments.calibrate.job->text));
   }
-  const Config config = TRY(load_config(arguments.node));
+  const Config config = TRY(load_config(arguments.node, {.gpus = true}));
   const Ledger ledger = TRY(open_ledger(config, arguments.ledger, LedgerStore::Access::read));
   const JobQuery query = TRY(
       read_job_query(arguments.query, usual_calibration_receipts, context.now, context.warnings));

@@ -3,8 +3,8 @@
 #include "apps/cli/command.hpp"
 #include "base/formats/record.hpp"
 #include "base/os/descriptor.hpp"
+#include "base/os/http_server.hpp"
 #include "base/os/process.hpp"
-#include "operation/node/config.hpp"
 
 namespace joulepod {
 namespace {

@@ -1,7 +1,23 @@
+#include "apps/cli/doctor/doctor.hpp"
 #include "apps/cli/command.hpp"
-#include "operation/node/views/node_views.hpp"
+#include "base/formats/record.hpp"
+#include "base/formats/sheet.hpp"
 
 namespace joulepod {
+
+namespace {
+
+std::string checkups_text(const std::vector<Checkup>& checkups) {
+  Sheet sheet{{}, "lll"};
+  for (const Checkup& each : checkups) {
+    sheet.rows.push_back({std::string(name_in(check_level_names, each.severity)), each.check,
+                          printable(each.message)});
+    if (!each.remedy.empty()) sheet.rows.push_back({"", "", "Fix: " + each.remedy});
+  }
+  return to_text(sheet);
+}
+
+}  // namespace
 
 void add_doctor(const Command& root) {
   const auto settings = std::make_shared<NodeSettings>();
@@ -10,7 +26,7 @@ void add_doctor(const Command& root) {
   command.options(node_keys, *settings);
   command.action([settings](Context& context) -> Result<Output> {
     const std::vector<Checkup> checkups = check_node(*settings);
-    const bool healthy = std::ranges::count(checkups, Fitness::error, &Checkup::severity) == 0;
+    const bool healthy = std::ranges::count(checkups, CheckLevel::error, &Checkup::severity) == 0;
     return Output{context.json
                       ? to_text(Json{{"healthy", healthy}, {"checks", to_record(checkups)}})
                       : checkups_text(checkups),

@@ -1,5 +1,6 @@
 #include "apps/cli/command.hpp"
 #include "apps/cli/server_views.hpp"
+#include "apps/config/config.hpp"
 #include "apps/server/client.hpp"
 
 namespace joulepod {
@@ -15,7 +16,7 @@ struct GroupArguments {
 /// Makes the change, if there is one, and then lists the groups.
 Result<Output> run(const GroupArguments& arguments, const std::string& method, Context& context) {
   ServerClient client =
-      TRY(ServerClient::connect(TRY(load_config(arguments.node)), arguments.client));
+      TRY(ServerClient::connect(TRY(load_server_config(arguments.node)), arguments.client));
   const Json group{{"kind", arguments.kind ? Json(arguments.kind->text) : Json()},
                    {"nodes", arguments.nodes ? arguments.nodes->text : ""},
                    {"force", arguments.force}};

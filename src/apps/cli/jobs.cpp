@@ -13,7 +13,7 @@ Result<Output> run(JobsArguments arguments, Context& context) {
   const std::string ids = join(arguments.ids, ",");
   if (!arguments.ids.empty()) arguments.query.ids = Setting{ids, "ID"};
   const Format format = arguments.hugging_face ? Format::hugging_face : arguments.format(context);
-  const Config config = TRY(load_config(arguments.node));
+  const Config config = TRY(load_config(arguments.node, ledger_sections));
   if (auto remote = TRY(arguments.server(config))) {
     const std::string route =
         arguments.ids.empty() ? "/api/v1/jobs" : "/api/v1/jobs/" + url_escape(ids);

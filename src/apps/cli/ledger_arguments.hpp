@@ -1,9 +1,9 @@
 #pragma once
 
 #include "apps/cli/command.hpp"
+#include "apps/config/accounting.hpp"
 #include "apps/server/client.hpp"
 #include "operation/ledger/views/ledger_views.hpp"
-#include "operation/node/accounting.hpp"
 
 namespace joulepod {
 
@@ -39,7 +39,7 @@ struct LedgerArguments {
       return bad_input(
           "the server counts by its own site; leave the site's flags out, or add --local");
     }
-    return TRY(ServerClient::connect(config, client));
+    return TRY(ServerClient::connect(config.server, client));
   }
 
   [[nodiscard]] std::string query_string(Format as) const {

@@ -1,4 +1,5 @@
 #include "apps/cli/command.hpp"
+#include "apps/config/config.hpp"
 #include "apps/server/client.hpp"
 
 namespace joulepod {
@@ -10,7 +11,7 @@ void add_login(const Command& root) {
   command.options(node_keys, arguments->first);
   command.action([arguments](Context& context) -> Result<Output> {
     ServerClient client =
-        TRY(ServerClient::connect(TRY(load_config(arguments->first)), arguments->second));
+        TRY(ServerClient::connect(TRY(load_server_config(arguments->first)), arguments->second));
     Json login = TRY(client.ask("POST", "/api/v1/logins", Json::object()));
     const std::string link = printable(client.url() + login.at("path").get<std::string>());
     login["url"] = link;

@@ -1,5 +1,6 @@
 #include "apps/cli/command.hpp"
 #include "apps/cli/server_views.hpp"
+#include "apps/config/config.hpp"
 #include "apps/server/client.hpp"
 #include "operation/budget/views/budget_views.hpp"
 
@@ -14,7 +15,7 @@ struct NodeArguments {
 };
 
 Result<ServerClient> node_client(const NodeArguments& arguments) {
-  return ServerClient::connect(TRY(load_config(arguments.node)), arguments.client);
+  return ServerClient::connect(TRY(load_server_config(arguments.node)), arguments.client);
 }
 
 Result<Output> node_list_output(Result<Json> answer, const Context& context) {

@@ -76,8 +76,9 @@ Result<std::vector<std::string>> own_usage(const Config& config, const UserQuery
 Result<std::vector<std::string>> answers_for_user(const NodeSettings& node, const std::string& line,
                                                   uid_t uid, Context& context) {
   const UserQuery query = TRY(parse_record<UserQuery>("the request", line));
-  if (query.subject == QuerySubject::journal) return own_journal(config_despite_errors(node), uid);
-  const Config config = TRY(load_config(node));
+  if (query.subject == QuerySubject::journal)
+    return own_journal(config_despite_errors(node, {.gpus = true}), uid);
+  const Config config = TRY(load_config(node, {.gpus = true, .accounting = true}));
   return own_usage(config, query, uid, context);
 }
 

@@ -1,10 +1,11 @@
 #include "apps/cli/command.hpp"
 #include "apps/cli/remote_profile.hpp"
+#include "apps/config/config.hpp"
 #include "operation/node/hidden_jobs.hpp"
-#include "operation/node/job_control.hpp"
 #include "operation/node/privacy.hpp"
 #include "operation/node/requests.hpp"
 #include "operation/node/views/node_views.hpp"
+#include "operation/schedulers/local/job_requests.hpp"
 
 namespace joulepod {
 namespace {
@@ -15,7 +16,7 @@ struct ProfileArguments {
   OptionalSetting name, gpus, job;
   bool dry_run = false;
   bool lock = false;
-  bool lift_ceiling = false;
+  bool lift_budget = false;
   bool to_default = false;
 
   [[nodiscard]] std::string gpu_list() const { return gpus ? gpus->text : ""; }
@@ -27,7 +28,7 @@ Output shown(const NodeReport& report, std::string (*as_text)(const NodeReport&)
           report.failures.empty() ? 0 : 1, report.failures};
 }
 
-NodeReport as_caller_may_see(NodeReport report, const Config& config) {
+NodeReport as_caller_may_see(NodeReport report, const NodeConfig& config) {
   if (sees_only_own_jobs(config)) hide_other_jobs(report, ::geteuid());
   return report;
 }
@@ -39,7 +40,7 @@ Result<NodeReport> look_at(LocalNode& local) {
 }
 
 Result<Output> run_list(const ProfileArguments& arguments, Context& context) {
-  LocalNode local(TRY(load_config(arguments.node)));
+  LocalNode local(TRY(load_config(arguments.node, {.gpus = true})));
   const auto status = look_at(local);
   if (!status && sees_only_own_jobs(local.config))
     context.warnings.push_back("what they set on this node is not shown: " +
@@ -49,8 +50,9 @@ Result<Output> run_list(const ProfileArguments& arguments, Context& context) {
 }
 
 Result<Output> run_status(const ProfileArguments& arguments, Context& context) {
-  LocalNode local(TRY(load_config(arguments.node)));
-  if (arguments.remote.given()) return remote_status(local.config, arguments.remote, context);
+  if (arguments.remote.given())
+    return remote_status(TRY(load_server_config(arguments.node)), arguments.remote, context);
+  LocalNode local(TRY(load_config(arguments.node, {.gpus = true})));
   NodeReport report = TRY(look_at(local));
   report.dry_run = false;
   if (arguments.gpus) {
@@ -84,16 +86,16 @@ bool is_for_own_job(LocalNode& local, const JobRequest& request) {
 }
 
 Result<Output> run_change(const ProfileArguments& arguments, Context& context) {
-  LocalNode local(TRY(load_config(arguments.node)));
   if (arguments.remote.given()) {
     if (arguments.gpus || arguments.job)
       return bad_input("--gpus and --job are for this node; the server sets whole nodes");
-    return remote_change(local.config, arguments.remote,
+    return remote_change(TRY(load_server_config(arguments.node)), arguments.remote,
                          {{"profile", arguments.name ? Json(arguments.name->text) : Json()},
                           {"locked", arguments.lock},
                           {"dry_run", arguments.dry_run}},
                          context);
   }
+  LocalNode local(TRY(load_config(arguments.node, {.gpus = true})));
   JobRequest request{arguments.name ? JobAction::set_profile : JobAction::clear_profile,
                      enclosing_job_id()};
   request.dry_run = arguments.dry_run;
@@ -115,12 +117,11 @@ Result<Output> run_change(const ProfileArguments& arguments, Context& context) {
 }
 
 Result<Output> run_restore(const ProfileArguments& arguments, Context& context) {
-  if (arguments.lift_ceiling && arguments.gpus)
+  if (arguments.lift_budget && arguments.gpus)
     return bad_input("--lift-ceiling is for the whole node; leave out --gpus");
   // A mistake in the config must not stand between a GPU and its baseline.
-  if (const auto config = load_config(arguments.node); !config)
-    context.warnings.push_back(config.error().message);
-  LocalNode local(config_despite_errors(arguments.node));
+  LocalNode local(config_despite_errors(arguments.node, {.gpus = true}));
+  if (local.config.mistake) context.warnings.push_back(local.config.mistake->message);
   return change_node(
       local, arguments,
       [&](NodeView& view) -> Result<void> {
@@ -131,8 +132,8 @@ Result<Output> run_restore(const ProfileArguments& arguments, Context& context) 
           return failure(
               "this node only observes, so nothing is written; set observe = false to restore");
         }
-        if (arguments.lift_ceiling) lift_ceiling(view);
-        if (view.state.policy.ceiling.binds())
+        if (arguments.lift_budget) lift_budget(view);
+        if (view.state.policy.budget_caps.binds())
           context.warnings.emplace_back(
               "the power budget's ceiling stays; --lift-ceiling lifts it");
         if (arguments.to_default) TRY(reset_baseline(view, arguments.gpu_list()));
@@ -196,7 +197,7 @@ void add_profile(const Command& root) {
       profile.subcommand("restore", "Return every GPU to its baseline, whatever asks otherwise");
   restore.flag("--lift-ceiling",
                "Also lift the power budget's ceiling, until profile clear or a reboot",
-               arguments->lift_ceiling);
+               arguments->lift_budget);
   restore.flag("--to-default", "First make each GPU's own default its baseline",
                arguments->to_default);
   declare_dry_run(restore, *arguments);

@@ -6,7 +6,7 @@
 
 namespace joulepod {
 
-Result<Output> remote_status(const Config& config, const RemoteProfileArguments& arguments,
+Result<Output> remote_status(const ServerConfig& config, const RemoteProfileArguments& arguments,
                              const Context& context) {
   ServerClient client = TRY(ServerClient::connect(config, arguments.client));
   std::vector<std::string> names;
@@ -29,9 +29,9 @@ Result<Output> remote_status(const Config& config, const RemoteProfileArguments&
   return Output{context.json ? to_text(Json{{"nodes", nodes}}) : fleet_text(nodes)};
 }
 
-Result<Output> remote_change(const Config& config, const RemoteProfileArguments& arguments,
+Result<Output> remote_change(const ServerConfig& config, const RemoteProfileArguments& arguments,
                              Json change, Context& context) {
-  const Duration patience = TRY(patience_in(arguments.wait));
+  const Duration patience = TRY(timeout_in(arguments.wait));
   if (arguments.nodes) change["nodes"] = arguments.nodes->text;
   if (arguments.group) change["group"] = arguments.group->text;
   ServerClient client = TRY(ServerClient::connect(config, arguments.client));

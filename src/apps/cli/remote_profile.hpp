@@ -13,10 +13,10 @@ struct RemoteProfileArguments {
   [[nodiscard]] bool given() const { return nodes || group || client.server; }
 };
 
-Result<Output> remote_status(const Config& config, const RemoteProfileArguments& arguments,
+Result<Output> remote_status(const ServerConfig& config, const RemoteProfileArguments& arguments,
                              const Context& context);
 /// `change` has the profile, and whether to lock and to only try.
-Result<Output> remote_change(const Config& config, const RemoteProfileArguments& arguments,
+Result<Output> remote_change(const ServerConfig& config, const RemoteProfileArguments& arguments,
                              Json change, Context& context);
 
 }  // namespace joulepod

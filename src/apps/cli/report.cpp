@@ -103,7 +103,7 @@ Result<Output> run(const ReportArguments& arguments, Context& context) {
       {.format = arguments.audit ? Format::audit : arguments.format(context),
        .sink = context.print}};
   if (arguments.html) outlets.push_back({.format = Format::html, .sink = sink_into(page)});
-  const Config config = TRY(load_config(arguments.node));
+  const Config config = TRY(load_config(arguments.node, ledger_sections));
   auto remote = TRY(arguments.server(config));
   TRY(remote ? report_from_server(*remote, arguments, outlets, context)
              : report_from_file(config, arguments, outlets, context));

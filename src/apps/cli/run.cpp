@@ -1,10 +1,10 @@
-#include "operation/node/run.hpp"
+#include "operation/schedulers/local/run.hpp"
 #include "apps/cli/own_jobs.hpp"
 
 #include "apps/cli/command.hpp"
+#include "apps/config/accounting.hpp"
 #include "base/os/descriptor.hpp"
 #include "operation/ledger/views/ledger_views.hpp"
-#include "operation/node/accounting.hpp"
 #include "operation/node/views/node_views.hpp"
 
 namespace joulepod {
@@ -58,7 +58,7 @@ Result<Output> run(const RunArguments& arguments, Context& context) {
   if (arguments.profile && arguments.observe)
     context.warnings.emplace_back("with --observe, the profile is not applied");
   TRY(check_some_gpu_is_named(arguments.gpus));
-  const Config config = TRY(load_config(arguments.node));
+  const Config config = TRY(load_config(arguments.node, {.gpus = true, .accounting = true}));
   JobRequest request{.gpus = arguments.gpus ? arguments.gpus->text : "",
                      .observe = arguments.observe,
                      .dry_run = arguments.dry_run};

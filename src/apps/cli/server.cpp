@@ -18,7 +18,7 @@ struct ServerArguments {
   [[nodiscard]] Result<Config> config() const {
     // Also in a folder that others can enter, the server's files are its own.
     ::umask(0077);
-    Config loaded = TRY(load_config(node));
+    Config loaded = TRY(load_config(node, server_sections));
     if (node.state_dir) loaded.server.state_dir = node.state_dir->text;
     TRY(update(listen, parse_listen_address, loaded.server.listen));
     return loaded;

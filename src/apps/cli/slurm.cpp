@@ -1,8 +1,8 @@
 #include <filesystem>
 
 #include "apps/cli/command.hpp"
-#include "operation/budget/admission.hpp"
-#include "operation/node/hooks.hpp"
+#include "apps/server/slurm_licenses.hpp"
+#include "operation/schedulers/slurm/hooks.hpp"
 #include "operation/schedulers/slurm/views/setup_views.hpp"
 
 namespace joulepod {
@@ -52,7 +52,7 @@ SetupOptions setup_options(const SlurmArguments& arguments, const Config& config
       !contains(config.state_dir, config.node_name)) {
     options.hook_flags.push_back("--state-dir=" + whole_path(config.state_dir));
   }
-  if (const auto& jobs = config.slurm.named_jobs_directory)
+  if (const auto& jobs = config.slurm.jobs_directory)
     options.plugin_arguments.push_back("jobs_directory=" + whole_path(*jobs));
   return options;
 }
@@ -75,7 +75,9 @@ Result<JobSubmitSettings> settings_for_controller(const Config& config,
 }
 
 Result<Output> run_setup(const SlurmArguments& arguments, Context& context) {
-  const Config config = TRY(load_config(arguments.node));
+  const Config config = TRY(load_config(
+      arguments.node,
+      {.gpus = true, .accounting = arguments.job_submit, .budget = arguments.job_submit}));
   SetupOptions options = setup_options(arguments, config);
   std::vector<ConfLine> conf;
   if (file_exists(options.slurm_conf)) {

@@ -1,7 +1,7 @@
 #include "apps/cli/plan_options.hpp"
 #include "apps/cli/submission.hpp"
-#include "operation/budget/views/budget_views.hpp"
-#include "operation/node/config.hpp"
+#include "apps/config/config.hpp"
+#include "operation/schedulers/slurm/views/submission_views.hpp"
 #include "planning/calibrate/site_plan.hpp"
 
 namespace joulepod {
@@ -28,7 +28,7 @@ Result<Output> run_submit(const SubmitArguments& arguments, Context& context) {
   submission.arguments = arguments.script_arguments;
   std::optional<std::string> job_id;
   if (!arguments.dry_run) {
-    const Config config = config_despite_errors({arguments.settings.config});
+    const Config config = config_despite_errors({arguments.settings.config}, {.gpus = true});
     job_id = TRY(submit_job(submission, config.slurm.job_keyword, context.warnings));
   }
   return Output{context.json ? to_text(submission_json(submission, job_id, context.warnings))

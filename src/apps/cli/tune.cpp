@@ -1,4 +1,5 @@
 #include "apps/cli/command.hpp"
+#include "apps/config/config.hpp"
 #include "base/os/descriptor.hpp"
 #include "operation/governor/views/tuning_views.hpp"
 
@@ -20,8 +21,8 @@ Result<Output> run(const TuneArguments& arguments, Context& context) {
       .probed = [&](const std::vector<Probe>& probes) { say("tune", probe_text(probes)); },
       .saved =
           [&](const TuneReport& report) { say("tune", "saved " + report.profile->spelled_out); }};
-  const TuneReport report = TRY(tune(TRY(load_config(arguments.node)), arguments.tune,
-                                     {context.command, context.json}, listener));
+  const TuneReport report = TRY(tune(TRY(load_config(arguments.node, {.gpus = true})),
+                                     arguments.tune, {context.command, context.json}, listener));
   if (context.json) return Output{tuning_json(report, told), report.status()};
   // The command's own output stays as it is.
   static_cast<void>(write_all(STDERR_FILENO, '\n' + tuning_text(report)));

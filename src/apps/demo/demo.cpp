@@ -57,7 +57,7 @@ class Demo {
     made_folder_ = ::mkdtemp(folder_.data()) != nullptr;
     if (!made_folder_) return system_failure("make a temporary folder");
     TRY(write_text_file(folder_ + "/config.toml", demo_config));
-    Config config = TRY(load_config({.config = Setting{folder_ + "/config.toml"}}));
+    Config config = TRY(load_config({.config = Setting{folder_ + "/config.toml"}}, whole_config));
     config.server.state_dir = folder_;
     config.server.listen = listen;
     server_ = TRY(Server::start(TRY(ClusterService::open(config, /*simulated=*/true))));
@@ -103,7 +103,7 @@ class Demo {
       stepped_ = now;
     }
     for (SimulatedNode& node : nodes_) {
-      if (due || node.has_news()) node.tend(now, meter);
+      if (due || node.has_update()) node.reconcile(now, meter);
     }
   }
 
@@ -121,14 +121,14 @@ class Demo {
       settings.groups["training"] = {GroupKind::partition, node_range(1, training_nodes)};
       settings.groups["inference"] = {GroupKind::partition,
                                       node_range(training_nodes + 1, demo_nodes), false,
-                                      Assignment{"max-q-inference"}};
+                                      Assignment{ProfileName(Profile::max_q_inference)}};
       const Instant tomorrow = floor_to(wall_clock(), units::h) + units::day;
       settings.limits["demand-response"] = {
           700 * units::kW, Metered::facility, {}, tomorrow, tomorrow + 3 * units::h};
       settings.limits["smaller-feed"] = {
           .power = 560 * units::kW, .group = "training", .shadow = true};
       return AuditEntry{
-          "demo", "set groups", "the pod", nullptr, {{"groups", settings.groups.size()}}};
+          "demo", AuditAction::set_group, "the pod", nullptr, {{"groups", settings.groups.size()}}};
     }));
     return {};
   }
@@ -146,7 +146,7 @@ class Demo {
     const Instant end = floor_to(wall_clock(), units::min);
     const Instant begin = floor_to(end - demo_history, units::h);
     for (int i = 0; i < demo_nodes; ++i) {
-      Config config = service.config;
+      NodeConfig config = service.config;
       config.node_name = fmt::format("dgx{:03}", i + 1);
       SimulatedNode& node = nodes_.emplace_back(std::move(config), system, service.catalog, begin);
       if (i == capped_node) node.boards()[5].outside_limit = 500 * units::W;

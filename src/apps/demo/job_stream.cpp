@@ -2,8 +2,8 @@
 
 #include <numbers>
 
-#include "operation/node/hooks.hpp"
 #include "operation/node/requests.hpp"
+#include "operation/schedulers/slurm/hooks.hpp"
 
 namespace joulepod {
 
@@ -32,7 +32,7 @@ void JobStream::start_job(Instant now, bool training, std::vector<std::size_t> n
   const double duty = std::uniform_real_distribution(training ? 0.75 : 0.5, 0.98)(random_);
   for (const std::size_t index : nodes) {
     nodes_[index].update(now, {}, [&](NodeView& view) {
-      return admit_slurm_job(view, hook).map([&] { view.state.jobs.back().stay.name = name; });
+      return admit_slurm_job(view, hook, {}).map([&] { view.state.jobs.back().stay.name = name; });
     });
     nodes_[index].set_work(training ? Work::compute_bound : Work::memory_bound, duty);
     busy_[index] = true;

@@ -4,7 +4,7 @@
 
 namespace joulepod {
 
-SimulatedNode::SimulatedNode(Config config, const SystemSpec& system, const Catalog& catalog,
+SimulatedNode::SimulatedNode(NodeConfig config, const SystemSpec& system, const Catalog& catalog,
                              Instant booted)
     : config_(std::move(config)), booted_(booted), time_(booted) {
   const std::string model = "Simulated " + system.gpu.aliases.front();
@@ -75,18 +75,18 @@ void SimulatedNode::connect(const ServerConfig& server) {
   link_ = std::make_unique<ServerLink>(server, name(),
                                        ServerLink::Callbacks{.usage_after = usage_after,
                                                              .wake = [] {},
-                                                             .say = [](const std::string&) {},
+                                                             .log = [](const std::string&) {},
                                                              .keep_contact = keep_contact,
                                                              .now = now});
 }
 
-void SimulatedNode::tend(Instant time, bool meter) {
+void SimulatedNode::reconcile(Instant time, bool meter) {
   const std::optional<NodePolicy> policy = link_ ? link_->new_policy() : std::nullopt;
   NodeReport report = update(time, {.all_gpus = true, .meter = meter}, [&](NodeView& view) {
     if (policy) adopt_policy(view, *policy);
     return Result<void>{};
   });
-  if (link_) link_->show(std::move(report));
+  if (link_) link_->show(agent_report(report));
 }
 
 void SimulatedNode::hang_up() {

@@ -2,15 +2,17 @@
 
 #include <deque>
 
+#include "operation/agent/server_link.hpp"
 #include "operation/gpu/simulated_gpu.hpp"
-#include "operation/node/server_link.hpp"
+#include "operation/node/node.hpp"
 
 namespace joulepod {
 
 /// A node's real logic over simulated boards, with its journal and usage in memory.
 class SimulatedNode final : Hardware, Storage {
  public:
-  SimulatedNode(Config config, const SystemSpec& system, const Catalog& catalog, Instant booted);
+  SimulatedNode(NodeConfig config, const SystemSpec& system, const Catalog& catalog,
+                Instant booted);
 
   [[nodiscard]] const std::string& name() const { return config_.node_name; }
   [[nodiscard]] std::deque<SimulatedBoard>& boards() { return boards_; }
@@ -25,8 +27,8 @@ class SimulatedNode final : Hardware, Storage {
   /// From here on it reports to the server, as an agent does.
   void connect(const ServerConfig& server);
   /// What an agent does at each tick: takes any new policy, and shows its state.
-  void tend(Instant time, bool meter);
-  [[nodiscard]] bool has_news() { return link_ && link_->take_wakeup(); }
+  void reconcile(Instant time, bool meter);
+  [[nodiscard]] bool has_update() { return link_ && link_->take_wakeup(); }
   /// Starts the link's end, so that many can end together.
   void hang_up();
 
@@ -44,7 +46,7 @@ class SimulatedNode final : Hardware, Storage {
   Result<void> publish(const NodeJob& /*job*/) override { return {}; }
   void log(const std::string& /*line*/) override {}
 
-  Config config_;
+  NodeConfig config_;
   Instant booted_;
   Instant time_;
   std::deque<SimulatedBoard> boards_;

@@ -13,14 +13,14 @@ std::string AgentGate::nonce() const {
   return text + '-' + sign(nonce_key_, text);
 }
 
-Result<AgentGate::Speaker> AgentGate::authenticate(const AgentHello& hello) {
+Result<AgentGate::AgentIdentity> AgentGate::authenticate(const AgentHello& hello) {
   if (!hello.token.empty()) {
     const Token token = TRY(store_.token(hello.token));
-    const std::string client_key = masked(hello.proof, sign(token.stored_key, hello.transcript()));
+    const std::string client_key = xor_hex(hello.proof, sign(token.stored_key, hello.transcript()));
     if (!same_secret(digest(client_key), token.stored_key)) return unknown_token();
     if (token.role != Role::agent || token.name != hello.node)
       return failure("the token is not that of {}'s agent", hello.node);
-    return Speaker{hello.node, token_session_key(client_key, hello), 0, token.id};
+    return AgentIdentity{hello.node, token_session_key(client_key, hello), 0, token.id};
   }
   if (!config_.munge) return failure("this server takes tokens only");
   const MungeMessage message = TRY(read_munge_credential(hello.credential, config_.munge_socket));
@@ -28,7 +28,7 @@ Result<AgentGate::Speaker> AgentGate::authenticate(const AgentHello& hello) {
   if (message.uid != 0) return failure("an agent's credential must be root's");
   if (sealed.node != hello.node || sealed.nonce != hello.nonce || sealed.key.size() < 32)
     return failure("the credential is for another node or nonce");
-  return Speaker{hello.node, sealed.key};
+  return AgentIdentity{hello.node, sealed.key};
 }
 
 Result<std::string> AgentGate::open_session(const AgentHello& hello) {
@@ -37,7 +37,7 @@ Result<std::string> AgentGate::open_session(const AgentHello& hello) {
   if (!same_secret(hello.nonce.substr(dash + 1), sign(nonce_key_, hello.nonce.substr(0, dash))))
     return failure("the nonce is not this server's");
   const Duration issued = from_ms(std::stoll(hello.nonce));
-  Speaker speaker = TRY(authenticate(hello));
+  AgentIdentity agent = TRY(authenticate(hello));
 
   const std::lock_guard lock(mutex_);
   const Duration oldest = uptime() - nonce_lifetime;
@@ -48,7 +48,7 @@ Result<std::string> AgentGate::open_session(const AgentHello& hello) {
   std::string& id = session_of_node_[hello.node];
   sessions_.erase(id);
   id = random_secret(16);
-  sessions_[id] = std::move(speaker);
+  sessions_[id] = std::move(agent);
   return id;
 }
 
@@ -59,7 +59,7 @@ bool AgentGate::knows_session(const HttpRequest& request) {
   return words.size() == 4 && sessions_.contains(std::string(words[1]));
 }
 
-Result<AgentGate::Speaker> AgentGate::verify(const HttpRequest& request) {
+Result<AgentGate::AgentIdentity> AgentGate::verify(const HttpRequest& request) {
   const std::string header = request.header("authorization");
   const auto words = split(header, ' ');
   std::unique_lock lock(mutex_);
@@ -71,10 +71,10 @@ Result<AgentGate::Speaker> AgentGate::verify(const HttpRequest& request) {
     return failure("the message is not signed by the agent, or was sent before");
   }
   found->second.count = count;
-  Speaker speaker = found->second;
+  AgentIdentity agent = found->second;
   lock.unlock();
-  if (!speaker.token_id.empty()) TRY(store_.token(speaker.token_id));
-  return speaker;
+  if (!agent.token_id.empty()) TRY(store_.token(agent.token_id));
+  return agent;
 }
 
 }  // namespace joulepod

@@ -2,7 +2,8 @@
 
 #include "apps/server/store.hpp"
 #include "base/os/http_server.hpp"
-#include "operation/node/protocol.hpp"
+#include "operation/wire/handshake.hpp"
+#include "operation/wire/server_config.hpp"
 
 namespace joulepod {
 
@@ -15,7 +16,7 @@ class AgentGate {
   /// Returns the session's id. A node has one session at a time.
   Result<std::string> open_session(const AgentHello& hello);
 
-  struct Speaker {
+  struct AgentIdentity {
     std::string node;
     std::string key;
     std::int64_t count = 0;
@@ -23,16 +24,16 @@ class AgentGate {
   };
   /// Whether the request names a session, before its body has come.
   bool knows_session(const HttpRequest& request);
-  Result<Speaker> verify(const HttpRequest& request);
+  Result<AgentIdentity> verify(const HttpRequest& request);
 
  private:
-  Result<Speaker> authenticate(const AgentHello& hello);
+  Result<AgentIdentity> authenticate(const AgentHello& hello);
 
   const ServerConfig& config_;
   Store& store_;
   std::string nonce_key_ = random_secret();
   std::mutex mutex_;
-  std::map<std::string, Speaker> sessions_;
+  std::map<std::string, AgentIdentity> sessions_;
   std::map<std::string, std::string> session_of_node_;
   /// By when they were issued, for as long as they would be good.
   std::map<std::string, Duration> used_nonces_;

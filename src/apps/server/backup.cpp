@@ -110,7 +110,7 @@ Result<Restored> restore_server(const std::string& state_dir, const std::string&
   if (file_exists(ledger)) TRY(keep_old_ledger(state_dir, kept));
   TRY(copy_database(ledger_file_in(folder), ledger, ledger_schema()));
   TRY(store->audit(
-      {by, "restore ledger", folder, file_exists(kept) ? Json(kept) : Json(), nullptr}));
+      {by, AuditAction::restore_ledger, folder, file_exists(kept) ? Json(kept) : Json(), nullptr}));
   if (!file_exists(kept)) return restored;
   if (const auto taken = take_back_usage(ledger, kept, restored); !taken) {
     restored.warnings.push_back("usage that only the replaced ledger had is not restored: " +

@@ -91,16 +91,17 @@ bool BudgetKeeper::waits_for_nodes(const Round& round, Duration uptime) const {
   });
 }
 
-void BudgetKeeper::send_ceilings(Round& round, const EvenShares& even) {
+void BudgetKeeper::send_budget_caps(Round& round, const EvenShares& even) {
   SharedOut& enforced = round.enforced;
   for (std::size_t i = 0; i < even.fallbacks.size(); ++i) {
-    std::optional<Ceiling>& ceiling = enforced.shares.ceilings[i];
-    if (ceiling && (ceiling->in_force() || !even.fallbacks[i].shares.empty()))
-      ceiling->fallback = even.fallbacks[i];
+    std::optional<BudgetCaps>& budget_caps = enforced.shares.node_caps[i];
+    if (budget_caps && (budget_caps->in_force() || !even.fallbacks[i].shares.empty()))
+      budget_caps->fallback = even.fallbacks[i];
   }
   const auto send = [&](bool may_raise) {
     return accounts_.send(
-        next_ceilings(accounts_.nodes(), enforced.scopes, enforced.shares, may_raise), !may_raise);
+        next_budget_caps(accounts_.nodes(), enforced.scopes, enforced.shares, may_raise),
+        !may_raise);
   };
   if (const auto sent = send(true); !sent) {
     static_cast<void>(send(false));
@@ -112,7 +113,7 @@ void BudgetKeeper::send_ceilings(Round& round, const EvenShares& even) {
 void BudgetKeeper::renew_leases(const Round& round, Duration uptime) {
   std::set<std::string> refused;
   for (const Scope& scope : round.enforced.scopes) {
-    if (scope.bound(accounts_.nodes()) <= scope.limit) continue;
+    if (scope.worst_case(accounts_.nodes()) <= scope.limit) continue;
     for (const std::size_t node : scope.nodes) refused.insert(accounts_.nodes()[node].name);
   }
   fleet_.renew_leases(uptime, refused);
@@ -132,13 +133,13 @@ void BudgetKeeper::judge(Round& round, const EvenShares& even, bool waiting, Ins
   for (const Scope& scope : round.enforced.scopes)
     covered.insert(scope.nodes.begin(), scope.nodes.end());
   std::ranges::move(accounts_.alarms_of(covered), std::back_inserter(status.alarms));
-  if (const auto stray = accounts_.stray_ceilings(covered); stray && !waiting)
+  if (const auto stray = accounts_.stray_caps(covered); stray && !waiting)
     status.alarms.push_back(*stray);
 
   for (std::size_t i = 0; i < round.scopes.size(); ++i) {
     const Scope& scope = round.scopes[i];
     LimitStatus& each = status.limits[i];
-    each.bound = scope.bound(accounts_.nodes());
+    each.worst_case = scope.worst_case(accounts_.nodes());
     const NodesDraw draw = accounts_.draw_of(scope.nodes);
     if (draw.known && draw.unknown_nodes == 0) each.drawn = *draw.known + scope.other;
     const auto shared = round.shared_index.find(each.name);
@@ -147,8 +148,8 @@ void BudgetKeeper::judge(Round& round, const EvenShares& even, bool waiting, Ins
     each.kept_alone = outlook.kept_alone;
     if (!each.limit.holds_at(now)) continue;
     if (waiting && !each.limit.shadow) {
-      each.state =
-          each.bound <= scope.limit && outlook.confirmed ? LimitState::met : LimitState::lowering;
+      each.state = each.worst_case <= scope.limit && outlook.confirmed ? LimitState::met
+                                                                       : LimitState::lowering;
       continue;
     }
     const bool overdue =
@@ -183,7 +184,7 @@ void BudgetKeeper::decide(const PowerLimits& limits, const Factors& factors) {
     static_cast<void>(accounts_.send({}, false));
   } else {
     waits_until_ = {};
-    send_ceilings(round, even);
+    send_budget_caps(round, even);
     round.status.jobs = capped_jobs(round.enforced);
   }
   renew_leases(round, now.uptime);
@@ -222,7 +223,7 @@ void BudgetKeeper::audit_new_alarms(const std::vector<Alarm>& alarms) {
     if (alarm.severity != AlarmLevel::error) continue;
     const std::pair key{alarm.kind, alarm.limit + alarm.nodes};
     if (audited_.contains(key) ||
-        store_.audit({"the budget", "alarm", key.second, nullptr, alarm.message}))
+        store_.audit({"the budget", AuditAction::alarm, key.second, nullptr, alarm.message}))
       sounding.insert(key);
   }
   audited_ = std::move(sounding);

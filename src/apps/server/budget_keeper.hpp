@@ -56,7 +56,7 @@ class BudgetKeeper {
   void adopt(const PowerLimits& limits);
   [[nodiscard]] Round lay_out(const Factors& factors, Instant now) const;
   [[nodiscard]] bool waits_for_nodes(const Round& round, Duration uptime) const;
-  void send_ceilings(Round& round, const EvenShares& even);
+  void send_budget_caps(Round& round, const EvenShares& even);
   void renew_leases(const Round& round, Duration uptime);
   void add_shadow_jobs(Round& round) const;
   void judge(Round& round, const EvenShares& even, bool waiting, Instant now) const;

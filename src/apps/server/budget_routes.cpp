@@ -44,8 +44,8 @@ Answer put_limit(const Call& call) {
     if (settings.limits.size() >= limits::power_limits)
       return bad_input("there are {} limits, and no more can be set", limits::power_limits);
     settings.limits[name] = limit;
-    return AuditEntry{call.caller.who(), "set limit", name, old ? to_record(old.mapped()) : Json(),
-                      to_record(limit)};
+    return AuditEntry{call.caller.who(), AuditAction::set_limit, name,
+                      old ? to_record(old.mapped()) : Json(), to_record(limit)};
   };
   ClusterSettings next = call.service.settings();
   TRY(edit(next));
@@ -63,8 +63,8 @@ Answer delete_limit(const Call& call) {
   TRY(call.service.change([&](ClusterSettings& settings) -> Result<AuditEntry> {
     const auto old = settings.limits.extract(call.name);
     if (!old) return not_found("there is no limit {}; see joulepod budget", quote(call.name));
-    return AuditEntry{call.caller.who(), "remove limit", call.name, to_record(old.mapped()),
-                      nullptr};
+    return AuditEntry{call.caller.who(), AuditAction::remove_limit, call.name,
+                      to_record(old.mapped()), nullptr};
   }));
   call.service.hold_limits();
   return get_budget(call);

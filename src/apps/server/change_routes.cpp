@@ -24,7 +24,7 @@ void fields(auto& field, Like<ChangeRequest> auto& request) {
 
 /// By "group NAME" or by a host list. This is what the audit log holds, and so what undo reads.
 using Assignments = std::map<std::string, std::optional<Assignment>>;
-constexpr std::string_view group_prefix = origins::group_prefix;
+constexpr std::string_view group_prefix = "group ";
 
 Result<std::vector<std::string>> nodes_of_target(const ClusterSettings& settings,
                                                  const std::string& target) {
@@ -82,7 +82,7 @@ Answer progress_of(const ClusterService& service, std::optional<std::int64_t> id
 Result<AuditEntry> change_named(const Call& call) {
   const std::int64_t id = integer_in(1, INT32_MAX)(call.name).value_or(0);
   const std::vector<AuditEntry> entries = TRY(call.service.store->audit_before(id + 1, 1));
-  if (entries.empty() || entries[0].id != id || !entries[0].action.ends_with(" profile"))
+  if (entries.empty() || entries[0].id != id || !changes_profiles(entries[0].action))
     return not_found("there is no change {}", quote(call.name));
   return entries[0];
 }
@@ -117,7 +117,8 @@ Answer post_change(const Call& call) {
     wanted[target] = {TRY(service.config.profiles.canonical(*request.profile)), request.locked};
   const auto edit = [&](ClusterSettings& settings) {
     return assign(settings, target, wanted,
-                  {call.caller.who(), request.profile ? "set profile" : "clear profile"});
+                  {call.caller.who(),
+                   request.profile ? AuditAction::set_profile : AuditAction::clear_profile});
   };
   if (!request.dry_run) return progress_of(service, TRY(service.change(edit)), target);
   ClusterSettings next = service.settings();
@@ -140,7 +141,7 @@ Answer post_undo(const Call& call) {
     }
     return assign(settings, change.target,
                   TRY(parse_record<Assignments>("the audit log", compact(change.before))),
-                  {call.caller.who(), "undo profile"});
+                  {call.caller.who(), AuditAction::undo_profile});
   };
   return progress_of(call.service, TRY(call.service.change(undo)), change.target);
 }

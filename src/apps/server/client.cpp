@@ -1,21 +1,22 @@
 #include "apps/server/client.hpp"
 
 #include "apps/server/gate.hpp"
-#include "operation/node/server_link.hpp"
+#include "operation/wire/credentials.hpp"
 
 namespace joulepod {
 
-Result<ServerClient> ServerClient::connect(const Config& config, const ClientSettings& flags) {
+Result<ServerClient> ServerClient::connect(const ServerConfig& config,
+                                           const ClientSettings& flags) {
   ServerClient client;
-  client.config_ = config.server;
+  client.config_ = config;
   // The config's token is the agent's.
   client.config_.token_file.reset();
   if (flags.token_file) client.config_.token = TRY(token_in(flags.token_file->text));
   TRY(update(flags.server, parse_safe_url, client.config_.url));
   client.named_ = client.config_.url.has_value();
   if (!client.named_)
-    client.config_.url = fmt::format("http{}://127.0.0.1:{}", config.server.tls_key ? "s" : "",
-                                     config.server.listen.port);
+    client.config_.url =
+        fmt::format("http{}://127.0.0.1:{}", config.tls_key ? "s" : "", config.listen.port);
   return client;
 }
 
@@ -78,7 +79,7 @@ Result<Json> ServerClient::ask(const std::string& method, const std::string& tar
   return Json::parse(text);
 }
 
-Result<Duration> patience_in(const OptionalSetting& wait) {
+Result<Duration> timeout_in(const OptionalSetting& wait) {
   if (!wait) return 5 * units::s;
   const auto value = split_unit(wait->text);
   if (value && value->number == 0 && std::ranges::all_of(value->unit, is_letter)) return Duration{};

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "base/formats/json.hpp"
+#include "base/formats/setting.hpp"
 #include "base/os/http_client.hpp"
-#include "operation/node/config.hpp"
+#include "operation/wire/server_config.hpp"
 
 namespace joulepod {
 
@@ -20,7 +21,7 @@ inline constexpr std::array<SettingKey<ClientSettings>, 2> client_keys{{
 class ServerClient {
  public:
   /// With no URL in the flags or the config, it is this machine's server.
-  static Result<ServerClient> connect(const Config& config, const ClientSettings& flags);
+  static Result<ServerClient> connect(const ServerConfig& config, const ClientSettings& flags);
 
   /// `target` is a path with its query. The server's warnings are added to `warnings`.
   Result<void> fetch(const std::string& method, const std::string& target, const Json& body,
@@ -40,6 +41,6 @@ class ServerClient {
 };
 
 /// How long `--wait` says to wait for a change to take hold. It may be zero.
-Result<Duration> patience_in(const OptionalSetting& wait);
+Result<Duration> timeout_in(const OptionalSetting& wait);
 
 }  // namespace joulepod

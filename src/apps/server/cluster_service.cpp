@@ -1,8 +1,20 @@
 #include "apps/server/cluster_service.hpp"
 
-#include "operation/node/accounting.hpp"
+#include "apps/config/accounting.hpp"
+#include "operation/schedulers/local/local_scheduler.hpp"
 
 namespace joulepod {
+namespace {
+
+/// A demonstration's jobs must not be taken for those of this host's Slurm.
+Schedulers schedulers_that_do_nothing() {
+  Schedulers schedulers;
+  for (const auto& [name, kind] : scheduler_names)
+    schedulers[kind] = std::make_shared<LocalScheduler>();
+  return schedulers;
+}
+
+}  // namespace
 
 FleetPower power_of(const std::vector<SeenNode>& nodes) {
   FleetPower total;
@@ -22,6 +34,7 @@ ClusterService::ClusterService(Config settings, bool is_simulated, Descriptor on
       catalog(std::move(hardware)),
       store(std::move(records)),
       intake(std::move(ledger), *store),
+      schedulers_(is_simulated ? schedulers_that_do_nothing() : schedulers_for(config)),
       only_server_(std::move(only_server)) {}
 
 Result<std::unique_ptr<ClusterService>> ClusterService::open(Config config, bool simulated) {
@@ -117,8 +130,8 @@ Result<void> ClusterService::follow_partition(const std::string& name, const Nod
     const auto found = next.groups.find(name);
     if (found == next.groups.end() || !found->second.follows_slurm)
       return failure("group {} changed meanwhile", name);
-    return AuditEntry{"Slurm", "follow partition", name, std::exchange(found->second.nodes, nodes),
-                      nodes};
+    return AuditEntry{"Slurm", AuditAction::follow_partition, name,
+                      std::exchange(found->second.nodes, nodes), nodes};
   }));
   return {};
 }
@@ -152,7 +165,8 @@ Result<void> ClusterService::drop_old_limits() {
       if (is_old(each)) dropped[each.first] = to_record(each.second);
     }
     std::erase_if(next.limits, is_old);
-    return AuditEntry{"the budget", "remove limit", "those that have ended", dropped, nullptr};
+    return AuditEntry{"the budget", AuditAction::remove_limit, "those that have ended", dropped,
+                      nullptr};
   }));
   return {};
 }
@@ -165,13 +179,14 @@ void ClusterService::prune_ledger(const std::stop_token& stop) {
           .and_then([&](const Ledger& ledger) { return ledger->prune(before, stop); });
   if (pruned && *pruned > 0) {
     const Json what{{"rows", *pruned}, {"before", format_rfc3339(floor_to(before, units::day))}};
-    static_cast<void>(store->audit({"the server", "prune usage", "ledger", nullptr, what}));
+    static_cast<void>(
+        store->audit({"the server", AuditAction::prune_usage, "ledger", nullptr, what}));
   }
   const std::lock_guard lock(mutex_);
   pruning_problem_ = pruned ? "" : "old usage is not pruned: " + pruned.error().message;
 }
 
-void ClusterService::keep_house() {
+void ClusterService::do_housekeeping() {
   Warnings found;
   const auto note = [](const Result<void>& outcome, Warnings& list) {
     if (!outcome) list.push_back(outcome.error().message);

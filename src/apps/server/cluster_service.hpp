@@ -36,16 +36,14 @@ class ClusterService {
   /// What is wrong with the server itself.
   [[nodiscard]] std::vector<std::string> problems() const;
   /// Records the cluster's power, follows Slurm's partitions and keeps the factors fresh.
-  void keep_house();
+  void do_housekeeping();
 
   /// One decision of the power budget.
   void hold_limits();
   /// From one thread only.
   void steer_slurm() { steering_.steer(power_limits(), recent_factors()->factors()); }
-  /// From one thread only. A demonstration's jobs are not Slurm's.
-  void extend_time_limits() {
-    if (!simulated) extender_.extend();
-  }
+  /// From one thread only.
+  void extend_time_limits() { extender_.extend(); }
   /// From one thread only.
   void follow_jobs() { follower_.follow(); }
   /// Applies the config's retention, if it has one.
@@ -70,9 +68,10 @@ class ClusterService {
   Result<void> drop_old_limits();
   [[nodiscard]] PowerLimits power_limits() const;
 
+  Schedulers schedulers_;
   BudgetKeeper budget_{catalog, config.budget, fleet, *store};
-  SlurmSteering steering_{config, catalog, fleet, *store};
-  TimeExtender extender_{fleet, *store};
+  SlurmSteering steering_{config, catalog, fleet, *store, *schedulers_.at(SchedulerKind::slurm)};
+  TimeExtender extender_{fleet, *store, schedulers_};
   JobFollower follower_{ledger_file(), fleet, /*asks_slurm=*/!simulated};
   std::mutex deciding_;
   Descriptor only_server_;

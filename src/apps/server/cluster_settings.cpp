@@ -39,13 +39,15 @@ std::map<std::string, NodePlace> places_of(const ClusterSettings& settings) {
       if (group.kind == GroupKind::rack && !place.rack) place.rack = name;
       std::optional<ProfileRequest>& winner = place.policy.group;
       if (group.assignment && (!winner || (group.assignment->locked && !winner->locked))) {
-        winner = {group.assignment->profile, origins::group_prefix + name,
-                  group.assignment->locked};
+        winner = {.profile = group.assignment->profile,
+                  .origin = {.kind = OriginKind::group, .group = name},
+                  .locked = group.assignment->locked};
       }
     }
   }
   for (const auto& [node, assignment] : settings.nodes)
-    places[node].policy.node = {assignment.profile, origins::server, assignment.locked};
+    places[node].policy.node = {
+        .profile = assignment.profile, .origin = {OriginKind::server}, .locked = assignment.locked};
   for (const auto& [node, power] : settings.reserved) places[node].reserved = power;
   return places;
 }
@@ -58,16 +60,6 @@ Result<std::string> parse_plain_name(std::string_view text) {
       std::ranges::all_of(text, is_plain))
     return std::string(text);
   return bad_input("{} is no name; use letters, digits, dots and dashes", quote(text));
-}
-
-Result<std::string> nodes_of_partition(const std::string& name) {
-  const Captured answer = TRY(
-      capture({{"sinfo", "--noheader", "--partition=" + name, "--format=%N"}, {}, 10 * units::s}));
-  if (answer.status != 0) return failure("sinfo failed: {}", printable(trim(answer.err)));
-  const std::vector<std::string> nodes = TRY(expand_hosts(answer.out));
-  if (nodes.empty())
-    return bad_input("Slurm has no partition {} with nodes; give its nodes yourself", quote(name));
-  return compress_hosts(nodes);
 }
 
 }  // namespace joulepod

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "operation/budget/power_limit.hpp"
-#include "operation/node/state.hpp"
+#include "operation/wire/policy.hpp"
 
 namespace joulepod {
 
@@ -11,7 +11,7 @@ inline constexpr std::array<Named<GroupKind>, 3> group_kind_names{
 constexpr const auto& names_of(GroupKind /*value*/) { return group_kind_names; }
 
 struct Assignment {
-  std::string profile;
+  ProfileName profile;
   bool locked = false;
 
   bool operator==(const Assignment&) const = default;
@@ -75,7 +75,5 @@ Result<NodeGroup> group_named(const ClusterSettings& settings, const std::string
 std::vector<std::string> members_of(const NodeGroup& group);
 /// For nodes, groups and tokens.
 Result<std::string> parse_plain_name(std::string_view text);
-/// The host list of a partition, by sinfo.
-Result<std::string> nodes_of_partition(const std::string& name);
 
 }  // namespace joulepod

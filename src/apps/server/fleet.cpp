@@ -9,21 +9,21 @@ constexpr double intervals_until_stale = 3;
 constexpr double intervals_until_silent = 30;
 
 /// For a node that holds its policy: why its GPUs do not follow it, if they do not.
-std::pair<Health, std::string> judge_report(const NodeReport& report, const NodePlace& place) {
+std::pair<Health, std::string> judge_report(const AgentReport& report, const NodePlace& place) {
   const std::optional<ProfileRequest> wanted = place.strongest();
   if (!wanted) return {Health::applied, ""};
   if (report.observing) return {Health::failed, "it only observes, so no profile is applied"};
   int others = 0;
   std::string origin;
-  for (const GpuStatus& gpu : report.gpus) {
-    const bool unmade = gpu.method == "baseline" && !gpu.reasons.empty() &&
-                        gpu.profile == wanted->profile && gpu.profile != "default";
+  for (const ReportedGpu& gpu : report.gpus) {
+    const bool unmade = gpu.method == ProfileMethod::baseline && !gpu.reasons.empty() &&
+                        gpu.profile == wanted->profile && !gpu.profile.is_default();
     if (unmade) return {Health::failed, gpu.reasons.front()};
     if (gpu.profile == wanted->profile) continue;
     ++others;
     // Only `profile restore` on the node puts the baseline before the server's profile.
     if (gpu.has_no_request() && !gpu.reasons.empty()) return {Health::failed, gpu.reasons.back()};
-    origin = gpu.profile + " from " + gpu.origin;
+    origin = describe(ProfileRequest{gpu.profile, gpu.origin});
   }
   return {Health::applied, others == 0 ? "" : fmt::format("{} GPUs have {}", others, origin)};
 }
@@ -40,7 +40,7 @@ Json health_counts(const std::map<Health, int>& counts) {
 std::optional<Power> SeenNode::gpu_power() const {
   if (!reporting() || report->gpus.empty()) return std::nullopt;
   Power total;
-  for (const GpuStatus& gpu : report->gpus) {
+  for (const ReportedGpu& gpu : report->gpus) {
     if (!gpu.power) return std::nullopt;
     total += *gpu.power;
   }
@@ -56,19 +56,20 @@ std::optional<Power> SeenNode::it_power() const {
 
 int SeenNode::busy_gpus() const {
   return reporting() ? static_cast<int>(std::ranges::count_if(
-                           report->gpus, [](const GpuStatus& gpu) { return !gpu.jobs.empty(); }))
+                           report->gpus, [](const ReportedGpu& gpu) { return !gpu.jobs.empty(); }))
                      : 0;
 }
 
 bool SeenNode::has_low_baseline() const {
-  return reporting() && std::ranges::any_of(report->gpus, &GpuStatus::has_low_baseline);
+  return reporting() && std::ranges::any_of(report->gpus, &ReportedGpu::has_low_baseline);
 }
 
 NodePolicy Fleet::Entry::policy() const {
-  NodePolicy wanted{.node = place->policy.node, .group = place->policy.group, .ceiling = ceiling};
+  NodePolicy wanted{
+      .node = place->policy.node, .group = place->policy.group, .budget_caps = budget_caps};
   if (!report) return wanted;
-  if (report->ceiling_lifted || report->policy.ceiling.serial >= ceiling.serial)
-    wanted.ceiling = report->policy.ceiling;
+  if (report->budget_lifted || report->policy.budget_caps.serial >= budget_caps.serial)
+    wanted.budget_caps = report->policy.budget_caps;
   if (report->boot_id == baselines.boot_id && report->tracked_since != baselines.tracked_since)
     wanted.baselines = baselines;
   return wanted;
@@ -76,7 +77,7 @@ NodePolicy Fleet::Entry::policy() const {
 
 SyncReply Fleet::reply_to(Entry& entry) const {
   const Moment now = clock_();
-  entry.told_leased_until = entry.leased_until;
+  entry.sent_leased_until = entry.leased_until;
   return {.policy = entry.policy(),
           .lease = LeaseGrant{.stamp = {instance_, now.uptime},
                               .server_time = now.wall,
@@ -93,12 +94,13 @@ void Fleet::release(Entry& entry) const {
   if (entry.waiting) std::exchange(entry.waiting, nullptr)(reply_to(entry));
 }
 
-void Fleet::send(const std::string& node, const Ceiling& ceiling, const KnownBaselines& baselines) {
+void Fleet::send(const std::string& node, const BudgetCaps& budget_caps,
+                 const KnownBaselines& baselines) {
   const std::lock_guard lock(mutex_);
   Entry& entry = entries_[node];
-  entry.ceiling = ceiling;
+  entry.budget_caps = budget_caps;
   entry.baselines = baselines;
-  if (entry.has_news()) release(entry);
+  if (entry.has_update()) release(entry);
 }
 
 void Fleet::renew_leases(Duration uptime, const std::set<std::string>& refused) {
@@ -106,8 +108,8 @@ void Fleet::renew_leases(Duration uptime, const std::set<std::string>& refused) 
   for (auto& [name, entry] : entries_) {
     if (refused.contains(name)) continue;
     entry.leased_until = uptime + lease_;
-    const bool runs_low = entry.told_leased_until < uptime + lease_ / 2;
-    if (runs_low && entry.ceiling.fallback.lease) release(entry);
+    const bool runs_low = entry.sent_leased_until < uptime + lease_ / 2;
+    if (runs_low && entry.budget_caps.fallback.lease) release(entry);
   }
 }
 
@@ -120,7 +122,7 @@ void Fleet::adopt(const ClusterSettings& settings) {
   for (const auto& [name, place] : places) entries_.try_emplace(name);
   for (auto& [name, entry] : entries_) {
     entry.place = std::make_shared<NodePlace>(std::move(places[name]));
-    if (entry.has_news()) release(entry);
+    if (entry.has_update()) release(entry);
   }
 }
 
@@ -140,12 +142,12 @@ void Fleet::forget(const std::string& node) {
 }
 
 void Fleet::take_report(SyncRequest request, Reply reply) {
-  auto report = std::make_shared<const NodeReport>(std::move(request.report));
+  auto report = std::make_shared<const AgentReport>(std::move(request.report));
   const std::lock_guard lock(mutex_);
   Entry& entry = entries_[report->node];
   release(entry);
   const Moment now = clock_();
-  const Duration interval = report->policy.ceiling.fallback.lease
+  const Duration interval = report->policy.budget_caps.fallback.lease
                                 ? std::min(interval_, lease_ / replies_in_a_lease)
                                 : interval_;
   // Each node has its own moment in the interval, so that one change does not put them all in step.
@@ -156,10 +158,11 @@ void Fleet::take_report(SyncRequest request, Reply reply) {
   entry.known = true;
   entry.last_seen = now.wall;
   entry.seen_at = now.uptime;
-  entry.heard_at.reset();
-  if (request.heard && request.heard->server == instance_) entry.heard_at = request.heard->uptime;
+  entry.replied_at.reset();
+  if (request.last_reply && request.last_reply->server == instance_)
+    entry.replied_at = request.last_reply->uptime;
   entry.waiting = std::move(reply);
-  if (!request.wait || entry.has_news()) release(entry);
+  if (!request.wait || entry.has_update()) release(entry);
 }
 
 void Fleet::tick() {
@@ -178,7 +181,7 @@ SeenNode Fleet::seen(const std::string& name, const Entry& entry, Duration now) 
                 .place = entry.place,
                 .report = entry.report,
                 .known = entry.known,
-                .heard_at = entry.heard_at};
+                .replied_at = entry.replied_at};
   if (!entry.report) {
     node.message = entry.known ? "its agent has not reported since the server started"
                                : "no agent has ever reported under this name";

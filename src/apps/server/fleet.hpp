@@ -1,9 +1,14 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
+#include <set>
 
 #include "apps/server/cluster_settings.hpp"
-#include "operation/node/protocol.hpp"
+#include "base/formats/json.hpp"
+#include "base/os/clock.hpp"
+#include "base/os/secrets.hpp"
+#include "operation/wire/messages.hpp"
 
 namespace joulepod {
 
@@ -23,14 +28,14 @@ struct SeenNode {
   std::string name;
   std::shared_ptr<const NodePlace> place;
   /// Null until it has reported.
-  std::shared_ptr<const NodeReport> report;
+  std::shared_ptr<const AgentReport> report;
   std::optional<Instant> last_seen;
   Health health = Health::silent;
   std::string message;
   /// It has reported at some time. Any other is only a name in the settings.
   bool known = false;
   /// The server's uptime at the last reply that the node is known to have kept.
-  std::optional<Duration> heard_at;
+  std::optional<Duration> replied_at;
 
   [[nodiscard]] bool reporting() const { return health < Health::stale; }
   /// Empty unless it is reporting, and knows every GPU's.
@@ -68,7 +73,8 @@ class Fleet {
   /// `reply` is called now, or where the request may wait, at the next news or when the next report
   /// is due. The request's usage is passed over.
   void take_report(SyncRequest request, Reply reply);
-  void send(const std::string& node, const Ceiling& ceiling, const KnownBaselines& baselines);
+  void send(const std::string& node, const BudgetCaps& budget_caps,
+            const KnownBaselines& baselines);
   /// As of `uptime`, for all nodes but these.
   void renew_leases(Duration uptime, const std::set<std::string>& refused);
   /// Answers the agents whose next report is due.
@@ -84,8 +90,8 @@ class Fleet {
  private:
   struct Entry {
     std::shared_ptr<const NodePlace> place = std::make_shared<NodePlace>();
-    std::shared_ptr<const NodeReport> report;
-    Ceiling ceiling;
+    std::shared_ptr<const AgentReport> report;
+    BudgetCaps budget_caps;
     KnownBaselines baselines;
     bool known = false;
     Instant last_seen;
@@ -93,13 +99,13 @@ class Fleet {
     /// As uptimes.
     Duration seen_at;
     Duration reply_at;
-    std::optional<Duration> heard_at;
+    std::optional<Duration> replied_at;
     Duration leased_until;
-    Duration told_leased_until;
+    Duration sent_leased_until;
 
     /// With the node's own ceiling, unless there is a newer one that it will take.
     [[nodiscard]] NodePolicy policy() const;
-    [[nodiscard]] bool has_news() const { return report && report->policy != policy(); }
+    [[nodiscard]] bool has_update() const { return report && report->policy != policy(); }
   };
 
   [[nodiscard]] SeenNode seen(const std::string& name, const Entry& entry, Duration now) const;

@@ -2,7 +2,8 @@
 
 #include "apps/server/store.hpp"
 #include "base/os/http_server.hpp"
-#include "operation/node/protocol.hpp"
+#include "operation/wire/handshake.hpp"
+#include "operation/wire/server_config.hpp"
 
 namespace joulepod {
 

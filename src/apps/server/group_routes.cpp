@@ -40,7 +40,7 @@ Answer get_groups(const Call& call) {
                     {"nodes", group.nodes},
                     {"follows_slurm", group.follows_slurm},
                     {"node_count", members_of(group).size()},
-                    {"profile", group.assignment ? Json(group.assignment->profile) : Json()},
+                    {"profile", group.assignment ? Json(group.assignment->profile.text()) : Json()},
                     {"locked", group.assignment && group.assignment->locked},
                     {"states", health_counts(counts[name])}});
   }
@@ -66,7 +66,8 @@ Answer put_group(const Call& call) {
         group.assignment = stored.assignment;
         const Json before = exists ? group_summary(stored) : Json();
         stored = group;
-        return AuditEntry{call.caller.who(), "set group", name, before, group_summary(group)};
+        return AuditEntry{call.caller.who(), AuditAction::set_group, name, before,
+                          group_summary(group)};
       }));
   Warnings warnings;
   if (const auto unknown = describe_unknown_nodes(members, call.service.fleet.nodes()))
@@ -87,7 +88,8 @@ Answer delete_group(const Call& call) {
             "the power limit {0} is on this group; first run joulepod budget remove {0}", name);
     }
     settings.groups.erase(call.name);
-    return AuditEntry{call.caller.who(), "remove group", call.name, group_summary(*group), nullptr};
+    return AuditEntry{call.caller.who(), AuditAction::remove_group, call.name,
+                      group_summary(*group), nullptr};
   }));
   return json_response(Json::object());
 }

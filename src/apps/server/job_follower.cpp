@@ -1,7 +1,7 @@
 #include "apps/server/job_follower.hpp"
 
 #include "base/os/process.hpp"
-#include "operation/schedulers/slurm/conf_file.hpp"
+#include "inputs/slurm_conf/conf_file.hpp"
 
 namespace joulepod {
 namespace {
@@ -13,8 +13,8 @@ constexpr Duration longest_wait_for_slurm = 5 * units::min;
 constexpr Duration longest_rest = 10 * units::s;
 constexpr Duration longest_ask_pause = units::min;
 
-bool has_job(const NodeReport& report, const std::string& job_id) {
-  return std::ranges::count(report.jobs, job_id, &NodeJob::id) > 0;
+bool has_job(const AgentReport& report, const std::string& job_id) {
+  return std::ranges::count(report.jobs, job_id, &ReportedJob::id) > 0;
 }
 
 /// Slurm starts a job before its prologs do, which on a node that must boot can take long.
@@ -64,7 +64,7 @@ LiveUsage live_usage_in(const Fleet& fleet) {
   for (const SeenNode& node : fleet.nodes()) {
     if (!node.reporting() || node.report->jobs.empty()) continue;
     UsageBatch& batch = live.batches.emplace_back(UsageBatch{.node = node.name});
-    for (const NodeJob& job : node.report->jobs) batch.stays.push_back(job.stay_for_ledger());
+    for (const ReportedJob& job : node.report->jobs) batch.stays.push_back(job.stay_for_ledger());
   }
   return live;
 }
@@ -110,7 +110,7 @@ Result<void> JobFollower::record_new_stays(const std::vector<SeenNode>& fleet) {
   std::vector<UsageBatch> batches;
   for (const SeenNode& node : fleet) {
     if (!node.reporting()) continue;
-    for (const NodeJob& job : node.report->jobs) {
+    for (const ReportedJob& job : node.report->jobs) {
       const auto entry = present.emplace(node.name, job.id(), job.stay.start).first;
       if (recorded_stays_.contains(*entry) || job.stay.start <= Instant{}) continue;
       UsageBatch& batch = batches.emplace_back(UsageBatch{.node = node.name, .stays = {job.stay}});
@@ -131,7 +131,7 @@ void JobFollower::follow_stays(const Run& run, const Nodes& nodes, Progress& pro
   for (const RunStay& each : run.stays) {
     const auto found = nodes.find(each.node);
     if (each.stay.finished || found == nodes.end() || !found->second->reporting()) continue;
-    const NodeReport& report = *found->second->report;
+    const AgentReport& report = *found->second->report;
     if (has_job(report, run.job_id)) {
       is_on_a_node = true;
     } else if (!each.lost && report.failures.empty()) {

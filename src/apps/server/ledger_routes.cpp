@@ -1,9 +1,9 @@
+#include "apps/config/accounting.hpp"
 #include "apps/server/download.hpp"
 #include "base/core/limits.hpp"
 #include "base/core/utf8.hpp"
 #include "operation/ledger/closing.hpp"
 #include "operation/ledger/views/ledger_views.hpp"
-#include "operation/node/accounting.hpp"
 
 namespace joulepod {
 namespace {
@@ -139,7 +139,8 @@ Answer post_closure(const Call& call) {
                      {"frozen", to_record(frozen)},
                      {"forced", order.force}};
   if (frozen)
-    TRY(call.service.store->audit({order.by, "close period", "ledger", nullptr, closure}));
+    TRY(call.service.store->audit(
+        {order.by, AuditAction::close_period, "ledger", nullptr, closure}));
   return json_response(closure);
 }
 
@@ -151,7 +152,7 @@ Answer delete_closure(const Call& call) {
   const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::write));
   const Json record = to_record(
       TRY(reopen_period(*ledger, order, factor_source(call.service.config, {}, now, warnings))));
-  TRY(call.service.store->audit({order.by, "reopen period", "ledger", record, nullptr}));
+  TRY(call.service.store->audit({order.by, AuditAction::reopen_period, "ledger", record, nullptr}));
   return json_response(record);
 }
 

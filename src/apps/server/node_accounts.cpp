@@ -9,11 +9,11 @@ namespace joulepod {
 namespace {
 
 /// A journal that was begun after the remembered one has lost the true baselines.
-void remember_baselines(const NodeReport& report, KnownBaselines& known) {
+void remember_baselines(const AgentReport& report, KnownBaselines& known) {
   if (report.gpus.empty()) return;
   if (known.boot_id != report.boot_id) known = {report.boot_id, report.tracked_since};
   if (known.tracked_since != report.tracked_since) return;
-  for (const GpuStatus& gpu : report.gpus) {
+  for (const ReportedGpu& gpu : report.gpus) {
     if (gpu.baseline.limit || gpu.baseline.profiles) known.gpus[gpu.identity.uuid] = gpu.baseline;
   }
 }
@@ -26,7 +26,7 @@ Result<void> NodeAccounts::load() {
   absent_ = TRY(store_.cap_accounts());
   for (auto& [name, account] : absent_) {
     if (!account.trusted) distrust(account);
-    largest_node_ = std::max(largest_node_, account.bound_at(100));
+    largest_node_ = std::max(largest_node_, account.worst_case_at(100));
     fleet_.expect(name);
     fleet_.send(name, account.sent, account.baselines);
   }
@@ -38,11 +38,11 @@ void NodeAccounts::distrust(CapAccount& account) const {
   // An account of database version 3 does not say how far its GPUs go.
   Power highest;
   for (const GpuSpec& gpu : catalog_.gpus) highest = std::max(highest, gpu.curve.limit);
-  for (const auto& [uuid, cap] : account.bounds)
+  for (const auto& [uuid, cap] : account.highest_caps)
     account.ranges.try_emplace(uuid, PowerRange{.lowest = cap, .highest = highest});
 }
 
-void NodeAccounts::distrust_unheard() {
+void NodeAccounts::distrust_silent_nodes() {
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     if (seen(i).report || !seen(i).known) continue;
     distrust(nodes_[i].account);
@@ -92,36 +92,36 @@ std::vector<std::size_t> NodeAccounts::members(const std::optional<std::string>&
   return all;
 }
 
-bool NodeAccounts::take_report(const NodeReport& report, BudgetNode& node, Watch& watch) {
+bool NodeAccounts::take_report(const AgentReport& report, BudgetNode& node, Watch& watch) {
   CapAccount& account = node.account;
   const CapAccount before = account;
-  NodeCaps caps = reader_.read(report);
-  const bool is_ahead = caps.ceiling.serial > account.sent.serial;
-  if (is_ahead && account.trusted && !watch.seen.report && !account.bounds.empty())
+  ReportedCaps caps = reader_.read(report);
+  const bool is_ahead = caps.budget_caps.serial > account.sent.serial;
+  if (is_ahead && account.trusted && !watch.seen.report && !account.highest_caps.empty())
     found_accounts_old_ = true;
-  if (account.bounds.empty()) account.host = {};
-  account.hear(caps);
-  account.has_unknown_gpus = account.bounds.empty() && report.has_unreachable_gpus;
+  if (account.highest_caps.empty()) account.host = {};
+  account.record_report(caps);
+  account.has_unknown_gpus = account.highest_caps.empty() && report.has_unreachable_gpus;
   remember_baselines(report, account.baselines);
   if (account.sent != before.sent || account.baselines != before.baselines)
     fleet_.send(node.name, account.sent, account.baselines);
 
   const bool changed = account != before;
-  const bool news = changed || caps.gpus != node.gpus;
+  const bool has_changed = changed || caps.gpus != node.gpus;
   watch.unsaved = watch.unsaved || changed;
   watch.host_known = caps.host || account.host > Power{};
   node.gpus = std::move(caps.gpus);
   node.keeps_leases = report.keeps_leases;
-  largest_node_ = std::max(largest_node_, account.bound_at(100));
-  return news;
+  largest_node_ = std::max(largest_node_, account.worst_case_at(100));
+  return has_changed;
 }
 
 bool NodeAccounts::follow_silence(const SeenNode& seen, Duration uptime, BudgetNode& node,
                                   Watch& watch) const {
   const CapAccount& account = node.account;
   const std::optional<Duration> lease = account.shortest_lease();
-  const bool is_cut_off =
-      lease && (!seen.heard_at || uptime - *seen.heard_at > leases_until_doubted * config_.lease);
+  const bool is_cut_off = lease && (!seen.replied_at || uptime - *seen.replied_at >
+                                                            leases_until_doubted * config_.lease);
   const bool may_be_alone = is_cut_off || (lease && *lease < config_.lease);
 
   const bool is_awaited = !account.confirmed || is_cut_off;
@@ -132,10 +132,10 @@ bool NodeAccounts::follow_silence(const SeenNode& seen, Duration uptime, BudgetN
   watch.overdue = is_late && !account.confirmed && account.lowering();
 
   const bool answering = seen.reporting() && !is_late;
-  const bool news = answering != node.answering || may_be_alone != node.may_be_alone;
+  const bool has_changed = answering != node.answering || may_be_alone != node.may_be_alone;
   node.answering = answering;
   node.may_be_alone = may_be_alone;
-  return news;
+  return has_changed;
 }
 
 bool NodeAccounts::refresh(Duration uptime) {
@@ -146,44 +146,46 @@ bool NodeAccounts::refresh(Duration uptime) {
                now.known == before.seen.known;
       });
   if (regrouped) follow_fleet(fleet);
-  bool news = regrouped;
+  bool has_changed = regrouped;
   bool any_came_or_went = false;
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     if (fleet[i].report && fleet[i].report != watches_[i].seen.report)
-      news |= take_report(*fleet[i].report, nodes_[i], watches_[i]);
+      has_changed |= take_report(*fleet[i].report, nodes_[i], watches_[i]);
     any_came_or_went |= follow_silence(fleet[i], uptime, nodes_[i], watches_[i]);
     watches_[i].seen = std::move(fleet[i]);
   }
   if (regrouped) index_groups();
   if (any_came_or_went) forget_renamed();
-  if (std::exchange(found_accounts_old_, false)) distrust_unheard();
+  if (std::exchange(found_accounts_old_, false)) distrust_silent_nodes();
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     const CapAccount& account = nodes_[i].account;
     const Power unknown_gpus =
         account.has_unknown_gpus ? std::max(Power{}, largest_node_ - account.host) : Power{};
     nodes_[i].reserved = seen(i).known ? unknown_gpus : seen(i).place->reserved.value_or(Power{});
   }
-  return news || any_came_or_went;
+  return has_changed || any_came_or_went;
 }
 
 bool NodeAccounts::is_unmetered_host(std::size_t node) const {
   const CapAccount& account = nodes_[node].account;
-  return !watches_[node].host_known && account.bounds.empty() && !account.has_unknown_gpus;
+  return !watches_[node].host_known && account.highest_caps.empty() && !account.has_unknown_gpus;
 }
 
 void NodeAccounts::forget_renamed() {
   std::unordered_map<std::string_view, std::size_t> silent_owners;
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     if (nodes_[i].answering) continue;
-    for (const auto& [uuid, cap] : nodes_[i].account.bounds) silent_owners[uuid] = i;
+    for (const auto& [uuid, cap] : nodes_[i].account.highest_caps) silent_owners[uuid] = i;
   }
   for (const BudgetNode& node : nodes_) {
     if (!node.answering || node.gpus.empty()) continue;
     const auto owner = silent_owners.find(node.gpus.front().uuid);
     if (owner == silent_owners.end()) continue;
     const BudgetNode& old = nodes_[owner->second];
-    const auto has_moved = [&](const auto& gpu) { return node.account.bounds.contains(gpu.first); };
-    if (std::ranges::all_of(old.account.bounds, has_moved)) fleet_.forget(old.name);
+    const auto has_moved = [&](const auto& gpu) {
+      return node.account.highest_caps.contains(gpu.first);
+    };
+    if (std::ranges::all_of(old.account.highest_caps, has_moved)) fleet_.forget(old.name);
   }
 }
 
@@ -195,12 +197,12 @@ std::vector<std::string> NodeAccounts::not_answering(const std::vector<std::size
   return names;
 }
 
-std::optional<Alarm> NodeAccounts::stray_ceilings(const std::set<std::size_t>& limited) const {
+std::optional<Alarm> NodeAccounts::stray_caps(const std::set<std::size_t>& limited) const {
   std::vector<std::string> names;
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     if (nodes_[i].answering || limited.contains(i)) continue;
     const auto& report = seen(i).report;
-    if ((report ? report->policy.ceiling : nodes_[i].account.sent).in_force())
+    if ((report ? report->policy.budget_caps : nodes_[i].account.sent).in_force())
       names.push_back(nodes_[i].name);
   }
   if (names.empty()) return std::nullopt;
@@ -239,20 +241,20 @@ Power NodeAccounts::smallest_node() const {
   return smallest.value_or(Power{});
 }
 
-Result<void> NodeAccounts::send(const std::vector<std::pair<std::size_t, Ceiling>>& ceilings,
+Result<void> NodeAccounts::send(const std::vector<std::pair<std::size_t, BudgetCaps>>& node_caps,
                                 bool lowerings_only) {
   const Instant now = fleet_.now().wall;
   std::map<std::string, CapAccount> changed;
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     if (watches_[i].unsaved) changed[nodes_[i].name] = nodes_[i].account;
   }
-  for (const auto& [index, ceiling] : ceilings) {
+  for (const auto& [index, budget_caps] : node_caps) {
     const BudgetNode& node = nodes_[index];
-    (changed[node.name] = node.account).send(ceiling, node.gpus, now);
+    (changed[node.name] = node.account).send(budget_caps, node.gpus, now);
   }
   Result<void> saved = changed.empty() ? Result<void>{} : store_.save_cap_accounts(changed);
   if (!saved && !lowerings_only) return saved;
-  for (const auto& [index, ceiling] : ceilings) {
+  for (const auto& [index, budget_caps] : node_caps) {
     BudgetNode& node = nodes_[index];
     node.account = std::move(changed[node.name]);
     watches_[index].unsaved = true;
@@ -268,8 +270,8 @@ std::vector<Alarm> NodeAccounts::alarms_of(const std::set<std::size_t>& nodes) c
     const auto add = [&](AlarmKind kind, const std::string& message) {
       found[{kind, message}].push_back(nodes_[i].name);
     };
-    const NodeReport* report = seen(i).report.get();
-    const auto refuses = [](const GpuStatus& gpu) {
+    const AgentReport* report = seen(i).report.get();
+    const auto refuses = [](const ReportedGpu& gpu) {
       return gpu.capped_for && gpu.error && gpu.applied.limit > gpu.wanted.limit;
     };
     const auto is_free = [](const BudgetGpu& gpu) { return gpu.terms.ladder == nullptr; };

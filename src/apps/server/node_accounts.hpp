@@ -31,7 +31,7 @@ class NodeAccounts {
   bool refresh(Duration uptime);
   /// Stores the ceilings, and then sends them. If they cannot be stored, they are sent only where
   /// `lowerings_only`, since the stored bounds then still hold.
-  Result<void> send(const std::vector<std::pair<std::size_t, Ceiling>>& ceilings,
+  Result<void> send(const std::vector<std::pair<std::size_t, BudgetCaps>>& node_caps,
                     bool lowerings_only);
 
   /// These three share their indices.
@@ -47,7 +47,7 @@ class NodeAccounts {
   /// Of nodes under an enforced limit.
   [[nodiscard]] std::vector<Alarm> alarms_of(const std::set<std::size_t>& nodes) const;
   /// Of the nodes that are under none.
-  [[nodiscard]] std::optional<Alarm> stray_ceilings(const std::set<std::size_t>& limited) const;
+  [[nodiscard]] std::optional<Alarm> stray_caps(const std::set<std::size_t>& limited) const;
   [[nodiscard]] std::vector<std::string> not_answering(const std::vector<std::size_t>& nodes) const;
   [[nodiscard]] bool any_simulated() const;
 
@@ -68,12 +68,12 @@ class NodeAccounts {
 
   void follow_fleet(const std::vector<SeenNode>& fleet);
   void index_groups();
-  bool take_report(const NodeReport& report, BudgetNode& node, Watch& watch);
+  bool take_report(const AgentReport& report, BudgetNode& node, Watch& watch);
   bool follow_silence(const SeenNode& seen, Duration uptime, BudgetNode& node, Watch& watch) const;
   [[nodiscard]] bool is_unmetered_host(std::size_t node) const;
   /// A silent node whose GPUs all report under another name is that node.
   void forget_renamed();
-  void distrust_unheard();
+  void distrust_silent_nodes();
   void distrust(CapAccount& account) const;
 
   const Catalog& catalog_;

@@ -13,8 +13,8 @@ Json seen_node_json(const SeenNode& node) {
   std::set<std::string> in_force;
   std::optional<Power> baselines;
   for (int i = 0; i < node.gpus(); ++i) {
-    const GpuStatus& gpu = node.report->gpus[i];
-    if (node.reporting() && !gpu.method.empty()) in_force.insert(gpu.profile);
+    const ReportedGpu& gpu = node.report->gpus[i];
+    if (node.reporting() && gpu.was_read()) in_force.insert(gpu.profile.text());
     if (gpu.baseline.limit) baselines = baselines.value_or(Power{}) + *gpu.baseline.limit;
   }
   // Key by key, as a list of pairs takes three times as long, and there may be thousands of nodes.
@@ -26,8 +26,8 @@ Json seen_node_json(const SeenNode& node) {
   json["message"] = node.message;
   json["rack"] = or_null(node.place->rack);
   json["groups"] = node.place->groups;
-  json["profile"] = wanted ? Json(wanted->profile) : Json();
-  json["origin"] = wanted ? Json(wanted->origin) : Json();
+  json["profile"] = wanted ? Json(wanted->profile.text()) : Json();
+  json["origin"] = wanted ? Json(describe(wanted->origin)) : Json();
   json["locked"] = wanted && wanted->locked;
   json["profiles_in_force"] = in_force;
   json["gpu_model"] = node.gpus() > 0 ? Json(node.report->gpus.front().identity.name) : Json();
@@ -95,9 +95,11 @@ Answer get_node(const Call& call) {
   const auto node = call.service.fleet.node(call.name);
   if (!node) return not_found("there is no node {}", quote(call.name));
   Json json = seen_node_json(*node);
-  const Json detail = node_json(node->report ? *node->report : NodeReport{});
-  json["gpu_status"] = detail["gpus"];
-  json["jobs"] = detail["jobs"];
+  json["gpu_status"] = Json::array();
+  json["jobs"] = Json::array();
+  if (!node->report) return json_response(json);
+  for (const ReportedGpu& gpu : node->report->gpus) json["gpu_status"].push_back(gpu_json(gpu));
+  for (const ReportedJob& job : node->report->jobs) json["jobs"].push_back(node_job_json(job));
   return json_response(json);
 }
 
@@ -123,7 +125,8 @@ Answer post_forget(const Call& call) {
   }
   TRY(call.service.change([&](ClusterSettings& settings) -> Result<AuditEntry> {
     drop_from_settings({names.begin(), names.end()}, settings);
-    return AuditEntry{call.caller.who(), "forget nodes", compress_hosts(names), nullptr, nullptr};
+    return AuditEntry{call.caller.who(), AuditAction::forget_nodes, compress_hosts(names), nullptr,
+                      nullptr};
   }));
   for (const std::string& name : names) fleet.forget(name);
   call.service.hold_limits();
@@ -149,7 +152,7 @@ Answer post_reserve(const Call& call) {
     if (std::ssize(settings.reserved) > limits::nodes)
       return bad_input("watts can be reserved for at most {} nodes", limits::nodes);
     return AuditEntry{call.caller.who(),
-                      "reserve nodes",
+                      AuditAction::reserve_nodes,
                       compress_hosts(names),
                       nullptr,
                       {{"power_w", power / units::W}}};

@@ -24,10 +24,10 @@ Json attention_json(const ClusterService& service, const std::vector<SeenNode>& 
       concerns[{AlarmLevel::warning, "Stale: its agent has stopped reporting"}].push_back(
           node.name);
     if (!node.reporting()) continue;
-    const auto hot = [](const GpuStatus& gpu) {
-      return std::ranges::count(gpu.throttle_reasons, "thermal") > 0;
+    const auto hot = [](const ReportedGpu& gpu) {
+      return std::ranges::count(gpu.throttle_reasons, ThrottleReason::thermal) > 0;
     };
-    if (std::ranges::any_of(node.report->gpus, &GpuStatus::is_held_from_outside))
+    if (std::ranges::any_of(node.report->gpus, &ReportedGpu::is_held_from_outside))
       concerns[{AlarmLevel::warning, "The BMC holds a GPU below its power limit"}].push_back(
           node.name);
     if (node.has_low_baseline())
@@ -78,7 +78,7 @@ Answer get_overview(const Call& call) {
     if (!node.reporting()) continue;
     gpus += node.gpus();
     busy += node.busy_gpus();
-    for (const NodeJob& job : node.report->jobs) jobs.insert(job.id());
+    for (const ReportedJob& job : node.report->jobs) jobs.insert(job.id());
   }
   Json json = power_point(*factors, {now, now}, power.it);
   json["nodes"] = health_counts(states);

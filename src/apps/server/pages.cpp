@@ -16,7 +16,7 @@ void add_budget_metrics(const BudgetStatus& budget, Metrics& metrics) {
     metrics.add_watts("budget_limit_watts", "The IT power that a limit in force allows.",
                       each.it_limit, labels);
     metrics.add_watts("budget_bound_watts", "The most IT power that the caps under a limit allow.",
-                      each.bound, labels);
+                      each.worst_case, labels);
     metrics.add("budget_capped_gpus", "Busy GPUs that a limit holds back, or would.",
                 each.capped_gpus, labels);
   }
@@ -65,7 +65,7 @@ Answer get_metrics(const Call& call) {
     metrics.add_watts("node_gpu_power_watts", "Measured power of the node's GPUs.",
                       node.gpu_power(), {{"node", node.name}});
     if (!node.reporting()) continue;
-    for (const GpuStatus& gpu : node.report->gpus) ++profiles[gpu.profile];
+    for (const ReportedGpu& gpu : node.report->gpus) ++profiles[gpu.profile.text()];
     busy += node.busy_gpus();
     simulated = simulated || node.report->simulated;
   }

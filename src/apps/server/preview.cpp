@@ -1,20 +1,9 @@
 #include "apps/server/preview.hpp"
 
+#include "operation/node/arbitration.hpp"
+
 namespace joulepod {
 namespace {
-
-/// As if it were emulated, which is also the estimate for a native profile.
-OperatingPoint point_under(const std::string& profile, Work work, const GpuStatus& gpu,
-                           const ClusterService& service) {
-  PowerCurve curve = model_of(service.catalog, gpu.identity.name, {}).curve;
-  const Abilities abilities{PowerRange{curve.lowest_limit, curve.limit, curve.limit},
-                            curve.top_clock, true};
-  const GpuSetting setting = realise(profile, service.config.profiles,
-                                     {gpu.identity, abilities, gpu.baseline, [&] { return curve; }})
-                                 .setting;
-  return curve.operate(
-      work, {setting.limit, setting.clock ? std::optional(setting.clock->high) : std::nullopt});
-}
 
 struct Effect {
   double power = 1;
@@ -22,10 +11,24 @@ struct Effect {
 };
 
 /// The work is taken to be what the present profile is for, or failing that the next.
-Effect effect_of(const GpuStatus& gpu, const std::string& next, const ClusterService& service) {
-  const Work work = work_under(gpu.profile == "default" ? next : gpu.profile);
-  const OperatingPoint before = point_under(gpu.profile, work, gpu, service);
-  const OperatingPoint after = point_under(next, work, gpu, service);
+Effect effect_of(const ReportedGpu& gpu, const ProfileName& next, const ClusterService& service) {
+  PowerCurve curve = model_of(service.catalog, gpu.identity.name, {}).curve;
+  // As if it were emulated, which is also the estimate for a native profile.
+  const Abilities abilities{
+      .power =
+          PowerRange{.lowest = curve.lowest_limit, .highest = curve.limit, .factory = curve.limit},
+      .top_clock = curve.top_clock,
+      .locks_clocks = true};
+  const GpuFacts facts{gpu.identity, abilities, gpu.baseline, [&] { return curve; }};
+  const ResolvedProfile present = resolve_profile(gpu.profile, service.config.profiles, facts);
+  const ResolvedProfile wanted = resolve_profile(next, service.config.profiles, facts);
+  const auto point_under = [&](const GpuSetting& setting) {
+    Throttle throttle{.cap = setting.limit};
+    if (setting.clock) throttle.clock = setting.clock->high;
+    return curve.operate(gpu.profile.is_default() ? wanted.work : gpu.work, throttle);
+  };
+  const OperatingPoint before = point_under(present.setting);
+  const OperatingPoint after = point_under(wanted.setting);
   return {after.power / before.power, before.speed / after.speed - 1};
 }
 
@@ -39,24 +42,24 @@ Json preview_of(const ClusterService& service, const std::vector<std::string>& n
   int busy = 0;
   int affected = 0;
   int overruled = 0;
-  int unheard = 0;
+  int not_reporting = 0;
   double slowdown = 0;
   std::optional<Power> now;
   Power after;
   for (const std::string& name : nodes) {
     const auto node = service.fleet.node(name);
     if (!node || !node->reporting()) {
-      ++unheard;
+      ++not_reporting;
       continue;
     }
-    const ProfileRequest wanted = places[name].strongest().value_or(ProfileRequest{"default"});
-    for (const GpuStatus& gpu : node->report->gpus) {
+    const ProfileRequest wanted = places[name].strongest().value_or(ProfileRequest{});
+    for (const ReportedGpu& gpu : node->report->gpus) {
       Effect effect;
       if (!gpu.jobs.empty() && gpu.profile != wanted.profile &&
           (gpu.follows_server() || wanted.locked)) {
-        const std::string kind = join(
-            std::vector{gpu.identity.name, gpu.profile, wanted.profile, describe(gpu.baseline)},
-            "\n");
+        const std::string kind = join(std::vector{gpu.identity.name, gpu.profile.text(),
+                                                  wanted.profile.text(), describe(gpu.baseline)},
+                                      "\n");
         if (!effects.contains(kind)) effects[kind] = effect_of(gpu, wanted.profile, service);
         effect = effects[kind];
         ++affected;
@@ -78,9 +81,9 @@ Json preview_of(const ClusterService& service, const std::vector<std::string>& n
         fmt::format("{} busy GPUs keep a profile that their job or their node asked for; a lock "
                     "would override it.",
                     overruled));
-  if (unheard > 0)
+  if (not_reporting > 0)
     notes.push_back(fmt::format(
-        "Nodes that are not reporting ({}) get the change when they are back.", unheard));
+        "Nodes that are not reporting ({}) get the change when they are back.", not_reporting));
   return {{"nodes", nodes.size()},
           {"gpus", gpus},
           {"busy_gpus", busy},

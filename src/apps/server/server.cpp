@@ -96,7 +96,7 @@ Result<std::unique_ptr<Server>> Server::start(std::unique_ptr<ClusterService> se
   server->budget_keeper_ = every(0.1 * units::s, [self] { self->service_->hold_limits(); });
   server->steerer_ = every(0.2 * units::s, [self] { self->service_->steer_slurm(); });
   server->extender_ = every(units::s, [self] { self->service_->extend_time_limits(); });
-  server->housekeeper_ = every(30 * units::s, [self] { self->service_->keep_house(); });
+  server->housekeeper_ = every(30 * units::s, [self] { self->service_->do_housekeeping(); });
   server->job_follower_ = every(units::s, [self] { self->service_->follow_jobs(); });
   server->pruner_ = std::jthread([self](const std::stop_token& stop) {
     for (Duration rest; rest_for(stop, rest); rest = units::h) self->service_->prune_ledger(stop);
@@ -157,31 +157,31 @@ void Server::admit(const Route& route, const std::string& name, const HttpReques
 }
 
 void Server::sync(const HttpRequest& request, const HttpServer::Respond& respond) {
-  const auto speaker = service_->agent_gate.verify(request);
-  if (!speaker)
-    return respond(by_address_.admits(request.address)
-                       ? error_response(401, speaker.error().message)
-                       : too_fast());
-  if (!by_caller_.admits("agent " + speaker->node)) return respond(too_fast());
-  auto message = parse_record<SyncRequest>("the report", request.body);
+  const auto agent = service_->agent_gate.verify(request);
+  if (!agent)
+    return respond(by_address_.admits(request.address) ? error_response(401, agent.error().message)
+                                                       : too_fast());
+  if (!by_caller_.admits("agent " + agent->node)) return respond(too_fast());
+  auto message = decode_request(request.body);
   if (!message) return respond(error_response(400, message.error().message));
-  if (message->report.node != speaker->node ||
-      (message->usage && message->usage->batch.node != speaker->node)) {
+  if (message->report.node != agent->node ||
+      (message->usage && message->usage->batch.node != agent->node)) {
     return respond(error_response(403, "an agent speaks only for its own node"));
   }
   ClusterService& service = *service_;
-  const auto reply = [&service, speaker = *speaker, respond](SyncReply answer) {
-    answer.usage = service.intake.cursor_of(speaker.node);
-    HttpResponse response = json_response(to_record(answer));
+  const auto reply = [&service, agent = *agent, version = message->version,
+                      respond](SyncReply answer) {
+    answer.usage = service.intake.cursor_of(agent.node);
+    HttpResponse response{200, encode_reply(answer, version)};
     response.headers.emplace_back(
-        signature_header, message_signature(speaker.key, "server", speaker.count, response.body));
+        signature_header, message_signature(agent.key, "server", agent.count, response.body));
     respond(std::move(response));
   };
   std::optional<UsageDelivery> usage = std::exchange(message->usage, std::nullopt);
   if (!usage) return service.fleet.take_report(std::move(*message), reply);
   message->wait = false;
   service.fleet.take_report(std::move(*message), [](const SyncReply&) {});
-  service.intake.deliver(std::move(*usage), [&service, node = speaker->node, reply] {
+  service.intake.deliver(std::move(*usage), [&service, node = agent->node, reply] {
     reply(service.fleet.reply_to(node));
   });
 }

@@ -18,7 +18,7 @@ Answer post_login(const Call& call) {
   if (!call.caller.session.empty())
     return error_response(403, "a link comes from the command line; run joulepod login");
   TRY(call.service.store->audit({call.caller.who(),
-                                 "make login link",
+                                 AuditAction::make_login_link,
                                  call.request.address,
                                  nullptr,
                                  {{"role", to_record(call.caller.role)}}}));
@@ -35,7 +35,7 @@ Answer get_login(const Call& call) {
       call.service.gate.redeem_login(call.parameter("code").value_or(Setting{}).text);
   if (!principal) return HttpResponse{303, "", "text/plain", {{"Location", "/#expired"}}};
   TRY(call.service.store->audit({principal->who(),
-                                 "log in",
+                                 AuditAction::log_in,
                                  call.request.address,
                                  nullptr,
                                  {{"role", to_record(principal->role)}}}));
@@ -55,7 +55,7 @@ Answer get_session(const Call& call) {
 Answer delete_session(const Call& call) {
   call.service.gate.end_session(call.caller);
   TRY(call.service.store->audit({call.caller.who(),
-                                 "log out",
+                                 AuditAction::log_out,
                                  call.request.address,
                                  {{"role", to_record(call.caller.role)}},
                                  nullptr}));
@@ -74,7 +74,7 @@ Answer get_audit(const Call& call) {
     json["entries"].push_back({{"id", entry.id},
                                {"time", format_rfc3339(entry.time)},
                                {"who", entry.who},
-                               {"action", entry.action},
+                               {"action", to_record(entry.action)},
                                {"target", entry.target},
                                {"before", entry.before},
                                {"after", entry.after}});
@@ -89,7 +89,7 @@ Answer get_nonce(const Call& call) {
 Answer post_agent_session(const Call& call) {
   const auto hello = TRY(parse_record<AgentHello>("the body", call.request.body));
   const auto session = call.service.agent_gate.open_session(hello);
-  return session ? json_response({{"session", *session}})
+  return session ? json_response({{"session", *session}, {"wire_version", wire_version}})
                  : error_response(401, session.error().message);
 }
 

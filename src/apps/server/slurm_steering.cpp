@@ -1,7 +1,7 @@
 #include "apps/server/slurm_steering.hpp"
 
+#include "apps/config/accounting.hpp"
 #include "model/site/forecast.hpp"
-#include "operation/node/accounting.hpp"
 
 namespace joulepod {
 namespace {
@@ -14,11 +14,12 @@ constexpr Duration grace_tolerance = 10 * units::min;
 }  // namespace
 
 SlurmSteering::SlurmSteering(const Config& config, const Catalog& catalog, const Fleet& fleet,
-                             Store& store)
+                             Store& store, const Scheduler& scheduler)
     : config_(config),
       catalog_(catalog),
       fleet_(fleet),
       store_(store),
+      scheduler_(scheduler),
       cluster_(nodes_by_system(config, catalog, {})) {}
 
 Result<void> SlurmSteering::load() {
@@ -78,14 +79,15 @@ Result<std::vector<DeferredJob>> SlurmSteering::move_starts(const PowerLimits& l
                                                             Warnings& problems) {
   TRY(refresh_outlook(now));
   if (!outlook_) problems.emplace_back("No job is deferred, since the config's [site] has no grid");
-  std::vector<QueuedJob> queue = TRY(read_queue());
+  std::vector<QueuedJob> queue = TRY(scheduler_.queue());
   LeftStarts left_with =
       leave_others_starts(queue, left_with_, now + start_grace(config_) + grace_tolerance);
 
   std::vector<DeferredJob> deferred;
   for (const StartMove& move : plan_starts(queue, outlook_, open_book(limits, now), now)) {
-    const Result<void> moved =
-        move.job.start == move.had ? Result<void>{} : move_start(move.job.job_id, move.job.start);
+    const Result<void> moved = move.job.start == move.had
+                                   ? Result<void>{}
+                                   : scheduler_.move_start(move.job.job_id, move.job.start);
     if (!moved && problems.empty())
       problems.push_back(
           fmt::format("Job {} keeps its start: {}", move.job.job_id, moved.error().message));

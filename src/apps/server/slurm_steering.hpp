@@ -1,7 +1,7 @@
 #pragma once
 
 #include "apps/server/budget_keeper.hpp"
-#include "operation/budget/admission.hpp"
+#include "apps/server/slurm_licenses.hpp"
 #include "operation/starts/start_moves.hpp"
 
 namespace joulepod {
@@ -9,8 +9,9 @@ namespace joulepod {
 /// Acts through Slurm: keeps the reservations that follow the limits, and moves deferred jobs.
 class SlurmSteering {
  public:
-  /// All four must outlive it.
-  SlurmSteering(const Config& config, const Catalog& catalog, const Fleet& fleet, Store& store);
+  /// All must outlive it.
+  SlurmSteering(const Config& config, const Catalog& catalog, const Fleet& fleet, Store& store,
+                const Scheduler& scheduler);
 
   /// Takes up where the last server left off.
   Result<void> load();
@@ -31,6 +32,7 @@ class SlurmSteering {
   const Catalog& catalog_;
   const Fleet& fleet_;
   Store& store_;
+  const Scheduler& scheduler_;
   /// Only licenses need it.
   Result<std::vector<NodesAlike>> cluster_;
   PowerLimits followed_;

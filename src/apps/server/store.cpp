@@ -1,6 +1,7 @@
 #include "apps/server/store.hpp"
 
-#include "operation/node/protocol.hpp"
+#include "base/formats/record.hpp"
+#include "operation/wire/handshake.hpp"
 
 namespace joulepod {
 namespace {
@@ -27,10 +28,8 @@ CREATE TABLE limit_history (
 )
 )sql";
 
-// Until starts are first saved, the job '*' marks a server that has run without recording them.
 constexpr const char* server_version_3 = R"sql(
-CREATE TABLE deferred_starts (job TEXT PRIMARY KEY, start_ms INTEGER NOT NULL);
-INSERT INTO deferred_starts SELECT '*', 0 FROM power LIMIT 1
+CREATE TABLE deferred_starts (job TEXT PRIMARY KEY, start_ms INTEGER NOT NULL)
 )sql";
 
 // From this version on, cap accounts have fallbacks, which an earlier server would not count.
@@ -74,8 +73,8 @@ Result<void> Store::write(const std::function<void()>& work) {
 
 std::int64_t Store::add_entry(const AuditEntry& entry) {
   return writer_.insert("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?)", to_ms(entry.time),
-                        entry.who, entry.action, entry.target, compact(entry.before),
-                        compact(entry.after));
+                        entry.who, name_in(audit_action_names, entry.action), entry.target,
+                        compact(entry.before), compact(entry.after));
 }
 
 Result<ClusterSettings> Store::settings() {
@@ -109,9 +108,13 @@ Result<std::vector<AuditEntry>> Store::audit_before(std::int64_t id, int most) {
         "id DESC LIMIT ?",
         id, most);
     while (rows.next()) {
-      entries.push_back({rows.text(0), rows.text(1), rows.text(2), Json::parse(rows.text(3)),
-                         Json::parse(rows.text(4)), rows.integer(5),
-                         instant_at_ms(rows.integer(6))});
+      entries.push_back({.who = rows.text(0),
+                         .action = value_named(audit_action_names, rows.text(1)).value(),
+                         .target = rows.text(2),
+                         .before = Json::parse(rows.text(3)),
+                         .after = Json::parse(rows.text(4)),
+                         .id = rows.integer(5),
+                         .time = instant_at_ms(rows.integer(6))});
     }
   }));
   return entries;
@@ -123,7 +126,11 @@ Result<std::string> Store::create_token(const std::string& name, Role role, cons
   TRY(write([&] {
     writer_.execute("INSERT INTO tokens VALUES (?, ?, ?, ?, ?)", keys.id, name,
                     name_in(role_names, role), digest(keys.client_key), to_ms(wall_clock()));
-    add_entry({by, "create token", name, nullptr, {{"id", keys.id}, {"role", to_record(role)}}});
+    add_entry({by,
+               AuditAction::create_token,
+               name,
+               nullptr,
+               {{"id", keys.id}, {"role", to_record(role)}}});
   }));
   return token;
 }
@@ -135,7 +142,7 @@ Result<int> Store::revoke_tokens(const std::string& which, const std::string& by
              "DELETE FROM tokens WHERE ?1 IN (id, name) RETURNING name, id, role", which);
          rows.next();) {
       entries.push_back({by,
-                         "revoke token",
+                         AuditAction::revoke_token,
                          rows.text(0),
                          {{"id", rows.text(1)}, {"role", rows.text(2)}},
                          nullptr});

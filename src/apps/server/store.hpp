@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "apps/server/audit.hpp"
 #include "apps/server/cluster_settings.hpp"
 #include "apps/server/state_folder.hpp"
 #include "operation/budget/cap_account.hpp"
@@ -18,16 +19,6 @@ inline constexpr std::array<Named<Role>, 4> role_names{{{"agent", Role::agent},
                                                         {"viewer", Role::viewer},
                                                         {"administrator", Role::administrator}}};
 constexpr const auto& names_of(Role /*value*/) { return role_names; }
-
-struct AuditEntry {
-  std::string who;
-  std::string action;
-  std::string target;
-  Json before;
-  Json after;
-  std::int64_t id = 0;
-  Instant time = wall_clock();
-};
 
 struct Token {
   std::string id;

@@ -1,7 +1,5 @@
 #include "apps/server/time_extender.hpp"
 
-#include "operation/schedulers/slurm/controller.hpp"
-
 namespace joulepod {
 namespace {
 
@@ -15,6 +13,7 @@ constexpr Duration retry_after = 10 * units::s;
 constexpr int most_refusals_at_once = 3;
 
 struct Debt {
+  SchedulerKind scheduler = SchedulerKind::slurm;
   std::string job_id;
   int minutes = 0;
 };
@@ -24,11 +23,12 @@ std::map<std::string, Debt> debts_of(const std::vector<SeenNode>& nodes, Instant
   std::map<std::string, Debt> debts;
   for (const SeenNode& node : nodes) {
     if (!node.reporting()) continue;
-    const Duration node_uptime = node.report->uptime + (now - node.last_seen.value());
-    for (const NodeJob& job : node.report->jobs) {
-      if (job.process || job.lost_time.by(node_uptime) < least_loss) continue;
-      const double minutes = std::min(job.lost_time.by(node_uptime + lead) / units::min, 1e6);
+    for (const ReportedJob& job : node.report->jobs) {
+      const Duration lost = job.time_lost + job.loss_rate * (now - node.last_seen.value());
+      if (job.kind != JobKind::scheduled || lost < least_loss) continue;
+      const double minutes = std::min((lost + job.loss_rate * lead) / units::min, 1e6);
       Debt& debt = debts[job.id() + '/' + job.stay.attempt];
+      debt.scheduler = job.scheduler;
       debt.job_id = job.id();
       debt.minutes = std::max(debt.minutes, static_cast<int>(std::ceil(minutes)));
     }
@@ -50,7 +50,8 @@ void TimeExtender::extend() {
     const int owed = debt.minutes - added_minutes_[key];
     const bool waits = refusals_.contains(key) && now.uptime - refusals_.at(key).at < retry_after;
     if (owed <= 0 || waits) continue;
-    if (const auto extended = extend_time_limit(debt.job_id, owed); !extended) {
+    const Scheduler& scheduler = *schedulers_.at(debt.scheduler);
+    if (const auto extended = scheduler.extend_time_limit(debt.job_id, owed); !extended) {
       refusals_[key] = {
           .at = now.uptime,
           .message = fmt::format("The time limit of capped job {} is not extended: {}",

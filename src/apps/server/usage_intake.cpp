@@ -46,7 +46,7 @@ Result<void> UsageIntake::store(Waiting& deliveries) {
     const std::vector<UsageRow> dropped = drop_false_rows(delivery.batch);
     if (dropped.empty()) continue;
     const Json what{{"rows", dropped.size()}, {"first", to_record(dropped.front())}};
-    drops.push_back({"the server", "drop usage", delivery.batch.node, what, nullptr});
+    drops.push_back({"the server", AuditAction::drop_usage, delivery.batch.node, what, nullptr});
   }
 
   std::vector<UsageDelivery> sound;

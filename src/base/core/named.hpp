@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,17 @@ struct Named {
 template <class T, std::size_t N>
 constexpr std::string_view name_in(const std::array<Named<T>, N>& names, T value) {
   return std::ranges::find(names, value, &Named<T>::value)->name;
+}
+
+/// The value of this name, but for case and punctuation. For text that need not be one.
+template <class T, std::size_t N>
+std::optional<T> value_named(const std::array<Named<T>, N>& names, std::string_view text) {
+  auto found = std::ranges::find(names, text, &Named<T>::name);
+  if (found == names.end()) {
+    const auto folded_name = [](const Named<T>& each) { return fold(each.name); };
+    found = std::ranges::find(names, fold(text), folded_name);
+  }
+  return found == names.end() ? std::nullopt : std::optional(found->value);
 }
 
 /// The entry whose `name`, or one of whose `aliases`, is `text` but for case and punctuation.
@@ -46,7 +58,8 @@ Result<typename Entries::value_type> find_named(const Entries& entries, std::str
 template <class T, std::size_t N>
 Result<T> parse_named(const std::array<Named<T>, N>& names, std::string_view text,
                       std::string_view what) {
-  return TRY(find_named(names, text, what)).value;
+  if (const auto value = value_named(names, text)) return *value;
+  return Failure(find_named(names, text, what).error());
 }
 
 }  // namespace joulepod

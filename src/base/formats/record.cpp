@@ -24,6 +24,15 @@ Instant parse_precise(const std::string& text) {
   return *stamp->day_first - *stamp->offset;
 }
 
+Result<void> edit_record(JsonInput& json, const std::function<void(JsonInput&)>& edit) {
+  try {
+    edit(json);
+    return {};
+  } catch (const std::exception& error) {
+    return bad_input("{}", printable(error.what()));
+  }
+}
+
 std::string compact(const Json& value) {
   return escape_controls_in_json(
       value.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace));

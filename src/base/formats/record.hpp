@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "base/core/fields.hpp"
 #include "base/core/named.hpp"
 #include "base/core/time.hpp"
 #include "base/formats/json.hpp"
@@ -16,9 +17,6 @@
 // A missing key keeps its default and an unknown one is passed over, so keys can be added later.
 
 namespace joulepod {
-
-template <class T, class Record>
-concept Like = std::is_same_v<std::remove_const_t<T>, Record>;
 
 /// RFC 3339, with milliseconds where there are any.
 std::string format_precise(Instant t);
@@ -44,6 +42,12 @@ template <class T>
 concept Measure = requires(T value) {
   value.base();
 };
+/// A type that wraps one string.
+template <class T>
+concept Textual = requires(const T& value) {
+  T::from_text(value.text());
+};
+
 }  // namespace detail
 
 template <class T>
@@ -52,6 +56,8 @@ Json to_record(const T& value) {
     return value;
   } else if constexpr (std::is_enum_v<T>) {
     return name_in(names_of(value), value);
+  } else if constexpr (detail::Textual<T>) {
+    return value.text();
   } else if constexpr (std::is_same_v<T, Instant>) {
     return format_precise(value);
   } else if constexpr (detail::Measure<T>) {
@@ -89,6 +95,8 @@ void read_record(const JsonInput& json, T& value) {
     const auto named = parse_named(names_of(value), json.get<std::string>(), "value");
     if (!named) throw std::invalid_argument(named.error().message);
     value = *named;
+  } else if constexpr (detail::Textual<T>) {
+    value = T::from_text(json.get<std::string>());
   } else if constexpr (std::is_same_v<T, Instant>) {
     value = parse_precise(json.get<std::string>());
   } else if constexpr (detail::Measure<T>) {
@@ -133,6 +141,10 @@ template <class T>
 Result<T> parse_record(const std::string& name, std::string text) {
   return located(name, from_record<T>(TRY(parse_json({name, std::move(text)}))));
 }
+
+/// For bringing an earlier version's JSON up to date. JSON of another shape than `edit` expects is
+/// bad input.
+Result<void> edit_record(JsonInput& json, const std::function<void(JsonInput&)>& edit);
 
 /// On one line. Bytes that are not UTF-8 are replaced.
 std::string compact(const Json& value);

@@ -85,7 +85,7 @@ bool same_secret(std::string_view a, std::string_view b) {
   return !a.empty() && a.size() == b.size() && sodium_memcmp(a.data(), b.data(), a.size()) == 0;
 }
 
-std::string masked(const std::string& a, const std::string& b) {
+std::string xor_hex(const std::string& a, const std::string& b) {
   Digest sum{};
   for (const std::string* text : {&a, &b}) {
     Digest bytes{};

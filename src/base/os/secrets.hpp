@@ -20,7 +20,7 @@ std::string sign(std::string_view key, std::string_view text);
 /// In constant time.
 bool same_secret(std::string_view a, std::string_view b);
 /// The exclusive or of two digests. Empty if either is not one.
-std::string masked(const std::string& a, const std::string& b);
+std::string xor_hex(const std::string& a, const std::string& b);
 
 /// A MUNGE credential that only the user `reader` can decode.
 Result<std::string> munge_credential(const std::string& payload, uid_t reader,

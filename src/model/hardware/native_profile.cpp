@@ -36,6 +36,12 @@ Result<int> parse_native_id(std::string_view text) {
   return parse_named(native_id_names, text, "profile");
 }
 
+std::optional<int> native_id_named(std::string_view text) {
+  if (!to_number(text)) return value_named(native_id_names, text);
+  const auto id = parse_native_id(text);
+  return id ? std::optional(*id) : std::nullopt;
+}
+
 std::string native_names(const NativeIds& ids) {
   std::vector<std::string> names;
   for (const int id : ids) {
@@ -62,10 +68,16 @@ NativeIds native_ids_of(Profile profile) {
   return {};
 }
 
+Work work_of(const NativeIds& ids) {
+  // As on a B200, training beats inference.
+  if (ids.contains(llm_training)) return Work::compute_bound;
+  const bool inference = ids.contains(llm_inference) || ids.contains(memory_bound);
+  return inference ? Work::memory_bound : Work::compute_bound;
+}
+
 Profile emulation_of(const NativeIds& ids) {
-  // As on a B200, Max-P beats Max-Q and training beats inference.
-  const bool inference =
-      !ids.contains(llm_training) && (ids.contains(llm_inference) || ids.contains(memory_bound));
+  const bool inference = work_of(ids) == Work::memory_bound;
+  // As on a B200, Max-P beats Max-Q.
   if (ids.contains(max_p)) return inference ? Profile::max_p_inference : Profile::max_p_training;
   if (ids.contains(max_q)) return inference ? Profile::max_q_inference : Profile::max_q_training;
   return Profile::standard;

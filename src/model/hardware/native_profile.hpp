@@ -22,10 +22,14 @@ struct NativeProfile {
 
 /// A name such as max_q or llm_training, or a number.
 Result<int> parse_native_id(std::string_view text);
+std::optional<int> native_id_named(std::string_view text);
 /// "max_q+llm_training"
 std::string native_names(const NativeIds& ids);
 /// The pair that NVIDIA advertises under the profile's name.
 NativeIds native_ids_of(Profile profile);
+/// The kind of work that these are meant for. Without a sign of inference, the kind that a cap
+/// slows most.
+Work work_of(const NativeIds& ids);
 /// The built-in profile that stands in for these on a GPU without them.
 Profile emulation_of(const NativeIds& ids);
 

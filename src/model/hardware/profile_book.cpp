@@ -170,7 +170,7 @@ std::optional<DefinedProfile> ProfileBook::definition_of(std::string_view reques
   return named != nullptr ? *named : spelled_profile(request);
 }
 
-Result<std::string> ProfileBook::canonical(std::string_view request) const {
+Result<ProfileName> ProfileBook::canonical(std::string_view request) const {
   if (request.size() > limits::profile_request_bytes) {
     return bad_input("the profile is longer than the limit of {} bytes",
                      limits::profile_request_bytes);
@@ -180,7 +180,8 @@ Result<std::string> ProfileBook::canonical(std::string_view request) const {
   for (const std::string& part : parts) {
     if (const auto profile = definition_of(part)) {
       const bool in_config = find(part) != nullptr && !profile->saved;
-      if (parts.size() == 1) return in_config ? profile->name : spelled_out(*profile);
+      if (parts.size() == 1)
+        return ProfileName::from_text(in_config ? profile->name : spelled_out(*profile));
       return bad_input("{} cannot be combined with other profiles", quote(part));
     }
     if (native_ids_in(part)) continue;
@@ -191,20 +192,22 @@ Result<std::string> ProfileBook::canonical(std::string_view request) const {
     for (const DefinedProfile& each : own) names.push_back(each.name);
     return bad_input("unknown profile {}; {}", quote(part), suggest(part, names));
   }
-  const NativeIds ids = TRY(native_ids_in(request));
+  const NativeIds ids = native_ids_in(request).value();
   for (const auto& [name, profile] : profile_names) {
-    if (native_ids_of(profile) == ids) return std::string(name);
+    if (native_ids_of(profile) == ids) return ProfileName(profile);
   }
-  return native_names(ids);
+  return ProfileName::from_text(native_names(ids));
 }
 
-Result<NativeIds> native_ids_in(std::string_view request) {
+std::optional<NativeIds> native_ids_in(std::string_view request) {
   NativeIds ids;
   for (const std::string& part : request_parts(request)) {
-    if (const auto built_in = parse_profile(part)) {
+    if (const auto built_in = value_named(profile_names, part)) {
       ids.merge(native_ids_of(*built_in));
+    } else if (const auto id = native_id_named(part)) {
+      ids.insert(*id);
     } else {
-      ids.insert(TRY(parse_native_id(part)));
+      return std::nullopt;
     }
   }
   return ids;

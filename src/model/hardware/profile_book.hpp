@@ -9,6 +9,7 @@
 
 #include "base/formats/toml.hpp"
 #include "model/hardware/native_profile.hpp"
+#include "model/hardware/profile_name.hpp"
 
 namespace joulepod {
 
@@ -61,7 +62,7 @@ class ProfileBook {
 
   /// The one spelling of a request: "MAX_Q, 7" is "max-q-training". Parts of a list are set apart
   /// by commas, plus signs or line ends.
-  [[nodiscard]] Result<std::string> canonical(std::string_view request) const;
+  [[nodiscard]] Result<ProfileName> canonical(std::string_view request) const;
   /// The config's, and then the saved ones.
   [[nodiscard]] std::vector<DefinedProfile> defined() const;
   [[nodiscard]] const DefinedProfile* find(std::string_view name) const;
@@ -80,7 +81,7 @@ class ProfileBook {
   std::shared_ptr<Saved> saved_;
 };
 
-/// The native ids that a request of built-in and native names stands for.
-Result<NativeIds> native_ids_in(std::string_view request);
+/// The native ids that a request of built-in and native names stands for. Empty for any other.
+std::optional<NativeIds> native_ids_in(std::string_view request);
 
 }  // namespace joulepod

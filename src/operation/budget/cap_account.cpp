@@ -1,13 +1,15 @@
 #include "operation/budget/cap_account.hpp"
 
+#include "operation/ledger/usage.hpp"
+
 namespace joulepod {
 namespace {
 
 /// A ceiling leaves a GPU that it does not name at its lowest limit, below whatever it holds.
-Power most_under(const Ceiling& ceiling, const BudgetGpu& gpu) {
-  if (!ceiling.in_force()) return gpu.highest;
-  const auto named = ceiling.gpus.find(gpu.uuid);
-  return named == ceiling.gpus.end() ? Power{} : named->second;
+Power most_under(const BudgetCaps& budget_caps, const BudgetGpu& gpu) {
+  if (!budget_caps.in_force()) return gpu.highest;
+  const auto named = budget_caps.gpus.find(gpu.uuid);
+  return named == budget_caps.gpus.end() ? Power{} : named->second;
 }
 
 PowerRange range_of(const BudgetGpu& gpu) {
@@ -39,16 +41,16 @@ std::optional<int> share_throughout(const Fallback& fallback, Period period) {
   return lowest;
 }
 
-Power CapAccount::bound() const {
+Power CapAccount::worst_case() const {
   Power total = host;
-  for (const auto& [uuid, cap] : bounds) total += cap;
+  for (const auto& [uuid, cap] : highest_caps) total += cap;
   return total;
 }
 
-Power CapAccount::bound_at(int percent) const {
-  if (percent == 0) return bound();
+Power CapAccount::worst_case_at(int percent) const {
+  if (percent == 0) return worst_case();
   Power total = host;
-  for (const auto& [uuid, cap] : bounds) {
+  for (const auto& [uuid, cap] : highest_caps) {
     const auto range = ranges.find(uuid);
     total += range == ranges.end() ? cap : std::max(cap, cap_at_percent(range->second, percent));
   }
@@ -64,8 +66,8 @@ int CapAccount::highest_share(Period period) const {
 int CapAccount::highest_rise(Period period, bool may_be_alone) const {
   if (!trusted) return 100;
   return over_fallbacks(*this, [&](const Fallback& fallback) {
-    const bool ceiling_ends = fallback.ceiling_until && *fallback.ceiling_until < period.end;
-    if (!fallback.lease || !(may_be_alone || ceiling_ends)) return 0;
+    const bool caps_end = fallback.caps_until && *fallback.caps_until < period.end;
+    if (!fallback.lease || !(may_be_alone || caps_end)) return 0;
     return share_throughout(fallback, period).value_or(100);
   });
 }
@@ -80,28 +82,28 @@ std::optional<Duration> CapAccount::shortest_lease() const {
 
 bool CapAccount::lowering() const {
   return std::ranges::any_of(sent.gpus, [&](const auto& named) {
-    const auto found = bounds.find(named.first);
-    return found != bounds.end() && found->second > named.second;
+    const auto found = highest_caps.find(named.first);
+    return found != highest_caps.end() && found->second > named.second;
   });
 }
 
-Power CapAccount::rise_to(const Ceiling& next) const {
+Power CapAccount::rise_to(const BudgetCaps& next) const {
   Power rise;
   for (const auto& [uuid, cap] : next.gpus) {
-    const auto found = bounds.find(uuid);
-    rise += std::max(Power{}, cap - (found == bounds.end() ? Power{} : found->second));
+    const auto found = highest_caps.find(uuid);
+    rise += std::max(Power{}, cap - (found == highest_caps.end() ? Power{} : found->second));
   }
   return rise;
 }
 
-void CapAccount::hear(const NodeCaps& report) {
+void CapAccount::record_report(const ReportedCaps& report) {
   // Also a ceiling that was lifted on the node, or that an earlier server sent.
-  const bool latest = report.ceiling.serial >= sent.serial;
+  const bool latest = report.budget_caps.serial >= sent.serial;
   if (latest) {
-    sent = report.ceiling;
+    sent = report.budget_caps;
     earlier_fallbacks.clear();
   } else {
-    may_still_hold(report.ceiling.fallback, *this);
+    may_still_hold(report.budget_caps.fallback, *this);
   }
   confirmed = latest;
   host = report.host.value_or(host);
@@ -109,24 +111,24 @@ void CapAccount::hear(const NodeCaps& report) {
   trusted = trusted || !report.gpus.empty() || !report.incomplete;
 
   std::map<std::string, Power> next;
-  if (!latest || report.incomplete) next = bounds;
+  if (!latest || report.incomplete) next = highest_caps;
   for (const BudgetGpu& gpu : report.gpus) {
-    Power most = std::max(most_under(report.ceiling, gpu), gpu.holds.value_or(gpu.highest));
+    Power most = std::max(most_under(report.budget_caps, gpu), gpu.holds.value_or(gpu.highest));
     if (gpu.terms.ladder == nullptr) most = std::max(most, gpu.highest);
     next[gpu.uuid] = latest ? most : std::max(most, next[gpu.uuid]);
     ranges[gpu.uuid] = range_of(gpu);
   }
-  bounds = std::move(next);
-  std::erase_if(ranges, [&](const auto& range) { return !bounds.contains(range.first); });
+  highest_caps = std::move(next);
+  std::erase_if(ranges, [&](const auto& range) { return !highest_caps.contains(range.first); });
 }
 
-void CapAccount::send(Ceiling next, std::span<const BudgetGpu> gpus, Instant now) {
+void CapAccount::send(BudgetCaps next, std::span<const BudgetGpu> gpus, Instant now) {
   if (next.fallback != sent.fallback) may_still_hold(sent.fallback, *this);
   next.serial = std::max(std::min(sent.serial, INT64_MAX - 1) + 1, to_ms(now));
   sent = std::move(next);
   confirmed = false;
   for (const BudgetGpu& gpu : gpus) {
-    Power& most = bounds[gpu.uuid];
+    Power& most = highest_caps[gpu.uuid];
     most = std::max(most, most_under(sent, gpu));
   }
 }
@@ -139,10 +141,10 @@ void CapAccount::distrust() {
 }
 
 Power BudgetNode::worst_case(Period period) const {
-  return reserved + account.bound_at(account.highest_rise(period, may_be_alone));
+  return reserved + account.worst_case_at(account.highest_rise(period, may_be_alone));
 }
 
-Power Scope::bound(std::span<const BudgetNode> all) const {
+Power Scope::worst_case(std::span<const BudgetNode> all) const {
   Power total = other;
   for (const std::size_t node : nodes) total += all[node].worst_case(period);
   return total;
@@ -152,10 +154,10 @@ Power Scope::floor(std::span<const BudgetNode> all) const {
   Power total = other;
   for (const std::size_t index : nodes) {
     const BudgetNode& node = all[index];
-    total += node.answering ? node.reserved + node.account.bound() : node.worst_case(period);
+    total += node.answering ? node.reserved + node.account.worst_case() : node.worst_case(period);
     for (const BudgetGpu& gpu : node.gpus) {
       if (node.answering && gpu.terms.ladder != nullptr)
-        total -= node.account.bounds.at(gpu.uuid) - gpu.terms.ladder->cap(0);
+        total -= node.account.highest_caps.at(gpu.uuid) - gpu.terms.ladder->cap(0);
     }
   }
   return total;

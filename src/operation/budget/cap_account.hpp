@@ -1,7 +1,7 @@
 #pragma once
 
 #include "operation/budget/policy.hpp"
-#include "operation/node/state.hpp"
+#include "operation/wire/policy.hpp"
 
 // What the server knows of each node's caps. Messages may be late, lost or out of order, so it
 // counts each GPU at the highest cap that the GPU might hold.
@@ -23,8 +23,8 @@ struct BudgetGpu {
   bool operator==(const BudgetGpu&) const = default;
 };
 
-struct NodeCaps {
-  Ceiling ceiling;
+struct ReportedCaps {
+  BudgetCaps budget_caps;
   std::vector<BudgetGpu> gpus;
   /// Empty where nothing says what the rest of the node draws.
   std::optional<Power> host;
@@ -38,10 +38,10 @@ std::optional<int> share_throughout(const Fallback& fallback, Period period);
 /// It is stored before a raise is sent, so that it also holds after a restart.
 struct CapAccount {
   /// The latest, and whether the node has reported it.
-  Ceiling sent;
+  BudgetCaps sent;
   bool confirmed = true;
   /// By UUID, the highest cap that each GPU might hold.
-  std::map<std::string, Power> bounds;
+  std::map<std::string, Power> highest_caps;
   Power host;
   /// By UUID, between which each GPU's share lies.
   std::map<std::string, PowerRange> ranges;
@@ -53,9 +53,9 @@ struct CapAccount {
   bool has_unknown_gpus = false;
   KnownBaselines baselines;
 
-  [[nodiscard]] Power bound() const;
+  [[nodiscard]] Power worst_case() const;
   /// The bound if each GPU might also rise to this share.
-  [[nodiscard]] Power bound_at(int percent) const;
+  [[nodiscard]] Power worst_case_at(int percent) const;
   /// The highest share that the node might hold in the period, once it is alone.
   [[nodiscard]] int highest_share(Period period) const;
   /// The highest share that the node might rise to unasked in the period; 0 for none.
@@ -65,13 +65,13 @@ struct CapAccount {
   /// Whether a GPU may be above the latest ceiling.
   [[nodiscard]] bool lowering() const;
   /// By how much `next` would add to the bound.
-  [[nodiscard]] Power rise_to(const Ceiling& next) const;
+  [[nodiscard]] Power rise_to(const BudgetCaps& next) const;
 
   /// Only a report of the latest ceiling brings a bound down.
-  void hear(const NodeCaps& report);
+  void record_report(const ReportedCaps& report);
   /// Gives `next` its serial, by the clock so that a restored server's are still the highest.
   /// `gpus` are the node's.
-  void send(Ceiling next, std::span<const BudgetGpu> gpus, Instant now);
+  void send(BudgetCaps next, std::span<const BudgetGpu> gpus, Instant now);
   /// From here until the node reports, its GPUs might hold anything.
   void distrust();
 
@@ -81,7 +81,7 @@ struct CapAccount {
 void fields(auto& field, Like<CapAccount> auto& account) {
   field("sent", account.sent);
   field("confirmed", account.confirmed);
-  field("bounds_w", account.bounds);
+  field("bounds_w", account.highest_caps);
   field("host_w", account.host);
   field("ranges", account.ranges);
   field("earlier_fallbacks", account.earlier_fallbacks);
@@ -118,7 +118,7 @@ struct Scope {
   /// What is left of its time.
   Period period;
 
-  [[nodiscard]] Power bound(std::span<const BudgetNode> all) const;
+  [[nodiscard]] Power worst_case(std::span<const BudgetNode> all) const;
   /// The bound with every cap that can be set at its lowest.
   [[nodiscard]] Power floor(std::span<const BudgetNode> all) const;
 };

@@ -19,7 +19,7 @@ int even_percent(std::span<const BudgetNode> nodes, const SharedLimit& limit) {
       // knows no leases keeps whatever it is sent.
       const int percent =
           node.answering ? 100 : node.account.highest_rise(limit.scope.period, true);
-      spare -= node.reserved + node.account.bound_at(percent);
+      spare -= node.reserved + node.account.worst_case_at(percent);
       continue;
     }
     spare -= node.account.host;
@@ -33,21 +33,21 @@ int even_percent(std::span<const BudgetNode> nodes, const SharedLimit& limit) {
 }
 
 /// Until all have lowered their ceilings for a window, a node must not count on the others.
-bool ceiling_keeps(const SharedLimit& limit, bool is_met, const Fallback& sent) {
+bool caps_keep(const SharedLimit& limit, bool is_met, const Fallback& sent) {
   if (!limit.in_force) return false;
   const auto already_does = [&](const LimitShare& share) {
-    return share.in_ceiling && share.reason == limit.scope.reason && share.from == limit.from;
+    return share.kept_by_caps && share.reason == limit.scope.reason && share.from == limit.from;
   };
   return !limit.from || is_met || std::ranges::any_of(sent.shares, already_does);
 }
 
-void set_ceilings_ends(std::span<const SharedLimit> limits, std::vector<Fallback>& fallbacks) {
+void set_ends_of_caps(std::span<const SharedLimit> limits, std::vector<Fallback>& fallbacks) {
   std::vector<bool> is_endless(fallbacks.size());
   for (const SharedLimit& limit : limits) {
     for (const std::size_t i : limit.scope.nodes) {
       if (!limit.in_force || !fallbacks[i].lease || is_endless[i]) continue;
       is_endless[i] = !limit.until;
-      std::optional<Instant>& end = fallbacks[i].ceiling_until;
+      std::optional<Instant>& end = fallbacks[i].caps_until;
       end = limit.until ? std::max(end, limit.until) : std::nullopt;
     }
   }
@@ -69,7 +69,7 @@ EvenShares share_evenly(std::span<const BudgetNode> nodes, std::span<const Share
       return !shares.fallbacks[i].lease || nodes[i].account.highest_share(scope.period) <= percent;
     });
     shares.outlooks.push_back({.confirmed = confirmed, .kept_alone = confirmed && fitting >= 0});
-    const bool is_met = limit.from && limit.in_force && scope.bound(nodes) <= scope.limit;
+    const bool is_met = limit.from && limit.in_force && scope.worst_case(nodes) <= scope.limit;
 
     for (const std::size_t i : scope.nodes) {
       if (!shares.fallbacks[i].lease) continue;
@@ -80,10 +80,10 @@ EvenShares share_evenly(std::span<const BudgetNode> nodes, std::span<const Share
            .from = limit.from,
            .until = limit.until,
            .percent = confirmed ? percent : std::min(percent, present),
-           .in_ceiling = ceiling_keeps(limit, is_met, sent)});
+           .kept_by_caps = caps_keep(limit, is_met, sent)});
     }
   }
-  set_ceilings_ends(limits, shares.fallbacks);
+  set_ends_of_caps(limits, shares.fallbacks);
   return shares;
 }
 

@@ -24,7 +24,7 @@ void judge_limit(const SharedOut& outcome, const Confirmations& nodes, LimitStat
   status.slowdown = slowdown / std::max(1, status.busy_gpus);
 
   const bool reachable = share.floor <= status.it_limit;
-  const bool is_met = status.bound <= status.it_limit && nodes.shares_confirmed;
+  const bool is_met = status.worst_case <= status.it_limit && nodes.shares_confirmed;
   status.state = status.limit.shadow           ? LimitState::shadow
                  : is_met                      ? LimitState::met
                  : reachable && !nodes.overdue ? LimitState::lowering

@@ -9,7 +9,7 @@ constexpr Power host_step = 100 * units::W;
 constexpr Power least_gpu_limit = 10 * units::W;
 constexpr Power greatest_gpu_limit = 5 * units::kW;
 
-bool can_be_capped(const GpuStatus& gpu) {
+bool can_be_capped(const ReportedGpu& gpu) {
   // A clock lock or a native profile that is refused leaves the limit as good as ever.
   const bool takes_limits =
       !gpu.error || (gpu.applied.limit && gpu.applied.limit == gpu.wanted.limit);
@@ -20,7 +20,7 @@ bool can_be_capped(const GpuStatus& gpu) {
 
 }  // namespace
 
-const GpuModel& NodeReader::model_for(const GpuStatus& gpu) {
+const GpuModel& NodeReader::model_for(const ReportedGpu& gpu) {
   const PowerRange range = gpu.range.value_or(PowerRange{});
   const std::tuple key{gpu.identity.name, range.lowest, range.factory};
   auto found = models_.find(key);
@@ -29,9 +29,9 @@ const GpuModel& NodeReader::model_for(const GpuStatus& gpu) {
   return found->second;
 }
 
-const SpeedLadder& NodeReader::ladder_for(const GpuStatus& gpu) {
+const SpeedLadder& NodeReader::ladder_for(const ReportedGpu& gpu) {
   const GpuModel& model = model_for(gpu);
-  const Work work = work_under(gpu.profile);
+  const Work work = gpu.work;
   const Throttle held{gpu.demand,
                       gpu.wanted.clock ? std::optional(gpu.wanted.clock->high) : std::nullopt};
   PowerCurve curve = model.curve;
@@ -41,23 +41,25 @@ const SpeedLadder& NodeReader::ladder_for(const GpuStatus& gpu) {
 }
 
 /// Of jobs that share a board, the first names it and the most demanding sets its terms.
-void NodeReader::add_job_terms(const NodeReport& report, const GpuStatus& status,
+void NodeReader::add_job_terms(const AgentReport& report, const ReportedGpu& status,
                                BudgetGpu& gpu) const {
-  for (const NodeJob& job : report.jobs) {
-    if (job.is_nested() || !job.has(status.identity.uuid)) continue;
+  for (const ReportedJob& job : report.jobs) {
+    if (is_nested(job.kind) || !job.has(status.identity.uuid)) continue;
     if (gpu.job.empty()) gpu.job = job.id();
     if (std::ranges::count(config_.protected_partitions, job.stay.owner.partition) > 0)
       gpu.terms.is_protected = true;
-    const std::optional<double> bound = job.max_slowdown
-                                            ? std::max(*job.max_slowdown, config_.least_slowdown)
-                                            : config_.max_slowdown;
-    if (bound) gpu.terms.max_slowdown = std::min(*bound, gpu.terms.max_slowdown.value_or(*bound));
+    const std::optional<double> slowdown_limit =
+        job.max_slowdown ? std::max(*job.max_slowdown, config_.least_slowdown)
+                         : config_.max_slowdown;
+    if (slowdown_limit)
+      gpu.terms.max_slowdown =
+          std::min(*slowdown_limit, gpu.terms.max_slowdown.value_or(*slowdown_limit));
   }
 }
 
-NodeCaps NodeReader::read(const NodeReport& report) {
-  NodeCaps caps{report.policy.ceiling, {}, {}, !report.failures.empty()};
-  for (const GpuStatus& status : report.gpus) {
+ReportedCaps NodeReader::read(const AgentReport& report) {
+  ReportedCaps caps{report.policy.budget_caps, {}, {}, !report.failures.empty()};
+  for (const ReportedGpu& status : report.gpus) {
     const GpuModel& model = model_for(status);
     const Power highest =
         std::max({status.applied.limit, status.baseline.limit,
@@ -65,7 +67,7 @@ NodeCaps NodeReader::read(const NodeReport& report) {
             .value_or(model.curve.limit);
     BudgetGpu& gpu =
         caps.gpus.emplace_back(BudgetGpu{status.identity.uuid, status.applied.limit, highest, {1}});
-    if (can_be_capped(status) && !report.observing && !report.ceiling_lifted)
+    if (can_be_capped(status) && !report.observing && !report.budget_lifted)
       gpu.terms.ladder = &ladder_for(status);
     add_job_terms(report, status, gpu);
     if (model.host_power) caps.host = caps.host.value_or(Power{}) + *model.host_power;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "model/hardware/gpu_model.hpp"
+#include "operation/budget/budget_config.hpp"
 #include "operation/budget/cap_account.hpp"
-#include "operation/node/node.hpp"
+#include "operation/wire/report.hpp"
 
 namespace joulepod {
 
@@ -12,12 +14,12 @@ class NodeReader {
   NodeReader(const Catalog& catalog, const BudgetConfig& config)
       : catalog_(catalog), config_(config) {}
 
-  NodeCaps read(const NodeReport& report);
+  ReportedCaps read(const AgentReport& report);
 
  private:
-  const GpuModel& model_for(const GpuStatus& gpu);
-  const SpeedLadder& ladder_for(const GpuStatus& gpu);
-  void add_job_terms(const NodeReport& report, const GpuStatus& status, BudgetGpu& gpu) const;
+  const GpuModel& model_for(const ReportedGpu& gpu);
+  const SpeedLadder& ladder_for(const ReportedGpu& gpu);
+  void add_job_terms(const AgentReport& report, const ReportedGpu& status, BudgetGpu& gpu) const;
 
   const Catalog& catalog_;
   const BudgetConfig& config_;

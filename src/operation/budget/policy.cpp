@@ -90,12 +90,13 @@ int BudgetJob::promised_rung() const {
 }
 
 CapDecision decide_caps(std::span<const BudgetJob> jobs, const BudgetLimit& limit) {
-  CapDecision decision{.bound = limit.fixed + limit.idle_gpus * limit.idle_gpu_power};
-  for (const BudgetJob& job : jobs) decision.bound += job.gpus * job.ladder->cap(0);
-  decision.reachable = decision.bound <= limit.limit;
+  CapDecision decision{.worst_case = limit.fixed + limit.idle_gpus * limit.idle_gpu_power};
+  for (const BudgetJob& job : jobs) decision.worst_case += job.gpus * job.ladder->cap(0);
+  decision.reachable = decision.worst_case <= limit.limit;
 
   // The upper end lets an infinite limit mean none.
-  const double spare = std::clamp((limit.limit - decision.bound) / SpeedLadder::step, 0.0, 1e15);
+  const double spare =
+      std::clamp((limit.limit - decision.worst_case) / SpeedLadder::step, 0.0, 1e15);
   CapRaiser raiser(jobs, static_cast<std::int64_t>(spare));
   decision.promises_kept =
       raiser.raise([](const BudgetJob& job) { return job.is_protected ? job.promised_rung() : 0; });
@@ -106,7 +107,7 @@ CapDecision decide_caps(std::span<const BudgetJob> jobs, const BudgetLimit& limi
   double steps = 0;
   for (std::size_t i = 0; i < jobs.size(); ++i)
     steps += static_cast<double>(jobs[i].gpus) * decision.rungs[i];
-  decision.bound += steps * SpeedLadder::step;
+  decision.worst_case += steps * SpeedLadder::step;
   return decision;
 }
 

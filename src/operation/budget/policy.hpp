@@ -40,7 +40,7 @@ struct CapDecision {
   /// For each job, a rung of its ladder.
   std::vector<int> rungs;
   /// Fixed power, idle GPUs and every cap together. Above the limit only if that is not reachable.
-  Power bound;
+  Power worst_case;
   /// False if even the lowest caps, which the jobs then have, exceed the limit.
   bool reachable = true;
   /// False if a protected job is slowed, or a job is past its slowdown bound.

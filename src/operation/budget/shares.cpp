@@ -49,7 +49,7 @@ class Sharing {
     round_down();
     const std::vector<Power> spare = spare_power();
     for (std::size_t node = 0; node < nodes_.size(); ++node)
-      shares_.ceilings.push_back(ceiling_of(node, spare));
+      shares_.node_caps.push_back(budget_caps_of(node, spare));
     return std::move(shares_);
   }
 
@@ -188,8 +188,8 @@ class Sharing {
     }
   }
 
-  [[nodiscard]] std::optional<Ceiling> ceiling_of(std::size_t index,
-                                                  const std::vector<Power>& spare) const {
+  [[nodiscard]] std::optional<BudgetCaps> budget_caps_of(std::size_t index,
+                                                         const std::vector<Power>& spare) const {
     const BudgetNode& node = nodes_[index];
     if (!node.answering) return std::nullopt;
     std::optional<std::size_t> reason;
@@ -201,13 +201,13 @@ class Sharing {
         std::tie(idle_rung, reason) = std::pair{std::min(each, idle_rung), scope};
     }
     const int idle = static_cast<int>(std::max(0.0, idle_rung));
-    Ceiling ceiling;
+    BudgetCaps budget_caps;
     for (std::size_t i = 0; i < node.gpus.size(); ++i) {
       const SpeedLadder* ladder = node.gpus[i].terms.ladder;
       if (ladder == nullptr) {
         // To leave it out would be a change, and a GPU that refuses changes would never settle.
         const auto sent = node.account.sent.gpus.find(node.gpus[i].uuid);
-        if (sent != node.account.sent.gpus.end()) ceiling.gpus.insert(*sent);
+        if (sent != node.account.sent.gpus.end()) budget_caps.gpus.insert(*sent);
         continue;
       }
       int rung = idle >= ladder->top() ? ladder->top() : idle - idle % idle_step;
@@ -215,14 +215,14 @@ class Sharing {
         rung = std::min(shares_.jobs[job].rung, ladder->top());
         if (shares_.jobs[job].held_by) reason = shares_.jobs[job].held_by;
       }
-      ceiling.gpus[node.gpus[i].uuid] = ladder->cap(rung);
+      budget_caps.gpus[node.gpus[i].uuid] = ladder->cap(rung);
     }
     // A node under no limit has a ceiling only while it shares a job with one that is capped.
-    if (!reason) return Ceiling{};
+    if (!reason) return BudgetCaps{};
     // With nothing to name, an empty ceiling would lift the one that it has.
-    if (!ceiling.in_force()) return std::nullopt;
-    ceiling.reason = scopes_[*reason].reason;
-    return ceiling;
+    if (!budget_caps.in_force()) return std::nullopt;
+    budget_caps.reason = scopes_[*reason].reason;
+    return budget_caps;
   }
 
   std::span<const BudgetNode> nodes_;
@@ -236,11 +236,11 @@ class Sharing {
 };
 
 /// The part of `wanted` that raises nothing.
-Ceiling lowerings_of(Ceiling wanted, const CapAccount& account) {
-  const auto& now = account.sent.in_force() ? account.sent.gpus : account.bounds;
+BudgetCaps lowerings_of(BudgetCaps wanted, const CapAccount& account) {
+  const auto& now = account.sent.in_force() ? account.sent.gpus : account.highest_caps;
   for (auto& [uuid, cap] : wanted.gpus) {
     const auto found = now.find(uuid);
-    cap = std::min(cap, found == now.end() ? account.bounds.at(uuid) : found->second);
+    cap = std::min(cap, found == now.end() ? account.highest_caps.at(uuid) : found->second);
   }
   return wanted;
 }
@@ -255,23 +255,24 @@ Shares share_out(std::span<const BudgetNode> nodes, std::span<const Scope> scope
   return Sharing(nodes, scopes).run();
 }
 
-std::vector<std::pair<std::size_t, Ceiling>> next_ceilings(std::span<const BudgetNode> nodes,
-                                                           std::span<const Scope> scopes,
-                                                           const Shares& shares, bool may_raise) {
+std::vector<std::pair<std::size_t, BudgetCaps>> next_budget_caps(std::span<const BudgetNode> nodes,
+                                                                 std::span<const Scope> scopes,
+                                                                 const Shares& shares,
+                                                                 bool may_raise) {
   const auto scopes_of_node = scopes_by_node(nodes.size(), scopes);
   std::vector<Power> room;
   room.reserve(scopes.size());
-  for (const Scope& scope : scopes) room.push_back(scope.limit - scope.bound(nodes));
+  for (const Scope& scope : scopes) room.push_back(scope.limit - scope.worst_case(nodes));
 
-  std::vector<std::pair<std::size_t, Ceiling>> next;
+  std::vector<std::pair<std::size_t, BudgetCaps>> next;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     const CapAccount& account = nodes[i].account;
-    const auto is_sent = [&](const Ceiling& ceiling) {
-      return ceiling.gpus == account.sent.gpus && ceiling.reason == account.sent.reason &&
-             ceiling.fallback == account.sent.fallback;
+    const auto is_sent = [&](const BudgetCaps& budget_caps) {
+      return budget_caps.gpus == account.sent.gpus && budget_caps.reason == account.sent.reason &&
+             budget_caps.fallback == account.sent.fallback;
     };
-    if (!shares.ceilings[i] || is_sent(*shares.ceilings[i])) continue;
-    const Ceiling& wanted = *shares.ceilings[i];
+    if (!shares.node_caps[i] || is_sent(*shares.node_caps[i])) continue;
+    const BudgetCaps& wanted = *shares.node_caps[i];
     const Power rise = account.rise_to(wanted);
     const auto has_room = [&](std::size_t scope) { return rise == Power{} || rise <= room[scope]; };
     if (may_raise && account.confirmed && std::ranges::all_of(scopes_of_node[i], has_room)) {
@@ -279,7 +280,7 @@ std::vector<std::pair<std::size_t, Ceiling>> next_ceilings(std::span<const Budge
       next.emplace_back(i, wanted);
       continue;
     }
-    Ceiling lower = lowerings_of(wanted, account);
+    BudgetCaps lower = lowerings_of(wanted, account);
     // A fallback lets the node raise its own caps, so it must be stored like any raise.
     if (!may_raise) lower.fallback = account.sent.fallback;
     const bool differs = lower.gpus != account.sent.gpus || lower.fallback != account.sent.fallback;

@@ -30,7 +30,7 @@ struct Shares {
   std::vector<JobShare> jobs;
   std::vector<ScopeShare> scopes;
   /// For each node that answers, the ceiling that it should come to have, without a serial.
-  std::vector<std::optional<Ceiling>> ceilings;
+  std::vector<std::optional<BudgetCaps>> node_caps;
 };
 
 /// Runs the policy under limits that may overlap. An idle GPU counts at its cap, since a job may
@@ -39,8 +39,9 @@ Shares share_out(std::span<const BudgetNode> nodes, std::span<const Scope> scope
 
 /// The ceilings to send now, by node. Lowerings always go. A raise goes only to a node that has
 /// confirmed its last ceiling, and only if the bounds leave room for it under each of its limits.
-std::vector<std::pair<std::size_t, Ceiling>> next_ceilings(std::span<const BudgetNode> nodes,
-                                                           std::span<const Scope> scopes,
-                                                           const Shares& shares, bool may_raise);
+std::vector<std::pair<std::size_t, BudgetCaps>> next_budget_caps(std::span<const BudgetNode> nodes,
+                                                                 std::span<const Scope> scopes,
+                                                                 const Shares& shares,
+                                                                 bool may_raise);
 
 }  // namespace joulepod

@@ -34,7 +34,7 @@ struct LimitStatus {
   /// A facility limit over the highest PUE of the next hour.
   Power it_limit;
   /// The most that its nodes might draw under the caps that they might hold.
-  Power bound;
+  Power worst_case;
   /// The bound with every cap at its lowest.
   std::optional<Power> floor;
   /// Measured for GPUs, and for hosts where they have a sensor. Empty unless every node reports.
@@ -57,7 +57,7 @@ void fields(auto& field, Like<LimitStatus> auto& status) {
   field("state", status.state);
   field("nodes", status.nodes);
   field("it_limit_w", status.it_limit);
-  field("bound_w", status.bound);
+  field("bound_w", status.worst_case);
   field("floor_w", status.floor);
   field("it_power_w", status.drawn);
   field("kept_alone", status.kept_alone);

@@ -75,7 +75,8 @@ Result<NodeGpus::Survey> NodeGpus::survey() {
                        own.front().identity.index, gpu.identity.index);
     }
     if (gpu.locked)
-      return failure("an administrator has locked GPU {} to {}", gpu.identity.index, gpu.profile);
+      return failure("an administrator has locked GPU {} to {}", gpu.identity.index,
+                     gpu.profile.text());
     if (gpu.capped_for) {
       return failure(
           "the power budget holds GPU {} below its baseline; tune with no limit in force, or on a "
@@ -123,7 +124,8 @@ Result<void> NodeGpus::check_setting_holds(const NodeReport& report) const {
 
 Result<void> NodeGpus::apply(std::optional<TunedSetting> setting) {
   setting_ = setting;
-  const std::string profile = setting ? spelled_out({.recipes = {recipe_of(*setting)}}) : "default";
+  ProfileName profile;
+  if (setting) profile = ProfileName::from_text(spelled_out({.recipes = {recipe_of(*setting)}}));
   return check_setting_holds(TRY(run_.change_profile(profile)));
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "operation/governor/tuning_session.hpp"
-#include "operation/node/run.hpp"
+#include "operation/schedulers/local/run.hpp"
 
 namespace joulepod {
 

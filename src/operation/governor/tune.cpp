@@ -31,7 +31,7 @@ struct TunePlan {
 };
 
 Result<TunePlan> read_tune_plan(const TuneSettings& settings, const RunCommand& command,
-                                const Config& config) {
+                                const NodeConfig& config) {
   if (command.words.empty()) {
     return bad_input(
         "name a command after --, as in: joulepod tune --max-slowdown 3% -- python train.py");
@@ -216,11 +216,11 @@ class Tuning {
 
 }  // namespace
 
-Result<TuneReport> tune(Config config, const TuneSettings& settings, const RunCommand& command,
+Result<TuneReport> tune(NodeConfig config, const TuneSettings& settings, const RunCommand& command,
                         const TuneListener& listener) {
   TunePlan plan = TRY(read_tune_plan(settings, command, config));
   LocalRun run(std::move(config),
-               {.profile = "default", .gpus = settings.gpus ? settings.gpus->text : ""},
+               {.profile = ProfileName(), .gpus = settings.gpus ? settings.gpus->text : ""},
                listener.warning);
   TRY(run.begin(command));
   Result<TuneReport> report = Tuning(run, std::move(plan), settings, listener).carry_out(command);

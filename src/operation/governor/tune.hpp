@@ -2,7 +2,7 @@
 
 #include "inputs/logs/pattern_settings.hpp"
 #include "operation/governor/tuner.hpp"
-#include "operation/node/run.hpp"
+#include "operation/schedulers/local/run.hpp"
 
 // `joulepod tune`: probes settings under a running command, and saves the best as a profile.
 namespace joulepod {
@@ -61,14 +61,14 @@ struct TuneReport {
 };
 
 struct TuneListener {
-  Tell warning;
+  Warn warning;
   /// After each probe, with all of them so far.
   std::function<void(const std::vector<Probe>&)> probed;
   /// While the command may still be running.
   std::function<void(const TuneReport&)> saved;
 };
 
-Result<TuneReport> tune(Config config, const TuneSettings& settings, const RunCommand& command,
+Result<TuneReport> tune(NodeConfig config, const TuneSettings& settings, const RunCommand& command,
                         const TuneListener& listener);
 
 }  // namespace joulepod

@@ -26,7 +26,7 @@ Result<std::string> tuned_profile_name(const OptionalSetting& asked, const RunCo
   return taken != nullptr ? taken->name : name;
 }
 
-Result<SavedProfile> save_tuned_profile(const Config& config, const std::string& name,
+Result<SavedProfile> save_tuned_profile(const NodeConfig& config, const std::string& name,
                                         const TuneReport& report, const TunedSetting& setting) {
   const DefinedProfile* earlier = config.profiles.find(name);
   DefinedProfile profile = earlier != nullptr ? *earlier : DefinedProfile{name};

@@ -10,7 +10,7 @@ Result<std::string> tuned_profile_name(const OptionalSetting& asked, const RunCo
 
 /// Saves it in a shared folder if one can be written, else in the user's own. What a profile of
 /// that name has for other models of GPU is kept.
-Result<SavedProfile> save_tuned_profile(const Config& config, const std::string& name,
+Result<SavedProfile> save_tuned_profile(const NodeConfig& config, const std::string& name,
                                         const TuneReport& report, const TunedSetting& setting);
 
 }  // namespace joulepod

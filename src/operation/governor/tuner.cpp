@@ -59,7 +59,7 @@ Result<std::vector<Candidate>> candidates_along(const KnobRange& range,
 }
 
 /// `probe_error` is that of the difference between two probes.
-double expected_saving(const Candidate& candidate, const TunedPoint& best, double bound,
+double expected_saving(const Candidate& candidate, const TunedPoint& best, double slowdown_limit,
                        double probe_error) {
   // One more probe would move the estimate by `news`, and leave it `left` in doubt.
   const double now = std::max(candidate.estimate.loss_error, 1e-6);
@@ -67,7 +67,7 @@ double expected_saving(const Candidate& candidate, const TunedPoint& best, doubl
   const double news = std::max(std::sqrt(now * now - left * left), 1e-6);
   const double saving = std::log(best.energy_ratio / candidate.point.energy_ratio);
   // The news must put it surely inside the bound, and leave a saving.
-  const double room = std::log1p(bound) - sure_margin * left - candidate.estimate.loss;
+  const double room = std::log1p(slowdown_limit) - sure_margin * left - candidate.estimate.loss;
   const double reach = std::min(room, saving) / news;
   const double density = std::exp(-reach * reach / 2) / std::sqrt(2 * std::numbers::pi);
   return saving * normal_cdf(reach) + news * density;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/core/named.hpp"
 #include "base/core/quantity.hpp"
 #include "base/core/result.hpp"
 #include "model/hardware/gpu_abilities.hpp"
@@ -39,14 +40,23 @@ struct ClockRange {
   bool operator==(const ClockRange&) const = default;
 };
 
+/// Why the driver holds a GPU's clock back.
+enum class ThrottleReason { power_cap, thermal, hardware_slowdown, power_brake };
+
+inline constexpr std::array<Named<ThrottleReason>, 4> throttle_reason_names{
+    {{"power cap", ThrottleReason::power_cap},
+     {"thermal", ThrottleReason::thermal},
+     {"hardware slowdown", ThrottleReason::hardware_slowdown},
+     {"power brake", ThrottleReason::power_brake}}};
+constexpr const auto& names_of(ThrottleReason /*value*/) { return throttle_reason_names; }
+
 struct GpuReading {
   /// Since the driver was loaded.
   std::optional<std::int64_t> energy_mj;
   std::optional<Power> power;
   /// Total time held back by the power limit or by heat.
   std::optional<Duration> throttled;
-  /// Why it is held back now: "power cap", "thermal", ...
-  std::vector<std::string> throttle_reasons;
+  std::vector<ThrottleReason> throttle_reasons;
 };
 
 struct MigSlice {

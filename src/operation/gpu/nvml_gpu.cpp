@@ -203,17 +203,18 @@ class NvmlGpu final : public Gpu {
     return capped.value_or(Duration{}) + hot.value_or(Duration{});
   }
 
-  [[nodiscard]] std::vector<std::string> throttle_reasons() const {
+  [[nodiscard]] std::vector<ThrottleReason> throttle_reasons() const {
     const auto& getter = nvml_->nvmlDeviceGetCurrentClocksEventReasons
                              ? nvml_->nvmlDeviceGetCurrentClocksEventReasons
                              : nvml_->nvmlDeviceGetCurrentClocksThrottleReasons;
     const unsigned long long bits = ask<unsigned long long>(getter, device_).value_or(0);
-    std::vector<std::string> reasons;
-    for (const auto& [mask, name] : {std::pair{nvml::power_cap_reason, "power cap"},
-                                     {nvml::thermal_reasons, "thermal"},
-                                     {nvml::hardware_slowdown_reason, "hardware slowdown"},
-                                     {nvml::power_brake_reason, "power brake"}}) {
-      if ((bits & mask) != 0) reasons.emplace_back(name);
+    std::vector<ThrottleReason> reasons;
+    for (const auto& [mask, reason] :
+         {std::pair{nvml::power_cap_reason, ThrottleReason::power_cap},
+          {nvml::thermal_reasons, ThrottleReason::thermal},
+          {nvml::hardware_slowdown_reason, ThrottleReason::hardware_slowdown},
+          {nvml::power_brake_reason, ThrottleReason::power_brake}}) {
+      if ((bits & mask) != 0) reasons.push_back(reason);
     }
     return reasons;
   }

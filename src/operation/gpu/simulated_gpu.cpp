@@ -32,7 +32,7 @@ class SimulatedGpu final : public Gpu {
   GpuReading read() override {
     GpuReading reading{static_cast<std::int64_t>(advanced().energy_mj), board_.point().power,
                        board_.throttled};
-    if (board_.capped()) reading.throttle_reasons = {"power cap"};
+    if (board_.capped()) reading.throttle_reasons = {ThrottleReason::power_cap};
     return reading;
   }
 

@@ -1,4 +1,4 @@
 # Imports, receipts, reports and closing. All of its SQL is in sqlite/.
 joulepod_folder(
-  USES base model inputs operation/schedulers/slurm
+  USES base model inputs
   LINKS SQLite::SQLite3)

@@ -30,6 +30,12 @@ HardwareMap read_hardware_map(const TomlTable& accounting) {
   return map;
 }
 
+SiteFile read_site_section(const TomlTable& top) {
+  SiteSettings settings;
+  CoolingPlant plant;
+  return read_site_table(top.table("site"), settings, plant);
+}
+
 }  // namespace
 
 OptionalSetting HardwareMap::system_of(const std::string& node,
@@ -39,14 +45,22 @@ OptionalSetting HardwareMap::system_of(const std::string& node,
   return std::nullopt;
 }
 
-AccountingConfig read_accounting_config(const TomlTable& file) {
-  AccountingConfig config{.has_site = file.has("site")};
-  SiteSettings settings;
-  CoolingPlant plant;
-  const SiteFile site = read_site_table(file.table("site"), settings, plant);
-  if (site.grid_provider) config.grid_step = value_step(site.grid_provider->service);
+Result<Duration> parse_retention(std::string_view text) {
+  return duration_in(units::day, 36'525 * units::day)(text);
+}
 
-  const TomlTable table = file.table("accounting");
+Duration grid_step_in(ConfigFile file) {
+  const SiteFile site = read_site_section(file.top_with(Section::site));
+  return site.grid_provider ? value_step(site.grid_provider->service) : units::h;
+}
+
+AccountingConfig read_accounting_config(ConfigFile& file) {
+  const TomlTable top = file.top_with(Section::site);
+  AccountingConfig config{.has_site = top.has("site")};
+  // The site itself is loaded when a report needs it. This only finds its mistakes early.
+  read_site_section(top);
+
+  const TomlTable table = file.table(Section::accounting);
   config.cluster = table.get("cluster", parse_text);
   config.hardware = read_hardware_map(table);
   config.embodied_per_gpu = table.get("embodied_per_gpu", parse_mass);

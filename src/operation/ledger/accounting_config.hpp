@@ -2,8 +2,9 @@
 
 #include <map>
 
-#include "base/formats/record.hpp"
+#include "base/core/fields.hpp"
 #include "base/formats/setting.hpp"
+#include "inputs/config_file.hpp"
 
 namespace joulepod {
 
@@ -37,8 +38,6 @@ struct HardwareMap {
 /// The config's [accounting] table, and what is known of its [site].
 struct AccountingConfig {
   bool has_site = false;
-  /// The spacing of the grid provider's values.
-  Duration grid_step = units::h;
   /// "dgx-h100:127" or a cluster file.
   std::optional<std::string> cluster;
   HardwareMap hardware;
@@ -48,7 +47,13 @@ struct AccountingConfig {
   Duration lifetime = 5 * 365.25 * units::day;
 };
 
-/// Mistakes are reported by the file's `finish`.
-AccountingConfig read_accounting_config(const TomlTable& file);
+AccountingConfig read_accounting_config(ConfigFile& file);
+
+/// The spacing of the values of [site]'s grid provider, or an hour. It takes a copy of the file, so
+/// that a mistake in that section counts for nothing.
+Duration grid_step_in(ConfigFile file);
+
+/// How long a ledger keeps metered rows.
+Result<Duration> parse_retention(std::string_view text);
 
 }  // namespace joulepod

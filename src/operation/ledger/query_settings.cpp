@@ -47,8 +47,10 @@ Result<UsageFilter> read_filter(const QuerySettings& settings, Instant now, Warn
   if (settings.account) filter.account = settings.account->text;
   if (settings.partition) filter.partition = settings.partition->text;
   if (settings.profile)
-    filter.profile =
-        ProfileBook().canonical(settings.profile->text).value_or(settings.profile->text);
+    filter.profile = ProfileBook()
+                         .canonical(settings.profile->text)
+                         .value_or(ProfileName::from_text(settings.profile->text))
+                         .text();
   if (settings.nodes) {
     const std::vector<std::string> names = TRY(settings.nodes->read(expand_hosts));
     filter.nodes.emplace(names.begin(), names.end());

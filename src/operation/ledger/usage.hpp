@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/formats/record.hpp"
-#include "operation/schedulers/slurm/job_estimate.hpp"
+#include "operation/ledger/job_estimate.hpp"
 
 // What a node's meter hands to a ledger. Energy is in whole millijoules, so that sums are exact.
 

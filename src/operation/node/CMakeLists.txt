@@ -1,3 +1,3 @@
 # One node: its journal, arbitration, the reconciler and the meter.
 joulepod_folder(
-  USES base model inputs operation/gpu operation/ledger operation/schedulers/slurm)
+  USES base model inputs operation/gpu operation/ledger operation/schedulers operation/wire)

@@ -3,8 +3,9 @@
 #include <functional>
 
 #include "model/hardware/gpu_model.hpp"
-#include "operation/node/config.hpp"
+#include "operation/node/node_config.hpp"
 #include "operation/node/state.hpp"
+#include "operation/wire/report.hpp"
 
 namespace joulepod {
 
@@ -17,30 +18,18 @@ struct GpuFacts {
   std::function<PowerCurve()> curve;
 };
 
-/// "655 W", "max_q+llm_training, 1000 W", "700 W, up to 1800 MHz".
-std::string describe(const GpuSetting& setting);
-
 /// A profile as one GPU would have it.
-struct Realised {
+struct ResolvedProfile {
   GpuSetting setting;
-  /// "baseline", "native", "emulated" or "defined".
-  std::string method = "baseline";
+  ProfileMethod method = ProfileMethod::baseline;
+  /// What the profile is meant for. Nothing else says what the GPU does.
+  Work work = Work::compute_bound;
   /// What of the request could not be had.
   std::vector<std::string> reasons;
 };
 
-Realised realise(const std::string& profile, const ProfileBook& book, const GpuFacts& gpu);
-
-/// A report does not say what a GPU's work is, so its profile stands for that.
-inline Work work_under(std::string_view profile) {
-  return contains(profile, "inference") ? Work::memory_bound : Work::compute_bound;
-}
-
-/// A request that competes for a GPU.
-struct RivalRequest : ProfileRequest {
-  /// Empty for an administrator's.
-  std::string job_id;
-};
+ResolvedProfile resolve_profile(const ProfileName& profile, const ProfileBook& book,
+                                const GpuFacts& gpu);
 
 /// Why a request lost, in words.
 struct LostRequest {
@@ -48,8 +37,8 @@ struct LostRequest {
   std::string job_id;
 };
 
-struct Decision : Realised {
-  RivalRequest winner{{"default", origins::baseline}};
+struct Decision : ResolvedProfile {
+  ProfileRequest winner;
   std::vector<LostRequest> losses;
   /// The winner is what a job's own user asked for.
   bool is_users_choice = false;
@@ -60,6 +49,6 @@ struct Decision : Realised {
 /// Strongest first: a locked profile; the job's request; the node's default; its group's; the
 /// baseline. Of live jobs on one board, the fastest request wins. A job's slowdown bound eases
 /// any winner that is not locked.
-Decision arbitrate(const NodeState& state, const Config& config, const GpuFacts& gpu);
+Decision arbitrate(const NodeState& state, const NodeConfig& config, const GpuFacts& gpu);
 
 }  // namespace joulepod

@@ -6,11 +6,11 @@ namespace joulepod {
 namespace {
 
 /// Later ones are joined to the last.
-constexpr std::size_t most_spells = 10;
+constexpr std::size_t most_capped_periods = 10;
 
-std::string caps_of(const CapSpell& spell) {
-  return spell.lowest == spell.highest ? format(spell.lowest)
-                                       : format(spell.lowest) + " to " + format(spell.highest);
+std::string caps_of(const CappedPeriod& capped) {
+  return capped.lowest == capped.highest ? format(capped.lowest)
+                                         : format(capped.lowest) + " to " + format(capped.highest);
 }
 
 }  // namespace
@@ -23,52 +23,52 @@ void LostTime::change_rate(double new_rate, Duration uptime) {
   rate = new_rate;
 }
 
-void track_cap(std::vector<CapSpell>& spells, std::optional<Power> cap, const std::string& reason,
-               Instant now) {
-  const auto is_open = [&] { return !spells.empty() && !spells.back().to; };
-  if (is_open() && (!cap || spells.back().reason != reason)) {
-    spells.back().to = now;
-    if (now - spells.back().from < briefest_spell) spells.pop_back();
+void track_cap(std::vector<CappedPeriod>& periods, std::optional<Power> cap,
+               const std::string& reason, Instant now) {
+  const auto is_open = [&] { return !periods.empty() && !periods.back().to; };
+  if (is_open() && (!cap || periods.back().reason != reason)) {
+    periods.back().to = now;
+    if (now - periods.back().from < shortest_capped_period) periods.pop_back();
   }
   if (!cap) return;
-  if (!is_open() && spells.size() < most_spells) spells.push_back({.from = now});
-  CapSpell& spell = spells.back();
-  const bool is_young = now - spell.from < briefest_spell;
-  spell.lowest = is_young ? *cap : std::min(spell.lowest, *cap);
-  spell.highest = is_young ? *cap : std::max(spell.highest, *cap);
-  spell.to.reset();
-  spell.reason = reason;
+  if (!is_open() && periods.size() < most_capped_periods) periods.push_back({.from = now});
+  CappedPeriod& capped = periods.back();
+  const bool is_young = now - capped.from < shortest_capped_period;
+  capped.lowest = is_young ? *cap : std::min(capped.lowest, *cap);
+  capped.highest = is_young ? *cap : std::max(capped.highest, *cap);
+  capped.to.reset();
+  capped.reason = reason;
 }
 
-std::string describe(const CapSpell& spell) {
+std::string describe(const CappedPeriod& capped) {
   return fmt::format("the power budget capped its GPUs at {} from {} UTC {}, to keep {}",
-                     caps_of(spell), format_time(spell.from),
-                     spell.to ? "for " + format(*spell.to - spell.from) : "on", spell.reason);
+                     caps_of(capped), format_time(capped.from),
+                     capped.to ? "for " + format(*capped.to - capped.from) : "on", capped.reason);
 }
 
-const CapSpell* lasting_spell(const std::vector<CapSpell>& spells, Instant now) {
+const CappedPeriod* ongoing_cap(const std::vector<CappedPeriod>& periods, Instant now) {
   const bool lasts =
-      !spells.empty() && !spells.back().to && now - spells.back().from >= briefest_spell;
-  return lasts ? &spells.back() : nullptr;
+      !periods.empty() && !periods.back().to && now - periods.back().from >= shortest_capped_period;
+  return lasts ? &periods.back() : nullptr;
 }
 
-std::optional<std::string> take_cap_notice(std::vector<CapSpell>& spells, const LostTime& lost,
+std::optional<std::string> take_cap_notice(std::vector<CappedPeriod>& periods, const LostTime& lost,
                                            const Moment& now) {
-  if (spells.empty()) return std::nullopt;
-  CapSpell& spell = spells.back();
-  if (lasting_spell(spells, now.wall) != nullptr && !spell.start_told) {
-    spell.start_told = true;
+  if (periods.empty()) return std::nullopt;
+  CappedPeriod& capped = periods.back();
+  if (ongoing_cap(periods, now.wall) != nullptr && !capped.start_notified) {
+    capped.start_notified = true;
     return fmt::format(
         "the power budget has capped this job's GPUs at {} since {} UTC, to keep {}. It takes an "
         "estimated {} longer while that lasts",
-        caps_of(spell), format_time(spell.from), spell.reason,
+        caps_of(capped), format_time(capped.from), capped.reason,
         format_share(lost.rate / (1 - lost.rate)));
   }
-  if (!spell.to || spell.end_told) return std::nullopt;
-  spell.end_told = true;
+  if (!capped.to || capped.end_notified) return std::nullopt;
+  capped.end_notified = true;
   return fmt::format(
       "the power budget's cap for {} ended {} UTC. Caps have cost this job an estimated {}",
-      spell.reason, format_time(*spell.to), format(lost.by(now.uptime)));
+      capped.reason, format_time(*capped.to), format(lost.by(now.uptime)));
 }
 
 }  // namespace joulepod

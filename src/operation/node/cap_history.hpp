@@ -8,10 +8,10 @@
 namespace joulepod {
 
 /// A job starts under its idle GPUs' ceiling until the next decision, which is not worth a word.
-inline constexpr Duration briefest_spell = 5 * units::s;
+inline constexpr Duration shortest_capped_period = 5 * units::s;
 
 /// A time in which a ceiling held a job below what it would have had.
-struct CapSpell {
+struct CappedPeriod {
   Instant from;
   /// Empty while it lasts.
   std::optional<Instant> to;
@@ -19,18 +19,18 @@ struct CapSpell {
   Power highest;
   std::string reason;
   /// Whether the job's user has been told of its start, and of its end.
-  bool start_told = false;
-  bool end_told = false;
+  bool start_notified = false;
+  bool end_notified = false;
 };
 
-void fields(auto& field, Like<CapSpell> auto& spell) {
-  field("from", spell.from);
-  field("to", spell.to);
-  field("lowest_w", spell.lowest);
-  field("highest_w", spell.highest);
-  field("reason", spell.reason);
-  field("start_told", spell.start_told);
-  field("end_told", spell.end_told);
+void fields(auto& field, Like<CappedPeriod> auto& capped) {
+  field("from", capped.from);
+  field("to", capped.to);
+  field("lowest_w", capped.lowest);
+  field("highest_w", capped.highest);
+  field("reason", capped.reason);
+  field("start_told", capped.start_notified);
+  field("end_told", capped.end_notified);
 }
 
 /// The running time that caps have cost a job, estimated by the power-speed curve.
@@ -52,15 +52,15 @@ void fields(auto& field, Like<LostTime> auto& lost) {
 }
 
 /// `cap` is what a ceiling holds the job at now, and empty if none does.
-void track_cap(std::vector<CapSpell>& spells, std::optional<Power> cap, const std::string& reason,
-               Instant now);
+void track_cap(std::vector<CappedPeriod>& periods, std::optional<Power> cap,
+               const std::string& reason, Instant now);
 /// For the job's receipt.
-std::string describe(const CapSpell& spell);
+std::string describe(const CappedPeriod& capped);
 
 /// The spell that goes on, if it is long enough to mention. Null otherwise.
-const CapSpell* lasting_spell(const std::vector<CapSpell>& spells, Instant now);
+const CappedPeriod* ongoing_cap(const std::vector<CappedPeriod>& periods, Instant now);
 /// What the job's user has not been told yet, which from here on counts as told.
-std::optional<std::string> take_cap_notice(std::vector<CapSpell>& spells, const LostTime& lost,
+std::optional<std::string> take_cap_notice(std::vector<CappedPeriod>& periods, const LostTime& lost,
                                            const Moment& now);
 
 }  // namespace joulepod

@@ -5,10 +5,10 @@
 #include <filesystem>
 
 #include "base/os/folder.hpp"
+#include "operation/node/job_folder_layout.hpp"
 #include "operation/node/job_folders.hpp"
 #include "operation/node/journal_files.hpp"
 #include "operation/node/usage_files.hpp"
-#include "operation/schedulers/slurm/job_folder.hpp"
 
 namespace joulepod {
 namespace {
@@ -25,7 +25,8 @@ std::vector<std::string> names_in_folder(const std::string& path) {
 
 class AccessSurvey {
  public:
-  AccessSurvey(const Config& config, bool is_private) : config_(config), is_private_(is_private) {}
+  AccessSurvey(const NodeConfig& config, bool is_private)
+      : config_(config), is_private_(is_private) {}
 
   std::vector<AccessChange> run() {
     // With the -wal and -shm files, drafts, and whatever was set aside.
@@ -64,7 +65,7 @@ class AccessSurvey {
   }
 
   void survey_jobs_directory() {
-    const auto jobs = Folder::open(config_.slurm.jobs_directory, Folder::Missing::fail);
+    const auto jobs = Folder::open(config_.jobs.directory, Folder::Missing::fail);
     const auto status = jobs ? jobs->status_of(".") : std::nullopt;
     if (!status || status->st_uid != ::geteuid()) return;
     // Any other mode is the site's own choice.
@@ -91,7 +92,7 @@ class AccessSurvey {
       survey_file(*folder, name, is_private_ ? profiles->st_uid : ::geteuid());
   }
 
-  const Config& config_;
+  const NodeConfig& config_;
   bool is_private_;
   std::vector<AccessChange> changes_;
 };
@@ -113,11 +114,11 @@ Result<void> change_access_of(const AccessChange& change) {
 
 }  // namespace
 
-std::vector<AccessChange> files_to_close(const Config& config) {
+std::vector<AccessChange> files_to_close(const NodeConfig& config) {
   return AccessSurvey(config, /*is_private=*/true).run();
 }
 
-std::vector<AccessChange> files_to_open(const Config& config) {
+std::vector<AccessChange> files_to_open(const NodeConfig& config) {
   return AccessSurvey(config, /*is_private=*/false).run();
 }
 

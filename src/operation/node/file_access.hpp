@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operation/node/config.hpp"
+#include "operation/node/node_config.hpp"
 
 // Which of a node's files show its jobs, and who may read them.
 
@@ -15,9 +15,9 @@ struct AccessChange {
 };
 
 /// What it takes for no user to read of another's jobs. Empty if that is so already.
-std::vector<AccessChange> files_to_close(const Config& config);
+std::vector<AccessChange> files_to_close(const NodeConfig& config);
 /// What it takes for everyone to read them again.
-std::vector<AccessChange> files_to_open(const Config& config);
+std::vector<AccessChange> files_to_open(const NodeConfig& config);
 
 /// Makes every change that it can, and fails if there is one that it cannot.
 Result<void> change_access(const std::vector<AccessChange>& changes);

@@ -28,7 +28,7 @@ void replace_mentions(NodeJob& job, const JobMentions& mentions) {
   replace_mentions(job.reasons, mentions);
   job.stay.notes.clear();
   job.slowed_by.reset();
-  job.slowed_by_told.reset();
+  job.slowed_by_notified.reset();
 }
 
 NodeJob anonymous_job(const NodeJob& job, const std::map<std::string, std::string>& new_ids) {
@@ -37,8 +37,7 @@ NodeJob anonymous_job(const NodeJob& job, const std::map<std::string, std::strin
   anonymous.stay.finished = job.stay.finished;
   anonymous.claims = job.claims;
   if (new_ids.contains(job.parent)) anonymous.parent = new_ids.at(job.parent);
-  anonymous.observes = job.observes;
-  anonymous.onlooker = job.onlooker;
+  anonymous.kind = job.kind;
   anonymous.request = job.request;
   anonymous.chose_profile = job.chose_profile;
   anonymous.max_slowdown = job.max_slowdown;
@@ -56,7 +55,10 @@ void hide_other_jobs(NodeReport& report, uid_t viewer) {
   for (NodeJob& job : report.jobs) replace_mentions(job, mentions);
   for (GpuStatus& gpu : report.gpus) {
     std::erase_if(gpu.jobs, [&](const std::string& id) { return mentions.contains(id); });
-    replace_mentions(gpu.origin, mentions);
+    if (mentions.contains(gpu.origin.job_id)) {
+      gpu.origin.job_id.clear();
+      gpu.origin.job_is_hidden = true;
+    }
     replace_mentions(gpu.reasons, mentions);
   }
   replace_mentions(report.failures, mentions);
@@ -75,8 +77,12 @@ void hide_other_jobs(NodeState& state, uid_t viewer) {
     replace_mentions(job, mentions);
     for (Claim& claim : job.claims) replace_mentions(claim.gpu, mentions);
   }
-  for (auto& [uuid, record] : state.gpus) replace_mentions(record.yielded, mentions);
-  std::erase_if(state.unsettled, [&](const std::string& gpu) { return !state.gpus.contains(gpu); });
+  for (auto& [uuid, record] : state.gpus) {
+    if (!record.yielded) continue;
+    std::string& job_id = record.yielded->origin.job_id;
+    if (new_ids.contains(job_id)) job_id = new_ids.at(job_id);
+  }
+  std::erase_if(state.pending, [&](const std::string& gpu) { return !state.gpus.contains(gpu); });
   state.meter.open.clear();
   state.meter.outbox = {};
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operation/node/config.hpp"
+#include "operation/node/node_config.hpp"
 #include "operation/node/state.hpp"
 
 namespace joulepod {

@@ -2,8 +2,8 @@
 
 #include "base/core/limits.hpp"
 #include "base/os/folder.hpp"
+#include "operation/node/job_folder_layout.hpp"
 #include "operation/node/requests.hpp"
-#include "operation/schedulers/slurm/job_folder.hpp"
 
 namespace joulepod {
 namespace {
@@ -36,7 +36,7 @@ Result<void> list_job_in(const Folder& folder, const std::string& name, const No
 
 void follow_profile_file(NodeView& view, NodeJob& job) {
   const auto folder =
-      Folder::open(view.config.slurm.jobs_directory + '/' + job.id(), Folder::Missing::fail);
+      Folder::open(view.config.jobs.directory + '/' + job.id(), Folder::Missing::fail);
   const auto status = folder ? folder->status_of(job_folder::profiles) : std::nullopt;
   if (!status || status->st_size == 0) return;
   const std::string version =
@@ -47,7 +47,7 @@ void follow_profile_file(NodeView& view, NodeJob& job) {
   if (!text) {
     job.refusal = text.error().message;
   } else if (!trim(text->value_or("")).empty()) {
-    request_for_job(view, job, **text, "the profiles file", /*by_user=*/true);
+    request_for_job(view, job, **text, OriginKind::profiles_file, /*by_user=*/true);
   }
 }
 
@@ -65,8 +65,8 @@ Result<void> publish_job_folder(const std::string& parent, const NodeJob& job, b
   for (const Claim& claim : job.claims) uuids += claim.gpu + '\n';
   std::string status = fmt::format("asked={}\napplied={}\n", job.asked, job.applied);
   for (const std::string& reason : job.reasons) status += "note=" + printable(reason) + '\n';
-  if (const CapSpell* spell = lasting_spell(job.cap_spells, wall_clock()))
-    status += "note=" + printable(describe(*spell)) + '\n';
+  if (const CappedPeriod* capped = ongoing_cap(job.capped_periods, wall_clock()))
+    status += "note=" + printable(describe(*capped)) + '\n';
   const std::optional<uid_t> owner = ::geteuid() == 0 ? job.uid : std::nullopt;
   const Folder::Writing read_only =
       is_private ? Folder::Writing{.mode = 0400, .owner = owner} : Folder::Writing{.mode = 0444};
@@ -96,7 +96,7 @@ Result<void> publish_job_mapping(const std::string& directory, const NodeJob& jo
 
 void follow_profile_files(NodeView& view) {
   for (NodeJob& job : view.state.jobs) {
-    if (!job.process && !job.stay.finished) follow_profile_file(view, job);
+    if (job.is_scheduled() && !job.stay.finished) follow_profile_file(view, job);
   }
 }
 

@@ -1,7 +1,7 @@
 #include "operation/node/job_slowdown.hpp"
 
 #include "base/formats/human.hpp"
-#include "operation/node/slowdown_bound.hpp"
+#include "operation/node/slowdown_limit.hpp"
 
 namespace joulepod {
 namespace {
@@ -19,7 +19,7 @@ GpuSetting without_budget(const GpuStatus& gpu) {
 /// By how much a profile that no user asked for lengthens the work that it is meant for.
 double imposed_slowdown(const GpuStatus& gpu, const PowerCurve& curve) {
   if (gpu.is_users_choice) return 0;
-  const Work work = work_under(gpu.profile);
+  const Work work = gpu.work;
   return speed_under(gpu.baseline, curve, work) / speed_under(without_budget(gpu), curve, work) - 1;
 }
 
@@ -41,7 +41,7 @@ void record_slowdown(NodeJob& job, const std::vector<GpuStatus>& gpus,
     if (const double imposed = imposed_slowdown(gpu, curve); imposed > slowdown_not_worth_a_word) {
       expected = gpu.baseline;
       job.slowed_by = fmt::format("{} from {} makes this job take an estimated {} longer",
-                                  gpu.profile, gpu.origin, format_share(imposed));
+                                  gpu.profile.text(), describe(gpu.origin), format_share(imposed));
     }
     if (expected == gpu.applied) continue;
     // A job goes at the pace of its slowest GPU. Its work is taken to be the kind that a cap slows
@@ -51,9 +51,9 @@ void record_slowdown(NodeJob& job, const std::vector<GpuStatus>& gpus,
   }
   job.lost_time.change_rate(loss, now.uptime);
   // The plugin tells a task what holds when it starts.
-  if (now.uptime == job.start_uptime) job.slowed_by_told = job.slowed_by;
-  if (lowest_capped == nullptr) return track_cap(job.cap_spells, std::nullopt, "", now.wall);
-  track_cap(job.cap_spells, lowest_capped->applied.limit, *lowest_capped->capped_for, now.wall);
+  if (now.uptime == job.start_uptime) job.slowed_by_notified = job.slowed_by;
+  if (lowest_capped == nullptr) return track_cap(job.capped_periods, std::nullopt, "", now.wall);
+  track_cap(job.capped_periods, lowest_capped->applied.limit, *lowest_capped->capped_for, now.wall);
 }
 
 }  // namespace joulepod

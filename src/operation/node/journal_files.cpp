@@ -6,7 +6,9 @@
 #include <filesystem>
 
 #include "base/core/limits.hpp"
+#include "base/formats/record.hpp"
 #include "base/os/folder.hpp"
+#include "operation/node/journal_upgrade.hpp"
 #include "operation/node/privacy.hpp"
 #include "operation/node/requests.hpp"
 
@@ -15,14 +17,19 @@ namespace {
 
 constexpr const char* lock_name = "journal.lock";
 
+Result<NodeState> state_in(JsonInput& json, double version) {
+  if (version < journal_version) TRY(edit_record(json, upgrade_version_1_journal));
+  return from_record<NodeState>(json);
+}
+
 Result<NodeState> parse_journal(const std::string& path, const std::string& text) {
-  const auto json = parse_json({path, text});
+  auto json = parse_json({path, text});
   const auto version = json ? json_number(member(*json, "version")) : std::nullopt;
   if (version > journal_version) {
     return failure("{} is of version {}, which a newer joulepod wrote; use that one", path,
                    *version);
   }
-  auto state = version ? from_record<NodeState>(*json) : bad_input("it is not a journal");
+  auto state = version ? state_in(*json, *version) : bad_input("it is not a journal");
   if (state) return state;
   return damaged("{} is damaged ({}), so no GPU is touched; move it aside, and run joulepod doctor",
                  path, state.error().message);
@@ -60,7 +67,7 @@ bool runtime_journal_is_later(const NodeState& runtime, const std::optional<Node
   return metered_at(*on_disk) < metered_at(runtime);
 }
 
-bool may_change_node(const Config& config) {
+bool may_change_node(const NodeConfig& config) {
   return can_write_folder(config.state_dir) || can_write_folder(config.runtime_dir());
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/os/descriptor.hpp"
-#include "operation/node/config.hpp"
+#include "operation/node/node_config.hpp"
 #include "operation/node/state.hpp"
 
 // The journal is kept twice. The state folder's outlives a reboot. The runtime folder's lives as
@@ -14,13 +14,13 @@ bool runtime_journal_is_later(const NodeState& runtime, const std::optional<Node
                               const std::string& boot_id);
 
 /// Whether this process may change the node itself, and need not ask the agent.
-bool may_change_node(const Config& config);
+bool may_change_node(const NodeConfig& config);
 
 class JournalFiles {
  public:
   static constexpr const char* name = "journal.json";
 
-  explicit JournalFiles(const Config& config) : config_(config) {}
+  explicit JournalFiles(const NodeConfig& config) : config_(config) {}
 
   Result<std::vector<Descriptor>> lock();
   Result<NodeState> load();
@@ -41,7 +41,7 @@ class JournalFiles {
   static Result<Copy> read_copy(const std::string& folder);
   void end_marked_jobs(NodeState& state);
 
-  const Config& config_;
+  const NodeConfig& config_;
   Copy on_disk_;
   Copy runtime_;
   /// The state folder's cannot be read, and the runtime folder's stands in for it.

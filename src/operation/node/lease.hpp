@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/os/clock.hpp"
-#include "operation/node/ceiling.hpp"
+#include "operation/wire/budget_caps.hpp"
 
 // Which part of its ceiling a node holds at one moment, with or without a server.
 //
@@ -18,9 +18,6 @@
 
 namespace joulepod {
 
-inline constexpr double leases_until_alone = 1.5;
-inline constexpr double leases_until_doubted = 1.0 / 3;
-inline constexpr double replies_in_a_lease = 6;
 /// A node that the server has not lowered by this long before a window lowers itself.
 inline constexpr Duration own_lowering_lead = 7 * units::s;
 
@@ -28,19 +25,19 @@ inline constexpr Duration own_lowering_lead = 7 * units::s;
 struct Contact {
   int version = 1;
   std::string boot_id;
-  Duration heard_at;
+  Duration replied_at;
   Duration leased_until;
-  /// The server's clock showed this at some moment between `asked_at` and `heard_at`.
+  /// The server's clock showed this at some moment between `asked_at` and `replied_at`.
   Instant server_time;
   Duration asked_at;
 
-  [[nodiscard]] Duration answered_at() const { return (asked_at + heard_at) / 2; }
+  [[nodiscard]] Duration answered_at() const { return (asked_at + replied_at) / 2; }
 };
 
 void fields(auto& field, Like<Contact> auto& contact) {
   field("version", contact.version);
   field("boot_id", contact.boot_id);
-  field("heard_at_s", contact.heard_at);
+  field("heard_at_s", contact.replied_at);
   field("leased_until_s", contact.leased_until);
   field("server_time", contact.server_time);
   field("asked_at_s", contact.asked_at);
@@ -49,31 +46,26 @@ void fields(auto& field, Like<Contact> auto& contact) {
 /// For a node with no record of a reply in this boot: it has no lease, and counts from now.
 Contact assumed_contact(const Moment& now, Duration server_clock_ahead);
 
-enum class LeaseState { leased, lapsed, alone };
-inline constexpr std::array<Named<LeaseState>, 3> lease_state_names{
-    {{"leased", LeaseState::leased}, {"lapsed", LeaseState::lapsed}, {"alone", LeaseState::alone}}};
-constexpr const auto& names_of(LeaseState /*value*/) { return lease_state_names; }
-
-struct CeilingInForce {
+struct CapsInForce {
   LeaseState state = LeaseState::leased;
   /// Whether the caps that the ceiling names hold.
   bool named_caps = false;
   /// The lowest of the shares that hold.
   std::optional<LimitShare> share;
 
-  bool operator==(const CeilingInForce&) const = default;
+  bool operator==(const CapsInForce&) const = default;
 };
 
-void fields(auto& field, Like<CeilingInForce> auto& in_force) {
+void fields(auto& field, Like<CapsInForce> auto& in_force) {
   field("state", in_force.state);
   field("named_caps", in_force.named_caps);
   field("share", in_force.share);
 }
 
-CeilingInForce ceiling_in_force(const Ceiling& ceiling, const Contact& contact, Duration uptime);
+CapsInForce caps_in_force(const BudgetCaps& budget_caps, const Contact& contact, Duration uptime);
 /// The next uptime at which that may change with no new reply.
-std::optional<Duration> next_ceiling_change(const Ceiling& ceiling, const Contact& contact,
-                                            Duration uptime);
+std::optional<Duration> next_cap_change(const BudgetCaps& budget_caps, const Contact& contact,
+                                        Duration uptime);
 
 struct BudgetCap {
   Power most;
@@ -82,7 +74,7 @@ struct BudgetCap {
 };
 
 /// Empty where nothing holds the GPU.
-std::optional<BudgetCap> budget_cap(const Ceiling& ceiling, const CeilingInForce& in_force,
+std::optional<BudgetCap> budget_cap(const BudgetCaps& budget_caps, const CapsInForce& in_force,
                                     const std::string& uuid, const PowerRange& range);
 
 }  // namespace joulepod

@@ -81,10 +81,10 @@ Result<void> LocalStorage::store_usage(const UsageBatch& batch) {
 }
 
 Result<void> LocalStorage::publish(const NodeJob& job) {
-  const auto& mappings = config_.slurm.dcgm_job_mapping_dir;
+  const auto& mappings = config_.jobs.dcgm_mapping_directory;
   if (mappings && !job.is_nested()) TRY(publish_job_mapping(*mappings, job));
-  if (job.process) return {};
-  return publish_job_folder(config_.slurm.jobs_directory, job, jobs_are_private(config_));
+  if (!job.is_scheduled()) return {};
+  return publish_job_folder(config_.jobs.directory, job, jobs_are_private(config_));
 }
 
 void LocalStorage::log(const std::string& line) {
@@ -97,8 +97,8 @@ void LocalStorage::log(const std::string& line) {
   ::syslog(LOG_DAEMON | LOG_WARNING, "%s", text.c_str());
 }
 
-bool holds_ceiling(const Config& config) {
-  return JournalFiles(config).load().value_or(NodeState{}).policy.ceiling.binds();
+bool has_budget_caps(const NodeConfig& config) {
+  return JournalFiles(config).load().value_or(NodeState{}).policy.budget_caps.binds();
 }
 
 }  // namespace joulepod

@@ -10,7 +10,7 @@ namespace joulepod {
 /// This machine's GPUs, through NVML, and its clocks and sensors.
 class LocalHardware final : public Hardware {
  public:
-  explicit LocalHardware(const Config& config) : config_(config) {}
+  explicit LocalHardware(const NodeConfig& config) : config_(config) {}
 
   Moment now() override { return this_moment(); }
   Result<GpuSet*> gpus() override;
@@ -27,7 +27,7 @@ class LocalHardware final : public Hardware {
   void release_gpus() { gpus_.reset(); }
 
  private:
-  const Config& config_;
+  const NodeConfig& config_;
   bool expects_every_gpu_ = false;
   std::optional<GpuSet> gpus_;
   std::map<std::string, GpuModel> models_;
@@ -40,7 +40,7 @@ class LocalStorage final : public Storage {
   static constexpr const char* contact_name = "contact.json";
   static constexpr const char* log_name = "joulepod.log";
 
-  explicit LocalStorage(const Config& config) : config_(config) {}
+  explicit LocalStorage(const NodeConfig& config) : config_(config) {}
 
   Result<std::vector<Descriptor>> lock() override { return journal_.lock(); }
   /// A user who may see only their own jobs gets it from the agent.
@@ -63,21 +63,21 @@ class LocalStorage final : public Storage {
   [[nodiscard]] Result<Folder> runtime_folder() const;
 
  private:
-  const Config& config_;
+  const NodeConfig& config_;
   JournalFiles journal_{config_};
 };
 
 /// A node with a ceiling must go on following it whatever its config holds, or it stays capped. It
 /// also shows that the node does not only observe.
-bool holds_ceiling(const Config& config);
+bool has_budget_caps(const NodeConfig& config);
 
 /// The node that this process runs on.
 struct LocalNode {
-  explicit LocalNode(Config settings) : config(std::move(settings)) {}
+  explicit LocalNode(NodeConfig settings) : config(std::move(settings)) {}
   LocalNode(const LocalNode&) = delete;
   LocalNode& operator=(const LocalNode&) = delete;
 
-  Config config;
+  NodeConfig config;
   LocalHardware hardware{config};
   LocalStorage storage{config};
   Node node{config, hardware, storage};

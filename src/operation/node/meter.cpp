@@ -175,7 +175,7 @@ class Meter {
           state_.jobs, [&](const NodeJob& job) { return share_of(job, id) > 0; });
       const GpuEnergy used = gpu_energy(mark, now, {length, busy}, config_);
       BoardUsage board{id,
-                       {Use::idle, profile_in_force(state_, id),
+                       {Use::idle, profile_in_force(state_, id).text(),
                         now == nullptr ? mark.model : now->mark.model, used.method},
                        {to_ms(length), used.mj}};
       if (used.fault) board.notes.push_back(fault_note(*used.fault, used.method));
@@ -337,13 +337,13 @@ Sample take_sample(Hardware& hardware, const GpuSet& gpus, const Moment& now,
   return sample;
 }
 
-std::string ledger_name_of(const Config& config, const MeterState& meter) {
+std::string ledger_name_of(const NodeConfig& config, const MeterState& meter) {
   const bool has_better_name =
       config.named_by_host && meter.host_name == config.host_name && !meter.node.empty();
   return has_better_name ? meter.node : config.node_name;
 }
 
-void follow_node_name(NodeState& state, const Config& config) {
+void follow_node_name(NodeState& state, const NodeConfig& config) {
   MeterState& meter = state.meter;
   const std::string name = ledger_name_of(config, meter);
   meter.host_name = config.host_name;

@@ -29,10 +29,10 @@ Sample take_sample(Hardware& hardware, const GpuSet& gpus, const Moment& now,
                    const MeterState& before);
 
 /// Slurm tells only hooks its name for a node, so other processes of the same host keep to that.
-std::string ledger_name_of(const Config& config, const MeterState& meter);
+std::string ledger_name_of(const NodeConfig& config, const MeterState& meter);
 
 /// Under a new name the meter begins a new stream, since it may be one of an image's many clones.
-void follow_node_name(NodeState& state, const Config& config);
+void follow_node_name(NodeState& state, const NodeConfig& config);
 
 /// Shares out what was used since the last sample among the jobs that were there, idling and the
 /// unattributed, to the last millijoule. Jobs that have finished are counted for the last time.

@@ -23,8 +23,7 @@ class Reconciliation {
         storage_(storage) {}
 
   void run() {
-    if (pass_.meter || !state_.unsettled.empty() ||
-        std::ranges::any_of(state_.jobs, has_finished)) {
+    if (pass_.meter || !state_.pending.empty() || std::ranges::any_of(state_.jobs, has_finished)) {
       read_meter(state_, take_sample(hardware_, view_.gpus, view_.now, state_.meter),
                  view_.config.meter);
     }
@@ -67,7 +66,7 @@ class Reconciliation {
     for (const auto& gpu : view_.gpus.gpus) {
       const std::string& uuid = gpu->identity().uuid;
       present.insert(uuid);
-      if (!pass_.all_gpus && !state_.unsettled.contains(uuid)) continue;
+      if (!pass_.all_gpus && !state_.pending.contains(uuid)) continue;
       GpuStatus status =
           examine(*gpu, state_, view_.config, [&] { return hardware_.model_of(*gpu).curve; });
       if (pass_.all_gpus) {
@@ -77,7 +76,7 @@ class Reconciliation {
       }
       if (!status.error && !report_.observing && needs_writing(status, state_.gpus[uuid])) {
         state_.gpus[uuid].intent = status.wanted;
-        state_.unsettled.insert(uuid);
+        state_.pending.insert(uuid);
       }
       examined_.push_back(gpu.get());
       report_.gpus.push_back(std::move(status));
@@ -99,7 +98,7 @@ class Reconciliation {
     if (pass_.all_gpus) std::ranges::copy(unreachable, std::back_inserter(report_.failures));
     for (const auto& [uuid, record] : state_.gpus) {
       if (present.contains(uuid) || !record.held() || record.boot_id != state_.boot_id) continue;
-      if (!pass_.all_gpus && !state_.unsettled.contains(uuid)) continue;
+      if (!pass_.all_gpus && !state_.pending.contains(uuid)) continue;
       report_.failures.push_back(fmt::format("{} cannot be reached, and may still have {}", uuid,
                                              describe(record.applied)));
     }
@@ -108,7 +107,7 @@ class Reconciliation {
     std::erase_if(state_.gpus, [&](const auto& entry) {
       return !present.contains(entry.first) && entry.second.boot_id != state_.boot_id;
     });
-    std::erase_if(state_.unsettled, [&](const std::string& uuid) {
+    std::erase_if(state_.pending, [&](const std::string& uuid) {
       return !present.contains(uuid) && !state_.gpus.contains(uuid);
     });
   }
@@ -127,8 +126,8 @@ class Reconciliation {
       write_and_read_back(gpu, record, status);
       if (status.power) status.power = gpu.read().power;
       storage_.log(fmt::format("GPU {}: {} from {}: now {}, was {}", status.identity.index,
-                               status.profile, status.origin, describe(status.applied),
-                               describe(status.before)));
+                               status.profile.text(), describe(status.origin),
+                               describe(status.applied), describe(status.before)));
     }
     if (view_.config.observe && record.held()) {
       status.error = fmt::format(
@@ -137,14 +136,15 @@ class Reconciliation {
     }
     const bool settled = !status.error && !needs_writing(status, record);
     if (settled) record.profile = status.profile;
-    if (settled || (report_.observing && !record.held())) state_.unsettled.erase(uuid);
+    if (settled || (report_.observing && !record.held())) state_.pending.erase(uuid);
   }
 
   /// Records on the job what its GPUs have, and why.
   void record_outcome(NodeJob& job) {
     std::set<std::string> applied;
     std::set<std::string> reasons;
-    for (const Claim& claim : job.claims) applied.insert(profile_in_force(state_, claim.gpu));
+    for (const Claim& claim : job.claims)
+      applied.insert(profile_in_force(state_, claim.gpu).text());
     bool examined = false;
     for (const GpuStatus& status : report_.gpus) {
       if (!job.has(status.identity.uuid)) continue;
@@ -205,39 +205,39 @@ void notice_reboot(NodeState& state, const Moment& now) {
   state.tracked_since = now.uptime;
   state.assumed_contact.reset();
   // Every GPU has forgotten its ceiling.
-  state.ceiling_in_force = {};
+  state.caps_in_force = {};
   for (NodeJob& job : state.jobs) {
     job.note("the node rebooted under it");
     finish_job(state, job, Ending::estimated);
   }
   for (const auto& [uuid, record] : state.gpus) {
-    if (record.held() || state.restored.contains(uuid)) state.unsettled.insert(uuid);
+    if (record.held() || state.restored.contains(uuid)) state.pending.insert(uuid);
   }
   state.restored.clear();
-  state.ceiling_lifted = false;
+  state.budget_lifted = false;
 }
 
 /// Works out what of the ceiling holds now, from the last reply of the server.
 void follow_lease(NodeView& view, std::optional<Contact> contact) {
   NodeState& state = view.state;
   const Moment& now = view.now;
-  const Ceiling& ceiling = state.policy.ceiling;
+  const BudgetCaps& budget_caps = state.policy.budget_caps;
   if (contact && contact->boot_id == now.boot_id) {
     state.assumed_contact.reset();
   } else {
     contact = state.assumed_contact.value_or(assumed_contact(now, state.server_clock_ahead));
     state.assumed_contact = contact;
   }
-  if (ceiling.fallback.lease) {
+  if (budget_caps.fallback.lease) {
     const Instant server_time = contact->server_time + (now.uptime - contact->answered_at());
     const Duration ahead = server_time - now.wall;
     if (std::abs((ahead - state.server_clock_ahead) / units::s) > 1)
       state.server_clock_ahead = ahead;
   }
-  const CeilingInForce in_force = ceiling_in_force(ceiling, *contact, now.uptime);
-  if (std::exchange(state.ceiling_in_force, in_force) != in_force) unsettle_all(view);
+  const CapsInForce in_force = caps_in_force(budget_caps, *contact, now.uptime);
+  if (std::exchange(state.caps_in_force, in_force) != in_force) mark_all_pending(view);
   view.report.lease = in_force.state;
-  view.report.ceiling_changes_at = next_ceiling_change(ceiling, *contact, now.uptime);
+  view.report.caps_change_at = next_cap_change(budget_caps, *contact, now.uptime);
 }
 
 }  // namespace
@@ -254,7 +254,6 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
                     .observing = config_.observe || pass.observe,
                     .dry_run = pass.dry_run,
                     .policy = state.policy,
-                    .keeps_leases = true,
                     .boot_id = now.boot_id,
                     .uptime = now.uptime};
   report.has_unreachable_gpus =
@@ -266,8 +265,7 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
   follow_node_name(state, config_);
   notice_reboot(state, now);
   for (NodeJob& job : state.jobs) {
-    if (job.process && identify_process(job.process->pid) != job.process)
-      finish_job(state, job, Ending::estimated);
+    if (job.handle.has_lost_its_process()) finish_job(state, job, Ending::estimated);
   }
   if (auto edited = edit ? edit(view) : Result<void>{}; !edited) {
     return Failure(gpus ? edited.error() : gpus.error());
@@ -281,7 +279,7 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
   report.tracked_since = state.tracked_since;
   report.readings_left_out = state.meter.readings_left_out;
   report.jobs = std::move(state.jobs);
-  report.ceiling_lifted = state.ceiling_lifted;
+  report.budget_lifted = state.budget_lifted;
   return report;
 }
 

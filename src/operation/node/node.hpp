@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/os/descriptor.hpp"
-#include "operation/node/reconciler.hpp"
+#include "operation/node/node_report.hpp"
 
 namespace joulepod {
 
@@ -37,64 +37,11 @@ class Storage {
   virtual void log(const std::string& line) = 0;
 };
 
-struct NodeReport {
-  std::string node;
-  bool simulated = false;
-  /// The node or the command is in observe mode, so nothing is written.
-  bool observing = false;
-  bool dry_run = false;
-  /// Those that this pass looked at.
-  std::vector<GpuStatus> gpus;
-  std::vector<NodeJob> jobs;
-  std::vector<std::string> failures;
-  /// The job that the change was about, if there is one.
-  std::string job_id;
-  /// The server's, as far as the node has it.
-  NodePolicy policy;
-  bool ceiling_lifted = false;
-  /// The node without its GPUs: measured where a sensor was read lately, and otherwise estimated.
-  std::optional<Power> host_power;
-  /// It has GPUs that the driver cannot reach.
-  bool has_unreachable_gpus = false;
-
-  /// It keeps the fallback of a ceiling.
-  bool keeps_leases = false;
-  LeaseState lease = LeaseState::leased;
-  std::string boot_id;
-  /// Uptimes: the journal's `tracked_since`, and that of this pass.
-  Duration tracked_since;
-  Duration uptime;
-  /// The uptime at which the ceiling calls for another pass. It is not sent.
-  std::optional<Duration> ceiling_changes_at;
-  /// The meter's count. It is not sent.
-  std::optional<std::int64_t> readings_left_out;
-};
-
-void fields(auto& field, Like<NodeReport> auto& report) {
-  field("node", report.node);
-  field("simulated", report.simulated);
-  field("observing", report.observing);
-  field("dry_run", report.dry_run);
-  field("gpus", report.gpus);
-  field("jobs", report.jobs);
-  field("failures", report.failures);
-  field("job_id", report.job_id);
-  field("policy", report.policy);
-  field("ceiling_lifted", report.ceiling_lifted);
-  field("host_power_w", report.host_power);
-  field("has_unreachable_gpus", report.has_unreachable_gpus);
-  field("keeps_leases", report.keeps_leases);
-  field("lease", report.lease);
-  field("boot_id", report.boot_id);
-  field("tracked_since_s", report.tracked_since);
-  field("uptime_s", report.uptime);
-}
-
 /// What an edit works on. Where the driver cannot be reached there are no GPUs.
 struct NodeView {
   NodeState& state;
   const GpuSet& gpus;
-  const Config& config;
+  const NodeConfig& config;
   const Moment& now;
   NodeReport& report;
 };
@@ -120,14 +67,14 @@ class Node {
  public:
   using Edit = std::function<Result<void>(NodeView&)>;
 
-  Node(const Config& config, Hardware& hardware, Storage& storage)
+  Node(const NodeConfig& config, Hardware& hardware, Storage& storage)
       : config_(config), hardware_(hardware), storage_(storage) {}
 
   /// Fails only if nothing was done. What went wrong on the way is in the report.
   Result<NodeReport> update(const Pass& pass, const Edit& edit = {});
 
  private:
-  const Config& config_;
+  const NodeConfig& config_;
   Hardware& hardware_;
   Storage& storage_;
 };

@@ -3,32 +3,10 @@
 #include "base/os/process.hpp"
 #include "operation/ledger/usage.hpp"
 #include "operation/node/cap_history.hpp"
-#include "operation/schedulers/slurm/job_life.hpp"
+#include "operation/schedulers/scheduler.hpp"
+#include "operation/wire/policy.hpp"
 
 namespace joulepod {
-
-/// The origins that the server tells apart. Agents of every release send these very words.
-namespace origins {
-inline constexpr const char* baseline = "the baseline";
-inline constexpr const char* server = "the server";
-inline constexpr const char* group_prefix = "group ";
-}  // namespace origins
-
-struct ProfileRequest {
-  std::string profile;
-  /// Who or what asked, in words: "--power-profile", "group rack-3".
-  std::string origin;
-  /// An administrator's request that beats a job's.
-  bool locked = false;
-
-  bool operator==(const ProfileRequest&) const = default;
-};
-
-void fields(auto& field, Like<ProfileRequest> auto& request) {
-  field("profile", request.profile);
-  field("origin", request.origin);
-  field("locked", request.locked);
-}
 
 /// A job's hold on one board, or on one MIG slice of it.
 struct Claim {
@@ -48,30 +26,20 @@ void fields(auto& field, Like<Claim> auto& claim) {
   field("instance", claim.instance);
 }
 
-void fields(auto& field, Like<ProcessIdentity> auto& process) {
-  field("pid", process.pid);
-  field("started", process.started);
-}
-
-/// A Slurm job or a `run` on this node.
+/// A job on this node.
 struct NodeJob {
   JobStay stay;
+  JobKind kind = JobKind::scheduled;
+  JobHandle handle;
   std::optional<uid_t> uid;
   Duration start_uptime;
   std::vector<Claim> claims;
   /// It has shards or an MPS share, so other live jobs may have the same devices.
   bool shares_gpus = false;
-  std::string slurm_conf;
-  std::string sluid;
-
-  /// A `run` lives as long as this process.
-  std::optional<ProcessIdentity> process;
-  /// The job that a `run` is inside.
+  /// The job that a `run` was started inside.
   std::string parent;
-  bool observes = false;
-  /// It observes GPUs that another job has.
-  bool onlooker = false;
-  bool through_agent = false;
+  /// The agent began it for a user who cannot end it without the agent.
+  bool ends_with_agent = false;
 
   std::optional<ProfileRequest> request;
   /// The request is its user's own, and not a default.
@@ -87,13 +55,13 @@ struct NodeJob {
 
   /// The share by which its owner would let a profile or a power budget lengthen it.
   std::optional<double> max_slowdown;
-  std::vector<CapSpell> cap_spells;
+  std::vector<CappedPeriod> capped_periods;
   /// A profile that its user did not ask for and that slows it much, in words; and the last such
   /// that its user was told of.
   std::optional<std::string> slowed_by;
-  std::optional<std::string> slowed_by_told;
+  std::optional<std::string> slowed_by_notified;
   LostTime lost_time;
-  /// Of a Slurm job's nodes, this is the one that tells its user of a cap.
+  /// Of a scheduled job's nodes, this is the one that tells its user of a cap.
   bool is_first_node = false;
   std::int64_t readings_left_out = 0;
 
@@ -102,13 +70,14 @@ struct NodeJob {
   /// It had ended by then, though the journal could not say so. Not stored.
   std::optional<Instant> ended_by;
 
-  [[nodiscard]] bool is_nested() const { return !parent.empty() || onlooker; }
+  [[nodiscard]] bool is_nested() const { return joulepod::is_nested(kind); }
+  [[nodiscard]] bool is_scheduled() const { return kind == JobKind::scheduled; }
   [[nodiscard]] const std::string& id() const { return stay.job_id; }
   [[nodiscard]] bool has(const std::string& gpu) const {
     return std::ranges::count(claims, gpu, &Claim::gpu) > 0;
   }
-  [[nodiscard]] JobTraces traces_on(const std::string& node) const {
-    return {id(), sluid, uid.value_or(0), node};
+  [[nodiscard]] JobOnNode on_node(const std::string& node) const {
+    return {.job_id = id(), .uid = uid.value_or(0), .node = node, .handle = handle};
   }
   /// Adds to the notes on its receipt, of which there are only so many.
   void note(const std::string& text) {
@@ -116,28 +85,32 @@ struct NodeJob {
       stay.notes.push_back(text);
     }
   }
-  [[nodiscard]] JobStay stay_for_ledger() const {
-    JobStay told = stay;
-    for (const CapSpell& spell : cap_spells) told.notes.push_back(describe(spell));
+  /// For its receipt, beside the stay's own.
+  [[nodiscard]] std::vector<std::string> closing_notes() const {
+    std::vector<std::string> notes;
+    notes.reserve(capped_periods.size());
+    for (const CappedPeriod& capped : capped_periods) notes.push_back(describe(capped));
     if (readings_left_out > 0)
-      told.notes.push_back(fmt::format("readings that were left out: {}", readings_left_out));
-    return told;
+      notes.push_back(fmt::format("readings that were left out: {}", readings_left_out));
+    return notes;
+  }
+  [[nodiscard]] JobStay stay_for_ledger() const {
+    JobStay whole = stay;
+    std::ranges::copy(closing_notes(), std::back_inserter(whole.notes));
+    return whole;
   }
 };
 
 void fields(auto& field, Like<NodeJob> auto& job) {
   fields(field, job.stay);
+  field("kind", job.kind);
+  fields(field, job.handle);
   field("uid", job.uid);
   field("start_uptime_s", job.start_uptime);
   field("claims", job.claims);
   field("shares_gpus", job.shares_gpus);
-  field("slurm_conf", job.slurm_conf);
-  field("sluid", job.sluid);
-  field("process", job.process);
   field("parent", job.parent);
-  field("observes", job.observes);
-  field("onlooker", job.onlooker);
-  field("through_agent", job.through_agent);
+  field("ends_with_agent", job.ends_with_agent);
   field("request", job.request);
   field("chose_profile", job.chose_profile);
   field("asked", job.asked);
@@ -146,9 +119,9 @@ void fields(auto& field, Like<NodeJob> auto& job) {
   field("reasons", job.reasons);
   field("file_version", job.file_version);
   field("max_slowdown", job.max_slowdown);
-  field("cap_spells", job.cap_spells);
+  field("cap_spells", job.capped_periods);
   field("slowed_by", job.slowed_by);
-  field("slowed_by_told", job.slowed_by_told);
+  field("slowed_by_told", job.slowed_by_notified);
   field("lost_time", job.lost_time);
   field("is_first_node", job.is_first_node);
   field("readings_left_out", job.readings_left_out);

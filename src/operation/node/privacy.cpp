@@ -2,11 +2,11 @@
 
 #include "base/core/limits.hpp"
 #include "base/os/folder.hpp"
+#include "inputs/slurm_conf/conf_file.hpp"
+#include "inputs/slurm_conf/private_data.hpp"
 #include "operation/node/file_access.hpp"
 #include "operation/node/journal_files.hpp"
 #include "operation/node/usage_files.hpp"
-#include "operation/schedulers/slurm/conf_file.hpp"
-#include "operation/schedulers/slurm/private_data.hpp"
 
 namespace joulepod {
 namespace {
@@ -37,12 +37,12 @@ std::optional<Privacy> privacy_in(const std::string& path) {
 }
 
 /// It is kept twice, for the journal's reasons.
-Privacy stored_privacy(const Config& config) {
+Privacy stored_privacy(const NodeConfig& config) {
   if (auto in_runtime = privacy_in(config.runtime_dir())) return *in_runtime;
   return privacy_in(config.state_dir).value_or(Privacy{});
 }
 
-std::vector<std::string> folders_without(const Config& config, const Privacy& privacy) {
+std::vector<std::string> folders_without(const NodeConfig& config, const Privacy& privacy) {
   std::vector<std::string> folders{config.runtime_dir(), config.state_dir};
   std::erase_if(folders, [&](const std::string& folder) {
     return !can_write_folder(folder) || privacy_in(folder).value_or(Privacy{}) == privacy;
@@ -50,7 +50,7 @@ std::vector<std::string> folders_without(const Config& config, const Privacy& pr
   return folders;
 }
 
-Result<void> store_privacy(const Config& config, const Privacy& privacy) {
+Result<void> store_privacy(const NodeConfig& config, const Privacy& privacy) {
   const std::string text = compact(to_record(privacy)) + '\n';
   for (const std::string& folder : folders_without(config, privacy))
     TRY(TRY(Folder::open(folder, Folder::Missing::create)).replace(privacy_file, text, {}));
@@ -66,7 +66,7 @@ Privacy updated_from_slurm(Privacy privacy) {
 
 }  // namespace
 
-Result<void> follow_private_data(const Config& config, const std::string& slurmd_conf) {
+Result<void> follow_private_data(const NodeConfig& config, const std::string& slurmd_conf) {
   if (!may_change_node(config)) return {};
   const Privacy before = stored_privacy(config);
   Privacy privacy = before;
@@ -88,9 +88,9 @@ Result<void> follow_private_data(const Config& config, const std::string& slurmd
   return store_privacy(config, privacy);
 }
 
-bool jobs_are_private(const Config& config) { return stored_privacy(config).jobs_are_private; }
+bool jobs_are_private(const NodeConfig& config) { return stored_privacy(config).jobs_are_private; }
 
-bool sees_only_own_jobs(const Config& config) {
+bool sees_only_own_jobs(const NodeConfig& config) {
   if (may_change_node(config)) return false;
   const Privacy stored = stored_privacy(config);
   if (stored.jobs_are_private) return true;
@@ -100,9 +100,9 @@ bool sees_only_own_jobs(const Config& config) {
   return has_jobs && updated_from_slurm(stored).jobs_are_private;
 }
 
-mode_t job_data_mode(const Config& config) { return jobs_are_private(config) ? 0600 : 0644; }
+mode_t job_data_mode(const NodeConfig& config) { return jobs_are_private(config) ? 0600 : 0644; }
 
-void create_ledger_if_private(const Config& config) {
+void create_ledger_if_private(const NodeConfig& config) {
   if (!jobs_are_private(config)) return;
   // If this fails for any reason but that there is one, so does opening the ledger.
   if (const auto state = Folder::open(config.state_dir, Folder::Missing::create))

@@ -44,9 +44,9 @@ void observe_control(std::optional<T> GpuSetting::*control, const std::optional<
   findings.adopted = findings.adopted || (adopt && held);
 }
 
-void observe_clock(const Controls& found, bool rebooted, const Config& config,
+void observe_clock(const Controls& found, bool rebooted, const NodeConfig& config,
                    std::optional<ClockRange> site_lock, GpuRecord& record, Findings& findings) {
-  if (config.broken && !rebooted) site_lock = record.baseline.clock;
+  if (config.mistake && !rebooted) site_lock = record.baseline.clock;
   if (record.intent && record.intent->clock != record.applied.clock) record.clock_in_doubt = true;
   bool held = !rebooted && (record.clock_in_doubt || record.applied.clock != record.baseline.clock);
   const auto& lock = record.applied.clock;
@@ -70,11 +70,11 @@ void note_enforcement(const Controls& found, GpuStatus& status) {
   status.enforced_profiles = found.enforced_profiles;
 }
 
-void hold_under_ceiling(const NodeState& state, GpuStatus& status) {
+void hold_under_budget(const NodeState& state, GpuStatus& status) {
   status.demand = status.wanted.limit;
   if (!status.range || !status.demand) return;
-  const std::optional<BudgetCap> cap =
-      budget_cap(state.policy.ceiling, state.ceiling_in_force, status.identity.uuid, *status.range);
+  const std::optional<BudgetCap> cap = budget_cap(state.policy.budget_caps, state.caps_in_force,
+                                                  status.identity.uuid, *status.range);
   if (!cap || cap->most >= *status.demand) return;
   status.wanted.limit = cap->most;
   status.capped_for = cap->reason;
@@ -87,11 +87,27 @@ void take_default_for_baseline(const Abilities& abilities, GpuRecord& record) {
   record.clock_in_doubt = true;
 }
 
+/// Under on_drift = "adopt", the request that was in force when something else changed the GPU
+/// gives way to that change, for as long as it is the same request.
+void yield_to_adopted_change(bool adopted_now, GpuRecord& record, Decision& decision) {
+  const ProfileRequest winner{.profile = decision.winner.profile, .origin = decision.winner.origin};
+  if (adopted_now) record.yielded = winner;
+  if (record.yielded != winner) record.yielded.reset();
+  if (!record.yielded || decision.setting == record.baseline) return;
+  decision = {};
+  decision.setting = record.baseline;
+  decision.winner.origin.kind = OriginKind::adopted_change;
+  decision.losses.push_back(
+      {.text = describe(winner) + " gives way to a change that something else made",
+       .job_id = winner.origin.job_id});
+}
+
 }  // namespace
 
-GpuStatus examine(Gpu& gpu, NodeState& state, const Config& config,
+GpuStatus examine(Gpu& gpu, NodeState& state, const NodeConfig& config,
                   const std::function<PowerCurve()>& curve) {
-  GpuStatus status{gpu.identity()};
+  GpuStatus status;
+  status.identity = gpu.identity();
   for (const NodeJob& job : state.jobs) {
     if (job.has(status.identity.uuid) && !job.stay.finished) status.jobs.push_back(job.id());
   }
@@ -102,7 +118,8 @@ GpuStatus examine(Gpu& gpu, NodeState& state, const Config& config,
   }
 
   GpuRecord& record = state.gpus[status.identity.uuid];
-  const bool rebooted = std::exchange(record.boot_id, state.boot_id) != state.boot_id;
+  const bool rebooted = record.boot_id != state.boot_id;
+  record.boot_id = state.boot_id;
   Findings findings;
   observe_control(&GpuSetting::limit, found->limit, rebooted, config.on_drift, record, findings);
   observe_control(&GpuSetting::profiles, found->profiles, rebooted, config.on_drift, record,
@@ -116,21 +133,16 @@ GpuStatus examine(Gpu& gpu, NodeState& state, const Config& config,
 
   Decision decision =
       arbitrate(state, config, {status.identity, gpu.abilities(), record.baseline, curve});
-  const std::string winner = decision.winner.profile + " from " + decision.winner.origin;
-  if (findings.adopted) record.yielded = winner;
-  if (record.yielded != winner || rebooted) record.yielded.clear();
-  if (!record.yielded.empty() && decision.setting != record.baseline) {
-    decision = {
-        {record.baseline},
-        {{"default", "a change that was adopted"}},
-        {{winner + " gives way to a change that something else made", decision.winner.job_id}}};
-  }
+  if (rebooted) record.yielded.reset();
+  yield_to_adopted_change(findings.adopted, record, decision);
 
   status.profile = decision.winner.profile;
   status.origin = decision.winner.origin;
   status.locked = decision.winner.locked;
   status.method = decision.method;
-  status.reasons = status.unmet = decision.reasons;
+  status.work = decision.work;
+  status.unmet = decision.reasons;
+  status.reasons = decision.reasons;
   status.losses = decision.losses;
   status.is_users_choice = decision.is_users_choice;
   status.eased = decision.eased;
@@ -139,8 +151,9 @@ GpuStatus examine(Gpu& gpu, NodeState& state, const Config& config,
   status.baseline = record.baseline;
   status.wanted = decision.setting;
   status.range = gpu.abilities().power;
-  hold_under_ceiling(state, status);
-  status.before = status.applied = record.applied;
+  hold_under_budget(state, status);
+  status.before = record.applied;
+  status.applied = record.applied;
   status.drift = findings.drift;
   note_enforcement(*found, status);
   return status;

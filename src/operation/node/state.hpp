@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/os/clock.hpp"
-#include "operation/gpu/gpu.hpp"
+#include "operation/gpu/gpu_setting.hpp"
 #include "operation/node/host_estimate.hpp"
 #include "operation/node/lease.hpp"
 #include "operation/node/node_job.hpp"
@@ -12,27 +12,6 @@
 // Everything that a node remembers. docs/node.md describes the file that holds it.
 
 namespace joulepod {
-
-/// What joulepod can set on a GPU. A limit or profiles that the GPU lacks are empty, and so is a
-/// clock that is not locked.
-struct GpuSetting {
-  std::optional<Power> limit;
-  std::optional<NativeIds> profiles;
-  std::optional<ClockRange> clock;
-
-  bool operator==(const GpuSetting&) const = default;
-};
-
-void fields(auto& field, Like<ClockRange> auto& range) {
-  field("low_hz", range.low);
-  field("high_hz", range.high);
-}
-
-void fields(auto& field, Like<GpuSetting> auto& setting) {
-  field("limit_w", setting.limit);
-  field("native_profiles", setting.profiles);
-  field("clock_lock", setting.clock);
-}
 
 struct GpuRecord {
   std::string boot_id;
@@ -45,9 +24,9 @@ struct GpuRecord {
   /// A lock or a reset may or may not have happened, and nothing can read which.
   bool clock_in_doubt = false;
   /// The profile in force.
-  std::string profile = "default";
+  ProfileName profile;
   /// The request that gave way to somebody else's change, under on_drift = "adopt".
-  std::string yielded;
+  std::optional<ProfileRequest> yielded;
 
   [[nodiscard]] bool held() const { return applied != baseline || intent || clock_in_doubt; }
 };
@@ -148,45 +127,7 @@ void fields(auto& field, Like<MeterState> auto& meter) {
   field("readings_left_out", meter.readings_left_out);
 }
 
-/// What the server remembers of a node's GPUs, for a node that loses its journal.
-struct KnownBaselines {
-  std::string boot_id;
-  /// That of the journal that they came from.
-  Duration tracked_since;
-  /// By UUID.
-  std::map<std::string, GpuSetting> gpus;
-
-  bool operator==(const KnownBaselines&) const = default;
-};
-
-void fields(auto& field, Like<KnownBaselines> auto& known) {
-  field("boot_id", known.boot_id);
-  field("tracked_since_s", known.tracked_since);
-  field("gpus", known.gpus);
-}
-
-/// What the cluster's server wants of this node. It holds while the server is down.
-struct NodePolicy {
-  std::optional<ProfileRequest> node;
-  std::optional<ProfileRequest> group;
-  Ceiling ceiling;
-  /// Only for a node that has lost its own.
-  std::optional<KnownBaselines> baselines;
-
-  [[nodiscard]] bool same_profiles(const NodePolicy& other) const {
-    return node == other.node && group == other.group;
-  }
-  bool operator==(const NodePolicy&) const = default;
-};
-
-void fields(auto& field, Like<NodePolicy> auto& policy) {
-  field("node", policy.node);
-  field("group", policy.group);
-  field("ceiling", policy.ceiling);
-  field("baselines", policy.baselines);
-}
-
-inline constexpr int journal_version = 1;
+inline constexpr int journal_version = 2;
 /// In place of a UUID.
 inline constexpr const char* every_gpu = "*";
 
@@ -203,17 +144,17 @@ struct NodeState {
   std::map<std::string, ProfileRequest> profiles;
   NodePolicy policy;
   /// As of the last pass.
-  CeilingInForce ceiling_in_force;
+  CapsInForce caps_in_force;
   /// Stands in while the node has no record of a reply from the server in this boot.
   std::optional<Contact> assumed_contact;
   /// Against the node's wall clock, so that windows are still timed right after a reboot.
   Duration server_clock_ahead;
   /// `profile restore` has lifted the ceiling, so the node takes no new one.
-  bool ceiling_lifted = false;
+  bool budget_lifted = false;
   /// GPUs on which `profile restore` has put the config's and the server's profiles aside.
   std::set<std::string> restored;
   /// GPUs whose requests have changed since they were last set.
-  std::set<std::string> unsettled;
+  std::set<std::string> pending;
   std::vector<NodeJob> jobs;
   std::int64_t runs_started = 0;
   MeterState meter;
@@ -236,12 +177,12 @@ void fields(auto& field, Like<NodeState> auto& state) {
   field("gpus", state.gpus);
   field("profiles", state.profiles);
   field("policy", state.policy);
-  field("ceiling_in_force", state.ceiling_in_force);
+  field("ceiling_in_force", state.caps_in_force);
   field("assumed_contact", state.assumed_contact);
   field("server_clock_ahead_s", state.server_clock_ahead);
-  field("ceiling_lifted", state.ceiling_lifted);
+  field("ceiling_lifted", state.budget_lifted);
   field("restored", state.restored);
-  field("unsettled", state.unsettled);
+  field("unsettled", state.pending);
   field("jobs", state.jobs);
   field("runs_started", state.runs_started);
   field("meter", state.meter);

@@ -41,7 +41,7 @@ void store_parked_usage(const std::string& path, LedgerStore& ledger) {
   }
 }
 
-Result<void> add_to_node_ledger(const Config& config, const UsageBatch& batch) {
+Result<void> add_to_node_ledger(const NodeConfig& config, const UsageBatch& batch) {
   create_ledger_if_private(config);
   const Ledger ledger =
       TRY(open_ledger_file(ledger_path(config), LedgerStore::Access::write, 2 * units::s));
@@ -60,9 +60,9 @@ Result<void> park_usage(const std::string& folder, const UsageBatch& batch, mode
 
 }  // namespace
 
-std::string ledger_path(const Config& config) { return ledger_file_in(config.state_dir); }
+std::string ledger_path(const NodeConfig& config) { return ledger_file_in(config.state_dir); }
 
-Result<std::string> set_ledger_aside(const Config& config) {
+Result<std::string> set_ledger_aside(const NodeConfig& config) {
   const std::string ledger = ledger_path(config);
   const std::string kept = fmt::format("{}.damaged-{}", ledger, to_ms(wall_clock()));
   TRY(move_database(ledger, kept));
@@ -70,7 +70,8 @@ Result<std::string> set_ledger_aside(const Config& config) {
                      printable(ledger), printable(file_name(kept)));
 }
 
-Result<void> store_node_usage(const Config& config, const UsageBatch& batch, Warnings& remarks) {
+Result<void> store_node_usage(const NodeConfig& config, const UsageBatch& batch,
+                              Warnings& remarks) {
   Result<void> stored = add_to_node_ledger(config, batch);
   if (!stored && stored.error().kind == Error::Kind::damaged) {
     if (const auto moved = set_ledger_aside(config)) {

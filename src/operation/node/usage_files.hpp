@@ -1,7 +1,7 @@
 #pragma once
 
 #include "operation/ledger/usage.hpp"
-#include "operation/node/config.hpp"
+#include "operation/node/node_config.hpp"
 
 // Takes usage off the journal's hands whatever has become of the node's ledger, since every hook
 // reads and writes the whole journal.
@@ -11,14 +11,14 @@ namespace joulepod {
 /// In the state folder or the runtime folder.
 inline constexpr const char* parked_usage_folder = "/parked-usage";
 
-std::string ledger_path(const Config& config);
+std::string ledger_path(const NodeConfig& config);
 
 /// Stores the batch in the ledger. A damaged ledger is set aside for a new one. While the ledger
 /// cannot be written, a large batch is parked in a file, and is stored later. What an
 /// administrator should know of that is added to `remarks`.
-Result<void> store_node_usage(const Config& config, const UsageBatch& batch, Warnings& remarks);
+Result<void> store_node_usage(const NodeConfig& config, const UsageBatch& batch, Warnings& remarks);
 
 /// Call it under the journal's lock. Returns what it did, in words.
-Result<std::string> set_ledger_aside(const Config& config);
+Result<std::string> set_ledger_aside(const NodeConfig& config);
 
 }  // namespace joulepod

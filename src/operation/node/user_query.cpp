@@ -2,7 +2,6 @@
 
 #include "base/core/limits.hpp"
 #include "base/os/local_socket.hpp"
-#include "operation/node/job_control.hpp"
 
 namespace joulepod {
 namespace {
@@ -10,7 +9,7 @@ namespace {
 constexpr Duration busy_pause = 0.1 * units::s;
 
 /// The agent hangs up on a caller that it has no room for, and that is the empty reply.
-Result<std::string> reply_of_agent(const Config& config, const std::string& line,
+Result<std::string> reply_of_agent(const NodeConfig& config, const std::string& line,
                                    Duration timeout) {
   const Folder state = TRY(Folder::open(config.state_dir, Folder::Missing::fail));
   const Duration end = uptime() + std::min(timeout, config.timeout);
@@ -30,7 +29,7 @@ bool is_user_query(const std::string& line) {
   return json && json_text(member(*json, "action")) == UserQuery{}.action;
 }
 
-Result<std::vector<std::string>> ask_agent(const Config& config, const UserQuery& query,
+Result<std::vector<std::string>> ask_agent(const NodeConfig& config, const UserQuery& query,
                                            Duration timeout, Warnings& warnings) {
   const std::string line = compact(to_record(query));
   if (line.size() >= limits::agent_request_bytes) {
@@ -52,7 +51,7 @@ Result<std::vector<std::string>> ask_agent(const Config& config, const UserQuery
   return reply.bad_input ? bad_input("{}", reply.error) : failure("{}", reply.error);
 }
 
-Result<NodeState> journal_from_agent(const Config& config) {
+Result<NodeState> journal_from_agent(const NodeConfig& config) {
   Warnings none;
   // Within the caller's own watchdog, which would blame the driver.
   const auto answers =

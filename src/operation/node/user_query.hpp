@@ -1,11 +1,13 @@
 #pragma once
 
-#include "operation/node/config.hpp"
+#include "operation/node/node_config.hpp"
 #include "operation/node/state.hpp"
 
 // What a user asks the agent for on a node whose jobs are private, in place of reading its files.
 
 namespace joulepod {
+
+inline constexpr const char* agent_socket_name = "agent.sock";
 
 enum class QuerySubject { journal, jobs, report };
 
@@ -52,10 +54,10 @@ void fields(auto& field, Like<QueryReply> auto& reply) {
 bool is_user_query(const std::string& line);
 
 /// There is at least one answer. While the agent is busy, it tries again until `timeout`.
-Result<std::vector<std::string>> ask_agent(const Config& config, const UserQuery& query,
+Result<std::vector<std::string>> ask_agent(const NodeConfig& config, const UserQuery& query,
                                            Duration timeout, Warnings& warnings);
 
 /// The journal, with other users' jobs hidden.
-Result<NodeState> journal_from_agent(const Config& config);
+Result<NodeState> journal_from_agent(const NodeConfig& config);
 
 }  // namespace joulepod

@@ -60,7 +60,6 @@ std::vector<StartMove> plan_starts(std::span<const QueuedJob> queue,
 LeftStarts leave_others_starts(std::span<QueuedJob> queue, const LeftStarts& left,
                                Instant latest_first_start) {
   LeftStarts kept;
-  if (left.contains(unrecorded_moves)) return kept;
   for (QueuedJob& job : queue) {
     if (!job.terms) continue;
     const auto known = left.find(job.id);

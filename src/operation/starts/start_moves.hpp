@@ -4,7 +4,7 @@
 
 #include "base/core/step_series.hpp"
 #include "operation/budget/status.hpp"
-#include "operation/schedulers/slurm/controller.hpp"
+#include "operation/schedulers/scheduler.hpp"
 #include "operation/starts/clean_start.hpp"
 
 namespace joulepod {
@@ -23,8 +23,6 @@ std::vector<StartMove> plan_starts(std::span<const QueuedJob> queue,
 
 /// By job id, the start that the server left each job with.
 using LeftStarts = std::map<std::string, Instant>;
-/// In place of any job, where an earlier release has moved starts and kept no record.
-inline constexpr const char* unrecorded_moves = "*";
 
 /// Whoever else has set a job's start has the last word: such jobs lose their terms in `queue`.
 /// Returns what tells them apart next time. job_submit.lua sets no start after

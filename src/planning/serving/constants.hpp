@@ -68,7 +68,7 @@ struct Engine {
   std::optional<int> only_group;
 };
 
-struct Scheduler {
+struct EngineScheduler {
   /// Of the memory that is left, the share that becomes KV cache.
   double cache_share = 0;
   int largest_batch = 0;
@@ -82,7 +82,7 @@ struct ServingConstants {
   std::vector<ServingGeneration> generations;
   /// The first is the default.
   std::vector<Engine> engines;
-  Scheduler scheduler;
+  EngineScheduler scheduler;
   FabricConstants fabric;
   /// The 80% range of a true time, as factors on the prediction.
   double low = 1;

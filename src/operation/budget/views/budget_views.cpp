@@ -2,7 +2,6 @@
 
 #include "base/formats/human.hpp"
 #include "base/formats/sheet.hpp"
-#include "base/os/process.hpp"
 
 namespace joulepod {
 namespace {
@@ -54,7 +53,8 @@ std::string limits_text(const std::vector<LimitStatus>& limits) {
   for (const LimitStatus& status : limits) {
     sheet.rows.push_back({status.name, limit_size(status.limit),
                           std::string(name_in(limit_state_names, status.state)),
-                          format(status.drawn), format(status.bound), limit_window(status.limit)});
+                          format(status.drawn), format(status.worst_case),
+                          limit_window(status.limit)});
     remarks += limit_remark(status);
   }
   return to_text(sheet) +
@@ -134,35 +134,6 @@ std::string budget_text(const BudgetStatus& status) {
         {job.job_id, std::to_string(job.gpus), format_time(job.start), format_time(job.finish_by)});
   return text + (text.empty() ? "" : "\n") + limits_text(status.limits) + first_rows(capped) +
          first_rows(deferred) + (status.simulated ? "These GPUs are simulated.\n" : "");
-}
-
-std::string submission_text(const Submission& submission,
-                            const std::optional<std::string>& job_id) {
-  const JobEstimate& estimate = submission.estimate;
-  std::vector<std::string> command = submission.command();
-  for (std::string& word : command) word = printable(shell_word(word));
-  return wrapped(
-             fmt::format("{} to start {} UTC on {} GPUs with {}. It is estimated to take {} (80% "
-                         "range: {} to {}) and {} with cooling{}.",
-                         job_id ? "Submitted job " + *job_id : "It would be submitted",
-                         format_time(estimate.start), estimate.gpus,
-                         estimate.profile == "default" ? "the default profile" : estimate.profile,
-                         format(estimate.duration), format(estimate.shortest),
-                         format(estimate.longest), format(estimate.facility_energy),
-                         estimate.carbon ? ", for " + format(estimate.carbon) + " CO2e" : "")) +
-         wrapped_command(command) +
-         (submission.environment.empty()
-              ? ""
-              : "The script has the planned layout in $JOULEPOD_MEGATRON_FLAGS.\n");
-}
-
-Json submission_json(const Submission& submission, const std::optional<std::string>& job_id,
-                     const Warnings& warnings) {
-  return {{"job_id", or_null(job_id)},
-          {"command", submission.command()},
-          {"environment", submission.environment},
-          {"predicted", to_record(submission.estimate)},
-          {"warnings", warnings}};
 }
 
 }  // namespace joulepod

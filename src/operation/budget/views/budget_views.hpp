@@ -1,7 +1,6 @@
 #pragma once
 
 #include "operation/budget/status.hpp"
-#include "operation/schedulers/slurm/sbatch.hpp"
 
 namespace joulepod {
 
@@ -10,10 +9,5 @@ std::string preview_text(const PowerLimit& limit, const LimitPreview& preview);
 std::string budget_text(const BudgetStatus& status);
 /// What has come of a limit that was just set or removed.
 std::string limit_headline(const BudgetStatus& status, const std::string& name);
-
-/// There is no id after a dry run.
-std::string submission_text(const Submission& submission, const std::optional<std::string>& job_id);
-Json submission_json(const Submission& submission, const std::optional<std::string>& job_id,
-                     const Warnings& warnings);
 
 }  // namespace joulepod

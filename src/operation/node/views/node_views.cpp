@@ -1,6 +1,7 @@
 #include "operation/node/views/node_views.hpp"
 
 #include "base/formats/human.hpp"
+#include "base/formats/record.hpp"
 #include "base/formats/sheet.hpp"
 
 namespace joulepod {
@@ -43,7 +44,7 @@ std::string said_of_gpus(const NodeReport& report,
   return text;
 }
 
-std::vector<std::string> remarks_on(const GpuStatus& gpu) {
+std::vector<std::string> remarks_on(const ReportedGpu& gpu) {
   std::vector<std::string> remarks = gpu.reasons;
   remarks.insert(remarks.end(), gpu.drift.begin(), gpu.drift.end());
   if (gpu.capped_for) {
@@ -79,37 +80,39 @@ std::vector<std::string> remarks_on_change(const GpuStatus& gpu, bool written) {
                                  describe(gpu.before));
   }
   std::vector<std::string> remarks = remarks_on(gpu);
-  remarks.insert(remarks.begin(), fmt::format("{} ({}): {}", gpu.profile, gpu.method, what));
+  remarks.insert(remarks.begin(),
+                 fmt::format("{} ({}): {}", gpu.profile.text(), name_of(gpu.method), what));
   return remarks;
+}
+
+std::string describe_throttling(const std::vector<ThrottleReason>& reasons) {
+  std::vector<std::string> names;
+  names.reserve(reasons.size());
+  for (const ThrottleReason reason : reasons)
+    names.emplace_back(name_in(throttle_reason_names, reason));
+  return join(names, ", ");
 }
 
 std::string node_notices(const NodeReport& report) {
   return std::string(report.simulated ? "These GPUs are simulated.\n" : "") +
-         (report.ceiling_lifted ? "It takes no ceiling from a power budget until profile clear.\n"
-                                : "") +
+         (report.budget_lifted ? "It takes no ceiling from a power budget until profile clear.\n"
+                               : "") +
          (report.lease == LeaseState::leased ? ""
                                              : "It has no lease from the server, so it keeps its "
                                                "even share of each power limit.\n") +
          (report.observing ? "Observing only: no GPU is written to.\n" : "");
 }
 
-std::string purpose_of(Profile profile) {
-  if (profile == Profile::standard) return "The GPU's baseline";
-  return fmt::format("{} for {}", is_max_q(profile) ? "Work per joule" : "Speed",
-                     name_of(profile).substr(6));
-}
-
 }  // namespace
 
-Json gpu_json(const GpuStatus& gpu) {
-  const bool known = !gpu.method.empty();
+Json gpu_json(const ReportedGpu& gpu) {
   return {{"index", gpu.identity.index},
           {"minor", or_null(gpu.identity.minor)},
           {"uuid", gpu.identity.uuid},
           {"name", gpu.identity.name},
-          {"profile", known ? Json(gpu.profile) : Json()},
-          {"origin", gpu.origin},
-          {"method", gpu.method},
+          {"profile", gpu.was_read() ? Json(gpu.profile.text()) : Json()},
+          {"origin", gpu.was_read() ? describe(gpu.origin) : ""},
+          {"method", name_of(gpu.method)},
           {"locked", gpu.locked},
           {"in_sync", gpu.in_sync()},
           {"budget_cap_w", gpu.capped_for ? or_null(gpu.wanted.limit, units::W) : Json()},
@@ -121,15 +124,15 @@ Json gpu_json(const GpuStatus& gpu) {
           {"baseline", setting_json(gpu.baseline)},
           {"wanted", setting_json(gpu.wanted)},
           {"applied", setting_json(gpu.applied)},
-          {"throttle_reasons", gpu.throttle_reasons},
+          {"throttle_reasons", to_record(gpu.throttle_reasons)},
           {"jobs", gpu.jobs},
           {"notes", remarks_on(gpu)},
           {"error", or_null(gpu.error)}};
 }
 
-Json node_job_json(const NodeJob& job) {
+Json node_job_json(const ReportedJob& job) {
   Json gpus = Json::array();
-  for (const Claim& claim : job.claims)
+  for (const HeldGpu& claim : job.claims)
     gpus.push_back(claim.slice.starts_with("MIG") ? claim.slice : claim.gpu);
   return {{"job_id", job.id()},
           {"user", job.stay.owner.user},
@@ -146,7 +149,8 @@ Json node_json(const NodeReport& report) {
             {"gpus", Json::array()},         {"jobs", Json::array()},
             {"failures", report.failures}};
   for (const GpuStatus& gpu : report.gpus) json["gpus"].push_back(gpu_json(gpu));
-  for (const NodeJob& job : report.jobs) json["jobs"].push_back(node_job_json(job));
+  for (const NodeJob& job : report.jobs)
+    json["jobs"].push_back(node_job_json(reported_job(job, report.uptime)));
   return json;
 }
 
@@ -155,11 +159,14 @@ std::string node_status_text(const NodeReport& report) {
              "rlllrrrl"};
   for (const GpuStatus& gpu : report.gpus) {
     const std::string index = std::to_string(gpu.identity.index);
-    if (gpu.method.empty()) gpus.rows.push_back({index, "unknown", "", "", "", "", "", ""});
-    if (gpu.method.empty()) continue;
-    gpus.rows.push_back({index, printable(gpu.profile), gpu.method, describe(gpu.applied),
-                         format(gpu.enforced_limit), format(gpu.baseline.limit), format(gpu.power),
-                         printable(gpu.origin) + (gpu.locked ? ", locked" : "")});
+    if (!gpu.was_read()) {
+      gpus.rows.push_back({index, "unknown", "", "", "", "", "", ""});
+      continue;
+    }
+    gpus.rows.push_back({index, printable(gpu.profile.text()), name_of(gpu.method),
+                         describe(gpu.applied), format(gpu.enforced_limit),
+                         format(gpu.baseline.limit), format(gpu.power),
+                         printable(describe(gpu.origin)) + (gpu.locked ? ", locked" : "")});
   }
   std::string text = report.gpus.empty()
                          ? ""
@@ -170,7 +177,7 @@ std::string node_status_text(const NodeReport& report) {
     if (!gpu.error && gpu.applied != gpu.wanted)
       remarks.push_back("it should have " + describe(gpu.wanted) + ", which is not applied yet");
     if (!gpu.throttle_reasons.empty())
-      remarks.push_back("held back now by " + join(gpu.throttle_reasons, ", "));
+      remarks.push_back("held back now by " + describe_throttling(gpu.throttle_reasons));
     return remarks;
   });
   Sheet jobs{{"Job", "User", "GPUs", "Asked for", "Has", "Why"}, "llrlll"};
@@ -189,35 +196,13 @@ std::string node_change_text(const NodeReport& report) {
          node_notices(report);
 }
 
-std::vector<ListedProfile> list_profiles(const Config& config, Hardware* hardware,
-                                         const NodeReport& status) {
-  std::vector<ListedProfile> profiles;
-  const auto& defined = config.profiles.defined();
-  profiles.reserve(profile_names.size() + defined.size());
-  for (const auto& [name, profile] : profile_names)
-    profiles.push_back({std::string(name), purpose_of(profile)});
-  for (const DefinedProfile& own : defined)
-    profiles.push_back({own.name, printable(own.description)});
-  const GpuSet* set = hardware == nullptr ? nullptr : hardware->gpus().value_or(nullptr);
-  std::set<std::string> models;
-  for (std::size_t i = 0; set != nullptr && i < status.gpus.size(); ++i) {
-    Gpu& gpu = *set->gpus[i];
-    if (status.gpus[i].error || !models.insert(gpu.identity().name).second) continue;
-    const GpuFacts facts{gpu.identity(), gpu.abilities(), status.gpus[i].baseline,
-                         [&] { return hardware->model_of(gpu).curve; }};
-    for (ListedProfile& profile : profiles)
-      profile.made.emplace_back(gpu.identity().name, realise(profile.name, config.profiles, facts));
-  }
-  return profiles;
-}
-
 Json profiles_json(const std::vector<ListedProfile>& profiles) {
   Json list = Json::array();
   for (const ListedProfile& profile : profiles) {
     Json gpus = Json::array();
     for (const auto& [model, made] : profile.made) {
       gpus.push_back({{"name", model},
-                      {"method", made.method},
+                      {"method", name_of(made.method)},
                       {"setting", setting_json(made.setting)},
                       {"notes", made.reasons}});
     }
@@ -233,7 +218,7 @@ std::string profiles_text(const std::vector<ListedProfile>& profiles) {
     const std::size_t first = sheet.rows.size();
     std::set<std::string> notes;
     for (const auto& [model, made] : profile.made) {
-      sheet.rows.push_back({"", made.method + ": " + describe(made.setting), ""});
+      sheet.rows.push_back({"", name_of(made.method) + ": " + describe(made.setting), ""});
       if (profile.made.size() > 1) sheet.rows.push_back({"", "  on " + model, ""});
       notes.insert(made.reasons.begin(), made.reasons.end());
     }
@@ -241,16 +226,6 @@ std::string profiles_text(const std::vector<ListedProfile>& profiles) {
     sheet.rows[first].front() = profile.name;
     sheet.rows[first].back() = profile.description;
     for (const std::string& note : notes) sheet.rows.push_back({"", "", "Note: " + note});
-  }
-  return to_text(sheet);
-}
-
-std::string checkups_text(const std::vector<Checkup>& checkups) {
-  Sheet sheet{{}, "lll"};
-  for (const Checkup& each : checkups) {
-    sheet.rows.push_back(
-        {std::string(name_in(fitness_names, each.severity)), each.check, printable(each.message)});
-    if (!each.remedy.empty()) sheet.rows.push_back({"", "", "Fix: " + each.remedy});
   }
   return to_text(sheet);
 }

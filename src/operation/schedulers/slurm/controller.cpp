@@ -16,24 +16,7 @@
 namespace joulepod {
 namespace {
 
-/// The site's own AdminComment may hold anything, so it comes last.
-constexpr const char* queue_format =
-    "--Format=JobID:0|,ArrayTaskID:0|,StateCompact:0|,Partition:0|,EligibleTime:0|,StartTime:0|,"
-    "TimeLimit:0|,NumNodes:0|,tres-alloc:0|,Reason:0|,admin_comment:0";
 constexpr std::size_t queue_columns = 11;
-
-Result<std::string> ask_slurm(std::vector<std::string> words, const std::string& slurm_conf = "") {
-  const std::string what = words[0] + ' ' + words[1];
-  std::vector<std::string> variables =
-      without_squeue_defaults({"TZ=UTC", "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0"});
-  if (!slurm_conf.empty()) variables.push_back("SLURM_CONF=" + slurm_conf);
-  Captured answer = TRY(capture({std::move(words), std::move(variables), 20 * units::s}));
-  if (answer.status == 0) return std::move(answer.out);
-  const std::string said = printable(cut_text(trim(answer.err + answer.out), 300));
-  const bool denied = contains(lower(said), "denied") || contains(said, "Invalid user");
-  return failure("{} failed: {}{}", what, said,
-                 denied ? "; make the server's user a Slurm operator" : "");
-}
 
 /// The value of `key` in a line of KEY=VALUE words, up to a space or a comma.
 std::string_view slurm_value(std::string_view line, const std::string& key) {
@@ -91,9 +74,6 @@ std::optional<QueuedJob> queued_job(std::string_view line) {
   return job;
 }
 
-/// Slurm reads it in its own time zone, which `ask_slurm` sets.
-std::string scontrol_time(Instant t) { return replace_all(format_rfc3339(t), "Z", ""); }
-
 Result<std::map<std::string, LicenseReservation>> own_reservations(const std::string& license) {
   const std::string text = TRY(ask_slurm({"scontrol", "show", "reservation", "--oneliner"}));
   std::map<std::string, LicenseReservation> found;
@@ -119,51 +99,27 @@ std::vector<std::string> without_squeue_defaults(std::vector<std::string> variab
   return variables;
 }
 
+Result<std::string> ask_slurm(std::vector<std::string> words, const std::string& slurm_conf) {
+  const std::string what = words[0] + ' ' + words[1];
+  std::vector<std::string> variables =
+      without_squeue_defaults({"TZ=UTC", "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0"});
+  if (!slurm_conf.empty()) variables.push_back("SLURM_CONF=" + slurm_conf);
+  Captured answer = TRY(capture({std::move(words), std::move(variables), 20 * units::s}));
+  if (answer.status == 0) return std::move(answer.out);
+  const std::string said = printable(cut_text(trim(answer.err + answer.out), 300));
+  const bool denied = contains(lower(said), "denied") || contains(said, "Invalid user");
+  return failure("{} failed: {}{}", what, said,
+                 denied ? "; make the server's user a Slurm operator" : "");
+}
+
+std::string scontrol_time(Instant t) { return replace_all(format_rfc3339(t), "Z", ""); }
+
 std::vector<QueuedJob> parse_queue(std::string_view text) {
   std::vector<QueuedJob> jobs;
   for (const std::string_view line : split(text, '\n')) {
     if (auto job = queued_job(line)) jobs.push_back(std::move(*job));
   }
   return jobs;
-}
-
-Result<std::vector<QueuedJob>> read_queue() {
-  // To squeue, a job whose nodes are still booting is not RUNNING.
-  return parse_queue(TRY(ask_slurm(
-      {"squeue", "--all", "--noheader", "--states=PENDING,CONFIGURING,RUNNING", queue_format})));
-}
-
-Result<void> move_start(const std::string& job_id, Instant start) {
-  TRY(ask_slurm({"scontrol", "update", "JobId=" + job_id, "StartTime=" + scontrol_time(start)}));
-  return {};
-}
-
-Result<void> extend_time_limit(const std::string& job_id, int minutes) {
-  if (!number_in(1, UINT32_MAX)(job_id)) return bad_input("{} is no job's id", quote(job_id));
-  const std::string text =
-      TRY(ask_slurm({"squeue", "--noheader", "--all", "--states=RUNNING,SUSPENDED",
-                     "--jobs=" + job_id, "--format=%A|%i|%l"}));
-  // One task of an array has the array's own id, which to scontrol means every task.
-  for (const std::string_view line : split(text, '\n')) {
-    const std::vector<std::string_view> cells = split(line, '|');
-    if (cells.size() != 3 || cells[0] != job_id) continue;
-    const std::optional<Duration> limit =
-        sacct_span(trim(cells[2]), units::min).value_or(std::nullopt);
-    if (!limit) return {};
-    TRY(ask_slurm({"scontrol", "update", fmt::format("JobId={}", cells[1]),
-                   fmt::format("TimeLimit={:.0f}", *limit / units::min + minutes)}));
-    return {};
-  }
-  return failure(
-      "squeue does not list it; if it still runs, make the server's user a Slurm operator");
-}
-
-Result<void> notify_job(const std::string& job_id, const std::string& text,
-                        const std::string& slurm_conf) {
-  // Slurm's commands would wait a minute for the file to appear.
-  if (!file_exists(slurm_conf)) return failure("its prolog named no slurm.conf that is here");
-  TRY(ask_slurm({"scontrol", "notify", job_id, text}, slurm_conf));
-  return {};
 }
 
 Result<std::int64_t> license_total(const std::string& license) {

@@ -5,45 +5,27 @@
 
 #include "base/core/result.hpp"
 #include "base/core/time.hpp"
+#include "operation/schedulers/scheduler.hpp"
 
 // What the server asks of slurmctld, through squeue and scontrol. Changes need a Slurm operator.
 
 namespace joulepod {
 
-/// What job_submit.lua records in the AdminComment of a job that opted in.
-struct StartTerms {
-  Instant earliest;
-  Instant finish_by;
-};
-
-struct QueuedJob {
-  /// For an array, the id of its tasks that still wait.
-  std::string id;
-  std::string partition;
-  /// Over all tasks that may run at once; 1 for each node where Slurm does not say.
-  int gpus = 0;
-  /// Its begin time. Empty for a job that is held, or waits for another.
-  std::optional<Instant> eligible;
-  std::optional<Instant> started;
-  /// For an array that runs in rounds, of them all.
-  std::optional<Duration> time_limit;
-  std::optional<StartTerms> terms;
-};
-
 /// Adds to a command's environment what hides the caller's own filters, such as SQUEUE_USERS.
 std::vector<std::string> without_squeue_defaults(std::vector<std::string> variables);
 
-/// Lines that make no sense are passed over.
-std::vector<QueuedJob> parse_queue(std::string_view text);
-/// Every job that waits or runs.
-Result<std::vector<QueuedJob>> read_queue();
-Result<void> move_start(const std::string& job_id, Instant start);
+/// The output of one of Slurm's commands, whose times are in UTC or in seconds since 1970.
+Result<std::string> ask_slurm(std::vector<std::string> words, const std::string& slurm_conf = "");
+/// A time as scontrol reads it under `ask_slurm`.
+std::string scontrol_time(Instant t);
 
-/// Adds to a running job's time limit, if it has one.
-Result<void> extend_time_limit(const std::string& job_id, int minutes);
-/// Writes a line to a running job's output. It needs root.
-Result<void> notify_job(const std::string& job_id, const std::string& text,
-                        const std::string& slurm_conf);
+/// The site's own AdminComment may hold anything, so it comes last.
+inline constexpr const char* queue_format =
+    "--Format=JobID:0|,ArrayTaskID:0|,StateCompact:0|,Partition:0|,EligibleTime:0|,StartTime:0|,"
+    "TimeLimit:0|,NumNodes:0|,tres-alloc:0|,Reason:0|,admin_comment:0";
+
+/// The output of squeue under `queue_format`. Lines that make no sense are left out.
+std::vector<QueuedJob> parse_queue(std::string_view text);
 
 /// Reservations whose names start with this are joulepod's.
 inline constexpr const char* reservation_prefix = "joulepod-";

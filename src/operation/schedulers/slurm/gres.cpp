@@ -7,7 +7,7 @@
 #include "base/formats/host_list.hpp"
 #include "base/formats/text_file.hpp"
 #include "base/formats/values.hpp"
-#include "operation/schedulers/slurm/conf_file.hpp"
+#include "inputs/slurm_conf/conf_file.hpp"
 
 namespace joulepod {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/core/result.hpp"
-#include "operation/schedulers/slurm/job_estimate.hpp"
+#include "operation/ledger/job_estimate.hpp"
 
 namespace joulepod {
 

@@ -120,4 +120,14 @@ Result<SlurmNodes> nodes_from_sinfo() {
   return nodes;
 }
 
+Result<std::string> nodes_of_partition(const std::string& name) {
+  const Captured answer = TRY(
+      capture({{"sinfo", "--noheader", "--partition=" + name, "--format=%N"}, {}, 10 * units::s}));
+  if (answer.status != 0) return failure("sinfo failed: {}", printable(trim(answer.err)));
+  const std::vector<std::string> nodes = TRY(expand_hosts(answer.out));
+  if (nodes.empty())
+    return bad_input("Slurm has no partition {} with nodes; give its nodes yourself", quote(name));
+  return compress_hosts(nodes);
+}
+
 }  // namespace joulepod

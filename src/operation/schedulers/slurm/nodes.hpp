@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "operation/schedulers/slurm/conf_file.hpp"
+#include "inputs/slurm_conf/conf_file.hpp"
 
 namespace joulepod {
 
@@ -25,5 +25,8 @@ using SlurmNodes = std::map<std::string, SlurmNode>;
 Result<SlurmNodes> nodes_in_conf(const std::vector<ConfLine>& conf);
 /// Those that the controller has in a partition, without their hosts and features.
 Result<SlurmNodes> nodes_from_sinfo();
+
+/// The host list of a partition, by sinfo.
+Result<std::string> nodes_of_partition(const std::string& name);
 
 }  // namespace joulepod

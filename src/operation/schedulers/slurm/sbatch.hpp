@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operation/schedulers/slurm/job_estimate.hpp"
+#include "operation/ledger/job_estimate.hpp"
 
 namespace joulepod {
 

@@ -7,6 +7,7 @@ if(NOT SLURM_INCLUDE_DIR)
   return()
 endif()
 add_library(spank_joulepod MODULE plugin.cpp ../local_time.cpp
+  ${PROJECT_SOURCE_DIR}/src/inputs/config_file.cpp
   ${PROJECT_SOURCE_DIR}/src/inputs/hardware/saved_profiles.cpp)
 target_include_directories(spank_joulepod SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
 target_link_libraries(spank_joulepod PRIVATE joulepod_hardware)

@@ -18,9 +18,10 @@ extern "C" {
 #include "base/core/text.hpp"
 #include "base/formats/text_file.hpp"
 #include "base/formats/values.hpp"
+#include "inputs/config_file.hpp"
 #include "inputs/hardware/saved_profiles.hpp"
 #include "model/hardware/profile_book.hpp"
-#include "operation/schedulers/slurm/job_folder.hpp"
+#include "operation/node/job_folder_layout.hpp"
 #include "operation/schedulers/slurm/local_time.hpp"
 #include "operation/schedulers/slurm/sbatch.hpp"
 #include "operation/schedulers/slurm/spank/job_submit_probe.hpp"
@@ -36,8 +37,7 @@ std::map<std::string, std::string> passed_on;
 
 /// A host with no readable config knows the built-in names only.
 ProfileBook profile_book() {
-  const auto config = TomlTable::read(plugin_config);
-  ProfileBook book = config ? ProfileBook::read(*config) : ProfileBook{};
+  ProfileBook book = ProfileBook::read(ConfigFile(plugin_config).top_with(Section::profile));
   add_saved_profiles(book, saved_profile_folders(plugin_config, paths::state));
   return book;
 }
@@ -52,7 +52,8 @@ int pass_on(const char* flag, const char* variable, const Result<std::string>& v
 
 int take_profile(int /*option*/, const char* text, int remote) noexcept {
   const std::string given = text == nullptr ? "" : text;
-  const auto name = profile_book().canonical(given);
+  const auto name = profile_book().canonical(given).map(
+      [](const ProfileName& profile) { return profile.text(); });
   asked_profile = name.value_or(given);
   return pass_on("--power-profile", "POWER_PROFILE", name, remote);
 }
@@ -105,7 +106,7 @@ void add_option(spank_t spank, const char* name, const char* value, const char* 
   spank_option_register(spank, &option);
 }
 
-void tell_task(spank_t spank) {
+void notify_task(spank_t spank) {
   std::uint32_t job = 0;
   int task = 0;
   spank_get_item(spank, S_JOB_ID, &job);
@@ -176,7 +177,7 @@ int slurm_spank_init_post_opt(spank_t spank, int /*count*/, char** /*arguments*/
 }
 
 int slurm_spank_task_init(spank_t spank, int /*count*/, char** /*arguments*/) {
-  joulepod::tell_task(spank);
+  joulepod::notify_task(spank);
   joulepod::keep_from_children(spank);
   return 0;
 }

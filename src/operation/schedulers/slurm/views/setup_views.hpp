@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/formats/record.hpp"
-#include "operation/schedulers/slurm/setup.hpp"
+#include "operation/schedulers/slurm/setup/setup.hpp"
 
 namespace joulepod {
 

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/core/named.hpp"
+#include "base/formats/json.hpp"
+#include "base/os/clock.hpp"
+
+namespace joulepod {
+
+enum class AuditAction {
+  set_profile,
+  clear_profile,
+  undo_profile,
+  set_group,
+  remove_group,
+  follow_partition,
+  set_limit,
+  remove_limit,
+  alarm,
+  forget_nodes,
+  reserve_nodes,
+  create_token,
+  revoke_token,
+  make_login_link,
+  log_in,
+  log_out,
+  close_period,
+  reopen_period,
+  drop_usage,
+  prune_usage,
+  restore_ledger,
+};
+
+/// As the database and the API have them.
+inline constexpr std::array<Named<AuditAction>, 21> audit_action_names{
+    {{"set profile", AuditAction::set_profile},
+     {"clear profile", AuditAction::clear_profile},
+     {"undo profile", AuditAction::undo_profile},
+     {"set group", AuditAction::set_group},
+     {"remove group", AuditAction::remove_group},
+     {"follow partition", AuditAction::follow_partition},
+     {"set limit", AuditAction::set_limit},
+     {"remove limit", AuditAction::remove_limit},
+     {"alarm", AuditAction::alarm},
+     {"forget nodes", AuditAction::forget_nodes},
+     {"reserve nodes", AuditAction::reserve_nodes},
+     {"create token", AuditAction::create_token},
+     {"revoke token", AuditAction::revoke_token},
+     {"make login link", AuditAction::make_login_link},
+     {"log in", AuditAction::log_in},
+     {"log out", AuditAction::log_out},
+     {"close period", AuditAction::close_period},
+     {"reopen period", AuditAction::reopen_period},
+     {"drop usage", AuditAction::drop_usage},
+     {"prune usage", AuditAction::prune_usage},
+     {"restore ledger", AuditAction::restore_ledger}}};
+constexpr const auto& names_of(AuditAction /*value*/) { return audit_action_names; }
+
+constexpr bool changes_profiles(AuditAction action) {
+  return action == AuditAction::set_profile || action == AuditAction::clear_profile ||
+         action == AuditAction::undo_profile;
+}
+
+struct AuditEntry {
+  std::string who;
+  AuditAction action = AuditAction::alarm;
+  std::string target;
+  Json before;
+  Json after;
+  std::int64_t id = 0;
+  Instant time = wall_clock();
+};
+
+}  // namespace joulepod

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "model/hardware/profile.hpp"
+
+namespace joulepod {
+
+/// A profile as it can be asked for, in its one spelling: a built-in one, a site's own, a list of
+/// NVIDIA's, or a setting such as "350W". `ProfileBook::canonical` makes it from what users write.
+class ProfileName {
+ public:
+  /// The default profile, which leaves a GPU at its baseline.
+  ProfileName() : ProfileName(Profile::standard) {}
+  explicit ProfileName(Profile built_in) : text_(name_of(built_in)) {}
+  /// For text that is in that spelling already.
+  static ProfileName from_text(std::string text) { return ProfileName(std::move(text)); }
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] bool is_default() const { return text_ == name_of(Profile::standard); }
+
+  auto operator<=>(const ProfileName&) const = default;
+
+ private:
+  explicit ProfileName(std::string text) : text_(std::move(text)) {}
+
+  std::string text_;
+};
+
+}  // namespace joulepod

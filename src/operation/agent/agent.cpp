@@ -1,0 +1,347 @@
+#include "operation/agent/agent.hpp"
+
+#include <poll.h>
+
+#include "base/formats/record.hpp"
+#include "base/os/background.hpp"
+#include "base/os/file_watch.hpp"
+#include "base/os/local_socket.hpp"
+#include "base/os/signals.hpp"
+#include "base/os/users.hpp"
+#include "operation/agent/agent_metrics.hpp"
+#include "operation/agent/agent_pass.hpp"
+#include "operation/agent/dead_jobs.hpp"
+#include "operation/agent/query_workers.hpp"
+#include "operation/agent/server_link.hpp"
+#include "operation/ledger/store.hpp"
+#include "operation/node/host_sensors.hpp"
+#include "operation/node/job_folders.hpp"
+#include "operation/node/privacy.hpp"
+#include "operation/node/user_query.hpp"
+#include "operation/schedulers/local/job_requests.hpp"
+
+namespace joulepod {
+namespace {
+
+/// However fast files change, the journal is not written more often than this for it.
+constexpr Duration least_pause = 0.1 * units::s;
+
+/// Whatever can be slow, as the BMC and Slurm's commands can, runs in the background. So nothing
+/// comes between a lower cap and the GPU.
+class Agent {
+ public:
+  Agent(const AgentSetup& setup, const Signals& signals, AgentMetrics& metrics,
+        QueryWorkers& queries)
+      : setup_(setup), local_(setup.node), signals_(signals), metrics_(metrics), queries_(queries) {
+    local_.hardware.expect_every_gpu();
+  }
+
+  /// Returns the signal that stopped it.
+  Result<int> run() {
+    const auto only_agent = local_.storage.runtime_folder().and_then(
+        [](const Folder& folder) { return folder.lock("agent.lock", {}); });
+    if (!only_agent) return failure("cannot start: {}", only_agent.error().message);
+    if (setup_.server.url) dial_server();
+    make_pass();
+    log_privacy_failure(follow_private_data(config_));
+
+    bool announced = false;
+    int signal = 0;
+    while (signal == 0) {
+      signal = wait_for_work();
+      if (socket_) {
+        socket_->serve([&](const std::string& line, const ucred& peer, const Descriptor& socket) {
+          return is_user_query(line) ? start_query(line, peer, socket) : answer(line, peer);
+        });
+      }
+      queries_.reap();
+      check_private_data();
+      if (uptime() >= schedule_.next_sample && !bmc_.started())
+        bmc_.start([this] { return read_bmc(config_.meter); });
+      if (uptime() >= schedule_.next_pass || bmc_.ready()) make_pass();
+      // The meter has begun once a sample has set the time of the next.
+      if (schedule_.next_sample > Duration{} && !std::exchange(announced, true)) announce();
+    }
+    stopping_.request_stop();
+    if (signal != SIGHUP) stop();
+    if (const auto state = local_.storage.folder()) state->remove(agent_socket_name);
+    return signal;
+  }
+
+ private:
+  void log(const std::string& line) {
+    static_cast<void>(write_all(STDERR_FILENO, printable(line) + '\n'));
+    local_.storage.log(line);
+  }
+
+  void announce() {
+    log(fmt::format("the agent of {} is running{}", config_.node_name,
+                    metrics_.url().empty() ? "" : ", with metrics at " + metrics_.url()));
+  }
+
+  void dial_server() {
+    const auto usage = [this](const UsageCursor& after, int most) {
+      auto page = open_ledger_file(ledger_path(config_), LedgerStore::Access::read)
+                      .and_then([&](const Ledger& ledger) {
+                        return ledger->usage_after(after, most, LedgerStore::Nodes::own);
+                      });
+      ledger_is_damaged_ = !page && page.error().kind == Error::Kind::damaged;
+      // A server that keeps no digest may lack rows that it seems to have.
+      const bool has_all = page && page->batches.empty() && page->after == after && after.digest;
+      if (!server_has_all_usage_.exchange(has_all) && has_all && is_time_to_prune())
+        wakeup_.raise();
+      return page;
+    };
+    link_.emplace(
+        setup_.server, config_.node_name,
+        ServerLink::Callbacks{
+            .usage_after = usage,
+            .wake = [this] { wakeup_.raise(); },
+            .log = [this](const std::string& line) { log(line); },
+            .keep_contact =
+                [this](const Contact& contact) { return local_.storage.save_contact(contact); },
+        });
+  }
+
+  /// Returns the signal that came, or 0.
+  int wait_for_work() {
+    std::vector<pollfd> watched{
+        {signals_.fd(), POLLIN, 0}, {changes_.fd(), POLLIN, 0}, {wakeup_.fd(), POLLIN, 0}};
+    if (socket_) socket_->add_watched(watched);
+    Duration until = schedule_.next_pass;
+    if (!bmc_.started()) until = std::min(until, schedule_.next_sample);
+    if (socket_ && socket_->has_callers()) until = std::min(until, uptime() + units::s);
+    ::poll(watched.data(), watched.size(), poll_milliseconds(until - uptime()));
+
+    if (others_changed_files())
+      schedule_.next_pass = std::min(schedule_.next_pass, last_pass_ + least_pause);
+    wakeup_.clear();
+    if (dead_jobs_.ready()) events_.dead_jobs = dead_jobs_.take();
+    if (notifier_.ready()) std::ranges::for_each(notifier_.take(), [&](auto& line) { log(line); });
+    send_notices();
+    prune_ledger();
+    if (!events_.dead_jobs.empty() || (link_ && link_->take_wakeup())) schedule_.next_pass = {};
+    return watched[0].revents == 0 ? 0 : static_cast<int>(signals_.next().ssi_signo);
+  }
+
+  /// The link rewrites the contact at each reply, and says itself when that matters.
+  bool others_changed_files() {
+    std::set<std::string> names = changes_.take_names();
+    names.erase(LocalStorage::contact_name);
+    return !names.empty();
+  }
+
+  std::string answer(const std::string& line, const ucred& peer) {
+    const Watchdog watchdog(3 * config_.timeout);
+    const bool privileged = peer.uid == 0 || peer.uid == ::geteuid();
+    return answer_job_request(local_.node, line,
+                              {.uid = peer.uid,
+                               .pid = peer.pid,
+                               .privileged = privileged,
+                               .through_agent = true,
+                               .may_run_outside_jobs = is_listed(setup_.agent.run_users, peer.uid,
+                                                                 user_with(peer.uid).name),
+                               .sees_only_own_jobs = !privileged && jobs_are_private(config_)});
+  }
+
+  std::string start_query(const std::string& line, const ucred& peer, const Descriptor& socket) {
+    const auto started = queries_.start(line, peer.uid, socket);
+    return started ? "" : compact(to_record(QueryReply{.error = started.error().message}));
+  }
+
+  /// slurm.conf may be on a file server.
+  void check_private_data() {
+    if (privacy_.ready()) log_privacy_failure(privacy_.take());
+    if (privacy_.started() || uptime() < next_privacy_check_) return;
+    next_privacy_check_ = uptime() + setup_.agent.interval;
+    privacy_.start([this] { return follow_private_data(config_); });
+  }
+
+  void log_privacy_failure(const Result<void>& followed) {
+    const std::string message = followed ? "" : followed.error().message;
+    if (!followed && message != privacy_failure_) log(message);
+    privacy_failure_ = message;
+  }
+
+  void stop() {
+    // With the server away, no one would notice that this node keeps watts that it borrowed.
+    const bool is_cut_off = link_ && !link_->connected();
+    link_.reset();
+    if (auto contact = local_.storage.contact(); contact && is_cut_off) {
+      contact->leased_until = {};
+      static_cast<void>(local_.storage.save_contact(*contact));
+    }
+    events_.stopping = true;
+    make_pass();
+  }
+
+  void make_pass() {
+    const bool sample = bmc_.ready();
+    if (sample) local_.hardware.take_bmc_reading(bmc_.take());
+    // With no server in the config, only an earlier one's ceiling lingers.
+    events_.policy = link_ ? link_->new_policy() : std::nullopt;
+    if (!setup_.server.url) events_.policy = NodePolicy{};
+    const Pass pass{.all_gpus = true, .meter = sample || events_.stopping, .may_lack_gpus = true};
+    const Watchdog watchdog(3 * config_.timeout);
+    NodeReport report = report_of(local_.node.update(pass, [&](NodeView& view) {
+      std::ranges::move(apply_agent_events(view, events_), std::back_inserter(notices_));
+      follow_profile_files(view);
+      if (ledger_is_damaged_.exchange(false)) replace_ledger();
+      // Any other writer's changes up to here have been read.
+      changes_.take_names();
+      return Result<void>{};
+    }));
+    events_.dead_jobs.clear();
+    // An open driver blocks GPU resets and MIG changes. After a failure, starting it afresh is
+    // what finds a GPU or a driver that has come back.
+    if (report.jobs.empty() || !report.failures.empty()) local_.hardware.release_gpus();
+
+    if (const auto listening = keep_listening(); !listening)
+      report.failures.push_back(listening.error().message);
+    if (config_.mistake)
+      report.failures.emplace_back("its config has a mistake; see joulepod doctor there");
+    log_new_failures(report.failures);
+    watch_files(report);
+    look_for_dead_jobs(report.jobs);
+    send_notices();
+    last_pass_ = uptime();
+    schedule_.plan(report, sample, config_.meter, setup_.agent.interval, this_moment());
+    metrics_.show(report, link_ ? std::optional(link_->connected()) : std::nullopt);
+    if (link_) link_->show(agent_report(report));
+  }
+
+  [[nodiscard]] NodeReport report_of(Result<NodeReport> outcome) const {
+    if (outcome) return std::move(*outcome);
+    return {.node = config_.node_name, .failures = {outcome.error().message}, .uptime = uptime()};
+  }
+
+  [[nodiscard]] bool is_time_to_prune() const { return uptime() >= next_pruning_.load(); }
+
+  void prune_ledger() {
+    if (pruner_.ready()) {
+      if (const Result<std::int64_t> pruned = pruner_.take(); !pruned) log(pruned.error().message);
+    }
+    if (pruner_.started() || !is_time_to_prune() || !server_has_all_usage_ || !link_->connected())
+      return;
+    next_pruning_ = uptime() + units::day;
+    pruner_.start([this] {
+      return open_ledger_file(ledger_path(config_), LedgerStore::Access::write)
+          .and_then([&](const Ledger& ledger) {
+            return ledger->prune(wall_clock() - setup_.agent.retention, stopping_.get_token());
+          });
+    });
+  }
+
+  void replace_ledger() {
+    const auto moved = set_ledger_aside(config_);
+    log(moved ? *moved : moved.error().message);
+  }
+
+  /// The socket goes with the state folder, as in an image sync.
+  Result<void> keep_listening() {
+    const Folder state = TRY(local_.storage.folder());
+    const auto file = state.status_of(agent_socket_name);
+    if (socket_ && file && file->st_ino == socket_inode_) return {};
+    socket_ = TRY(LocalServer::listen(state, agent_socket_name));
+    if (const auto made = state.status_of(agent_socket_name)) socket_inode_ = made->st_ino;
+    return {};
+  }
+
+  void log_new_failures(const std::vector<std::string>& failures) {
+    for (const std::string& each : failures) {
+      if (std::ranges::count(failures_, each) == 0) log(each);
+    }
+    failures_ = failures;
+  }
+
+  /// A watch goes when its file does, so each is set again.
+  void watch_files(const NodeReport& report) {
+    const auto runtime = local_.storage.runtime_folder();
+    if (runtime) changes_.add(runtime->path(), IN_MOVED_TO);
+    changes_.add(config_.state_dir + '/' + agent_socket_name, IN_ATTRIB | IN_DONT_FOLLOW);
+    for (const NodeJob& job : report.jobs)
+      changes_.add(config_.jobs.directory + '/' + job.id(), IN_CLOSE_WRITE | IN_DONT_FOLLOW);
+  }
+
+  void look_for_dead_jobs(const std::vector<NodeJob>& jobs) {
+    if (jobs.empty() || dead_jobs_.started() || events_.stopping) return;
+    dead_jobs_.start([this, jobs] { return finder_.find(jobs); });
+  }
+
+  void send_notices() {
+    if (notices_.empty() || notifier_.started()) return;
+    notifier_.start([this, notices = std::exchange(notices_, {})] {
+      Warnings problems;
+      for (const JobNotice& notice : notices) {
+        const Scheduler& scheduler = *setup_.schedulers.at(notice.job.handle.scheduler);
+        const auto sent = scheduler.notify_user(notice.job, "joulepod: " + notice.text);
+        if (!sent)
+          problems.push_back(fmt::format("job {} is not told of its cap: {}", notice.job.job_id,
+                                         sent.error().message));
+      }
+      return problems;
+    });
+  }
+
+  const AgentSetup& setup_;
+  LocalNode local_;
+  const NodeConfig& config_ = local_.config;
+  const Signals& signals_;
+  AgentMetrics& metrics_;
+  QueryWorkers& queries_;
+  AgentSchedule schedule_;
+  AgentEvents events_;
+  /// As uptimes.
+  Duration last_pass_;
+  Duration next_privacy_check_;
+  std::string privacy_failure_;
+  std::vector<std::string> failures_;
+  std::vector<JobNotice> notices_;
+  FileWatch changes_;
+  std::optional<LocalServer> socket_;
+  ino_t socket_inode_ = 0;
+
+  // Other threads use these, and so end first.
+  Wakeup wakeup_;
+  DeadJobFinder finder_{setup_.schedulers, config_.node_name, setup_.agent.grace};
+  std::atomic<bool> ledger_is_damaged_ = false;
+  std::atomic<bool> server_has_all_usage_ = false;
+  /// As an uptime.
+  std::atomic<Duration> next_pruning_;
+  std::stop_source stopping_;
+  Background<Result<std::int64_t>> pruner_{wakeup_};
+  Background<std::optional<Power>> bmc_{wakeup_};
+  Background<std::set<std::string>> dead_jobs_{wakeup_};
+  Background<Warnings> notifier_{wakeup_};
+  Background<Result<void>> privacy_{wakeup_};
+  std::optional<ServerLink> link_;
+};
+
+}  // namespace
+
+Result<void> run_agent(const NodeSettings& settings,
+                       const std::function<AgentSetup()>& read_setup) {
+  const Signals signals{SIGTERM, SIGINT, SIGHUP};
+  AgentSetup setup = read_setup();
+  if (const std::optional<Error>& mistake = setup.node.mistake) {
+    if (!has_budget_caps(setup.node)) return Failure(*mistake);
+    fmt::print(stderr, "warning: {}; going on, since the node is under a power limit\n",
+               mistake->message);
+  }
+  AgentMetrics metrics;
+  TRY(metrics.listen(setup.agent.listen));
+  QueryWorkers queries(settings);
+  while (TRY(Agent(setup, signals, metrics, queries).run()) == SIGHUP) {
+    AgentSetup changed = read_setup();
+    if (changed.node.mistake) {
+      fmt::print(stderr, "the old config stays: {}\n", changed.node.mistake->message);
+      continue;
+    }
+    setup = std::move(changed);
+    if (const auto moved = metrics.listen(setup.agent.listen); !moved)
+      fmt::print(stderr, "the old listener stays: {}\n", moved.error().message);
+  }
+  return {};
+}
+
+}  // namespace joulepod

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "operation/agent/agent_config.hpp"
+#include "operation/node/node_config.hpp"
+#include "operation/schedulers/scheduler.hpp"
+#include "operation/wire/server_config.hpp"
+
+namespace joulepod {
+
+struct AgentSetup {
+  /// It has the mistake, if any of the three has one.
+  NodeConfig node;
+  AgentConfig agent;
+  ServerConfig server;
+  Schedulers schedulers;
+};
+
+/// Repairs drift, closes dead jobs, samples the meter and serves users, until SIGTERM or SIGINT.
+/// SIGHUP calls `read_setup` again.
+Result<void> run_agent(const NodeSettings& settings, const std::function<AgentSetup()>& read_setup);
+
+}  // namespace joulepod

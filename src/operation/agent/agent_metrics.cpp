@@ -1,0 +1,65 @@
+#include "operation/agent/agent_metrics.hpp"
+
+#include "base/formats/metrics.hpp"
+
+namespace joulepod {
+
+Result<void> AgentMetrics::listen(const std::optional<ListenAddress>& address) {
+  if (address == address_) return {};
+  // On the same port, the old listener would be in the new one's way.
+  const bool must_close = !address || (address_ && address_->port == address->port);
+  if (must_close) server_.reset();
+  Result<void> started = address ? start_server(*address) : Result<void>{};
+  if (started) address_ = address;
+  if (!started && must_close) TRY(start_server(address_.value()));
+  return started;
+}
+
+Result<void> AgentMetrics::start_server(const ListenAddress& address) {
+  server_ = TRY(HttpServer::start(
+      {.listen = address,
+       .handle = [this](const HttpRequest& request, const HttpServer::Respond& respond) {
+         const std::lock_guard lock(mutex_);
+         if (request.path == "/metrics") return respond({200, text_, Metrics::content_type});
+         respond(request.path == "/healthz" ? HttpResponse{200, R"({"status": "ok"})"}
+                                            : HttpResponse{404, R"({"error": "try /metrics"})"});
+       }}));
+  return {};
+}
+
+void AgentMetrics::show(const NodeReport& report, std::optional<bool> server_connected) {
+  if (!server_) return;
+  Metrics metrics;
+  metrics.add("agent_simulated", "1 if the GPUs are simulated.", report.simulated);
+  metrics.add("agent_jobs", "Jobs on the node.", report.jobs.size());
+  metrics.add("agent_failures", "What failed in the last pass.", report.failures.size());
+  metrics.add("agent_readings_left_out_total", "Readings that could not be true.",
+              report.readings_left_out);
+  metrics.add("agent_last_pass_timestamp_seconds", "When the GPUs were last looked at.",
+              wall_clock().since_epoch / units::s);
+  metrics.add("agent_server_connected", "1 if the last exchange with the server worked.",
+              server_connected);
+  for (const GpuStatus& gpu : report.gpus) {
+    const std::string index = std::to_string(gpu.identity.index);
+    const Metrics::Labels labels{{"gpu", index}, {"uuid", gpu.identity.uuid}};
+    metrics.add_watts("gpu_power_watts", "Measured power.", gpu.power, labels);
+    metrics.add_watts("gpu_power_limit_watts", "The power limit that is set.", gpu.applied.limit,
+                      labels);
+    metrics.add_watts("gpu_enforced_power_limit_watts", "The power limit in force.",
+                      gpu.enforced_limit, labels);
+    metrics.add_watts("gpu_baseline_power_limit_watts", "The power limit that joulepod returns to.",
+                      gpu.baseline.limit, labels);
+    metrics.add("gpu_held_from_outside", "1 if the BMC or the board holds it below its limit.",
+                gpu.is_held_from_outside(), labels);
+    metrics.add("gpu_in_sync", "1 if the GPU has what it should.", gpu.in_sync(), labels);
+    metrics.add("gpu_profile_info", "The profile that wins.", 1,
+                {{"gpu", index},
+                 {"uuid", gpu.identity.uuid},
+                 {"profile", gpu.profile.text()},
+                 {"method", name_in(profile_method_names, gpu.method)}});
+  }
+  const std::lock_guard lock(mutex_);
+  text_ = metrics.text();
+}
+
+}  // namespace joulepod

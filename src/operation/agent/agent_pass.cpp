@@ -1,0 +1,44 @@
+#include "operation/agent/agent_pass.hpp"
+
+#include "operation/node/requests.hpp"
+
+namespace joulepod {
+
+std::vector<JobNotice> apply_agent_events(NodeView& view, const AgentEvents& events) {
+  std::vector<JobNotice> notices;
+  for (NodeJob& job : view.state.jobs) {
+    // With no agent to tell, such a run could not give its GPUs back.
+    if (events.dead_jobs.contains(job.stay.key()) || (events.stopping && job.ends_with_agent))
+      finish_job(view.state, job, Ending::estimated);
+    if (job.stay.finished || !job.is_first_node) continue;
+    const auto notify = [&](const std::string& text) {
+      notices.push_back({.job = job.on_node(view.config.node_name), .text = text});
+    };
+    if (const auto text = take_cap_notice(job.capped_periods, job.lost_time, view.now))
+      notify(*text);
+    if (job.slowed_by && job.slowed_by != job.slowed_by_notified) notify(*job.slowed_by);
+    job.slowed_by_notified = job.slowed_by;
+  }
+  if (events.policy) adopt_policy(view, *events.policy);
+  return notices;
+}
+
+void AgentSchedule::plan(const NodeReport& report, bool sampled, const MeterConfig& meter,
+                         Duration interval, const Moment& now) {
+  const bool busy = !report.jobs.empty();
+  const bool holding = report.policy.budget_caps.in_force() ||
+                       std::ranges::any_of(report.gpus, [](const GpuStatus& gpu) {
+                         return gpu.wanted != gpu.baseline;
+                       });
+  const Instant next_bucket = floor_to(now.wall, meter.bucket) + meter.bucket;
+  if (sampled) next_sample = now.uptime + (next_bucket - now.wall) + 0.005 * units::s;
+  // Under a limit, other nodes pay for a figure of this host's power that is out of date.
+  if (busy || report.policy.budget_caps.in_force())
+    next_sample = std::min(next_sample, now.uptime + meter.interval);
+
+  const bool active = busy || holding || !report.failures.empty();
+  next_pass = now.uptime + (active ? interval : meter.bucket);
+  if (report.caps_change_at) next_pass = std::min(next_pass, *report.caps_change_at);
+}
+
+}  // namespace joulepod

@@ -1,0 +1,57 @@
+#include "operation/agent/sync_state.hpp"
+
+namespace joulepod {
+namespace {
+
+bool same_to_a_budget(const AgentReport& one, const AgentReport& other) {
+  const auto same = [](const ReportedGpu& a, const ReportedGpu& b) {
+    return a.jobs == b.jobs && a.demand == b.demand && a.applied == b.applied;
+  };
+  return one.budget_lifted == other.budget_lifted && one.tracked_since == other.tracked_since &&
+         std::ranges::equal(one.gpus, other.gpus, same);
+}
+
+}  // namespace
+
+bool SyncState::show(AgentReport report) {
+  if (wanted_ == report.policy) wanted_.reset();
+  if (report.uptime >= replied_at_) recheck_ = false;
+  const bool urgent = last_sent_ && !same_to_a_budget(*last_sent_, report);
+  report_ = std::move(report);
+  return urgent;
+}
+
+SyncRequest SyncState::next_request() {
+  last_sent_ = report_;
+  SyncRequest request{.report = report_.value()};
+  const bool knows_caps = report_->uptime >= alone_until_ && report_->lease != LeaseState::alone;
+  if (knows_caps) request.last_reply = stamp_;
+  return request;
+}
+
+void SyncState::take_lease(const LeaseGrant& grant, Duration asked_at, const Moment& now,
+                           const std::function<Result<void>(const Contact&)>& keep) {
+  // The reply left the server no sooner than this.
+  const Duration sent_at = std::min(asked_at + grant.waited, now.uptime);
+  if (!keep({.boot_id = now.boot_id,
+             .replied_at = now.uptime,
+             .leased_until = sent_at + grant.left,
+             .server_time = grant.server_time,
+             .asked_at = sent_at})) {
+    return;
+  }
+  const std::optional<Duration>& lease = report_.value().policy.budget_caps.fallback.lease;
+  const bool was_cut_off = lease && (!stamp_ || now.uptime - replied_at_ >= *lease);
+  if (was_cut_off) alone_until_ = now.uptime;
+  recheck_ = was_cut_off || report_->lease != LeaseState::leased;
+  stamp_ = grant.stamp;
+  replied_at_ = now.uptime;
+}
+
+void SyncState::take_reply(const SyncReply& reply, Duration asked_at, const Moment& now,
+                           const std::function<Result<void>(const Contact&)>& keep) {
+  if (reply.lease) take_lease(*reply.lease, asked_at, now, keep);
+  wanted_ = reply.policy == report_.value().policy ? std::nullopt : std::optional(reply.policy);
+}
+
+}  // namespace joulepod

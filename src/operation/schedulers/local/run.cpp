@@ -1,0 +1,111 @@
+#include "operation/schedulers/local/run.hpp"
+
+#include "operation/node/privacy.hpp"
+
+namespace joulepod {
+namespace {
+
+std::vector<std::string> variables_for(const NodeJob& job, const JobRequest& request) {
+  std::vector<std::string> variables{"JOULEPOD_JOB=" + job.id(), "JOULEPOD_PROFILE=" + job.applied};
+  if (request.gpus.empty() && (request.visible_gpus.empty() || !job.parent.empty()))
+    return variables;
+  // CUDA may number GPUs otherwise than NVML does; by UUID, it gets those that were set.
+  std::vector<std::string> uuids;
+  uuids.reserve(job.claims.size());
+  for (const Claim& claim : job.claims)
+    uuids.push_back(claim.slice.empty() ? claim.gpu : claim.slice);
+  variables.push_back("CUDA_VISIBLE_DEVICES=" + join(uuids, ","));
+  return variables;
+}
+
+}  // namespace
+
+std::string personal_state_dir() {
+  const std::string home = environment("HOME").value_or(user_with(::geteuid()).home);
+  // A home folder is often shared between nodes, and a journal cannot be.
+  return environment("XDG_STATE_HOME").value_or(home + "/.local/state") + "/joulepod/" +
+         short_host_name();
+}
+
+Result<void> check_some_gpu_is_named(const OptionalSetting& gpus) {
+  const std::string list = gpus ? gpus->text : environment("CUDA_VISIBLE_DEVICES").value_or("all");
+  if (!trim(list).empty() && !list.starts_with('-')) return {};
+  return bad_input("{} names no GPU; write a list such as 0-3",
+                   gpus ? "--gpus" : "CUDA_VISIBLE_DEVICES");
+}
+
+Result<NodeReport> LocalRun::begin(const RunCommand& command) {
+  request_.action = JobAction::begin_run;
+  request_.job_id = enclosing_job_id();
+  request_.visible_gpus = environment("CUDA_VISIBLE_DEVICES").value_or("");
+  request_.name = file_name(command.words.front());
+  if (may_change_node(local_.config)) local_.hardware.ask_bmc();
+  if (!request_.dry_run) {
+    if (const auto followed = follow_private_data(local_.config); !followed)
+      warn_(followed.error().message);
+  }
+  auto begun = submit_job_request(local_, request_);
+  if (!begun && request_.observe && !may_change_node(local_.config)) {
+    local_.config.state_dir = personal_state_dir();
+    begun = submit_job_request(local_, request_);
+  }
+  if (!begun) return begun;
+  job_ = *std::ranges::find(begun->jobs, begun->job_id, &NodeJob::id);
+  request_.job_id = job_.id();
+  std::set<std::string> warnings(begun->failures.begin(), begun->failures.end());
+  warnings.insert(job_.reasons.begin(), job_.reasons.end());
+  std::ranges::for_each(warnings, warn_);
+  return begun;
+}
+
+Supervisor::Task LocalRun::task_for(const RunCommand& command) {
+  const auto sample = [this] {
+    if (!may_change_node(local_.config)) return;
+    local_.hardware.ask_bmc();
+    // A pass that fails leaves its interval to the next.
+    static_cast<void>(
+        local_.node.update({.observe = request_.observe, .meter = true}, [&](NodeView& view) {
+          for (const Claim& claim : job_.claims) view.state.pending.insert(claim.gpu);
+          return Result<void>{};
+        }));
+  };
+  return {command.words,
+          asking_user(),
+          variables_for(job_, request_),
+          local_.config.meter.interval,
+          sample,
+          command.output_to_stderr};
+}
+
+Result<NodeReport> LocalRun::change_profile(const ProfileName& profile) {
+  request_.action = JobAction::set_profile;
+  request_.profile = profile;
+  return submit_job_request(local_, request_);
+}
+
+bool LocalRun::end() {
+  request_.action = JobAction::end_run;
+  const auto ended = submit_job_request(local_, request_);
+  if (!ended) {
+    warn_(ended.error().message);
+    return false;
+  }
+  std::ranges::for_each(ended->failures, warn_);
+  return std::ranges::all_of(
+      ended->gpus, [&](const GpuStatus& gpu) { return request_.observe || gpu.in_sync(); });
+}
+
+Result<RunOutcome> run_under_profile(NodeConfig config, JobRequest request,
+                                     const RunCommand& command, const Warn& warn) {
+  LocalRun run(std::move(config), std::move(request), warn);
+  const NodeReport begun = TRY(run.begin(command));
+  RunOutcome outcome{0, run.job(), run.local().config.state_dir, begun};
+  if (begun.dry_run) return outcome;
+  const Result<int> status = run.supervisor().run(run.task_for(command));
+  const bool restored = run.end();
+  outcome.status = TRY(Result<int>(status));
+  if (outcome.status == 0 && !restored) outcome.status = 1;
+  return outcome;
+}
+
+}  // namespace joulepod

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "base/os/supervise.hpp"
+#include "operation/schedulers/local/job_requests.hpp"
+
+namespace joulepod {
+
+struct RunCommand {
+  std::vector<std::string> words;
+  /// Keeps stdout free for the receipt.
+  bool output_to_stderr = false;
+};
+
+struct RunOutcome {
+  /// The command's own, or 1 if that is 0 and a GPU could not be restored.
+  int status = 0;
+  NodeJob job;
+  /// Holds the ledger that has the run.
+  std::string state_dir;
+  NodeReport begun;
+};
+
+/// Is given each thing that the user should hear, as it happens.
+using Warn = std::function<void(const std::string&)>;
+
+/// A run on this node, from its entry in the journal to the restore. The entry names this process,
+/// so if that is killed, the next pass over the node ends the run.
+class LocalRun {
+ public:
+  LocalRun(NodeConfig config, JobRequest request, Warn warn)
+      : local_(std::move(config)), request_(std::move(request)), warn_(std::move(warn)) {}
+
+  Result<NodeReport> begin(const RunCommand& command);
+  /// Runs the command as the user who asked, and meters it. The caller may add to the task first.
+  [[nodiscard]] Supervisor::Task task_for(const RunCommand& command);
+  Result<NodeReport> change_profile(const ProfileName& profile);
+  /// Whether every GPU was restored.
+  bool end();
+
+  Supervisor& supervisor() { return supervisor_; }
+  LocalNode& local() { return local_; }
+  [[nodiscard]] const NodeJob& job() const { return job_; }
+
+ private:
+  Supervisor supervisor_;
+  LocalNode local_;
+  JobRequest request_;
+  Warn warn_;
+  NodeJob job_;
+};
+
+/// Applies the profile, runs the command, and restores.
+Result<RunOutcome> run_under_profile(NodeConfig config, JobRequest request,
+                                     const RunCommand& command, const Warn& warn);
+
+/// Refuses a --gpus, or without one a CUDA_VISIBLE_DEVICES, that names no GPU.
+Result<void> check_some_gpu_is_named(const OptionalSetting& gpus);
+
+/// Where a user with no right to the node's state keeps what `run --observe` measures.
+std::string personal_state_dir();
+
+}  // namespace joulepod

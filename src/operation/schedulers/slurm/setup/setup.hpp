@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "operation/schedulers/slurm/setup/job_submit.hpp"
+#include "operation/schedulers/slurm/setup/release.hpp"
+#include "operation/schedulers/slurm/setup/setup_step.hpp"
+
+namespace joulepod {
+
+struct SetupOptions {
+  /// The file need not exist, unless the changes are installed.
+  std::string slurm_conf;
+  std::optional<SlurmRelease> release;
+  std::string program;
+  std::string plugin;
+  /// Added to both hooks' commands, and to the plugin's line.
+  std::vector<std::string> hook_flags;
+  std::vector<std::string> plugin_arguments;
+  /// For the controller, if it is to attach licenses and record deadlines.
+  std::optional<JobSubmitSettings> job_submit;
+  /// The administrator says that every node has the hooks' scripts.
+  bool activate = false;
+};
+
+/// What is still to do for Slurm to call joulepod. A site's own hooks go on running.
+struct SetupPlan {
+  /// These do no harm on any host, in any order.
+  std::vector<SetupStep> steps;
+  /// These make Slurm call joulepod: lines of slurm.conf, and scripts that a pattern there matches.
+  std::vector<SetupStep> activating_steps;
+  /// The scripts that those lines name. Slurm drains a node that lacks one.
+  std::vector<std::string> needed_on_nodes;
+  /// Configless nodes get them from the controller.
+  bool slurm_sends_scripts = false;
+  /// `activating_steps` are held back, since other hosts may lack those scripts.
+  bool awaits_activation = false;
+  Warnings warnings;
+
+  /// The steps that may be taken now.
+  [[nodiscard]] std::vector<SetupStep> due_steps() const;
+};
+
+Result<SetupPlan> plan_setup(const SetupOptions& options, const std::vector<ConfLine>& conf);
+
+}  // namespace joulepod

@@ -1,0 +1,127 @@
+#include "operation/schedulers/slurm/slurm_scheduler.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+#include <filesystem>
+
+#include "base/formats/host_list.hpp"
+#include "base/formats/text_file.hpp"
+#include "base/formats/values.hpp"
+#include "base/os/descriptor.hpp"
+#include "inputs/sacct/sacct_row.hpp"
+#include "operation/schedulers/slurm/controller.hpp"
+
+namespace joulepod {
+namespace {
+
+// Slurm can leave an empty cgroup behind. Where it is built for several daemons on a host, as on
+// Debian, the node's name is in the path.
+
+bool has_v2_cgroup(const JobOnNode& job, const std::string& sysfs) {
+  for (const std::string& prefix : {std::string(), job.node + '_'}) {
+    for (const std::string& name : {"job_" + job.job_id, job.handle.cgroup}) {
+      const std::string events = fmt::format(
+          "{}/fs/cgroup/system.slice/{}slurmstepd.scope/{}/cgroup.events", sysfs, prefix, name);
+      if (!name.empty() && contains(read_kernel_file(events), "populated 1")) return true;
+    }
+  }
+  return false;
+}
+
+bool has_v1_cgroup(const JobOnNode& job, const std::string& sysfs) {
+  std::error_code ignored;
+  for (const std::string& suffix : {std::string(), '_' + job.node}) {
+    for (const auto& step : std::filesystem::directory_iterator(
+             fmt::format("{}/fs/cgroup/freezer/slurm{}/uid_{}/job_{}", sysfs, suffix, job.uid,
+                         job.job_id),
+             ignored)) {
+      if (!read_kernel_file(step.path() / "cgroup.procs").empty()) return true;
+    }
+  }
+  return false;
+}
+
+bool has_step_daemon(const std::string& job_id) {
+  const std::string title = fmt::format("slurmstepd: [{}.", job_id);
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
+    const std::string folder = entry.path();
+    if (!is_digit(folder.back())) continue;
+    // Any user can give a process that title. The owner comes first, since reading the command
+    // line of a process that is stuck in the kernel blocks.
+    struct stat status {};
+    if (::stat(folder.c_str(), &status) != 0) continue;
+    if (status.st_uid != 0 && status.st_uid != ::geteuid()) continue;
+    if (read_kernel_file(folder + "/cmdline").starts_with(title)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool SlurmScheduler::shows_on_node(const JobOnNode& job) const {
+  return has_v2_cgroup(job, sysfs_) || has_v1_cgroup(job, sysfs_) || has_step_daemon(job.job_id);
+}
+
+std::optional<bool> SlurmScheduler::holds_node(const JobOnNode& job) const {
+  // A job with no step on a node shows nothing there, unless PrologFlags has Contain. Where no
+  // controller can be asked, that is all there is to go by.
+  const std::string& slurm_conf = job.handle.config_file;
+  if (!file_exists(slurm_conf) || !find_program("squeue")) return false;
+  const auto answer =
+      capture({{"squeue", "--noheader", "--all", "--jobs=" + job.job_id, "--format=%A %N"},
+               without_squeue_defaults({"SLURM_CONF=" + slurm_conf}),
+               3 * units::s});
+  if (!answer) return std::nullopt;
+  if (answer->status != 0) {
+    return contains(answer->err, "Invalid job id") ? std::optional(false) : std::nullopt;
+  }
+  // An array's id also lists its other tasks.
+  for (const std::string_view line : split(answer->out, '\n')) {
+    if (!line.starts_with(job.job_id + ' ')) continue;
+    const auto nodes = expand_hosts(line.substr(job.job_id.size()));
+    if (nodes && std::ranges::count(*nodes, job.node) > 0) return true;
+  }
+  return false;
+}
+
+Result<void> SlurmScheduler::notify_user(const JobOnNode& job, const std::string& text) const {
+  const std::string& slurm_conf = job.handle.config_file;
+  // Slurm's commands would wait a minute for the file to appear.
+  if (!file_exists(slurm_conf)) return failure("its prolog named no slurm.conf that is here");
+  TRY(ask_slurm({"scontrol", "notify", job.job_id, text}, slurm_conf));
+  return {};
+}
+
+Result<std::vector<QueuedJob>> SlurmScheduler::queue() const {
+  // To squeue, a job whose nodes are still booting is not RUNNING.
+  return parse_queue(TRY(ask_slurm(
+      {"squeue", "--all", "--noheader", "--states=PENDING,CONFIGURING,RUNNING", queue_format})));
+}
+
+Result<void> SlurmScheduler::move_start(const std::string& job_id, Instant start) const {
+  TRY(ask_slurm({"scontrol", "update", "JobId=" + job_id, "StartTime=" + scontrol_time(start)}));
+  return {};
+}
+
+Result<void> SlurmScheduler::extend_time_limit(const std::string& job_id, int minutes) const {
+  if (!number_in(1, UINT32_MAX)(job_id)) return bad_input("{} is no job's id", quote(job_id));
+  const std::string text =
+      TRY(ask_slurm({"squeue", "--noheader", "--all", "--states=RUNNING,SUSPENDED",
+                     "--jobs=" + job_id, "--format=%A|%i|%l"}));
+  // One task of an array has the array's own id, which to scontrol means every task.
+  for (const std::string_view line : split(text, '\n')) {
+    const std::vector<std::string_view> cells = split(line, '|');
+    if (cells.size() != 3 || cells[0] != job_id) continue;
+    const std::optional<Duration> limit =
+        sacct_span(trim(cells[2]), units::min).value_or(std::nullopt);
+    if (!limit) return {};
+    TRY(ask_slurm({"scontrol", "update", fmt::format("JobId={}", cells[1]),
+                   fmt::format("TimeLimit={:.0f}", *limit / units::min + minutes)}));
+    return {};
+  }
+  return failure(
+      "squeue does not list it; if it still runs, make the server's user a Slurm operator");
+}
+
+}  // namespace joulepod

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "operation/schedulers/scheduler.hpp"
+
+namespace joulepod {
+
+/// Works through cgroups, squeue and scontrol. Notifying needs root, and changes a Slurm operator.
+class SlurmScheduler final : public Scheduler {
+ public:
+  explicit SlurmScheduler(std::string sysfs) : sysfs_(std::move(sysfs)) {}
+
+  [[nodiscard]] bool shows_on_node(const JobOnNode& job) const override;
+  [[nodiscard]] std::optional<bool> holds_node(const JobOnNode& job) const override;
+  Result<void> notify_user(const JobOnNode& job, const std::string& text) const override;
+  Result<void> extend_time_limit(const std::string& job_id, int minutes) const override;
+  Result<std::vector<QueuedJob>> queue() const override;
+  Result<void> move_start(const std::string& job_id, Instant start) const override;
+
+ private:
+  std::string sysfs_;
+};
+
+}  // namespace joulepod

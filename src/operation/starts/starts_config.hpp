@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/core/quantity.hpp"
+#include "inputs/config_file.hpp"
+
+namespace joulepod {
+
+/// The config's [starts].
+struct StartsConfig {
+  bool enabled = false;
+  Duration interval = 30 * units::s;
+  /// Of the cluster's GPUs, what deferred jobs may book in one hour.
+  double most_share = 0.5;
+};
+
+StartsConfig read_starts_config(ConfigFile& file);
+
+}  // namespace joulepod

@@ -1,0 +1,34 @@
+#include "operation/wire/server_config.hpp"
+
+#include "base/formats/setting.hpp"
+#include "base/os/http_client.hpp"
+#include "operation/ledger/accounting_config.hpp"
+
+namespace joulepod {
+
+ServerConfig read_server_config(ConfigFile& file) {
+  const TomlTable table = file.table(Section::server);
+  ServerConfig server;
+  server.url = table.get("url", parse_safe_url);
+  table.update("user", parse_text, server.user);
+  for (const auto& [key, path] : {std::pair{"ca_file", &server.ca_file},
+                                  {"token_file", &server.token_file},
+                                  {"munge_socket", &server.munge_socket},
+                                  {"tls_certificate", &server.tls_certificate},
+                                  {"tls_key", &server.tls_key}}) {
+    *path = table.get(key, path_in(table));
+  }
+  if (server.tls_certificate) table.require("tls_key");
+  if (server.tls_key) table.require("tls_certificate");
+  table.update("name", parse_text, server.name);
+  table.update("listen", parse_listen_address, server.listen);
+  table.update("state_dir", path_in(table), server.state_dir);
+  table.update("munge", parse_bool, server.munge);
+  server.administrators = table.list("administrators");
+  server.viewers = table.list("viewers");
+  table.update("report_interval", duration_in(0.1 * units::s, units::min), server.report_interval);
+  server.retention = table.get("retention", parse_retention);
+  return server;
+}
+
+}  // namespace joulepod

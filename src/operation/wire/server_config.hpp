@@ -1,0 +1,38 @@
+#pragma once
+
+#include "base/core/paths.hpp"
+#include "base/os/http_server.hpp"
+#include "inputs/config_file.hpp"
+#include "base/core/quantity.hpp"
+
+namespace joulepod {
+
+/// The config's [server].
+struct ServerConfig {
+  // How agents and commands reach it.
+  std::optional<std::string> url;
+  /// Whom it runs as.
+  std::string user = "joulepod";
+  std::optional<std::string> ca_file;
+  std::optional<std::string> token_file;
+  /// In place of the file. No key sets it.
+  std::optional<std::string> token;
+  std::optional<std::string> munge_socket;
+
+  // Its own.
+  std::string name = "joulepod";
+  ListenAddress listen{"127.0.0.1", 9584};
+  std::string state_dir = paths::server_state;
+  std::optional<std::string> tls_certificate;
+  std::optional<std::string> tls_key;
+  bool munge = true;
+  std::vector<std::string> administrators;
+  std::vector<std::string> viewers;
+  Duration report_interval = 10 * units::s;
+  /// How long the ledger keeps metered rows. For ever if it is empty.
+  std::optional<Duration> retention;
+};
+
+ServerConfig read_server_config(ConfigFile& file);
+
+}  // namespace joulepod
