@@ -1,13 +1,15 @@
 import js from "@eslint/js";
 import ts from "typescript-eslint";
 
-export default ts.config(js.configs.recommended, {
+export default ts.config({ ignores: ["generated"] }, js.configs.recommended, {
   files: ["**/*.ts", "**/*.tsx"],
   extends: [ts.configs.strictTypeChecked],
   languageOptions: { parserOptions: { projectService: true } },
   rules: {
     eqeqeq: "error",
     "max-lines": ["error", 250],
+    "no-multi-assign": "error",
+    "no-return-assign": ["error", "always"],
     "no-restricted-syntax": [
       "error",
       {

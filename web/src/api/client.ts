@@ -1,6 +1,6 @@
 import { printable } from "../lib/printable";
 import { Store } from "../lib/store";
-import type { Session } from "./cluster";
+import type { Answer, Body, Method, Path, PathKey, PathWith, QueryKey, Session } from "./types";
 
 /** Status 0 means that no answer came. */
 export class ApiError extends Error {
@@ -12,15 +12,15 @@ export class ApiError extends Error {
   }
 }
 
-/** Undefined until the server has said; null when signed out. */
+/** Undefined until the server has answered; null when signed out. */
 export const session = new Store<Session | null | undefined>(undefined);
 
-/** When the server last answered, while it does not; null while it does. */
+/** Null while the server answers. Otherwise the time of its last answer. */
 export const unansweredSince = new Store<number | null>(null);
 let lastAnswer = Date.now();
 
-// A server that hangs must look as lost as one that refuses, so every request has a limit.
-const usualLimitMs = 60_000;
+// Every request has a timeout, so that a server that hangs also shows as offline.
+const defaultTimeoutMs = 60_000;
 const gatewayErrors = [502, 504];
 
 export type Query = Record<string, string | number | null | undefined>;
@@ -35,15 +35,34 @@ export function queryString(query: Query): string {
   return text && `?${text}`;
 }
 
-export function apiUrl(path: string | string[], query: Query = {}): string {
-  return `/api/v1/${[path].flat().map(encodeURIComponent).join("/")}${queryString(query)}`;
+/** A URL whose type remembers its path in the API, and so what it takes and answers. */
+export type ApiUrl<P extends Path> = string & { readonly apiPath: P };
+
+// A query's values may come from a bookmark, so only the server can check them.
+type UrlValues<P extends Path> = Record<PathKey<P>, string | number> &
+  Partial<Record<QueryKey<P>, Query[string]>>;
+
+/** The values may be left out where the path has no `{…}`. */
+export type UrlArguments<P extends Path> = [PathKey<P>] extends [never]
+  ? [values?: UrlValues<P>]
+  : [values: UrlValues<P>];
+
+/** Fills in the path's `{…}` from `values`, and makes a query of the rest. */
+export function apiUrl<P extends Path>(path: P, ...values: UrlArguments<P>): ApiUrl<P>;
+export function apiUrl(path: string, values: Query = {}): string {
+  const query = { ...values };
+  const filled = path.replace(/\{(\w+)\}/g, (_match, key: string) => {
+    query[key] = undefined;
+    return encodeURIComponent(String(values[key]));
+  });
+  return filled + queryString(query);
 }
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Any string may be a user's, and all of them come through here on their way to the page. */
+/** Escapes control characters in every string, since any of them may come from a user. */
 function parse(text: string): unknown {
   try {
     return JSON.parse(text, (_key, value: unknown) =>
@@ -54,14 +73,14 @@ function parse(text: string): unknown {
   }
 }
 
-async function exchange(url: string, init: RequestInit): Promise<[number, string]> {
+async function fetchText(url: string, init: RequestInit) {
   try {
     const response = await fetch(url, { ...init, cache: "no-store" });
     if (!gatewayErrors.includes(response.status)) {
       const text = await response.text();
       lastAnswer = Date.now();
       unansweredSince.set(null);
-      return [response.status, text];
+      return { status: response.status, text };
     }
   } catch {
     // Browsers do not say why a fetch failed, so every failure reads the same.
@@ -71,29 +90,36 @@ async function exchange(url: string, init: RequestInit): Promise<[number, string
 }
 
 async function request(url: string, init: RequestInit): Promise<unknown> {
-  const [status, text] = await exchange(url, init);
+  const { status, text } = await fetchText(url, init);
   const body = parse(text);
   if (status === 401) session.set(null);
   if (status >= 400) {
-    const said = (body as { error?: unknown } | null | undefined)?.error;
-    throw new ApiError(status, typeof said === "string" ? said : `The server answered ${status}.`);
+    // A proxy's error need not have the server's shape.
+    const error = (body as { error?: unknown } | null | undefined)?.error;
+    const message = typeof error === "string" ? error : `The server answered ${status}.`;
+    throw new ApiError(status, message);
   }
   if (body === undefined && text !== "") throw new ApiError(status, "The answer is not JSON.");
   return body;
 }
 
-export async function get<T>(url: string, limitMs = usualLimitMs): Promise<T> {
-  return (await request(url, { signal: AbortSignal.timeout(limitMs) })) as T;
+export async function get<P extends PathWith<"get">>(url: ApiUrl<P>, timeoutMs = defaultTimeoutMs) {
+  return (await request(url, { signal: AbortSignal.timeout(timeoutMs) })) as Answer<P>;
 }
 
-export async function send<T>(method: "POST" | "PUT" | "DELETE", url: string, body?: object) {
-  return (await request(url, {
-    method,
+export function send<M extends Exclude<Method, "get">, P extends PathWith<M>>(
+  method: M,
+  url: ApiUrl<P>,
+  ...body: Body<P, M> extends undefined ? [] : [body: Body<P, M>]
+): Promise<Answer<P, M>>;
+export function send(method: Method, url: string, ...[body]: unknown[]): Promise<unknown> {
+  return request(url, {
+    method: method.toUpperCase(),
     headers: {
       "Content-Type": "application/json",
       "X-CSRF-Token": session.get()?.csrf_token ?? "",
     },
-    body: body && JSON.stringify(body),
-    signal: AbortSignal.timeout(usualLimitMs),
-  })) as T;
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(defaultTimeoutMs),
+  });
 }

@@ -1,11 +1,12 @@
 import { useEffect, useState } from "preact/hooks";
 
 import { useStore } from "../lib/store";
-import { ApiError, get, messageOf, send, session } from "./client";
-import type { Session } from "./cluster";
+import { ApiError, type ApiUrl, get, messageOf, session } from "./client";
+import type { Answer, PathWith, Session } from "./types";
 
+/** How often a page refreshes what the server holds in memory. */
 export const liveMs = 3_000;
-/** For what the server must add up from its ledger. */
+/** The same, for what the server must add up from its ledger. */
 export const ledgerMs = 15_000;
 
 export interface Remote<T> {
@@ -18,40 +19,44 @@ export interface Remote<T> {
 }
 
 /** Reads `url`, and again `everyMs` after each answer, so that requests never pile up. */
-export function useRemote<T>(url: string | null, everyMs?: number, limitMs?: number): Remote<T> {
-  const [answer, setAnswer] = useState<{ url?: string; data?: T; error?: ApiError }>({});
-  const [attempt, setAttempt] = useState(0);
+export function useRemote<P extends PathWith<"get">>(
+  url: ApiUrl<P> | null,
+  everyMs?: number,
+  timeoutMs?: number,
+): Remote<Answer<P>> {
+  const [answer, setAnswer] = useState<{ url?: string; data?: Answer<P>; error?: ApiError }>({});
+  const [reloads, setReloads] = useState(0);
 
   useEffect(() => {
     if (url === null) return;
-    let wanted = true;
+    let current = true;
     let timer: number | undefined;
     const read = async () => {
       let wait = everyMs;
       try {
-        const data = await get<T>(url, limitMs);
-        if (wanted) setAnswer({ url, data });
+        const data = await get(url, timeoutMs);
+        if (current) setAnswer({ url, data });
       } catch (thrown) {
         const error = thrown instanceof ApiError ? thrown : new ApiError(0, messageOf(thrown));
-        if (wanted)
+        if (current)
           setAnswer((last) => ({ url, error, data: last.url === url ? last.data : undefined }));
         if (error.status === 0) wait = liveMs;
       }
-      if (wanted && wait !== undefined) timer = window.setTimeout(() => void read(), wait);
+      if (current && wait !== undefined) timer = window.setTimeout(() => void read(), wait);
     };
     void read();
     return () => {
-      wanted = false;
+      current = false;
       clearTimeout(timer);
     };
-  }, [url, everyMs, attempt]);
+  }, [url, everyMs, reloads]);
 
   const loading = answer.url !== url;
   return {
     data: answer.data,
     error: loading ? undefined : answer.error,
     loading,
-    reload: () => setAttempt((count) => count + 1),
+    reload: () => setReloads((count) => count + 1),
   };
 }
 
@@ -60,23 +65,25 @@ interface DryRun<T> {
   error?: string;
 }
 
-/** The server's dry run of a write. It is never that of an earlier request. */
-export function useDryRun<T>(
-  method: "POST" | "PUT",
-  url: string,
-  request: object | null,
+/**
+ * Calls `dryRun` whenever `request` changes, unless it is null. The result is empty until the
+ * server has answered the present request.
+ */
+export function useDryRun<Request extends object, T>(
+  request: Request | null,
+  dryRun: (request: Request) => Promise<T>,
 ): DryRun<T> {
-  const key = JSON.stringify([url, request]);
+  const key = JSON.stringify(request);
   const [outcome, setOutcome] = useState<DryRun<T> & { key?: string }>({});
   useEffect(() => {
     if (!request) return;
-    let wanted = true;
-    send<T>(method, url, { ...request, dry_run: true }).then(
-      (answer) => wanted && setOutcome({ key, answer }),
-      (error: unknown) => wanted && setOutcome({ key, error: messageOf(error) }),
+    let current = true;
+    dryRun(request).then(
+      (answer) => current && setOutcome({ key, answer }),
+      (error: unknown) => current && setOutcome({ key, error: messageOf(error) }),
     );
     return () => {
-      wanted = false;
+      current = false;
     };
   }, [key]);
   return outcome.key === key ? outcome : {};
@@ -104,7 +111,7 @@ export function useMayWrite(): boolean {
   return useSession()?.role === "administrator";
 }
 
-/** The word for what comes from the GPUs' own sensors. */
-export function useGpuEvidence(): string {
+/** The evidence of a figure that comes from the GPUs' own sensors. */
+export function useGpuEvidence() {
   return useSession()?.simulated ? "simulated" : "measured";
 }

@@ -1,4 +1,5 @@
-import type { Figure } from "../api/cluster";
+/** Null where it is unknown. */
+export type Figure = number | null;
 
 export const unknown = "unknown";
 
@@ -10,9 +11,10 @@ function known(format: (value: number) => string): (value: Figure) => string {
   return (value) => (value === null || !Number.isFinite(value) ? unknown : format(value));
 }
 
-/** `units` go up by thousands, and a value comes in the one at `given`. */
+/** Each of `units` is 1000 times the one before. Values are passed in `units[given]`. */
 function scaled(units: string[], given: number) {
   return known((value) => {
+    // 0.9995 rounds to 1 at three digits, so it already takes the next unit.
     const steps = value === 0 ? 0 : Math.floor(Math.log10(Math.abs(value) / 0.9995) / 3);
     const index = Math.min(Math.max(given + steps, 0), units.length - 1);
     return `${threeDigits.format(value / 1000 ** (index - given))} ${units[index] ?? ""}`;

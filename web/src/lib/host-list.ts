@@ -1,4 +1,4 @@
-const mostHosts = 20_000;
+const maxHosts = 20_000;
 
 /** "dgx[001-003,007]" for those four nodes, as Slurm would write them. */
 export function compressHosts(names: Iterable<string>): string {
@@ -18,13 +18,13 @@ export function compressHosts(names: Iterable<string>): string {
 }
 
 function ranges(sorted: string[]): string {
-  const runs: [string, string][] = [];
+  const spans: [string, string][] = [];
   for (const digits of sorted) {
-    const last = runs.at(-1);
+    const last = spans.at(-1);
     if (last && Number(last[1]) + 1 === Number(digits)) last[1] = digits;
-    else runs.push([digits, digits]);
+    else spans.push([digits, digits]);
   }
-  return runs.map(([low, high]) => (low === high ? low : `${low}-${high}`)).join();
+  return spans.map(([low, high]) => (low === high ? low : `${low}-${high}`)).join();
 }
 
 /** The names in a Slurm host list, up to a limit. What does not parse is kept as it is. */
@@ -35,7 +35,7 @@ export function expandHosts(list: string): string[] {
     if (inside === undefined) names.push(pattern);
     for (const range of inside?.split(",") ?? []) {
       const [low = "", high = low] = range.split("-");
-      for (let n = Number(low); n <= Number(high) && names.length < mostHosts; n++) {
+      for (let n = Number(low); n <= Number(high) && names.length < maxHosts; n++) {
         expand(before + String(n).padStart(low.length, "0") + after);
       }
     }

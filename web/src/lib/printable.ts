@@ -1,7 +1,8 @@
-// The same characters as in src/base/core/utf8.cpp. An override would reorder the text beside a name.
+// The characters that the command line escapes too. A bidirectional override in a name would
+// reorder the text beside it.
 const controls = /(?![\t\n])[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
-/** Spells out control characters as the commands do. Tabs and line ends stay. */
+/** Writes control characters as escapes. Tabs and line ends stay. */
 export function printable(text: string): string {
   return text.replace(controls, (control) => {
     const code = control.charCodeAt(0);

@@ -1,9 +1,8 @@
-import type { Figure } from "../api/cluster";
-import { epoch } from "./format";
+import { epoch, type Figure } from "./format";
 
 /**
- * Lays means over periods out for a stepped chart: each value holds to the end of its period,
- * and the time between periods is a gap.
+ * The points of a stepped chart. Each period's value holds to its end, and the time between
+ * periods is a gap.
  */
 export function stepsOf<Period extends { start: string; end: string }>(periods: Period[]) {
   const points: { time: number; period?: Period }[] = [];

@@ -7,8 +7,8 @@ const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 const systemTheme = (): Theme => (prefersDark.matches ? "dark" : "light");
 
 function chosenTheme(): Theme {
-  const kept = localStorage.getItem(key);
-  return kept === "light" || kept === "dark" ? kept : systemTheme();
+  const stored = localStorage.getItem(key);
+  return stored === "light" || stored === "dark" ? stored : systemTheme();
 }
 
 export const theme = new Store(chosenTheme());
@@ -18,7 +18,7 @@ function show(next: Theme): void {
   theme.set(next);
 }
 
-/** Choosing what the system has goes back to following the system. */
+/** Switching to the system's theme forgets the choice, so the page follows the system again. */
 export function toggleTheme(): void {
   const next = theme.get() === "dark" ? "light" : "dark";
   if (next === systemTheme()) localStorage.removeItem(key);

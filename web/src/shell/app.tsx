@@ -1,37 +1,36 @@
 import { useEffect } from "preact/hooks";
 
 import { apiUrl, session } from "../api/client";
-import type { Session } from "../api/cluster";
 import { useRemote } from "../api/hooks";
 import { useStore } from "../lib/store";
 import { Loaded } from "../ui/states";
 import { Shell } from "./shell";
-import { Gate, SignedOut } from "./signed-out";
+import { SignInFrame, SignedOut } from "./signed-out";
 
 const heartbeatMs = 5_000;
-// Reports may be slow, so it is this cheap request that notices a server that hangs.
-const heartbeatLimitMs = 8_000;
+// Other requests may be slow, so only this cheap one has a short timeout, to notice a hung server.
+const heartbeatTimeoutMs = 8_000;
 
 export function App() {
   const current = useStore(session);
-  // Asking again notices a lost server or an ended session on pages that do not poll.
-  const asked = useRemote<Session>(
-    current === null ? null : apiUrl("session"),
+  // Polling notices a lost server or an ended session on pages that do not refresh.
+  const remote = useRemote(
+    current === null ? null : apiUrl("/api/v1/session"),
     heartbeatMs,
-    heartbeatLimitMs,
+    heartbeatTimeoutMs,
   );
   useEffect(() => {
-    if (asked.data && JSON.stringify(asked.data) !== JSON.stringify(session.get()))
-      session.set(asked.data);
-  }, [asked.data]);
+    if (remote.data && JSON.stringify(remote.data) !== JSON.stringify(session.get()))
+      session.set(remote.data);
+  }, [remote.data]);
 
   if (current === null) return <SignedOut />;
   if (current) return <Shell session={current} />;
   return (
-    <Gate>
-      <Loaded from={asked} what="the console">
+    <SignInFrame>
+      <Loaded from={remote} what="the console">
         {() => null}
       </Loaded>
-    </Gate>
+    </SignInFrame>
   );
 }

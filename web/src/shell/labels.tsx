@@ -24,8 +24,8 @@ export function SimulatedLabel() {
   );
 }
 
-/** The ticking clock shows from across a room that the page has not frozen. */
-export function Pulse() {
+/** With a clock that ticks, which shows that the page has not frozen. */
+export function ConnectionStatus() {
   const lost = useStore(unansweredSince) !== null;
   const [now, setNow] = useState(Date.now());
   useEffect(() => {
@@ -39,7 +39,7 @@ export function Pulse() {
   );
 }
 
-export function LostBanner({ since }: { since: number }) {
+export function OfflineBanner({ since }: { since: number }) {
   return (
     <div class="lost-banner" role="alert">
       <Icon name="error" />

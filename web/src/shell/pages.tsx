@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 
-import type { Role } from "../api/cluster";
+import type { Session } from "../api/types";
 import { capitalised } from "../lib/format";
 import type { Route } from "../lib/route";
 import { AuditPage } from "../pages/audit/audit-page";
@@ -18,7 +18,7 @@ import type { IconName } from "../ui/icon";
 
 export interface Page {
   name: IconName;
-  /** Whether the role "user" may open it. The server decides; this only hides dead ends. */
+  /** Whether the role "user" may open it. The server enforces roles; this only hides links. */
   forUsers?: boolean;
   show: (route: Route) => ComponentChildren;
 }
@@ -42,7 +42,7 @@ export const pages: Page[] = [
   { name: "audit", show: ({ query }) => <AuditPage query={query} /> },
 ];
 
-export function pagesFor(role: Role): Page[] {
+export function pagesFor(role: Session["role"]): Page[] {
   return pages.filter((page) => role !== "user" || page.forUsers);
 }
 

@@ -9,7 +9,7 @@ import {
 } from "preact/hooks";
 
 import { apiUrl, messageOf, send, session as sessionStore, unansweredSince } from "../api/client";
-import type { Session } from "../api/cluster";
+import type { Session } from "../api/types";
 import { useAction } from "../api/hooks";
 import { href, route } from "../lib/route";
 import { useStore } from "../lib/store";
@@ -19,10 +19,10 @@ import { IconButton } from "../ui/controls";
 import { Icon } from "../ui/icon";
 import { Empty, Problem } from "../ui/states";
 import { KeysDialog, useKeys } from "./keys";
-import { Brand, LostBanner, Pulse, SimulatedLabel } from "./labels";
+import { Brand, ConnectionStatus, OfflineBanner, SimulatedLabel } from "./labels";
 import { pages, pagesFor, titleOf } from "./pages";
 
-/** Keeps a page that cannot be drawn from taking the navigation with it. */
+/** Catches a page's exception, so that the navigation keeps working. */
 function Boundary({ children }: { children: ComponentChildren }) {
   const [error, retry] = useErrorBoundary() as [unknown, () => void];
   if (!error) return <>{children}</>;
@@ -63,14 +63,14 @@ export function Shell({ session }: { session: Session }) {
     document.title = parts.filter(Boolean).join(" · ");
   }, [place, page]);
 
-  // As after loading a page, the next Tab starts from the top of what is new.
+  // After a change of page, Tab starts from the top of the new one.
   useLayoutEffect(() => {
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [place]);
 
   const leave = async () => {
-    await send("DELETE", apiUrl("session"));
+    await send("delete", apiUrl("/api/v1/session"));
     sessionStore.set(null);
   };
 
@@ -91,14 +91,14 @@ export function Shell({ session }: { session: Session }) {
             ))}
           </nav>
           {session.simulated && <SimulatedLabel />}
-          <Pulse />
+          <ConnectionStatus />
           <div class="tools">
             <IconButton icon="theme" label="Switch between light and dark" onClick={toggleTheme} />
             <IconButton icon="keys" label="Show the keys" onClick={() => setHelp(true)} />
             <IconButton icon="leave" label="Sign out" onClick={() => signOut.run(leave)} />
           </div>
         </div>
-        {lostSince !== null && <LostBanner since={lostSince} />}
+        {lostSince !== null && <OfflineBanner since={lostSince} />}
       </header>
       <main class="page stack" ref={main} tabIndex={-1}>
         <Problem message={signOut.error && `Could not sign out: ${signOut.error}`} />

@@ -1,6 +1,6 @@
 import uPlot from "uplot";
 
-import type { Figure } from "../api/cluster";
+import type { Figure } from "../lib/format";
 
 export type Tone = "a" | "b" | "c" | "muted";
 
@@ -25,7 +25,7 @@ export interface ChartShape {
 const font = '11px Inter, system-ui, "Segoe UI", "Liberation Sans", sans-serif';
 const day = 86_400;
 
-/** A canvas cannot follow the style sheet, so it takes the theme's colours by hand. */
+/** A canvas cannot follow the style sheet, so this reads the theme's colours from it. */
 function colour(name: string): string {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }
@@ -43,13 +43,14 @@ function valueRange(
 ): uPlot.Range.MinMax {
   if (low === null || high === null) return [0, 1];
   if (fromZero) return [0, high * 1.08 || 1];
-  // The least margin keeps noise in a steady value from filling the chart.
+  // A minimum margin keeps noise in a steady value from filling the chart.
   const margin = Math.max((high - low) * 0.15, Math.abs(high) * 0.005) || 1;
   return [Math.max(low - margin, 0), high + margin];
 }
 
 function timeRange(low: number, high: number, padded: boolean): uPlot.Range.MinMax {
-  const margin = high === low ? 1800 : padded ? (high - low) * 0.04 : 0;
+  if (high === low) return [low - 1800, high + 1800];
+  const margin = padded ? (high - low) * 0.04 : 0;
   return [low - margin, high + margin];
 }
 

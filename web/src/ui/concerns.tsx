@@ -1,11 +1,12 @@
+import type { Schema } from "../api/types";
 import { capitalised } from "../lib/format";
 import { href } from "../lib/route";
 import { Icon } from "./icon";
 
 interface Concern {
-  severity: "error" | "warning";
+  severity: Schema<"Severity">;
   message: string;
-  nodes: string | null;
+  nodes?: string;
 }
 
 export function Concerns({ items }: { items: Concern[] }) {

@@ -4,7 +4,7 @@ import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { number } from "../lib/format";
 import { Icon, type IconName } from "./icon";
 
-export function Field({
+function Field({
   label,
   children,
 }: {
@@ -27,7 +27,6 @@ interface TextFieldProps {
   placeholder?: string;
   type?: "text" | "search" | "datetime-local";
   required?: boolean;
-  readOnly?: boolean;
 }
 
 export function TextField({ label, onInput, type = "text", ...rest }: TextFieldProps) {
@@ -47,28 +46,33 @@ export function TextField({ label, onInput, type = "text", ...rest }: TextFieldP
   );
 }
 
-interface ChoiceProps {
+interface ChoiceProps<Value extends string> {
   label: string;
-  value: string;
+  value: Value;
   /** A value, or a value and the words for it. */
-  options: readonly (string | readonly [string, string])[];
-  onChange: (value: string) => void;
+  options: readonly (Value | readonly [Value, string])[];
+  onChange: (value: Value) => void;
 }
 
-function pairs(options: ChoiceProps["options"]) {
+function pairs<Value extends string>(options: ChoiceProps<Value>["options"]) {
   return options.map((option) =>
     typeof option === "string" ? ([option, option] as const) : option,
   );
 }
 
-export function Select({ label, value, options, onChange }: ChoiceProps) {
+export function Select<Value extends string>(props: ChoiceProps<Value>) {
+  const { label, value, options, onChange } = props;
   const all = pairs(options);
   // A bookmark may hold a value that is not on offer; it still shows as the one in force.
   if (!all.some(([each]) => each === value)) all.push([value, value]);
   return (
     <Field label={label}>
       {(id) => (
-        <select id={id} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
+        <select
+          id={id}
+          value={value}
+          onChange={(event) => onChange(event.currentTarget.value as Value)}
+        >
           {all.map(([each, words]) => (
             <option key={each} value={each}>
               {words}
@@ -80,7 +84,7 @@ export function Select({ label, value, options, onChange }: ChoiceProps) {
   );
 }
 
-export function Segments({ label, value, options, onChange }: ChoiceProps) {
+export function Segments({ label, value, options, onChange }: ChoiceProps<string>) {
   return (
     <div class="segments" role="group" aria-label={label}>
       {pairs(options).map(([each, words]) => (

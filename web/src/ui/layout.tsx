@@ -1,5 +1,7 @@
 import type { ComponentChildren } from "preact";
 
+import type { Schema } from "../api/types";
+
 interface PageHeadProps {
   title: string;
   lead?: ComponentChildren;
@@ -37,7 +39,7 @@ export function Panel({ title, aside, children }: PanelProps) {
 }
 
 /** Says how a figure is known: measured, estimated or simulated. */
-export function Evidence({ of }: { of: string }) {
+export function Evidence({ of }: { of: Schema<"Evidence"> }) {
   return <span class={`evidence ${of === "simulated" ? of : ""}`}>{of}</span>;
 }
 
@@ -45,7 +47,7 @@ interface CardProps {
   label: string;
   value: string;
   detail?: ComponentChildren;
-  evidence?: string;
+  evidence?: Schema<"Evidence">;
 }
 
 export function Card({ label, value, detail, evidence }: CardProps) {

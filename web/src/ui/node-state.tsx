@@ -1,6 +1,11 @@
-import { type NodeState, nodeStates, type StateCounts } from "../api/cluster";
+import type { NodeState, Schema } from "../api/types";
 import { number } from "../lib/format";
 import { Icon } from "./icon";
+
+type StateCounts = Schema<"StateCounts">;
+
+/** The worst comes first, which is the order in which lists show them. */
+export const nodeStates: NodeState[] = ["failed", "silent", "stale", "pending", "applied"];
 
 export const stateMeanings: Record<NodeState, string> = {
   applied: "It has what the server wants.",
@@ -14,7 +19,7 @@ export function isReporting(state: NodeState): boolean {
   return state !== "stale" && state !== "silent";
 }
 
-/** A shape and a word as well as a colour. */
+/** It has an icon and a word, so that it does not rely on colour alone. */
 export function StateBadge({ state, count }: { state: NodeState; count?: number }) {
   return (
     <span class={`badge ${state}`} title={stateMeanings[state]}>
@@ -38,7 +43,7 @@ export function StateBadges({ counts }: { counts: Partial<StateCounts> }) {
 
 export function countStates(nodes: { state: NodeState }[]): StateCounts {
   const counts = { applied: 0, pending: 0, failed: 0, stale: 0, silent: 0 };
-  for (const { state } of nodes) counts[state]++;
+  for (const { state } of nodes) counts[state] += 1;
   return counts;
 }
 

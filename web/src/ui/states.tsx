@@ -48,10 +48,10 @@ interface LoadedProps<T> {
 export function Loaded<T>({ from, what, children }: LoadedProps<T>) {
   const { data, error, loading, reload } = from;
   // The shell's banner already says that the server is not answering.
-  const said = error?.status === 0 && data !== undefined;
+  const shownInBanner = error?.status === 0 && data !== undefined;
   return (
     <>
-      {error && !said && (
+      {error && !shownInBanner && (
         <Problem message={`Could not load ${what}: ${error.message}`}>
           <button onClick={reload}>Try again</button>
         </Problem>

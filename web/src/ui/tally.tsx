@@ -1,9 +1,12 @@
-import type { FactorSources, Tally } from "../api/ledger";
+import type { Schema } from "../api/types";
 import { energy, mass, ratio, share, water, withUnit } from "../lib/format";
 import { Facts, Meter, Notes, Panel } from "./layout";
 import { Table } from "./table";
 
-const joulesPerKwh = 3.6e6;
+type Tally = Schema<"Tally">;
+type FactorSources = Schema<"FactorSources">;
+
+export const joulesPerKwh = 3.6e6;
 
 export function EnergyParts({ tally }: { tally: Tally }) {
   const { facility_energy_kwh: facility, it_energy_kwh: it } = tally;
@@ -47,7 +50,7 @@ export function EnergyParts({ tally }: { tally: Tally }) {
   );
 }
 
-/** What follows from energy, apart from the carbon that pages lead with. */
+/** Embodied carbon, water and cost, as rows for `Facts`. */
 export function otherCosts(tally: Tally, sources: FactorSources[]): [string, string][] {
   return [
     ["Embodied carbon", mass(tally.embodied_carbon_kg)],
@@ -56,13 +59,13 @@ export function otherCosts(tally: Tally, sources: FactorSources[]): [string, str
   ];
 }
 
-export function basisWords(basis: string | null | undefined): string {
+export function basisWords(basis: Schema<"Basis"> | null): string {
   if (!basis || basis === "unstated") return "basis not stated";
   return basis === "marginal" ? "marginal emissions" : `average, ${basis} emissions`;
 }
 
 export function Sources({ sources, notes }: { sources: FactorSources[]; notes: string[] }) {
-  const all = (words: (each: FactorSources) => string | null | undefined) =>
+  const all = (words: (each: FactorSources) => string | null) =>
     [...new Set(sources.map(words))].filter(Boolean).join(" · ");
   if (sources.length === 0 && notes.length === 0) return null;
   return (

@@ -1,5 +1,4 @@
 import { apiUrl } from "../../api/client";
-import type { AuditEntry } from "../../api/cluster";
 import { liveMs, useRemote } from "../../api/hooks";
 import { exactTime } from "../../lib/format";
 import { href, type Route } from "../../lib/route";
@@ -8,13 +7,13 @@ import { Empty, Loaded } from "../../ui/states";
 import { Table } from "../../ui/table";
 
 /** Any JSON value, without its quotation marks. */
-function words(value: unknown, nested = false): string {
+function plainText(value: unknown, nested = false): string {
   if (value === null) return "none";
   if (typeof value === "string") return value;
   if (typeof value !== "object") return JSON.stringify(value);
   const parts = Array.isArray(value)
-    ? value.map((each) => words(each, true))
-    : Object.entries(value).map(([key, each]) => `${key}: ${words(each, true)}`);
+    ? value.map((each) => plainText(each, true))
+    : Object.entries(value).map(([key, each]) => `${key}: ${plainText(each, true)}`);
   if (parts.length === 0) return "none";
   return nested ? `(${parts.join(", ")})` : parts.join(", ");
 }
@@ -22,15 +21,13 @@ function words(value: unknown, nested = false): string {
 function Value({ of, target }: { of: unknown; target: string }) {
   if (of === null) return <span class="soft">–</span>;
   // A change of profile is keyed by its target, which has a column of its own.
-  const [only, ...others] = typeof of === "object" ? Object.entries(of) : [];
-  return <>{words(only?.[0] === target && others.length === 0 ? only[1] : of)}</>;
+  const entries = typeof of === "object" ? new Map(Object.entries(of)) : undefined;
+  const keyedByTarget = entries?.size === 1 && entries.has(target);
+  return <>{plainText(keyedByTarget ? entries.get(target) : of)}</>;
 }
 
 export function AuditPage({ query: { before } }: Pick<Route, "query">) {
-  const remote = useRemote<{ entries: AuditEntry[]; more: boolean }>(
-    apiUrl("audit", { limit: 50, before }),
-    liveMs,
-  );
+  const remote = useRemote(apiUrl("/api/v1/audit", { limit: 50, before }), liveMs);
   return (
     <>
       <PageHead

@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 
-import type { Budget, CappedJob, DeferredJob } from "../../api/budget";
 import { apiUrl } from "../../api/client";
 import { liveMs, useMayWrite, useRemote } from "../../api/hooks";
+import type { Schema } from "../../api/types";
 import { number, share, time, watts } from "../../lib/format";
 import { Concerns } from "../../ui/concerns";
 import { Pager } from "../../ui/controls";
@@ -20,14 +20,14 @@ interface JobPanelProps<Row> {
   columns: Column<Row>[];
 }
 
-function JobPanel<Row extends CappedJob | DeferredJob>({
+function JobPanel<Row extends Schema<"CappedJob" | "DeferredJob">>({
   title,
   rows,
   columns,
 }: JobPanelProps<Row>) {
-  const [wanted, setOffset] = useState(0);
+  const [chosenOffset, setOffset] = useState(0);
   if (rows.length === 0) return null;
-  const offset = wanted < rows.length ? wanted : 0;
+  const offset = chosenOffset < rows.length ? chosenOffset : 0;
   const shown = rows.slice(offset, offset + pageSize);
   return (
     <Panel title={title}>
@@ -53,15 +53,15 @@ function JobPanel<Row extends CappedJob | DeferredJob>({
   );
 }
 
-const cappedColumns: Column<CappedJob>[] = [
-  { title: "Cap", kind: "figure", cell: (job) => watts(job.cap_w) },
+const cappedColumns: Column<Schema<"CappedJob">>[] = [
+  { title: "Budget cap", kind: "figure", cell: (job) => watts(job.cap_w) },
   { title: "In place of", kind: "figure", cell: (job) => watts(job.demand_w) },
   {
     title: "Slowdown, estimated",
     kind: "figure",
     cell: (job) => (
       <>
-        {!job.promise_kept && <span class="badge warning">past its bound</span>}{" "}
+        {!job.promise_kept && <span class="badge warning">past its slowdown limit</span>}{" "}
         {share(job.slowdown)}
       </>
     ),
@@ -69,16 +69,16 @@ const cappedColumns: Column<CappedJob>[] = [
   { title: "Limit", cell: (job) => job.limit },
 ];
 
-const deferredColumns: Column<DeferredJob>[] = [
+const deferredColumns: Column<Schema<"DeferredJob">>[] = [
   { title: "Starts (UTC)", cell: (job) => time(job.start) },
   { title: "Must finish by", cell: (job) => time(job.finish_by) },
 ];
 
 export function BudgetPage() {
-  const remote = useRemote<Budget>(apiUrl("budget"), liveMs);
+  const remote = useRemote(apiUrl("/api/v1/budget"), liveMs);
   const mayWrite = useMayWrite();
   const [task, setTask] = useState<LimitTask>();
-  const ending = { onClose: () => setTask(undefined), onSaved: remote.reload };
+  const callbacks = { onClose: () => setTask(undefined), onSaved: remote.reload };
   const taken = remote.data?.limits.map(({ name }) => name) ?? [];
 
   return (
@@ -129,9 +129,9 @@ export function BudgetPage() {
           </>
         )}
       </Loaded>
-      {task?.verb === "New" && <LimitDialog taken={taken} {...ending} />}
-      {task?.verb === "Edit" && <LimitDialog limit={task.limit} taken={taken} {...ending} />}
-      {task?.verb === "Remove" && <RemoveDialog limit={task.limit} {...ending} />}
+      {task?.verb === "New" && <LimitDialog taken={taken} {...callbacks} />}
+      {task?.verb === "Edit" && <LimitDialog limit={task.limit} taken={taken} {...callbacks} />}
+      {task?.verb === "Remove" && <RemoveDialog limit={task.limit} {...callbacks} />}
     </>
   );
 }

@@ -1,8 +1,7 @@
 import { useState } from "preact/hooks";
 
-import type { Budget, LimitStatus, PowerLimit } from "../../api/budget";
+import type { LimitStatus, Schema } from "../../api/types";
 import { apiUrl, send } from "../../api/client";
-import type { Group } from "../../api/cluster";
 import { useDryRun, useRemote } from "../../api/hooks";
 import { byName, watts } from "../../lib/format";
 import { Select, TextField } from "../../ui/controls";
@@ -10,7 +9,7 @@ import { Checkbox, FormDialog } from "../../ui/forms";
 import { Loading, Problem } from "../../ui/states";
 import { LimitEffect } from "./limit-effect";
 
-interface Ending {
+interface Callbacks {
   onClose: () => void;
   onSaved: () => void;
 }
@@ -27,43 +26,47 @@ export function LimitDialog({
   taken,
   onClose,
   onSaved,
-}: Ending & { limit?: LimitStatus; taken: string[] }) {
-  const groups = useRemote<{ groups: Group[] }>(apiUrl("groups")).data?.groups ?? [];
+}: Callbacks & { limit?: LimitStatus; taken: string[] }) {
+  const groups = useRemote(apiUrl("/api/v1/groups")).data?.groups ?? [];
   const [name, setName] = useState(limit?.name ?? "");
   const [power, setPower] = useState(limit ? String(limit.limit_w / 1000) : "");
-  const [on, setOn] = useState<string>(limit?.on ?? "it");
+  const [on, setOn] = useState(limit?.on ?? "it");
   const [group, setGroup] = useState(limit?.group ?? "");
   const [from, setFrom] = useState(fieldOf(limit?.from));
   const [until, setUntil] = useState(fieldOf(limit?.until));
   const [shadow, setShadow] = useState(limit?.shadow ?? false);
 
-  // It holds for the one request that it was given for.
+  // The request for which "Force it" was ticked. Any edit of the form unticks it.
   const [forcedFor, setForcedFor] = useState("");
 
-  const named = name.trim();
-  const url = apiUrl(["budget", "limits", named]);
-  const request: PowerLimit | null =
-    named && isPlainNumber(power)
+  const trimmedName = name.trim();
+  const request: Schema<"LimitRequest"> | null =
+    trimmedName && isPlainNumber(power)
       ? {
           limit_w: Number(power) * 1000,
-          on: on === "it" ? "it" : "facility",
+          on,
           group: group || null,
           from: instantOf(from),
           until: instantOf(until),
           shadow,
         }
       : null;
-  const { answer, error } = useDryRun<Budget>("PUT", url, request);
+  const url = apiUrl("/api/v1/budget/limits/{name}", { name: trimmedName });
+  const { answer, error } = useDryRun(request && { url, request }, ({ url, request }) =>
+    send("put", url, { ...request, dry_run: true }),
+  );
   const preview = answer?.preview;
   const needsForce = !shadow && preview?.reachable === false;
   const force = needsForce && forcedFor === JSON.stringify(request);
 
   const save = async () => {
-    if (!limit && taken.includes(named))
-      throw new Error(`There is a limit named ${named} already; edit it, or choose another name.`);
+    if (!limit && taken.includes(trimmedName))
+      throw new Error(
+        `There is a limit named ${trimmedName} already; edit it, or choose another name.`,
+      );
     if (!request)
       throw new Error("Write the limit as a plain number of kilowatts, such as 1200 or 42.5.");
-    await send("PUT", url, { ...request, force });
+    await send("put", url, { ...request, force });
     onSaved();
   };
   return (
@@ -125,10 +128,10 @@ export function LimitDialog({
   );
 }
 
-export function RemoveDialog({ limit, onClose, onSaved }: Ending & { limit: LimitStatus }) {
+export function RemoveDialog({ limit, onClose, onSaved }: Callbacks & { limit: LimitStatus }) {
   const enforced = ["met", "lowering", "exceeded"].includes(limit.state);
   const remove = async () => {
-    await send("DELETE", apiUrl(["budget", "limits", limit.name]));
+    await send("delete", apiUrl("/api/v1/budget/limits/{name}", { name: limit.name }));
     onSaved();
   };
   return (

@@ -1,8 +1,8 @@
-import type { LimitPreview } from "../../api/budget";
+import type { Schema } from "../../api/types";
 import { count, number, share, watts } from "../../lib/format";
 import { Evidence, Facts } from "../../ui/layout";
 
-export function LimitEffect({ preview }: { preview: LimitPreview }) {
+export function LimitEffect({ preview }: { preview: Schema<"LimitPreview"> }) {
   if (preview.nodes === 0)
     return <p class="soft">No node under this limit has reported, so its effect is unknown.</p>;
   const unknownNodes =

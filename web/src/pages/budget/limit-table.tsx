@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 
-import type { LimitState, LimitStatus } from "../../api/budget";
+import type { LimitStatus } from "../../api/types";
 import { useGpuEvidence, useMayWrite } from "../../api/hooks";
 import { count, duration, epoch, number, ratio, share, time, watts } from "../../lib/format";
 import { href } from "../../lib/route";
@@ -9,7 +9,7 @@ import { Table } from "../../ui/table";
 
 export type LimitTask = { verb: "Edit" | "Remove"; limit: LimitStatus } | { verb: "New" };
 
-const looks: Record<LimitState, string> = {
+const badgeClasses: Record<LimitStatus["state"], string> = {
   met: "applied",
   lowering: "pending",
   exceeded: "failed",
@@ -78,7 +78,10 @@ export function LimitTable({ limits, onTask }: LimitTableProps) {
             title: "Covers",
             cell: (limit) => <Lines first={covers(limit)} second={count(limit.nodes, "node")} />,
           },
-          { title: "State", cell: ({ state }) => <span class={`badge ${looks[state]}`}>{state}</span> },
+          {
+            title: "State",
+            cell: ({ state }) => <span class={`badge ${badgeClasses[state]}`}>{state}</span>,
+          },
           {
             title: "Limit",
             kind: "figure",
@@ -98,14 +101,15 @@ export function LimitTable({ limits, onTask }: LimitTableProps) {
               </>
             ),
           },
-          { title: "At most", kind: "figure", cell: (limit) => watts(limit.bound_w) },
+          { title: "Worst case", kind: "figure", cell: (limit) => watts(limit.bound_w) },
           { title: "Effect, estimated", kind: "prose", cell: (limit) => <Effect limit={limit} /> },
           mayWrite && { title: "Actions", kind: "figure", cell: actions },
         ]}
       />
       <p class="soft small">
-        “Draws” is IT power now: {evidence} for GPUs, and estimated for hosts with no sensor. “At
-        most” is what the caps allow, with silent nodes at the highest that they might hold.
+        “Draws” is IT power now: {evidence} for GPUs, and estimated for hosts with no sensor. The
+        worst-case power is what the caps allow, with silent nodes at the highest caps that they
+        might hold.
       </p>
     </>
   );

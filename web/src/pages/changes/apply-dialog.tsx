@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 
 import { apiUrl, send } from "../../api/client";
-import type { Change, Preview, Profile } from "../../api/cluster";
+import type { Schema } from "../../api/types";
 import { useAction, useDryRun, useRemote } from "../../api/hooks";
 import { change, count, number, share, watts } from "../../lib/format";
 import { Dialog } from "../../ui/controls";
@@ -12,7 +12,7 @@ import { tracked } from "./tracked";
 
 export type Target = { group: string } | { nodes: string };
 
-function Effect({ preview }: { preview: Preview }) {
+function Effect({ preview }: { preview: Schema<"ChangePreview"> }) {
   const { gpu_power_now_w: now, gpu_power_after_w: after, slowdown } = preview;
   const difference = change(now, after);
   return (
@@ -23,9 +23,7 @@ function Effect({ preview }: { preview: Preview }) {
       <Facts
         rows={[
           ["GPU power", `${watts(now)} → ${watts(after)}${difference && ` (${difference})`}`],
-          slowdown !== null && slowdown < 0
-            ? ["Speed-up", share(-slowdown)]
-            : ["Slowdown", share(slowdown)],
+          slowdown < 0 ? ["Speed-up", share(-slowdown)] : ["Slowdown", share(slowdown)],
           ["Reaches", `${count(preview.nodes, "node")}, ${count(preview.gpus, "GPU")}`],
           [
             "Busy GPUs that change",
@@ -47,23 +45,26 @@ interface ApplyDialogProps {
 }
 
 export function ApplyDialog({ target, wasLocked = false, onClose, onApplied }: ApplyDialogProps) {
-  const profiles = useRemote<{ profiles: Profile[] }>(apiUrl("profiles"));
-  // Undefined until one is chosen; null clears.
+  const profiles = useRemote(apiUrl("/api/v1/profiles"));
+  // Undefined until one is chosen. Null clears the profile.
   const [profile, setProfile] = useState<string | null>();
   const [lock, setLock] = useState(wasLocked);
   const locked = lock && profile !== null;
   const request = profile === undefined ? null : { ...target, profile, locked };
-  const { answer, error } = useDryRun<Change>("POST", apiUrl("changes"), request);
+  const { answer, error } = useDryRun(request, (body) =>
+    send("post", apiUrl("/api/v1/changes"), { ...body, dry_run: true }),
+  );
   const preview = answer?.preview;
   const action = useAction();
   const where = "group" in target ? `group ${target.group}` : target.nodes;
 
-  // The choices come after the dialog has opened, too late for it to give them the focus.
+  // The profiles load after the dialog has opened, so the browser does not focus them itself.
   const choices = useRef<HTMLDivElement>(null);
   useEffect(() => choices.current?.querySelector("input")?.focus(), [profiles.data]);
 
   const apply = async () => {
-    const made = await send<Change>("POST", apiUrl("changes"), { ...request, dry_run: false });
+    if (!request) return;
+    const made = await send("post", apiUrl("/api/v1/changes"), request);
     const what = `${profile ?? "no profile"}${locked ? ", locked," : ""} on ${where}`;
     tracked.set({ change: made, what, undone: false });
     onApplied();

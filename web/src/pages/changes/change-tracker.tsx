@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 
 import { apiUrl, send } from "../../api/client";
-import type { Change } from "../../api/cluster";
+import type { Change } from "../../api/types";
 import { useAction, useRemote } from "../../api/hooks";
 import { count, number } from "../../lib/format";
 import { compressHosts } from "../../lib/host-list";
@@ -11,20 +11,20 @@ import { countStates, StateBadge, StateBadges } from "../../ui/node-state";
 import { Problem } from "../../ui/states";
 import { type Tracked, tracked } from "./tracked";
 
-const watchMs = 1_000;
+const pollMs = 1_000;
 
-/** Says each failure or delay once, for all the nodes that it is true of. */
-function Stragglers({ nodes }: { nodes: Change["nodes"] }) {
-  const alike = new Map<string, Change["nodes"][number] & { names: string[] }>();
+/** The nodes that have not applied the change, grouped by state and message. */
+function UnappliedNodes({ nodes }: { nodes: Change["nodes"] }) {
+  const groups = new Map<string, Change["nodes"][number] & { names: string[] }>();
   for (const node of nodes.filter(({ state }) => state !== "applied")) {
-    const key = `${node.state} ${node.message ?? ""}`;
-    if (!alike.has(key)) alike.set(key, { ...node, names: [] });
-    alike.get(key)?.names.push(node.name);
+    const key = `${node.state} ${node.message}`;
+    if (!groups.has(key)) groups.set(key, { ...node, names: [] });
+    groups.get(key)?.names.push(node.name);
   }
-  if (alike.size === 0) return null;
+  if (groups.size === 0) return null;
   return (
-    <ul class="stragglers">
-      {[...alike].map(([key, { state, message, names }]) => (
+    <ul class="unapplied">
+      {[...groups].map(([key, { state, message, names }]) => (
         <li key={key}>
           <StateBadge state={state} />{" "}
           <a href={href("nodes", "", { search: compressHosts(names) })}>{compressHosts(names)}</a>{" "}
@@ -38,18 +38,18 @@ function Stragglers({ nodes }: { nodes: Change["nodes"] }) {
 function Progress({ change, what, undone }: Tracked) {
   const id = String(change.id);
   const [settled, setSettled] = useState(false);
-  const latest = useRemote<Change>(settled ? null : apiUrl(["changes", id]), watchMs);
+  const latest = useRemote(settled ? null : apiUrl("/api/v1/changes/{id}", { id }), pollMs);
   const undo = useAction();
   const box = useRef<HTMLElement>(null);
   const { nodes } = latest.data ?? change;
   const counts = countStates(nodes);
 
-  // An agent tries a failed GPU again, so only success everywhere ends the watch.
+  // An agent retries a failed GPU, so polling ends only when every node has applied the change.
   useEffect(() => setSettled(counts.applied === nodes.length), [counts.applied]);
   useEffect(() => box.current?.focus(), []);
 
-  const takeBack = async () => {
-    const undoing = await send<Change>("POST", apiUrl(["changes", id, "undo"]), {});
+  const undoChange = async () => {
+    const undoing = await send("post", apiUrl("/api/v1/changes/{id}/undo", { id }));
     tracked.set({ change: undoing, what, undone: true });
   };
   return (
@@ -63,7 +63,7 @@ function Progress({ change, what, undone }: Tracked) {
         </span>
         <StateBadges counts={{ ...counts, applied: 0 }} />
         <span class="row push">
-          {!undone && <button onClick={() => undo.run(takeBack)}>Undo</button>}
+          {!undone && <button onClick={() => undo.run(undoChange)}>Undo</button>}
           <button onClick={() => tracked.set(null)}>Dismiss</button>
         </span>
       </div>
@@ -72,7 +72,7 @@ function Progress({ change, what, undone }: Tracked) {
           <i key={state} class={state} style={{ flexGrow: counts[state] }} />
         ))}
       </div>
-      <Stragglers nodes={nodes} />
+      <UnappliedNodes nodes={nodes} />
       <Problem message={undo.error ?? latest.error?.message} />
     </section>
   );

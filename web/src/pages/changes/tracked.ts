@@ -1,4 +1,4 @@
-import type { Change } from "../../api/cluster";
+import type { Change } from "../../api/types";
 import { Store } from "../../lib/store";
 
 export interface Tracked {
@@ -8,5 +8,5 @@ export interface Tracked {
   undone: boolean;
 }
 
-/** The latest change made in this tab. It outlives pages, so that its effect can be looked at before undoing. */
+/** The latest change made in this tab. It stays across pages, where its effect can be checked. */
 export const tracked = new Store<Tracked | null>(null);

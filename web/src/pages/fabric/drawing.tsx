@@ -1,15 +1,15 @@
 import { type ComponentChildren, h } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 
-const shapes = new Set(["svg", "rect", "path", "text", "title"]);
-const styling =
+const allowedElements = new Set(["svg", "rect", "path", "text", "title"]);
+const allowedAttributes =
   /^(x|y|width|height|rx|d|viewBox|role|fill|(stroke|font|text|aria|data)(-[a-z]+)?)$/;
 
 /** Keeps only plain shapes and their text, so that nothing in a dump can become markup. */
-function rebuilt(node: Node, shown: string): ComponentChildren {
+function sanitised(node: Node, shown: string): ComponentChildren {
   if (!(node instanceof Element)) return node.textContent;
-  if (!shapes.has(node.localName)) return null;
-  const kept = [...node.attributes].filter(({ name }) => styling.test(name));
+  if (!allowedElements.has(node.localName)) return null;
+  const kept = [...node.attributes].filter(({ name }) => allowedAttributes.test(name));
   const marked = node.getAttribute("data-findings")?.split(" ").includes(shown);
   return h(
     node.localName,
@@ -17,7 +17,7 @@ function rebuilt(node: Node, shown: string): ComponentChildren {
       ...Object.fromEntries(kept.map(({ name, value }) => [name, value])),
       class: marked ? "shown" : "",
     },
-    [...node.childNodes].map((child) => rebuilt(child, shown)),
+    [...node.childNodes].map((child) => sanitised(child, shown)),
   );
 }
 
@@ -38,7 +38,7 @@ export function Drawing({ svg, shown }: DrawingProps) {
   }, [shown]);
   return (
     <div ref={holder} class={`scroll fabric ${shown === undefined ? "" : "dimmed"}`}>
-      {rebuilt(root, String(shown))}
+      {sanitised(root, String(shown))}
     </div>
   );
 }

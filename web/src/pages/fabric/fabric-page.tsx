@@ -1,46 +1,44 @@
 import { useState } from "preact/hooks";
 
 import { apiUrl } from "../../api/client";
-import type { Fabric, FabricCheck } from "../../api/fabric";
+import type { FabricCheck } from "../../api/types";
 import { useGpuEvidence, useRemote } from "../../api/hooks";
-import { count, exactTime, unknown } from "../../lib/format";
+import { count, exactTime, number } from "../../lib/format";
 import { Card, Notes, PageHead, Panel } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
 import { Drawing } from "./drawing";
 import { Benchmarks, Findings } from "./tables";
 
 /** A dump changes only when an administrator takes another. */
-const fabricMs = 60_000;
-
-const whole = (value: number | null) => (value === null ? unknown : value.toLocaleString("en"));
+const refreshMs = 60_000;
 
 function Cards({ check: { summary } }: { check: FabricCheck }) {
   const evidence = useGpuEvidence();
-  const tiers = `${whole(summary.leaves)} leaf, ${whole(summary.spines)} spine`;
+  const tiers = `${number(summary.leaves)} leaf, ${number(summary.spines)} spine`;
   return (
     <div class="cards">
       <Card
         label="Errors"
-        value={whole(summary.errors)}
+        value={number(summary.errors)}
         detail={`and ${count(summary.warnings, "warning")}`}
       />
       {summary.switches !== null && (
         <>
           <Card
             label="Hosts"
-            value={whole(summary.compute_hosts)}
+            value={number(summary.compute_hosts)}
             detail={summary.rails !== null && `on ${count(summary.rails, "rail")}`}
             evidence={evidence}
           />
           <Card
             label="Switches"
-            value={whole(summary.switches)}
-            detail={summary.cores ? `${tiers}, ${whole(summary.cores)} core` : tiers}
+            value={number(summary.switches)}
+            detail={summary.cores ? `${tiers}, ${number(summary.cores)} core` : tiers}
             evidence={evidence}
           />
           <Card
             label="Links"
-            value={whole(summary.links)}
+            value={number(summary.links)}
             detail={summary.host_link && `${summary.host_link} to the hosts`}
             evidence={evidence}
           />
@@ -82,7 +80,7 @@ function Report({ check }: { check: FabricCheck }) {
 }
 
 export function FabricPage() {
-  const remote = useRemote<Fabric>(apiUrl("fabric"), fabricMs);
+  const remote = useRemote(apiUrl("/api/v1/fabric"), refreshMs);
   return (
     <>
       <PageHead title="Fabric" lead="The InfiniBand fabric in its latest dump, and what to mend." />

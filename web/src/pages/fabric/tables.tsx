@@ -1,16 +1,20 @@
-import type { Benchmark, FabricCheck } from "../../api/fabric";
+import type { FabricCheck, Schema } from "../../api/types";
 import { number } from "../../lib/format";
 import { Table } from "../../ui/table";
 
-const tones: Record<string, string | undefined> = {
+type Grade = Schema<"Finding">["severity"] | Schema<"Benchmark">["result"];
+
+const badgeClasses: Record<Grade, string> = {
   error: "failed",
   fail: "failed",
   warning: "warning",
   pass: "applied",
+  info: "",
+  not_judged: "",
 };
 
-function Badge({ of }: { of: string }) {
-  return <span class={`badge ${tones[of] ?? ""}`}>{of.replace("_", " ")}</span>;
+function Badge({ of }: { of: Grade }) {
+  return <span class={`badge ${badgeClasses[of]}`}>{of.replace("_", " ")}</span>;
 }
 
 interface FindingsProps {
@@ -55,7 +59,7 @@ function figure(rate: number | null, latency: number | null): string | null {
   return latency === null ? null : `${number(latency)} µs`;
 }
 
-export function Benchmarks({ rows }: { rows: Benchmark[] }) {
+export function Benchmarks({ rows }: { rows: Schema<"Benchmark">[] }) {
   return (
     <Table
       label="Benchmarks"

@@ -1,10 +1,11 @@
 import { useState } from "preact/hooks";
 
 import { ApiError, apiUrl, get, send } from "../../api/client";
-import { type Group, groupKinds } from "../../api/cluster";
+import type { Group } from "../../api/types";
 import { count } from "../../lib/format";
 import { Select, TextField } from "../../ui/controls";
 import { Checkbox, FormDialog } from "../../ui/forms";
+import { groupKinds } from "./kinds";
 
 interface GroupDialogProps {
   /** The group to edit; without one, a group is made. */
@@ -14,9 +15,16 @@ interface GroupDialogProps {
   onSaved: (warnings?: string[]) => void;
 }
 
+/** PUT would replace a group of this name, and the new nodes would silently take its profile. */
+async function checkNameIsFree(name: string): Promise<void> {
+  const { groups } = await get(apiUrl("/api/v1/groups"));
+  if (groups.some((group) => group.name === name))
+    throw new Error(`There is a group named ${name} already; edit it, or choose another name.`);
+}
+
 export function GroupDialog({ group, nodes: given = "", onClose, onSaved }: GroupDialogProps) {
   const [name, setName] = useState(group?.name ?? "");
-  const [kind, setKind] = useState<string>(group?.kind ?? "hosts");
+  const [kind, setKind] = useState(group?.kind ?? "hosts");
   const [nodes, setNodes] = useState(group?.follows_slurm ? "" : (group?.nodes ?? given));
   // The nodes that the server has refused unless they are forced.
   const [refused, setRefused] = useState<string>();
@@ -24,18 +32,13 @@ export function GroupDialog({ group, nodes: given = "", onClose, onSaved }: Grou
   const needsForce = refused === nodes;
 
   const save = async () => {
-    const named = name.trim();
-    // PUT replaces, and the nodes of a replaced group would take its profile unseen.
-    if (
-      !group &&
-      (await get<{ groups: Group[] }>(apiUrl("groups"))).groups.some((each) => each.name === named)
-    ) {
-      throw new Error(`There is a group named ${named} already; edit it, or choose another name.`);
-    }
+    const trimmedName = name.trim();
+    if (!group) await checkNameIsFree(trimmedName);
     const request = { kind, nodes: nodes.trim(), force: needsForce && forced };
     try {
-      const saved = await send<{ warnings: string[] }>("PUT", apiUrl(["groups", named]), request);
-      onSaved(saved.warnings.map((warning) => `In group ${named}, ${warning}.`));
+      const url = apiUrl("/api/v1/groups/{name}", { name: trimmedName });
+      const saved = await send("put", url, request);
+      onSaved(saved.warnings.map((warning) => `In group ${trimmedName}, ${warning}.`));
     } catch (error) {
       if (error instanceof ApiError && error.status === 409) setRefused(nodes);
       setForced(false);
@@ -78,7 +81,7 @@ export function GroupDialog({ group, nodes: given = "", onClose, onSaved }: Grou
 
 export function DeleteDialog({ group, onClose, onSaved }: GroupDialogProps & { group: Group }) {
   const remove = async () => {
-    await send("DELETE", apiUrl(["groups", group.name]));
+    await send("delete", apiUrl("/api/v1/groups/{name}", { name: group.name }));
     onSaved();
   };
   return (

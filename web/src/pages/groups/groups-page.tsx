@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 
 import { apiUrl } from "../../api/client";
-import { type Group, groupKinds } from "../../api/cluster";
+import type { Group } from "../../api/types";
 import { liveMs, useMayWrite, useRemote } from "../../api/hooks";
 import { byName, number } from "../../lib/format";
 import { href, type Route, setQuery } from "../../lib/route";
@@ -13,6 +13,7 @@ import { Empty, Loaded } from "../../ui/states";
 import { Table } from "../../ui/table";
 import { ApplyDialog } from "../changes/apply-dialog";
 import { DeleteDialog, GroupDialog } from "./group-dialog";
+import { groupKinds } from "./kinds";
 
 type Task = { verb: "Set profile" | "Edit" | "Delete"; group: Group } | { verb: "New" };
 
@@ -52,7 +53,7 @@ function GroupTable({ groups, onTask }: { groups: Group[]; onTask: (task: Task) 
 
 export function GroupsPage({ query }: Pick<Route, "query">) {
   const { search = "", kind = "" } = query;
-  const remote = useRemote<{ groups: Group[] }>(apiUrl("groups"), liveMs);
+  const remote = useRemote(apiUrl("/api/v1/groups"), liveMs);
   const mayWrite = useMayWrite();
   const [task, setTask] = useState<Task>();
   const [warnings, setWarnings] = useState<string[]>([]);
@@ -65,17 +66,17 @@ export function GroupsPage({ query }: Pick<Route, "query">) {
     .sort(
       (a, b) => groupKinds.indexOf(a.kind) - groupKinds.indexOf(b.kind) || byName(a.name, b.name),
     );
-  const onSaved = (said: string[] = []) => {
-    setWarnings(said);
+  const onSaved = (newWarnings: string[] = []) => {
+    setWarnings(newWarnings);
     remote.reload();
   };
-  const ending = { onClose: () => setTask(undefined), onSaved };
+  const callbacks = { onClose: () => setTask(undefined), onSaved };
 
   return (
     <>
       <PageHead
         title="Groups"
-        lead="A group's profile is the default of its nodes. A locked one binds their jobs too."
+        lead="A group's profile is the default of its nodes. Jobs cannot override a locked one."
       >
         {mayWrite && (
           <button class="primary" onClick={() => setTask({ verb: "New" })}>
@@ -83,7 +84,7 @@ export function GroupsPage({ query }: Pick<Route, "query">) {
           </button>
         )}
       </PageHead>
-      <Concerns items={warnings.map((message) => ({ severity: "warning", message, nodes: null }))} />
+      <Concerns items={warnings.map((message) => ({ severity: "warning", message }))} />
       <div class="filters">
         <TextField
           type="search"
@@ -118,13 +119,13 @@ export function GroupsPage({ query }: Pick<Route, "query">) {
         <ApplyDialog
           target={{ group: task.group.name }}
           wasLocked={task.group.locked}
-          onClose={ending.onClose}
+          onClose={callbacks.onClose}
           onApplied={remote.reload}
         />
       )}
-      {task?.verb === "New" && <GroupDialog {...ending} />}
-      {task?.verb === "Edit" && <GroupDialog group={task.group} {...ending} />}
-      {task?.verb === "Delete" && <DeleteDialog group={task.group} {...ending} />}
+      {task?.verb === "New" && <GroupDialog {...callbacks} />}
+      {task?.verb === "Edit" && <GroupDialog group={task.group} {...callbacks} />}
+      {task?.verb === "Delete" && <DeleteDialog group={task.group} {...callbacks} />}
     </>
   );
 }

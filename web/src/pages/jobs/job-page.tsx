@@ -1,6 +1,6 @@
 import { apiUrl } from "../../api/client";
 import { ledgerMs, useRemote, useSession } from "../../api/hooks";
-import type { JobList, Receipt } from "../../api/ledger";
+import type { Receipt, Schema } from "../../api/types";
 import {
   duration,
   energy,
@@ -19,15 +19,20 @@ import { Chart } from "../../ui/chart";
 import { Download } from "../../ui/controls";
 import { Card, Evidence, Facts, Notes, PageHead, Panel } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
-import { EnergyParts, otherCosts, Sources } from "../../ui/tally";
+import { EnergyParts, joulesPerKwh, otherCosts, Sources } from "../../ui/tally";
 import { JobState } from "./job-state";
 
-const sensorMethods = ["counter", "integrated", "share"];
+const sensorMethods: Receipt["gpu_methods"] = ["counter", "integrated", "share"];
 
 /** A receipt's own evidence covers its host too, which is often estimated. */
-function gpuEvidence({ evidence, gpu_methods: methods }: Receipt): string {
+function gpuEvidence({ evidence, gpu_methods: methods }: Receipt): Receipt["evidence"] {
   const sensed = methods.length > 0 && methods.every((method) => sensorMethods.includes(method));
   return sensed && evidence !== "simulated" ? "measured" : evidence;
+}
+
+function predictionText({ duration_s, it_energy_j, carbon_kg }: Schema<"JobEstimate">): string {
+  const itEnergy = energy(it_energy_j / joulesPerKwh);
+  return `${duration(duration_s)}, ${itEnergy} of IT energy, ${mass(carbon_kg)} CO₂e`;
 }
 
 function JobFacts({ job }: { job: Receipt }) {
@@ -49,11 +54,7 @@ function JobFacts({ job }: { job: Receipt }) {
             ),
           ],
           ["Profile", job.profile ?? unknown],
-          [
-            "Predicted",
-            job.predicted &&
-              `${duration(job.predicted.duration_s)}, ${energy(job.predicted.it_energy_j / 3.6e6)} of IT energy, ${mass(job.predicted.carbon_kg)} CO₂e`,
-          ],
+          ["Predicted", job.predicted && predictionText(job.predicted)],
           [
             "Throttled",
             job.throttled_gpu_s === null
@@ -68,7 +69,7 @@ function JobFacts({ job }: { job: Receipt }) {
   );
 }
 
-function Run({ job }: { job: Receipt }) {
+function Attempt({ job }: { job: Receipt }) {
   const power = stepsOf(job.power ?? []);
   const kgPerKwh = ratio(job.carbon_kg, job.facility_energy_kwh);
   return (
@@ -127,15 +128,14 @@ function Run({ job }: { job: Receipt }) {
 }
 
 export function JobPage({ id }: { id: string }) {
-  const remote = useRemote<JobList>(apiUrl(["jobs", id]), ledgerMs);
+  const remote = useRemote(apiUrl("/api/v1/jobs/{id}", { id }), ledgerMs);
+  const download = (format: string) => apiUrl("/api/v1/jobs/{id}", { id, format });
   return (
     <>
       <PageHead title={`Job ${id}`} lead={<a href={href("jobs")}>← All jobs</a>}>
-        {remote.data && <Download url={apiUrl(["jobs", id], { format: "csv" })}>CSV</Download>}
+        {remote.data && <Download url={download("csv")}>CSV</Download>}
         {remote.data?.jobs.every((job) => job.carbon_kg !== null) && (
-          <Download url={apiUrl(["jobs", id], { format: "hugging-face" })}>
-            Hugging Face card
-          </Download>
+          <Download url={download("hugging-face")}>Hugging Face card</Download>
         )}
       </PageHead>
       {remote.error?.status === 404 ? (
@@ -147,7 +147,7 @@ export function JobPage({ id }: { id: string }) {
         </div>
       ) : (
         <Loaded from={remote} what="this job">
-          {({ jobs, warnings = [] }) => (
+          {({ jobs, warnings }) => (
             <>
               {jobs.map((job) => (
                 <div class="stack" key={`${job.job_id} ${job.start ?? ""}`}>
@@ -156,7 +156,7 @@ export function JobPage({ id }: { id: string }) {
                       {job.array_id ?? job.job_id}, from {time(job.start)}
                     </h2>
                   )}
-                  <Run job={job} />
+                  <Attempt job={job} />
                 </div>
               ))}
               <Notes items={warnings} />

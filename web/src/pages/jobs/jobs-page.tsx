@@ -2,7 +2,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 
 import { apiUrl } from "../../api/client";
 import { useRemote, useSession } from "../../api/hooks";
-import type { JobList, Receipt } from "../../api/ledger";
+import type { QueryKey, Receipt } from "../../api/types";
 import { capitalised, duration, energy, mass, number, time, unknown } from "../../lib/format";
 import { href, type Route, setQuery } from "../../lib/route";
 import { Download, Pager, Select, TextField } from "../../ui/controls";
@@ -12,10 +12,10 @@ import { Table } from "../../ui/table";
 import { JobState } from "./job-state";
 
 const pageSize = 50;
-// The most that the server gives; without it, a download stops at far fewer.
-const mostDownloaded = 100_000;
+// The largest `limit` that the server takes. Its default is far smaller.
+const maxDownloadedJobs = 100_000;
 const refreshMs = 5_000;
-const filterKeys = ["user", "account", "partition", "profile", "nodes"];
+const filterKeys: QueryKey<"/api/v1/jobs">[] = ["user", "account", "partition", "profile", "nodes"];
 const periods = [
   ["24h", "Last 24 hours"],
   ["7d", "Last 7 days"],
@@ -90,10 +90,11 @@ export function JobsPage({ query }: Pick<Route, "query">) {
     from: query.from ?? "7d",
   };
   const offset = Number(query.offset) || 0;
-  const remote = useRemote<JobList>(
-    apiUrl("jobs", { ...filters, limit: pageSize, offset }),
+  const remote = useRemote(
+    apiUrl("/api/v1/jobs", { ...filters, limit: pageSize, offset }),
     refreshMs,
   );
+  const csvUrl = apiUrl("/api/v1/jobs", { ...filters, limit: maxDownloadedJobs, format: "csv" });
   const whose = useSession()?.role === "user" ? "Your jobs" : "Every job";
   return (
     <>
@@ -101,13 +102,11 @@ export function JobsPage({ query }: Pick<Route, "query">) {
         title="Jobs"
         lead={`${whose}, as far as it has been metered. Energy and carbon include host and cooling.`}
       >
-        <Download url={apiUrl("jobs", { ...filters, limit: mostDownloaded, format: "csv" })}>
-          CSV
-        </Download>
+        <Download url={csvUrl}>CSV</Download>
       </PageHead>
       <Filters query={query} />
       <Loaded from={remote} what="the jobs">
-        {({ jobs, more = false, warnings = [] }) => (
+        {({ jobs, more, warnings }) => (
           <div class="panel">
             {jobs.length === 0 ? (
               <Empty title="No job matches">

@@ -1,4 +1,4 @@
-import type { Gpu } from "../../api/cluster";
+import type { Gpu, NodeState } from "../../api/types";
 import { capitalised, ratio, unknown, watts } from "../../lib/format";
 import { compressHosts } from "../../lib/host-list";
 import { href } from "../../lib/route";
@@ -7,19 +7,25 @@ import { Meter, Notes } from "../../ui/layout";
 import { ProfileName, StateBadge } from "../../ui/node-state";
 import { Table } from "../../ui/table";
 
-/** Says each thing once, for all the GPUs that it is true of. */
-function reasons(gpus: Gpu[]): string[] {
-  const said = new Map<string, string[]>();
+/** Each error, note and throttle reason once, with the GPUs that have it. */
+function remarks(gpus: Gpu[]): string[] {
+  const gpusByRemark = new Map<string, string[]>();
   for (const gpu of gpus) {
     const held =
       gpu.throttle_reasons.length > 0 && `held back by ${gpu.throttle_reasons.join(", ")}`;
     for (const remark of new Set([gpu.error, ...gpu.notes, held])) {
-      if (remark) said.set(remark, [...(said.get(remark) ?? []), String(gpu.index)]);
+      if (!remark) continue;
+      gpusByRemark.set(remark, [...(gpusByRemark.get(remark) ?? []), String(gpu.index)]);
     }
   }
-  return [...said].map(
+  return [...gpusByRemark].map(
     ([remark, indices]) => `GPU ${compressHosts(indices).replace(/[[\]]/g, "")}: ${remark}`,
   );
+}
+
+function stateOf(gpu: Gpu): NodeState {
+  if (gpu.error) return "failed";
+  return gpu.in_sync ? "applied" : "pending";
 }
 
 function Enforced({ gpu }: { gpu: Gpu }) {
@@ -34,7 +40,7 @@ function Enforced({ gpu }: { gpu: Gpu }) {
   );
 }
 
-/** Without `live`, the GPUs are as last reported, and nothing is claimed of them now. */
+/** Without `live`, the node has stopped reporting, so its GPUs' state and power are unknown. */
 export function GpuTable({ gpus, live }: { gpus: Gpu[]; live: boolean }) {
   const draw = (gpu: Gpu) => (live ? gpu.power_w : null);
   return (
@@ -47,12 +53,7 @@ export function GpuTable({ gpus, live }: { gpus: Gpu[]; live: boolean }) {
           { title: "GPU", cell: (gpu) => <b title={gpu.uuid}>{gpu.index}</b> },
           {
             title: "State",
-            cell: (gpu) =>
-              live ? (
-                <StateBadge state={gpu.error ? "failed" : gpu.in_sync ? "applied" : "pending"} />
-              ) : (
-                unknown
-              ),
+            cell: (gpu) => (live ? <StateBadge state={stateOf(gpu)} /> : unknown),
           },
           {
             title: "Profile",
@@ -87,7 +88,7 @@ export function GpuTable({ gpus, live }: { gpus: Gpu[]; live: boolean }) {
           },
         ]}
       />
-      <Notes items={reasons(gpus)} />
+      <Notes items={remarks(gpus)} />
     </>
   );
 }

@@ -1,10 +1,11 @@
-import { type ClusterNode, nodeStates } from "../../api/cluster";
+import type { ClusterNode } from "../../api/types";
 import { byName } from "../../lib/format";
 import { expandHosts } from "../../lib/host-list";
+import { nodeStates } from "../../ui/node-state";
 
-type Test = (node: ClusterNode) => boolean;
+type Filter = (node: ClusterNode) => boolean;
 
-function wordTest(word: string): Test {
+function wordFilter(word: string): Filter {
   if (/[[,]/.test(word)) {
     const names = new Set(expandHosts(word));
     return (node) => names.has(node.name);
@@ -23,8 +24,8 @@ function wordTest(word: string): Test {
 }
 
 /** Every word must match: a host list by name, and any other as part of what the table shows. */
-export function searchTest(search: string): Test {
-  const tests = search.split(/\s+/).filter(Boolean).map(wordTest);
+export function searchFilter(search: string): Filter {
+  const tests = search.split(/\s+/).filter(Boolean).map(wordFilter);
   return (node) => tests.every((test) => test(node));
 }
 

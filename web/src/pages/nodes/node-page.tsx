@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 
 import { apiUrl } from "../../api/client";
-import type { NodeDetail, NodeJob } from "../../api/cluster";
+import type { Schema } from "../../api/types";
 import { liveMs, useGpuEvidence, useMayWrite, useRemote } from "../../api/hooks";
 import { capitalised, exactTime, number, time, unknown, watts } from "../../lib/format";
 import { href } from "../../lib/route";
@@ -12,7 +12,7 @@ import { Table } from "../../ui/table";
 import { ApplyDialog } from "../changes/apply-dialog";
 import { GpuTable } from "./gpu-table";
 
-function Jobs({ jobs }: { jobs: NodeJob[] }) {
+function Jobs({ jobs }: { jobs: Schema<"NodeJob">[] }) {
   if (jobs.length === 0) return <Empty title="No job was reported on this node" />;
   return (
     <Table
@@ -32,7 +32,7 @@ function Jobs({ jobs }: { jobs: NodeJob[] }) {
   );
 }
 
-function Details({ node }: { node: NodeDetail }) {
+function Details({ node }: { node: Schema<"NodeDetail"> }) {
   const evidence = useGpuEvidence();
   const live = isReporting(node.state);
   const asOf = live ? "" : ", as last reported";
@@ -41,14 +41,14 @@ function Details({ node }: { node: NodeDetail }) {
       <div class={`panel row verdict ${node.state}`}>
         <StateBadge state={node.state} />
         <span>{node.message ? capitalised(node.message) : stateMeanings[node.state]}</span>
-        {node.last_seen && <span class="soft push">Last heard {exactTime(node.last_seen)}</span>}
+        {node.last_seen && <span class="soft push">Last report {exactTime(node.last_seen)}</span>}
       </div>
       <div class="cards">
         <Card
           label="GPU power"
           value={watts(node.gpu_power_w)}
           evidence={evidence}
-          detail={`Baseline limit ${watts(node.gpu_power_limit_w)}`}
+          detail={`Baseline caps ${watts(node.gpu_power_limit_w)}`}
         />
         <Card
           label="IT power"
@@ -85,7 +85,7 @@ function Details({ node }: { node: NodeDetail }) {
 }
 
 export function NodePage({ name }: { name: string }) {
-  const remote = useRemote<NodeDetail>(apiUrl(["nodes", name]), liveMs);
+  const remote = useRemote(apiUrl("/api/v1/nodes/{name}", { name }), liveMs);
   const mayWrite = useMayWrite();
   const [applying, setApplying] = useState(false);
   const lead = (

@@ -1,4 +1,4 @@
-import type { ClusterNode } from "../../api/cluster";
+import type { ClusterNode } from "../../api/types";
 import { useGpuEvidence, useMayWrite } from "../../api/hooks";
 import { number, ratio, unknown, watts } from "../../lib/format";
 import { href, setQuery } from "../../lib/route";

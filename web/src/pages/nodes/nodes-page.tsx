@@ -1,25 +1,25 @@
 import { useMemo, useState } from "preact/hooks";
 
 import { apiUrl } from "../../api/client";
-import { type ClusterNode, nodeStates } from "../../api/cluster";
+import type { ClusterNode } from "../../api/types";
 import { liveMs, useRemote } from "../../api/hooks";
 import { byName, count } from "../../lib/format";
 import { compressHosts } from "../../lib/host-list";
 import { type Route, setQuery } from "../../lib/route";
 import { Pager, Select, TextField } from "../../ui/controls";
 import { PageHead } from "../../ui/layout";
-import { countStates, StateBadges } from "../../ui/node-state";
+import { countStates, nodeStates, StateBadges } from "../../ui/node-state";
 import { Empty, Loaded } from "../../ui/states";
 import { ApplyDialog } from "../changes/apply-dialog";
 import { GroupDialog } from "../groups/group-dialog";
-import { searchTest, sortedNodes } from "./node-filter";
+import { searchFilter, sortedNodes } from "./node-filter";
 import { NodeTable } from "./node-table";
 
 const pageSize = 50;
 
 export function NodesPage({ query }: Pick<Route, "query">) {
   const { search = "", state = "", group = "", sort = "name" } = query;
-  const remote = useRemote<{ nodes: ClusterNode[] }>(apiUrl("nodes"), liveMs);
+  const remote = useRemote(apiUrl("/api/v1/nodes"), liveMs);
   const [selected, setSelected] = useState<ReadonlySet<string>>(new Set());
   const [dialog, setDialog] = useState<"apply" | "group">();
   const nodes = remote.data?.nodes ?? [];
@@ -29,7 +29,7 @@ export function NodesPage({ query }: Pick<Route, "query">) {
   );
   const matching = useMemo(() => {
     const found = nodes
-      .filter(searchTest(search))
+      .filter(searchFilter(search))
       .filter(
         (node) => (!state || node.state === state) && (!group || node.groups.includes(group)),
       );
@@ -42,7 +42,10 @@ export function NodesPage({ query }: Pick<Route, "query">) {
   const filterBy = (key: string) => (value: string) => setQuery({ [key]: value, offset: null });
   const select = (some: ClusterNode[], on: boolean) => {
     const next = new Set(selected);
-    for (const { name } of some) next[on ? "add" : "delete"](name);
+    for (const { name } of some) {
+      if (on) next.add(name);
+      else next.delete(name);
+    }
     setSelected(next);
   };
   const close = () => setDialog(undefined);

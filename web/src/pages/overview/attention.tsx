@@ -1,4 +1,4 @@
-import type { Overview } from "../../api/cluster";
+import type { Overview } from "../../api/types";
 import { Concerns } from "../../ui/concerns";
 import { Panel } from "../../ui/layout";
 import { StateBadges } from "../../ui/node-state";

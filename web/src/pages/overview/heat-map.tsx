@@ -1,17 +1,17 @@
 import { useMemo, useRef, useState } from "preact/hooks";
 
-import { type ClusterNode, nodeStates } from "../../api/cluster";
+import type { ClusterNode } from "../../api/types";
 import { number, ratio, watts } from "../../lib/format";
 import { href } from "../../lib/route";
 import { Icon } from "../../ui/icon";
-import { isReporting } from "../../ui/node-state";
+import { isReporting, nodeStates } from "../../ui/node-state";
 import { Empty } from "../../ui/states";
 import { neighbour, racksOf } from "./racks";
 
 const heatSteps = 6;
 const profileTones = 5;
 /** Beyond this many nodes the cells lose their figures, so that the map still fits a screen. */
-const mostRoomyNodes = 256;
+const maxLabelledNodes = 256;
 
 function heatClass(node: ClusterNode): string {
   const load = ratio(node.gpu_power_w, node.gpu_power_limit_w);
@@ -48,7 +48,7 @@ function Legend({ profiles }: { profiles: string[] | null }) {
               <i key={step} class={`cell heat-${step}`} />
             ))}
           </span>
-          the GPUs' baseline limit
+          the GPUs' baseline caps
         </span>
       )}
       <span class="push" />
@@ -74,9 +74,9 @@ export function HeatMap({ nodes, byProfile }: { nodes: ClusterNode[]; byProfile:
   );
   const [current, setCurrent] = useState<string>();
   const map = useRef<HTMLDivElement>(null);
-  const dense = nodes.length > mostRoomyNodes;
+  const dense = nodes.length > maxLabelledNodes;
 
-  // Drawn apart from the line below it, so that pointing does not redraw thousands of cells.
+  // Memoised, so that a move of the pointer does not redraw thousands of cells.
   const cells = useMemo(() => {
     const cell = (node: ClusterNode) => {
       const colour = byProfile ? profileClass(node.profile, profiles) : heatClass(node);

@@ -1,7 +1,9 @@
-import type { Sample } from "../../api/cluster";
+import type { Schema } from "../../api/types";
 import { epoch, intensity, kilowatts, pue } from "../../lib/format";
 import { Chart } from "../../ui/chart";
 import { Evidence, Panel } from "../../ui/layout";
+
+type Sample = Schema<"PowerPoint">;
 
 export function History({ samples }: { samples: Sample[] }) {
   const shared = { times: samples.map((sample) => epoch(sample.time)), height: 170 };

@@ -1,5 +1,5 @@
 import { apiUrl } from "../../api/client";
-import type { ClusterNode, Overview } from "../../api/cluster";
+import type { Overview } from "../../api/types";
 import { liveMs, useGpuEvidence, useRemote, useSession } from "../../api/hooks";
 import {
   count,
@@ -55,8 +55,8 @@ function Figures({ now }: { now: Overview }) {
 
 export function OverviewPage({ query }: Pick<Route, "query">) {
   const { span = "24h", colour = "power" } = query;
-  const overview = useRemote<Overview>(apiUrl("overview", { span }), liveMs);
-  const nodes = useRemote<{ nodes: ClusterNode[] }>(apiUrl("nodes"), liveMs);
+  const overview = useRemote(apiUrl("/api/v1/overview", { span }), liveMs);
+  const nodes = useRemote(apiUrl("/api/v1/nodes"), liveMs);
   return (
     <>
       <PageHead title="Overview" lead={useSession()?.cluster}>

@@ -1,4 +1,4 @@
-import type { ClusterNode } from "../../api/cluster";
+import type { ClusterNode } from "../../api/types";
 import { byName } from "../../lib/format";
 
 export interface Rack {

@@ -1,11 +1,11 @@
-import type { Outcome, Plan } from "../../api/plan";
+import type { Plan, PlanOutcome } from "../../api/types";
 import { energy, epoch, mass, number, time } from "../../lib/format";
 import { Chart } from "../../ui/chart";
 import { Panel } from "../../ui/layout";
 import { Table } from "../../ui/table";
 import type { Measure } from "./measure";
 
-export function samePlan(a: Outcome, b: Outcome): boolean {
+export function samePlan(a: PlanOutcome, b: PlanOutcome): boolean {
   return (
     a.start === b.start && a.finish === b.finish && a.gpus === b.gpus && a.profile === b.profile
   );
@@ -14,8 +14,8 @@ export function samePlan(a: Outcome, b: Outcome): boolean {
 interface FrontierProps {
   plan: Plan;
   measure: Measure;
-  chosen: Outcome;
-  onChoose: (outcome: Outcome) => void;
+  chosen: PlanOutcome;
+  onChoose: (outcome: PlanOutcome) => void;
 }
 
 export function Frontier({ plan, measure, chosen, onChoose }: FrontierProps) {
@@ -23,11 +23,11 @@ export function Frontier({ plan, measure, chosen, onChoose }: FrontierProps) {
     epoch(outcome.finish),
   );
   const times = [...new Set(finishes)].sort((a, b) => a - b);
-  const values = (outcomes: Outcome[]) => {
+  const values = (outcomes: PlanOutcome[]) => {
     const at = new Map(outcomes.map((outcome) => [epoch(outcome.finish), measure.of(outcome)]));
     return times.map((each) => at.get(each) ?? null);
   };
-  const pick = (outcome: Outcome) => (
+  const pick = (outcome: PlanOutcome) => (
     <input
       type="radio"
       name="plan"

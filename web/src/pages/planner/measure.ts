@@ -1,13 +1,12 @@
-import type { Figure } from "../../api/cluster";
-import type { Lever, Outcome, Plan } from "../../api/plan";
-import { energy, mass, withUnit } from "../../lib/format";
+import type { Plan, PlanOutcome, Schema } from "../../api/types";
+import { energy, type Figure, mass, withUnit } from "../../lib/format";
 
 /** What a plan trades against its finish time. */
 export interface Measure {
-  name: string;
+  name: "cost" | "carbon" | "energy";
   format: (value: Figure) => string;
-  of: (outcome: Outcome) => Figure;
-  savedBy: (lever: Lever) => Figure;
+  of: (outcome: PlanOutcome) => Figure;
+  savedBy: (lever: Schema<"Lever">) => Figure;
 }
 
 export function measureOf(plan: Plan): Measure {

@@ -1,22 +1,22 @@
 import { useState } from "preact/hooks";
 
-import type { Figure } from "../../api/cluster";
-import type { Outcome, Plan } from "../../api/plan";
+import type { Plan, PlanOutcome, Schema } from "../../api/types";
+import type { Figure } from "../../lib/format";
 import { change, count, duration, energy, kilowatts, mass, time } from "../../lib/format";
 import { Card, Evidence, Facts, Notes, Panel } from "../../ui/layout";
 import { Frontier, samePlan } from "./frontier";
 import { measureOf } from "./measure";
 
-const leverNames: Record<string, string | undefined> = {
+const leverNames: Record<Schema<"Lever">["lever"], string> = {
   layout: "Layout",
   profile: "Profile",
   start: "Start time",
 };
 
-function Comparison({ baseline, chosen }: { baseline: Outcome; chosen: Outcome }) {
+function Comparison({ baseline, chosen }: { baseline: PlanOutcome; chosen: PlanOutcome }) {
   const card = (
     label: string,
-    of: (outcome: Outcome) => Figure,
+    of: (outcome: PlanOutcome) => Figure,
     format: (value: Figure) => string,
   ) => {
     const difference = change(of(baseline), of(chosen));
@@ -81,7 +81,7 @@ export function PlanResult({ plan }: { plan: Plan }) {
               "the same GPUs with their fastest layout and the default profile, started at once",
             ],
             ...plan.levers.map((lever): [string, string] => [
-              leverNames[lever.lever] ?? lever.lever,
+              leverNames[lever.lever],
               saving(measure.savedBy(lever)),
             ]),
             ["Grid", plan.site.grid?.source ?? "none, so carbon is unknown"],

@@ -2,32 +2,30 @@ import { useState } from "preact/hooks";
 
 import { apiUrl, send } from "../../api/client";
 import { useAction, useRemote } from "../../api/hooks";
-import type { Plan, PlannerChoices } from "../../api/plan";
+import type { Plan, Schema } from "../../api/types";
 import { count } from "../../lib/format";
 import { Select, TextField } from "../../ui/controls";
 import { PageHead, Panel } from "../../ui/layout";
 import { Empty, Loaded, Loading, Problem } from "../../ui/states";
 import { PlanResult } from "./plan-result";
 
-/** A job that can be planned as it stands, so that the first press shows what the page does. */
-function example({ models, precisions, objectives, max_gpus }: PlannerChoices) {
-  const offered = (wanted: string, all: string[]) =>
-    all.includes(wanted) ? wanted : (all[0] ?? "");
+/** The form starts with a job that fits the cluster, so that it can be planned without edits. */
+function example({ max_gpus }: Schema<"Planner">) {
   const most = Math.min(max_gpus || 512, 512);
   return {
-    model: offered(most >= 128 ? "llama3-70b" : "llama3-8b", models),
+    model: most >= 128 ? "llama3-70b" : "llama3-8b",
     tokens: most >= 128 ? "22B" : "1B",
     seq_len: "8192",
     global_batch: "1536",
-    precision: offered("bf16", precisions),
+    precision: "bf16" as Schema<"Precision">,
     gpus_min: String(Math.ceil(most / 4)),
     gpus_max: String(most),
     deadline: "3d",
-    objective: offered("carbon", objectives),
+    objective: "carbon" as Schema<"Objective">,
   };
 }
 
-function Planner({ choices }: { choices: PlannerChoices }) {
+function Planner({ choices }: { choices: Schema<"Planner"> }) {
   const [job, setJob] = useState(example(choices));
   const [answer, setAnswer] = useState<{ plan: Plan; job: typeof job }>();
   const action = useAction();
@@ -38,7 +36,8 @@ function Planner({ choices }: { choices: PlannerChoices }) {
 
   const plan = async () => {
     setAnswer(undefined);
-    setAnswer({ plan: await send<Plan>("POST", apiUrl("plan"), job), job });
+    const planned = await send("post", apiUrl("/api/v1/plan"), job);
+    setAnswer({ plan: planned, job });
   };
   return (
     <div class="planner">
@@ -111,7 +110,7 @@ function Planner({ choices }: { choices: PlannerChoices }) {
 }
 
 export function PlannerPage() {
-  const choices = useRemote<PlannerChoices>(apiUrl("planner"));
+  const choices = useRemote(apiUrl("/api/v1/planner"));
   return (
     <>
       <PageHead

@@ -1,5 +1,3 @@
-import type { Query } from "../../api/client";
-
 /** The recent spans, then this month and quarter and the ones before, then this year. */
 export function periodOptions(now: Date): [string, string][] {
   const monthsAgo = (months: number) =>
@@ -20,6 +18,6 @@ export function periodOptions(now: Date): [string, string][] {
   ];
 }
 
-export function periodQuery(period: string): Query {
+export function periodQuery(period: string): { from: string } | { period: string } {
   return /^\d+[hd]$/.test(period) ? { from: period } : { period };
 }

@@ -1,9 +1,8 @@
 import { useState } from "preact/hooks";
 
 import { apiUrl } from "../../api/client";
-import { groupKinds } from "../../api/cluster";
+import type { Report } from "../../api/types";
 import { useRemote } from "../../api/hooks";
-import type { Report } from "../../api/ledger";
 import {
   capitalised,
   count,
@@ -22,10 +21,11 @@ import { Card, Evidence, Facts, Meter, Notes, PageHead, Panel } from "../../ui/l
 import { Empty, Loaded } from "../../ui/states";
 import { Table } from "../../ui/table";
 import { EnergyParts, otherCosts, Sources } from "../../ui/tally";
+import { groupKinds } from "../groups/kinds";
 import { periodOptions, periodQuery } from "./periods";
 import { Timeline } from "./timeline";
 
-const groupings = ["account", "user", "partition", "profile", "node", "group"];
+const groupings: Report["by"][] = ["account", "user", "partition", "profile", "node", "group"];
 const pageSize = 20;
 // A report adds up the whole period, and moves little from one minute to the next.
 const refreshMs = 60_000;
@@ -138,7 +138,8 @@ function Figures({ report }: { report: Report }) {
 export function ReportsPage({ query }: Pick<Route, "query">) {
   const { by = "account", period = "7d", kind = "" } = query;
   const asked = { by, group_kind: by === "group" ? kind : null, ...periodQuery(period) };
-  const remote = useRemote<Report>(apiUrl("report", asked), refreshMs);
+  const remote = useRemote(apiUrl("/api/v1/report", asked), refreshMs);
+  const download = (format: string) => apiUrl("/api/v1/report", { ...asked, format });
   const report = remote.data;
   const lead = report
     ? `${time(report.from)} to ${time(report.to)} UTC${report.closed ? ", closed" : ""}`
@@ -146,9 +147,9 @@ export function ReportsPage({ query }: Pick<Route, "query">) {
   return (
     <>
       <PageHead title="Reports" lead={lead}>
-        <Download url={apiUrl("report", { ...asked, format: "csv" })}>CSV</Download>
-        <Download url={apiUrl("report", { ...asked, format: "html" })}>HTML</Download>
-        <Download url={apiUrl("report", { ...asked, format: "audit" })}>Usage rows</Download>
+        <Download url={download("csv")}>CSV</Download>
+        <Download url={download("html")}>HTML</Download>
+        <Download url={download("audit")}>Usage rows</Download>
       </PageHead>
       <div class="filters">
         <Select

@@ -1,9 +1,10 @@
-import type { Figure } from "../../api/cluster";
-import type { Stretch } from "../../api/ledger";
-import { epoch, kilowatts, mass, ratio } from "../../lib/format";
+import type { Report } from "../../api/types";
+import { epoch, type Figure, kilowatts, mass, ratio } from "../../lib/format";
 import { stepsOf } from "../../lib/steps";
 import { Chart } from "../../ui/chart";
 import { Evidence, Panel } from "../../ui/layout";
+
+type Stretch = Report["timeline"][number];
 
 const settlingS = 3600;
 
