@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs the console's Playwright tests against $JOULEPOD_BINARY. Status 77 means skipped.
+# Runs the tests of the console and of the API's document against $JOULEPOD_BINARY.
+# Status 77 means skipped.
 set -euo pipefail
 if ! command -v chromium >/dev/null; then
   echo "This needs chromium."

@@ -1,11 +1,9 @@
 import assert from "node:assert/strict";
 
-import type { Budget } from "../src/api/budget";
-import type { NodeDetail } from "../src/api/cluster";
 import { api, button, eventually, rowsOf, scenario, see } from "./harness";
 
 async function capsOf(node: string): Promise<number> {
-  const { gpu_status } = await api<NodeDetail>(`nodes/${node}`);
+  const { gpu_status } = await api("/api/v1/nodes/{name}", { name: node });
   return gpu_status.reduce((sum, gpu) => sum + (gpu.applied.power_limit_w ?? NaN), 0);
 }
 
@@ -39,7 +37,8 @@ export function budget(): void {
       await button(page, "Remove: breaker").click();
       await button(page.getByRole("dialog"), "Remove").click();
       await eventually(async () => assert.ok((await capsOf("dgx005")) >= 8 * 600));
-      assert.ok((await api<Budget>("budget")).limits.every(({ name }) => name !== "breaker"));
+      const { limits } = await api("/api/v1/budget");
+      assert.ok(limits.every(({ name }) => name !== "breaker"));
     },
   );
 

@@ -2,15 +2,14 @@ import assert from "node:assert/strict";
 
 import type { Page } from "playwright-core";
 
-import type { ClusterNode, Group, NodeDetail } from "../src/api/cluster";
 import { expandHosts } from "../src/lib/host-list";
 import { api, button, eventually, rowsOf, scenario, see } from "./harness";
 
-const groups = async () => (await api<{ groups: Group[] }>("groups")).groups;
+const groups = async () => (await api("/api/v1/groups")).groups;
 
-/** A healthy rack that follows no profile, so that a change to it is all that its GPUs obey. */
+/** A healthy rack that follows no profile, so that only the test's change applies to it. */
 async function plainRack(): Promise<{ name: string; nodes: string[] }> {
-  const { nodes } = await api<{ nodes: ClusterNode[] }>("nodes");
+  const { nodes } = await api("/api/v1/nodes");
   const plain = new Set(
     nodes
       .filter((node) => node.state === "applied" && node.profile === null)
@@ -24,7 +23,7 @@ async function plainRack(): Promise<{ name: string; nodes: string[] }> {
 }
 
 async function gpusOf(nodes: string[]) {
-  const details = await Promise.all(nodes.map((name) => api<NodeDetail>(`nodes/${name}`)));
+  const details = await Promise.all(nodes.map((name) => api("/api/v1/nodes/{name}", { name })));
   const gpus = details.flatMap((node) => node.gpu_status);
   assert.ok(gpus.length > 0);
   return gpus;
@@ -93,12 +92,8 @@ export function changes(): void {
 
   scenario("selected nodes take a profile, and the others do not", async (page) => {
     const [first = "", second = "", other = ""] = (await plainRack()).nodes;
-    const profiles = () =>
-      Promise.all(
-        [first, second, other].map(
-          async (name) => (await api<NodeDetail>(`nodes/${name}`)).profile,
-        ),
-      );
+    const profileOf = async (name: string) => (await api("/api/v1/nodes/{name}", { name })).profile;
+    const profiles = () => Promise.all([first, second, other].map(profileOf));
     await page.goto(`/#/nodes?search=${first},${second}`);
     await page.getByLabel("Select all that match").check();
     await button(page, "Set profile").click();

@@ -1,5 +1,6 @@
 import { after, before, describe } from "node:test";
 
+import { api } from "./api";
 import { budget } from "./budget";
 import { changes } from "./changes";
 import { endings } from "./endings";
@@ -22,6 +23,8 @@ describe("the console of joulepod demo", () => {
   describe("fabric", fabric);
   describe("keyboard", keyboard);
   describe("states and roles", states);
-  // Last, as they end the session.
+  // After the other pages, as they end the browser's session.
   describe("endings", endings);
+  // Last, as it closes periods and replaces the fabric's files.
+  describe("the API", api);
 });

@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 
-import type { Fabric } from "../src/api/fabric";
 import { amend, api, button, rowsOf, scenario, see } from "./harness";
 
 export function fabric(): void {
   scenario("the drawing shows every host, and leads from a finding to its place", async (page) => {
-    const { check } = await api<Fabric>("fabric");
+    const { check } = await api("/api/v1/fabric");
     assert.ok(check);
     const kinds = check.findings.map(({ kind }) => kind);
     assert.deepEqual([...kinds].sort(), ["missing_uplink", "narrow_link", "rail_swap"]);
@@ -22,7 +21,7 @@ export function fabric(): void {
   });
 
   scenario("a server with no dump says where to put one", async (page) => {
-    await amend<Fabric>(page, "fabric", ({ folder }) => ({ folder, check: null }));
+    await amend(page, "/api/v1/fabric", ({ folder }) => ({ folder, check: null }));
     await page.goto("/#/fabric");
     await see(page.getByText(/ibnetdiscover in the folder \/.*\/fabric/));
   });

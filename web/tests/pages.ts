@@ -3,8 +3,6 @@ import { readFile } from "node:fs/promises";
 
 import type { Page } from "playwright-core";
 
-import type { ClusterNode } from "../src/api/cluster";
-import type { JobList } from "../src/api/ledger";
 import { energy } from "../src/lib/format";
 import { api, button, eventually, heading, rowsOf, scenario, see } from "./harness";
 
@@ -37,7 +35,7 @@ export function pages(): void {
   });
 
   scenario("the overview draws its charts and every node, and keeps asking", async (page) => {
-    const { nodes } = await api<{ nodes: ClusterNode[] }>("nodes");
+    const { nodes } = await api("/api/v1/nodes");
     await page.goto("/");
     for (const name of [/^Power, from/, /^Grid intensity, from/, /^PUE, from/]) {
       await see(page.getByRole("img", { name }).locator("canvas"));
@@ -49,7 +47,7 @@ export function pages(): void {
   });
 
   scenario("a search leads to a node's GPUs", async (page) => {
-    const { nodes } = await api<{ nodes: ClusterNode[] }>("nodes");
+    const { nodes } = await api("/api/v1/nodes");
     const node = nodes.findLast(({ state }) => state === "applied");
     assert.ok(node);
     await page.goto("/#/nodes");
@@ -63,7 +61,8 @@ export function pages(): void {
   });
 
   scenario("a job has a receipt, a power chart and downloads", async (page) => {
-    const job = (await api<JobList>("jobs?from=7d&limit=200")).jobs.find(({ end }) => end !== null);
+    const { jobs } = await api("/api/v1/jobs", { from: "7d", limit: 200 });
+    const job = jobs.find(({ end }) => end !== null);
     assert.ok(job?.user);
     await page.goto("/#/jobs");
     await page.getByLabel("User").fill(job.user);

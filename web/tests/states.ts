@@ -1,19 +1,15 @@
 import assert from "node:assert/strict";
 
-import type { ClusterNode, Overview, Session } from "../src/api/cluster";
-import type { JobList } from "../src/api/ledger";
 import { amend, button, heading, rowsOf, scenario, see } from "./harness";
 
-interface Nodes {
-  nodes: ClusterNode[];
-}
-
 export function states(): void {
-  scenario("stale and silent nodes are told by word and shape, and have no power", async (page) => {
-    await amend<Nodes>(page, "nodes", ({ nodes }) => ({
-      nodes: nodes
-        .slice(0, 2)
-        .map((node, i) => ({ ...node, state: i ? "silent" : "stale", gpu_power_w: null })),
+  scenario("stale and silent nodes have a word and an icon, and no power", async (page) => {
+    await amend(page, "/api/v1/nodes", ({ nodes }) => ({
+      nodes: nodes.slice(0, 2).map((node, i) => ({
+        ...node,
+        state: i ? ("silent" as const) : ("stale" as const),
+        gpu_power_w: null,
+      })),
     }));
     await page.goto("/");
     for (const state of ["stale", "silent"]) {
@@ -24,8 +20,8 @@ export function states(): void {
   });
 
   scenario("a cluster without nodes says so, and shows no zeros for power", async (page) => {
-    await amend<Nodes>(page, "nodes", () => ({ nodes: [] }));
-    await amend<Overview>(page, "overview", (now) => ({ ...now, gpu_power_kw: null, history: [] }));
+    await amend(page, "/api/v1/nodes", () => ({ nodes: [] }));
+    await amend(page, "/api/v1/overview", (now) => ({ ...now, gpu_power_kw: null, history: [] }));
     await page.goto("/");
     await see(page.getByText("No nodes yet"));
     await see(page.getByText("Nothing to draw"));
@@ -33,7 +29,7 @@ export function states(): void {
   });
 
   scenario("2 048 nodes are all drawn, and can all be selected", async (page) => {
-    await amend<Nodes>(page, "nodes", ({ nodes: [model] }) => {
+    await amend(page, "/api/v1/nodes", ({ nodes: [model] }) => {
       assert.ok(model);
       const nodes = Array.from({ length: 2048 }, (_, i) => ({
         ...model,
@@ -51,8 +47,9 @@ export function states(): void {
 
   scenario("markup in a job's name stays text", async (page) => {
     const name = "<b>bold</b> & <img src=x>";
-    await amend<JobList>(page, "jobs", ({ jobs }) => ({
-      jobs: jobs.slice(0, 1).map((job) => ({ ...job, name })),
+    await amend(page, "/api/v1/jobs", (answer) => ({
+      ...answer,
+      jobs: answer.jobs.slice(0, 1).map((job) => ({ ...job, name })),
     }));
     await page.goto("/#/jobs");
     await see(page.getByRole("cell", { name }));
@@ -88,7 +85,7 @@ export function states(): void {
   );
 
   scenario("a viewer is offered no writes", async (page) => {
-    await amend<Session>(page, "session", (session) => ({ ...session, role: "viewer" }));
+    await amend(page, "/api/v1/session", (session) => ({ ...session, role: "viewer" as const }));
     for (const title of ["Groups", "Nodes"]) {
       await page.goto(`/#/${title.toLowerCase()}`);
       await see(rowsOf(page, title));
@@ -101,7 +98,7 @@ export function states(): void {
   });
 
   scenario("a user is offered only jobs, the planner and reports", async (page) => {
-    await amend<Session>(page, "session", (session) => ({ ...session, role: "user" }));
+    await amend(page, "/api/v1/session", (session) => ({ ...session, role: "user" as const }));
     await page.goto("/");
     await see(heading(page, "Jobs"));
     const links = await page.getByRole("navigation").getByRole("link").allInnerTexts();

@@ -1,0 +1,218 @@
+// Calls every route of the demo, and holds each whole answer against openapi.json. No test waits
+// for the simulated nodes, and none depends on which jobs happen to be running.
+import assert from "node:assert/strict";
+import { readdir, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { it } from "node:test";
+
+import { type ApiUrl, apiUrl } from "../src/api/client";
+import type { Answer, Body, Method, Path, PathWith } from "../src/api/types";
+import { demo } from "./harness";
+import { checkExchange, operationNames } from "./openapi";
+
+/** Only an agent can sign these, so here they are only refused. tests/server has their success. */
+const agentOperations = ["post /api/v1/agent/session", "post /api/v1/agent/sync"];
+
+const succeeded = new Set<string>();
+const refused = new Set<string>();
+
+interface Options<RequestBody = unknown> {
+  body?: RequestBody;
+  /** In place of the administrator's token. */
+  headers?: Record<string, string>;
+}
+
+async function exchange(status: number, method: Method, path: string, options: Options = {}) {
+  const url = demo.origin + path;
+  const requestBody = options.body === undefined ? undefined : JSON.stringify(options.body);
+  const response = await fetch(url, {
+    method: method.toUpperCase(),
+    headers: options.headers ?? { Authorization: `Bearer ${demo.token}` },
+    body: requestBody,
+    redirect: "manual",
+  });
+  const answer = await response.text();
+  assert.equal(response.status, status, `${method} ${path}: ${answer}`);
+  const contentType = response.headers.get("content-type") ?? "";
+  const name = checkExchange({ method, url, requestBody, status, contentType, answer });
+  if (status < 400) succeeded.add(name);
+  else refused.add(name);
+  return { answer, headers: response.headers };
+}
+
+/** A call that must succeed, with JSON. */
+async function call<M extends Method, P extends PathWith<M>>(
+  method: M,
+  url: ApiUrl<P>,
+  options?: Options<Body<P, M>>,
+) {
+  const { answer } = await exchange(200, method, url, options);
+  return JSON.parse(answer) as Answer<P, M>;
+}
+
+const download = (url: ApiUrl<Path>) => exchange(200, "get", url);
+
+export function api(): void {
+  it("serves its pages and its health to anyone", async () => {
+    const paths = ["/", "/console.js", "/console.css", "/icon.svg", "/healthz", "/metrics"];
+    for (const path of [...paths, "/api/v1/openapi.json", "/api/v1/agent/nonce"])
+      await exchange(200, "get", path, { headers: {} });
+  });
+
+  it("opens and ends a browser's session", async () => {
+    const { path } = await call("post", apiUrl("/api/v1/logins"));
+    const login = await exchange(303, "get", path, { headers: {} });
+    const [Cookie = ""] = (login.headers.get("set-cookie") ?? "").split(";");
+    const url = apiUrl("/api/v1/session");
+    const { csrf_token } = await call("get", url, { headers: { Cookie } });
+    await exchange(403, "delete", url, { headers: { Cookie } });
+    await call("delete", url, { headers: { Cookie, "X-CSRF-Token": csrf_token } });
+    await exchange(401, "get", url, { headers: { Cookie } });
+  });
+
+  it("refuses an agent that does not sign", async () => {
+    const body = { node: "dgx001", nonce: "none" };
+    await exchange(401, "post", "/api/v1/agent/session", { body, headers: {} });
+    await exchange(401, "post", "/api/v1/agent/sync", { body: {}, headers: {} });
+  });
+
+  it("describes nodes that report, are silent or are only reserved", async () => {
+    const { nodes } = await call("post", apiUrl("/api/v1/nodes/reserve"), {
+      body: { nodes: "spare1", power_w: 9000 },
+    });
+    assert.ok(nodes.some((node) => node.reserved_w === 9000));
+    const oneOfEachKind = new Map(
+      nodes.map((node) => [[node.state, node.has_reported, node.profile].join(), node.name]),
+    );
+    for (const name of oneOfEachKind.values())
+      await call("get", apiUrl("/api/v1/nodes/{name}", { name }));
+    await call("get", apiUrl("/api/v1/overview", { span: "1h" }));
+    await call("post", apiUrl("/api/v1/nodes/forget"), { body: { nodes: "spare1" } });
+    await call("get", apiUrl("/api/v1/nodes"));
+    await exchange(404, "get", "/api/v1/nodes/spare1");
+    await exchange(400, "get", "/api/v1/overview?span=never");
+  });
+
+  it("makes and removes a group", async () => {
+    const url = apiUrl("/api/v1/groups/{name}", { name: "api-test" });
+    await call("put", url, { body: { kind: "hosts", nodes: "dgx[001-002],misspelt" } });
+    await call("get", apiUrl("/api/v1/groups"));
+    await exchange(400, "put", url, { body: { hosts: "dgx001" } });
+    await call("delete", url);
+    await exchange(404, "delete", url);
+  });
+
+  it("previews, makes, follows and undoes a change", async () => {
+    await call("get", apiUrl("/api/v1/profiles"));
+    const url = apiUrl("/api/v1/changes");
+    const body = { group: "rack-01", profile: "max-q-training", locked: true };
+    const dryRun = await call("post", url, { body: { ...body, dry_run: true } });
+    assert.ok(dryRun.preview);
+    const { id } = await call("post", url, { body });
+    assert.ok(id !== null);
+    await call("get", apiUrl("/api/v1/changes/{id}", { id }));
+    const undo = apiUrl("/api/v1/changes/{id}/undo", { id });
+    await call("post", undo);
+    await exchange(400, "post", undo);
+    await call("post", url, { body: { nodes: "dgx[001-002]", profile: null } });
+    await exchange(404, "get", "/api/v1/changes/999999");
+  });
+
+  it("previews, refuses, forces and removes a power limit", async () => {
+    const url = apiUrl("/api/v1/budget/limits/{name}", { name: "api-test" });
+    const body = { limit_w: 2000, group: "rack-01" };
+    const { preview } = await call("put", url, { body: { ...body, dry_run: true } });
+    assert.equal(preview?.reachable, false);
+    await exchange(409, "put", url, { body });
+    await call("put", url, { body: { ...body, force: true } });
+    await call("get", apiUrl("/api/v1/budget"));
+    await call("delete", url);
+    await exchange(404, "delete", url);
+  });
+
+  it("lists jobs, and gives a receipt in each format", async () => {
+    await call("get", apiUrl("/api/v1/jobs", { from: "1h", limit: 20 }));
+    const { jobs } = await call("get", apiUrl("/api/v1/jobs", { from: "5d", to: "4d", limit: 20 }));
+    const id = jobs.find(({ end }) => end !== null)?.job_id;
+    assert.ok(id);
+    const receipts = await call("get", apiUrl("/api/v1/jobs/{id}", { id }));
+    assert.ok(receipts.jobs[0]?.power);
+    for (const format of ["text", "csv", "hugging-face"])
+      await download(apiUrl("/api/v1/jobs/{id}", { id, format }));
+    await exchange(404, "get", "/api/v1/jobs/999999999");
+    await exchange(400, "get", "/api/v1/jobs?limit=0");
+  });
+
+  it("reports on a period that is open, closed, reopened or empty", async () => {
+    const threeDaysAgo = new Date(Date.now() - 3 * 86_400_000);
+    const period = threeDaysAgo.toISOString().slice(0, 10);
+    const filters = { period, nodes: "dgx[001-004]" };
+    const report = (by: string) => call("get", apiUrl("/api/v1/report", { ...filters, by }));
+    await report("group");
+    const close = apiUrl("/api/v1/closures", { period, force: "true" });
+    assert.ok((await call("post", close)).frozen);
+    assert.equal((await call("post", close)).frozen, null);
+    assert.equal((await report("account")).closures.length, 1);
+    await call("delete", apiUrl("/api/v1/closures", { period, reason: "a test" }));
+    assert.equal((await report("user")).reopenings.length, 1);
+    await call("get", apiUrl("/api/v1/report", { period: "2020-01" }));
+    for (const format of ["text", "csv", "html", "audit"])
+      await download(apiUrl("/api/v1/report", { ...filters, format }));
+    await exchange(400, "post", "/api/v1/closures");
+  });
+
+  it("plans a job", async () => {
+    await call("get", apiUrl("/api/v1/planner"));
+    const url = apiUrl("/api/v1/plan");
+    const model = { model: "llama3-8b", seq_len: 8192, global_batch: 128, tokens: "1B" };
+    const body = { ...model, precision: "bf16", gpus_min: 8, gpus_max: 16 } as const;
+    await call("post", url, { body });
+    await call("post", url, { body: { ...body, deadline: "2d", objective: "energy" } });
+    await exchange(400, "post", url, { body: { ...body, tokens: "plenty" } });
+  });
+
+  it("checks a fabric from a dump, from no file, and from a benchmark alone", async () => {
+    const url = apiUrl("/api/v1/fabric");
+    const { folder, check } = await call("get", url);
+    assert.ok(check?.findings.length);
+    for (const name of await readdir(folder)) await rm(join(folder, name));
+    assert.equal((await call("get", url)).check, null);
+    const latencies = "# OSU MPI Latency Test v7.3\n# Size Latency (us)\n1 1.52\n8 1.55\n";
+    await writeFile(join(folder, "osu_latency.txt"), latencies);
+    assert.equal((await call("get", url)).check?.benchmarks.length, 1);
+  });
+
+  it("has all of the above in its audit log", async () => {
+    const { entries } = await call("get", apiUrl("/api/v1/audit", { limit: 1000 }));
+    const actions = new Set(entries.map(({ action }) => action));
+    for (const action of ["undo profile", "set limit", "reserve nodes", "reopen period"] as const)
+      assert.ok(actions.has(action), action);
+  });
+
+  it("was called on every route of the document", () => {
+    const wasCalled = (name: string) =>
+      agentOperations.includes(name) ? refused.has(name) : succeeded.has(name);
+    assert.deepEqual(
+      operationNames.filter((name) => !wasCalled(name)),
+      [],
+    );
+  });
+
+  it("would be caught with a key too many or too few, or a wrong value", async () => {
+    const url = apiUrl("/api/v1/overview", { span: "1h" });
+    const overview = await call("get", url);
+    const checkWith = (changes: object) => () =>
+      checkExchange({
+        method: "get",
+        url: demo.origin + url,
+        status: 200,
+        contentType: "application/json",
+        answer: JSON.stringify({ ...overview, ...changes }),
+      });
+    assert.throws(checkWith({ surprise: 1 }), /unevaluated.*surprise/);
+    assert.throws(checkWith({ nodes: { ...overview.nodes, lost: 1 } }), /\/nodes .*lost/);
+    assert.throws(checkWith({ pue: undefined }), /required property 'pue'/);
+    assert.throws(checkWith({ gpus: null }), /\/gpus must be integer/);
+    assert.throws(checkWith({ basis: "guessed" }), /\/basis .*allowed values/);
+  });
+}
