@@ -42,9 +42,9 @@ export type ApiUrl<P extends Path> = string & { readonly apiPath: P };
 type UrlValues<P extends Path> = Record<PathKey<P>, string | number> &
   Partial<Record<QueryKey<P>, Query[string]>>;
 
-/** The values may be left out where the path has no `{…}`. */
+/** The values may be left out where the path has no `{…}`, and must be where it takes none. */
 export type UrlArguments<P extends Path> = [PathKey<P>] extends [never]
-  ? [values?: UrlValues<P>]
+  ? [values?: [QueryKey<P>] extends [never] ? never : UrlValues<P>]
   : [values: UrlValues<P>];
 
 /** Fills in the path's `{…}` from `values`, and makes a query of the rest. */
