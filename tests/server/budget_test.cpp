@@ -19,7 +19,7 @@ TEST_F(BudgetedPod, WattsGoFromIdleGpusToProtectedJobsThenToBoundsThenToTheRest)
   EXPECT_EQ(nodes[0].limits()[4], 200);
   EXPECT_THAT(server.run({"budget"}).out, AllOf(HasSubstr("385 W"), HasSubstr("simulated")));
   EXPECT_THAT(nodes[0].run({"profile", "status"}).out,
-              HasSubstr("ceiling is 385 W, in place of 700 W"));
+              HasSubstr("budget cap is 385 W, in place of 700 W"));
   EXPECT_THAT(server.call("GET", "/metrics", {}).body,
               HasSubstr(R"(joulepod_budget_limit_watts{limit="cluster",shadow="false"} 7400)"));
 

@@ -10,7 +10,7 @@
 
 namespace joulepod {
 
-/// Lets any thread end another's poll().
+/// An eventfd with which any thread can wake another from poll().
 class Wakeup {
  public:
   [[nodiscard]] int fd() const { return fd_.get(); }
@@ -39,7 +39,7 @@ class Background {
       done_.raise();
     });
   }
-  /// From `start` until `take`.
+  /// True from `start` until `take`.
   [[nodiscard]] bool started() const { return result_.valid(); }
   [[nodiscard]] bool ready() const {
     return started() && result_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;

@@ -25,19 +25,19 @@ Result<void> write_all(int fd, std::string_view text) {
   return {};
 }
 
-Result<std::string> read_all(int fd, std::size_t most, Duration patience) {
-  const Duration end = uptime() + patience;
+Result<std::string> read_all(int fd, std::size_t most, Duration timeout) {
+  const Duration end = uptime() + timeout;
   std::string text;
   std::array<char, 16384> block{};
   while (text.size() <= most) {
     pollfd readable{fd, POLLIN, 0};
     const int ready = ::poll(&readable, 1, poll_milliseconds(end - uptime()));
-    if (ready == 0) return failure("no answer within {:g} s", patience / units::s);
+    if (ready == 0) return failure("no answer within {:g} s", timeout / units::s);
     if (ready < 0 && errno == EINTR) continue;
     const ssize_t count = ::read(fd, block.data(), block.size());
     if (count == 0) return text;
-    if (count > 0) text.append(block.data(), count);
     if (count < 0 && errno != EINTR && errno != EAGAIN) return system_failure("read");
+    if (count > 0) text.append(block.data(), count);
   }
   return bad_input("longer than the limit of {} bytes", most);
 }

@@ -34,8 +34,8 @@ class Descriptor {
 /// "cannot `action`: " and what errno says.
 Failure system_failure(std::string_view action);
 Result<void> write_all(int fd, std::string_view text);
-/// Reads to the end. Fails past `most` bytes, or if the end has not come within `patience`.
-Result<std::string> read_all(int fd, std::size_t most, Duration patience = 10 * units::s);
+/// Reads to the end. Fails past `most` bytes, or if the end has not come within `timeout`.
+Result<std::string> read_all(int fd, std::size_t most, Duration timeout = 10 * units::s);
 /// A small file of /proc or /sys, trimmed. Empty if it cannot be read.
 std::string read_kernel_file(const std::string& path);
 /// For poll(): rounded up, and never negative.

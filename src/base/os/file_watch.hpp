@@ -14,16 +14,19 @@ namespace joulepod {
 class FileWatch {
  public:
   [[nodiscard]] int fd() const { return fd_.get(); }
-  /// A path that is missing is passed over.
+  /// A path that is missing is ignored.
   void add(const std::string& path, std::uint32_t events) const {
     ::inotify_add_watch(fd(), path.c_str(), events);
   }
 
-  /// What has changed since the last call. A watched path's own change has an empty name.
+  /// Drains the queued events, and returns the names of the files that changed. An event on a
+  /// watched path itself has an empty name.
   std::set<std::string> take_names() {
     std::set<std::string> names;
     alignas(inotify_event) std::array<char, 4096> block{};
-    for (ssize_t size = 0; (size = ::read(fd(), block.data(), block.size())) > 0;) {
+    while (true) {
+      const ssize_t size = ::read(fd(), block.data(), block.size());
+      if (size <= 0) break;
       for (ssize_t at = 0; at < size;) {
         const auto* event = reinterpret_cast<const inotify_event*>(block.data() + at);
         names.insert(event->len == 0 ? "" : event->name);

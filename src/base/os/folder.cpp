@@ -35,9 +35,9 @@ Result<Descriptor> walk(int from, const std::string& path, Folder::Missing missi
     Descriptor next(::openat(here.get(), name.c_str(), O_PATH | no_links));
     if (!next && errno == ENOENT && missing == Folder::Missing::create) {
       make_folder(here.get(), name);
-      const int why = errno;
+      const int mkdir_error = errno;
       next = Descriptor(::openat(here.get(), name.c_str(), O_PATH | no_links));
-      errno = why;
+      errno = mkdir_error;
     }
     struct stat status {};
     if (!next || ::fstat(next.get(), &status) != 0) return system_failure("open it");
@@ -120,10 +120,10 @@ Result<void> Folder::append(const std::string& name, std::string_view text, off_
   return write_all(file.get(), text);
 }
 
-Result<Descriptor> Folder::lock(const std::string& name, Duration patience) const {
+Result<Descriptor> Folder::lock(const std::string& name, Duration timeout) const {
   Descriptor file(::openat(fd(), name.c_str(), O_RDWR | O_CREAT | no_links, 0600));
   if (!file) return system_failure("open " + path_of(name));
-  const Duration end = uptime() + patience;
+  const Duration end = uptime() + timeout;
   while (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK) return system_failure("lock " + path_of(name));
     if (uptime() >= end) return failure("another joulepod process holds {}", path_of(name));

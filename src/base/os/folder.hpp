@@ -33,15 +33,15 @@ class Folder {
     mode_t mode = 0644;
     std::optional<uid_t> owner;
   };
-  /// A reader sees the old text or the new, never a mixture. Writers must take turns.
+  /// Replaces the file atomically. The caller must keep other writers out.
   [[nodiscard]] Result<void> replace(const std::string& name, std::string_view text,
                                      const Writing& how) const;
   /// Past `most` bytes the file becomes NAME.1 and a new one begins.
   [[nodiscard]] Result<void> append(const std::string& name, std::string_view text,
                                     off_t most) const;
   /// Held until the descriptor closes. Other users cannot open the file, so they cannot hold it.
-  [[nodiscard]] Result<Descriptor> lock(const std::string& name, Duration patience) const;
-  /// A file, or a folder of files.
+  [[nodiscard]] Result<Descriptor> lock(const std::string& name, Duration timeout) const;
+  /// Removes a file, or a folder and the files in it.
   void remove(const std::string& name) const;
 
  private:

@@ -48,7 +48,7 @@ struct Exchange {
   /// Set while the connection is suspended.
   std::function<void()> resume;
   std::shared_ptr<HttpStream> stream;
-  /// The connection's, until the exchange ends.
+  /// The connection's socket, or -1 once the exchange has ended.
   int socket = -1;
 
   void answer(HttpResponse given) {
@@ -59,7 +59,9 @@ struct Exchange {
     }
     stream = given.stream;
     response = std::move(given);
-    if (resume) std::exchange(resume, nullptr)();
+    if (!resume) return;
+    const std::function<void()> resume_once = std::exchange(resume, nullptr);
+    resume_once();
   }
 
   void end() {
@@ -155,10 +157,10 @@ class MicrohttpdServer final : public HttpServer {
     ::setrlimit(RLIMIT_NOFILE, &files);
     const bool tls = !options_.key.empty();
     // The library closes it. A child that inherited it would keep the port after the server ends.
-    const int its_own = ::fcntl(socket.get(), F_DUPFD_CLOEXEC, 0);
+    const int library_socket = ::fcntl(socket.get(), F_DUPFD_CLOEXEC, 0);
     daemon_ = mhd_.start(
         MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | (tls ? MHD_USE_TLS : 0), 0,
-        nullptr, nullptr, on_data, this, MHD_OPTION_LISTEN_SOCKET, its_own,
+        nullptr, nullptr, on_data, this, MHD_OPTION_LISTEN_SOCKET, library_socket,
         MHD_OPTION_CONNECTION_LIMIT, options_.most_connections, MHD_OPTION_PER_IP_CONNECTION_LIMIT,
         is_loopback_host(options_.listen.host) ? 0U : limits::connections_for_each_address,
         MHD_OPTION_CONNECTION_TIMEOUT, limits::idle_connection_seconds, MHD_OPTION_URI_LOG_CALLBACK,
@@ -186,8 +188,8 @@ class MicrohttpdServer final : public HttpServer {
 
   static void on_end(void* server, MHD_Connection* /*connection*/, void** state,
                      MHD_RequestTerminationCode /*why*/) {
-    const std::unique_ptr<SharedExchange> exchange(
-        static_cast<SharedExchange*>(std::exchange(*state, nullptr)));
+    const std::unique_ptr<SharedExchange> exchange(static_cast<SharedExchange*>(*state));
+    *state = nullptr;
     auto& self = *static_cast<MicrohttpdServer*>(server);
     const std::lock_guard lock(self.mutex_);
     if (!exchange) return;
@@ -197,10 +199,14 @@ class MicrohttpdServer final : public HttpServer {
 
   static MHD_Result on_value(void* target, MHD_ValueKind kind, const char* key, const char* value) {
     HttpRequest& request = *static_cast<HttpRequest*>(target);
-    std::string& slot = kind == MHD_HEADER_KIND   ? request.headers[lower(key)]
-                        : kind == MHD_COOKIE_KIND ? request.cookies[key]
-                                                  : request.query[key];
-    slot = value == nullptr ? "" : value;
+    const char* text = value == nullptr ? "" : value;
+    if (kind == MHD_HEADER_KIND) {
+      request.headers[lower(key)] = text;
+    } else if (kind == MHD_COOKIE_KIND) {
+      request.cookies[key] = text;
+    } else {
+      request.query[key] = text;
+    }
     return MHD_YES;
   }
 
@@ -209,12 +215,15 @@ class MicrohttpdServer final : public HttpServer {
                             std::size_t* size, void** state) {
     auto& self = *static_cast<MicrohttpdServer*>(server);
     const SharedExchange& exchange = *static_cast<SharedExchange*>(*state);
-    if (!std::exchange(exchange->begun, true))
+    if (!exchange->begun) {
+      exchange->begun = true;
       return self.begin(connection, *exchange, method, path);
+    }
     if (*size == 0) return self.finish(connection, exchange);
     // Only a chunked body can grow past its limit here, and then there is no way to answer.
     if (exchange->request.body.size() + *size > exchange->body_limit) return MHD_NO;
-    exchange->request.body.append(data, std::exchange(*size, 0));
+    exchange->request.body.append(data, *size);
+    *size = 0;
     return MHD_YES;
   }
 
@@ -238,14 +247,18 @@ class MicrohttpdServer final : public HttpServer {
     if (!exchange->request.method.empty()) {
       exchange->socket = mhd_.info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
       exchange->request.abandoned = [exchange] { return exchange->is_abandoned(); };
-      options_.handle(std::exchange(exchange->request, {}),
+      HttpRequest request = std::exchange(exchange->request, {});
+      options_.handle(std::move(request),
                       [exchange](HttpResponse response) { exchange->answer(std::move(response)); });
     }
     const std::scoped_lock lock(mutex_, exchange->mutex);
     if (stopping_ && !exchange->response) exchange->response = {503};
     if (stopping_ && exchange->stream) exchange->stream->end(HttpStream::State::broken);
     if (!exchange->response || exchange->stream) waiting_.insert(exchange);
-    if (exchange->response) return send(connection, std::exchange(*exchange->response, {}));
+    if (exchange->response) {
+      HttpResponse response = std::exchange(*exchange->response, {});
+      return send(connection, std::move(response));
+    }
     mhd_.suspend(connection);
     exchange->resume = [resume = mhd_.resume, connection] { resume(connection); };
     return MHD_YES;

@@ -13,7 +13,7 @@ namespace joulepod {
 
 struct HttpRequest {
   std::string method;
-  /// As it was sent, with its query; and decoded, without.
+  /// `target` is as the client sent it, with its query. `path` is decoded, and has no query.
   std::string target;
   std::string path;
   std::map<std::string, std::string> query;
@@ -36,7 +36,7 @@ struct HttpResponse {
   std::string body;
   std::string content_type = "application/json";
   std::vector<std::pair<std::string, std::string>> headers;
-  /// In place of `body`, for one that is still being made.
+  /// Replaces `body` for a response that is sent while it is being produced.
   std::shared_ptr<HttpStream> stream;
 };
 
@@ -54,7 +54,7 @@ Result<ListenAddress> parse_listen_address(std::string_view text);
 /// starts, to keep hooks quick.
 class HttpServer {
  public:
-  /// From any thread, now or later. Only the first call counts.
+  /// May be called from any thread, during `handle` or after it. Only the first call has an effect.
   using Respond = std::function<void(HttpResponse)>;
 
   struct Options {
@@ -65,7 +65,7 @@ class HttpServer {
     unsigned most_connections = 64;
     /// The most bytes of body that a request with these headers may have.
     std::function<std::size_t(const HttpRequest&)> body_limit;
-    /// It must not wait for anything.
+    /// Runs on the server's only thread, so it must not block.
     std::function<void(HttpRequest, Respond)> handle;
   };
 
@@ -73,7 +73,7 @@ class HttpServer {
   /// Requests that are still open are answered with 503.
   virtual ~HttpServer() = default;
 
-  /// With the port that it got.
+  /// Includes the port that was actually bound.
   [[nodiscard]] virtual std::string url() const = 0;
 };
 

@@ -10,7 +10,9 @@ constexpr std::size_t most_waiting_bytes = 256 << 10;
 }  // namespace
 
 void HttpStream::wake_sender() {
-  if (resume_) std::exchange(resume_, nullptr)();
+  if (!resume_) return;
+  const std::function<void()> resume = std::exchange(resume_, nullptr);
+  resume();
 }
 
 bool HttpStream::write(std::string_view bytes) {

@@ -8,15 +8,16 @@
 
 namespace joulepod {
 
-/// A body on its way from the thread that makes it to the one that sends it. It holds little, so
-/// the maker goes at the client's pace.
+/// A small buffer between the thread that produces a response body and the one that sends it. The
+/// producer blocks while it is full, and so goes at the client's pace.
 class HttpStream {
  public:
   enum class State { open, whole, broken };
 
   /// Waits for room. False once the client has gone.
   bool write(std::string_view bytes);
-  /// After `broken` the client is cut off, so that it cannot take a part for the whole.
+  /// After `broken` the client is cut off, so that it cannot mistake a partial body for a complete
+  /// one.
   void end(State state);
 
   struct Taken {

@@ -34,10 +34,10 @@ Result<LocalServer> LocalServer::listen(const Folder& folder, const std::string&
   folder.remove(name);
   const sockaddr_un address = address_in(folder, name);
   const mode_t mask = ::umask(0111);
-  const int bound =
+  const int bind_status =
       ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
   ::umask(mask);
-  if (bound != 0 || ::listen(socket.get(), SOMAXCONN) != 0) {
+  if (bind_status != 0 || ::listen(socket.get(), SOMAXCONN) != 0) {
     return system_failure("listen on " + folder.path_of(name));
   }
   return LocalServer(std::move(socket));
@@ -78,7 +78,7 @@ void LocalServer::serve(const Handler& handler) {
 }
 
 Result<std::string> ask_local_server(const Folder& folder, const std::string& name,
-                                     const std::string& request, Duration patience,
+                                     const std::string& request, Duration timeout,
                                      std::size_t most_bytes) {
   const Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const sockaddr_un address = address_in(folder, name);
@@ -93,7 +93,7 @@ Result<std::string> ask_local_server(const Folder& folder, const std::string& na
   if (::send(socket.get(), line.data(), line.size(), MSG_NOSIGNAL) < 0) {
     return system_failure("write to " + folder.path_of(name));
   }
-  return read_all(socket.get(), most_bytes, patience);
+  return read_all(socket.get(), most_bytes, timeout);
 }
 
 }  // namespace joulepod

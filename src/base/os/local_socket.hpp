@@ -17,8 +17,8 @@ namespace joulepod {
 /// stall it: a request has a size, a deadline, and a share of the connections.
 class LocalServer {
  public:
-  /// `peer` is who the kernel says is calling. A handler that passes `socket` on to another process
-  /// returns an empty reply.
+  /// `peer` holds the caller's credentials, from SO_PEERCRED. A handler that passes `socket` on to
+  /// another process returns an empty reply.
   using Handler = std::function<std::string(const std::string& request, const ucred& peer,
                                             const Descriptor& socket)>;
 
@@ -26,7 +26,7 @@ class LocalServer {
 
   void add_watched(std::vector<pollfd>& watched) const;
   [[nodiscard]] bool has_callers() const { return !callers_.empty(); }
-  /// Does what can be done without waiting.
+  /// Accepts connections and answers complete requests, without blocking.
   void serve(const Handler& handler);
 
  private:
@@ -46,7 +46,7 @@ class LocalServer {
 
 /// The reply to one line. The server must be root's or the caller's own.
 Result<std::string> ask_local_server(const Folder& folder, const std::string& name,
-                                     const std::string& request, Duration patience,
+                                     const std::string& request, Duration timeout,
                                      std::size_t most_bytes = limits::settings_file_bytes);
 
 }  // namespace joulepod

@@ -100,7 +100,7 @@ Result<pid_t> start_program(const Invocation& invocation, const Descriptor& out,
   ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   ::posix_spawn_file_actions_adddup2(&actions, out.get(), STDOUT_FILENO);
   ::posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
-  // A daemon holds signals back, and a child that inherited that could not be asked to end.
+  // A daemon blocks signals, and a child that inherited its mask would not respond to SIGTERM.
   sigset_t none;
   sigemptyset(&none);
   posix_spawnattr_t attributes;
@@ -109,12 +109,12 @@ Result<pid_t> start_program(const Invocation& invocation, const Descriptor& out,
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
   pid_t child = 0;
-  const int why = ::posix_spawn(&child, program->c_str(), &actions, &attributes,
-                                c_strings(invocation.words).data(),
-                                c_strings(environment_with(invocation.environment)).data());
+  const int error = ::posix_spawn(&child, program->c_str(), &actions, &attributes,
+                                  c_strings(invocation.words).data(),
+                                  c_strings(environment_with(invocation.environment)).data());
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
-  if (why != 0) return failure("cannot run {}: {}", name, std::strerror(why));
+  if (error != 0) return failure("cannot run {}: {}", name, std::strerror(error));
   return child;
 }
 
@@ -132,7 +132,7 @@ Result<Captured> capture(const Invocation& invocation) {
   return Captured{status, std::move(printed), read_all(err.get(), 1 << 20).value_or("")};
 }
 
-Result<std::string> run_isolated(const std::function<std::string()>& work, Duration patience) {
+Result<std::string> run_isolated(const std::function<std::string()>& work, Duration timeout) {
   Pipe answer = TRY(make_pipe());
   const pid_t child = ::fork();
   if (child < 0) return system_failure("fork");
@@ -148,7 +148,7 @@ Result<std::string> run_isolated(const std::function<std::string()>& work, Durat
     }
   }
   answer.writing = Descriptor();
-  auto text = read_all(answer.reading.get(), limits::data_file_bytes, patience);
+  auto text = read_all(answer.reading.get(), limits::data_file_bytes, timeout);
   if (!text) {
     ::kill(child, SIGKILL);
     return text;
@@ -158,12 +158,12 @@ Result<std::string> run_isolated(const std::function<std::string()>& work, Durat
   return text;
 }
 
-Watchdog::Watchdog(Duration patience) {
+Watchdog::Watchdog(Duration timeout) {
   static_cast<void>(std::signal(SIGALRM, [](int) {
     constexpr std::string_view message = "error: the GPU driver did not answer in time\n";
     ::_exit(::write(STDERR_FILENO, message.data(), message.size()) < 0 ? 2 : 1);
   }));
-  ::alarm(static_cast<unsigned>(std::ceil(patience / units::s)));
+  ::alarm(static_cast<unsigned>(std::ceil(timeout / units::s)));
 }
 
 Watchdog::~Watchdog() { ::alarm(0); }

@@ -11,7 +11,7 @@
 
 namespace joulepod {
 
-/// Process ids are used again; with the start time, one names a single process of a boot.
+/// Process ids are reused, but an id and a start time identify one process within a boot.
 struct ProcessIdentity {
   int pid = 0;
   std::string started;
@@ -25,7 +25,7 @@ std::string own_program_path();
 std::optional<std::string> environment(const char* name);
 /// Looks on PATH and in the usual folders, as hooks have no PATH.
 std::optional<std::string> find_program(const std::string& name);
-/// One word for a POSIX shell, whatever it holds.
+/// Quotes the text as one word for a POSIX shell.
 std::string shell_word(const std::string& text);
 
 struct Captured {
@@ -41,7 +41,7 @@ struct Invocation {
   Duration patience = 30 * units::s;
 };
 
-/// Starts a program with no shell. The caller must wait for it, and keep its time.
+/// Starts a program with no shell. The caller must reap it, and enforce any timeout.
 Result<pid_t> start_program(const Invocation& invocation, const Descriptor& out,
                             const Descriptor& err);
 
@@ -50,13 +50,13 @@ Result<Captured> capture(const Invocation& invocation);
 
 /// Runs `work` in a child process, so that the caller goes on even if it crashes or hangs in the
 /// kernel. The caller must have one thread.
-Result<std::string> run_isolated(const std::function<std::string()>& work, Duration patience);
+Result<std::string> run_isolated(const std::function<std::string()>& work, Duration timeout);
 
 /// Ends the process with status 1 unless it is destroyed in time. A hung driver call cannot be
 /// cancelled in any other way.
 class Watchdog {
  public:
-  explicit Watchdog(Duration patience);
+  explicit Watchdog(Duration timeout);
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog();

@@ -10,15 +10,16 @@
 
 namespace joulepod {
 
-/// Holds signals back from here on, to be read in turn. Make it before any thread.
+/// Blocks the signals, so that they are read from a signalfd. Construct it before any thread
+/// starts.
 class Signals {
  public:
   Signals(std::initializer_list<int> numbers) {
-    sigset_t held;
-    sigemptyset(&held);
-    for (const int number : numbers) sigaddset(&held, number);
-    ::pthread_sigmask(SIG_BLOCK, &held, &before_);
-    fd_ = Descriptor(::signalfd(-1, &held, SFD_CLOEXEC));
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    for (const int number : numbers) sigaddset(&blocked, number);
+    ::pthread_sigmask(SIG_BLOCK, &blocked, &before_);
+    fd_ = Descriptor(::signalfd(-1, &blocked, SFD_CLOEXEC));
   }
 
   [[nodiscard]] int fd() const { return fd_.get(); }
@@ -29,7 +30,7 @@ class Signals {
     }
     return received;
   }
-  /// For a child, before it calls exec().
+  /// Restores the earlier signal mask. A child calls this before exec().
   void release() const { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
  private:

@@ -15,7 +15,7 @@
 namespace joulepod {
 namespace {
 
-/// One of the command's streams, on its way to one of this process's.
+/// Copies the command's stdout or stderr to a stream of this process.
 class Relay {
  public:
   Result<void> open(int target) {
@@ -33,15 +33,15 @@ class Relay {
   void close_inlet() { inlet_ = Descriptor(); }
   [[nodiscard]] int fd() const { return from_.get(); }
 
-  /// Passes on what has come, a pipe's fill at most, and returns the lines that it ends.
-  std::string pass_on() {
+  /// Forwards up to one pipe buffer of output, and returns the lines that this completes.
+  std::string forward() {
     if (!from_) return "";
     std::string text(pipe_bytes, 0);
     const ssize_t got = ::read(from_.get(), text.data(), text.size());
     if (got == 0) from_ = Descriptor();
     if (got <= 0) return "";
     text.resize(got);
-    // The job goes on if nobody reads it.
+    // A failed write must not stop the command.
     static_cast<void>(write_all(target_, text));
     text.insert(0, unfinished_);
     // A progress bar ends no line: it starts the next with a carriage return, and ends in "]".
@@ -60,7 +60,7 @@ class Relay {
   std::string unfinished_;
 };
 
-bool become(const User& user) {
+bool switch_to_user(const User& user) {
   if (user.uid == ::geteuid()) return true;
   ::setenv("HOME", user.home.c_str(), 1);
   ::setenv("USER", user.name.c_str(), 1);
@@ -70,20 +70,20 @@ bool become(const User& user) {
 }
 
 [[noreturn]] void execute(const Supervisor::Task& task) {
-  if (become(task.user)) {
+  if (switch_to_user(task.user)) {
     for (char* variable : c_strings(task.environment)) {
       if (variable != nullptr) ::putenv(variable);
     }
     ::execvp(task.words.front().c_str(), c_strings(task.words).data());
   }
-  const int why = errno;
-  fmt::print(stderr, "error: cannot run {}: {}\n", quote(task.words.front()), std::strerror(why));
-  ::_exit(why == ENOENT ? 127 : 126);
+  const int error = errno;
+  fmt::print(stderr, "error: cannot run {}: {}\n", quote(task.words.front()), std::strerror(error));
+  ::_exit(error == ENOENT ? 127 : 126);
 }
 
 }  // namespace
 
-void Supervisor::pass_signal_on(pid_t child) {
+void Supervisor::forward_signal(pid_t child) {
   const signalfd_siginfo received = signals_.next();
   const auto number = static_cast<int>(received.ssi_signo);
   if (number == SIGCHLD || number == SIGPIPE) return;
@@ -112,10 +112,10 @@ Result<int> Supervisor::run(const Task& task) {
   }
   out.close_inlet();
   err.close_inlet();
-  const auto goes_on = [&] {
-    std::string lines = out.pass_on();
+  const auto relay_output = [&] {
+    std::string lines = out.forward();
     if (!lines.empty()) lines += '\n';
-    lines += err.pass_on();
+    lines += err.forward();
     return lines.empty() || task.watch(lines);
   };
 
@@ -126,13 +126,17 @@ Result<int> Supervisor::run(const Task& task) {
     std::array<pollfd, 3> watched{
         {{signals_.fd(), POLLIN, 0}, {out.fd(), POLLIN, 0}, {err.fd(), POLLIN, 0}}};
     ::poll(watched.data(), watched.size(), poll_milliseconds(next_call - uptime()));
-    if (watched[0].revents != 0) pass_signal_on(child);
-    if (!goes_on() && !std::exchange(stopped, true)) ::kill(child, SIGTERM);
+    if (watched[0].revents != 0) forward_signal(child);
+    const bool keep_running = relay_output();
+    if (!keep_running && !stopped) {
+      stopped = true;
+      ::kill(child, SIGTERM);
+    }
     if (uptime() < next_call) continue;
     task.meanwhile();
     next_call = uptime() + task.interval;
   }
-  goes_on();
+  relay_output();
   return exit_status_of(status);
 }
 

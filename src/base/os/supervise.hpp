@@ -9,8 +9,8 @@
 
 namespace joulepod {
 
-/// Runs a command as a user and stands in for it. From the moment it is made, signals that would
-/// end this process wait for the command instead, so that there is always a chance to clean up.
+/// Runs a command as a user, and forwards signals to it. From construction on, signals that would
+/// end this process are blocked, so that it can always clean up after the command.
 class Supervisor {
  public:
   struct Task {
@@ -22,8 +22,8 @@ class Supervisor {
     Duration interval;
     std::function<void()> meanwhile;
     bool output_to_stderr = false;
-    /// If set, the command's stdout and stderr pass through this process, which shows it their
-    /// lines as they end. It returns false to have the command stopped.
+    /// If set, the command's stdout and stderr pass through this process, and this is called with
+    /// each batch of complete lines. It returns false to have the command stopped.
     std::function<bool(std::string_view lines)> watch;
   };
 
@@ -33,7 +33,7 @@ class Supervisor {
   [[nodiscard]] bool interrupted() const { return interrupted_; }
 
  private:
-  void pass_signal_on(pid_t child);
+  void forward_signal(pid_t child);
 
   Signals signals_{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE};
   bool interrupted_ = false;

@@ -16,7 +16,7 @@
 
 namespace joulepod {
 
-/// Threads that take tasks in turn. Tasks that have not begun are dropped with the object.
+/// A thread pool. Tasks that have not started are dropped when it is destroyed.
 ///
 /// The tasks of one owner run one at a time, and after each the owner goes to the back of the line.
 /// So nobody can keep the threads from others.
@@ -50,8 +50,8 @@ class Workers {
 
   void work(const std::stop_token& stop) {
     const auto next = [&] {
-      return std::ranges::find_if(tasks_,
-                                  [&](const Task& task) { return !served_.contains(task.owner); });
+      return std::ranges::find_if(
+          tasks_, [&](const Task& task) { return !running_owners_.contains(task.owner); });
     };
     std::unique_lock lock(mutex_);
     while (changed_.wait(lock, stop, [&] { return next() != tasks_.end(); }) &&
@@ -59,11 +59,12 @@ class Workers {
       const auto place = next();
       const Task task = std::move(*place);
       tasks_.erase(place);
-      if (!task.owner.empty()) served_.insert(task.owner);
+      if (!task.owner.empty()) running_owners_.insert(task.owner);
       lock.unlock();
       task.run();
       lock.lock();
-      if (served_.erase(task.owner) == 0) continue;
+      if (task.owner.empty()) continue;
+      running_owners_.erase(task.owner);
       std::stable_partition(tasks_.begin(), tasks_.end(),
                             [&](const Task& other) { return other.owner != task.owner; });
       changed_.notify_one();
@@ -74,12 +75,12 @@ class Workers {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<Task> tasks_;
-  /// Owners of whom a task is running.
-  std::set<std::string> served_;
+  /// The owners that have a task running.
+  std::set<std::string> running_owners_;
   std::vector<std::jthread> threads_;
 };
 
-/// False if the thread was asked to stop meanwhile.
+/// Sleeps. Returns false if the thread was asked to stop meanwhile.
 inline bool rest_for(const std::stop_token& stop, Duration span) {
   std::mutex mutex;
   std::unique_lock lock(mutex);

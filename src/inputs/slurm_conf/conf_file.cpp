@@ -32,7 +32,8 @@ class ConfReader {
 
  private:
   Result<void> read_file(const std::string& path) {
-    if (++files_ > limits::included_files) {
+    ++files_;
+    if (files_ > limits::included_files) {
       return bad_input("{}: more than {} files are included; look for a loop", printable(path),
                        limits::included_files);
     }
@@ -45,17 +46,18 @@ class ConfReader {
       text += without_comment(std::string_view(file.text).substr(begin, end - begin));
       begin = end + 1;
       // Slurm joins the next line on with nothing between, so a value can go on there.
-      const bool goes_on = text.ends_with('\\');
-      if (goes_on) text.pop_back();
-      if (goes_on && begin < file.text.size()) continue;
-      if (!text.empty()) TRY(take_line(trim(text), {path, first, number > first}));
+      const bool continues = text.ends_with('\\');
+      if (continues) text.pop_back();
+      if (continues && begin < file.text.size()) continue;
+      if (!text.empty())
+        TRY(parse_line(trim(text), {.file = path, .number = first, .continued = number > first}));
       text.clear();
       first = number + 1;
     }
     return {};
   }
 
-  Result<void> take_line(std::string_view text, ConfLine line) {
+  Result<void> parse_line(std::string_view text, ConfLine line) {
     constexpr std::size_t keyword = std::string_view("include ").size();
     if (text.size() > keyword && lower(trim(text.substr(0, keyword))) == "include") {
       const std::string cluster = lower(conf_value(lines_, "clustername").value_or(""));
@@ -66,7 +68,8 @@ class ConfReader {
     // Slurm allows spaces round the equals sign, and quotes round a value.
     for (std::size_t equals = text.find('='); equals != std::string::npos;
          equals = text.find('=')) {
-      if (++settings_ > limits::slurm_conf_settings) {
+      ++settings_;
+      if (settings_ > limits::slurm_conf_settings) {
         return bad_input("{}: there are more settings than the limit of {}", line.where(),
                          limits::slurm_conf_settings);
       }

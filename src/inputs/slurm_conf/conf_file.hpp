@@ -12,7 +12,7 @@ namespace joulepod {
 struct ConfLine {
   std::string file;
   int number = 0;
-  /// A backslash carries it on past that line of the file.
+  /// A backslash continues it on the next line of the file.
   bool continued = false;
   /// Keys are in lower case.
   std::vector<std::pair<std::string, std::string>> pairs;

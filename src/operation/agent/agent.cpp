@@ -23,11 +23,11 @@
 namespace joulepod {
 namespace {
 
-/// However fast files change, the journal is not written more often than this for it.
-constexpr Duration least_pause = 0.1 * units::s;
+/// The least time between passes that file changes trigger, which limits writes to the journal.
+constexpr Duration min_pass_interval = 0.1 * units::s;
 
-/// Whatever can be slow, as the BMC and Slurm's commands can, runs in the background. So nothing
-/// comes between a lower cap and the GPU.
+/// Slow work, such as reading the BMC or running Slurm's commands, is done on background threads,
+/// so that it never delays lowering a cap.
 class Agent {
  public:
   Agent(const AgentSetup& setup, const Signals& signals, AgentMetrics& metrics,
@@ -38,11 +38,11 @@ class Agent {
 
   /// Returns the signal that stopped it.
   Result<int> run() {
-    const auto only_agent = local_.storage.runtime_folder().and_then(
+    const auto instance_lock = local_.storage.runtime_folder().and_then(
         [](const Folder& folder) { return folder.lock("agent.lock", {}); });
-    if (!only_agent) return failure("cannot start: {}", only_agent.error().message);
-    if (setup_.server.url) dial_server();
-    make_pass();
+    if (!instance_lock) return failure("cannot start: {}", instance_lock.error().message);
+    if (setup_.server.url) start_server_link();
+    run_pass();
     log_privacy_failure(follow_private_data(config_));
 
     bool announced = false;
@@ -58,9 +58,12 @@ class Agent {
       check_private_data();
       if (uptime() >= schedule_.next_sample && !bmc_.started())
         bmc_.start([this] { return read_bmc(config_.meter); });
-      if (uptime() >= schedule_.next_pass || bmc_.ready()) make_pass();
-      // The meter has begun once a sample has set the time of the next.
-      if (schedule_.next_sample > Duration{} && !std::exchange(announced, true)) announce();
+      if (uptime() >= schedule_.next_pass || bmc_.ready()) run_pass();
+      // The first sample sets `next_sample`, so the agent is announced only once it is metering.
+      if (schedule_.next_sample > Duration{} && !announced) {
+        announced = true;
+        announce();
+      }
     }
     stopping_.request_stop();
     if (signal != SIGHUP) stop();
@@ -79,7 +82,7 @@ class Agent {
                     metrics_.url().empty() ? "" : ", with metrics at " + metrics_.url()));
   }
 
-  void dial_server() {
+  void start_server_link() {
     const auto usage = [this](const UsageCursor& after, int most) {
       auto page = open_ledger_file(ledger_path(config_), LedgerStore::Access::read)
                       .and_then([&](const Ledger& ledger) {
@@ -88,8 +91,8 @@ class Agent {
       ledger_is_damaged_ = !page && page.error().kind == Error::Kind::damaged;
       // A server that keeps no digest may lack rows that it seems to have.
       const bool has_all = page && page->batches.empty() && page->after == after && after.digest;
-      if (!server_has_all_usage_.exchange(has_all) && has_all && is_time_to_prune())
-        wakeup_.raise();
+      const bool had_all = server_has_all_usage_.exchange(has_all);
+      if (!had_all && has_all && is_time_to_prune()) wakeup_.raise();
       return page;
     };
     link_.emplace(
@@ -114,7 +117,7 @@ class Agent {
     ::poll(watched.data(), watched.size(), poll_milliseconds(until - uptime()));
 
     if (others_changed_files())
-      schedule_.next_pass = std::min(schedule_.next_pass, last_pass_ + least_pause);
+      schedule_.next_pass = std::min(schedule_.next_pass, last_pass_ + min_pass_interval);
     wakeup_.clear();
     if (dead_jobs_.ready()) events_.dead_jobs = dead_jobs_.take();
     if (notifier_.ready()) std::ranges::for_each(notifier_.take(), [&](auto& line) { log(line); });
@@ -124,7 +127,8 @@ class Agent {
     return watched[0].revents == 0 ? 0 : static_cast<int>(signals_.next().ssi_signo);
   }
 
-  /// The link rewrites the contact at each reply, and says itself when that matters.
+  /// Ignores the contact file: the link rewrites it at each reply, and wakes the agent itself when
+  /// a pass is needed.
   bool others_changed_files() {
     std::set<std::string> names = changes_.take_names();
     names.erase(LocalStorage::contact_name);
@@ -149,7 +153,7 @@ class Agent {
     return started ? "" : compact(to_record(QueryReply{.error = started.error().message}));
   }
 
-  /// slurm.conf may be on a file server.
+  /// Runs in the background, since slurm.conf may be on a slow file server.
   void check_private_data() {
     if (privacy_.ready()) log_privacy_failure(privacy_.take());
     if (privacy_.started() || uptime() < next_privacy_check_) return;
@@ -164,7 +168,8 @@ class Agent {
   }
 
   void stop() {
-    // With the server away, no one would notice that this node keeps watts that it borrowed.
+    // While the server is unreachable, give up the lease now. A stopped agent could not lower its
+    // caps to the node's even share when the lease ran out.
     const bool is_cut_off = link_ && !link_->connected();
     link_.reset();
     if (auto contact = local_.storage.contact(); contact && is_cut_off) {
@@ -172,13 +177,14 @@ class Agent {
       static_cast<void>(local_.storage.save_contact(*contact));
     }
     events_.stopping = true;
-    make_pass();
+    run_pass();
   }
 
-  void make_pass() {
+  void run_pass() {
     const bool sample = bmc_.ready();
     if (sample) local_.hardware.take_bmc_reading(bmc_.take());
-    // With no server in the config, only an earlier one's ceiling lingers.
+    // With no server in the config, an empty policy drops the profiles of an earlier server. Its
+    // budget caps stay, since they have the higher serial.
     events_.policy = link_ ? link_->new_policy() : std::nullopt;
     if (!setup_.server.url) events_.policy = NodePolicy{};
     const Pass pass{.all_gpus = true, .meter = sample || events_.stopping, .may_lack_gpus = true};
@@ -186,8 +192,9 @@ class Agent {
     NodeReport report = report_of(local_.node.update(pass, [&](NodeView& view) {
       std::ranges::move(apply_agent_events(view, events_), std::back_inserter(notices_));
       follow_profile_files(view);
-      if (ledger_is_damaged_.exchange(false)) replace_ledger();
-      // Any other writer's changes up to here have been read.
+      const bool is_damaged = ledger_is_damaged_.exchange(false);
+      if (is_damaged) replace_ledger();
+      // Discard the queued inotify events, since this pass has already read those changes.
       changes_.take_names();
       return Result<void>{};
     }));
@@ -196,17 +203,17 @@ class Agent {
     // what finds a GPU or a driver that has come back.
     if (report.jobs.empty() || !report.failures.empty()) local_.hardware.release_gpus();
 
-    if (const auto listening = keep_listening(); !listening)
+    if (const auto listening = ensure_socket(); !listening)
       report.failures.push_back(listening.error().message);
     if (config_.mistake)
       report.failures.emplace_back("its config has a mistake; see joulepod doctor there");
     log_new_failures(report.failures);
     watch_files(report);
-    look_for_dead_jobs(report.jobs);
+    start_dead_job_check(report.jobs);
     send_notices();
     last_pass_ = uptime();
     schedule_.plan(report, sample, config_.meter, setup_.agent.interval, this_moment());
-    metrics_.show(report, link_ ? std::optional(link_->connected()) : std::nullopt);
+    metrics_.update(report, link_ ? std::optional(link_->connected()) : std::nullopt);
     if (link_) link_->show(agent_report(report));
   }
 
@@ -237,8 +244,9 @@ class Agent {
     log(moved ? *moved : moved.error().message);
   }
 
-  /// The socket goes with the state folder, as in an image sync.
-  Result<void> keep_listening() {
+  /// Creates the socket, and does so again if it was removed with the state folder, as in an image
+  /// sync.
+  Result<void> ensure_socket() {
     const Folder state = TRY(local_.storage.folder());
     const auto file = state.status_of(agent_socket_name);
     if (socket_ && file && file->st_ino == socket_inode_) return {};
@@ -254,7 +262,7 @@ class Agent {
     failures_ = failures;
   }
 
-  /// A watch goes when its file does, so each is set again.
+  /// inotify drops a watch when its file is deleted, so every pass adds the watches again.
   void watch_files(const NodeReport& report) {
     const auto runtime = local_.storage.runtime_folder();
     if (runtime) changes_.add(runtime->path(), IN_MOVED_TO);
@@ -263,7 +271,7 @@ class Agent {
       changes_.add(config_.jobs.directory + '/' + job.id(), IN_CLOSE_WRITE | IN_DONT_FOLLOW);
   }
 
-  void look_for_dead_jobs(const std::vector<NodeJob>& jobs) {
+  void start_dead_job_check(const std::vector<NodeJob>& jobs) {
     if (jobs.empty() || dead_jobs_.started() || events_.stopping) return;
     dead_jobs_.start([this, jobs] { return finder_.find(jobs); });
   }
@@ -301,7 +309,7 @@ class Agent {
   std::optional<LocalServer> socket_;
   ino_t socket_inode_ = 0;
 
-  // Other threads use these, and so end first.
+  // Other threads use these. The threads are declared last, so that they are joined first.
   Wakeup wakeup_;
   DeadJobFinder finder_{setup_.schedulers, config_.node_name, setup_.agent.grace};
   std::atomic<bool> ledger_is_damaged_ = false;

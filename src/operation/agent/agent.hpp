@@ -8,7 +8,7 @@
 namespace joulepod {
 
 struct AgentSetup {
-  /// It has the mistake, if any of the three has one.
+  /// `node.mistake` also holds a mistake in the sections behind `agent` and `server`.
   NodeConfig node;
   AgentConfig agent;
   ServerConfig server;

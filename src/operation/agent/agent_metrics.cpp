@@ -10,8 +10,11 @@ Result<void> AgentMetrics::listen(const std::optional<ListenAddress>& address) {
   const bool must_close = !address || (address_ && address_->port == address->port);
   if (must_close) server_.reset();
   Result<void> started = address ? start_server(*address) : Result<void>{};
-  if (started) address_ = address;
-  if (!started && must_close) TRY(start_server(address_.value()));
+  if (started) {
+    address_ = address;
+  } else if (must_close) {
+    TRY(start_server(address_.value()));
+  }
   return started;
 }
 
@@ -20,14 +23,18 @@ Result<void> AgentMetrics::start_server(const ListenAddress& address) {
       {.listen = address,
        .handle = [this](const HttpRequest& request, const HttpServer::Respond& respond) {
          const std::lock_guard lock(mutex_);
-         if (request.path == "/metrics") return respond({200, text_, Metrics::content_type});
-         respond(request.path == "/healthz" ? HttpResponse{200, R"({"status": "ok"})"}
-                                            : HttpResponse{404, R"({"error": "try /metrics"})"});
+         if (request.path == "/metrics") {
+           respond({.body = text_, .content_type = Metrics::content_type});
+         } else if (request.path == "/healthz") {
+           respond({.body = R"({"status": "ok"})"});
+         } else {
+           respond({.status = 404, .body = R"({"error": "try /metrics"})"});
+         }
        }}));
   return {};
 }
 
-void AgentMetrics::show(const NodeReport& report, std::optional<bool> server_connected) {
+void AgentMetrics::update(const NodeReport& report, std::optional<bool> server_connected) {
   if (!server_) return;
   Metrics metrics;
   metrics.add("agent_simulated", "1 if the GPUs are simulated.", report.simulated);

@@ -10,10 +10,11 @@ namespace joulepod {
 /// The agent's /metrics and /healthz. It shows what the agent last saw, so a scrape wakes no GPU.
 class AgentMetrics {
  public:
-  /// Moves to the address, or with none stops. If that fails, it stays where it was.
+  /// Listens on the address, or stops listening if there is none. On failure the old listener
+  /// stays.
   Result<void> listen(const std::optional<ListenAddress>& address);
   /// `server_connected` is empty for a node with no server.
-  void show(const NodeReport& report, std::optional<bool> server_connected);
+  void update(const NodeReport& report, std::optional<bool> server_connected);
   [[nodiscard]] std::string url() const { return server_ ? server_->url() : ""; }
 
  private:

@@ -7,7 +7,8 @@ namespace joulepod {
 std::vector<JobNotice> apply_agent_events(NodeView& view, const AgentEvents& events) {
   std::vector<JobNotice> notices;
   for (NodeJob& job : view.state.jobs) {
-    // With no agent to tell, such a run could not give its GPUs back.
+    // A `joulepod run` that was started through the agent cannot restore its GPUs without it, so it
+    // is ended when the agent stops.
     if (events.dead_jobs.contains(job.stay.key()) || (events.stopping && job.ends_with_agent))
       finish_job(view.state, job, Ending::estimated);
     if (job.stay.finished || !job.is_first_node) continue;
@@ -32,7 +33,7 @@ void AgentSchedule::plan(const NodeReport& report, bool sampled, const MeterConf
                        });
   const Instant next_bucket = floor_to(now.wall, meter.bucket) + meter.bucket;
   if (sampled) next_sample = now.uptime + (next_bucket - now.wall) + 0.005 * units::s;
-  // Under a limit, other nodes pay for a figure of this host's power that is out of date.
+  // Under a power limit, a stale figure for this host's power would distort other nodes' caps.
   if (busy || report.policy.budget_caps.in_force())
     next_sample = std::min(next_sample, now.uptime + meter.interval);
 

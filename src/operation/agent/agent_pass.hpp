@@ -8,7 +8,7 @@ namespace joulepod {
 
 /// What the agent has learnt since its last pass.
 struct AgentEvents {
-  /// The keys of their stays.
+  /// Stay keys.
   std::set<std::string> dead_jobs;
   std::optional<NodePolicy> policy;
   bool stopping = false;
@@ -19,7 +19,7 @@ struct JobNotice {
   std::string text;
 };
 
-/// The edit of a pass. Returns what jobs' users are to be told.
+/// Applies the events to the node's state. Returns the notices to send to jobs' users.
 std::vector<JobNotice> apply_agent_events(NodeView& view, const AgentEvents& events);
 
 /// As uptimes.
@@ -27,8 +27,8 @@ struct AgentSchedule {
   Duration next_pass;
   Duration next_sample;
 
-  /// After a pass that gave `report`, and that read the meter if `sampled`. `interval` is the
-  /// agent's.
+  /// Schedules the next pass and sample, after a pass that produced `report`. `sampled` says
+  /// whether it read the meter, and `interval` is that of the config's [agent].
   void plan(const NodeReport& report, bool sampled, const MeterConfig& meter, Duration interval,
             const Moment& now);
 };

@@ -6,24 +6,25 @@
 
 namespace joulepod {
 
-/// Finds jobs that have ended without saying so. It errs towards life: a job is dead only when the
-/// node shows nothing of it for a while, and its scheduler, where it can be asked, agrees.
+/// Finds jobs whose end was never reported. To be safe, a job counts as dead only when the node has
+/// shown no sign of it for the grace period, and its scheduler, if it can be asked, agrees.
 class DeadJobFinder {
  public:
   DeadJobFinder(Schedulers schedulers, std::string node, Duration grace)
       : schedulers_(std::move(schedulers)), node_(std::move(node)), grace_(grace) {}
 
-  /// The keys of their stays. It may wait for a scheduler, so call it without the journal's lock.
+  /// Returns the stay keys of the dead jobs. It may wait for a scheduler, so call it without the
+  /// journal's lock.
   std::set<std::string> find(const std::vector<NodeJob>& jobs);
 
  private:
-  bool is_dead(const NodeJob& job, Duration& next_look) const;
+  bool is_dead(const NodeJob& job, Duration& next_check) const;
 
   Schedulers schedulers_;
   std::string node_;
   Duration grace_;
   /// As uptimes, by the key of the stay.
-  std::map<std::string, Duration> next_looks_;
+  std::map<std::string, Duration> next_checks_;
 };
 
 }  // namespace joulepod

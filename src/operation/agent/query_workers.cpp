@@ -35,7 +35,7 @@ Result<void> QueryWorkers::start(const std::string& query, uid_t user, const Des
       std::ranges::count(workers_, user, &Worker::user) >= most_workers_for_each_user) {
     return {};
   }
-  // A long reply must wait for its reader.
+  // Make the socket blocking, so that a long reply is not cut short.
   ::fcntl(socket.get(), F_SETFL, 0);
   const Descriptor nowhere(::open("/dev/null", O_WRONLY | O_CLOEXEC));
   Invocation invocation{.words = command_,

@@ -20,7 +20,7 @@ class QueryWorkers {
   /// The worker replies on `socket` itself. None is started while the user or the node has too
   /// many.
   Result<void> start(const std::string& query, uid_t user, const Descriptor& socket);
-  /// Forgets those that have ended, and kills those that are past their time.
+  /// Reaps workers that have exited, and kills those that are past their deadline.
   void reap();
 
  private:

@@ -48,8 +48,9 @@ void ServerLink::stop() {
 
 void ServerLink::show(AgentReport report) {
   const std::lock_guard lock(mutex_);
-  if (state_.show(std::move(report))) session_.cancel();
-  shown_.notify_all();
+  const bool is_urgent = state_.show(std::move(report));
+  if (is_urgent) session_.cancel();
+  report_changed_.notify_all();
 }
 
 std::optional<NodePolicy> ServerLink::new_policy() {
@@ -60,8 +61,8 @@ std::optional<NodePolicy> ServerLink::new_policy() {
 Result<void> ServerLink::sync_once(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   // A node that cannot take its policy still reports, and says why.
-  shown_.wait_for(lock, stop, std::chrono::seconds(5),
-                  [&] { return state_.has_report() && !state_.needs_pass(); });
+  report_changed_.wait_for(lock, stop, std::chrono::seconds(5),
+                           [&] { return state_.has_report() && !state_.needs_pass(); });
   if (!state_.has_report()) return {};
   SyncRequest request = state_.next_request();
   request.wait = cursor_.has_value();
@@ -71,8 +72,11 @@ Result<void> ServerLink::sync_once(const std::stop_token& stop) {
 
   if (cursor_) {
     auto delivery = next_delivery(node_, *cursor_, callbacks_.usage_after);
-    if (delivery) request.usage = std::move(*delivery);
-    if (!delivery) request.report.failures.push_back(delivery.error().message);
+    if (delivery) {
+      request.usage = std::move(*delivery);
+    } else {
+      request.report.failures.push_back(delivery.error().message);
+    }
   }
   const Duration asked_at = callbacks_.now().uptime;
   const bool has_usage = request.usage.has_value();
@@ -100,12 +104,14 @@ void ServerLink::run(const std::stop_token& stop) {
   // Spread out, so that a cluster does not come back at a restarted server all at once.
   while (rest_for(stop, back_off * std::uniform_real_distribution(0.5, 1.0)(random))) {
     const Result<void> outcome = sync_once(stop);
-    const std::string now = outcome ? "" : outcome.error().message;
-    if (std::exchange(problem, now) != now && !stop.stop_requested()) {
+    const std::string message = outcome ? "" : outcome.error().message;
+    const bool has_changed = message != problem;
+    problem = message;
+    if (has_changed && !stop.stop_requested()) {
       callbacks_.log(outcome ? "the server is back"
                              : "no contact with the server, so the node keeps its profiles and its "
                                "shares of the limits: " +
-                                   now);
+                                   message);
     }
     connected_ = outcome.has_value();
     if (!outcome) cursor_.reset();

@@ -14,14 +14,14 @@ Result<std::optional<UsageDelivery>> next_delivery(const std::string& node,
                                                    const UsageCursor& cursor,
                                                    const UsageReader& read_page);
 
-/// Dials the server from a thread of its own: pushes the node's state and usage, and pulls its
-/// policy.
+/// Connects to the server from a thread of its own: pushes the node's state and usage, and pulls
+/// its policy.
 class ServerLink {
  public:
   struct Callbacks {
     /// All are called on the link's thread.
     UsageReader usage_after;
-    /// A reply calls for a pass over the node.
+    /// Called when a reply requires a pass over the node.
     std::function<void()> wake;
     std::function<void(const std::string&)> log;
     std::function<Result<void>(const Contact&)> keep_contact;
@@ -33,7 +33,7 @@ class ServerLink {
 
   /// The thread ends within a second.
   void stop();
-  /// The node's state, to be sent with the next report. What a power budget must know goes at once.
+  /// Sets the report to send next. A change that affects the power budget is sent at once.
   void show(AgentReport report);
   /// The server's policy, if the node does not have it yet.
   std::optional<NodePolicy> new_policy();
@@ -48,13 +48,13 @@ class ServerLink {
   std::string node_;
   AgentSession session_;
   Callbacks callbacks_;
-  /// Empty until the server has said.
+  /// How much of the node's ledger the server has. Empty until its first reply.
   std::optional<UsageCursor> cursor_;
   std::atomic<bool> connected_ = false;
   std::atomic<bool> woken_ = false;
 
   std::mutex mutex_;
-  std::condition_variable_any shown_;
+  std::condition_variable_any report_changed_;
   SyncState state_;
   std::jthread thread_;
 };

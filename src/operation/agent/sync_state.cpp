@@ -3,7 +3,7 @@
 namespace joulepod {
 namespace {
 
-bool same_to_a_budget(const AgentReport& one, const AgentReport& other) {
+bool same_budget_inputs(const AgentReport& one, const AgentReport& other) {
   const auto same = [](const ReportedGpu& a, const ReportedGpu& b) {
     return a.jobs == b.jobs && a.demand == b.demand && a.applied == b.applied;
   };
@@ -16,7 +16,7 @@ bool same_to_a_budget(const AgentReport& one, const AgentReport& other) {
 bool SyncState::show(AgentReport report) {
   if (wanted_ == report.policy) wanted_.reset();
   if (report.uptime >= replied_at_) recheck_ = false;
-  const bool urgent = last_sent_ && !same_to_a_budget(*last_sent_, report);
+  const bool urgent = last_sent_ && !same_budget_inputs(*last_sent_, report);
   report_ = std::move(report);
   return urgent;
 }
@@ -29,17 +29,16 @@ SyncRequest SyncState::next_request() {
   return request;
 }
 
-void SyncState::take_lease(const LeaseGrant& grant, Duration asked_at, const Moment& now,
-                           const std::function<Result<void>(const Contact&)>& keep) {
+void SyncState::record_lease(const LeaseGrant& grant, Duration asked_at, const Moment& now,
+                             const std::function<Result<void>(const Contact&)>& save_contact) {
   // The reply left the server no sooner than this.
   const Duration sent_at = std::min(asked_at + grant.waited, now.uptime);
-  if (!keep({.boot_id = now.boot_id,
-             .replied_at = now.uptime,
-             .leased_until = sent_at + grant.left,
-             .server_time = grant.server_time,
-             .asked_at = sent_at})) {
-    return;
-  }
+  const Contact contact{.boot_id = now.boot_id,
+                        .replied_at = now.uptime,
+                        .leased_until = sent_at + grant.left,
+                        .server_time = grant.server_time,
+                        .asked_at = sent_at};
+  if (!save_contact(contact)) return;
   const std::optional<Duration>& lease = report_.value().policy.budget_caps.fallback.lease;
   const bool was_cut_off = lease && (!stamp_ || now.uptime - replied_at_ >= *lease);
   if (was_cut_off) alone_until_ = now.uptime;
@@ -49,8 +48,8 @@ void SyncState::take_lease(const LeaseGrant& grant, Duration asked_at, const Mom
 }
 
 void SyncState::take_reply(const SyncReply& reply, Duration asked_at, const Moment& now,
-                           const std::function<Result<void>(const Contact&)>& keep) {
-  if (reply.lease) take_lease(*reply.lease, asked_at, now, keep);
+                           const std::function<Result<void>(const Contact&)>& save_contact) {
+  if (reply.lease) record_lease(*reply.lease, asked_at, now, save_contact);
   wanted_ = reply.policy == report_.value().policy ? std::nullopt : std::optional(reply.policy);
 }
 

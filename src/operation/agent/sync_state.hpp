@@ -5,38 +5,38 @@
 
 namespace joulepod {
 
-/// What an agent owes the server, and what it has to take from it. It has no thread, clock or
-/// socket of its own.
+/// The agent's side of the sync protocol: what to send next, and what to apply from the last reply.
+/// It has no thread, clock or socket of its own.
 class SyncState {
  public:
-  /// Takes the node's state after a pass. True if the server should hear of it at once.
+  /// Records the node's report after a pass. Returns true if it should be sent at once.
   bool show(AgentReport report);
   /// The server's policy, if the node does not have it yet.
   [[nodiscard]] const std::optional<NodePolicy>& new_policy() const { return wanted_; }
-  /// The last reply calls for a pass that has not been shown yet.
+  /// Whether the last reply requires a pass whose report has not come yet.
   [[nodiscard]] bool needs_pass() const { return wanted_ || recheck_; }
   [[nodiscard]] bool has_report() const { return report_.has_value(); }
 
-  /// It needs a report, and has no usage yet.
+  /// Requires `has_report()`. The caller adds the usage.
   SyncRequest next_request();
-  /// `keep` stores the contact for the node's passes.
+  /// `save_contact` stores the contact for the node's passes.
   void take_reply(const SyncReply& reply, Duration asked_at, const Moment& now,
-                  const std::function<Result<void>(const Contact&)>& keep);
+                  const std::function<Result<void>(const Contact&)>& save_contact);
 
  private:
-  void take_lease(const LeaseGrant& grant, Duration asked_at, const Moment& now,
-                  const std::function<Result<void>(const Contact&)>& keep);
+  void record_lease(const LeaseGrant& grant, Duration asked_at, const Moment& now,
+                    const std::function<Result<void>(const Contact&)>& save_contact);
 
   std::optional<AgentReport> report_;
-  /// The last that was sent.
   std::optional<AgentReport> last_sent_;
   std::optional<NodePolicy> wanted_;
   bool recheck_ = false;
 
-  /// Of the last reply that was kept.
+  /// Of the last reply whose contact was saved.
   std::optional<ServerStamp> stamp_;
   Duration replied_at_;
-  /// The node may have taken its share up to this uptime, so only a later pass knows its caps.
+  /// Up to this uptime the node may have fallen back to its even share, so only a later report
+  /// shows which caps it has.
   Duration alone_until_;
 };
 

@@ -18,10 +18,13 @@ std::optional<Power> limit_in_force(const GpuStatus& gpu) {
 }
 
 KnobRange knob_range(Knob knob, double lowest, double top, double step) {
-  return {knob, std::ceil(std::max(lowest, lowest_tried_share * top)), std::floor(top), step};
+  return {.knob = knob,
+          .lowest = std::ceil(std::max(lowest, lowest_tried_share * top)),
+          .top = std::floor(top),
+          .step = step};
 }
 
-/// Those that every one of the GPUs has.
+/// The knobs, and their ranges, that all of the GPUs support.
 std::vector<KnobRange> knobs_of(const std::vector<GpuStatus>& gpus, const Abilities& abilities) {
   std::optional<Power> limit = limit_in_force(gpus.front());
   std::optional<Frequency> clock = abilities.top_clock;
@@ -48,7 +51,7 @@ Recipe recipe_of(const TunedSetting& setting, const std::string& model) {
   return {.model = model, .clock = setting.value * units::MHz};
 }
 
-Result<NodeReport> NodeGpus::look(const std::function<void(Gpu&)>& visit) {
+Result<NodeReport> NodeGpus::inspect(const std::function<void(Gpu&)>& visit) {
   return run_.local().node.update({.all_gpus = true, .dry_run = true}, [&](NodeView& view) {
     for (const auto& gpu : view.gpus.gpus) {
       if (run_.job().has(gpu->identity().uuid)) visit(*gpu);
@@ -60,7 +63,7 @@ Result<NodeReport> NodeGpus::look(const std::function<void(Gpu&)>& visit) {
 Result<NodeGpus::Survey> NodeGpus::survey() {
   Survey survey;
   Abilities abilities;
-  const NodeReport report = TRY(look([&](Gpu& gpu) {
+  const NodeReport report = TRY(inspect([&](Gpu& gpu) {
     abilities = gpu.abilities();
     survey.has_counters = survey.has_counters && gpu.read().energy_mj.has_value();
   }));
@@ -93,7 +96,8 @@ Result<NodeGpus::Survey> NodeGpus::survey() {
   if (report.host_power) {
     host_ = *report.host_power * count / static_cast<double>(report.gpus.size());
   } else {
-    // As for its curve, an unknown GPU is taken for the catalogue's first at its own size.
+    // An unknown GPU's host is assumed to be like that of the catalogue's first system, scaled by
+    // the GPU's limit.
     const SystemSpec like = TRY(load_catalog()).systems.front();
     const Power limit = limit_in_force(own.front()).value_or(like.gpu.curve.limit);
     host_ = count * like.host_power / like.gpus_per_node * (limit / like.gpu.curve.limit);
@@ -131,8 +135,9 @@ Result<void> NodeGpus::apply(std::optional<TunedSetting> setting) {
 
 Result<TunedGpus::Meters> NodeGpus::read() {
   Meters meters{.time = uptime(), .host = host_};
-  const Duration span = meters.time - std::exchange(read_at_, meters.time);
-  TRY(check_setting_holds(TRY(look([&](Gpu& gpu) {
+  const Duration span = meters.time - read_at_;
+  read_at_ = meters.time;
+  const NodeReport report = TRY(inspect([&](Gpu& gpu) {
     const GpuReading now = gpu.read();
     Tally& tally = tallies_[gpu.identity().uuid];
     if (tally.last.energy_mj && now.energy_mj >= tally.last.energy_mj) {
@@ -142,7 +147,8 @@ Result<TunedGpus::Meters> NodeGpus::read() {
     }
     tally.last = now;
     meters.used.push_back(tally.used);
-  }))));
+  }));
+  TRY(check_setting_holds(report));
   if (meters.used.size() != limits_.size()) return failure("a GPU can no longer be reached");
   return meters;
 }

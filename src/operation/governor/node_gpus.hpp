@@ -5,8 +5,8 @@
 
 namespace joulepod {
 
-/// The GPUs of a run on this node. A setting is a request of the run's, so the node journals it,
-/// weighs it against the other requests, and undoes it.
+/// The GPUs of a `LocalRun`. Each setting is made as that job's profile request, so the node
+/// journals it, arbitrates it against other requests, and undoes it.
 class NodeGpus final : public TunedGpus {
  public:
   explicit NodeGpus(LocalRun& run) : run_(run) {}
@@ -15,7 +15,7 @@ class NodeGpus final : public TunedGpus {
     /// As NVML names it.
     std::string model;
     std::vector<KnobRange> knobs;
-    /// The run's share of the host.
+    /// These GPUs' share of the host's power.
     Power host;
     /// Neither a sensor, the config nor the catalogue knows it.
     bool host_assumed = false;
@@ -34,8 +34,8 @@ class NodeGpus final : public TunedGpus {
     Energy used;
   };
 
-  /// A pass that changes nothing. It shows `visit` each of the run's GPUs.
-  Result<NodeReport> look(const std::function<void(Gpu&)>& visit);
+  /// Makes a dry-run pass, and calls `visit` for each of the job's GPUs.
+  Result<NodeReport> inspect(const std::function<void(Gpu&)>& visit);
   Result<void> check_setting_holds(const NodeReport& report) const;
 
   LocalRun& run_;

@@ -9,7 +9,7 @@
 namespace joulepod {
 namespace {
 
-/// A command that ends well within this time is run again without being asked.
+/// A command that succeeds within this time is repeated even without --repeat.
 constexpr Duration short_command = 2 * units::min;
 /// How often power is sampled on a GPU with no energy counter.
 constexpr Duration power_sampling = 0.1 * units::s;
@@ -51,13 +51,13 @@ Result<TunePlan> read_tune_plan(const TuneSettings& settings, const RunCommand& 
   return plan;
 }
 
-/// Everything between the start of the run and the restore.
+/// Tunes the command, between `LocalRun::begin` and `LocalRun::end`.
 class Tuning {
  public:
   Tuning(LocalRun& run, TunePlan plan, const TuneSettings& settings, const TuneListener& listener)
       : run_(run), gpus_(run), plan_(std::move(plan)), settings_(settings), listener_(listener) {}
 
-  Result<TuneReport> carry_out(const RunCommand& command) {
+  Result<TuneReport> run_command(const RunCommand& command) {
     Supervisor::Task task = run_.task_for(command);
     TRY(prepare(task));
     if (settings_.repeat) time_whole_runs();
@@ -122,7 +122,7 @@ class Tuning {
     if (!whole_runs_) {
       session_->warm_up();
       task.watch = [&](std::string_view lines) {
-        if (!concluded_) take_lines(reader, lines);
+        if (!concluded_) read_steps(reader, lines);
         stopping = concluded_ && settings_.stop;
         return !stopping;
       };
@@ -131,35 +131,35 @@ class Tuning {
     const int status = TRY(run_.supervisor().run(task));
     const Duration took = stopwatch() - start;
     report_.command_status = stopping ? 0 : status;
-    if (whole_runs_ && status == 0) take({&took, 1});
+    if (whole_runs_ && status == 0) record_steps({&took, 1});
     return took;
   }
 
-  void take_lines(StepReader& reader, std::string_view lines) {
+  void read_steps(StepReader& reader, std::string_view lines) {
     const int starts = reader.fresh_starts();
     const std::vector<Duration> steps = reader.read(lines, Instant{stopwatch()});
-    if (reader.fresh_starts() != starts) start_afresh();
+    if (reader.fresh_starts() != starts) restart_search();
     report_.timed_by = reader.format();
-    take(steps);
+    record_steps(steps);
   }
 
-  /// What was measured so far was not of the steps that are to be tuned.
-  void start_afresh() {
+  /// Discards the probes so far, which timed other steps than those that are to be tuned.
+  void restart_search() {
     session_.emplace(plan_.goal, plan_.rules, gpus_);
-    give_up_unless(gpus_.apply(std::nullopt));
+    stop_on_error(gpus_.apply(std::nullopt));
   }
 
-  void take(std::span<const Duration> steps) {
+  void record_steps(std::span<const Duration> steps) {
     if (concluded_) return;
     const std::size_t before = session_->probes().size();
-    const Result<void> taken = session_->take(steps, uptime());
+    const Result<void> recorded = session_->take(steps, uptime());
     if (session_->probes().size() > before) listener_.probed(session_->probes());
-    give_up_unless(taken);
+    stop_on_error(recorded);
     if (session_->finished()) conclude();
   }
 
-  /// The command is not to blame, and goes on at the baseline.
-  void give_up_unless(const Result<void>& outcome) {
+  /// An error ends the tuning but not the command, which continues at the baseline.
+  void stop_on_error(const Result<void>& outcome) {
     if (outcome) return;
     report_.cut_short = outcome.error().message;
     listener_.warning("tuning has stopped: " + report_.cut_short);
@@ -182,14 +182,16 @@ class Tuning {
       listener_.warning(
           "too few steps showed in the output, so the command is repeated and timed whole");
       time_whole_runs();
-      give_up_unless(gpus_.apply(std::nullopt));
+      stop_on_error(gpus_.apply(std::nullopt));
     }
     return report_.cut_short.empty();
   }
 
-  /// A search that was cut short still counts, if it has shown a setting to be inside the bound.
+  /// A search that was cut short still counts, if it has shown a setting to be within the slowdown
+  /// limit.
   void conclude() {
-    if (std::exchange(concluded_, true)) return;
+    if (concluded_) return;
+    concluded_ = true;
     report_.probes = session_->probes();
     report_.best = session_->best();
     report_.finished = session_->finished();
@@ -198,7 +200,10 @@ class Tuning {
     const auto saved =
         save_tuned_profile(run_.local().config, plan_.name, report_,
                            report_.best.setting.value_or(TunedSetting{first.knob, first.top}));
-    if (!saved) return listener_.warning("the profile is not saved: " + saved.error().message);
+    if (!saved) {
+      listener_.warning("the profile is not saved: " + saved.error().message);
+      return;
+    }
     report_.profile = *saved;
     listener_.saved(report_);
   }
@@ -223,7 +228,7 @@ Result<TuneReport> tune(NodeConfig config, const TuneSettings& settings, const R
                {.profile = ProfileName(), .gpus = settings.gpus ? settings.gpus->text : ""},
                listener.warning);
   TRY(run.begin(command));
-  Result<TuneReport> report = Tuning(run, std::move(plan), settings, listener).carry_out(command);
+  Result<TuneReport> report = Tuning(run, std::move(plan), settings, listener).run_command(command);
   const bool restored = run.end();
   if (report) report->restored = restored;
   return report;

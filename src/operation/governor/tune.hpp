@@ -40,7 +40,7 @@ struct TuneReport {
   double max_slowdown = 0;
   /// The format of the steps, or "whole runs".
   std::string timed_by;
-  /// For all of the run's GPUs.
+  /// The host's share for all of the tuned GPUs together.
   Power host_power;
   std::vector<Probe> probes;
   TunedPoint best;
@@ -48,7 +48,7 @@ struct TuneReport {
   /// Why it is not finished.
   std::string cut_short;
   std::optional<SavedProfile> profile;
-  /// The run in the ledger.
+  /// The command's job id in the ledger.
   std::string job_id;
   int command_status = 0;
   bool restored = false;
@@ -56,7 +56,8 @@ struct TuneReport {
   /// The command's own if it failed, and otherwise 1 unless a profile is saved and the GPUs
   /// restored.
   [[nodiscard]] int status() const {
-    return command_status != 0 ? command_status : profile && restored ? 0 : 1;
+    if (command_status != 0) return command_status;
+    return profile && restored ? 0 : 1;
   }
 };
 

@@ -9,8 +9,9 @@
 namespace joulepod {
 namespace {
 
-/// A setting is kept only if its slowdown is this many standard deviations inside the bound.
-constexpr double sure_margin = 1.8;
+/// A setting is kept only if its slowdown is this many standard deviations within the slowdown
+/// limit.
+constexpr double confidence_margin = 1.8;
 /// A probe that is expected to save a smaller share of the energy is not worth its time.
 constexpr double least_expected_saving = 0.001;
 /// Assumed: how far a job's own speed wanders from one probe to the next, as heat builds up.
@@ -25,12 +26,14 @@ struct Candidate {
 };
 
 MeasuredSweep probes_along(const KnobRange& range, const std::vector<Probe>& probes) {
-  MeasuredSweep sweep{range.knob, range.top, {}, drift_between_probes};
+  MeasuredSweep sweep{.knob = range.knob, .top = range.top, .drift = drift_between_probes};
   for (const Probe& probe : probes) {
     if (probe.setting && probe.setting->knob != range.knob) continue;
-    sweep.points.push_back({probe.setting ? probe.setting->value : range.top,
-                            probes.front().step / probe.step, probe.gpu_power / units::W,
-                            probe.step_error, probe.power_error});
+    sweep.points.push_back({.setting = probe.setting ? probe.setting->value : range.top,
+                            .speed = probes.front().step / probe.step,
+                            .power = probe.gpu_power / units::W,
+                            .speed_error = probe.step_error,
+                            .power_error = probe.power_error});
   }
   return sweep;
 }
@@ -49,11 +52,15 @@ Result<std::vector<Candidate>> candidates_along(const KnobRange& range,
   for (const CurveEstimate& at : std::span(curve).subspan(1)) {
     const std::optional<TunedSetting> setting = TunedSetting{range.knob, at.setting};
     const double power = at.power.value();
-    candidates.push_back(
-        {{setting, std::expm1(at.loss), std::expm1(at.loss + sure_margin * at.loss_error),
-          std::exp(at.loss) * (power + others) / (full_power + others), power / full_power},
-         at,
-         std::ranges::count(probes, setting, &Probe::setting) > 0});
+    const TunedPoint point{
+        .setting = setting,
+        .slowdown = std::expm1(at.loss),
+        .slowdown_at_most = std::expm1(at.loss + confidence_margin * at.loss_error),
+        .energy_ratio = std::exp(at.loss) * (power + others) / (full_power + others),
+        .gpu_power_ratio = power / full_power};
+    candidates.push_back({.point = point,
+                          .estimate = at,
+                          .probed = std::ranges::count(probes, setting, &Probe::setting) > 0});
   }
   return candidates;
 }
@@ -61,16 +68,18 @@ Result<std::vector<Candidate>> candidates_along(const KnobRange& range,
 /// `probe_error` is that of the difference between two probes.
 double expected_saving(const Candidate& candidate, const TunedPoint& best, double slowdown_limit,
                        double probe_error) {
-  // One more probe would move the estimate by `news`, and leave it `left` in doubt.
-  const double now = std::max(candidate.estimate.loss_error, 1e-6);
-  const double left = now * probe_error / std::hypot(now, probe_error);
-  const double news = std::max(std::sqrt(now * now - left * left), 1e-6);
+  // One more probe would shift the estimate with the standard deviation `shift`, and leave it the
+  // standard error `error_after`.
+  const double error_now = std::max(candidate.estimate.loss_error, 1e-6);
+  const double error_after = error_now * probe_error / std::hypot(error_now, probe_error);
+  const double shift = std::max(std::sqrt(error_now * error_now - error_after * error_after), 1e-6);
   const double saving = std::log(best.energy_ratio / candidate.point.energy_ratio);
-  // The news must put it surely inside the bound, and leave a saving.
-  const double room = std::log1p(slowdown_limit) - sure_margin * left - candidate.estimate.loss;
-  const double reach = std::min(room, saving) / news;
+  // The shift must put it within the slowdown limit with confidence, and leave a saving.
+  const double room =
+      std::log1p(slowdown_limit) - confidence_margin * error_after - candidate.estimate.loss;
+  const double reach = std::min(room, saving) / shift;
   const double density = std::exp(-reach * reach / 2) / std::sqrt(2 * std::numbers::pi);
-  return saving * normal_cdf(reach) + news * density;
+  return saving * normal_cdf(reach) + shift * density;
 }
 
 }  // namespace

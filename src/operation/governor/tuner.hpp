@@ -7,10 +7,10 @@
 
 // Chooses which setting to probe next, and which to keep. It estimates the whole curve from the
 // probes so far, and probes where the expected saving is greatest among settings that a probe could
-// show to be inside the bound (constrained expected improvement, Gardner et al. 2014).
+// show to be within the slowdown limit (constrained expected improvement, Gardner et al. 2014).
 namespace joulepod {
 
-/// In watts or megahertz. The top holds nothing back.
+/// In watts or megahertz. At `top` the GPU is not restricted.
 struct KnobRange {
   Knob knob = Knob::cap;
   double lowest = 0;
@@ -52,7 +52,7 @@ struct TunedPoint {
   /// Empty for the baseline itself.
   std::optional<TunedSetting> setting;
   double slowdown = 0;
-  /// The end of the range that must be inside the bound.
+  /// The upper end of the confidence interval, which must be within the slowdown limit.
   double slowdown_at_most = 0;
   /// Energy for a step, the host's included.
   double energy_ratio = 1;
@@ -60,7 +60,8 @@ struct TunedPoint {
 };
 
 struct TuneAdvice {
-  /// Of the settings that were probed and are surely inside the bound, the one with least energy.
+  /// Of the settings that were probed and are surely within the slowdown limit, the one with least
+  /// energy.
   TunedPoint best;
   bool finished = false;
   /// Empty for the baseline.

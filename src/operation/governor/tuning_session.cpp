@@ -11,8 +11,8 @@ namespace {
 /// NVML's energy counter moves in steps of about this long.
 constexpr Duration counter_step = 0.1 * units::s;
 /// A probe aims at a standard error of this share of the slowdown that is allowed.
-constexpr double error_share_of_bound = 0.125;
-/// No probe is believed more closely than this.
+constexpr double error_share_of_limit = 0.125;
+/// The least standard error that a probe is given.
 constexpr double least_probe_error = 0.0005;
 /// A job whose speed never stops moving is tuned all the same, after this many tries.
 constexpr int most_warm_ups = 8;
@@ -56,7 +56,7 @@ bool TuningSession::still_warming() const {
   const StepSummary late = summarise_steps(std::span(steps_).subspan(steps_.size() / 2));
   return std::abs(early.mean / late.mean - 1) >
          std::max(2 * std::hypot(early.error(), late.error()),
-                  error_share_of_bound * goal_.max_slowdown);
+                  error_share_of_limit * goal_.max_slowdown);
 }
 
 /// A few steps can agree by chance, so the scatter of earlier probes counts too.
@@ -79,7 +79,7 @@ bool TuningSession::has_enough(Duration now) const {
   const bool far_too_slow = setting_ && summarise_steps(steps_).mean / probes_.front().step >
                                             1 + goal_.max_slowdown + 4 * error;
   return far_too_slow || std::ssize(steps_) >= rules_.most_steps ||
-         error <= error_share_of_bound * goal_.max_slowdown;
+         error <= error_share_of_limit * goal_.max_slowdown;
 }
 
 Result<void> TuningSession::close_probe() {
@@ -100,7 +100,11 @@ Result<void> TuningSession::close_probe() {
               .step_error = step_error(),
               .power_error = std::hypot(0.4 * counter_step / span, 0.005)};
   for (std::size_t i = 0; i < powers.size(); ++i) {
-    (busy_[i] ? probe.gpu_power : probe.other_power) += powers[i];
+    if (busy_[i]) {
+      probe.gpu_power += powers[i];
+    } else {
+      probe.other_power += powers[i];
+    }
   }
   const auto busy = static_cast<double>(std::ranges::count(busy_, true));
   probe.gpu_power = std::max(probe.gpu_power / busy, units::W);

@@ -29,12 +29,18 @@ struct ProbeRules {
   Duration least_time = 5 * units::s;
   int least_steps = 5;
   int most_steps = 40;
-  /// Passed over at the job's start, and after each change of setting.
+  /// Steps that are skipped at the job's start, and after each change of setting.
   int warm_up_steps = 3;
   int settling_steps = 1;
 
-  /// For steps that are whole runs of a command, between which the setting changes.
-  static ProbeRules for_whole_runs(Duration least_time) { return {least_time, 3, 12, 1, 0}; }
+  /// For steps that are whole executions of a command, between which the setting changes.
+  static ProbeRules for_whole_runs(Duration least_time) {
+    return {.least_time = least_time,
+            .least_steps = 3,
+            .most_steps = 12,
+            .warm_up_steps = 1,
+            .settling_steps = 0};
+  }
 };
 
 /// Turns a job's steps into probes, and moves the GPUs from each setting to the next. When it is
@@ -48,7 +54,7 @@ class TuningSession {
 
   /// Steps that have been reported together, at `now` on the meters' clock.
   Result<void> take(std::span<const Duration> steps, Duration now);
-  /// The job has started again.
+  /// Skips the warm-up steps again, for a command that has restarted.
   void warm_up();
 
   [[nodiscard]] const std::vector<Probe>& probes() const { return probes_; }

@@ -29,13 +29,13 @@ std::optional<Duration> time_in(const nvml::FieldValue& field) {
 
 /// Calls a getter whose last parameter takes the answer.
 template <class T, class Getter, class... Arguments>
-std::optional<T> ask(const Getter& getter, Arguments... arguments) {
+std::optional<T> query(const Getter& getter, Arguments... arguments) {
   T value{};
   return getter(arguments..., &value) == nvml::success ? std::optional(value) : std::nullopt;
 }
 
 template <class Getter, class... Arguments>
-Result<std::string> ask_text(const Getter& getter, Arguments... arguments) {
+Result<std::string> query_text(const Getter& getter, Arguments... arguments) {
   std::array<char, nvml::text_size + 1> text{};
   TRY(check(getter(arguments..., text.data(), nvml::text_size), "identify it"));
   return printable(text.data());
@@ -57,19 +57,22 @@ class NvmlGpu final : public Gpu {
         nvml_->nvmlDeviceGetPowerManagementLimitConstraints(device_, &lowest, &highest) ==
             nvml::success &&
         lowest <= highest && highest > 0) {
-      const auto factory = ask<unsigned>(nvml_->nvmlDeviceGetPowerManagementDefaultLimit, device_);
-      able.power = {from_milliwatts(lowest), from_milliwatts(highest),
-                    from_milliwatts(factory.value_or(highest))};
+      const auto factory =
+          query<unsigned>(nvml_->nvmlDeviceGetPowerManagementDefaultLimit, device_);
+      able.power = {.lowest = from_milliwatts(lowest),
+                    .highest = from_milliwatts(highest),
+                    .factory = from_milliwatts(factory.value_or(highest))};
     }
-    const auto top = ask<unsigned>(nvml_->nvmlDeviceGetMaxClockInfo, device_, nvml::graphics_clock);
+    const auto top =
+        query<unsigned>(nvml_->nvmlDeviceGetMaxClockInfo, device_, nvml::graphics_clock);
     if (top && *top > 0) able.top_clock = from_megahertz(*top);
-    // No call asks whether a lock would work, and only Volta and later take one.
+    // NVML cannot say whether a clock lock would work. Only Volta and later support one.
     able.locks_clocks =
         nvml_->nvmlDeviceSetGpuLockedClocks && nvml_->nvmlDeviceResetGpuLockedClocks &&
-        ask<unsigned>(nvml_->nvmlDeviceGetArchitecture, device_).value_or(nvml::volta) >=
+        query<unsigned>(nvml_->nvmlDeviceGetArchitecture, device_).value_or(nvml::volta) >=
             nvml::volta;
     able.native = offered_profiles();
-    if (const auto mode = ask<int>(nvml_->nvmlDeviceGetPersistenceMode, device_)) {
+    if (const auto mode = query<int>(nvml_->nvmlDeviceGetPersistenceMode, device_)) {
       able.persistent = *mode != 0;
     }
     return able;
@@ -78,15 +81,18 @@ class NvmlGpu final : public Gpu {
   std::vector<MigSlice> slices() override {
     std::vector<MigSlice> found;
     double total = 0;
-    const unsigned most = ask<unsigned>(nvml_->nvmlDeviceGetMaxMigDeviceCount, device_).value_or(0);
+    const unsigned most =
+        query<unsigned>(nvml_->nvmlDeviceGetMaxMigDeviceCount, device_).value_or(0);
     for (unsigned i = 0; i < most; ++i) {
-      const auto slice = ask<nvml::Device>(nvml_->nvmlDeviceGetMigDeviceHandleByIndex, device_, i);
+      const auto slice =
+          query<nvml::Device>(nvml_->nvmlDeviceGetMigDeviceHandleByIndex, device_, i);
       if (!slice) continue;
-      const auto uuid = ask_text(nvml_->nvmlDeviceGetUUID, *slice);
-      const auto size = ask<nvml::DeviceAttributes>(nvml_->nvmlDeviceGetAttributes_v2, *slice);
+      const auto uuid = query_text(nvml_->nvmlDeviceGetUUID, *slice);
+      const auto size = query<nvml::DeviceAttributes>(nvml_->nvmlDeviceGetAttributes_v2, *slice);
       if (!uuid) continue;
-      found.push_back({*uuid, size ? std::max(1.0, 1.0 * size->multiprocessors) : 1,
-                       ask<unsigned>(nvml_->nvmlDeviceGetGpuInstanceId, *slice)});
+      found.push_back({.uuid = *uuid,
+                       .share = size ? std::max(1.0, 1.0 * size->multiprocessors) : 1,
+                       .instance = query<unsigned>(nvml_->nvmlDeviceGetGpuInstanceId, *slice)});
       total += found.back().share;
     }
     for (MigSlice& slice : found) slice.share /= total;
@@ -101,7 +107,7 @@ class NvmlGpu final : public Gpu {
       TRY(check(code, "read the power limit"));
       now.limit = from_milliwatts(limit);
     }
-    if (const auto enforced = ask<unsigned>(nvml_->nvmlDeviceGetEnforcedPowerLimit, device_)) {
+    if (const auto enforced = query<unsigned>(nvml_->nvmlDeviceGetEnforcedPowerLimit, device_)) {
       now.enforced_limit = from_milliwatts(*enforced);
     }
     if (!abilities().native.empty()) {
@@ -110,7 +116,7 @@ class NvmlGpu final : public Gpu {
       now.enforced_profiles = current.enforced.ids();
     }
     if (const auto clock =
-            ask<unsigned>(nvml_->nvmlDeviceGetClockInfo, device_, nvml::graphics_clock)) {
+            query<unsigned>(nvml_->nvmlDeviceGetClockInfo, device_, nvml::graphics_clock)) {
       now.clock = from_megahertz(*clock);
     }
     return now;
@@ -119,10 +125,10 @@ class NvmlGpu final : public Gpu {
   GpuReading read() override {
     GpuReading reading;
     if (const auto energy =
-            ask<unsigned long long>(nvml_->nvmlDeviceGetTotalEnergyConsumption, device_)) {
+            query<unsigned long long>(nvml_->nvmlDeviceGetTotalEnergyConsumption, device_)) {
       reading.energy_mj = static_cast<std::int64_t>(*energy & INT64_MAX);
     }
-    if (const auto power = ask<unsigned>(nvml_->nvmlDeviceGetPowerUsage, device_)) {
+    if (const auto power = query<unsigned>(nvml_->nvmlDeviceGetPowerUsage, device_)) {
       reading.power = from_milliwatts(*power);
     }
     reading.throttled = throttled_time();
@@ -178,7 +184,7 @@ class NvmlGpu final : public Gpu {
                            nvml_->nvmlDeviceWorkloadPowerProfileClearRequestedProfiles);
     if (!writable || !nvml_->nvmlDeviceWorkloadPowerProfileGetCurrentProfiles) return {};
     const auto info =
-        ask<nvml::ProfilesInfo>(nvml_->nvmlDeviceWorkloadPowerProfileGetProfilesInfo, device_);
+        query<nvml::ProfilesInfo>(nvml_->nvmlDeviceWorkloadPowerProfileGetProfilesInfo, device_);
     std::vector<NativeProfile> offered;
     if (!info) return offered;
     for (const int id : info->offered.ids()) {
@@ -207,7 +213,7 @@ class NvmlGpu final : public Gpu {
     const auto& getter = nvml_->nvmlDeviceGetCurrentClocksEventReasons
                              ? nvml_->nvmlDeviceGetCurrentClocksEventReasons
                              : nvml_->nvmlDeviceGetCurrentClocksThrottleReasons;
-    const unsigned long long bits = ask<unsigned long long>(getter, device_).value_or(0);
+    const unsigned long long bits = query<unsigned long long>(getter, device_).value_or(0);
     std::vector<ThrottleReason> reasons;
     for (const auto& [mask, reason] :
          {std::pair{nvml::power_cap_reason, ThrottleReason::power_cap},
@@ -228,9 +234,9 @@ class NvmlGpu final : public Gpu {
 Result<std::unique_ptr<Gpu>> open_gpu(const std::shared_ptr<const nvml::Library>& library,
                                       nvml::Device device, unsigned index) {
   GpuIdentity identity{static_cast<int>(index)};
-  identity.uuid = TRY(ask_text(library->nvmlDeviceGetUUID, device));
-  identity.name = ask_text(library->nvmlDeviceGetName, device).value_or("unknown GPU");
-  if (const auto minor = ask<unsigned>(library->nvmlDeviceGetMinorNumber, device)) {
+  identity.uuid = TRY(query_text(library->nvmlDeviceGetUUID, device));
+  identity.name = query_text(library->nvmlDeviceGetName, device).value_or("unknown GPU");
+  if (const auto minor = query<unsigned>(library->nvmlDeviceGetMinorNumber, device)) {
     identity.minor = static_cast<int>(*minor);
   }
   return std::make_unique<NvmlGpu>(library, device, std::move(identity));
@@ -254,7 +260,7 @@ Result<GpuSet> open_nvml_gpus(const std::string& library_path) {
   unsigned count = 0;
   TRY(check(library->nvmlDeviceGetCount_v2(&count), "count the GPUs"));
   GpuSet set;
-  set.driver = ask_text(library->nvmlSystemGetDriverVersion).value_or("unknown");
+  set.driver = query_text(library->nvmlSystemGetDriverVersion).value_or("unknown");
   set.simulated = contains(set.driver, "simulated");
   // In a cgroup, NVML either leaves the hidden boards out of its count or refuses to open them.
   set.partial = count < boards_listed_in(set.simulated ? path_beside(library_path, simulated_boards)

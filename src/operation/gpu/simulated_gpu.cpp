@@ -12,8 +12,13 @@ class SimulatedGpu final : public Gpu {
       : board_(board),
         identity_(std::move(identity)),
         now_(std::move(now)),
-        abilities_{PowerRange{board.curve.lowest_limit, board.curve.limit, board.curve.limit},
-                   board.curve.top_clock, true, board.offered(), true} {}
+        abilities_{.power = PowerRange{.lowest = board.curve.lowest_limit,
+                                       .highest = board.curve.limit,
+                                       .factory = board.curve.limit},
+                   .top_clock = board.curve.top_clock,
+                   .locks_clocks = true,
+                   .native = board.offered(),
+                   .persistent = true} {}
 
   [[nodiscard]] const GpuIdentity& identity() const override { return identity_; }
   const Abilities& abilities() override { return abilities_; }
@@ -30,8 +35,10 @@ class SimulatedGpu final : public Gpu {
   }
 
   GpuReading read() override {
-    GpuReading reading{static_cast<std::int64_t>(advanced().energy_mj), board_.point().power,
-                       board_.throttled};
+    board_.advance(now_());
+    GpuReading reading{.energy_mj = static_cast<std::int64_t>(board_.energy_mj),
+                       .power = board_.point().power,
+                       .throttled = board_.throttled};
     if (board_.capped()) reading.throttle_reasons = {ThrottleReason::power_cap};
     return reading;
   }
@@ -72,7 +79,7 @@ SimulatedBoard SimulatedBoard::of(const GpuSpec& spec) {
 
 std::vector<NativeProfile> SimulatedBoard::offered() const {
   if (!native) return {};
-  // One operator's listing of a B200 with driver 595.71.05.
+  // One operator's listing of a B200 with driver 595.71.05: id, priority, and conflicting ids.
   return {{0, 5, {1, 13}}, {1, 6, {0, 4, 5, 13}}, {4, 4, {1, 5, 13}},         {5, 3, {1, 4, 13}},
           {6, 2, {7, 13}}, {7, 1, {6, 13}},       {13, 0, {0, 1, 4, 5, 6, 7}}};
 }
@@ -101,7 +108,8 @@ bool SimulatedBoard::capped() const {
 }
 
 void SimulatedBoard::advance(Duration now) {
-  const Duration span = now - std::exchange(advanced_to, now);
+  const Duration span = now - advanced_to;
+  advanced_to = now;
   if (span <= Duration{}) return;
   const OperatingPoint running = point();
   energy_mj += running.power * span / units::J * 1000;

@@ -8,8 +8,8 @@
 namespace joulepod {
 namespace {
 
-void hold_back(const Throttle& throttle, bool above_baseline, const GpuFacts& gpu,
-               ResolvedProfile& resolved) {
+void apply_throttle(const Throttle& throttle, bool above_baseline, const GpuFacts& gpu,
+                    ResolvedProfile& resolved) {
   const GpuSetting& baseline = gpu.baseline;
   const auto& range = gpu.abilities.power;
   if (throttle.cap && range && baseline.limit) {
@@ -34,7 +34,8 @@ void hold_back(const Throttle& throttle, bool above_baseline, const GpuFacts& gp
   }
 }
 
-/// False if the GPU offers none of them, or not the one that says whether to save or to spend.
+/// False if the GPU offers none of the ids, or if those that it offers would change whether the
+/// profile is MAX-Q.
 bool use_native(const NativeIds& ids, const GpuFacts& gpu, ResolvedProfile& resolved) {
   if (gpu.abilities.native.empty()) return false;
   NativeIds offered;
@@ -58,7 +59,8 @@ void emulate(const NativeIds& ids, const GpuFacts& gpu, ResolvedProfile& resolve
   }
   if (!is_max_q(profile)) return;
   if (!gpu.abilities.locks_clocks) profile = Profile::max_q_training;
-  hold_back(throttle_for(profile, gpu.curve(), gpu.baseline.limit), false, gpu, resolved);
+  apply_throttle(throttle_for(profile, gpu.curve(), gpu.baseline.limit), /*above_baseline=*/false,
+                 gpu, resolved);
 }
 
 void follow_recipe(const DefinedProfile& profile, const GpuFacts& gpu, ResolvedProfile& resolved) {
@@ -77,7 +79,7 @@ void follow_recipe(const DefinedProfile& profile, const GpuFacts& gpu, ResolvedP
     return;
   }
   resolved.method = ProfileMethod::defined;
-  hold_back(throttle, recipe->above_baseline, gpu, resolved);
+  apply_throttle(throttle, recipe->above_baseline, gpu, resolved);
 }
 
 /// Only to rank settings: the mean speed of the two kinds of work.
@@ -118,10 +120,10 @@ std::vector<ProfileRequest> job_requests(const NodeState& state, const std::stri
   std::vector<ProfileRequest> requests;
   bool any_asked = false;
   for (const NodeJob& job : state.jobs) {
-    const auto speaks_for_it = [&](const NodeJob& inner) {
+    const auto overrides_it = [&](const NodeJob& inner) {
       return counts(inner) && inner.parent == job.id() && inner.request;
     };
-    if (!counts(job) || std::ranges::any_of(state.jobs, speaks_for_it)) continue;
+    if (!counts(job) || std::ranges::any_of(state.jobs, overrides_it)) continue;
     if (!job.request && job.kind == JobKind::nested_run) continue;
     any_asked = any_asked || job.request;
     ProfileRequest request = job.request.value_or(unasked);
@@ -187,19 +189,21 @@ Decision arbitrate(const NodeState& state, const NodeConfig& config, const GpuFa
   const bool was_asked = job_wins && asker != state.jobs.end() && asker->request;
   const bool by_run = was_asked && !asker->is_scheduled();
   decision.is_users_choice = by_run || (was_asked && asker->chose_profile);
-  // A `run` inside a job is its owner's later word.
+  // A `joulepod run` inside a job is the owner's more recent choice, so it overrides
+  // --max-slowdown.
   if (!decision.winner.locked && !by_run) keep_slowdown_limits(state, gpu, decision);
 
   const ProfileRequest& winner = decision.winner;
-  const auto lose = [&](const ProfileRequest& request, std::string_view why) {
+  const auto record_loss = [&](const ProfileRequest& request, std::string_view why) {
     if (request.profile == winner.profile) return;
     decision.losses.push_back(
         {.text = fmt::format("{} gives way to {}, {}", describe(request), describe(winner),
                              winner.locked ? "which is locked" : why),
          .job_id = request.origin.job_id});
   };
-  for (const ProfileRequest& request : jobs) lose(request, "which shares the GPU and is faster");
-  for (const ProfileRequest& request : standing) lose(request, "which is more specific");
+  for (const ProfileRequest& request : jobs)
+    record_loss(request, "which shares the GPU and is faster");
+  for (const ProfileRequest& request : standing) record_loss(request, "which is more specific");
   if (state.restored.contains(gpu.identity.uuid) &&
       (config.default_profile || state.policy.node || state.policy.group)) {
     decision.losses.push_back(

@@ -22,9 +22,9 @@ struct GpuFacts {
 struct ResolvedProfile {
   GpuSetting setting;
   ProfileMethod method = ProfileMethod::baseline;
-  /// What the profile is meant for. Nothing else says what the GPU does.
+  /// The kind of work that the profile's NVIDIA ids are for. The GPU is assumed to be doing that.
   Work work = Work::compute_bound;
-  /// What of the request could not be had.
+  /// Why parts of the request could not be met.
   std::vector<std::string> reasons;
 };
 
@@ -42,13 +42,13 @@ struct Decision : ResolvedProfile {
   std::vector<LostRequest> losses;
   /// The winner is what a job's own user asked for.
   bool is_users_choice = false;
-  /// How a job's slowdown bound has eased the winner, in words.
+  /// How a job's slowdown limit has eased the winner, in words.
   std::optional<std::string> eased;
 };
 
 /// Strongest first: a locked profile; the job's request; the node's default; its group's; the
-/// baseline. Of live jobs on one board, the fastest request wins. A job's slowdown bound eases
-/// any winner that is not locked.
+/// baseline. Of live jobs on one board, the fastest request wins. A job's slowdown limit eases any
+/// winner that is not locked.
 Decision arbitrate(const NodeState& state, const NodeConfig& config, const GpuFacts& gpu);
 
 }  // namespace joulepod

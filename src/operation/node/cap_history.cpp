@@ -5,7 +5,7 @@
 namespace joulepod {
 namespace {
 
-/// Later ones are joined to the last.
+/// Further periods are merged into the last one.
 constexpr std::size_t most_capped_periods = 10;
 
 std::string caps_of(const CappedPeriod& capped) {

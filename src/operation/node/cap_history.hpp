@@ -7,10 +7,11 @@
 
 namespace joulepod {
 
-/// A job starts under its idle GPUs' ceiling until the next decision, which is not worth a word.
+/// A new job runs under its idle GPUs' budget caps until the server's next decision. Periods that
+/// short are not reported.
 inline constexpr Duration shortest_capped_period = 5 * units::s;
 
-/// A time in which a ceiling held a job below what it would have had.
+/// A time in which a budget cap held a job below what it would have had.
 struct CappedPeriod {
   Instant from;
   /// Empty while it lasts.
@@ -18,7 +19,7 @@ struct CappedPeriod {
   Power lowest;
   Power highest;
   std::string reason;
-  /// Whether the job's user has been told of its start, and of its end.
+  /// Whether the job's user has been notified of its start, and of its end.
   bool start_notified = false;
   bool end_notified = false;
 };
@@ -51,15 +52,15 @@ void fields(auto& field, Like<LostTime> auto& lost) {
   field("rate", lost.rate);
 }
 
-/// `cap` is what a ceiling holds the job at now, and empty if none does.
+/// `cap` is what a budget cap holds the job at now, and empty if none does.
 void track_cap(std::vector<CappedPeriod>& periods, std::optional<Power> cap,
                const std::string& reason, Instant now);
 /// For the job's receipt.
 std::string describe(const CappedPeriod& capped);
 
-/// The spell that goes on, if it is long enough to mention. Null otherwise.
+/// The period that is still open, if it is long enough to report. Null otherwise.
 const CappedPeriod* ongoing_cap(const std::vector<CappedPeriod>& periods, Instant now);
-/// What the job's user has not been told yet, which from here on counts as told.
+/// The next notice for the job's user, if there is one. It is marked as sent.
 std::optional<std::string> take_cap_notice(std::vector<CappedPeriod>& periods, const LostTime& lost,
                                            const Moment& now);
 

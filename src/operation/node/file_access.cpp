@@ -84,7 +84,7 @@ class AccessSurvey {
 
   void survey_job_folder(const std::string& path) {
     const auto folder = Folder::open(path, Folder::Missing::fail);
-    // That file is the job's user's from the start.
+    // The job's user always owns `profiles`, so that file gives the uid for the others.
     const auto profiles = folder ? folder->status_of(job_folder::profiles) : std::nullopt;
     if (!profiles) return;
     survey_file(*folder, job_folder::profiles, std::nullopt);

@@ -14,9 +14,9 @@ struct AccessChange {
   uid_t owner = 0;
 };
 
-/// What it takes for no user to read of another's jobs. Empty if that is so already.
+/// The changes that keep users from reading about each other's jobs. Empty if none is needed.
 std::vector<AccessChange> files_to_close(const NodeConfig& config);
-/// What it takes for everyone to read them again.
+/// The changes that let everyone read the files again.
 std::vector<AccessChange> files_to_open(const NodeConfig& config);
 
 /// Makes every change that it can, and fails if there is one that it cannot.

@@ -23,7 +23,7 @@ void replace_mentions(std::vector<std::string>& texts, const JobMentions& mentio
   for (std::string& text : texts) replace_mentions(text, mentions);
 }
 
-/// A job's notes may name one that shared its GPU and has ended since, so they go.
+/// A job's notes may name one that shared its GPU and has ended since, so they are removed.
 void replace_mentions(NodeJob& job, const JobMentions& mentions) {
   replace_mentions(job.reasons, mentions);
   job.stay.notes.clear();
@@ -70,7 +70,8 @@ void hide_other_jobs(NodeState& state, uid_t viewer) {
   for (const NodeJob& job : state.jobs) {
     if (job.uid == viewer) continue;
     const std::string new_id = fmt::format("hidden-{}", new_ids.size() + 1);
-    if (new_ids.try_emplace(job.id(), new_id).second) mentions[job.id()] = "job " + new_id;
+    const bool is_new = new_ids.try_emplace(job.id(), new_id).second;
+    if (is_new) mentions[job.id()] = "job " + new_id;
   }
   for (NodeJob& job : state.jobs) {
     if (job.uid != viewer) job = anonymous_job(job, new_ids);

@@ -9,8 +9,8 @@ namespace joulepod {
 /// Takes out other users' jobs, and every mention of them.
 void hide_other_jobs(NodeReport& report, uid_t viewer);
 
-/// Leaves of other users' jobs only what decides the GPUs' settings, under ids that say nothing,
-/// and takes out all usage.
+/// Reduces other users' jobs to what decides the GPUs' settings, gives them anonymous ids, and
+/// removes all usage.
 void hide_other_jobs(NodeState& state, uid_t viewer);
 
 }  // namespace joulepod

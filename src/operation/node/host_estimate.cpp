@@ -17,7 +17,7 @@ void HostEstimate::add_gpu_power(Power total, Duration uptime) {
   span.at = uptime;
   span.lowest = std::min(span.lowest, total);
   span.highest = std::max(span.highest, total);
-  // The last span before the lag tells how the time since then began.
+  // Keep one span from before the lag window, since it gives the power at the window's start.
   while (recent.size() > 1 && recent[1].at <= uptime - longest_sensor_lag)
     recent.erase(recent.begin());
 }
@@ -27,7 +27,7 @@ void HostEstimate::add_node_power(Power reading) {
   const Power least = reading - std::ranges::max(recent, {}, &GpuPowerSpan::highest).highest;
   const Power most = reading - std::ranges::min(recent, {}, &GpuPowerSpan::lowest).lowest;
   const Power estimate = std::clamp(power.value_or(least), least, most);
-  // A reading below the GPUs' own is of something less than the node.
+  // A reading below the GPUs' own cannot be of the whole node.
   power = estimate > Power{} ? std::optional(estimate) : std::nullopt;
 }
 

@@ -44,8 +44,8 @@ CounterStep gpu_counter_step(const GpuMark& before, const GpuSample& now, Durati
   if (now.hidden) return {.energy = Energy{}};
   if (now.mark.counter_stuck) return {.fault = ReadingFault::counter_stuck};
   const Energy step = from_mj(*now.mark.energy_mj - *before.energy_mj);
-  // A counter that was hidden or late makes up for it now. One that was stuck may not, as that time
-  // has been counted.
+  // A counter that was hidden or late catches up in this step. One that was stuck gets no such
+  // allowance, as another source has already covered that time.
   const Duration late = before.counter_stuck ? Duration{} : before.counter_age;
   auto fault = counter_fault(step, length + late, lag, now.model.rating);
   if (fault == ReadingFault::counter_jumped &&
@@ -149,7 +149,7 @@ HostEnergy host_energy(const MeterState& before, const Sample& now, std::int64_t
   if (then && now.now.uptime - before.host_read_at <= longest_gap(interval.busy)) {
     const Power mean = (*then + now.host.node_power.value_or(*then)) / 2;
     const std::int64_t rest = to_mj(mean * interval.length) - gpu_mj;
-    // A reading below the GPUs' own is of something less than the node, or lags a change of load.
+    // A reading below the GPUs' own cannot be of the whole node, or lags a change of load.
     if (rest >= 0)
       return {.mj = rest, .measured_mj = rest, .method = before.host.method, .fault = fault};
   }

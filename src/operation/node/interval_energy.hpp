@@ -10,7 +10,7 @@ namespace joulepod {
 /// The sample without the power readings that cannot be true, and with its counters' ages.
 Sample checked_sample(Sample sample, const MeterState& before, const MeterConfig& config);
 
-/// For a job's receipt. `used` is what stood in.
+/// For a job's receipt. `used` is the method that replaced the reading.
 std::string fault_note(ReadingFault fault, Method used);
 
 struct Interval {

@@ -18,8 +18,8 @@ Result<void> write_if_changed(const Folder& folder, const char* name, const std:
 /// Any other mode than the usual one is the site's own choice.
 void forbid_listing(const Folder& jobs) {
   const auto status = jobs.status_of(".");
-  if (status && (status->st_mode & ~S_IFMT) == jobs_directory_mode(false))
-    ::fchmod(jobs.fd(), jobs_directory_mode(true));
+  if (status && (status->st_mode & ~S_IFMT) == jobs_directory_mode(/*is_private=*/false))
+    ::fchmod(jobs.fd(), jobs_directory_mode(/*is_private=*/true));
 }
 
 /// Adds the job's line to the file, or takes that of a finished job out.
@@ -41,7 +41,8 @@ void follow_profile_file(NodeView& view, NodeJob& job) {
   if (!status || status->st_size == 0) return;
   const std::string version =
       fmt::format("{}.{}.{}", status->st_mtim.tv_sec, status->st_mtim.tv_nsec, status->st_size);
-  if (std::exchange(job.file_version, version) == version) return;
+  if (job.file_version == version) return;
+  job.file_version = version;
   const auto text =
       folder->read(job_folder::profiles, limits::profile_request_bytes, job.uid.value_or(0));
   if (!text) {

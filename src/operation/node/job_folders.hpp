@@ -15,7 +15,7 @@ Result<void> publish_job_folder(const std::string& parent, const NodeJob& job, b
 /// Keeps the job's id in dcgm-exporter's file for each of its GPUs, for as long as it runs.
 Result<void> publish_job_mapping(const std::string& directory, const NodeJob& job);
 
-/// Takes up what jobs' owners have written in their `profiles` files since the last look.
+/// Applies what jobs' owners have written in their `profiles` files since those were last read.
 void follow_profile_files(NodeView& view);
 
 }  // namespace joulepod

@@ -6,8 +6,9 @@
 namespace joulepod {
 namespace {
 
-/// A job's time limit has room for MAX-Q, whose setting may be rounded.
-constexpr double slowdown_not_worth_a_word = max_q_slowdown + 0.001;
+/// Time limits are assumed to allow for MAX-Q's slowdown. The extra is for the rounding of its
+/// setting.
+constexpr double max_unreported_slowdown = max_q_slowdown + 0.001;
 
 /// What the GPU would have with no power budget.
 GpuSetting without_budget(const GpuStatus& gpu) {
@@ -38,7 +39,7 @@ void record_slowdown(NodeJob& job, const std::vector<GpuStatus>& gpus,
     const bool is_capped = expected != gpu.applied;
     if (is_capped && (lowest_capped == nullptr || gpu.applied.limit < lowest_capped->applied.limit))
       lowest_capped = &gpu;
-    if (const double imposed = imposed_slowdown(gpu, curve); imposed > slowdown_not_worth_a_word) {
+    if (const double imposed = imposed_slowdown(gpu, curve); imposed > max_unreported_slowdown) {
       expected = gpu.baseline;
       job.slowed_by = fmt::format("{} from {} makes this job take an estimated {} longer",
                                   gpu.profile.text(), describe(gpu.origin), format_share(imposed));
@@ -50,9 +51,12 @@ void record_slowdown(NodeJob& job, const std::vector<GpuStatus>& gpus,
                                   speed_under(expected, curve, Work::compute_bound));
   }
   job.lost_time.change_rate(loss, now.uptime);
-  // The plugin tells a task what holds when it starts.
+  // At the job's start the SPANK plugin prints this, so the agent need not send a notice.
   if (now.uptime == job.start_uptime) job.slowed_by_notified = job.slowed_by;
-  if (lowest_capped == nullptr) return track_cap(job.capped_periods, std::nullopt, "", now.wall);
+  if (lowest_capped == nullptr) {
+    track_cap(job.capped_periods, std::nullopt, "", now.wall);
+    return;
+  }
   track_cap(job.capped_periods, lowest_capped->applied.limit, *lowest_capped->capped_for, now.wall);
 }
 

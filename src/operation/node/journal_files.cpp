@@ -57,7 +57,7 @@ bool runtime_journal_is_later(const NodeState& runtime, const std::optional<Node
   if (runtime.boot_id != boot_id) return false;
   if (!on_disk) return true;
   if (on_disk->revision == runtime.revision) return false;
-  // It is an image's.
+  // The copy on disk is from another boot, so an image sync put it there.
   if (on_disk->boot_id != boot_id) return true;
   if (on_disk->revision != 0) return on_disk->revision < runtime.revision;
   // A release that numbers no revisions wrote it, and read the meter at each change.
@@ -113,7 +113,8 @@ Result<NodeState> JournalFiles::load() {
 
   const bool from_runtime =
       runtime_.state && runtime_journal_is_later(*runtime_.state, on_disk_.state, boot_id);
-  NodeState state = std::move((from_runtime ? runtime_ : on_disk_).state).value_or(NodeState{});
+  Copy& latest = from_runtime ? runtime_ : on_disk_;
+  NodeState state = std::move(latest.state).value_or(NodeState{});
   end_marked_jobs(state);
   return state;
 }
@@ -150,12 +151,16 @@ Result<void> JournalFiles::save(const NodeState& state, Warnings& problems) {
   std::int64_t revision = std::max(on_disk_.revision, runtime_.revision);
   std::string text = text_at(revision);
   if (text != on_disk_.text && text != runtime_.text) {
-    // By the clock, so that another node's journal does not have the same by chance.
+    // The revision comes from the clock, so that a journal copied from another node is unlikely to
+    // have the same one.
     revision = std::max(revision + 1, to_ms(wall_clock()));
     text = text_at(revision);
   }
 
-  if (std::exchange(replaces_damaged_, false)) set_journal_aside(config_.state_dir);
+  if (replaces_damaged_) {
+    replaces_damaged_ = false;
+    set_journal_aside(config_.state_dir);
+  }
   const mode_t mode = job_data_mode(config_);
   const auto write = [&](Copy& copy, const std::string& folder, bool durable) -> Result<void> {
     if (text != copy.text) TRY(write_journal(folder, text, {.durable = durable, .mode = mode}));
@@ -163,12 +168,13 @@ Result<void> JournalFiles::save(const NodeState& state, Warnings& problems) {
     return {};
   };
   // Without root there is no runtime folder, and no GPU is set.
-  const bool in_runtime = write(runtime_, config_.runtime_dir(), false).has_value();
-  Result<void> on_disk = write(on_disk_, config_.state_dir, true);
+  const bool in_runtime = write(runtime_, config_.runtime_dir(), /*durable=*/false).has_value();
+  Result<void> on_disk = write(on_disk_, config_.state_dir, /*durable=*/true);
   if (!on_disk && !in_runtime) return on_disk;
   if (!on_disk)
     problems.push_back(on_disk.error().message + ", so the journal lasts only until a reboot");
-  for (const std::string& mark : std::exchange(marks_, {})) ::unlink(mark.c_str());
+  for (const std::string& mark : marks_) ::unlink(mark.c_str());
+  marks_.clear();
   return {};
 }
 

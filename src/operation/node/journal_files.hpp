@@ -26,7 +26,8 @@ class JournalFiles {
   Result<NodeState> load();
   /// Fails only if neither can be written. Otherwise a fault with one is added to `problems`.
   Result<void> save(const NodeState& state, Warnings& problems);
-  /// An empty file needs no room, so this works where `save` has failed. `load` then ends the job.
+  /// Records the job's end in an empty file, which works on a full disk where `save` has failed.
+  /// The next `load` ends the job.
   void mark_ended(const NodeJob& job) const;
 
  private:

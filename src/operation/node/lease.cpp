@@ -3,17 +3,18 @@
 namespace joulepod {
 namespace {
 
-/// How far two crystals may run apart. A window opens that much sooner and closes that much later.
+/// The most by which two hosts' clock rates differ. A limit's window opens that much sooner and
+/// closes that much later.
 constexpr double clock_drift = 2e-4;
 /// The journal follows the server's clock only to within a second.
 constexpr Duration stored_clock_error = 2 * units::s;
 
-/// The uptime by which the server's clock may show `time`.
+/// The earliest uptime at which the server's clock may show `time`.
 Duration earliest_uptime(Instant time, const Contact& contact) {
   return contact.asked_at + (time - contact.server_time) * (1 - clock_drift);
 }
 
-/// The uptime by which it must.
+/// The latest uptime at which the server's clock may show `time`.
 Duration latest_uptime(Instant time, const Contact& contact) {
   return contact.replied_at + (time - contact.server_time) * (1 + clock_drift);
 }

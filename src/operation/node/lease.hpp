@@ -3,22 +3,23 @@
 #include "base/os/clock.hpp"
 #include "operation/wire/budget_caps.hpp"
 
-// Which part of its ceiling a node holds at one moment, with or without a server.
+// Which caps a node holds at a given moment, with or without a server.
 //
-// A ceiling above the node's even share borrows watts that other nodes lend. The server renews the
-// lease on them only while the limit would hold if each node that it has not heard from for a third
-// of a lease took its share back. So, counting from the last reply:
+// Budget caps above the node's even share borrow watts from other nodes. The server renews their
+// lease only while the power limit would still hold if every node that has not reported for a third
+// of a lease returned to its share. So, counting from the last reply, a node holds:
 //
-//   up to 1 lease    the ceiling
-//   up to 1.5        the lower of the ceiling and the share: borrowers give back
-//   from then on     the share: lenders take back
+//   up to 1 lease    the budget caps
+//   up to 1.5        the lower of those and the share, so that borrowing nodes come down
+//   from then on     the share, so that lending nodes go back up
 //
 // That leaves a sixth of a lease between the last lowering and the first raise. All of it runs on
 // uptimes, and windows on the server's clock, so nodes' wall clocks need not agree.
 
 namespace joulepod {
 
-/// A node that the server has not lowered by this long before a window lowers itself.
+/// If the server has not lowered a node's caps this long before a limit's window opens, the node
+/// lowers them itself.
 inline constexpr Duration own_lowering_lead = 7 * units::s;
 
 /// A node's last reply from the server. All but the server's time are the node's uptimes.
@@ -48,7 +49,7 @@ Contact assumed_contact(const Moment& now, Duration server_clock_ahead);
 
 struct CapsInForce {
   LeaseState state = LeaseState::leased;
-  /// Whether the caps that the ceiling names hold.
+  /// Whether the caps in `BudgetCaps::gpus` apply.
   bool named_caps = false;
   /// The lowest of the shares that hold.
   std::optional<LimitShare> share;
@@ -73,7 +74,7 @@ struct BudgetCap {
   std::string reason;
 };
 
-/// Empty where nothing holds the GPU.
+/// Empty if the GPU has no budget cap.
 std::optional<BudgetCap> budget_cap(const BudgetCaps& budget_caps, const CapsInForce& in_force,
                                     const std::string& uuid, const PowerRange& range);
 

@@ -18,9 +18,11 @@ constexpr off_t log_bytes = 4 << 20;
 
 Result<GpuSet*> LocalHardware::gpus() {
   if (!gpus_) gpus_ = TRY(open_nvml_gpus(config_.nvml_library));
-  if (expects_every_gpu_ && std::exchange(gpus_->partial, false))
+  if (expects_every_gpu_ && gpus_->partial) {
+    gpus_->partial = false;
     gpus_->unreachable.emplace_back(
         "NVML hides some of the node's GPUs; see that nvidia-smi lists them all");
+  }
   return &*gpus_;
 }
 
@@ -29,7 +31,8 @@ bool LocalHardware::has_gpus_installed() { return has_nvidia_gpu(config_.meter);
 HostReading LocalHardware::host() {
   HostReading reading = read_host_sensors(config_.meter);
   if (bmc_power_) {
-    reading.node_power = std::exchange(bmc_power_, std::nullopt);
+    reading.node_power = bmc_power_;
+    bmc_power_.reset();
     reading.method = Method::bmc;
   }
   return reading;

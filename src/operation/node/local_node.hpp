@@ -67,8 +67,8 @@ class LocalStorage final : public Storage {
   JournalFiles journal_{config_};
 };
 
-/// A node with a ceiling must go on following it whatever its config holds, or it stays capped. It
-/// also shows that the node does not only observe.
+/// Whether the journal has budget caps. Such a node must keep following the server even with a
+/// broken config, or it would stay capped. Having them also proves that it is not in observe mode.
 bool has_budget_caps(const NodeConfig& config);
 
 /// The node that this process runs on.

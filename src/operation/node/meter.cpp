@@ -40,7 +40,8 @@ void close_rows(NodeState& state) {
   UsageBatch& outbox = meter.outbox;
   for (UsageRow& row : meter.open) {
     row.stream = meter.stream;
-    row.sequence = ++meter.sequence;
+    ++meter.sequence;
+    row.sequence = meter.sequence;
     outbox.rows.push_back(std::move(row));
   }
   meter.open.clear();
@@ -77,7 +78,7 @@ class Meter {
  private:
   [[nodiscard]] Instant bucket_of(Instant t) const { return floor_to(t, config_.bucket); }
 
-  /// The journal came with an image, so its jobs never ran here.
+  /// True if the journal was copied here with a node image, so that its jobs never ran here.
   [[nodiscard]] bool is_another_machine() const {
     const auto is_known = [&](const GpuSample& gpu) { return meter_.gpus.contains(gpu.uuid); };
     return meter_.gpus.size() > 1 && sample_.gpus.size() == meter_.gpus.size() &&
@@ -94,9 +95,12 @@ class Meter {
       if (job.is_new) continue;
       finish_job(state_, job, Ending::estimated);
       if (is_another_machine()) continue;
-      add({job.is_nested() ? Use::nested : Use::job, job.applied, "", Method::unknown,
-           Method::unknown, sample_.simulated},
-          job.stay.key(), period_, {.gpu_ms = to_ms(job.stay.gpus * period_.length())});
+      const UsageKind kind{.use = job.is_nested() ? Use::nested : Use::job,
+                           .profile = job.applied,
+                           .gpu_method = Method::unknown,
+                           .host_method = Method::unknown,
+                           .simulated = sample_.simulated};
+      add(kind, job.stay.key(), period_, {.gpu_ms = to_ms(job.stay.gpus * period_.length())});
       job.stay.end = period_.end;
     }
     close_rows(state_);
@@ -109,8 +113,8 @@ class Meter {
   void count_since(const Moment& before) {
     const Duration length = std::max(sample_.now.uptime - before.uptime, Duration{});
     const Duration step = sample_.now.wall - before.wall - length;
-    // Across a large step, either reading may be the true one. The later does no harm if it is
-    // wrong, while the earlier would take the place of history that was imported.
+    // After a large step of the wall clock, either time may be the right one. Use the later: if
+    // wrong it does no harm, while the earlier would displace imported history.
     const Instant end = step < -1 * units::h ? before.wall + length : sample_.now.wall;
     period_ = {instant_at_ms(to_ms(end - std::max(length, millisecond))), end};
     const bool stepped = std::abs(step / units::s) > 2 + length / units::s * 1e-3;
@@ -138,7 +142,8 @@ class Meter {
     }
   }
 
-  /// It shows a burst that fell between two samples. Over a short time the counters are too coarse.
+  /// The mean reveals a burst between two samples. Over a short interval the counters are too
+  /// coarse.
   void note_mean_gpu_power(const std::vector<BoardUsage>& boards, Duration length) {
     if (sample_.partial || length < 5 * units::s) return;
     Energy used;
@@ -150,7 +155,10 @@ class Meter {
     if (sample_.partial) return;
     Power gpus;
     for (const GpuSample& gpu : sample_.gpus) {
-      if (!gpu.mark.power) return meter_.host_estimate.power.reset();
+      if (!gpu.mark.power) {
+        meter_.host_estimate.power.reset();
+        return;
+      }
       gpus += *gpu.mark.power;
     }
     meter_.host_estimate.add_gpu_power(gpus, sample_.now.uptime);
@@ -174,10 +182,12 @@ class Meter {
       const bool busy = std::ranges::any_of(
           state_.jobs, [&](const NodeJob& job) { return share_of(job, id) > 0; });
       const GpuEnergy used = gpu_energy(mark, now, {length, busy}, config_);
-      BoardUsage board{id,
-                       {Use::idle, profile_in_force(state_, id).text(),
-                        now == nullptr ? mark.model : now->mark.model, used.method},
-                       {to_ms(length), used.mj}};
+      BoardUsage board{.uuid = id,
+                       .kind = {.use = Use::idle,
+                                .profile = profile_in_force(state_, id).text(),
+                                .gpu_model = now == nullptr ? mark.model : now->mark.model,
+                                .gpu_method = used.method},
+                       .amounts = {.gpu_ms = to_ms(length), .gpu_mj = used.mj}};
       if (used.fault) board.notes.push_back(fault_note(*used.fault, used.method));
       if (used.throttled) board.amounts.throttled_ms = to_ms(*used.throttled);
       if (now != nullptr) {
@@ -279,7 +289,7 @@ class Meter {
       row.amounts += amounts;
       return;
     }
-    meter_.open.push_back({kind, stay, period, amounts});
+    meter_.open.push_back({.kind = kind, .stay = stay, .period = period, .amounts = amounts});
   }
 
   void remember_sample() {
@@ -318,13 +328,15 @@ class Meter {
 
 Sample take_sample(Hardware& hardware, const GpuSet& gpus, const Moment& now,
                    const MeterState& before) {
-  Sample sample{now, {}, hardware.host(), gpus.simulated};
+  Sample sample{.now = now, .host = hardware.host(), .simulated = gpus.simulated};
   for (const auto& gpu : gpus.gpus) {
     const GpuReading reading = gpu->read();
-    sample.gpus.push_back(
-        {gpu->identity().uuid,
-         {gpu->identity().name, reading.energy_mj, reading.power, reading.throttled},
-         hardware.model_of(*gpu)});
+    sample.gpus.push_back({.uuid = gpu->identity().uuid,
+                           .mark = {.model = gpu->identity().name,
+                                    .energy_mj = reading.energy_mj,
+                                    .power = reading.power,
+                                    .throttled = reading.throttled},
+                           .model = hardware.model_of(*gpu)});
   }
   const bool same_boot = before.read_at && before.read_at->boot_id == now.boot_id;
   if (!gpus.partial || sample.gpus.empty() || !same_boot) return sample;

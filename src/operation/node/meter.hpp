@@ -28,14 +28,15 @@ struct Sample {
 Sample take_sample(Hardware& hardware, const GpuSet& gpus, const Moment& now,
                    const MeterState& before);
 
-/// Slurm tells only hooks its name for a node, so other processes of the same host keep to that.
+/// Only hooks get Slurm's name for the node, so other processes on the host use the name that a
+/// hook recorded.
 std::string ledger_name_of(const NodeConfig& config, const MeterState& meter);
 
 /// Under a new name the meter begins a new stream, since it may be one of an image's many clones.
 void follow_node_name(NodeState& state, const NodeConfig& config);
 
-/// Shares out what was used since the last sample among the jobs that were there, idling and the
-/// unattributed, to the last millijoule. Jobs that have finished are counted for the last time.
+/// Divides the energy since the last sample among jobs, idle time and unattributed use, so that the
+/// parts add up exactly. Jobs that have finished are counted for the last time.
 void read_meter(NodeState& state, const Sample& sample, const MeterConfig& config);
 
 }  // namespace joulepod

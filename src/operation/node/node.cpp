@@ -8,7 +8,7 @@
 namespace joulepod {
 namespace {
 
-/// Past this many rows, even a pass that is in a hurry stores them.
+/// Past this many rows, even a pass with `defer_usage` stores them.
 constexpr std::size_t most_deferred_rows = 64;
 
 /// One pass over a node, from the edited requests to the saved journal.
@@ -35,8 +35,11 @@ class Reconciliation {
     if (pass_.dry_run) return;
 
     Warnings repeated_by_the_second_save;
-    const bool journalled = succeeds(storage_.save(state_, repeated_by_the_second_save));
-    // The server counts on a ceiling that is reported, so it must be one that will last.
+    const Result<void> saved = storage_.save(state_, repeated_by_the_second_save);
+    record_if_failed(saved);
+    const bool journalled = saved.has_value();
+    // The server relies on the budget caps that a node reports, so report only those that are
+    // saved.
     if (journalled) report_.policy = state_.policy;
     for (std::size_t i = 0; i < examined_.size(); ++i) {
       set_gpu(*examined_[i], report_.gpus[i], journalled);
@@ -46,19 +49,18 @@ class Reconciliation {
       if (job.stay.end_estimated)
         storage_.log(fmt::format("job {} is gone, and was closed", job.id()));
       if (!journalled) storage_.mark_ended(job);
-      if (state_.live_job(job.id()) == nullptr) succeeds(storage_.publish(job));
+      if (state_.live_job(job.id()) == nullptr) record_if_failed(storage_.publish(job));
     }
     if (!journalled) return;
     deliver_usage();
-    succeeds(storage_.save(state_, report_.failures));
+    record_if_failed(storage_.save(state_, report_.failures));
   }
 
  private:
   static bool has_finished(const NodeJob& job) { return job.stay.finished; }
 
-  bool succeeds(const Result<void>& outcome) {
+  void record_if_failed(const Result<void>& outcome) {
     if (!outcome) report_.failures.push_back(outcome.error().message);
-    return outcome.has_value();
   }
 
   void examine_gpus() {
@@ -168,10 +170,10 @@ class Reconciliation {
     job.applied = join(std::vector(applied.begin(), applied.end()), ",");
     job.reasons.assign(reasons.begin(), reasons.end());
     for (const std::string& reason : job.reasons) job.note(reason);
-    succeeds(storage_.publish(job));
+    record_if_failed(storage_.publish(job));
   }
 
-  /// That other requests lost to the job's is nothing that its owner needs to hear.
+  /// Leaves out other requests that lost to the job's, which are of no interest to its owner.
   static void add_reasons(const NodeJob& job, const GpuStatus& status,
                           std::set<std::string>& reasons) {
     reasons.insert(status.unmet.begin(), status.unmet.end());
@@ -188,7 +190,9 @@ class Reconciliation {
     UsageBatch& outbox = state_.meter.outbox;
     if (outbox.rows.size() <= (pass_.defer_usage ? most_deferred_rows : 0)) return;
     outbox.node = state_.meter.node;
-    if (succeeds(storage_.store_usage(outbox))) outbox = {};
+    const Result<void> stored = storage_.store_usage(outbox);
+    record_if_failed(stored);
+    if (stored) outbox = {};
   }
 
   NodeView& view_;
@@ -200,11 +204,12 @@ class Reconciliation {
   std::vector<Gpu*> examined_;
 };
 
-void notice_reboot(NodeState& state, const Moment& now) {
-  if (std::exchange(state.boot_id, now.boot_id) == now.boot_id) return;
+void handle_reboot(NodeState& state, const Moment& now) {
+  if (state.boot_id == now.boot_id) return;
+  state.boot_id = now.boot_id;
   state.tracked_since = now.uptime;
   state.assumed_contact.reset();
-  // Every GPU has forgotten its ceiling.
+  // The reboot has cleared every GPU's budget cap.
   state.caps_in_force = {};
   for (NodeJob& job : state.jobs) {
     job.note("the node rebooted under it");
@@ -217,7 +222,7 @@ void notice_reboot(NodeState& state, const Moment& now) {
   state.budget_lifted = false;
 }
 
-/// Works out what of the ceiling holds now, from the last reply of the server.
+/// Works out which budget caps apply now, from the server's last reply.
 void follow_lease(NodeView& view, std::optional<Contact> contact) {
   NodeState& state = view.state;
   const Moment& now = view.now;
@@ -235,7 +240,9 @@ void follow_lease(NodeView& view, std::optional<Contact> contact) {
       state.server_clock_ahead = ahead;
   }
   const CapsInForce in_force = caps_in_force(budget_caps, *contact, now.uptime);
-  if (std::exchange(state.caps_in_force, in_force) != in_force) mark_all_pending(view);
+  const bool has_changed = state.caps_in_force != in_force;
+  state.caps_in_force = in_force;
+  if (has_changed) mark_all_pending(view);
   view.report.lease = in_force.state;
   view.report.caps_change_at = next_cap_change(budget_caps, *contact, now.uptime);
 }
@@ -260,10 +267,14 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
       gpus ? !(*gpus)->unreachable.empty() : !state.gpus.empty() || hardware_.has_gpus_installed();
   if (!gpus && (report.has_unreachable_gpus || !pass.may_lack_gpus))
     report.failures.push_back(gpus.error().message);
-  NodeView view{state, gpus ? **gpus : no_gpus, config_, now, report};
+  NodeView view{.state = state,
+                .gpus = gpus ? **gpus : no_gpus,
+                .config = config_,
+                .now = now,
+                .report = report};
 
   follow_node_name(state, config_);
-  notice_reboot(state, now);
+  handle_reboot(state, now);
   for (NodeJob& job : state.jobs) {
     if (job.handle.has_lost_its_process()) finish_job(state, job, Ending::estimated);
   }

@@ -11,13 +11,13 @@ class Hardware {
   virtual ~Hardware() = default;
   virtual Moment now() = 0;
   virtual Result<GpuSet*> gpus() = 0;
-  /// Whether the machine has NVIDIA GPUs, be they in reach or not.
+  /// Whether the machine has NVIDIA GPUs, even if the driver cannot reach them.
   virtual bool has_gpus_installed() { return true; }
   virtual HostReading host() = 0;
   virtual GpuModel model_of(Gpu& gpu) = 0;
 };
 
-/// Where a node keeps things.
+/// Where a node stores its journal, its usage and its log.
 class Storage {
  public:
   virtual ~Storage() = default;

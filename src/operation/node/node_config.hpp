@@ -33,7 +33,7 @@ struct SiteLock {
 /// What a scheduler's jobs get on the node.
 struct JobsConfig {
   bool get_profiles = true;
-  /// Who may choose their job's.
+  /// The users who may choose their job's profile.
   std::vector<std::string> allowed_users{"*"};
   /// Holds a folder for each job.
   std::string directory;
@@ -43,7 +43,8 @@ struct JobsConfig {
 struct NodeConfig {
   /// Empty if there is no file.
   std::string path;
-  /// The first in the sections that this program uses. Some of the rest is then only the defaults.
+  /// The first mistake in the config sections that this program uses. If there is one, some members
+  /// have only their defaults.
   std::optional<Error> mistake;
 
   std::string node_name;

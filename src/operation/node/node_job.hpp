@@ -13,7 +13,7 @@ struct Claim {
   std::string gpu;
   std::string slice;
   double share = 1;
-  /// NVML's for the board, and for a slice's GPU instance, when the job began.
+  /// NVML's index of the board, and the id of a slice's GPU instance, when the job began.
   int index = 0;
   std::optional<unsigned> instance;
 };
@@ -56,18 +56,19 @@ struct NodeJob {
   /// The share by which its owner would let a profile or a power budget lengthen it.
   std::optional<double> max_slowdown;
   std::vector<CappedPeriod> capped_periods;
-  /// A profile that its user did not ask for and that slows it much, in words; and the last such
-  /// that its user was told of.
+  /// The notice of a profile that slows the job markedly and that its user did not ask for, and the
+  /// last such notice that was sent.
   std::optional<std::string> slowed_by;
   std::optional<std::string> slowed_by_notified;
   LostTime lost_time;
-  /// Of a scheduled job's nodes, this is the one that tells its user of a cap.
+  /// Of a scheduled job's nodes, this is the one that notifies its user of a cap.
   bool is_first_node = false;
   std::int64_t readings_left_out = 0;
 
   /// It starts in this pass, so what was used up to now is not its own. Not stored.
   bool is_new = false;
-  /// It had ended by then, though the journal could not say so. Not stored.
+  /// The latest time at which it can have ended, if the journal could not record its end. Not
+  /// stored.
   std::optional<Instant> ended_by;
 
   [[nodiscard]] bool is_nested() const { return joulepod::is_nested(kind); }
@@ -79,7 +80,7 @@ struct NodeJob {
   [[nodiscard]] JobOnNode on_node(const std::string& node) const {
     return {.job_id = id(), .uid = uid.value_or(0), .node = node, .handle = handle};
   }
-  /// Adds to the notes on its receipt, of which there are only so many.
+  /// Adds a note to its receipt, unless that has the note already or has too many.
   void note(const std::string& text) {
     if (stay.notes.size() < 20 && std::ranges::count(stay.notes, text) == 0) {
       stay.notes.push_back(text);

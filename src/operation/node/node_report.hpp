@@ -17,7 +17,7 @@ struct NodeReport {
   std::vector<std::string> failures;
   /// The job that the change was about, if there is one.
   std::string job_id;
-  /// The server's, as far as the node has it.
+  /// The server's policy, as the node last stored it.
   NodePolicy policy;
   bool budget_lifted = false;
   /// The node without its GPUs: measured where a sensor was read lately, and otherwise estimated.
@@ -30,7 +30,7 @@ struct NodeReport {
   /// Uptimes: the journal's `tracked_since`, and that of this pass.
   Duration tracked_since;
   Duration uptime;
-  /// The uptime at which the ceiling calls for another pass. It is not sent to commands.
+  /// The uptime at which the budget caps may next change. It is not sent to commands.
   std::optional<Duration> caps_change_at;
   /// The meter's count. It is not sent to commands.
   std::optional<std::int64_t> readings_left_out;

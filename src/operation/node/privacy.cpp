@@ -36,7 +36,7 @@ std::optional<Privacy> privacy_in(const std::string& path) {
   return parse_record<std::optional<Privacy>>(privacy_file, *text).value_or(std::nullopt);
 }
 
-/// It is kept twice, for the journal's reasons.
+/// Like the journal, it is kept in both the runtime folder and the state folder.
 Privacy stored_privacy(const NodeConfig& config) {
   if (auto in_runtime = privacy_in(config.runtime_dir())) return *in_runtime;
   return privacy_in(config.state_dir).value_or(Privacy{});

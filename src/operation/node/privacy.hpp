@@ -9,7 +9,8 @@ namespace joulepod {
 
 /// Reads slurm.conf, and closes or opens the node's files to match. While that cannot be read, they
 /// stay as they were. `slurmd_conf` is the path that slurmd gives a hook; it is remembered for the
-/// agent and commands, which are not told. The caller must not hold the journal's lock.
+/// agent and commands, which do not get it from slurmd. The caller must not hold the journal's
+/// lock.
 Result<void> follow_private_data(const NodeConfig& config, const std::string& slurmd_conf = "");
 
 /// As `follow_private_data` last found it.

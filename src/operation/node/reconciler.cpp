@@ -13,13 +13,15 @@ struct Findings {
   bool adopted = false;
 };
 
-std::string words_for(const std::optional<Power>& limit) { return "a limit of " + format(limit); }
-std::string words_for(const std::optional<NativeIds>& ids) {
+std::string describe_control(const std::optional<Power>& limit) {
+  return "a limit of " + format(limit);
+}
+std::string describe_control(const std::optional<NativeIds>& ids) {
   return ids && !ids->empty() ? "the profiles " + native_names(*ids) : "no workload profile";
 }
 
-/// Takes in what one control reads now. Only a value that joulepod wrote, or was about to, is its
-/// own.
+/// Updates the record with the value that one control reads now. A value that joulepod neither
+/// wrote nor was about to write is drift.
 template <class T>
 void observe_control(std::optional<T> GpuSetting::*control, const std::optional<T>& found,
                      bool rebooted, OnDrift on_drift, GpuRecord& record, Findings& findings) {
@@ -37,9 +39,9 @@ void observe_control(std::optional<T> GpuSetting::*control, const std::optional<
   if (found == applied || found == intended || half_written) return;
   const bool held = applied != baseline || intended != baseline;
   const bool adopt = !held || on_drift == OnDrift::adopt;
-  findings.drift.push_back(
-      fmt::format("something else set {} in place of {}; {}", words_for(found), words_for(applied),
-                  adopt ? "that is now the baseline" : "it is being repaired"));
+  findings.drift.push_back(fmt::format(
+      "something else set {} in place of {}; {}", describe_control(found),
+      describe_control(applied), adopt ? "that is now the baseline" : "it is being repaired"));
   if (adopt) baseline = found;
   findings.adopted = findings.adopted || (adopt && held);
 }
@@ -80,10 +82,10 @@ void hold_under_budget(const NodeState& state, GpuStatus& status) {
   status.capped_for = cap->reason;
 }
 
-void take_default_for_baseline(const Abilities& abilities, GpuRecord& record) {
+void reset_baseline_to_default(const Abilities& abilities, GpuRecord& record) {
   if (abilities.power && record.baseline.limit) record.baseline.limit = abilities.power->factory;
   if (record.baseline.profiles) record.baseline.profiles->clear();
-  // A lock that was left behind cannot be read.
+  // NVML cannot report a leftover clock lock, so force a reset.
   record.clock_in_doubt = true;
 }
 
@@ -128,7 +130,7 @@ GpuStatus examine(Gpu& gpu, NodeState& state, const NodeConfig& config,
                 findings);
   record.intent.reset();
   if (state.to_default.contains(status.identity.uuid))
-    take_default_for_baseline(gpu.abilities(), record);
+    reset_baseline_to_default(gpu.abilities(), record);
   if (!gpu.abilities().locks_clocks) record.clock_in_doubt = false;
 
   Decision decision =
@@ -168,9 +170,10 @@ void write_and_read_back(Gpu& gpu, GpuRecord& record, GpuStatus& status) {
   std::vector<std::string> errors;
   std::size_t refused_values = 0;
   const auto succeeds = [&](const auto& outcome) {
-    if (!outcome) errors.push_back(outcome.error().message);
-    if (!outcome && outcome.error().kind == Error::Kind::bad_input) ++refused_values;
-    return outcome.has_value();
+    if (outcome) return true;
+    errors.push_back(outcome.error().message);
+    if (outcome.error().kind == Error::Kind::bad_input) ++refused_values;
+    return false;
   };
   if (wanted.profiles && wanted.profiles != record.applied.profiles) {
     succeeds(gpu.set_profiles(*wanted.profiles));

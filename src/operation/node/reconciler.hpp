@@ -16,7 +16,7 @@ struct GpuStatus : ReportedGpu {
   std::optional<std::string> eased;
   std::vector<LostRequest> losses;
   bool is_users_choice = false;
-  /// The error is only that the driver refuses the values, which says nothing against the GPU.
+  /// The only error is that the driver refused the values, so the GPU itself is not at fault.
   bool values_refused = false;
 
   /// For one that has an error.

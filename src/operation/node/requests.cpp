@@ -44,7 +44,8 @@ bool is_same_attempt(const NodeJob& one, const NodeJob& other) {
          std::ranges::equal(one.claims, other.claims, {}, &Claim::gpu, &Claim::gpu);
 }
 
-/// Its scheduler has given its GPUs to another job, so if nothing shows of it, its end was missed.
+/// Whether `old` must have ended unnoticed: its scheduler has given its id or its GPUs to
+/// `incoming`, and in the second case the node shows no sign of it.
 bool is_displaced(const NodeJob& old, const NodeJob& incoming, const Scheduler& scheduler,
                   const std::string& node) {
   if (old.handle.scheduler != incoming.handle.scheduler) return false;
@@ -54,7 +55,8 @@ bool is_displaced(const NodeJob& old, const NodeJob& incoming, const Scheduler& 
   return claims_overlap(old, incoming) && !scheduler.shows_on_node(old.on_node(node));
 }
 
-/// A new journal takes whatever it finds for the baseline, also a cap that the lost one had set.
+/// A new journal takes the GPUs' present settings as their baselines, even a cap that joulepod set
+/// before the old journal was lost. This restores the baselines that the server remembers.
 void recover_baselines(NodeState& state, const KnownBaselines& known) {
   if (known.boot_id != state.boot_id || known.tracked_since == state.tracked_since) return;
   state.tracked_since = known.tracked_since;
@@ -72,7 +74,8 @@ void recover_baselines(NodeState& state, const KnownBaselines& known) {
 
 void give_way_to_job(NodeState& state, NodeJob& run, const NodeJob& scheduled) {
   if (run.kind == JobKind::onlooker || !claims_overlap(run, scheduled)) return;
-  // Inside a scheduled job that shares the GPU, it speaks for that job.
+  // A `joulepod run` inside a scheduled job that shares the GPU keeps its request, as part of that
+  // job.
   const NodeJob& outermost = outermost_job(state, run);
   if (outermost.is_scheduled() && claims_overlap(outermost, scheduled)) return;
   run.kind = JobKind::onlooker;
@@ -201,7 +204,8 @@ void lift_budget(NodeView& view) {
 
 void adopt_policy(NodeView& view, const NodePolicy& policy) {
   NodeState& state = view.state;
-  const NodePolicy old = std::exchange(state.policy, policy);
+  const NodePolicy old = state.policy;
+  state.policy = policy;
   if (state.budget_lifted || policy.budget_caps.serial <= old.budget_caps.serial)
     state.policy.budget_caps = old.budget_caps;
   if (!old.same_profiles(policy)) state.restored.clear();

@@ -19,7 +19,7 @@ GpuSetting eased_to_limit(GpuSetting setting, double slowdown_limit, Work work,
   };
   if (!is_too_slow(setting)) return setting;
 
-  // A native profile has no degrees, so a cap takes its place.
+  // A native profile cannot be applied in part, so a cap takes its place.
   if (setting.profiles != baseline.profiles) {
     setting.profiles = baseline.profiles;
     if (gpu.abilities.power) setting.limit = gpu.abilities.power->lowest;

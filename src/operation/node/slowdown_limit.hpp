@@ -4,7 +4,8 @@
 
 namespace joulepod {
 
-/// Against the same work on a GPU with nothing set. A native profile counts as its emulation.
+/// The speed relative to the same work on a GPU with nothing set. A native profile counts as its
+/// emulation.
 double speed_under(const GpuSetting& setting, const PowerCurve& curve, Work work);
 
 /// The setting, eased just so far that the work takes at most `slowdown_limit` longer than at the

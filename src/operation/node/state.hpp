@@ -21,7 +21,8 @@ struct GpuRecord {
   GpuSetting applied;
   /// Recorded before a write, and cleared once that is read back.
   std::optional<GpuSetting> intent;
-  /// A lock or a reset may or may not have happened, and nothing can read which.
+  /// A clock lock or its reset may have been interrupted, and NVML cannot report whether a lock is
+  /// set.
   bool clock_in_doubt = false;
   /// The profile in force.
   ProfileName profile;
@@ -102,13 +103,13 @@ struct MeterState {
   /// When the node's power was last read. Hooks do not wait for the BMC.
   Duration host_read_at;
   HostEstimate host_estimate;
-  /// Rows that still grow.
+  /// Rows that are still accumulating.
   std::vector<UsageRow> open;
   /// Closed rows that the node's ledger does not have yet.
   UsageBatch outbox;
   std::int64_t stream = 0;
   std::int64_t sequence = 0;
-  /// Those that could not be true. One of the host's counts for each GPU.
+  /// How many readings were dropped as impossible. A reading of the host counts once for each GPU.
   std::int64_t readings_left_out = 0;
 };
 
@@ -128,7 +129,7 @@ void fields(auto& field, Like<MeterState> auto& meter) {
 }
 
 inline constexpr int journal_version = 2;
-/// In place of a UUID.
+/// The key in `NodeState::profiles` for a profile that is set on all GPUs.
 inline constexpr const char* every_gpu = "*";
 
 struct NodeState {
@@ -149,7 +150,7 @@ struct NodeState {
   std::optional<Contact> assumed_contact;
   /// Against the node's wall clock, so that windows are still timed right after a reboot.
   Duration server_clock_ahead;
-  /// `profile restore` has lifted the ceiling, so the node takes no new one.
+  /// `profile restore` has lifted the budget caps, so the node ignores new ones.
   bool budget_lifted = false;
   /// GPUs on which `profile restore` has put the config's and the server's profiles aside.
   std::set<std::string> restored;

@@ -13,7 +13,7 @@ namespace joulepod {
 namespace {
 
 constexpr std::size_t most_rows_in_the_journal = 200;
-/// So that no one hook pays for a long outage.
+/// Limits how long one hook spends on catching up after an outage.
 constexpr int parked_batches_at_once = 2;
 
 struct ParkedUsage {
@@ -37,7 +37,8 @@ void store_parked_usage(const std::string& path, LedgerStore& ledger) {
     const auto parked = parse_record<ParkedUsage>(name, text.value_or(""));
     if (!parked || !ledger.add_usage({&parked->batch, 1})) continue;
     folder->remove(name);
-    if (++stored == parked_batches_at_once) return;
+    ++stored;
+    if (stored == parked_batches_at_once) return;
   }
 }
 

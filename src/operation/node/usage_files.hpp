@@ -3,8 +3,8 @@
 #include "operation/ledger/usage.hpp"
 #include "operation/node/node_config.hpp"
 
-// Takes usage off the journal's hands whatever has become of the node's ledger, since every hook
-// reads and writes the whole journal.
+// Moves usage out of the journal even while the node's ledger cannot be written. Every hook reads
+// and writes the whole journal, so it must stay small.
 
 namespace joulepod {
 

@@ -8,7 +8,7 @@ namespace {
 
 constexpr Duration busy_pause = 0.1 * units::s;
 
-/// The agent hangs up on a caller that it has no room for, and that is the empty reply.
+/// Retries on an empty reply, which means that the agent was too busy and closed the connection.
 Result<std::string> reply_of_agent(const NodeConfig& config, const std::string& line,
                                    Duration timeout) {
   const Folder state = TRY(Folder::open(config.state_dir, Folder::Missing::fail));
@@ -53,7 +53,7 @@ Result<std::vector<std::string>> ask_agent(const NodeConfig& config, const UserQ
 
 Result<NodeState> journal_from_agent(const NodeConfig& config) {
   Warnings none;
-  // Within the caller's own watchdog, which would blame the driver.
+  // Time out before the caller's watchdog does, whose message would blame the driver.
   const auto answers =
       TRY(ask_agent(config, {.subject = QuerySubject::journal}, config.timeout / 2, none));
   return parse_record<NodeState>("the agent's journal", answers.front());

@@ -21,7 +21,7 @@ constexpr const auto& names_of(QuerySubject /*value*/) { return query_subject_na
 inline constexpr Duration user_query_timeout = 2 * units::min;
 
 struct UserQuery {
-  /// Tells it from a `JobRequest`. An agent that knows no queries refuses it by this.
+  /// Distinguishes it from a `JobRequest`. An agent that knows no queries refuses it by this.
   std::string action = "query";
   QuerySubject subject = QuerySubject::journal;
   /// The command's flags, by their keys.

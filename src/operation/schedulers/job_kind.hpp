@@ -62,9 +62,9 @@ struct JobHandle {
   SchedulerKind scheduler = SchedulerKind::slurm;
   /// Where it is set, the job lives as long as this process.
   std::optional<ProcessIdentity> process;
-  /// The scheduler's own, such as slurm.conf.
+  /// The scheduler's config, such as slurm.conf.
   std::string config_file;
-  /// Where the scheduler does not name the job's cgroup after its id.
+  /// The name of the job's cgroup, if the scheduler does not derive that from the job's id.
   std::string cgroup;
 
   [[nodiscard]] bool has_lost_its_process() const {

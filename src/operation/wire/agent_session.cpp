@@ -9,13 +9,12 @@ namespace joulepod {
 Result<HttpAnswer> AgentSession::call(const char* path, std::optional<std::string> body,
                                       std::vector<std::string> headers) {
   headers.emplace_back("Content-Type: application/json");
-  HttpAnswer answer = TRY(http_.call({config_.url.value() + path,
-                                      std::move(headers),
-                                      std::move(body),
-                                      {},
-                                      config_.ca_file,
-                                      90 * units::s,
-                                      &cancelled_}));
+  HttpAnswer answer = TRY(http_.call({.url = config_.url.value() + path,
+                                      .headers = std::move(headers),
+                                      .body = std::move(body),
+                                      .ca_file = config_.ca_file,
+                                      .patience = 90 * units::s,
+                                      .cancelled = &cancelled_}));
   if (answer.status != 200) return failure("{}", refusal_in(answer));
   return answer;
 }

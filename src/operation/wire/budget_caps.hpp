@@ -15,9 +15,9 @@ struct LimitShare {
   /// By the server's clock.
   std::optional<Instant> from;
   std::optional<Instant> until;
-  /// Of the way from each GPU's lowest limit to its highest.
+  /// Each GPU's cap, as a percentage of the way from its lowest limit to its highest.
   int percent = 0;
-  /// The ceiling already keeps this limit, so the share is not needed while the lease lasts.
+  /// The budget caps already keep this limit, so the share is not needed while the lease lasts.
   bool kept_by_caps = false;
 
   bool operator==(const LimitShare&) const = default;
@@ -38,9 +38,9 @@ inline Power cap_at_percent(const PowerRange& range, int percent) {
 
 /// What a node does once it has no server. node/lease.hpp has the rules.
 struct Fallback {
-  /// Empty for a ceiling that holds until the next one.
+  /// Empty for budget caps that hold until they are replaced.
   std::optional<Duration> lease;
-  /// When the last of the limits that the ceiling was set for ends, by the server's clock.
+  /// When the last of the limits that the budget caps were set for ends, by the server's clock.
   std::optional<Instant> caps_until;
   /// One for each limit on the node that has not ended, also those still to come.
   std::vector<LimitShare> shares;
@@ -58,7 +58,8 @@ void fields(auto& field, Like<Fallback> auto& fallback) {
 struct BudgetCaps {
   /// Rises with each change, so that a late message cannot undo a newer one.
   std::int64_t serial = 0;
-  /// By UUID; empty for no ceiling. A GPU that it does not name gets its lowest limit.
+  /// By UUID; empty if the node has no budget caps. A GPU that it does not name gets its lowest
+  /// limit.
   std::map<std::string, Power> gpus;
   /// The limit behind it, in words.
   std::string reason;

@@ -29,7 +29,7 @@ struct LeaseGrant {
   Instant server_time;
   /// How long the server held the request.
   Duration waited;
-  /// How much longer the node may keep its ceiling.
+  /// How much longer the node may keep its budget caps.
   Duration left;
 };
 
@@ -43,9 +43,10 @@ void fields(auto& field, Like<LeaseGrant> auto& grant) {
 struct SyncRequest {
   AgentReport report;
   std::optional<UsageDelivery> usage;
-  /// Lets the server hold its reply until there is news, or the next report is due.
+  /// Lets the server hold its reply until the policy changes, or the next report is due.
   bool wait = false;
-  /// The last reply that the node has kept. Empty if it may hold its share since then.
+  /// The last reply that the node has saved. Empty if it may have fallen back to its even share
+  /// since.
   std::optional<ServerStamp> last_reply;
   /// The version that it came in, and that its reply goes in.
   int version = wire_version;

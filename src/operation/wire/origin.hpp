@@ -41,7 +41,7 @@ constexpr const auto& names_of(OriginKind /*value*/) { return origin_names; }
 /// Who or what asked for a profile.
 struct Origin {
   OriginKind kind = OriginKind::baseline;
-  /// For that kind alone.
+  /// Set only for `OriginKind::group`.
   std::string group;
   /// Set where a job's request competes for a GPU.
   std::string job_id;

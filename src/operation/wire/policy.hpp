@@ -30,7 +30,7 @@ inline std::string describe(const ProfileRequest& request) {
 /// What the server remembers of a node's GPUs, for a node that loses its journal.
 struct KnownBaselines {
   std::string boot_id;
-  /// That of the journal that they came from.
+  /// `NodeState::tracked_since` of the journal that they came from.
   Duration tracked_since;
   /// By UUID.
   std::map<std::string, GpuSetting> gpus;

@@ -31,10 +31,10 @@ struct ReportedGpu {
   ProfileName profile;
   Origin origin;
   ProfileMethod method = ProfileMethod::unknown;
-  /// What that profile is meant for, which stands for what the GPU does.
+  /// The kind of work that the profile is for. The GPU is assumed to be doing that.
   Work work = Work::compute_bound;
   bool locked = false;
-  /// What of the winner could not be had, and then why other requests lost.
+  /// Why parts of the winning request could not be met, and then why other requests lost.
   std::vector<std::string> reasons;
 
   std::optional<PowerRange> range;
@@ -162,7 +162,7 @@ struct AgentReport {
   std::vector<ReportedGpu> gpus;
   std::vector<ReportedJob> jobs;
   std::vector<std::string> failures;
-  /// The server's, as far as the node has it.
+  /// The server's policy, as the node last stored it.
   NodePolicy policy;
   bool budget_lifted = false;
   /// The node without its GPUs: measured where a sensor was read lately, and otherwise estimated.

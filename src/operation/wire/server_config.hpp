@@ -1,9 +1,9 @@
 #pragma once
 
 #include "base/core/paths.hpp"
+#include "base/core/quantity.hpp"
 #include "base/os/http_server.hpp"
 #include "inputs/config_file.hpp"
-#include "base/core/quantity.hpp"
 
 namespace joulepod {
 
@@ -19,7 +19,7 @@ struct ServerConfig {
   std::optional<std::string> token;
   std::optional<std::string> munge_socket;
 
-  // Its own.
+  // The server's own settings.
   std::string name = "joulepod";
   ListenAddress listen{"127.0.0.1", 9584};
   std::string state_dir = paths::server_state;

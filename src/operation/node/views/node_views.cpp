@@ -27,19 +27,20 @@ std::string index_ranges(const std::vector<int>& indices) {
   return join(ranges, ",");
 }
 
-/// Says each thing once, for all the GPUs that it is true of.
-std::string said_of_gpus(const NodeReport& report,
-                         const std::function<std::vector<std::string>(const GpuStatus&)>& remarks) {
-  std::vector<std::pair<std::string, std::vector<int>>> said;
+/// Prints each remark once, with all the GPUs that it applies to.
+std::string grouped_remarks(
+    const NodeReport& report,
+    const std::function<std::vector<std::string>(const GpuStatus&)>& remarks) {
+  std::vector<std::pair<std::string, std::vector<int>>> groups;
   for (const GpuStatus& gpu : report.gpus) {
     for (const std::string& remark : remarks(gpu)) {
-      auto same = std::ranges::find(said, remark, &decltype(said)::value_type::first);
-      if (same == said.end()) same = said.insert(same, {remark, {}});
+      auto same = std::ranges::find(groups, remark, &decltype(groups)::value_type::first);
+      if (same == groups.end()) same = groups.insert(same, {remark, {}});
       same->second.push_back(gpu.identity.index);
     }
   }
   std::string text;
-  for (const auto& [remark, indices] : said)
+  for (const auto& [remark, indices] : groups)
     text += wrapped(fmt::format("GPU {}: {}", index_ranges(indices), printable(remark)), "", "  ");
   return text;
 }
@@ -48,7 +49,7 @@ std::vector<std::string> remarks_on(const ReportedGpu& gpu) {
   std::vector<std::string> remarks = gpu.reasons;
   remarks.insert(remarks.end(), gpu.drift.begin(), gpu.drift.end());
   if (gpu.capped_for) {
-    remarks.push_back(fmt::format("the power budget's ceiling is {}, in place of {}, to keep {}",
+    remarks.push_back(fmt::format("its budget cap is {}, in place of {}, to keep {}",
                                   format(gpu.wanted.limit), format(gpu.demand), *gpu.capped_for));
   }
   if (gpu.enforced_limit && gpu.enforced_limit < gpu.applied.limit) {
@@ -95,8 +96,7 @@ std::string describe_throttling(const std::vector<ThrottleReason>& reasons) {
 
 std::string node_notices(const NodeReport& report) {
   return std::string(report.simulated ? "These GPUs are simulated.\n" : "") +
-         (report.budget_lifted ? "It takes no ceiling from a power budget until profile clear.\n"
-                               : "") +
+         (report.budget_lifted ? "It takes no budget caps until profile clear.\n" : "") +
          (report.lease == LeaseState::leased ? ""
                                              : "It has no lease from the server, so it keeps its "
                                                "even share of each power limit.\n") +
@@ -172,7 +172,7 @@ std::string node_status_text(const NodeReport& report) {
                          ? ""
                          : fmt::format("{}: {}\n{}", report.node, report.gpus.front().identity.name,
                                        to_text(gpus));
-  text += said_of_gpus(report, [](const GpuStatus& gpu) {
+  text += grouped_remarks(report, [](const GpuStatus& gpu) {
     std::vector<std::string> remarks = remarks_on(gpu);
     if (!gpu.error && gpu.applied != gpu.wanted)
       remarks.push_back("it should have " + describe(gpu.wanted) + ", which is not applied yet");
@@ -191,8 +191,8 @@ std::string node_status_text(const NodeReport& report) {
 
 std::string node_change_text(const NodeReport& report) {
   const bool written = !report.dry_run && !report.observing;
-  return said_of_gpus(report,
-                      [&](const GpuStatus& gpu) { return remarks_on_change(gpu, written); }) +
+  return grouped_remarks(report,
+                         [&](const GpuStatus& gpu) { return remarks_on_change(gpu, written); }) +
          node_notices(report);
 }
 

@@ -158,7 +158,8 @@ std::string answer_job_request(Node& node, const std::string& line, const Reques
       });
   if (report) return compact(to_record(AgentReply{*report}));
   const Error& error = report.error();
-  return compact(to_record(AgentReply{{}, error.message, error.kind == Error::Kind::bad_input}));
+  return compact(to_record(
+      AgentReply{.error = error.message, .bad_input = error.kind == Error::Kind::bad_input}));
 }
 
 Result<NodeReport> submit_job_request(LocalNode& local, const JobRequest& request) {

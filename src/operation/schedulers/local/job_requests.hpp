@@ -3,7 +3,8 @@
 #include "operation/node/local_node.hpp"
 #include "operation/node/user_query.hpp"
 
-// What a user may ask about their own jobs: of the agent, or directly with the right to the state.
+// Requests that users make about their own jobs. They go to the agent, unless the caller may write
+// the node's state.
 
 namespace joulepod {
 
@@ -18,10 +19,10 @@ constexpr const auto& names_of(JobAction /*value*/) { return job_action_names; }
 
 struct JobRequest {
   JobAction action = JobAction::set_profile;
-  /// The job to change or to end; for a new run, the job that it may be inside.
+  /// The job to change or to end; for `begin_run`, the job that it may be inside.
   std::string job_id;
   std::optional<ProfileName> profile;
-  /// For a run: the GPUs that were named, and failing that those that CUDA would see.
+  /// For `begin_run`: the GPUs that were named, and failing that those that CUDA would see.
   std::string gpus;
   std::string visible_gpus;
   std::string name;
@@ -48,11 +49,12 @@ struct Requester {
   bool through_agent = false;
   /// Is among the config's run_users.
   bool may_run_outside_jobs = false;
-  /// Is told nothing of other users' jobs.
+  /// Replies leave out other users' jobs.
   bool sees_only_own_jobs = false;
 };
 
-/// The run or Slurm job that this process is inside, by its environment. Empty if there is none.
+/// The `joulepod run` or Slurm job that this process is inside, by its environment. Empty if there
+/// is none.
 std::string enclosing_job_id();
 
 Result<NodeReport> serve_job_request(Node& node, const JobRequest& request, const Requester& from);

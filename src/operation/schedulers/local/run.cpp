@@ -69,12 +69,12 @@ Supervisor::Task LocalRun::task_for(const RunCommand& command) {
           return Result<void>{};
         }));
   };
-  return {command.words,
-          asking_user(),
-          variables_for(job_, request_),
-          local_.config.meter.interval,
-          sample,
-          command.output_to_stderr};
+  return {.words = command.words,
+          .user = asking_user(),
+          .environment = variables_for(job_, request_),
+          .interval = local_.config.meter.interval,
+          .meanwhile = sample,
+          .output_to_stderr = command.output_to_stderr};
 }
 
 Result<NodeReport> LocalRun::change_profile(const ProfileName& profile) {
@@ -99,7 +99,7 @@ Result<RunOutcome> run_under_profile(NodeConfig config, JobRequest request,
                                      const RunCommand& command, const Warn& warn) {
   LocalRun run(std::move(config), std::move(request), warn);
   const NodeReport begun = TRY(run.begin(command));
-  RunOutcome outcome{0, run.job(), run.local().config.state_dir, begun};
+  RunOutcome outcome{.job = run.job(), .state_dir = run.local().config.state_dir, .begun = begun};
   if (begun.dry_run) return outcome;
   const Result<int> status = run.supervisor().run(run.task_for(command));
   const bool restored = run.end();

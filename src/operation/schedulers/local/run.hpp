@@ -15,16 +15,16 @@ struct RunOutcome {
   /// The command's own, or 1 if that is 0 and a GPU could not be restored.
   int status = 0;
   NodeJob job;
-  /// Holds the ledger that has the run.
+  /// Holds the ledger that has the job.
   std::string state_dir;
   NodeReport begun;
 };
 
-/// Is given each thing that the user should hear, as it happens.
+/// Called with each warning for the user, as it arises.
 using Warn = std::function<void(const std::string&)>;
 
-/// A run on this node, from its entry in the journal to the restore. The entry names this process,
-/// so if that is killed, the next pass over the node ends the run.
+/// A `joulepod run` on this node, from its entry in the journal to the restore. The entry names
+/// this process, so if that is killed, the next pass over the node ends the job.
 class LocalRun {
  public:
   LocalRun(NodeConfig config, JobRequest request, Warn warn)

@@ -16,7 +16,23 @@
 namespace joulepod {
 namespace {
 
-constexpr std::size_t queue_columns = 11;
+/// The columns of `queue_format`.
+namespace queue_column {
+enum : std::size_t {
+  id,
+  array_tasks,
+  state,
+  partition,
+  eligible,
+  start,
+  time_limit,
+  nodes,
+  tres,
+  reason,
+  admin_comment,
+  count
+};
+}  // namespace queue_column
 
 /// The value of `key` in a line of KEY=VALUE words, up to a space or a comma.
 std::string_view slurm_value(std::string_view line, const std::string& key) {
@@ -56,17 +72,22 @@ ArrayShape shape_of(std::string_view tasks) {
 std::optional<QueuedJob> queued_job(std::string_view line) {
   const std::vector<std::string_view> cells = split(line, '|');
   // In a federation, the top bits of an id name its cluster.
-  if (cells.size() < queue_columns || !number_in(1, UINT32_MAX)(cells[0])) return std::nullopt;
-  const double gpus = number_in(1, limits::gpus)(slurm_value(cells[8], "gres/gpu="))
-                          .value_or(number_in(1, limits::nodes)(cells[7]).value_or(1));
-  const ArrayShape array = shape_of(cells[1]);
-  QueuedJob job{std::string(trim(cells[0])), std::string(cells[3]),
-                static_cast<int>(std::min<double>(gpus * array.at_once, limits::gpus)),
-                epoch_time(cells[4])};
-  if (cells[2] != "PD") job.started = epoch_time(cells[5]);
-  job.time_limit = sacct_span(cells[6], units::min).value_or(std::nullopt);
+  if (cells.size() < queue_column::count || !number_in(1, UINT32_MAX)(cells[queue_column::id]))
+    return std::nullopt;
+  const double gpus =
+      number_in(1, limits::gpus)(slurm_value(cells[queue_column::tres], "gres/gpu="))
+          .value_or(number_in(1, limits::nodes)(cells[queue_column::nodes]).value_or(1));
+  const ArrayShape array = shape_of(cells[queue_column::array_tasks]);
+  QueuedJob job{.id = std::string(trim(cells[queue_column::id])),
+                .partition = std::string(cells[queue_column::partition]),
+                .gpus = static_cast<int>(std::min<double>(gpus * array.at_once, limits::gpus)),
+                .eligible = epoch_time(cells[queue_column::eligible])};
+  if (cells[queue_column::state] != "PD") job.started = epoch_time(cells[queue_column::start]);
+  job.time_limit = sacct_span(cells[queue_column::time_limit], units::min).value_or(std::nullopt);
   if (job.time_limit) *job.time_limit = *job.time_limit * array.rounds;
-  if (cells[9].starts_with("JobHeld") || cells[9].starts_with("Dependency")) job.eligible.reset();
+  if (cells[queue_column::reason].starts_with("JobHeld") ||
+      cells[queue_column::reason].starts_with("Dependency"))
+    job.eligible.reset();
   const std::string words = replace_all(line, "|", " ");
   const auto earliest = epoch_time(slurm_value(words, "joulepod_earliest="));
   const auto finish_by = epoch_time(slurm_value(words, "joulepod_finish_by="));
@@ -106,9 +127,9 @@ Result<std::string> ask_slurm(std::vector<std::string> words, const std::string&
   if (!slurm_conf.empty()) variables.push_back("SLURM_CONF=" + slurm_conf);
   Captured answer = TRY(capture({std::move(words), std::move(variables), 20 * units::s}));
   if (answer.status == 0) return std::move(answer.out);
-  const std::string said = printable(cut_text(trim(answer.err + answer.out), 300));
-  const bool denied = contains(lower(said), "denied") || contains(said, "Invalid user");
-  return failure("{} failed: {}{}", what, said,
+  const std::string output = printable(cut_text(trim(answer.err + answer.out), 300));
+  const bool denied = contains(lower(output), "denied") || contains(output, "Invalid user");
+  return failure("{} failed: {}{}", what, output,
                  denied ? "; make the server's user a Slurm operator" : "");
 }
 

@@ -85,7 +85,7 @@ Result<HookEnvironment> read_hook_environment() {
   }
   if (const std::string sluid = text("SLURM_JOB_SLUID"); fold(sluid) == lower(sluid))
     hook.sluid = sluid;
-  // A hook is not told Slurm's release, but 22.05 gives it no start time.
+  // A hook cannot see Slurm's release, but 22.05 is recognised by not setting this variable.
   hook.slices_come_last = environment("SLURM_JOB_START_TIME").has_value();
   hook.shares_gpus =
       environment("SLURM_SHARDS_ON_NODE") || environment("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE");

@@ -26,8 +26,7 @@ struct HookEnvironment {
   std::optional<uid_t> uid;
   std::string account;
   std::string partition;
-  /// The job's, as a host list.
-  /// Slurm's names for this node, and for all the job's.
+  /// Slurm's name for this node, and the host list of all the job's nodes.
   std::string node;
   std::string nodes;
   std::string restart_count;

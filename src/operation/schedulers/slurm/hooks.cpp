@@ -32,7 +32,8 @@ void choose_profile(NodeView& view, NodeJob& job, const HookEnvironment& hook,
     return;
   }
   const auto use_default = [&](const ProfileName& profile, OriginKind origin) {
-    if (view.config.jobs.get_profiles) request_for_job(view, job, profile.text(), origin, false);
+    if (view.config.jobs.get_profiles)
+      request_for_job(view, job, profile.text(), origin, /*by_user=*/false);
   };
   if (slurm.account_defaults.contains(hook.account)) {
     use_default(slurm.account_defaults.at(hook.account), OriginKind::account_default);
@@ -40,15 +41,16 @@ void choose_profile(NodeView& view, NodeJob& job, const HookEnvironment& hook,
     use_default(slurm.partition_defaults.at(hook.partition), OriginKind::partition_default);
   }
   if (hook.profile && !hook.profile->empty()) {
-    request_for_job(view, job, *hook.profile, OriginKind::job_option, true);
+    request_for_job(view, job, *hook.profile, OriginKind::job_option, /*by_user=*/true);
   } else if (const auto asked = profiles_in_comment(hook.comment, slurm.job_keyword); !asked) {
     job.refusal = asked.error().message;
   } else if (*asked) {
-    request_for_job(view, job, **asked, OriginKind::job_comment, true);
+    request_for_job(view, job, **asked, OriginKind::job_comment, /*by_user=*/true);
   }
 }
 
-/// A node that cannot find itself in the list tells the user too, rather than nobody.
+/// A node that is missing from the list also counts as first, since a repeated notice is better
+/// than none.
 bool is_first_node(const HookEnvironment& hook, const std::string& node) {
   const auto nodes = expand_hosts(hook.nodes).value_or(std::vector<std::string>{});
   return std::ranges::count(nodes, node) == 0 || nodes.front() == node;
@@ -62,7 +64,8 @@ Result<HookProblems> do_hook(Hook kind, LocalNode& local, const SlurmConfig& slu
       (kind == Hook::prolog || !TRY(local.storage.load()).live_job(hook.job_id))) {
     return HookProblems{};
   }
-  // With a broken config there is no knowing whether writes are allowed. Undoing them always is.
+  // A broken config may have said `observe`, so the prolog writes nothing. The epilog may always
+  // restore.
   const Pass pass{
       .observe = local.config.mistake && kind == Hook::prolog && !has_budget_caps(local.config),
       .defer_usage = kind == Hook::prolog};
@@ -118,7 +121,8 @@ Result<void> admit_slurm_job(NodeView& view, const HookEnvironment& hook,
   job.stay.node_list = hook.nodes;
   job.stay.owner = {hook.user.empty() && hook.uid ? user_with(*hook.uid).name : hook.user,
                     hook.account, hook.partition};
-  // A GPU that NVML cannot find is still the job's. Its energy is unknown, not nothing.
+  // A GPU that NVML cannot find is still the job's. Its energy is recorded as unknown, and not as
+  // zero.
   if (job.claims.empty()) job.claims.push_back({"unreachable GPUs of job " + hook.job_id});
   choose_profile(view, job, hook, slurm);
   for (const std::string& failure : view.report.failures) job.note(failure);
@@ -140,8 +144,8 @@ HookOutcome run_hook(Hook hook, const NodeSettings& settings) {
   LocalNode local(std::move(config));
 
   HookProblems problems = do_hook_in_child(hook, local, slurm);
-  // A user's request is no fault of the node's, and one slip in a shared config would drain them
-  // all.
+  // Only failures drain the node. A refused request is not the node's fault, and a mistake in a
+  // shared config would drain every node.
   outcome.status = slurm.fail_on_error && !problems.failures.empty() ? 1 : 0;
   std::ranges::move(problems.failures, std::back_inserter(outcome.problems));
   std::ranges::move(problems.refusals, std::back_inserter(outcome.problems));

@@ -39,7 +39,7 @@ local function charge_by_gpu_type(job)
   return found
 end
 
--- Slurm may choose any of the job's partitions, so the dearest counts.
+-- Slurm may choose any of the job's partitions, so the highest charge counts.
 local function charge_for(job, partitions)
   local by_type = charge_by_gpu_type(job)
   local usual = by_type or settings.usual_charge
@@ -167,7 +167,7 @@ local function on_submit(job, all_partitions)
   record_deadline(job, partitions)
 end
 
--- An owner cannot shed the watts.
+-- Keeps a job's owner from lowering its watt licenses with scontrol update.
 local function on_modify(change, job, all_partitions, uid)
   if not takes_watts(job) or uid ~= job.user_id then return end
   local merged = setmetatable({}, { __index = function(_, key)

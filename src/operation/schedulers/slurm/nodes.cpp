@@ -8,7 +8,7 @@ namespace joulepod {
 namespace {
 
 /// `gres` is a list such as "gpu:a100:8(S:0-1),shard:64".
-void take_gres(std::string_view gres, SlurmNode& node) {
+void add_gres(std::string_view gres, SlurmNode& node) {
   for (const std::string_view item : split(gres, ',')) {
     const std::vector<std::string_view> parts = split(item.substr(0, item.find('(')), ':');
     if (parts.empty() || lower(parts[0]) != "gpu" || parts.back() == "0") continue;
@@ -45,7 +45,7 @@ class NodeLines {
     for (std::size_t i = 0; i < names.size(); ++i) {
       SlurmNode& node = nodes_[names[i]];
       node.host = hosts.empty() ? names[i] : hosts[std::min(i, hosts.size() - 1)];
-      take_gres(gres, node);
+      add_gres(gres, node);
       for (const std::string_view feature : split(features, ',')) node.features.emplace(feature);
     }
     return {};
@@ -115,7 +115,7 @@ Result<SlurmNodes> nodes_from_sinfo() {
     if (cells.size() != 3) continue;
     SlurmNode& node = nodes[std::string(cells[0])];
     node.partitions.emplace(cells[1]);
-    take_gres(cells[2], node);
+    add_gres(cells[2], node);
   }
   return nodes;
 }

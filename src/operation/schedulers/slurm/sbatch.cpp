@@ -44,8 +44,8 @@ Result<std::string> submit_job(Submission& submission, const std::string& keywor
     if (!trim(line).empty()) warnings.push_back(printable(line));
   }
   // "4711" or "4711;cluster", after whatever a site's wrapper prints.
-  const std::string_view said = trim(answer.out);
-  const std::string_view last = said.substr(said.find_last_of(" \n") + 1);
+  const std::string_view output = trim(answer.out);
+  const std::string_view last = output.substr(output.find_last_of(" \n") + 1);
   if (last.empty())
     return failure("sbatch named no job; if the script has --test-only, take that out");
   return printable(last.substr(0, last.find(';')));

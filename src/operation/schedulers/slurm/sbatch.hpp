@@ -13,7 +13,7 @@ struct Submission {
   std::string script;
   std::vector<std::string> arguments;
   JobEstimate estimate;
-  /// What the job is told of its plan, as NAME=VALUE.
+  /// Variables that describe the plan to the job, as NAME=VALUE.
   std::vector<std::string> environment;
 
   [[nodiscard]] std::vector<std::string> command() const;

@@ -90,7 +90,7 @@ Result<Claim> claim_of_gres_index(const GpuSet& gpus, const GresDevices& gres,
 
 /// Under PrologFlags=RunInJob the hook is in the job's cgroup. Slurm's indices then count boards
 /// that NVML hides, but what it shows is the job's own. These are the devices behind `indices`,
-/// beside those that were `named` by UUID. Empty where more is in sight than the job has.
+/// beside those that were `named` by UUID. Empty where NVML shows more devices than the job has.
 std::optional<std::vector<Claim>> devices_in_cgroup(const GpuSet& gpus,
                                                     const std::vector<Claim>& named,
                                                     std::size_t indices) {
@@ -107,8 +107,11 @@ Result<SlurmClaims> slurm_claims(const GpuSet& gpus, const HookEnvironment& hook
                                  const SlurmConfig& slurm, const std::string& node) {
   SlurmClaims found{.shared = hook.shares_gpus};
   const auto add = [&](const Result<Claim>& claim) {
-    if (claim) found.claims.push_back(*claim);
-    if (!claim) found.failures.push_back(claim.error().message);
+    if (claim) {
+      found.claims.push_back(*claim);
+    } else {
+      found.failures.push_back(claim.error().message);
+    }
   };
   std::vector<int> indices;
   for (const std::string_view item : split(hook.gpus, ',')) {

@@ -44,26 +44,27 @@ class HookPlanner {
     for (const HookLine& line : lines_) {
       if (line.path == own_file() || line.path == own_folder() + "/*") return write_again(line);
     }
-    const bool sent = configless_ && options_.release >= first_to_send_hooks;
+    const bool slurm_sends_it = configless_ && options_.release >= first_to_send_hooks;
     const bool takes_several = options_.release >= first_with_several_hooks;
-    // Nodes may run an older slurmd, so a second line is kept for where nothing else serves.
-    if (lines_.size() > 1 || (sent && (lines_.empty() || takes_several))) return add_own_line(sent);
+    // Nodes may run an older slurmd that takes only one line, so a second line is a last resort.
+    if (lines_.size() > 1 || (slurm_sends_it && (lines_.empty() || takes_several)))
+      return add_own_line(slurm_sends_it);
     if (lines_.empty()) return use_own_folder(nullptr);
 
-    const HookLine& sites = lines_.front();
-    if (const auto script = script_matching(sites.path)) {
+    const HookLine& site_hook = lines_.front();
+    if (const auto script = script_matching(site_hook.path)) {
       // It runs as soon as it is there, and a prolog must not run without its epilog.
       plan_.activating_steps.push_back(
           {.kind = SetupStep::Kind::script, .path = *script, .text = own_script()});
       return {};
     }
-    if (is_pattern(sites.path)) {
-      return takes_several ? add_own_line(sent)
-                           : refuse(sites, "is a pattern that no new name fits");
+    if (is_pattern(site_hook.path)) {
+      return takes_several ? add_own_line(slurm_sends_it)
+                           : refuse(site_hook, "is a pattern that no new name fits");
     }
-    if (configless_ && !sites.value.starts_with('/'))
-      return refuse(sites, "is the only one that Slurm before 24.05 sends to nodes");
-    return use_own_folder(&sites);
+    if (configless_ && !site_hook.value.starts_with('/'))
+      return refuse(site_hook, "is the only one that Slurm before 24.05 sends to nodes");
+    return use_own_folder(&site_hook);
   }
 
  private:
@@ -115,11 +116,11 @@ class HookPlanner {
     return {};
   }
 
-  Result<void> add_own_line(bool sent) {
+  Result<void> add_own_line(bool slurm_sends_it) {
     add_needed_script(own_file(), own_script());
-    plan_.slurm_sends_scripts = sent;
+    plan_.slurm_sends_scripts = slurm_sends_it;
     SetupStep step = TRY(setting_step(options_.slurm_conf, nullptr, key_,
-                                      sent ? file_name(own_file()) : own_file()));
+                                      slurm_sends_it ? file_name(own_file()) : own_file()));
     if (!is_prolog() && !lines_.empty()) {
       step.path = lines_.front().line.file;
       step.before = lines_.front().line.number;
@@ -128,22 +129,22 @@ class HookPlanner {
     return {};
   }
 
-  Result<void> use_own_folder(const HookLine* sites) {
+  Result<void> use_own_folder(const HookLine* site_hook) {
     add_needed_script(own_folder() + '/' + script_in_folder, own_script());
-    if (sites != nullptr) {
+    if (site_hook != nullptr) {
       add_needed_script(own_folder() + (is_prolog() ? "/90-site" : "/10-site"),
-                        fmt::format("#!/bin/sh\nexec {}\n", shell_word(sites->path)));
+                        fmt::format("#!/bin/sh\nexec {}\n", shell_word(site_hook->path)));
     }
-    const ConfLine* old = sites == nullptr ? nullptr : &sites->line;
+    const ConfLine* old = site_hook == nullptr ? nullptr : &site_hook->line;
     plan_.activating_steps.push_back(
         TRY(setting_step(options_.slurm_conf, old, key_, own_folder() + "/*")));
     return {};
   }
 
-  [[nodiscard]] Failure refuse(const HookLine& sites, std::string_view why) const {
+  [[nodiscard]] Failure refuse(const HookLine& site_hook, std::string_view why) const {
     return bad_input(
         "{}: {}={} {}; add this line to that script, then try again: [ ! -x {} ] || {}",
-        sites.line.where(), key_, printable(sites.value), why, shell_word(options_.program),
+        site_hook.line.where(), key_, printable(site_hook.value), why, shell_word(options_.program),
         command());
   }
 

@@ -17,11 +17,11 @@ std::optional<PluginLine> plugin_line_in(const std::string& plugstack);
 
 struct PluginTrial {
   bool loaded = false;
-  /// What Slurm says against it.
+  /// Slurm's error message about the plugin.
   std::string complaint;
 };
 
-/// Has this host's sbatch load its plugins. It fails where sbatch tells nothing of this one.
+/// Has this host's sbatch load its plugins. It fails where sbatch does not mention this one.
 Result<PluginTrial> try_plugin(const std::string& slurm_conf);
 
 }  // namespace joulepod

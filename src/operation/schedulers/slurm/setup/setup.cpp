@@ -26,10 +26,10 @@ SetupStep loading_step(const std::string& sites_own, const std::string& ours) {
   SetupStep step{.path = sites_own, .text = fmt::format("dofile({})\n", lua_string(ours))};
   const std::string text = text_or_nothing(sites_own);
   const std::vector<std::string_view> lines = split(text, '\n');
-  for (std::size_t i = lines.size(); i-- > 0;) {
-    const std::string_view line = trim(lines[i]);
+  for (std::size_t number = lines.size(); number > 0; --number) {
+    const std::string_view line = trim(lines[number - 1]);
     if (line.empty() || line.starts_with("--")) continue;
-    if (line.starts_with("return")) step.before = static_cast<int>(i) + 1;
+    if (line.starts_with("return")) step.before = static_cast<int>(number);
     break;
   }
   return step;

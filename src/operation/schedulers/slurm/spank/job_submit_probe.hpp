@@ -17,7 +17,7 @@
 
 namespace joulepod {
 
-/// Keeps from the user what Slurm's library prints while it lives.
+/// Captures what Slurm's library prints on stderr, for as long as this object lives.
 class CapturedStderr {
  public:
   CapturedStderr() { ::dup2(file_, STDERR_FILENO); }

@@ -33,7 +33,7 @@ std::string plugin_config = paths::config;
 std::string jobs_directory = job_folder::usual_parent;
 std::string asked_profile;
 /// By the name of its variable.
-std::map<std::string, std::string> passed_on;
+std::map<std::string, std::string> exported_values;
 
 /// A host with no readable config knows the built-in names only.
 ProfileBook profile_book() {
@@ -43,25 +43,26 @@ ProfileBook profile_book() {
 }
 
 /// On a compute node the job is already running, and must not fail for an option.
-int pass_on(const char* flag, const char* variable, const Result<std::string>& value, int remote) {
-  if (value) passed_on[variable] = *value;
+int export_option(const char* flag, const char* variable, const Result<std::string>& value,
+                  int remote) {
+  if (value) exported_values[variable] = *value;
   if (value || remote != 0) return 0;
   slurm_error("%s: %s", flag, value.error().message.c_str());
   return -1;
 }
 
-int take_profile(int /*option*/, const char* text, int remote) noexcept {
+int on_profile_option(int /*option*/, const char* text, int remote) noexcept {
   const std::string given = text == nullptr ? "" : text;
   const auto name = profile_book().canonical(given).map(
       [](const ProfileName& profile) { return profile.text(); });
   asked_profile = name.value_or(given);
-  return pass_on("--power-profile", "POWER_PROFILE", name, remote);
+  return export_option("--power-profile", "POWER_PROFILE", name, remote);
 }
 
-int take_slowdown(int /*option*/, const char* text, int remote) noexcept {
+int on_slowdown_option(int /*option*/, const char* text, int remote) noexcept {
   const auto share = share_in(0, 1)(text == nullptr ? "" : text);
-  return pass_on("--max-slowdown", "MAX_SLOWDOWN",
-                 share.map([](double value) { return fmt::format("{}", value); }), remote);
+  return export_option("--max-slowdown", "MAX_SLOWDOWN",
+                       share.map([](double value) { return fmt::format("{}", value); }), remote);
 }
 
 Result<std::string> deadline_in_seconds(std::string_view text) {
@@ -71,9 +72,9 @@ Result<std::string> deadline_in_seconds(std::string_view text) {
   return fmt::format("{:.0f}", deadline.since_epoch / units::s);
 }
 
-int take_deadline(int /*option*/, const char* text, int remote) noexcept {
-  return pass_on("--finish-by", "FINISH_BY", deadline_in_seconds(text == nullptr ? "" : text),
-                 remote);
+int on_deadline_option(int /*option*/, const char* text, int remote) noexcept {
+  return export_option("--finish-by", "FINISH_BY", deadline_in_seconds(text == nullptr ? "" : text),
+                       remote);
 }
 
 /// Where joulepod's job_submit.lua is loaded, that script tells the user what becomes of it.
@@ -81,15 +82,18 @@ void warn_of_unread_deadline() {
   // Each part of a heterogeneous job comes here.
   static bool checked = false;
   const bool is_step = spank_context() == S_CTX_LOCAL && std::getenv("SLURM_JOB_ID") != nullptr;
-  if (is_step || std::exchange(checked, true) || !controller_lacks_job_submit_script()) return;
+  if (is_step || checked) return;
+  checked = true;
+  if (!controller_lacks_job_submit_script()) return;
   static_cast<void>(std::fputs(
       "joulepod: --finish-by does nothing here, since the controller has not loaded joulepod's "
       "job_submit.lua; the job starts as soon as it can\n",
       stderr));
 }
 
-/// A job that this one submits has its own deadline and estimate, and no step can miss one.
-void keep_from_children(spank_t spank) {
+/// A job that this one submits must not inherit its deadline or estimate, and its steps need
+/// neither.
+void unset_inherited_variables(spank_t spank) {
   for (const char* variable :
        {"_SLURM_SPANK_OPTION_joulepod_finish_by",
         "SLURM_SPANK__SLURM_SPANK_OPTION_joulepod_finish_by", "SLURM_SPANK_FINISH_BY",
@@ -100,9 +104,13 @@ void keep_from_children(spank_t spank) {
 }
 
 void add_option(spank_t spank, const char* name, const char* value, const char* help,
-                spank_opt_cb_f take) {
-  spank_option option{
-      const_cast<char*>(name), const_cast<char*>(value), const_cast<char*>(help), 1, 0, take};
+                spank_opt_cb_f callback) {
+  spank_option option{.name = const_cast<char*>(name),
+                      .arginfo = const_cast<char*>(value),
+                      .usage = const_cast<char*>(help),
+                      .has_arg = 1,
+                      .val = 0,
+                      .cb = callback};
   spank_option_register(spank, &option);
 }
 
@@ -155,13 +163,13 @@ int slurm_spank_init(spank_t spank, int count, char** arguments) {
   add_option(spank, "power-profile", "NAME",
              "GPU power profile: max-q-training, max-q-inference, max-p-training, "
              "max-p-inference, default, or one of this site's",
-             take_profile);
+             on_profile_option);
   add_option(spank, "max-slowdown", "SHARE",
              "how much a default profile or a power budget should slow the job at most: 5%",
-             take_slowdown);
+             on_slowdown_option);
   add_option(spank, "finish-by", "TIME",
              "wait for a cleaner grid, and still finish by then: 2027-07-09T09:00, or 36h from now",
-             take_deadline);
+             on_deadline_option);
   return 0;
 }
 
@@ -169,16 +177,16 @@ int slurm_spank_init_post_opt(spank_t spank, int /*count*/, char** /*arguments*/
   using namespace joulepod;
   if (spank_remote(spank) != 0) return 0;
   if (const char* estimate = std::getenv(estimate_variable))
-    passed_on[estimate_variable] = estimate;
-  for (const auto& [name, value] : passed_on)
+    exported_values[estimate_variable] = estimate;
+  for (const auto& [name, value] : exported_values)
     spank_job_control_setenv(spank, name.c_str(), value.c_str(), 1);
-  if (passed_on.contains("FINISH_BY")) warn_of_unread_deadline();
+  if (exported_values.contains("FINISH_BY")) warn_of_unread_deadline();
   return 0;
 }
 
 int slurm_spank_task_init(spank_t spank, int /*count*/, char** /*arguments*/) {
   joulepod::notify_task(spank);
-  joulepod::keep_from_children(spank);
+  joulepod::unset_inherited_variables(spank);
   return 0;
 }
 }
