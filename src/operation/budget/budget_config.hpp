@@ -8,15 +8,15 @@ namespace joulepod {
 /// The config's [budget].
 struct BudgetConfig {
   std::vector<std::string> protected_partitions;
-  /// For a job that names no bound of its own, and the tightest that it may name.
+  /// The slowdown limit of a job that sets none, and the tightest one that a job may set.
   std::optional<double> max_slowdown;
   double least_slowdown = 0.03;
-  /// Of one node without its GPUs.
+  /// The power of one node without its GPUs.
   std::optional<Power> host_power;
   /// Switches, storage and whatever else a limit on the whole cluster covers.
   Power other_power;
   Duration confirm_within = 3 * units::s;
-  /// How long a node keeps its ceiling with no server.
+  /// How long a node keeps its budget caps when it cannot reach the server.
   Duration lease = units::min;
   /// Slurm's name for the license that admits jobs.
   std::optional<std::string> license;

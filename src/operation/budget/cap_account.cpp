@@ -5,8 +5,9 @@
 namespace joulepod {
 namespace {
 
-/// A ceiling leaves a GPU that it does not name at its lowest limit, below whatever it holds.
-Power most_under(const BudgetCaps& budget_caps, const BudgetGpu& gpu) {
+/// The highest cap that `budget_caps` allow the GPU. One that they do not name drops to its lowest
+/// cap, which is never above its present one, so zero stands for it.
+Power highest_cap_under(const BudgetCaps& budget_caps, const BudgetGpu& gpu) {
   if (!budget_caps.in_force()) return gpu.highest;
   const auto named = budget_caps.gpus.find(gpu.uuid);
   return named == budget_caps.gpus.end() ? Power{} : named->second;
@@ -18,13 +19,13 @@ PowerRange range_of(const BudgetGpu& gpu) {
 }
 
 /// The greatest of `measure` over the fallbacks that the node may hold.
-int over_fallbacks(const CapAccount& account, const auto& measure) {
+int max_over_fallbacks(const CapAccount& account, const auto& measure) {
   int most = measure(account.sent.fallback);
   for (const Fallback& earlier : account.earlier_fallbacks) most = std::max(most, measure(earlier));
   return most;
 }
 
-void may_still_hold(const Fallback& fallback, CapAccount& account) {
+void remember_fallback(const Fallback& fallback, CapAccount& account) {
   if (std::ranges::count(account.earlier_fallbacks, fallback) == 0)
     account.earlier_fallbacks.push_back(fallback);
 }
@@ -58,14 +59,14 @@ Power CapAccount::worst_case_at(int percent) const {
 }
 
 int CapAccount::highest_share(Period period) const {
-  return over_fallbacks(*this, [&](const Fallback& fallback) {
+  return max_over_fallbacks(*this, [&](const Fallback& fallback) {
     return share_throughout(fallback, period).value_or(100);
   });
 }
 
 int CapAccount::highest_rise(Period period, bool may_be_alone) const {
   if (!trusted) return 100;
-  return over_fallbacks(*this, [&](const Fallback& fallback) {
+  return max_over_fallbacks(*this, [&](const Fallback& fallback) {
     const bool caps_end = fallback.caps_until && *fallback.caps_until < period.end;
     if (!fallback.lease || !(may_be_alone || caps_end)) return 0;
     return share_throughout(fallback, period).value_or(100);
@@ -97,13 +98,13 @@ Power CapAccount::rise_to(const BudgetCaps& next) const {
 }
 
 void CapAccount::record_report(const ReportedCaps& report) {
-  // Also a ceiling that was lifted on the node, or that an earlier server sent.
+  // This also accepts budget caps that were lifted on the node, or that an earlier server sent.
   const bool latest = report.budget_caps.serial >= sent.serial;
   if (latest) {
     sent = report.budget_caps;
     earlier_fallbacks.clear();
   } else {
-    may_still_hold(report.budget_caps.fallback, *this);
+    remember_fallback(report.budget_caps.fallback, *this);
   }
   confirmed = latest;
   host = report.host.value_or(host);
@@ -113,7 +114,8 @@ void CapAccount::record_report(const ReportedCaps& report) {
   std::map<std::string, Power> next;
   if (!latest || report.incomplete) next = highest_caps;
   for (const BudgetGpu& gpu : report.gpus) {
-    Power most = std::max(most_under(report.budget_caps, gpu), gpu.holds.value_or(gpu.highest));
+    Power most =
+        std::max(highest_cap_under(report.budget_caps, gpu), gpu.holds.value_or(gpu.highest));
     if (gpu.terms.ladder == nullptr) most = std::max(most, gpu.highest);
     next[gpu.uuid] = latest ? most : std::max(most, next[gpu.uuid]);
     ranges[gpu.uuid] = range_of(gpu);
@@ -123,13 +125,13 @@ void CapAccount::record_report(const ReportedCaps& report) {
 }
 
 void CapAccount::send(BudgetCaps next, std::span<const BudgetGpu> gpus, Instant now) {
-  if (next.fallback != sent.fallback) may_still_hold(sent.fallback, *this);
+  if (next.fallback != sent.fallback) remember_fallback(sent.fallback, *this);
   next.serial = std::max(std::min(sent.serial, INT64_MAX - 1) + 1, to_ms(now));
   sent = std::move(next);
   confirmed = false;
   for (const BudgetGpu& gpu : gpus) {
     Power& most = highest_caps[gpu.uuid];
-    most = std::max(most, most_under(sent, gpu));
+    most = std::max(most, highest_cap_under(sent, gpu));
   }
 }
 

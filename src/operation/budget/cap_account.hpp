@@ -11,11 +11,11 @@ namespace joulepod {
 /// One GPU as its node last reported it.
 struct BudgetGpu {
   std::string uuid;
-  /// The limit that it has. Empty if it cannot be read.
+  /// Its present cap. Empty if that cannot be read.
   std::optional<Power> holds;
-  /// The most that it might take with no ceiling.
+  /// The highest cap that it might have without a budget cap.
   Power highest;
-  /// Its one GPU's terms. There is no ladder if it cannot be capped.
+  /// The policy's input for this GPU alone. The ladder is null if the GPU cannot be capped.
   BudgetJob terms;
   /// Empty for an idle GPU.
   std::string job;
@@ -35,17 +35,18 @@ struct ReportedCaps {
 /// The lowest of the shares that hold for the whole period, in percent. Empty if none does.
 std::optional<int> share_throughout(const Fallback& fallback, Period period);
 
-/// It is stored before a raise is sent, so that it also holds after a restart.
+/// The caps that one node might hold. The account is stored before a higher cap is sent, so that it
+/// is still true after the server restarts.
 struct CapAccount {
-  /// The latest, and whether the node has reported it.
+  /// The budget caps that were sent last, and whether the node has reported them back.
   BudgetCaps sent;
   bool confirmed = true;
   /// By UUID, the highest cap that each GPU might hold.
   std::map<std::string, Power> highest_caps;
   Power host;
-  /// By UUID, between which each GPU's share lies.
+  /// By UUID, the range of caps in which each GPU's even share lies.
   std::map<std::string, PowerRange> ranges;
-  /// Besides the latest, those that the node might hold.
+  /// The fallbacks that the node might still hold, besides the one in `sent`.
   std::vector<Fallback> earlier_fallbacks;
   /// False if it is from a backup, and the node has not reported since.
   bool trusted = true;
@@ -54,25 +55,25 @@ struct CapAccount {
   KnownBaselines baselines;
 
   [[nodiscard]] Power worst_case() const;
-  /// The bound if each GPU might also rise to this share.
+  /// The worst-case power if each GPU might also rise to this share of its range.
   [[nodiscard]] Power worst_case_at(int percent) const;
-  /// The highest share that the node might hold in the period, once it is alone.
+  /// The highest share, in percent, that the node might hold in the period if it loses the server.
   [[nodiscard]] int highest_share(Period period) const;
-  /// The highest share that the node might rise to unasked in the period; 0 for none.
+  /// The highest share that the node might rise to by itself in the period; 0 for none.
   [[nodiscard]] int highest_rise(Period period, bool may_be_alone) const;
-  /// Of those that the node might hold.
+  /// The shortest lease among the fallbacks that the node might hold.
   [[nodiscard]] std::optional<Duration> shortest_lease() const;
-  /// Whether a GPU may be above the latest ceiling.
+  /// Whether a GPU may still be above the budget cap that was sent last.
   [[nodiscard]] bool lowering() const;
-  /// By how much `next` would add to the bound.
+  /// How much `next` would add to the worst-case power.
   [[nodiscard]] Power rise_to(const BudgetCaps& next) const;
 
-  /// Only a report of the latest ceiling brings a bound down.
+  /// The worst-case power falls only when the node reports the latest budget caps.
   void record_report(const ReportedCaps& report);
-  /// Gives `next` its serial, by the clock so that a restored server's are still the highest.
-  /// `gpus` are the node's.
+  /// Records `next` as sent to the node, whose GPUs are `gpus`. Its serial comes from the clock, so
+  /// that a server that was restored from a backup still issues the highest serials.
   void send(BudgetCaps next, std::span<const BudgetGpu> gpus, Instant now);
-  /// From here until the node reports, its GPUs might hold anything.
+  /// Counts the node's GPUs at their highest caps until it reports again.
   void distrust();
 
   bool operator==(const CapAccount&) const = default;
@@ -97,9 +98,9 @@ struct BudgetNode {
   /// It reports, and confirms in time. Any other node counts at its worst case.
   bool answering = false;
   bool keeps_leases = false;
-  /// It may take its even share before a lease that is renewed now runs out.
+  /// The node may fall back to its even share before a lease that is renewed now runs out.
   bool may_be_alone = false;
-  /// What it counts for besides its account: for GPUs that it has not reported.
+  /// Power that is counted on top of the account, for GPUs that the node has not reported.
   Power reserved;
 
   /// The most that it might draw in the period, with nothing more sent to it.
@@ -108,18 +109,18 @@ struct BudgetNode {
 
 /// One limit on the IT power of some nodes.
 struct Scope {
-  /// In words, for receipts.
+  /// Names the limit on jobs' receipts.
   std::string reason;
   Power limit;
-  /// What it covers besides its nodes.
+  /// The power that the limit covers besides its nodes, such as switches and storage.
   Power other;
   /// Indices into the list of nodes.
   std::vector<std::size_t> nodes;
-  /// What is left of its time.
+  /// The remaining time in which the limit applies.
   Period period;
 
   [[nodiscard]] Power worst_case(std::span<const BudgetNode> all) const;
-  /// The bound with every cap that can be set at its lowest.
+  /// The worst-case power with every cap that can be set at its lowest.
   [[nodiscard]] Power floor(std::span<const BudgetNode> all) const;
 };
 

@@ -8,17 +8,19 @@ bool takes_shares(const BudgetNode& node) {
          std::ranges::any_of(node.gpus, [](const BudgetGpu& gpu) { return gpu.terms.ladder; });
 }
 
-/// The percent that fits, which is negative where not even the lowest caps do.
+/// The highest share of each GPU's range that fits the limit, in percent. It is negative if not
+/// even the lowest caps fit.
 int even_percent(std::span<const BudgetNode> nodes, const SharedLimit& limit) {
   Power spare = limit.shared - limit.scope.other;
   Power ranges;
   for (const std::size_t index : limit.scope.nodes) {
     const BudgetNode& node = nodes[index];
     if (!takes_shares(node)) {
-      // A silent node's agent may be dead, and then it keeps what it has borrowed. An agent that
-      // knows no leases keeps whatever it is sent.
+      // A silent node's agent may be dead, and its caps then stay above its share. An older agent
+      // without leases keeps whatever caps it is sent.
       const int percent =
-          node.answering ? 100 : node.account.highest_rise(limit.scope.period, true);
+          node.answering ? 100
+                         : node.account.highest_rise(limit.scope.period, /*may_be_alone=*/true);
       spare -= node.reserved + node.account.worst_case_at(percent);
       continue;
     }
@@ -32,8 +34,9 @@ int even_percent(std::span<const BudgetNode> nodes, const SharedLimit& limit) {
   return spare >= ranges ? 100 : static_cast<int>(100 * (spare / ranges));
 }
 
-/// Until all have lowered their ceilings for a window, a node must not count on the others.
-bool caps_keep(const SharedLimit& limit, bool is_met, const Fallback& sent) {
+/// Whether the budget caps already enforce the limit. For a window that is so only once every node
+/// has lowered its caps; until then a node must not count on the others.
+bool is_kept_by_caps(const SharedLimit& limit, bool is_met, const Fallback& sent) {
   if (!limit.in_force) return false;
   const auto already_does = [&](const LimitShare& share) {
     return share.kept_by_caps && share.reason == limit.scope.reason && share.from == limit.from;
@@ -80,7 +83,7 @@ EvenShares share_evenly(std::span<const BudgetNode> nodes, std::span<const Share
            .from = limit.from,
            .until = limit.until,
            .percent = confirmed ? percent : std::min(percent, present),
-           .kept_by_caps = caps_keep(limit, is_met, sent)});
+           .kept_by_caps = is_kept_by_caps(limit, is_met, sent)});
     }
   }
   set_ends_of_caps(limits, shares.fallbacks);

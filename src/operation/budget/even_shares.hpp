@@ -2,19 +2,20 @@
 
 #include "operation/budget/cap_account.hpp"
 
-// Each node's even share of each limit, for when it has no server. Shares change as caps do:
-// none rises until every lower one is confirmed.
+// Each node's even share of each limit, which it falls back to when it loses the server. As with
+// caps, no share rises until every node has confirmed its lower one.
 
 namespace joulepod {
 
 /// An enforced limit that holds now, or will.
 struct SharedLimit {
   Scope scope;
-  /// What the shares add up to. It must also do when nothing follows the weather.
+  /// What the shares add up to. For a facility limit it assumes the worst PUE, since nodes without
+  /// a server cannot follow the weather.
   Power shared;
   std::optional<Instant> from;
   std::optional<Instant> until;
-  /// Ceilings are being set for it.
+  /// The limit applies now, so budget caps are being set for it.
   bool in_force = false;
 };
 
@@ -26,7 +27,7 @@ struct SharesOutlook {
 };
 
 struct EvenShares {
-  /// By node. Empty for one that does not answer, or cannot keep it.
+  /// By node. Empty for a node that does not answer, or that cannot apply a share.
   std::vector<Fallback> fallbacks;
   /// By limit.
   std::vector<SharesOutlook> outlooks;

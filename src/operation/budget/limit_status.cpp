@@ -5,30 +5,35 @@
 
 namespace joulepod {
 
-void judge_limit(const SharedOut& outcome, const Confirmations& nodes, LimitStatus& status,
-                 std::vector<Alarm>& alarms) {
+void evaluate_limit(const Allocation& outcome, const Confirmations& nodes, LimitStatus& status,
+                    std::vector<Alarm>& alarms) {
   const std::size_t scope =
       std::ranges::lower_bound(outcome.names, status.name) - outcome.names.begin();
   const ScopeShare& share = outcome.shares.scopes.at(scope);
   double slowdown = 0;
-  int broken = 0;
+  int broken_promises = 0;
   for (const auto& [index, gpus] : share.jobs) {
     const JobShare& job = outcome.shares.jobs[index];
     status.busy_gpus += gpus;
     if (job.held_by != scope) continue;
     status.capped_gpus += gpus;
     slowdown += gpus * job.slowdown();
-    broken += job.rung < job.terms.promised_rung() ? 1 : 0;
+    if (job.rung < job.terms.promised_rung()) ++broken_promises;
   }
   status.floor = share.floor;
   status.slowdown = slowdown / std::max(1, status.busy_gpus);
 
   const bool reachable = share.floor <= status.it_limit;
   const bool is_met = status.worst_case <= status.it_limit && nodes.shares_confirmed;
-  status.state = status.limit.shadow           ? LimitState::shadow
-                 : is_met                      ? LimitState::met
-                 : reachable && !nodes.overdue ? LimitState::lowering
-                                               : LimitState::exceeded;
+  if (status.limit.shadow) {
+    status.state = LimitState::shadow;
+  } else if (is_met) {
+    status.state = LimitState::met;
+  } else if (reachable && !nodes.overdue) {
+    status.state = LimitState::lowering;
+  } else {
+    status.state = LimitState::exceeded;
+  }
   const std::string name = (status.limit.shadow ? "The shadow limit " : "The limit ") + status.name;
   if (!reachable) {
     const std::string remedy =
@@ -37,29 +42,35 @@ void judge_limit(const SharedOut& outcome, const Confirmations& nodes, LimitStat
             : fmt::format(
                   "start the agents of {}, or if those nodes are gone run joulepod node forget",
                   compress_hosts(nodes.not_answering));
-    alarms.push_back({AlarmKind::unreachable,
-                      status.limit.shadow ? AlarmLevel::warning : AlarmLevel::error,
-                      fmt::format("{} allows {} of IT power, but caps reach only {}; {}", name,
-                                  format(status.it_limit), format(share.floor), remedy),
-                      status.name});
+    alarms.push_back(
+        {.kind = AlarmKind::unreachable,
+         .severity = status.limit.shadow ? AlarmLevel::warning : AlarmLevel::error,
+         .message = fmt::format("{} allows {} of IT power, but caps reach only {}; {}", name,
+                                format(status.it_limit), format(share.floor), remedy),
+         .limit = status.name});
   } else if (status.nodes == 0) {
     alarms.push_back({AlarmKind::uncapped, AlarmLevel::warning,
                       name + " covers no node that has reported; see joulepod node list",
                       status.name});
-  } else if (broken > 0 && !status.limit.shadow) {
+  } else if (broken_promises > 0 && !status.limit.shadow) {
     alarms.push_back({AlarmKind::promise_broken, AlarmLevel::warning,
-                      name + " slows protected jobs, or jobs past their slowdown bound",
+                      name + " slows protected jobs, or jobs past their slowdown limit",
                       status.name});
   }
 }
 
-std::vector<CappedJob> capped_jobs(const SharedOut& outcome) {
+std::vector<CappedJob> capped_jobs(const Allocation& outcome) {
   std::vector<CappedJob> capped;
   for (const JobShare& job : outcome.shares.jobs) {
     if (!job.held_by) continue;
     const SpeedLadder& ladder = *job.terms.ladder;
-    capped.push_back({job.job, job.terms.gpus, job.cap(), ladder.cap(ladder.top()), job.slowdown(),
-                      outcome.names[*job.held_by], false, job.rung >= job.terms.promised_rung()});
+    capped.push_back({.job_id = job.job,
+                      .gpus = job.terms.gpus,
+                      .cap = job.cap(),
+                      .demand = ladder.cap(ladder.top()),
+                      .slowdown = job.slowdown(),
+                      .limit = outcome.names[*job.held_by],
+                      .promise_kept = job.rung >= job.terms.promised_rung()});
   }
   return capped;
 }

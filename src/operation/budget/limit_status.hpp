@@ -5,8 +5,8 @@
 
 namespace joulepod {
 
-/// One run of the policy. `names` are those of the scopes' limits, in order.
-struct SharedOut {
+/// The policy's input and result for one set of limits. `names` are the scopes' limits, sorted.
+struct Allocation {
   std::vector<Scope> scopes;
   std::vector<std::string> names;
   Shares shares;
@@ -19,18 +19,18 @@ struct SharedOut {
 
 /// How far a limit's nodes have followed what was sent to them.
 struct Confirmations {
-  /// One has not confirmed a lowering in time.
+  /// A node has not confirmed a lower cap in time.
   bool overdue = false;
   bool shares_confirmed = false;
   /// These count at their worst case.
   std::vector<std::string> not_answering;
 };
 
-/// Fills in what the policy made of the limit, which must be among the names, and adds its alarms.
-void judge_limit(const SharedOut& outcome, const Confirmations& nodes, LimitStatus& status,
-                 std::vector<Alarm>& alarms);
+/// Fills in the limit's state and figures, and adds its alarms. It must be in `outcome.names`.
+void evaluate_limit(const Allocation& outcome, const Confirmations& nodes, LimitStatus& status,
+                    std::vector<Alarm>& alarms);
 
-/// Those that are held below what they would have.
-std::vector<CappedJob> capped_jobs(const SharedOut& outcome);
+/// The jobs whose caps are lower than they would be without the budget.
+std::vector<CappedJob> capped_jobs(const Allocation& outcome);
 
 }  // namespace joulepod

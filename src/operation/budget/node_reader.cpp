@@ -5,17 +5,17 @@ namespace {
 
 /// A measured host is rounded up to this, so that its noise moves no cap.
 constexpr Power host_step = 100 * units::W;
-/// A report outside these is not a GPU's, and would make a ladder of any length.
-constexpr Power least_gpu_limit = 10 * units::W;
-constexpr Power greatest_gpu_limit = 5 * units::kW;
+/// No real GPU has a cap outside these. They keep a faulty report from making a huge ladder.
+constexpr Power lowest_plausible_cap = 10 * units::W;
+constexpr Power highest_plausible_cap = 5 * units::kW;
 
 bool can_be_capped(const ReportedGpu& gpu) {
-  // A clock lock or a native profile that is refused leaves the limit as good as ever.
-  const bool takes_limits =
+  // A GPU that refuses a clock lock or a native profile can still be capped.
+  const bool accepts_caps =
       !gpu.error || (gpu.applied.limit && gpu.applied.limit == gpu.wanted.limit);
-  return takes_limits && gpu.range && gpu.demand && gpu.range->lowest >= least_gpu_limit &&
+  return accepts_caps && gpu.range && gpu.demand && gpu.range->lowest >= lowest_plausible_cap &&
          gpu.range->lowest <= std::min(*gpu.demand, gpu.range->factory) &&
-         std::max(*gpu.demand, gpu.range->factory) <= greatest_gpu_limit;
+         std::max(*gpu.demand, gpu.range->factory) <= highest_plausible_cap;
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ const SpeedLadder& NodeReader::ladder_for(const ReportedGpu& gpu) {
       .first->second;
 }
 
-/// Of jobs that share a board, the first names it and the most demanding sets its terms.
+/// Where jobs share a GPU, it is listed under the first, and the strictest slowdown limit applies.
 void NodeReader::add_job_terms(const AgentReport& report, const ReportedGpu& status,
                                BudgetGpu& gpu) const {
   for (const ReportedJob& job : report.jobs) {
@@ -58,15 +58,18 @@ void NodeReader::add_job_terms(const AgentReport& report, const ReportedGpu& sta
 }
 
 ReportedCaps NodeReader::read(const AgentReport& report) {
-  ReportedCaps caps{report.policy.budget_caps, {}, {}, !report.failures.empty()};
+  ReportedCaps caps{.budget_caps = report.policy.budget_caps,
+                    .incomplete = !report.failures.empty()};
   for (const ReportedGpu& status : report.gpus) {
     const GpuModel& model = model_for(status);
     const Power highest =
         std::max({status.applied.limit, status.baseline.limit,
                   status.range ? std::optional(status.range->highest) : std::nullopt})
             .value_or(model.curve.limit);
-    BudgetGpu& gpu =
-        caps.gpus.emplace_back(BudgetGpu{status.identity.uuid, status.applied.limit, highest, {1}});
+    BudgetGpu& gpu = caps.gpus.emplace_back(BudgetGpu{.uuid = status.identity.uuid,
+                                                      .holds = status.applied.limit,
+                                                      .highest = highest,
+                                                      .terms = {.gpus = 1}});
     if (can_be_capped(status) && !report.observing && !report.budget_lifted)
       gpu.terms.ladder = &ladder_for(status);
     add_job_terms(report, status, gpu);
@@ -74,7 +77,7 @@ ReportedCaps NodeReader::read(const AgentReport& report) {
   }
   if (report.host_power > caps.host)
     caps.host = std::ceil(*report.host_power / host_step) * host_step;
-  // That figure is for the hosts of GPUs. A node with none counts as what it says itself.
+  // [budget] host_power is for GPU nodes. A node without GPUs counts at the power that it reports.
   if (config_.host_power && !report.gpus.empty()) caps.host = config_.host_power;
   return caps;
 }

@@ -7,7 +7,7 @@
 
 namespace joulepod {
 
-/// Turns nodes' reports into the policy's terms. What it returns points into it.
+/// Turns nodes' reports into the policy's input. The results point to ladders that this owns.
 class NodeReader {
  public:
   /// Both must outlive it.

@@ -12,8 +12,8 @@
 namespace joulepod {
 namespace {
 
-/// Hands out steps of the ladder, each for one GPU. They are whole, so no rounding passes the
-/// limit.
+/// Hands out the spare power in ladder steps, each of which raises one GPU by one rung. Steps are
+/// integers, so rounding cannot exceed the limit.
 class CapRaiser {
  public:
   CapRaiser(std::span<const BudgetJob> jobs, std::int64_t spare_steps)

@@ -15,14 +15,14 @@ struct BudgetJob {
   /// Its curve and kind of work.
   const SpeedLadder* ladder = nullptr;
   bool is_protected = false;
-  /// The share by which it may be lengthened.
+  /// Its slowdown limit, as a fraction of its run time.
   std::optional<double> max_slowdown;
-  /// What another limit leaves it.
+  /// The highest rung that other limits allow it.
   int highest_rung = std::numeric_limits<int>::max();
-  /// All its GPUs over the `gpus` that this limit covers. The others keep pace with these.
+  /// All its GPUs divided by the `gpus` that this limit covers, since capping these slows them all.
   double leverage = 1;
 
-  /// The lowest rung that honours its protection and its bound.
+  /// The lowest rung that honours its protection and its slowdown limit.
   [[nodiscard]] int promised_rung() const;
   bool operator==(const BudgetJob&) const = default;
 };
@@ -43,12 +43,12 @@ struct CapDecision {
   Power worst_case;
   /// False if even the lowest caps, which the jobs then have, exceed the limit.
   bool reachable = true;
-  /// False if a protected job is slowed, or a job is past its slowdown bound.
+  /// False if a protected job is slowed, or a job is past its slowdown limit.
   bool promises_kept = true;
 };
 
 /// The caps with the most total throughput, the sum of GPUs × speed, within the limit. Watts go
-/// first to protected jobs, then to slowdown bounds, and then to wherever they add the most.
+/// first to protected jobs, then to slowdown limits, and then to wherever they add the most.
 CapDecision decide_caps(std::span<const BudgetJob> jobs, const BudgetLimit& limit);
 
 }  // namespace joulepod

@@ -13,7 +13,7 @@ constexpr const auto& names_of(Metered /*value*/) { return metered_names; }
 /// Caps start to fall this long before a window opens, so that it is met from its first moment.
 inline constexpr Duration lowering_lead = 10 * units::s;
 
-/// An administrator's limit. All that are in force hold at once.
+/// A power limit that an administrator has set. All limits in force apply together.
 struct PowerLimit {
   Power power;
   Metered on = Metered::it;
@@ -21,7 +21,7 @@ struct PowerLimit {
   std::optional<std::string> group;
   std::optional<Instant> from;
   std::optional<Instant> until;
-  /// It is worked out and shown, and nothing is done.
+  /// Its effect is calculated and shown, but no GPU is capped for it.
   bool shadow = false;
 
   [[nodiscard]] bool has_ended(Instant now) const { return until && now >= *until; }

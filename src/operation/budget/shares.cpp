@@ -21,7 +21,7 @@ std::vector<std::vector<std::size_t>> scopes_by_node(std::size_t nodes,
 }
 
 /// A GPU that can use less than the others of its job, as under a site's own cap.
-struct LesserGpu {
+struct ConstrainedGpu {
   std::size_t node = 0;
   int job = no_job;
   int top_rung = 0;
@@ -34,18 +34,18 @@ class Sharing {
 
   Shares run() && {
     gather_jobs();
-    find_lesser_gpus();
-    for (const Scope& scope : scopes_) survey(scope);
-    // The smallest first, so that a larger one can use what a rack cannot.
+    find_constrained_gpus();
+    for (const Scope& scope : scopes_) count_gpus(scope);
+    // The smallest scope goes first, so that a larger one can use the watts that a rack cannot.
     std::vector<std::size_t> order(scopes_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](std::size_t i) {
       return std::pair{scopes_[i].nodes.size(), scopes_[i].limit};
     });
     for (const std::size_t scope : order) decide(scope);
-    if (scopes_.size() > 1 || !lesser_gpus_.empty()) use_leftovers();
-    // That charged each job's raise to its lesser GPUs too.
-    if (!lesser_gpus_.empty()) use_leftovers();
+    if (scopes_.size() > 1 || !constrained_gpus_.empty()) use_leftovers();
+    // The first pass also charged each raise to the job's constrained GPUs, which cannot use it.
+    if (!constrained_gpus_.empty()) use_leftovers();
     round_down();
     const std::vector<Power> spare = spare_power();
     for (std::size_t node = 0; node < nodes_.size(); ++node)
@@ -68,30 +68,32 @@ class Sharing {
         own[i] = found == end ? static_cast<int>(shares_.jobs.size()) : found->second;
         if (found == end) {
           known.emplace(gpu.job, own[i]);
-          shares_.jobs.push_back({gpu.job, gpu.terms, ladder->top()});
+          shares_.jobs.push_back({.job = gpu.job, .terms = gpu.terms, .rung = ladder->top()});
           continue;
         }
         JobShare& job = shares_.jobs[own[i]];
         ++job.terms.gpus;
-        if (ladder->top() > job.rung)
-          std::tie(job.terms.ladder, job.rung) = std::pair{ladder, ladder->top()};
+        if (ladder->top() > job.rung) {
+          job.terms.ladder = ladder;
+          job.rung = ladder->top();
+        }
       }
     }
     counts_.resize(shares_.jobs.size());
   }
 
-  void find_lesser_gpus() {
+  void find_constrained_gpus() {
     for (std::size_t node = 0; node < nodes_.size(); ++node) {
       for (std::size_t i = 0; i < job_of_gpu_[node].size(); ++i) {
         const int job = job_of_gpu_[node][i];
         if (job == no_job) continue;
         const int top = nodes_[node].gpus[i].terms.ladder->top();
-        if (top < shares_.jobs[job].rung) lesser_gpus_.push_back({node, job, top});
+        if (top < shares_.jobs[job].rung) constrained_gpus_.push_back({node, job, top});
       }
     }
   }
 
-  void survey(const Scope& scope) {
+  void count_gpus(const Scope& scope) {
     ScopeShare& share = shares_.scopes.emplace_back(ScopeShare{scope.floor(nodes_)});
     for (const std::size_t index : scope.nodes) {
       const BudgetNode& node = nodes_[index];
@@ -101,30 +103,40 @@ class Sharing {
         const int job = job_of_gpu_[index][i];
         if (job == no_job) {
           ++share.idle_gpus;
-        } else if (counts_[job]++ == 0) {
-          share.jobs.emplace_back(job, 0);
+          continue;
         }
+        if (counts_[job] == 0) share.jobs.emplace_back(job, 0);
+        ++counts_[job];
       }
     }
-    for (auto& [job, gpus] : share.jobs) gpus = std::exchange(counts_[job], 0);
+    for (auto& [job, gpus] : share.jobs) {
+      gpus = counts_[job];
+      counts_[job] = 0;
+    }
   }
 
   void decide(std::size_t scope) {
     const ScopeShare& share = shares_.scopes[scope];
-    BudgetLimit limit{scopes_[scope].limit, share.floor};
+    BudgetLimit limit{.limit = scopes_[scope].limit, .fixed = share.floor};
     std::vector<BudgetJob> terms;
     terms.reserve(share.jobs.size());
     for (const auto& [index, gpus] : share.jobs) {
       const JobShare& job = shares_.jobs[index];
-      terms.push_back({gpus, job.terms.ladder, job.terms.is_protected, job.terms.max_slowdown,
-                       job.rung, static_cast<double>(job.terms.gpus) / gpus});
+      terms.push_back({.gpus = gpus,
+                       .ladder = job.terms.ladder,
+                       .is_protected = job.terms.is_protected,
+                       .max_slowdown = job.terms.max_slowdown,
+                       .highest_rung = job.rung,
+                       .leverage = static_cast<double>(job.terms.gpus) / gpus});
       limit.fixed -= gpus * job.terms.ladder->cap(0);
     }
     const CapDecision decision = decide_caps(terms, limit);
     for (std::size_t i = 0; i < terms.size(); ++i) {
       JobShare& job = shares_.jobs[share.jobs[i].first];
-      if (decision.rungs[i] < job.rung)
-        std::tie(job.rung, job.held_by) = std::pair{decision.rungs[i], scope};
+      if (decision.rungs[i] < job.rung) {
+        job.rung = decision.rungs[i];
+        job.held_by = scope;
+      }
     }
   }
 
@@ -138,7 +150,7 @@ class Sharing {
       spare.push_back(scopes_[scope].limit - shares_.scopes[scope].floor -
                       steps * SpeedLadder::step);
     }
-    for (const LesserGpu& gpu : lesser_gpus_) {
+    for (const ConstrainedGpu& gpu : constrained_gpus_) {
       const int unused = std::max(0, shares_.jobs[gpu.job].rung - gpu.top_rung);
       for (const std::size_t scope : scopes_of_node_[gpu.node])
         spare[scope] += unused * SpeedLadder::step;
@@ -146,7 +158,8 @@ class Sharing {
     return spare;
   }
 
-  /// A job that one rack holds back leaves watts in its other racks. They go round in turns.
+  /// A job that one rack's limit slows leaves watts unused in its other racks. This hands them to
+  /// the other jobs, round robin.
   void use_leftovers() {
     std::vector<Power> spare = spare_power();
     std::vector<std::vector<std::pair<std::size_t, int>>> places(shares_.jobs.size());
@@ -154,17 +167,18 @@ class Sharing {
       for (const auto& [job, gpus] : shares_.scopes[scope].jobs)
         places[job].emplace_back(scope, gpus);
     }
-    const auto is_stuck = [&](std::size_t index, int target) {
+    // Raises the job by one step towards `target`, and returns whether it could.
+    const auto try_raise = [&](std::size_t index, int target) {
       JobShare& job = shares_.jobs[index];
       const int steps = std::min(job_step, target - job.rung);
       const Power each = steps * SpeedLadder::step;
       const auto is_short = [&](const auto& place) {
         return place.second * each > spare[place.first];
       };
-      if (steps <= 0 || std::ranges::any_of(places[index], is_short)) return true;
+      if (steps <= 0 || std::ranges::any_of(places[index], is_short)) return false;
       for (const auto& [scope, gpus] : places[index]) spare[scope] -= gpus * each;
       job.rung += steps;
-      return false;
+      return true;
     };
     for (const bool promises_only : {true, false}) {
       std::vector<std::pair<std::size_t, int>> rising;
@@ -174,7 +188,7 @@ class Sharing {
         rising.emplace_back(i, promises_only ? terms.promised_rung() : terms.ladder->top());
       }
       while (!rising.empty())
-        std::erase_if(rising, [&](const auto& job) { return is_stuck(job.first, job.second); });
+        std::erase_if(rising, [&](const auto& job) { return !try_raise(job.first, job.second); });
     }
   }
 
@@ -197,15 +211,18 @@ class Sharing {
     for (const std::size_t scope : scopes_of_node_[index]) {
       const double each =
           spare[scope] / SpeedLadder::step / std::max(1, shares_.scopes[scope].idle_gpus);
-      if (each < idle_rung || !reason)
-        std::tie(idle_rung, reason) = std::pair{std::min(each, idle_rung), scope};
+      if (each < idle_rung || !reason) {
+        idle_rung = std::min(each, idle_rung);
+        reason = scope;
+      }
     }
     const int idle = static_cast<int>(std::max(0.0, idle_rung));
     BudgetCaps budget_caps;
     for (std::size_t i = 0; i < node.gpus.size(); ++i) {
       const SpeedLadder* ladder = node.gpus[i].terms.ladder;
       if (ladder == nullptr) {
-        // To leave it out would be a change, and a GPU that refuses changes would never settle.
+        // Repeat the GPU's last cap. Dropping it would be another change for the GPU to refuse, and
+        // the node would never settle.
         const auto sent = node.account.sent.gpus.find(node.gpus[i].uuid);
         if (sent != node.account.sent.gpus.end()) budget_caps.gpus.insert(*sent);
         continue;
@@ -217,9 +234,9 @@ class Sharing {
       }
       budget_caps.gpus[node.gpus[i].uuid] = ladder->cap(rung);
     }
-    // A node under no limit has a ceiling only while it shares a job with one that is capped.
+    // A node under no limit has budget caps only while it shares a job with a capped node.
     if (!reason) return BudgetCaps{};
-    // With nothing to name, an empty ceiling would lift the one that it has.
+    // No GPU here can be capped. Send nothing, since an empty set would lift the present caps.
     if (!budget_caps.in_force()) return std::nullopt;
     budget_caps.reason = scopes_[*reason].reason;
     return budget_caps;
@@ -229,8 +246,8 @@ class Sharing {
   std::span<const Scope> scopes_;
   std::vector<std::vector<std::size_t>> scopes_of_node_;
   std::vector<std::vector<int>> job_of_gpu_;
-  std::vector<LesserGpu> lesser_gpus_;
-  /// Each job's GPUs in the scope that is being surveyed.
+  std::vector<ConstrainedGpu> constrained_gpus_;
+  /// For count_gpus: each job's GPUs in the present scope.
   std::vector<int> counts_;
   Shares shares_;
 };

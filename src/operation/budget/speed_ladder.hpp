@@ -7,12 +7,13 @@
 namespace joulepod {
 
 /// A power-speed curve for one kind of work, tabulated at each cap that the policy may choose.
-/// Rung 0 is the GPU's lowest limit. Make one for each GPU model and kind of work, and share it.
+/// Rung 0 is the GPU's lowest cap. Make one for each GPU model and kind of work, and share it.
 class SpeedLadder {
  public:
   static constexpr Power step = units::W;
 
-  /// `held` is what holds the job back anyway, such as its profile. The ladder ends at that cap.
+  /// `held` is the throttle that applies without a budget, such as the job's profile. The ladder
+  /// ends at its cap.
   SpeedLadder(const PowerCurve& curve, Work work, const Throttle& held = {});
 
   [[nodiscard]] int top() const { return static_cast<int>(points_.size()) - 1; }

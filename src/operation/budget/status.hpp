@@ -21,7 +21,7 @@ struct LimitHistory {
   std::int64_t samples = 0;
   /// Those in which a job was capped, or would have been.
   std::int64_t capping_samples = 0;
-  /// Their mean over the busy GPUs, estimated, is `slowdown_sum / samples`.
+  /// `slowdown_sum / samples` is the estimated mean slowdown of the busy GPUs.
   double slowdown_sum = 0;
   std::optional<Power> peak;
 };
@@ -31,11 +31,12 @@ struct LimitStatus {
   PowerLimit limit;
   LimitState state = LimitState::scheduled;
   int nodes = 0;
-  /// A facility limit over the highest PUE of the next hour.
+  /// The IT power that the limit allows. A facility limit is divided by the next hour's highest
+  /// PUE.
   Power it_limit;
   /// The most that its nodes might draw under the caps that they might hold.
   Power worst_case;
-  /// The bound with every cap at its lowest.
+  /// The worst-case power with every cap at its lowest.
   std::optional<Power> floor;
   /// Measured for GPUs, and for hosts where they have a sensor. Empty unless every node reports.
   std::optional<Power> drawn;
@@ -112,7 +113,7 @@ struct CappedJob {
   std::string limit;
   /// It would have this cap if the shadow limits were enforced.
   bool shadow = false;
-  /// False if it is protected, or is past its slowdown bound.
+  /// False if the job is slowed although it is protected, or is past its slowdown limit.
   bool promise_kept = true;
 };
 
@@ -146,7 +147,7 @@ inline constexpr std::array<Named<AlarmKind>, 7> alarm_kind_names{
      {"slurm", AlarmKind::slurm}}};
 constexpr const auto& names_of(AlarmKind /*value*/) { return alarm_kind_names; }
 
-/// An error is where a limit may be passed. Errors sort first.
+/// An error means that a limit may be exceeded. Errors sort first.
 enum class AlarmLevel { error, warning };
 
 inline constexpr std::array<Named<AlarmLevel>, 2> alarm_level_names{

@@ -17,14 +17,20 @@ constexpr std::size_t backfill_depth = 100;
 constexpr Duration assumed_time_limit = units::day;
 
 /// GPUs, and watts above their idle draw. The watts are whole, so that sums of them are exact.
-struct Room {
+struct Resources {
   int gpus = 0;
   std::int64_t watts = 0;
 
-  [[nodiscard]] bool holds(Room need) const { return need.gpus <= gpus && need.watts <= watts; }
-  void add(Room other, int sign) {
-    gpus += sign * other.gpus;
-    watts += sign * other.watts;
+  [[nodiscard]] bool covers(Resources need) const {
+    return need.gpus <= gpus && need.watts <= watts;
+  }
+  void add(Resources other) {
+    gpus += other.gpus;
+    watts += other.watts;
+  }
+  void subtract(Resources other) {
+    gpus -= other.gpus;
+    watts -= other.watts;
   }
 };
 
@@ -38,11 +44,12 @@ class BackfillQueue {
         now_(jobs_.front().submit),
         running_(cluster, scenario, now_),
         admitted_(jobs_.size()),
-        runs_(jobs_.size()),
+        run_periods_(jobs_.size()),
         impossible_(trace.incomplete) {
     const double watts =
         scenario.budget ? (*scenario.budget - idle_cluster_power(cluster)) / units::W : 1e15;
-    whole_ = free_ = {cluster.gpus(), std::llround(std::floor(std::min(watts, 1e15)))};
+    capacity_ = {.gpus = cluster.gpus(), .watts = std::llround(std::floor(std::min(watts, 1e15)))};
+    free_ = capacity_;
     if (scenario.clean_starts && grid != nullptr) clean_.emplace(*grid, cluster.gpus());
   }
 
@@ -53,10 +60,14 @@ class BackfillQueue {
     for (Instant t = now_; t < never;) {
       now_ = t;
       for (const std::size_t index : running_.advance_to(now_)) finish(index);
-      for (; !deferred_.empty() && deferred_.begin()->first <= now_;
-           deferred_.erase(deferred_.begin()))
+      while (!deferred_.empty() && deferred_.begin()->first <= now_) {
         enqueue(deferred_.begin()->second);
-      for (; next < jobs_.size() && jobs_[next].submit <= now_; ++next) submit(next);
+        deferred_.erase(deferred_.begin());
+      }
+      while (next < jobs_.size() && jobs_[next].submit <= now_) {
+        submit(next);
+        ++next;
+      }
       start_jobs();
       if (edges.empty() || edges.back() < now_) {
         edges.push_back(now_);
@@ -72,16 +83,16 @@ class BackfillQueue {
     } else {
       edges.push_back(now_ + units::s);
     }
-    return {std::move(runs_),
-            std::move(impossible_),
-            {std::move(edges), std::move(watts)},
-            running_.busy_energy()};
+    return {.runs = std::move(run_periods_),
+            .impossible = std::move(impossible_),
+            .it_watts = {std::move(edges), std::move(watts)},
+            .busy_gpu_energy = running_.busy_energy()};
   }
 
  private:
   struct Admitted {
     std::size_t job_class = 0;
-    Room need;
+    Resources need;
     Instant queued;
   };
   using TimedJobs = std::set<std::pair<Instant, std::size_t>>;
@@ -95,12 +106,12 @@ class BackfillQueue {
       const Power each = terms.ladder->cap(rung) - cluster_.system.gpu.idle_power;
       return std::llround(std::ceil(job.gpus * std::max(0.0, each / units::W)));
     };
-    if (job.gpus > whole_.gpus) {
-      impossible_.push_back(
-          {job.id, fmt::format("it needs {} GPUs, and the cluster has {}", job.gpus, whole_.gpus)});
+    if (job.gpus > capacity_.gpus) {
+      impossible_.push_back({job.id, fmt::format("it needs {} GPUs, and the cluster has {}",
+                                                 job.gpus, capacity_.gpus)});
       return;
     }
-    if (watts_at(0) > whole_.watts) {
+    if (watts_at(0) > capacity_.watts) {
       const Power least =
           idle_cluster_power(cluster_) + static_cast<double>(watts_at(0)) * units::W;
       impossible_.push_back(
@@ -108,8 +119,9 @@ class BackfillQueue {
            fmt::format("alone and at the lowest cap it needs a budget of {}", format(least))});
       return;
     }
-    // A promise that the budget can never keep makes the job run alone, as fast as it may.
-    admitted.need = {job.gpus, std::min(watts_at(terms.promised_rung()), whole_.watts)};
+    // If the budget can never meet the job's protection or slowdown limit, the job runs alone, with
+    // all the watts.
+    admitted.need = {job.gpus, std::min(watts_at(terms.promised_rung()), capacity_.watts)};
     const Instant start = clean_ ? clean_start(job) : now_;
     if (start > now_) {
       deferred_.emplace(start, index);
@@ -135,51 +147,53 @@ class BackfillQueue {
   }
 
   void start_jobs() {
-    for (; !waiting_.empty() && free_.holds(need_of(waiting_.front())); waiting_.pop_front())
+    while (!waiting_.empty() && free_.covers(need_of(waiting_.front()))) {
       start(waiting_.front());
+      waiting_.pop_front();
+    }
     if (waiting_.size() < 2 || free_.gpus == 0) return;
 
     // When the first in line should fit, and what it will leave over then.
-    const Room first = need_of(waiting_.front());
+    const Resources first = need_of(waiting_.front());
     Instant reserved = now_;
-    Room left_over = free_;
-    for (auto end = expected_ends_.begin(); !left_over.holds(first); ++end) {
+    Resources left_over = free_;
+    for (auto end = expected_ends_.begin(); !left_over.covers(first); ++end) {
       reserved = end->first;
-      left_over.add(need_of(end->second), 1);
+      left_over.add(need_of(end->second));
     }
-    left_over.add(first, -1);
+    left_over.subtract(first);
 
     auto job = waiting_.begin() + 1;
     for (std::size_t tried = 0; tried < backfill_depth && job != waiting_.end(); ++tried) {
-      const Room need = need_of(*job);
+      const Resources need = need_of(*job);
       const bool ends_in_time = expected_end(*job, now_) <= reserved;
-      if (!free_.holds(need) || !(ends_in_time || left_over.holds(need))) {
+      if (!free_.covers(need) || !(ends_in_time || left_over.covers(need))) {
         ++job;
         continue;
       }
-      if (!ends_in_time) left_over.add(need, -1);
+      if (!ends_in_time) left_over.subtract(need);
       start(*job);
       job = waiting_.erase(job);
     }
   }
 
   void start(std::size_t index) {
-    runs_[index] = {now_, now_};
-    free_.add(need_of(index), -1);
+    run_periods_[index] = {now_, now_};
+    free_.subtract(need_of(index));
     expected_ends_.emplace(expected_end(index, now_), index);
     running_.start(index, admitted_[index].job_class, jobs_[index]);
   }
 
   void finish(std::size_t index) {
-    Period& run = runs_[index].value();
-    run.end = now_;
-    free_.add(need_of(index), 1);
-    expected_ends_.erase({expected_end(index, run.begin), index});
-    finished_gpu_time_ += jobs_[index].gpus * run.length();
+    Period& period = run_periods_[index].value();
+    period.end = now_;
+    free_.add(need_of(index));
+    expected_ends_.erase({expected_end(index, period.begin), index});
+    finished_gpu_time_ += jobs_[index].gpus * period.length();
     finished_gpus_ += jobs_[index].gpus;
   }
 
-  [[nodiscard]] Room need_of(std::size_t index) const { return admitted_[index].need; }
+  [[nodiscard]] Resources need_of(std::size_t index) const { return admitted_[index].need; }
   [[nodiscard]] Instant expected_end(std::size_t index, Instant start) const {
     return start + jobs_[index].time_limit.value_or(assumed_time_limit);
   }
@@ -190,15 +204,15 @@ class BackfillQueue {
   Instant now_;
   RunningJobs running_;
   std::optional<CleanStarts> clean_;
-  Room whole_;
-  Room free_;
+  Resources capacity_;
+  Resources free_;
   std::vector<Admitted> admitted_;
   TimedJobs deferred_;
   std::deque<std::size_t> waiting_;
   TimedJobs expected_ends_;
   Duration finished_gpu_time_;
   double finished_gpus_ = 0;
-  std::vector<std::optional<Period>> runs_;
+  std::vector<std::optional<Period>> run_periods_;
   std::vector<ImpossibleJob> impossible_;
 };
 

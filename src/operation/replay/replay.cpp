@@ -10,7 +10,8 @@
 namespace joulepod {
 namespace {
 
-/// The mean power between two changes at the site gives the same energy as every event would.
+/// The site's conditions are constant within a stretch, so its mean power gives the same energy as
+/// a sum over every event.
 Footprint footprint_of(const StepSeries& it_watts, const Site& site) {
   Footprint total;
   for (const Conditions& stretch : conditions_over(site, it_watts.period())) {
@@ -36,16 +37,16 @@ void measure_jobs(const Trace& trace, const Cluster& cluster, ScenarioResult& re
   Duration held;
   for (std::size_t i = 0; i < trace.jobs.size(); ++i) {
     const TraceJob& job = trace.jobs[i];
-    const std::optional<Period>& run = result.schedule.runs[i];
-    if (!run) continue;
-    waits.push_back(run->begin - job.submit);
+    const std::optional<Period>& period = result.schedule.runs[i];
+    if (!period) continue;
+    waits.push_back(period->begin - job.submit);
     work += job.gpus * job.duration;
-    held += job.gpus * run->length();
+    held += job.gpus * period->length();
     const Duration allowed = job.finish_within.value_or(job.duration + result.scenario.slack);
-    if (run->end - job.submit > allowed + rounding) ++result.missed_deadlines;
+    if (period->end - job.submit > allowed + rounding) ++result.missed_deadlines;
     if (job.duration > Duration{}) {
       result.max_slowdown =
-          std::max(result.max_slowdown.value_or(0), run->length() / job.duration - 1);
+          std::max(result.max_slowdown.value_or(0), period->length() / job.duration - 1);
     }
   }
   result.completed = waits.size();

@@ -5,7 +5,7 @@
 
 namespace joulepod {
 
-/// What a scenario came to. Figures about jobs are empty if none could run.
+/// The outcome of one scenario. Figures about jobs are empty if none could run.
 struct ScenarioResult {
   Scenario scenario;
   Schedule schedule;
@@ -38,7 +38,8 @@ struct Replay {
 /// With no budget asked for, the one compared is this share of the uncapped peak.
 inline constexpr double compared_budget_share = 0.8;
 
-/// Runs the scenario that was asked for, and beside it each lever alone.
+/// Simulates the scenario that was asked for, and for comparison MAX-Q, a budget and clean starts,
+/// each alone.
 Result<Replay> replay(const Trace& trace, const Cluster& cluster, const Site& site,
                       const Scenario& asked, Warnings& warnings);
 

@@ -16,8 +16,10 @@ Power idle_cluster_power(const Cluster& cluster) {
 RunningJobs::RunningJobs(const Cluster& cluster, const Scenario& scenario, Instant now)
     : scenario_(scenario),
       now_(now),
-      limit_{scenario.budget.value_or(std::numeric_limits<double>::infinity() * units::W),
-             fixed_power(cluster), cluster.gpus(), cluster.system.gpu.idle_power} {
+      limit_{.limit = scenario.budget.value_or(std::numeric_limits<double>::infinity() * units::W),
+             .fixed = fixed_power(cluster),
+             .idle_gpus = cluster.gpus(),
+             .idle_gpu_power = cluster.system.gpu.idle_power} {
   const PowerCurve& curve = cluster.system.gpu.curve;
   const Power share =
       scenario.uniform_cap ? (limit_.limit - limit_.fixed) / cluster.gpus() : curve.limit;
@@ -34,7 +36,9 @@ RunningJobs::RunningJobs(const Cluster& cluster, const Scenario& scenario, Insta
 std::size_t RunningJobs::class_of(const TraceJob& job) {
   const bool max_q = scenario_.max_q && !job.is_protected &&
                      job.max_slowdown.value_or(max_q_slowdown) >= max_q_slowdown;
-  const BudgetJob terms{0, &ladders_.at({job.work, max_q}), job.is_protected, job.max_slowdown};
+  const BudgetJob terms{.ladder = &ladders_.at({job.work, max_q}),
+                        .is_protected = job.is_protected,
+                        .max_slowdown = job.max_slowdown};
   const auto [entry, added] = classes_.try_emplace(
       {terms.ladder, terms.is_protected, terms.promised_rung()}, terms_.size());
   if (added) {
@@ -78,11 +82,12 @@ std::vector<std::size_t> RunningJobs::advance_to(Instant t) {
   std::vector<std::size_t> ended;
   for (std::size_t i = 0; i < progress_.size(); ++i) {
     Progress& progress = progress_[i];
-    for (; finish_in(progress) <= t; progress.endings.pop()) {
+    while (finish_in(progress) <= t) {
       const Ending& ending = progress.endings.top();
       ended.push_back(ending.index);
       terms_[i].gpus -= ending.gpus;
       limit_.idle_gpus += ending.gpus;
+      progress.endings.pop();
     }
     progress.work += (t - now_) * progress.speed;
   }

@@ -13,7 +13,7 @@ namespace joulepod {
 
 inline constexpr Instant never{std::numeric_limits<double>::infinity() * units::s};
 
-/// Hosts and network. A replay keeps every node on, so that a longer run pays for them.
+/// Hosts and network. A replay keeps every node on, so that a longer schedule pays for them.
 Power fixed_power(const Cluster& cluster);
 Power idle_cluster_power(const Cluster& cluster);
 

@@ -11,7 +11,7 @@ namespace joulepod {
 struct Scenario {
   /// For JSON: "max_q".
   std::string name;
-  /// MAX-Q for each job that is not protected, and whose slowdown bound allows it.
+  /// MAX-Q for each job that is not protected, and whose slowdown limit allows it.
   bool max_q = false;
   /// On the whole cluster's IT power.
   std::optional<Power> budget;

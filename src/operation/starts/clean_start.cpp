@@ -10,13 +10,13 @@ namespace {
 
 constexpr Duration forecast_refresh = 6 * units::h;
 
-Duration within_reason(Duration expected) {
+Duration clamp_run_time(Duration expected) {
   return std::clamp(expected, units::s, limits::deferral);
 }
 
 std::pair<std::int64_t, std::int64_t> hours_of(Instant start, Duration expected) {
   return {static_cast<std::int64_t>(start.since_epoch / units::h),
-          std::llround(std::ceil((start + within_reason(expected)).since_epoch / units::h))};
+          std::llround(std::ceil((start + clamp_run_time(expected)).since_epoch / units::h))};
 }
 
 }  // namespace
@@ -37,9 +37,9 @@ void StartBook::take(Instant start, Duration expected, int gpus) {
 }
 
 Instant StartBook::cleanest(const StepSeries& outlook, Period starts, Duration expected, int gpus,
-                            std::optional<Instant> has) {
+                            std::optional<Instant> present) {
   const auto score_of = [&](Instant t) {
-    return outlook.integral({t, t + within_reason(expected)});
+    return outlook.integral({t, t + clamp_run_time(expected)});
   };
   const Instant latest = std::min(starts.end, starts.begin + limits::deferral);
   Instant best = starts.begin;
@@ -51,16 +51,17 @@ Instant StartBook::cleanest(const StepSeries& outlook, Period starts, Duration e
     best = t;
     to_beat = score;
   }
-  const bool stays = has && *has > starts.begin && *has <= latest &&
-                     has_room(*has, expected, gpus) &&
-                     score_of(*has) < std::min(worth_waiting, to_beat * (1 + negligible_saving));
-  return stays ? *has : best;
+  const bool keeps_present =
+      present && *present > starts.begin && *present <= latest &&
+      has_room(*present, expected, gpus) &&
+      score_of(*present) < std::min(worth_waiting, to_beat * (1 + negligible_saving));
+  return keeps_present ? *present : best;
 }
 
 void CleanStarts::refresh(Instant now) {
   const Instant cut = floor_to(now, forecast_refresh);
-  if (made_ == cut) return;
-  made_ = cut;
+  if (forecast_at_ == cut) return;
+  forecast_at_ = cut;
   outlook_.reset();
   if (const Result<Signal> known = known_until(grid_, cut))
     outlook_ = known->over({cut, cut + forecast_refresh + 2 * limits::deferral});

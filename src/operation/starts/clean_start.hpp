@@ -18,14 +18,15 @@ inline Duration usable_slack(Duration slack, Duration queue_wait) {
 /// The hours that deferred jobs have taken, so that they do not all take the cleanest.
 class StartBook {
  public:
-  /// No hour is booked for more than `gpus`, but by one job alone. No job is moved into `closed`.
+  /// No hour is booked for more than `gpus`, unless one job alone needs more. No job is moved into
+  /// a `closed` period.
   explicit StartBook(int gpus, std::vector<Period> closed = {})
       : gpus_(gpus), closed_(std::move(closed)) {}
 
   /// The cleanest start that has room: at the beginning of `starts`, or on a whole hour up to its
-  /// end. One that the job `has` stays unless another is clearly cleaner.
+  /// end. The job keeps its `present` start unless another is clearly cleaner.
   Instant cleanest(const StepSeries& outlook, Period starts, Duration expected, int gpus,
-                   std::optional<Instant> has = {});
+                   std::optional<Instant> present = {});
   void take(Instant start, Duration expected, int gpus);
 
  private:
@@ -53,7 +54,7 @@ class CleanStarts {
   StartBook book_;
   /// Empty while the grid has no history.
   std::optional<StepSeries> outlook_;
-  std::optional<Instant> made_;
+  std::optional<Instant> forecast_at_;
 };
 
 }  // namespace joulepod

@@ -52,7 +52,9 @@ std::vector<StartMove> plan_starts(std::span<const QueuedJob> queue,
         outlook ? book.cleanest(*outlook, {first, last}, *job->time_limit, job->gpus, job->eligible)
                 : first;
     book.take(start, *job->time_limit, job->gpus);
-    moves.push_back({{job->id, job->gpus, start, finish_by}, *job->eligible});
+    moves.push_back(
+        {.job = {.job_id = job->id, .gpus = job->gpus, .start = start, .finish_by = finish_by},
+         .previous_start = *job->eligible});
   }
   return moves;
 }

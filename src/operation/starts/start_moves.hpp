@@ -12,7 +12,7 @@ namespace joulepod {
 struct StartMove {
   DeferredJob job;
   /// The start that Slurm has for it now.
-  Instant had;
+  Instant previous_start;
 };
 
 /// A start for each job that opted in and whose begin time has not come. `outlook` is the grid's
@@ -21,12 +21,12 @@ std::vector<StartMove> plan_starts(std::span<const QueuedJob> queue,
                                    const std::optional<StepSeries>& outlook, StartBook book,
                                    Instant now);
 
-/// By job id, the start that the server left each job with.
+/// By job id, the begin time that the server last set or accepted for each job.
 using LeftStarts = std::map<std::string, Instant>;
 
-/// Whoever else has set a job's start has the last word: such jobs lose their terms in `queue`.
-/// Returns what tells them apart next time. job_submit.lua sets no start after
-/// `latest_first_start`, but for one that the job asked for.
+/// Clears `terms` in `queue` for each job whose begin time someone else has changed, so that it is
+/// not moved again. Returns the entries that identify those jobs next time. job_submit.lua sets no
+/// begin time after `latest_first_start`, unless the job asked for it.
 LeftStarts leave_others_starts(std::span<QueuedJob> queue, const LeftStarts& left,
                                Instant latest_first_start);
 

@@ -9,7 +9,7 @@ namespace joulepod {
 struct StartsConfig {
   bool enabled = false;
   Duration interval = 30 * units::s;
-  /// Of the cluster's GPUs, what deferred jobs may book in one hour.
+  /// The largest share of the cluster's GPUs that deferred jobs may book in one hour.
   double most_share = 0.5;
 };
 

@@ -48,7 +48,7 @@ std::string limit_remark(const LimitStatus& status) {
 
 std::string limits_text(const std::vector<LimitStatus>& limits) {
   if (limits.empty()) return "No power limit is set. Set one with joulepod budget set POWER.\n";
-  Sheet sheet{{"Name", "Limit", "State", "Draws", "At most", "When (UTC)"}, "lllrrl"};
+  Sheet sheet{{"Name", "Limit", "State", "Draws", "Worst case", "When (UTC)"}, "lllrrl"};
   std::string remarks;
   for (const LimitStatus& status : limits) {
     sheet.rows.push_back({status.name, limit_size(status.limit),
@@ -58,8 +58,9 @@ std::string limits_text(const std::vector<LimitStatus>& limits) {
     remarks += limit_remark(status);
   }
   return to_text(sheet) +
-         "\"Draws\" is IT power now, with hosts estimated where they have no sensor. \"At most\" "
-         "is what the\ncaps allow.\n" +
+         "\"Draws\" is IT power now, with hosts estimated where they have no sensor. \"Worst "
+         "case\" "
+         "is what\nthe caps allow.\n" +
          remarks;
 }
 
@@ -121,12 +122,12 @@ std::string budget_text(const BudgetStatus& status) {
         wrapped(printable(alarm.nodes.empty() ? alarm.message : alarm.nodes + ": " + alarm.message),
                 alarm.severity == AlarmLevel::error ? "ALARM    " : "Warning  ", "         ");
   }
-  Sheet capped{{"Job", "GPUs", "Cap", "In place of", "Slowdown (est.)", "Limit"}, "lrrrrl"};
+  Sheet capped{{"Job", "GPUs", "Budget cap", "In place of", "Slowdown (est.)", "Limit"}, "lrrrrl"};
   for (const CappedJob& job : status.jobs) {
     capped.rows.push_back({printable(job.job_id), std::to_string(job.gpus), format(job.cap),
                            format(job.demand), format_share(job.slowdown),
                            job.limit + (job.shadow ? ", if it were enforced" : "") +
-                               (job.promise_kept ? "" : "; past its bound")});
+                               (job.promise_kept ? "" : "; past its slowdown limit")});
   }
   Sheet deferred{{"Deferred job", "GPUs", "Starts (UTC)", "Must finish by"}, "lrll"};
   for (const DeferredJob& job : status.deferred)

@@ -7,7 +7,7 @@ namespace joulepod {
 /// The present draw, and the slowdown to expect.
 std::string preview_text(const PowerLimit& limit, const LimitPreview& preview);
 std::string budget_text(const BudgetStatus& status);
-/// What has come of a limit that was just set or removed.
+/// One sentence on the state of a limit that was just set or removed.
 std::string limit_headline(const BudgetStatus& status, const std::string& name);
 
 }  // namespace joulepod
