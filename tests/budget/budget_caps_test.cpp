@@ -44,7 +44,7 @@ class Wires {
     for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i] = {nodes[i].name, stored_[i]};
   }
 
-  /// Any message is delivered, delivered and kept for another time, or lost.
+  /// Each message is delivered, delivered and later repeated, or lost.
   void carry_any() {
     const auto carry = [](auto& queue, const auto& deliver) {
       if (queue.empty()) return;

@@ -51,7 +51,7 @@ TEST_F(BudgetedPod, ACeilingOutlivesTheAgentARebootAndARestore) {
 
   server.start();
   EXPECT_EQ(nodes[0].run({"profile", "restore", "--lift-ceiling"}).status, 0);
-  EXPECT_TRUE(sounds("ceiling was lifted"));
+  EXPECT_TRUE(sounds("budget caps were lifted"));
   EXPECT_EQ(caps(0), 5600);
   EXPECT_EQ(budget()["limits"][0]["state"], "exceeded");
   nodes[0].run({"profile", "clear"});

@@ -7,12 +7,12 @@
 
 namespace joulepod::test::simulation {
 
-/// What a run did, so that one which checked nothing cannot pass for a good one.
+/// Counts of what a simulation did, so that one which checked nothing cannot pass.
 struct Tally {
   std::int64_t faults = 0;
   std::int64_t seconds = 0;
   /// Seconds in which the caps were held against a limit: all, those with the server down, and
-  /// those in which a node was let off.
+  /// those in which a node was exempt.
   std::int64_t limit_checks = 0;
   std::int64_t limit_checks_with_no_server = 0;
   std::int64_t limit_checks_with_a_node_let_off = 0;
@@ -32,11 +32,12 @@ struct Member {
   Wire wire;
   /// By GPU; empty for an idle one.
   std::vector<std::string> jobs;
-  /// It has lost every record of its latest ceiling, and has not heard from the server since.
+  /// It has lost every record of its latest budget caps, and has had no reply from the server
+  /// since.
   bool forgot_caps = false;
   /// Both of its journals and the server have lost its baselines in this boot.
   bool forgot_baselines = false;
-  /// Until the server's memory reaches it: the `tracked_since` of the journal that it lost.
+  /// The `tracked_since` of the journal that it lost, until the server has sent its baselines back.
   std::optional<Duration> awaits_baselines;
 };
 
@@ -65,7 +66,7 @@ class Cluster {
     check_limits();
   }
 
-  /// Those limits are promised anew only when the server says so.
+  /// Those limits are checked again only once the server reports them as met or as kept alone.
   void withdraw_promises(const std::function<bool(const std::string&, const PowerLimit&)>& which) {
     std::erase_if(promised_, [&](const auto& each) { return which(each.first, each.second); });
   }
@@ -214,7 +215,7 @@ class Cluster {
     return total;
   }
 
-  /// An agent that systemd does not bring back cannot lower its node, which is a stated limit.
+  /// An agent that systemd does not restart cannot lower its node's caps, as docs/budget.md states.
   Power with_a_live_agent(Member& member) const {
     const auto& died_at = member.machine.agent_died_at;
     if (!member.machine.is_up || !died_at || time - *died_at <= 5 * units::s)

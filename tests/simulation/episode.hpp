@@ -6,8 +6,9 @@
 
 namespace joulepod::test::simulation {
 
-/// The life of one cluster: storms of random faults, each followed by a calm in which it must
-/// settle, and at last an end to every job and limit. The same seed gives the same life.
+/// One simulated cluster: bursts of random faults ("storms"), each followed by a calm in which the
+/// cluster must settle. At the end every job and limit is removed. The same seed gives the same
+/// episode.
 class Episode {
  public:
   Episode(std::uint64_t seed, Tally& tally) : random_(seed), tally_(tally), cluster_(tally) {}
@@ -39,7 +40,7 @@ class Episode {
   T any_of(std::initializer_list<T> choices) {
     return choices.begin()[number(0, static_cast<int>(choices.size()) - 1)];
   }
-  /// A blip, or something that outlasts a lease.
+  /// A short outage, or one that outlasts a lease.
   Duration any_span() { return any_of({number(1, 8), number(1, 30), number(30, 150)}) * units::s; }
   void after(Duration span, std::function<void()> mend) {
     mends_.emplace(cluster_.time + span, std::move(mend));
@@ -84,7 +85,7 @@ class Episode {
     cluster_.count_settled();
   }
 
-  /// As an administrator would, whom `doctor` has told.
+  /// Does what `doctor` would tell an administrator to do.
   void mend_lost_baselines() {
     for (Member& member : cluster_.members) {
       if (!member.forgot_baselines) continue;

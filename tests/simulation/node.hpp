@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "operation/agent/agent_config.hpp"
 #include "operation/agent/agent_pass.hpp"
 #include "operation/agent/sync_state.hpp"
 #include "operation/gpu/simulated_gpu.hpp"
@@ -9,7 +10,6 @@
 #include "operation/node/requests.hpp"
 #include "operation/schedulers/slurm/hooks.hpp"
 #include "support/testing.hpp"
-#include "operation/agent/agent_config.hpp"
 
 namespace joulepod::test::simulation {
 
@@ -124,7 +124,7 @@ class Machine final : Hardware, Storage {
   struct Agent {
     SyncState sync;
     AgentSchedule schedule;
-    /// The server should hear at once.
+    /// A report should go to the server at once.
     bool has_update = false;
   };
 

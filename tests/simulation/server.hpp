@@ -1,8 +1,8 @@
 #pragma once
 
+#include "apps/config/config.hpp"
 #include "apps/server/budget_keeper.hpp"
 #include "simulation/node.hpp"
-#include "apps/config/config.hpp"
 
 namespace joulepod::test::simulation {
 
@@ -82,7 +82,7 @@ class Wire {
   Instant blocked_up_until;
   Instant blocked_down_until;
 
-  /// As when either end dies.
+  /// Drops the exchange in progress, as when either end dies.
   void reset(Instant now) {
     exchange_.reset();
     has_session_ = false;

@@ -39,8 +39,9 @@ Result<PowerLimit> limit_in(const BudgetArguments& arguments, Context& context) 
   return limit;
 }
 
-/// A window does not take the place of the constant limit, nor a shadow that of an enforced one.
-std::string usual_limit_name(const PowerLimit& limit, Instant now) {
+/// A window or a shadow limit gets a name of its own, so that it does not replace the constant,
+/// enforced limit.
+std::string default_limit_name(const PowerLimit& limit, Instant now) {
   std::string name = limit.group.value_or("cluster");
   if (limit.from || limit.until)
     name += '-' + replace_all(format_rfc3339(limit.from.value_or(now)).substr(0, 16), ":", "");
@@ -69,8 +70,8 @@ Result<Output> show_budget(const BudgetArguments& arguments, Context& context) {
 Result<Output> set_limit(const BudgetArguments& arguments, Context& context) {
   const PowerLimit limit = TRY(limit_in(arguments, context));
   const std::string name =
-      arguments.name ? arguments.name->text : usual_limit_name(limit, context.now);
-  const Duration patience = TRY(timeout_in(arguments.wait));
+      arguments.name ? arguments.name->text : default_limit_name(limit, context.now);
+  const Duration timeout = TRY(timeout_in(arguments.wait));
   ServerClient client = TRY(budget_client(arguments));
   const auto put = [&](bool dry_run) {
     Json body = to_record(limit);
@@ -78,7 +79,7 @@ Result<Output> set_limit(const BudgetArguments& arguments, Context& context) {
     body["dry_run"] = dry_run;
     return status_from(client.ask("PUT", limit_route(name), body));
   };
-  BudgetStatus status = TRY(put(true));
+  BudgetStatus status = TRY(put(/*dry_run=*/true));
   const LimitPreview preview = status.preview.value_or(LimitPreview{});
   if (arguments.dry_run) {
     return Output{context.json ? to_text(to_record(status))
@@ -86,20 +87,21 @@ Result<Output> set_limit(const BudgetArguments& arguments, Context& context) {
                   preview.reachable ? 0 : 1};
   }
   if (!context.json) fmt::print(stderr, "{}", preview_text(limit, preview));
-  status = TRY(put(false));
+  status = TRY(put(/*dry_run=*/false));
   const auto is = [&](LimitState state) {
     return std::ranges::any_of(status.limits, [&](const LimitStatus& each) {
       return each.name == name && each.state == state;
     });
   };
-  for (const Duration end = uptime() + patience; is(LimitState::lowering) && uptime() < end;) {
+  const Duration deadline = uptime() + timeout;
+  while (is(LimitState::lowering) && uptime() < deadline) {
     pause_for(0.1 * units::s);
     status = TRY(status_from(client.ask("GET", budget_route)));
   }
   status.preview = preview;
   return budget_output(
       status, context, limit_headline(status, name),
-      is(LimitState::exceeded) || (is(LimitState::lowering) && patience > Duration{}));
+      is(LimitState::exceeded) || (is(LimitState::lowering) && timeout > Duration{}));
 }
 
 Result<Output> remove_limit(const BudgetArguments& arguments, Context& context) {

@@ -11,16 +11,19 @@ namespace {
 
 void announce(const DemoAccess& access, bool json) {
   const std::string link = access.login_link();
-  const std::string text = json ? compact({{"url", access.url},
-                                           {"login_url", link},
-                                           {"token_file", access.token_file},
-                                           {"simulated", true}}) +
-                                      '\n'
-                                : fmt::format(
-                                      "A simulated 127-node pod is running; Ctrl-C ends it. This "
-                                      "link works once:\n\n  {}\n\n"
-                                      "For another: joulepod login --server {} --token-file {}\n",
-                                      link, access.url, shell_word(access.token_file));
+  std::string text;
+  if (json) {
+    text = compact({{"url", access.url},
+                    {"login_url", link},
+                    {"token_file", access.token_file},
+                    {"simulated", true}}) +
+           '\n';
+  } else {
+    text = fmt::format(
+        "A simulated 127-node pod is running; Ctrl-C ends it. This link works once:\n\n  {}\n\n"
+        "For another: joulepod login --server {} --token-file {}\n",
+        link, access.url, shell_word(access.token_file));
+  }
   static_cast<void>(write_all(STDOUT_FILENO, text));
   if (::isatty(STDOUT_FILENO) == 0 || !(environment("DISPLAY") || environment("WAYLAND_DISPLAY")))
     return;

@@ -42,7 +42,7 @@ Result<Output> reserve_nodes(const NodeArguments& arguments, Context& context) {
   ServerClient client = TRY(node_client(arguments));
   Output output = TRY(node_list_output(client.ask("POST", "/api/v1/nodes/reserve", body), context));
   if (context.json) return output;
-  // The other nodes pay for it.
+  // Show the budget too, since a reservation lowers the other nodes' caps.
   const Json budget = TRY(client.ask("GET", "/api/v1/budget"));
   output.text +=
       '\n' + budget_text(TRY(parse_record<BudgetStatus>("the server's answer", compact(budget))));

@@ -22,8 +22,8 @@ struct ProfileArguments {
   [[nodiscard]] std::string gpu_list() const { return gpus ? gpus->text : ""; }
 };
 
-Output shown(const NodeReport& report, std::string (*as_text)(const NodeReport&),
-             Context& context) {
+Output report_output(const NodeReport& report, std::string (*as_text)(const NodeReport&),
+                     Context& context) {
   return {context.json ? to_text(node_json(report)) : as_text(report),
           report.failures.empty() ? 0 : 1, report.failures};
 }
@@ -33,7 +33,7 @@ NodeReport as_caller_may_see(NodeReport report, const NodeConfig& config) {
   return report;
 }
 
-Result<NodeReport> look_at(LocalNode& local) {
+Result<NodeReport> read_node(LocalNode& local) {
   const Watchdog watchdog(local.config.timeout);
   return as_caller_may_see(TRY(local.node.update({.all_gpus = true, .dry_run = true})),
                            local.config);
@@ -41,7 +41,7 @@ Result<NodeReport> look_at(LocalNode& local) {
 
 Result<Output> run_list(const ProfileArguments& arguments, Context& context) {
   LocalNode local(TRY(load_config(arguments.node, {.gpus = true})));
-  const auto status = look_at(local);
+  const auto status = read_node(local);
   if (!status && sees_only_own_jobs(local.config))
     context.warnings.push_back("what they set on this node is not shown: " +
                                status.error().message);
@@ -53,14 +53,14 @@ Result<Output> run_status(const ProfileArguments& arguments, Context& context) {
   if (arguments.remote.given())
     return remote_status(TRY(load_server_config(arguments.node)), arguments.remote, context);
   LocalNode local(TRY(load_config(arguments.node, {.gpus = true})));
-  NodeReport report = TRY(look_at(local));
+  NodeReport report = TRY(read_node(local));
   report.dry_run = false;
   if (arguments.gpus) {
     const NodeJob named{.claims =
                             TRY(claims_named(*TRY(local.hardware.gpus()), arguments.gpu_list()))};
     std::erase_if(report.gpus, [&](const GpuStatus& gpu) { return !named.has(gpu.identity.uuid); });
   }
-  return shown(report, node_status_text, context);
+  return report_output(report, node_status_text, context);
 }
 
 Result<Output> change_node(LocalNode& local, const ProfileArguments& arguments,
@@ -74,7 +74,7 @@ Result<Output> change_node(LocalNode& local, const ProfileArguments& arguments,
   const Watchdog watchdog(2 * local.config.timeout);
   const NodeReport report =
       TRY(local.node.update({.all_gpus = !arguments.gpus, .dry_run = arguments.dry_run}, edit));
-  return shown(as_caller_may_see(report, local.config), node_change_text, context);
+  return report_output(as_caller_may_see(report, local.config), node_change_text, context);
 }
 
 /// Inside a job, or without root, a change is to the caller's job and not to the node.
@@ -105,7 +105,7 @@ Result<Output> run_change(const ProfileArguments& arguments, Context& context) {
   if (arguments.job && for_node)
     return bad_input("--gpus and --lock are for a node; a job's profile is for all its GPUs");
   if (arguments.job || (!for_node && is_for_own_job(local, request)))
-    return shown(TRY(submit_job_request(local, request)), node_change_text, context);
+    return report_output(TRY(submit_job_request(local, request)), node_change_text, context);
   return change_node(
       local, arguments,
       [&](NodeView& view) {
@@ -119,7 +119,7 @@ Result<Output> run_change(const ProfileArguments& arguments, Context& context) {
 Result<Output> run_restore(const ProfileArguments& arguments, Context& context) {
   if (arguments.lift_budget && arguments.gpus)
     return bad_input("--lift-ceiling is for the whole node; leave out --gpus");
-  // A mistake in the config must not stand between a GPU and its baseline.
+  // A mistake in the config must not prevent a restore.
   LocalNode local(config_despite_errors(arguments.node, {.gpus = true}));
   if (local.config.mistake) context.warnings.push_back(local.config.mistake->message);
   return change_node(
@@ -134,8 +134,7 @@ Result<Output> run_restore(const ProfileArguments& arguments, Context& context) 
         }
         if (arguments.lift_budget) lift_budget(view);
         if (view.state.policy.budget_caps.binds())
-          context.warnings.emplace_back(
-              "the power budget's ceiling stays; --lift-ceiling lifts it");
+          context.warnings.emplace_back("the power budget's caps stay; --lift-ceiling lifts them");
         if (arguments.to_default) TRY(reset_baseline(view, arguments.gpu_list()));
         return restore_baseline(view, arguments.gpu_list());
       },
@@ -195,8 +194,7 @@ void add_profile(const Command& root) {
 
   const Command restore =
       profile.subcommand("restore", "Return every GPU to its baseline, whatever asks otherwise");
-  restore.flag("--lift-ceiling",
-               "Also lift the power budget's ceiling, until profile clear or a reboot",
+  restore.flag("--lift-ceiling", "Also lift the budget caps, until profile clear or a reboot",
                arguments->lift_budget);
   restore.flag("--to-default", "First make each GPU's own default its baseline",
                arguments->to_default);

@@ -16,7 +16,11 @@ Result<Output> remote_status(const ServerConfig& config, const RemoteProfileArgu
   Json nodes = Json::array();
   for (const Json& node : all.at("nodes")) {
     const Json& groups = node.at("groups");
-    if (arguments.nodes && named.erase(node.at("name")) == 0) continue;
+    if (arguments.nodes) {
+      const std::string name = node.at("name");
+      if (!named.contains(name)) continue;
+      named.erase(name);
+    }
     if (!arguments.group ||
         std::find(groups.begin(), groups.end(), arguments.group->text) != groups.end())
       nodes.push_back(node);
@@ -31,7 +35,7 @@ Result<Output> remote_status(const ServerConfig& config, const RemoteProfileArgu
 
 Result<Output> remote_change(const ServerConfig& config, const RemoteProfileArguments& arguments,
                              Json change, Context& context) {
-  const Duration patience = TRY(timeout_in(arguments.wait));
+  const Duration timeout = TRY(timeout_in(arguments.wait));
   if (arguments.nodes) change["nodes"] = arguments.nodes->text;
   if (arguments.group) change["group"] = arguments.group->text;
   ServerClient client = TRY(ServerClient::connect(config, arguments.client));
@@ -42,7 +46,8 @@ Result<Output> remote_change(const ServerConfig& config, const RemoteProfileArgu
            std::any_of(nodes.begin(), nodes.end(),
                        [&](const Json& node) { return node.at("state") == state; });
   };
-  for (const Duration end = uptime() + patience; any_is("pending") && uptime() < end;) {
+  const Duration deadline = uptime() + timeout;
+  while (any_is("pending") && uptime() < deadline) {
     pause_for(0.2 * units::s);
     progress = TRY(client.ask("GET", "/api/v1/changes/" + progress.at("id").dump()));
   }

@@ -15,7 +15,7 @@ struct RemoteProfileArguments {
 
 Result<Output> remote_status(const ServerConfig& config, const RemoteProfileArguments& arguments,
                              const Context& context);
-/// `change` has the profile, and whether to lock and to only try.
+/// `change` holds the request's keys "profile", "locked" and "dry_run".
 Result<Output> remote_change(const ServerConfig& config, const RemoteProfileArguments& arguments,
                              Json change, Context& context);
 

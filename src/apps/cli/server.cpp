@@ -16,7 +16,7 @@ struct ServerArguments {
   OptionalSetting listen, folder, name, role;
 
   [[nodiscard]] Result<Config> config() const {
-    // Also in a folder that others can enter, the server's files are its own.
+    // Keep the server's files private, even in a folder that others can enter.
     ::umask(0077);
     Config loaded = TRY(load_config(node, server_sections));
     if (node.state_dir) loaded.server.state_dir = node.state_dir->text;

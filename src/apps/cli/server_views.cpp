@@ -19,10 +19,9 @@ std::string power_cell(const Json& watts) {
   return watts.is_number() ? format(watts.get<double>() * units::W) : "unknown";
 }
 
-/// One row for all the nodes that `cells_of` says the same of, with their host list as its second
-/// cell.
-std::string nodes_alike(Sheet sheet, const Json& nodes,
-                        const std::function<std::vector<std::string>(const Json&)>& cells_of) {
+/// Merges the nodes that have the same cells into one row, with their host list as its second cell.
+std::string merged_node_rows(Sheet sheet, const Json& nodes,
+                             const std::function<std::vector<std::string>(const Json&)>& cells_of) {
   std::map<std::vector<std::string>, std::vector<std::string>> alike;
   for (const Json& node : nodes) alike[cells_of(node)].push_back(cell_of(node.at("name")));
   for (const auto& [cells, names] : alike) {
@@ -41,7 +40,7 @@ std::string assignment_cell(const Json& holder) {
 std::string change_progress_text(const Json& change) {
   const Json& preview = change.at("preview");
   if (preview.is_null()) {
-    return nodes_alike({{}, "lll"}, change.at("nodes"), [](const Json& node) {
+    return merged_node_rows({{}, "lll"}, change.at("nodes"), [](const Json& node) {
       return std::vector{cell_of(node.at("state")), cell_of(node.at("message"))};
     });
   }
@@ -59,11 +58,11 @@ std::string change_progress_text(const Json& change) {
 
 std::string fleet_text(const Json& nodes) {
   if (nodes.empty()) return "No nodes.\n";
-  return nodes_alike({{"State", "Nodes", "Default", "From", "Note"}, "lllll"}, nodes,
-                     [](const Json& node) {
-                       return std::vector{cell_of(node.at("state")), assignment_cell(node),
-                                          cell_of(node.at("origin")), cell_of(node.at("message"))};
-                     });
+  return merged_node_rows(
+      {{"State", "Nodes", "Default", "From", "Note"}, "lllll"}, nodes, [](const Json& node) {
+        return std::vector{cell_of(node.at("state")), assignment_cell(node),
+                           cell_of(node.at("origin")), cell_of(node.at("message"))};
+      });
 }
 
 std::string node_list_text(const Json& nodes) {

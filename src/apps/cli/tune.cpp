@@ -12,18 +12,24 @@ struct TuneArguments {
 };
 
 Result<Output> run(const TuneArguments& arguments, Context& context) {
-  const auto say = [](std::string_view kind, const std::string& line) {
+  const auto print_line = [](std::string_view kind, const std::string& line) {
     static_cast<void>(write_all(STDERR_FILENO, fmt::format("{}: {}\n", kind, printable(line))));
   };
-  Warnings told;
+  Warnings warnings;
   const TuneListener listener{
-      .warning = [&](const std::string& line) { say("warning", told.emplace_back(line)); },
-      .probed = [&](const std::vector<Probe>& probes) { say("tune", probe_text(probes)); },
+      .warning =
+          [&](const std::string& line) {
+            warnings.push_back(line);
+            print_line("warning", line);
+          },
+      .probed = [&](const std::vector<Probe>& probes) { print_line("tune", probe_text(probes)); },
       .saved =
-          [&](const TuneReport& report) { say("tune", "saved " + report.profile->spelled_out); }};
+          [&](const TuneReport& report) {
+            print_line("tune", "saved " + report.profile->spelled_out);
+          }};
   const TuneReport report = TRY(tune(TRY(load_config(arguments.node, {.gpus = true})),
                                      arguments.tune, {context.command, context.json}, listener));
-  if (context.json) return Output{tuning_json(report, told), report.status()};
+  if (context.json) return Output{tuning_json(report, warnings), report.status()};
   // The command's own output stays as it is.
   static_cast<void>(write_all(STDERR_FILENO, '\n' + tuning_text(report)));
   return Output{"", report.status()};
@@ -38,7 +44,7 @@ void add_tune(const Command& root) {
   command.takes_command();
   command.options(tune_keys, arguments->tune);
   command.options(pattern_keys, arguments->tune.steps);
-  command.flag("--repeat", "Run the command many times, and time whole runs",
+  command.flag("--repeat", "Run the command many times, and time each execution",
                arguments->tune.repeat);
   command.flag("--once", "Never run the command again, however short it is", arguments->tune.once);
   command.flag("--stop", "End the command once it is tuned", arguments->tune.stop);

@@ -21,8 +21,7 @@ constexpr Duration demo_history = 7 * units::day;
 constexpr Duration history_step = 5 * units::min;
 constexpr Duration live_step = 2 * units::s;
 constexpr double live_pace = 60;
-/// So that there is something to need attention: the last node's agent is down, and a BMC caps a
-/// GPU.
+/// Two faults for the console to show: the last node's agent is down, and a BMC caps one GPU.
 constexpr int silent_node = demo_nodes - 1;
 constexpr int capped_node = 57;
 
@@ -46,7 +45,7 @@ class Demo {
   Demo& operator=(const Demo&) = delete;
 
   ~Demo() {
-    for (SimulatedNode& node : nodes_) node.hang_up();
+    for (SimulatedNode& node : nodes_) node.stop_link();
     server_.reset();
     nodes_.clear();
     std::error_code ignored;
@@ -119,16 +118,21 @@ class Demo {
             GroupKind::rack, node_range(first, std::min(demo_nodes, first + nodes_in_a_rack - 1))};
       }
       settings.groups["training"] = {GroupKind::partition, node_range(1, training_nodes)};
-      settings.groups["inference"] = {GroupKind::partition,
-                                      node_range(training_nodes + 1, demo_nodes), false,
-                                      Assignment{ProfileName(Profile::max_q_inference)}};
+      settings.groups["inference"] = {
+          .kind = GroupKind::partition,
+          .nodes = node_range(training_nodes + 1, demo_nodes),
+          .assignment = Assignment{ProfileName(Profile::max_q_inference)}};
       const Instant tomorrow = floor_to(wall_clock(), units::h) + units::day;
-      settings.limits["demand-response"] = {
-          700 * units::kW, Metered::facility, {}, tomorrow, tomorrow + 3 * units::h};
+      settings.limits["demand-response"] = {.power = 700 * units::kW,
+                                            .on = Metered::facility,
+                                            .from = tomorrow,
+                                            .until = tomorrow + 3 * units::h};
       settings.limits["smaller-feed"] = {
           .power = 560 * units::kW, .group = "training", .shadow = true};
-      return AuditEntry{
-          "demo", AuditAction::set_group, "the pod", nullptr, {{"groups", settings.groups.size()}}};
+      return AuditEntry{.who = "demo",
+                        .action = AuditAction::set_group,
+                        .target = "the pod",
+                        .after = {{"groups", settings.groups.size()}}};
     }));
     return {};
   }
@@ -192,7 +196,8 @@ Result<void> run_demo(const ListenAddress& listen,
   const Signals signals{SIGINT, SIGTERM, SIGHUP};
   Demo demo;
   ready(TRY(demo.start(listen)));
-  for (pollfd stop{signals.fd(), POLLIN, 0}; ::poll(&stop, 1, 100) <= 0;) demo.step();
+  pollfd stop{.fd = signals.fd(), .events = POLLIN};
+  while (::poll(&stop, 1, 100) <= 0) demo.step();
   return {};
 }
 

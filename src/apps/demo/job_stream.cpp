@@ -17,7 +17,8 @@ void JobStream::start_job(Instant now, bool training, std::vector<std::size_t> n
                                                           {"freya", "biology"},
                                                           {"goran", "biology"},
                                                           {"hana", "serving"}}});
-  HookEnvironment hook{.job_id = std::to_string(++last_id_),
+  ++last_id_;
+  HookEnvironment hook{.job_id = std::to_string(last_id_),
                        .cluster = "demo",
                        .user = user,
                        .account = account,

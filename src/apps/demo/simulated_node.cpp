@@ -59,7 +59,10 @@ void SimulatedNode::set_work(std::optional<Work> work, double duty) {
 void SimulatedNode::connect(const ServerConfig& server) {
   const auto usage_after = [this](const UsageCursor& after, int /*most*/) -> Result<UsagePage> {
     const std::lock_guard guard(mutex_);
-    for (; dropped_ < after.row && !usage_.empty(); ++dropped_) usage_.pop_front();
+    while (dropped_ < after.row && !usage_.empty()) {
+      usage_.pop_front();
+      ++dropped_;
+    }
     if (usage_.empty()) return UsagePage{};
     return UsagePage{.after = after, .last = {.row = dropped_ + 1}, .batches = {usage_.front()}};
   };
@@ -89,7 +92,7 @@ void SimulatedNode::reconcile(Instant time, bool meter) {
   if (link_) link_->show(agent_report(report));
 }
 
-void SimulatedNode::hang_up() {
+void SimulatedNode::stop_link() {
   if (link_) link_->stop();
 }
 

@@ -29,8 +29,8 @@ class SimulatedNode final : Hardware, Storage {
   /// What an agent does at each tick: takes any new policy, and shows its state.
   void reconcile(Instant time, bool meter);
   [[nodiscard]] bool has_update() { return link_ && link_->take_wakeup(); }
-  /// Starts the link's end, so that many can end together.
-  void hang_up();
+  /// Asks the link to stop without waiting for it, so that many nodes can stop in parallel.
+  void stop_link();
 
  private:
   Moment now() override { return {time_, time_ - booted_, "simulated"}; }

@@ -7,7 +7,7 @@ constexpr Duration nonce_lifetime = units::min;
 
 }  // namespace
 
-// A nonce carries its own time and proof, so handing one out costs no memory.
+// A nonce holds its time of issue and a signature, so the server need not store it.
 std::string AgentGate::nonce() const {
   const std::string text = fmt::format("{:015}-{}", to_ms(uptime()), random_secret(16));
   return text + '-' + sign(nonce_key_, text);
@@ -20,7 +20,8 @@ Result<AgentGate::AgentIdentity> AgentGate::authenticate(const AgentHello& hello
     if (!same_secret(digest(client_key), token.stored_key)) return unknown_token();
     if (token.role != Role::agent || token.name != hello.node)
       return failure("the token is not that of {}'s agent", hello.node);
-    return AgentIdentity{hello.node, token_session_key(client_key, hello), 0, token.id};
+    return AgentIdentity{
+        .node = hello.node, .key = token_session_key(client_key, hello), .token_id = token.id};
   }
   if (!config_.munge) return failure("this server takes tokens only");
   const MungeMessage message = TRY(read_munge_credential(hello.credential, config_.munge_socket));
@@ -28,7 +29,7 @@ Result<AgentGate::AgentIdentity> AgentGate::authenticate(const AgentHello& hello
   if (message.uid != 0) return failure("an agent's credential must be root's");
   if (sealed.node != hello.node || sealed.nonce != hello.nonce || sealed.key.size() < 32)
     return failure("the credential is for another node or nonce");
-  return AgentIdentity{hello.node, sealed.key};
+  return AgentIdentity{.node = hello.node, .key = sealed.key};
 }
 
 Result<std::string> AgentGate::open_session(const AgentHello& hello) {

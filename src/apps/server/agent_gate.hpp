@@ -7,7 +7,7 @@
 
 namespace joulepod {
 
-/// Says which node an agent's message is from.
+/// Authenticates agents, and finds which node a message is from.
 class AgentGate {
  public:
   AgentGate(const ServerConfig& config, Store& store) : config_(config), store_(store) {}
@@ -35,7 +35,7 @@ class AgentGate {
   std::mutex mutex_;
   std::map<std::string, AgentIdentity> sessions_;
   std::map<std::string, std::string> session_of_node_;
-  /// By when they were issued, for as long as they would be good.
+  /// Each used nonce with the uptime of its issue. It is kept until it expires, to refuse replays.
   std::map<std::string, Duration> used_nonces_;
 };
 

@@ -6,12 +6,12 @@ namespace joulepod {
 namespace {
 
 constexpr Duration history_interval = 30 * units::s;
-/// With no news, a decision only follows the clock and the readings.
+/// How often to decide when no report has changed, so as to follow the clock and the readings.
 constexpr Duration quiet_interval = units::s;
 /// Agents try again at least every 10 s.
 constexpr Duration time_to_reconnect = 12 * units::s;
 
-bool is_judged(const LimitStatus& status) {
+bool is_active(const LimitStatus& status) {
   return status.state != LimitState::scheduled && status.state != LimitState::ended;
 }
 
@@ -26,14 +26,14 @@ Result<void> BudgetKeeper::load(const PowerLimits& limits) {
 void BudgetKeeper::adopt(const PowerLimits& limits) {
   limits_ = limits;
   waits_until_ = {};
-  wordings_.clear();
+  labels_.clear();
   for (const auto& [name, limit] : limits) {
-    wordings_[name] = {fmt::format("the limit {} of {}", name, format(limit.power)),
-                       name + ' ' + compact(to_record(limit))};
+    labels_[name] = {.reason = fmt::format("the limit {} of {}", name, format(limit.power)),
+                     .history_key = name + ' ' + compact(to_record(limit))};
   }
 }
 
-Instant BudgetKeeper::catch_up() {
+Instant BudgetKeeper::refresh_accounts() {
   const Moment now = fleet_.now();
   if (accounts_.refresh(now.uptime)) decided_at_.reset();
   return now.wall;
@@ -41,20 +41,20 @@ Instant BudgetKeeper::catch_up() {
 
 LimitPreview BudgetKeeper::preview(const ClusterSettings& settings, const std::string& name,
                                    const Factors& factors) {
-  return SettingsTrial(accounts_, settings, config_, factors, catch_up()).preview(name);
+  return SettingsTrial(accounts_, settings, config_, factors, refresh_accounts()).preview(name);
 }
 
 Result<void> BudgetKeeper::check_change(const ClusterSettings& present, const ClusterSettings& next,
                                         const Factors& factors) {
-  const Instant now = catch_up();
+  const Instant now = refresh_accounts();
   return SettingsTrial(accounts_, next, config_, factors, now)
       .check_against(SettingsTrial(accounts_, present, config_, factors, now));
 }
 
-BudgetKeeper::Round BudgetKeeper::lay_out(const Factors& factors, Instant now) const {
+BudgetKeeper::Round BudgetKeeper::prepare_round(const Factors& factors, Instant now) const {
   Round round;
   for (const auto& [name, limit] : limits_) {
-    const Scope scope{.reason = wordings_.at(name).reason,
+    const Scope scope{.reason = labels_.at(name).reason,
                       .limit = it_power_allowed(limit, factors, now),
                       .other = limit.group ? Power{} : config_.other_power,
                       .nodes = accounts_.members(limit.group),
@@ -79,8 +79,9 @@ BudgetKeeper::Round BudgetKeeper::lay_out(const Factors& factors, Instant now) c
   return round;
 }
 
-/// A new server must count each node that is not back yet at the worst. To make up for them would
-/// throttle the first that are back, while the last server's ceilings still keep the limits.
+/// A server that has just started must count each node that has not reconnected at its worst case.
+/// Deciding then would throttle the first nodes to return, so it waits; the previous server's
+/// budget caps keep the limits meanwhile.
 bool BudgetKeeper::waits_for_nodes(const Round& round, Duration uptime) const {
   if (uptime >= waits_until_) return false;
   return std::ranges::any_of(round.shared, [&](const SharedLimit& limit) {
@@ -92,7 +93,7 @@ bool BudgetKeeper::waits_for_nodes(const Round& round, Duration uptime) const {
 }
 
 void BudgetKeeper::send_budget_caps(Round& round, const EvenShares& even) {
-  SharedOut& enforced = round.enforced;
+  Allocation& enforced = round.enforced;
   for (std::size_t i = 0; i < even.fallbacks.size(); ++i) {
     std::optional<BudgetCaps>& budget_caps = enforced.shares.node_caps[i];
     if (budget_caps && (budget_caps->in_force() || !even.fallbacks[i].shares.empty()))
@@ -103,8 +104,8 @@ void BudgetKeeper::send_budget_caps(Round& round, const EvenShares& even) {
         next_budget_caps(accounts_.nodes(), enforced.scopes, enforced.shares, may_raise),
         !may_raise);
   };
-  if (const auto sent = send(true); !sent) {
-    static_cast<void>(send(false));
+  if (const auto sent = send(/*may_raise=*/true); !sent) {
+    static_cast<void>(send(/*may_raise=*/false));
     round.status.alarms.push_back(
         {AlarmKind::store, AlarmLevel::warning, "No cap is raised, since " + sent.error().message});
   }
@@ -127,7 +128,8 @@ void BudgetKeeper::add_shadow_jobs(Round& round) const {
   }
 }
 
-void BudgetKeeper::judge(Round& round, const EvenShares& even, bool waiting, Instant now) const {
+void BudgetKeeper::evaluate_limits(Round& round, const EvenShares& even, bool waiting,
+                                   Instant now) const {
   BudgetStatus& status = round.status;
   std::set<std::size_t> covered;
   for (const Scope& scope : round.enforced.scopes)
@@ -154,11 +156,11 @@ void BudgetKeeper::judge(Round& round, const EvenShares& even, bool waiting, Ins
     }
     const bool overdue =
         std::ranges::any_of(scope.nodes, [&](std::size_t node) { return accounts_.overdue(node); });
-    judge_limit(each.limit.shadow ? round.with_shadows : round.enforced,
-                {.overdue = overdue,
-                 .shares_confirmed = outlook.confirmed,
-                 .not_answering = accounts_.not_answering(scope.nodes)},
-                each, status.alarms);
+    evaluate_limit(each.limit.shadow ? round.with_shadows : round.enforced,
+                   {.overdue = overdue,
+                    .shares_confirmed = outlook.confirmed,
+                    .not_answering = accounts_.not_answering(scope.nodes)},
+                   each, status.alarms);
   }
   std::ranges::stable_sort(status.jobs, std::greater{}, &CappedJob::gpus);
   std::ranges::stable_sort(status.alarms, {}, &Alarm::severity);
@@ -171,17 +173,18 @@ void BudgetKeeper::decide(const PowerLimits& limits, const Factors& factors) {
   const Duration interval = std::min(quiet_interval, config_.lease / replies_in_a_lease);
   const bool due = changed || !decided_at_ || now.uptime - *decided_at_ >= interval;
   if (!due && limits.empty()) return;
-  if (!accounts_.refresh(now.uptime) && !due) return;
+  const bool accounts_changed = accounts_.refresh(now.uptime);
+  if (!accounts_changed && !due) return;
   if (changed) adopt(limits);
   decided_at_ = now.uptime;
 
-  Round round = lay_out(factors, now.wall);
+  Round round = prepare_round(factors, now.wall);
   round.enforced.shares = share_out(accounts_.nodes(), round.enforced.scopes);
   const EvenShares even = share_evenly(accounts_.nodes(), round.shared, config_.lease);
   const bool waiting = waits_for_nodes(round, now.uptime);
   if (waiting) {
-    // What the nodes have reported so far must still outlive this server.
-    static_cast<void>(accounts_.send({}, false));
+    // Send nothing, but store what the nodes have reported so far, in case this server stops too.
+    static_cast<void>(accounts_.send({}, /*lowerings_only=*/false));
   } else {
     waits_until_ = {};
     send_budget_caps(round, even);
@@ -189,7 +192,7 @@ void BudgetKeeper::decide(const PowerLimits& limits, const Factors& factors) {
   }
   renew_leases(round, now.uptime);
   if (round.with_shadows.names != round.enforced.names) add_shadow_jobs(round);
-  judge(round, even, waiting, now.wall);
+  evaluate_limits(round, even, waiting, now.wall);
   if (!waiting) keep_history(round.status, now);
   audit_new_alarms(round.status.alarms);
   const std::lock_guard lock(mutex_);
@@ -201,14 +204,17 @@ void BudgetKeeper::keep_history(BudgetStatus& status, const Moment& now) {
     sampled_at_ = now.uptime;
     std::map<std::string, LimitHistory> samples;
     for (const LimitStatus& each : status.limits) {
-      if (is_judged(each))
-        samples[wordings_.at(each.name).history_key] = {1, each.capped_gpus > 0 ? 1 : 0,
-                                                        each.slowdown.value(), each.drawn};
+      if (is_active(each))
+        samples[labels_.at(each.name).history_key] = {
+            .samples = 1,
+            .capping_samples = each.capped_gpus > 0 ? 1 : 0,
+            .slowdown_sum = each.slowdown.value(),
+            .peak = each.drawn};
     }
     if (auto sums = store_.add_limit_samples(samples, now.wall)) history_ = std::move(*sums);
   }
   for (LimitStatus& each : status.limits) {
-    const auto found = history_.find(wordings_.at(each.name).history_key);
+    const auto found = history_.find(labels_.at(each.name).history_key);
     if (found == history_.end()) continue;
     const auto samples = static_cast<double>(found->second.samples);
     each.day_capping_share = static_cast<double>(found->second.capping_samples) / samples;
@@ -218,15 +224,20 @@ void BudgetKeeper::keep_history(BudgetStatus& status, const Moment& now) {
 }
 
 void BudgetKeeper::audit_new_alarms(const std::vector<Alarm>& alarms) {
-  std::set<std::pair<AlarmKind, std::string>> sounding;
+  std::set<std::pair<AlarmKind, std::string>> audited;
   for (const Alarm& alarm : alarms) {
     if (alarm.severity != AlarmLevel::error) continue;
     const std::pair key{alarm.kind, alarm.limit + alarm.nodes};
-    if (audited_.contains(key) ||
-        store_.audit({"the budget", AuditAction::alarm, key.second, nullptr, alarm.message}))
-      sounding.insert(key);
+    if (!audited_.contains(key)) {
+      const auto stored = store_.audit({.who = "the budget",
+                                        .action = AuditAction::alarm,
+                                        .target = key.second,
+                                        .after = alarm.message});
+      if (!stored) continue;
+    }
+    audited.insert(key);
   }
-  audited_ = std::move(sounding);
+  audited_ = std::move(audited);
 }
 
 BudgetStatus BudgetKeeper::status() const {

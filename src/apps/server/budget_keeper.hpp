@@ -8,15 +8,15 @@ namespace joulepod {
 
 using PowerLimits = std::map<std::string, PowerLimit>;
 
-/// Holds the limits: runs the policy on what the nodes report, and sends them their ceilings.
-/// Only `status` may be called beside another call.
+/// Enforces the power limits: runs the policy on the nodes' reports, and sends them their budget
+/// caps. Only `status` may be called concurrently with another call.
 class BudgetKeeper {
  public:
   /// All four must outlive it. It goes by the fleet's clock.
   BudgetKeeper(const Catalog& catalog, const BudgetConfig& config, Fleet& fleet, Store& store)
       : config_(config), fleet_(fleet), store_(store), accounts_(catalog, config, fleet, store) {}
 
-  /// Takes up where the last server left off, which had these limits.
+  /// Loads the stored accounts. `limits` are those that the previous server enforced.
   Result<void> load(const PowerLimits& limits);
   /// Call it several times a second, and after each change of the limits.
   void decide(const PowerLimits& limits, const Factors& factors);
@@ -31,8 +31,8 @@ class BudgetKeeper {
   [[nodiscard]] Power largest_node() const { return accounts_.largest_node(); }
 
  private:
-  /// What is worked out once for a limit.
-  struct Wording {
+  /// Text that is made once for each limit.
+  struct LimitLabels {
     /// For receipts.
     std::string reason;
     /// A limit that is changed starts a new history.
@@ -44,22 +44,22 @@ class BudgetKeeper {
     BudgetStatus status;
     /// One for each of the status's limits.
     std::vector<Scope> scopes;
-    SharedOut enforced;
-    SharedOut with_shadows;
+    Allocation enforced;
+    Allocation with_shadows;
     std::vector<SharedLimit> shared;
     /// By the limit's name, of those that are shared.
     std::map<std::string, std::size_t> shared_index;
   };
 
   /// Takes in the reports between two decisions, and returns the time.
-  Instant catch_up();
+  Instant refresh_accounts();
   void adopt(const PowerLimits& limits);
-  [[nodiscard]] Round lay_out(const Factors& factors, Instant now) const;
+  [[nodiscard]] Round prepare_round(const Factors& factors, Instant now) const;
   [[nodiscard]] bool waits_for_nodes(const Round& round, Duration uptime) const;
   void send_budget_caps(Round& round, const EvenShares& even);
   void renew_leases(const Round& round, Duration uptime);
   void add_shadow_jobs(Round& round) const;
-  void judge(Round& round, const EvenShares& even, bool waiting, Instant now) const;
+  void evaluate_limits(Round& round, const EvenShares& even, bool waiting, Instant now) const;
   void keep_history(BudgetStatus& status, const Moment& now);
   void audit_new_alarms(const std::vector<Alarm>& alarms);
 
@@ -69,7 +69,7 @@ class BudgetKeeper {
   NodeAccounts accounts_;
   /// Those of the last decision.
   PowerLimits limits_;
-  std::map<std::string, Wording> wordings_;
+  std::map<std::string, LimitLabels> labels_;
   /// As uptimes.
   std::optional<Duration> decided_at_;
   Duration sampled_at_;

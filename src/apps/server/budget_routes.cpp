@@ -7,7 +7,7 @@ namespace {
 
 struct LimitRequest {
   PowerLimit limit;
-  /// Also if caps cannot reach it.
+  /// Set the limit even if caps cannot reach it.
   bool force = false;
   bool dry_run = false;
 };
@@ -44,8 +44,11 @@ Answer put_limit(const Call& call) {
     if (settings.limits.size() >= limits::power_limits)
       return bad_input("there are {} limits, and no more can be set", limits::power_limits);
     settings.limits[name] = limit;
-    return AuditEntry{call.caller.who(), AuditAction::set_limit, name,
-                      old ? to_record(old.mapped()) : Json(), to_record(limit)};
+    return AuditEntry{.who = call.caller.who(),
+                      .action = AuditAction::set_limit,
+                      .target = name,
+                      .before = old ? to_record(old.mapped()) : Json(),
+                      .after = to_record(limit)};
   };
   ClusterSettings next = call.service.settings();
   TRY(edit(next));
@@ -63,8 +66,10 @@ Answer delete_limit(const Call& call) {
   TRY(call.service.change([&](ClusterSettings& settings) -> Result<AuditEntry> {
     const auto old = settings.limits.extract(call.name);
     if (!old) return not_found("there is no limit {}; see joulepod budget", quote(call.name));
-    return AuditEntry{call.caller.who(), AuditAction::remove_limit, call.name,
-                      to_record(old.mapped()), nullptr};
+    return AuditEntry{.who = call.caller.who(),
+                      .action = AuditAction::remove_limit,
+                      .target = call.name,
+                      .before = to_record(old.mapped())};
   }));
   call.service.hold_limits();
   return get_budget(call);

@@ -116,9 +116,10 @@ Answer post_change(const Call& call) {
   if (request.profile)
     wanted[target] = {TRY(service.config.profiles.canonical(*request.profile)), request.locked};
   const auto edit = [&](ClusterSettings& settings) {
-    return assign(settings, target, wanted,
-                  {call.caller.who(),
-                   request.profile ? AuditAction::set_profile : AuditAction::clear_profile});
+    return assign(
+        settings, target, wanted,
+        {.who = call.caller.who(),
+         .action = request.profile ? AuditAction::set_profile : AuditAction::clear_profile});
   };
   if (!request.dry_run) return progress_of(service, TRY(service.change(edit)), target);
   ClusterSettings next = service.settings();
@@ -141,7 +142,7 @@ Answer post_undo(const Call& call) {
     }
     return assign(settings, change.target,
                   TRY(parse_record<Assignments>("the audit log", compact(change.before))),
-                  {call.caller.who(), AuditAction::undo_profile});
+                  {.who = call.caller.who(), .action = AuditAction::undo_profile});
   };
   return progress_of(call.service, TRY(call.service.change(undo)), change.target);
 }

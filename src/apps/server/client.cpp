@@ -25,7 +25,7 @@ Result<std::string> ServerClient::authorization(const std::string& binding) cons
   const auto credential = server_uid(config_).and_then(
       [&](uid_t reader) { return munge_credential(binding, reader, config_.munge_socket); });
   if (credential) return "Munge " + *credential;
-  // How to prove who one is matters only where there is a server.
+  // If no server runs here, say that in place of the MUNGE error.
   if (!named_) {
     const auto health = HttpClient().call({.url = url() + "/healthz", .ca_file = config_.ca_file});
     if (!health) return unreachable(health.error());
@@ -46,19 +46,23 @@ Failure ServerClient::unreachable(const Error& why) const {
 
 Result<void> ServerClient::fetch(const std::string& method, const std::string& target,
                                  const Json& body, Warnings& warnings, const TextSink& sink) {
-  std::optional<Result<void>> sunk;
+  // Empty until the first piece of the answer has arrived.
+  std::optional<Result<void>> written;
   HttpCall call{.url = url() + target,
                 .ca_file = config_.ca_file,
                 .patience = 5 * units::min,
                 .method = method};
-  call.sink = [&](std::string_view piece) { return sunk.emplace(sink(piece)); };
+  call.sink = [&](std::string_view piece) {
+    written.emplace(sink(piece));
+    return *written;
+  };
   if (!body.is_null()) call.body = compact(body);
   const std::string proof =
       TRY(authorization(request_binding(method, target, call.body.value_or(""))));
   call.headers = {"Content-Type: application/json", "Authorization: " + proof};
   auto answer = http_.call(call);
-  if (sunk) TRY(*sunk);
-  if (!answer && sunk)
+  if (written) TRY(*written);
+  if (!answer && written)
     return failure("the server's answer broke off, so the output is not whole ({}); ask again",
                    answer.error().message);
   if (!answer) return unreachable(answer.error());

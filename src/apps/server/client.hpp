@@ -17,7 +17,7 @@ inline constexpr std::array<SettingKey<ClientSettings>, 2> client_keys{{
      "A token in place of MUNGE; also $JOULEPOD_TOKEN"},
 }};
 
-/// The command line's way to the server, as the user who runs it.
+/// Calls the server's API from the command line, as the user who runs the command.
 class ServerClient {
  public:
   /// With no URL in the flags or the config, it is this machine's server.
@@ -35,7 +35,7 @@ class ServerClient {
   [[nodiscard]] Failure unreachable(const Error& why) const;
 
   ServerConfig config_;
-  /// False if the URL is only this machine's usual one.
+  /// False if neither a flag nor the config gives a URL, so that this host's default is used.
   bool named_ = false;
   HttpClient http_;
 };

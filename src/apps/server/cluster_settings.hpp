@@ -55,7 +55,7 @@ void fields(auto& field, Like<ClusterSettings> auto& settings) {
   field("reserved_w", settings.reserved);
 }
 
-/// What the settings come to for one node.
+/// The settings that apply to one node.
 struct NodePlace {
   /// The smallest first.
   std::vector<std::string> groups;

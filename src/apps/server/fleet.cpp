@@ -8,17 +8,22 @@ namespace {
 constexpr double intervals_until_stale = 3;
 constexpr double intervals_until_silent = 30;
 
-/// For a node that holds its policy: why its GPUs do not follow it, if they do not.
-std::pair<Health, std::string> judge_report(const AgentReport& report, const NodePlace& place) {
+struct HealthVerdict {
+  Health health = Health::applied;
+  std::string message;
+};
+
+/// For a node that has confirmed its policy: whether its GPUs follow it, and if not, why.
+HealthVerdict health_from_report(const AgentReport& report, const NodePlace& place) {
   const std::optional<ProfileRequest> wanted = place.strongest();
   if (!wanted) return {Health::applied, ""};
   if (report.observing) return {Health::failed, "it only observes, so no profile is applied"};
   int others = 0;
   std::string origin;
   for (const ReportedGpu& gpu : report.gpus) {
-    const bool unmade = gpu.method == ProfileMethod::baseline && !gpu.reasons.empty() &&
-                        gpu.profile == wanted->profile && !gpu.profile.is_default();
-    if (unmade) return {Health::failed, gpu.reasons.front()};
+    const bool unsupported = gpu.method == ProfileMethod::baseline && !gpu.reasons.empty() &&
+                             gpu.profile == wanted->profile && !gpu.profile.is_default();
+    if (unsupported) return {Health::failed, gpu.reasons.front()};
     if (gpu.profile == wanted->profile) continue;
     ++others;
     // Only `profile restore` on the node puts the baseline before the server's profile.
@@ -90,8 +95,11 @@ SyncReply Fleet::reply_to(const std::string& node) {
   return reply_to(entries_[node]);
 }
 
-void Fleet::release(Entry& entry) const {
-  if (entry.waiting) std::exchange(entry.waiting, nullptr)(reply_to(entry));
+void Fleet::send_reply(Entry& entry) const {
+  if (!entry.waiting) return;
+  const Reply reply = std::move(entry.waiting);
+  entry.waiting = nullptr;
+  reply(reply_to(entry));
 }
 
 void Fleet::send(const std::string& node, const BudgetCaps& budget_caps,
@@ -100,7 +108,7 @@ void Fleet::send(const std::string& node, const BudgetCaps& budget_caps,
   Entry& entry = entries_[node];
   entry.budget_caps = budget_caps;
   entry.baselines = baselines;
-  if (entry.has_update()) release(entry);
+  if (entry.has_update()) send_reply(entry);
 }
 
 void Fleet::renew_leases(Duration uptime, const std::set<std::string>& refused) {
@@ -109,7 +117,7 @@ void Fleet::renew_leases(Duration uptime, const std::set<std::string>& refused) 
     if (refused.contains(name)) continue;
     entry.leased_until = uptime + lease_;
     const bool runs_low = entry.sent_leased_until < uptime + lease_ / 2;
-    if (runs_low && entry.budget_caps.fallback.lease) release(entry);
+    if (runs_low && entry.budget_caps.fallback.lease) send_reply(entry);
   }
 }
 
@@ -122,7 +130,7 @@ void Fleet::adopt(const ClusterSettings& settings) {
   for (const auto& [name, place] : places) entries_.try_emplace(name);
   for (auto& [name, entry] : entries_) {
     entry.place = std::make_shared<NodePlace>(std::move(places[name]));
-    if (entry.has_update()) release(entry);
+    if (entry.has_update()) send_reply(entry);
   }
 }
 
@@ -136,7 +144,7 @@ void Fleet::forget(const std::string& node) {
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(node);
   if (found == entries_.end()) return;
-  release(found->second);
+  send_reply(found->second);
   found->second = {.place = found->second.place};
   if (!found->second.place->is_named()) entries_.erase(found);
 }
@@ -145,12 +153,13 @@ void Fleet::take_report(SyncRequest request, Reply reply) {
   auto report = std::make_shared<const AgentReport>(std::move(request.report));
   const std::lock_guard lock(mutex_);
   Entry& entry = entries_[report->node];
-  release(entry);
+  send_reply(entry);
   const Moment now = clock_();
   const Duration interval = report->policy.budget_caps.fallback.lease
                                 ? std::min(interval_, lease_ / replies_in_a_lease)
                                 : interval_;
-  // Each node has its own moment in the interval, so that one change does not put them all in step.
+  // Each node gets its own phase in the interval, so that a change which wakes every agent does not
+  // synchronise their later reports.
   const Duration phase =
       interval * static_cast<double>(std::hash<std::string>()(report->node) % 1000) / 1000;
   entry.reply_at = floor_to({now.uptime - phase}, interval).since_epoch + phase + interval;
@@ -162,7 +171,7 @@ void Fleet::take_report(SyncRequest request, Reply reply) {
   if (request.last_reply && request.last_reply->server == instance_)
     entry.replied_at = request.last_reply->uptime;
   entry.waiting = std::move(reply);
-  if (!request.wait || entry.has_update()) release(entry);
+  if (!request.wait || entry.has_update()) send_reply(entry);
 }
 
 void Fleet::tick() {
@@ -172,7 +181,7 @@ void Fleet::tick() {
     return now - each.second.seen_at > forgotten_after && !each.second.place->is_named();
   });
   for (auto& [name, entry] : entries_) {
-    if (now >= entry.reply_at) release(entry);
+    if (now >= entry.reply_at) send_reply(entry);
   }
 }
 
@@ -193,12 +202,15 @@ SeenNode Fleet::seen(const std::string& name, const Entry& entry, Duration now) 
     node.health = silence > intervals_until_silent * interval_ ? Health::silent : Health::stale;
     node.message = "its agent last reported " + format(silence) + " ago";
   } else if (!entry.report->failures.empty()) {
-    std::tie(node.health, node.message) = std::pair{Health::failed, entry.report->failures.front()};
+    node.health = Health::failed;
+    node.message = entry.report->failures.front();
   } else if (!entry.report->policy.same_profiles(entry.place->policy)) {
-    std::tie(node.health, node.message) =
-        std::pair{Health::pending, "its agent has not confirmed the change yet"};
+    node.health = Health::pending;
+    node.message = "its agent has not confirmed the change yet";
   } else {
-    std::tie(node.health, node.message) = judge_report(*entry.report, *entry.place);
+    HealthVerdict verdict = health_from_report(*entry.report, *entry.place);
+    node.health = verdict.health;
+    node.message = std::move(verdict.message);
   }
   if (node.message.empty() && node.has_low_baseline()) node.message = low_baseline_message;
   return node;

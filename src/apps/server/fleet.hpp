@@ -20,6 +20,10 @@ inline constexpr std::array<Named<Health>, 5> health_names{{{"applied", Health::
                                                             {"silent", Health::silent}}};
 constexpr const auto& names_of(Health /*value*/) { return health_names; }
 
+constexpr bool is_reporting(Health health) {
+  return health != Health::stale && health != Health::silent;
+}
+
 /// A key for every state, also for those that no node is in.
 Json health_counts(const std::map<Health, int>& counts);
 
@@ -32,12 +36,12 @@ struct SeenNode {
   std::optional<Instant> last_seen;
   Health health = Health::silent;
   std::string message;
-  /// It has reported at some time. Any other is only a name in the settings.
+  /// The node has reported at some time. If not, it is only a name in the settings.
   bool known = false;
   /// The server's uptime at the last reply that the node is known to have kept.
   std::optional<Duration> replied_at;
 
-  [[nodiscard]] bool reporting() const { return health < Health::stale; }
+  [[nodiscard]] bool reporting() const { return is_reporting(health); }
   /// Empty unless it is reporting, and knows every GPU's.
   [[nodiscard]] std::optional<Power> gpu_power() const;
   [[nodiscard]] std::optional<Power> it_power() const;
@@ -53,10 +57,10 @@ inline constexpr const char* low_baseline_message =
 /// A silent node that no setting names has left the cluster.
 inline constexpr Duration forgotten_after = 7 * units::day;
 
-/// What every node should have and last said that it has, and the agents that wait for news.
+/// Each node's wanted policy and last report, and the agents' requests that wait for a reply.
 class Fleet {
  public:
-  /// Its usage is for the caller to fill in.
+  /// The caller fills in the reply's `usage`.
   using Reply = std::function<void(SyncReply)>;
 
   Fleet(Duration report_interval, Duration lease, std::function<Moment()> clock = this_moment)
@@ -66,16 +70,16 @@ class Fleet {
 
   /// Answers the agents whose policy changes.
   void adopt(const ClusterSettings& settings);
-  /// A node that has reported in the past, and so is missed if it does not.
+  /// Marks a node as having reported in the past, so that it shows as silent until it does again.
   void expect(const std::string& node);
   /// From here on it is as if it had never reported.
   void forget(const std::string& node);
-  /// `reply` is called now, or where the request may wait, at the next news or when the next report
-  /// is due. The request's usage is passed over.
+  /// `reply` is called at once, or, if the request may wait, when the node's policy changes or its
+  /// next report is due. The request's usage is ignored.
   void take_report(SyncRequest request, Reply reply);
   void send(const std::string& node, const BudgetCaps& budget_caps,
             const KnownBaselines& baselines);
-  /// As of `uptime`, for all nodes but these.
+  /// Renews the lease of every node but the `refused` ones, from `uptime` on.
   void renew_leases(Duration uptime, const std::set<std::string>& refused);
   /// Answers the agents whose next report is due.
   void tick();
@@ -84,7 +88,7 @@ class Fleet {
   [[nodiscard]] std::vector<SeenNode> nodes() const;
   [[nodiscard]] std::optional<SeenNode> node(const std::string& name) const;
 
-  /// To the node's last report.
+  /// The reply to the node's last report.
   SyncReply reply_to(const std::string& node);
 
  private:
@@ -103,14 +107,15 @@ class Fleet {
     Duration leased_until;
     Duration sent_leased_until;
 
-    /// With the node's own ceiling, unless there is a newer one that it will take.
+    /// The policy to send. It repeats the node's own budget caps, unless there are newer ones that
+    /// the node will accept.
     [[nodiscard]] NodePolicy policy() const;
     [[nodiscard]] bool has_update() const { return report && report->policy != policy(); }
   };
 
   [[nodiscard]] SeenNode seen(const std::string& name, const Entry& entry, Duration now) const;
   SyncReply reply_to(Entry& entry) const;
-  void release(Entry& entry) const;
+  void send_reply(Entry& entry) const;
 
   Duration interval_;
   Duration lease_;

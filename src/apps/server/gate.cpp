@@ -42,7 +42,7 @@ Result<Principal> Gate::by_token(const std::string& token) {
   const TokenKeys keys(token);
   const Token known = TRY(store_.token(keys.id));
   if (!same_secret(known.stored_key, digest(keys.client_key))) return unknown_token();
-  return Principal{known.name, known.role, known.id};
+  return Principal{.name = known.name, .role = known.role, .token_id = known.id};
 }
 
 Result<Principal> Gate::by_session(const std::string& secret) {
@@ -74,7 +74,9 @@ std::string Gate::add_grant(Grants& grants, const Principal& principal, Duration
 }
 
 std::string Gate::issue_login(const Principal& principal, Duration lifetime) {
-  return add_grant(logins_, {principal.name, principal.role, principal.token_id}, lifetime);
+  return add_grant(logins_,
+                   {.name = principal.name, .role = principal.role, .token_id = principal.token_id},
+                   lifetime);
 }
 
 std::optional<Principal> Gate::redeem_login(const std::string& code) {

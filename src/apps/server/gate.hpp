@@ -10,7 +10,7 @@ namespace joulepod {
 struct Principal {
   std::string name;
   Role role = Role::user;
-  /// The token behind it, whose revocation ends it.
+  /// The token that it signed in with, if any. Revoking the token ends its sessions.
   std::string token_id;
   /// For a browser: its session, and what its writes must send.
   std::string session;
@@ -28,7 +28,7 @@ inline constexpr const char* session_cookie = "joulepod_session";
 std::string request_binding(std::string_view method, std::string_view target,
                             std::string_view body);
 
-/// Says who a person or a program is: by MUNGE, by a token, or by a browser's session.
+/// Authenticates people and programs: by MUNGE, by a token, or by a browser's session.
 class Gate {
  public:
   Gate(const ServerConfig& config, Store& store) : config_(config), store_(store) {}

@@ -10,7 +10,7 @@ struct GroupRequest {
   /// A group that exists keeps its own by default.
   std::optional<GroupKind> kind;
   std::string nodes;
-  /// Also if caps could then not reach a limit on the group.
+  /// Make the change even if caps could then not reach a limit on the group.
   bool force = false;
 };
 
@@ -66,8 +66,11 @@ Answer put_group(const Call& call) {
         group.assignment = stored.assignment;
         const Json before = exists ? group_summary(stored) : Json();
         stored = group;
-        return AuditEntry{call.caller.who(), AuditAction::set_group, name, before,
-                          group_summary(group)};
+        return AuditEntry{.who = call.caller.who(),
+                          .action = AuditAction::set_group,
+                          .target = name,
+                          .before = before,
+                          .after = group_summary(group)};
       }));
   Warnings warnings;
   if (const auto unknown = describe_unknown_nodes(members, call.service.fleet.nodes()))
@@ -88,8 +91,10 @@ Answer delete_group(const Call& call) {
             "the power limit {0} is on this group; first run joulepod budget remove {0}", name);
     }
     settings.groups.erase(call.name);
-    return AuditEntry{call.caller.who(), AuditAction::remove_group, call.name,
-                      group_summary(*group), nullptr};
+    return AuditEntry{.who = call.caller.who(),
+                      .action = AuditAction::remove_group,
+                      .target = call.name,
+                      .before = group_summary(*group)};
   }));
   return json_response(Json::object());
 }

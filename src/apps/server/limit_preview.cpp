@@ -14,7 +14,7 @@ struct Slowdowns {
   double worst = 0;
 };
 
-/// Of the jobs in the first scope, under all the scopes.
+/// The slowdowns of the jobs in the first scope, with all the scopes' limits applied.
 Slowdowns slowdowns_under(std::span<const BudgetNode> nodes, std::span<const Scope> scopes) {
   const Shares shares = share_out(nodes, scopes);
   Slowdowns found;
@@ -45,10 +45,10 @@ Power it_power_allowed(const PowerLimit& limit, const Factors& factors, Instant 
   const Instant first = std::max(now, limit.from.value_or(now));
   double pue = 1;
   Instant end = factors.end;
-  for (auto stretch = factors.stretches.rbegin(); stretch != factors.stretches.rend();
-       end = stretch++->begin) {
+  for (auto stretch = factors.stretches.rbegin(); stretch != factors.stretches.rend(); ++stretch) {
     if (first + units::h > factors.end || (stretch->begin < first + units::h && end > first))
       pue = std::max(pue, stretch->pue);
+    end = stretch->begin;
   }
   return limit.power / pue;
 }
@@ -123,16 +123,16 @@ Result<void> SettingsTrial::check_against(const SettingsTrial& before) const {
     const bool is_the_same = old != before.settings_.limits.end() && old->second == limit;
     if (is_the_same && floor <= before.floor_of(before.scope_of(limit))) continue;
 
-    std::vector<std::string> fixed;
+    std::vector<std::string> silent;
     for (const std::size_t node : scope.nodes) {
-      if (!nodes_[node].answering) fixed.push_back(nodes_[node].name);
+      if (!nodes_[node].answering) silent.push_back(nodes_[node].name);
     }
     return needs_force(
         "nothing is changed: the limit {} would allow {} of IT power, but caps reach only {}{}. "
         "Every GPU would drop to its lowest cap; if you mean that, give --force (\"force\": true "
         "in the API)",
         name, format(scope.limit), format(floor),
-        fixed.empty() ? "" : ", with no answer from " + compress_hosts(fixed));
+        silent.empty() ? "" : ", with no answer from " + compress_hosts(silent));
   }
   return {};
 }

@@ -8,10 +8,12 @@
 namespace joulepod {
 namespace {
 
-/// A journal that was begun after the remembered one has lost the true baselines.
+/// Keeps a copy of the node's baselines. A journal that was started after the remembered one has
+/// lost the true baselines, so its values are ignored.
 void remember_baselines(const AgentReport& report, KnownBaselines& known) {
   if (report.gpus.empty()) return;
-  if (known.boot_id != report.boot_id) known = {report.boot_id, report.tracked_since};
+  if (known.boot_id != report.boot_id)
+    known = {.boot_id = report.boot_id, .tracked_since = report.tracked_since};
   if (known.tracked_since != report.tracked_since) return;
   for (const ReportedGpu& gpu : report.gpus) {
     if (gpu.baseline.limit || gpu.baseline.profiles) known.gpus[gpu.identity.uuid] = gpu.baseline;
@@ -35,7 +37,7 @@ Result<void> NodeAccounts::load() {
 
 void NodeAccounts::distrust(CapAccount& account) const {
   account.distrust();
-  // An account of database version 3 does not say how far its GPUs go.
+  // An account that database version 3 stored has no ranges, so assume the catalogue's highest cap.
   Power highest;
   for (const GpuSpec& gpu : catalog_.gpus) highest = std::max(highest, gpu.curve.limit);
   for (const auto& [uuid, cap] : account.highest_caps)
@@ -46,29 +48,30 @@ void NodeAccounts::distrust_silent_nodes() {
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     if (seen(i).report || !seen(i).known) continue;
     distrust(nodes_[i].account);
-    watches_[i].unsaved = true;
+    tracking_[i].unsaved = true;
     fleet_.send(nodes_[i].name, nodes_[i].account.sent, nodes_[i].account.baselines);
   }
 }
 
 void NodeAccounts::follow_fleet(const std::vector<SeenNode>& fleet) {
-  std::map<std::string, std::pair<BudgetNode, Watch>> known;
+  std::map<std::string, std::pair<BudgetNode, Tracking>> known;
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
-    if (seen(i).known) known[nodes_[i].name] = {nodes_[i], watches_[i]};
+    if (seen(i).known) known[nodes_[i].name] = {nodes_[i], tracking_[i]};
   }
   nodes_.clear();
-  watches_.clear();
+  tracking_.clear();
   for (const SeenNode& seen : fleet) {
     BudgetNode& node = nodes_.emplace_back(BudgetNode{.name = seen.name});
-    Watch& watch = watches_.emplace_back();
+    Tracking& tracking = tracking_.emplace_back();
     if (!seen.known) continue;
     if (auto old = known.extract(seen.name)) {
-      std::tie(node, watch) = std::move(old.mapped());
+      node = std::move(old.mapped().first);
+      tracking = std::move(old.mapped().second);
     } else if (auto stored = absent_.extract(seen.name)) {
       node.account = std::move(stored.mapped());
     } else {
       node.account.has_unknown_gpus = true;
-      watch.unsaved = true;
+      tracking.unsaved = true;
     }
   }
   // A failure leaves a row that the next server counts for a week more.
@@ -92,13 +95,13 @@ std::vector<std::size_t> NodeAccounts::members(const std::optional<std::string>&
   return all;
 }
 
-bool NodeAccounts::take_report(const AgentReport& report, BudgetNode& node, Watch& watch) {
+bool NodeAccounts::take_report(const AgentReport& report, BudgetNode& node, Tracking& tracking) {
   CapAccount& account = node.account;
   const CapAccount before = account;
   ReportedCaps caps = reader_.read(report);
   const bool is_ahead = caps.budget_caps.serial > account.sent.serial;
-  if (is_ahead && account.trusted && !watch.seen.report && !account.highest_caps.empty())
-    found_accounts_old_ = true;
+  if (is_ahead && account.trusted && !tracking.seen.report && !account.highest_caps.empty())
+    accounts_outdated_ = true;
   if (account.highest_caps.empty()) account.host = {};
   account.record_report(caps);
   account.has_unknown_gpus = account.highest_caps.empty() && report.has_unreachable_gpus;
@@ -108,16 +111,16 @@ bool NodeAccounts::take_report(const AgentReport& report, BudgetNode& node, Watc
 
   const bool changed = account != before;
   const bool has_changed = changed || caps.gpus != node.gpus;
-  watch.unsaved = watch.unsaved || changed;
-  watch.host_known = caps.host || account.host > Power{};
+  tracking.unsaved = tracking.unsaved || changed;
+  tracking.host_known = caps.host || account.host > Power{};
   node.gpus = std::move(caps.gpus);
   node.keeps_leases = report.keeps_leases;
   largest_node_ = std::max(largest_node_, account.worst_case_at(100));
   return has_changed;
 }
 
-bool NodeAccounts::follow_silence(const SeenNode& seen, Duration uptime, BudgetNode& node,
-                                  Watch& watch) const {
+bool NodeAccounts::update_liveness(const SeenNode& seen, Duration uptime, BudgetNode& node,
+                                   Tracking& tracking) const {
   const CapAccount& account = node.account;
   const std::optional<Duration> lease = account.shortest_lease();
   const bool is_cut_off = lease && (!seen.replied_at || uptime - *seen.replied_at >
@@ -125,11 +128,11 @@ bool NodeAccounts::follow_silence(const SeenNode& seen, Duration uptime, BudgetN
   const bool may_be_alone = is_cut_off || (lease && *lease < config_.lease);
 
   const bool is_awaited = !account.confirmed || is_cut_off;
-  watch.awaited_since =
-      is_awaited ? std::optional(watch.awaited_since.value_or(uptime)) : std::nullopt;
+  tracking.awaited_since =
+      is_awaited ? std::optional(tracking.awaited_since.value_or(uptime)) : std::nullopt;
   const bool is_late =
-      watch.awaited_since && uptime - *watch.awaited_since > config_.confirm_within;
-  watch.overdue = is_late && !account.confirmed && account.lowering();
+      tracking.awaited_since && uptime - *tracking.awaited_since > config_.confirm_within;
+  tracking.overdue = is_late && !account.confirmed && account.lowering();
 
   const bool answering = seen.reporting() && !is_late;
   const bool has_changed = answering != node.answering || may_be_alone != node.may_be_alone;
@@ -141,34 +144,37 @@ bool NodeAccounts::follow_silence(const SeenNode& seen, Duration uptime, BudgetN
 bool NodeAccounts::refresh(Duration uptime) {
   std::vector<SeenNode> fleet = fleet_.nodes();
   const bool regrouped =
-      !std::ranges::equal(fleet, watches_, [](const SeenNode& now, const Watch& before) {
+      !std::ranges::equal(fleet, tracking_, [](const SeenNode& now, const Tracking& before) {
         return now.name == before.seen.name && now.place == before.seen.place &&
                now.known == before.seen.known;
       });
   if (regrouped) follow_fleet(fleet);
   bool has_changed = regrouped;
-  bool any_came_or_went = false;
+  bool liveness_changed = false;
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
-    if (fleet[i].report && fleet[i].report != watches_[i].seen.report)
-      has_changed |= take_report(*fleet[i].report, nodes_[i], watches_[i]);
-    any_came_or_went |= follow_silence(fleet[i], uptime, nodes_[i], watches_[i]);
-    watches_[i].seen = std::move(fleet[i]);
+    if (fleet[i].report && fleet[i].report != tracking_[i].seen.report)
+      has_changed |= take_report(*fleet[i].report, nodes_[i], tracking_[i]);
+    liveness_changed |= update_liveness(fleet[i], uptime, nodes_[i], tracking_[i]);
+    tracking_[i].seen = std::move(fleet[i]);
   }
   if (regrouped) index_groups();
-  if (any_came_or_went) forget_renamed();
-  if (std::exchange(found_accounts_old_, false)) distrust_silent_nodes();
+  if (liveness_changed) forget_renamed();
+  if (accounts_outdated_) {
+    accounts_outdated_ = false;
+    distrust_silent_nodes();
+  }
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     const CapAccount& account = nodes_[i].account;
     const Power unknown_gpus =
         account.has_unknown_gpus ? std::max(Power{}, largest_node_ - account.host) : Power{};
     nodes_[i].reserved = seen(i).known ? unknown_gpus : seen(i).place->reserved.value_or(Power{});
   }
-  return has_changed || any_came_or_went;
+  return has_changed || liveness_changed;
 }
 
 bool NodeAccounts::is_unmetered_host(std::size_t node) const {
   const CapAccount& account = nodes_[node].account;
-  return !watches_[node].host_known && account.highest_caps.empty() && !account.has_unknown_gpus;
+  return !tracking_[node].host_known && account.highest_caps.empty() && !account.has_unknown_gpus;
 }
 
 void NodeAccounts::forget_renamed() {
@@ -219,15 +225,18 @@ NodesDraw NodeAccounts::draw_of(const std::vector<std::size_t>& nodes) const {
   for (const std::size_t node : nodes) {
     if (node < nodes_.size() && is_unmetered_host(node)) continue;
     const std::optional<Power> own = node < nodes_.size() ? seen(node).it_power() : std::nullopt;
-    if (own) draw.known = draw.known.value_or(Power{}) + *own;
-    if (!own) ++draw.unknown_nodes;
+    if (own) {
+      draw.known = draw.known.value_or(Power{}) + *own;
+    } else {
+      ++draw.unknown_nodes;
+    }
   }
   return draw;
 }
 
 bool NodeAccounts::any_simulated() const {
-  return std::ranges::any_of(watches_, [](const Watch& watch) {
-    return watch.seen.report && watch.seen.report->simulated;
+  return std::ranges::any_of(tracking_, [](const Tracking& tracking) {
+    return tracking.seen.report && tracking.seen.report->simulated;
   });
 }
 
@@ -246,21 +255,23 @@ Result<void> NodeAccounts::send(const std::vector<std::pair<std::size_t, BudgetC
   const Instant now = fleet_.now().wall;
   std::map<std::string, CapAccount> changed;
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
-    if (watches_[i].unsaved) changed[nodes_[i].name] = nodes_[i].account;
+    if (tracking_[i].unsaved) changed[nodes_[i].name] = nodes_[i].account;
   }
   for (const auto& [index, budget_caps] : node_caps) {
     const BudgetNode& node = nodes_[index];
-    (changed[node.name] = node.account).send(budget_caps, node.gpus, now);
+    CapAccount& account = changed[node.name];
+    account = node.account;
+    account.send(budget_caps, node.gpus, now);
   }
   Result<void> saved = changed.empty() ? Result<void>{} : store_.save_cap_accounts(changed);
   if (!saved && !lowerings_only) return saved;
   for (const auto& [index, budget_caps] : node_caps) {
     BudgetNode& node = nodes_[index];
     node.account = std::move(changed[node.name]);
-    watches_[index].unsaved = true;
+    tracking_[index].unsaved = true;
     fleet_.send(node.name, node.account.sent, node.account.baselines);
   }
-  for (Watch& watch : watches_) watch.unsaved = watch.unsaved && !saved;
+  for (Tracking& tracking : tracking_) tracking.unsaved = tracking.unsaved && !saved;
   return saved;
 }
 
@@ -274,30 +285,30 @@ std::vector<Alarm> NodeAccounts::alarms_of(const std::set<std::size_t>& nodes) c
     const auto refuses = [](const ReportedGpu& gpu) {
       return gpu.capped_for && gpu.error && gpu.applied.limit > gpu.wanted.limit;
     };
-    const auto is_free = [](const BudgetGpu& gpu) { return gpu.terms.ladder == nullptr; };
+    const auto is_uncappable = [](const BudgetGpu& gpu) { return gpu.terms.ladder == nullptr; };
     if (overdue(i)) {
       add(AlarmKind::unconfirmed, fmt::format("A lower cap was not confirmed within {}, so the "
                                               "node counts at its old one; check its agent",
                                               format(config_.confirm_within)));
     } else if (report != nullptr && std::ranges::any_of(report->gpus, refuses)) {
       add(AlarmKind::unconfirmed,
-          "A GPU did not take a lower cap, and counts at its full limit; see joulepod profile "
+          "A GPU did not take a lower cap, and counts at its highest cap; see joulepod profile "
           "status there");
-    } else if (std::ranges::any_of(nodes_[i].gpus, is_free)) {
+    } else if (std::ranges::any_of(nodes_[i].gpus, is_uncappable)) {
       add(AlarmKind::uncapped,
-          "GPUs cannot be capped, and count at their full limit: the node only observes, its "
-          "ceiling was lifted, its agent is older, or a GPU has failed");
+          "GPUs cannot be capped, and count at their highest cap: the node only observes, its "
+          "budget caps were lifted, its agent is older, or a GPU has failed");
     }
     if (nodes_[i].account.has_unknown_gpus)
       add(AlarmKind::unknown_power,
           "The node has never reported its GPUs, and counts as the largest that has");
     if (!nodes_[i].account.trusted)
       add(AlarmKind::unknown_power,
-          "The node has not reported since the server was restored, and counts at its full limit");
+          "The node has not reported since the server was restored, and counts at its highest cap");
     if (is_unmetered_host(i)) {
       add(AlarmKind::unknown_power,
           "The node has no GPU and no sensor, and is not counted; set host_power in [meter] there");
-    } else if (!watches_[i].host_known && !nodes_[i].account.has_unknown_gpus) {
+    } else if (!tracking_[i].host_known && !nodes_[i].account.has_unknown_gpus) {
       add(AlarmKind::unknown_power,
           "The host's power is unknown, and is not counted; set host_power in [budget]");
     }
@@ -310,8 +321,10 @@ std::vector<Alarm> NodeAccounts::alarms_of(const std::set<std::size_t>& nodes) c
   alarms.reserve(found.size());
   for (const auto& [what, names] : found)
     alarms.push_back(
-        {what.first, what.first == AlarmKind::unconfirmed ? AlarmLevel::error : AlarmLevel::warning,
-         what.second, "", compress_hosts(names)});
+        {.kind = what.first,
+         .severity = what.first == AlarmKind::unconfirmed ? AlarmLevel::error : AlarmLevel::warning,
+         .message = what.second,
+         .nodes = compress_hosts(names)});
   return alarms;
 }
 

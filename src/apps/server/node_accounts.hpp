@@ -25,28 +25,28 @@ class NodeAccounts {
         store_(store),
         reader_(catalog, config) {}
 
-  /// Takes up where the last server left off.
+  /// Loads the accounts that the previous server stored.
   Result<void> load();
   /// Takes in the reports that have come, and says whether the policy has anything new to work on.
   bool refresh(Duration uptime);
-  /// Stores the ceilings, and then sends them. If they cannot be stored, they are sent only where
-  /// `lowerings_only`, since the stored bounds then still hold.
+  /// Stores the budget caps, and then sends them. If storing fails, they are sent only with
+  /// `lowerings_only`, since the stored accounts then still cover the worst case.
   Result<void> send(const std::vector<std::pair<std::size_t, BudgetCaps>>& node_caps,
                     bool lowerings_only);
 
   /// These three share their indices.
   [[nodiscard]] std::span<const BudgetNode> nodes() const { return nodes_; }
-  [[nodiscard]] const SeenNode& seen(std::size_t node) const { return watches_[node].seen; }
-  [[nodiscard]] bool overdue(std::size_t node) const { return watches_[node].overdue; }
+  [[nodiscard]] const SeenNode& seen(std::size_t node) const { return tracking_[node].seen; }
+  [[nodiscard]] bool overdue(std::size_t node) const { return tracking_[node].overdue; }
 
   /// The nodes of a group, or all of them. A name counts only once its node has reported, or has
   /// watts reserved.
   [[nodiscard]] std::vector<std::size_t> members(const std::optional<std::string>& group) const;
-  /// An index past the last node is of one whose power is unknown.
+  /// An index past the last node counts as a node of unknown power.
   [[nodiscard]] NodesDraw draw_of(const std::vector<std::size_t>& nodes) const;
-  /// Of nodes under an enforced limit.
+  /// The alarms of `nodes`, which are under an enforced limit.
   [[nodiscard]] std::vector<Alarm> alarms_of(const std::set<std::size_t>& nodes) const;
-  /// Of the nodes that are under none.
+  /// An alarm for the silent nodes that may still be capped although they are not in `limited`.
   [[nodiscard]] std::optional<Alarm> stray_caps(const std::set<std::size_t>& limited) const;
   [[nodiscard]] std::vector<std::string> not_answering(const std::vector<std::size_t>& nodes) const;
   [[nodiscard]] bool any_simulated() const;
@@ -57,10 +57,10 @@ class NodeAccounts {
   [[nodiscard]] Power smallest_node() const;
 
  private:
-  struct Watch {
+  struct Tracking {
     SeenNode seen;
     bool host_known = true;
-    /// The uptime since which it owes the server a report.
+    /// The uptime since which the server has been waiting for the node to report.
     std::optional<Duration> awaited_since;
     bool overdue = false;
     bool unsaved = false;
@@ -68,10 +68,11 @@ class NodeAccounts {
 
   void follow_fleet(const std::vector<SeenNode>& fleet);
   void index_groups();
-  bool take_report(const AgentReport& report, BudgetNode& node, Watch& watch);
-  bool follow_silence(const SeenNode& seen, Duration uptime, BudgetNode& node, Watch& watch) const;
+  bool take_report(const AgentReport& report, BudgetNode& node, Tracking& tracking);
+  bool update_liveness(const SeenNode& seen, Duration uptime, BudgetNode& node,
+                       Tracking& tracking) const;
   [[nodiscard]] bool is_unmetered_host(std::size_t node) const;
-  /// A silent node whose GPUs all report under another name is that node.
+  /// Forgets each silent node whose GPUs all report under another name, since it was renamed.
   void forget_renamed();
   void distrust_silent_nodes();
   void distrust(CapAccount& account) const;
@@ -81,14 +82,15 @@ class NodeAccounts {
   Fleet& fleet_;
   Store& store_;
   NodeReader reader_;
-  /// Of nodes that the fleet does not list just now.
+  /// Stored accounts of nodes that the fleet does not list yet.
   std::map<std::string, CapAccount> absent_;
   std::vector<BudgetNode> nodes_;
-  std::vector<Watch> watches_;
+  std::vector<Tracking> tracking_;
   std::map<std::string, std::vector<std::size_t>> members_;
   Power largest_node_;
-  /// A node holds a ceiling that the stored accounts know nothing of, so they are old.
-  bool found_accounts_old_ = false;
+  /// A node has reported newer budget caps than its stored account has, so the store is out of
+  /// date.
+  bool accounts_outdated_ = false;
 };
 
 }  // namespace joulepod

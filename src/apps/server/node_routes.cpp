@@ -52,7 +52,7 @@ struct ReserveRequest {
   std::string nodes;
   /// For each node.
   std::optional<Power> power;
-  /// Also if caps could then not reach a limit.
+  /// Reserve even if caps could then not reach a limit.
   bool force = false;
 };
 
@@ -69,7 +69,7 @@ Result<std::vector<std::string>> node_names_in(const std::string& list) {
   return names;
 }
 
-/// A group that follows a partition is Slurm's to change.
+/// Groups that follow a Slurm partition are left alone, since Slurm decides their nodes.
 void drop_from_settings(const std::set<std::string>& names, ClusterSettings& settings) {
   const auto is_named = [&](const auto& entry) { return names.contains(entry.first); };
   std::erase_if(settings.nodes, is_named);
@@ -125,8 +125,9 @@ Answer post_forget(const Call& call) {
   }
   TRY(call.service.change([&](ClusterSettings& settings) -> Result<AuditEntry> {
     drop_from_settings({names.begin(), names.end()}, settings);
-    return AuditEntry{call.caller.who(), AuditAction::forget_nodes, compress_hosts(names), nullptr,
-                      nullptr};
+    return AuditEntry{.who = call.caller.who(),
+                      .action = AuditAction::forget_nodes,
+                      .target = compress_hosts(names)};
   }));
   for (const std::string& name : names) fleet.forget(name);
   call.service.hold_limits();
@@ -151,11 +152,10 @@ Answer post_reserve(const Call& call) {
     for (const std::string& name : names) settings.reserved[name] = power;
     if (std::ssize(settings.reserved) > limits::nodes)
       return bad_input("watts can be reserved for at most {} nodes", limits::nodes);
-    return AuditEntry{call.caller.who(),
-                      AuditAction::reserve_nodes,
-                      compress_hosts(names),
-                      nullptr,
-                      {{"power_w", power / units::W}}};
+    return AuditEntry{.who = call.caller.who(),
+                      .action = AuditAction::reserve_nodes,
+                      .target = compress_hosts(names),
+                      .after = {{"power_w", power / units::W}}};
   };
   TRY(call.service.change_within_limits(request.force, edit));
   call.service.hold_limits();

@@ -8,7 +8,8 @@ constexpr std::size_t most_attention_items = 20;
 
 Json attention_json(const ClusterService& service, const std::vector<SeenNode>& nodes) {
   std::map<std::pair<AlarmLevel, std::string>, std::vector<std::string>> concerns;
-  for (const std::string& problem : service.problems()) concerns[{AlarmLevel::warning, problem}];
+  for (const std::string& problem : service.problems())
+    concerns.try_emplace({AlarmLevel::warning, problem});
   for (const Alarm& alarm : service.budget_status().alarms)
     concerns[{alarm.severity, alarm.message}] =
         expand_hosts(alarm.nodes).value_or(std::vector<std::string>{});
@@ -28,8 +29,7 @@ Json attention_json(const ClusterService& service, const std::vector<SeenNode>& 
       return std::ranges::count(gpu.throttle_reasons, ThrottleReason::thermal) > 0;
     };
     if (std::ranges::any_of(node.report->gpus, &ReportedGpu::is_held_from_outside))
-      concerns[{AlarmLevel::warning, "The BMC holds a GPU below its power limit"}].push_back(
-          node.name);
+      concerns[{AlarmLevel::warning, "The BMC holds a GPU below its cap"}].push_back(node.name);
     if (node.has_low_baseline())
       concerns[{AlarmLevel::warning, std::string("Low baseline: ") + low_baseline_message}]
           .push_back(node.name);

@@ -14,7 +14,7 @@ struct Call {
   const Principal& caller;
   /// What stood for {…} in the route's path.
   std::string name;
-  /// For a route that answers before it returns. What it returns is then passed over.
+  /// For a route that sends its answer itself. What the route returns is then ignored.
   HttpServer::Respond respond;
 
   /// Empty if it is absent or blank.
@@ -24,8 +24,8 @@ struct Call {
                ? std::nullopt
                : OptionalSetting({found->second, key});
   }
-  /// An order to change something. A misspelt key, such as that of a dry run, must not be passed
-  /// over.
+  /// Parses the body of a request that changes something. Unknown keys are refused, so that a
+  /// misspelt "dry_run" cannot make a real change.
   template <class T>
   [[nodiscard]] Result<T> strict_body() const {
     const JsonInput given = TRY(parse_json({"the body", request.body}));

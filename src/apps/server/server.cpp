@@ -6,7 +6,8 @@
 namespace joulepod {
 namespace {
 
-/// What stands for the pattern's {…}; empty text if it has none. Nothing if the path does not fit.
+/// The part of `path` that matches the pattern's {…}, or "" if the pattern has none. Empty if the
+/// path does not match.
 std::optional<std::string> match_path(std::string_view pattern, std::string_view path) {
   const std::size_t open = pattern.find('{');
   if (open == std::string::npos)
@@ -19,7 +20,7 @@ std::optional<std::string> match_path(std::string_view pattern, std::string_view
   return contains(name, "/") ? std::nullopt : std::optional<std::string>(name);
 }
 
-HttpResponse guarded(HttpResponse response) {
+HttpResponse with_security_headers(HttpResponse response) {
   response.headers.insert(response.headers.end(),
                           {{"Content-Security-Policy",
                             "default-src 'none'; script-src 'self'; style-src 'self'; connect-src "
@@ -39,7 +40,7 @@ unsigned status_for(Error::Kind kind) {
   return kind == Error::Kind::not_found ? 404 : 500;
 }
 
-HttpResponse answer_safely(const Route& route, const Call& call) {
+HttpResponse answer_or_error(const Route& route, const Call& call) {
   try {
     Answer answer = route.answer(call);
     if (answer) return std::move(*answer);
@@ -88,7 +89,7 @@ Result<std::unique_ptr<Server>> Server::start(std::unique_ptr<ClusterService> se
   };
   options.handle = [self](HttpRequest request, HttpServer::Respond respond) {
     self->receive(std::move(request), [respond = std::move(respond)](HttpResponse response) {
-      respond(guarded(std::move(response)));
+      respond(with_security_headers(std::move(response)));
     });
   };
   server->http_ = TRY(HttpServer::start(std::move(options)));
@@ -99,7 +100,11 @@ Result<std::unique_ptr<Server>> Server::start(std::unique_ptr<ClusterService> se
   server->housekeeper_ = every(30 * units::s, [self] { self->service_->do_housekeeping(); });
   server->job_follower_ = every(units::s, [self] { self->service_->follow_jobs(); });
   server->pruner_ = std::jthread([self](const std::stop_token& stop) {
-    for (Duration rest; rest_for(stop, rest); rest = units::h) self->service_->prune_ledger(stop);
+    Duration pause;
+    while (rest_for(stop, pause)) {
+      self->service_->prune_ledger(stop);
+      pause = units::h;
+    }
   });
   return server;
 }
@@ -133,7 +138,7 @@ void Server::admit(const Route& route, const std::string& name, const HttpReques
     if (!identified) return respond(error_response(401, identified.error().message));
     caller = std::move(*identified);
     if (!by_caller_.admits(caller.name)) return respond(too_fast());
-    if (caller.role < *route.role) {
+    if (!includes_role(caller.role, *route.role)) {
       return respond(error_response(403, fmt::format("this needs the role {}, and {} has {}",
                                                      name_in(role_names, *route.role), caller.name,
                                                      name_in(role_names, caller.role))));
@@ -146,14 +151,17 @@ void Server::admit(const Route& route, const std::string& name, const HttpReques
   const auto task = [this, &route, name, request, respond, caller] {
     if (route.lane != nullptr && route.method == "GET" && request.abandoned())
       return respond(error_response(400, "the client has hung up"));
-    respond(answer_safely(route, {*service_, request, caller, name, respond}));
+    respond(answer_or_error(route, {*service_, request, caller, name, respond}));
   };
   if (route.lane == nullptr) return task();
   const Lane lane = route.lane({*service_, request, caller, name});
-  Workers& workers = lane == Lane::receipts    ? receipt_workers_
-                     : lane == Lane::downloads ? download_workers_
-                                               : slow_workers_;
-  if (!workers.submit(task, caller.name)) respond(too_busy());
+  if (!workers_for(lane).submit(task, caller.name)) respond(too_busy());
+}
+
+Workers& Server::workers_for(Lane lane) {
+  if (lane == Lane::receipts) return receipt_workers_;
+  if (lane == Lane::downloads) return download_workers_;
+  return slow_workers_;
 }
 
 void Server::sync(const HttpRequest& request, const HttpServer::Respond& respond) {
@@ -177,7 +185,8 @@ void Server::sync(const HttpRequest& request, const HttpServer::Respond& respond
         signature_header, message_signature(agent.key, "server", agent.count, response.body));
     respond(std::move(response));
   };
-  std::optional<UsageDelivery> usage = std::exchange(message->usage, std::nullopt);
+  std::optional<UsageDelivery> usage = std::move(message->usage);
+  message->usage.reset();
   if (!usage) return service.fleet.take_report(std::move(*message), reply);
   message->wait = false;
   service.fleet.take_report(std::move(*message), [](const SyncReply&) {});

@@ -17,6 +17,7 @@ class Server {
 
  private:
   void receive(HttpRequest request, const HttpServer::Respond& respond);
+  Workers& workers_for(Lane lane);
   void sync(const HttpRequest& request, const HttpServer::Respond& respond);
   void admit(const Route& route, const std::string& name, const HttpRequest& request,
              const HttpServer::Respond& respond);

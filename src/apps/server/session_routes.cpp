@@ -14,14 +14,13 @@ std::pair<std::string, std::string> cookie_header(const Call& call, const std::s
 }  // namespace
 
 Answer post_login(const Call& call) {
-  // Otherwise a stolen session could outlive its own end.
+  // A session may not make login links, or a stolen one could renew itself for ever.
   if (!call.caller.session.empty())
     return error_response(403, "a link comes from the command line; run joulepod login");
-  TRY(call.service.store->audit({call.caller.who(),
-                                 AuditAction::make_login_link,
-                                 call.request.address,
-                                 nullptr,
-                                 {{"role", to_record(call.caller.role)}}}));
+  TRY(call.service.store->audit({.who = call.caller.who(),
+                                 .action = AuditAction::make_login_link,
+                                 .target = call.request.address,
+                                 .after = {{"role", to_record(call.caller.role)}}}));
   const std::string path =
       "/login?code=" + call.service.gate.issue_login(call.caller, login_lifetime);
   return json_response({{"path", path},
@@ -34,11 +33,10 @@ Answer get_login(const Call& call) {
   const auto principal =
       call.service.gate.redeem_login(call.parameter("code").value_or(Setting{}).text);
   if (!principal) return HttpResponse{303, "", "text/plain", {{"Location", "/#expired"}}};
-  TRY(call.service.store->audit({principal->who(),
-                                 AuditAction::log_in,
-                                 call.request.address,
-                                 nullptr,
-                                 {{"role", to_record(principal->role)}}}));
+  TRY(call.service.store->audit({.who = principal->who(),
+                                 .action = AuditAction::log_in,
+                                 .target = call.request.address,
+                                 .after = {{"role", to_record(principal->role)}}}));
   return HttpResponse{
       303, "", "text/plain", {{"Location", "/"}, cookie_header(call, principal->session)}};
 }
@@ -54,11 +52,10 @@ Answer get_session(const Call& call) {
 
 Answer delete_session(const Call& call) {
   call.service.gate.end_session(call.caller);
-  TRY(call.service.store->audit({call.caller.who(),
-                                 AuditAction::log_out,
-                                 call.request.address,
-                                 {{"role", to_record(call.caller.role)}},
-                                 nullptr}));
+  TRY(call.service.store->audit({.who = call.caller.who(),
+                                 .action = AuditAction::log_out,
+                                 .target = call.request.address,
+                                 .before = {{"role", to_record(call.caller.role)}}}));
   return HttpResponse{200, "{}", "application/json", {cookie_header(call, "")}};
 }
 

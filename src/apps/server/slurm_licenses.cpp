@@ -7,26 +7,30 @@
 namespace joulepod {
 namespace {
 
-/// Slurm has no reservation without an end. This one moves on long before a job can reach it.
+/// A Slurm reservation needs an end. This one's is moved forward long before a job can reach it.
 constexpr Duration standing_reservation = 800 * units::day;
 constexpr Duration standing_renewal = 100 * units::day;
 
 int watts_above_idle(const GpuSpec& gpu, bool is_protected, std::optional<double> max_slowdown) {
   const SpeedLadder ladder(gpu.curve, Work::compute_bound);
-  const int rung = BudgetJob{1, &ladder, is_protected, max_slowdown}.promised_rung();
+  const int rung =
+      BudgetJob{
+          .gpus = 1, .ladder = &ladder, .is_protected = is_protected, .max_slowdown = max_slowdown}
+          .promised_rung();
   return static_cast<int>(std::ceil((ladder.cap(rung) - gpu.idle_power) / units::W));
 }
 
 /// Where a job may get either kind of hardware, it pays for the dearer.
 void raise_charge(GpuCharge& charge, const SystemSpec& system, const BudgetConfig& config) {
   charge.watts_per_gpu =
-      std::max(charge.watts_per_gpu, watts_above_idle(system.gpu, false, config.max_slowdown));
-  charge.watts_per_protected_gpu =
-      std::max(charge.watts_per_protected_gpu, watts_above_idle(system.gpu, true, {}));
+      std::max(charge.watts_per_gpu,
+               watts_above_idle(system.gpu, /*is_protected=*/false, config.max_slowdown));
+  charge.watts_per_protected_gpu = std::max(
+      charge.watts_per_protected_gpu, watts_above_idle(system.gpu, /*is_protected=*/true, {}));
   charge.gpus_per_node = std::max(charge.gpus_per_node, system.gpus_per_node);
 }
 
-/// That of the nodes which the config's map leaves out.
+/// The system of the nodes that the config's hardware map leaves out.
 Result<SystemSpec> usual_system(const Config& config, const Catalog& catalog) {
   // With a map, Slurm's nodes are counted, so the cluster needs no size.
   if (!config.accounting.hardware.empty()) {
@@ -51,7 +55,7 @@ Result<OptionalSetting> map_entry_of(const HardwareMap& map, const std::string& 
   return found;
 }
 
-/// A name that Slurm lacks may be a slip, or hardware that is gone but still in the ledger.
+/// A name that Slurm lacks may be a typo, or hardware that is gone but still in the ledger.
 void warn_of_unknown_names(const HardwareMap& map, const SlurmNodes& nodes, Warnings& warnings) {
   std::set<std::string> partitions;
   for (const auto& [name, node] : nodes)
@@ -148,7 +152,7 @@ std::vector<LicenseReservation> wanted_reservations(const std::map<std::string, 
     const int gpus = kind.count * system.gpus_per_node;
     idle +=
         gpus * system.gpu.idle_power + kind.count * config.host_power.value_or(system.host_power);
-    all_jobs += std::int64_t{gpus} * watts_above_idle(system.gpu, true, {});
+    all_jobs += std::int64_t{gpus} * watts_above_idle(system.gpu, /*is_protected=*/true, {});
   }
   all_jobs = std::min(all_jobs, licenses);
   const auto allowed_by = [&](const PowerLimit& limit) {

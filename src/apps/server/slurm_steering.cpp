@@ -6,7 +6,7 @@
 namespace joulepod {
 namespace {
 
-/// 10 minutes at the usual interval.
+/// How long a grid forecast is reused: 10 minutes at the default interval.
 constexpr double intervals_in_an_outlook = 20;
 /// For the controller's clock, and a job_submit.lua that was set up with another interval.
 constexpr Duration grace_tolerance = 10 * units::min;
@@ -23,7 +23,8 @@ SlurmSteering::SlurmSteering(const Config& config, const Catalog& catalog, const
       cluster_(nodes_by_system(config, catalog, {})) {}
 
 Result<void> SlurmSteering::load() {
-  left_with_ = stored_ = TRY(store_.deferred_starts());
+  stored_starts_ = TRY(store_.deferred_starts());
+  known_starts_ = stored_starts_;
   return {};
 }
 
@@ -36,8 +37,10 @@ Result<void> SlurmSteering::follow_limits(const PowerLimits& limits, const Facto
   const std::string& license = config_.budget.license.value();
   PowerLimits on_cluster;
   for (const auto& [name, limit] : limits) {
-    if (!limit.group && !limit.shadow)
-      (on_cluster[name] = limit).power = it_power_allowed(limit, factors, now);
+    if (limit.group || limit.shadow) continue;
+    PowerLimit as_it_power = limit;
+    as_it_power.power = it_power_allowed(limit, factors, now);
+    on_cluster[name] = as_it_power;
   }
   if (!cluster_) return Failure(cluster_.error());
   return keep_reservations(
@@ -59,7 +62,7 @@ Result<void> SlurmSteering::refresh_outlook(Instant now) {
   return {};
 }
 
-/// In a limit's window a job would be capped, or would wait for licenses.
+/// Limits' windows are closed to deferred jobs, which would be capped there or wait for licenses.
 StartBook SlurmSteering::open_book(const PowerLimits& limits, Instant now) const {
   int gpus = 0;
   for (const SeenNode& node : fleet_.nodes()) gpus += node.gpus();
@@ -80,31 +83,36 @@ Result<std::vector<DeferredJob>> SlurmSteering::move_starts(const PowerLimits& l
   TRY(refresh_outlook(now));
   if (!outlook_) problems.emplace_back("No job is deferred, since the config's [site] has no grid");
   std::vector<QueuedJob> queue = TRY(scheduler_.queue());
-  LeftStarts left_with =
-      leave_others_starts(queue, left_with_, now + start_grace(config_) + grace_tolerance);
+  LeftStarts known_starts =
+      leave_others_starts(queue, known_starts_, now + start_grace(config_) + grace_tolerance);
 
   std::vector<DeferredJob> deferred;
   for (const StartMove& move : plan_starts(queue, outlook_, open_book(limits, now), now)) {
-    const Result<void> moved = move.job.start == move.had
+    const Result<void> moved = move.job.start == move.previous_start
                                    ? Result<void>{}
                                    : scheduler_.move_start(move.job.job_id, move.job.start);
-    if (!moved && problems.empty())
-      problems.push_back(
-          fmt::format("Job {} keeps its start: {}", move.job.job_id, moved.error().message));
-    if (!moved) left_with[move.job.job_id] = move.had;
-    if (!moved || move.job.start <= now) continue;
+    if (!moved) {
+      if (problems.empty())
+        problems.push_back(
+            fmt::format("Job {} keeps its start: {}", move.job.job_id, moved.error().message));
+      known_starts[move.job.job_id] = move.previous_start;
+      continue;
+    }
+    if (move.job.start <= now) continue;
     deferred.push_back(move.job);
-    left_with[move.job.job_id] = move.job.start;
+    known_starts[move.job.job_id] = move.job.start;
   }
-  left_with_ = std::move(left_with);
+  known_starts_ = std::move(known_starts);
   // Until they are stored, a restart only leaves these jobs where they are.
-  if (left_with_ != stored_ && store_.save_deferred_starts(left_with_)) stored_ = left_with_;
+  if (known_starts_ != stored_starts_ && store_.save_deferred_starts(known_starts_))
+    stored_starts_ = known_starts_;
   return deferred;
 }
 
 void SlurmSteering::steer(const PowerLimits& limits, const Factors& factors) {
   const bool due = !steered_at_ || uptime() - *steered_at_ >= config_.starts.interval;
-  if (std::exchange(followed_, limits) == limits && !due) return;
+  if (followed_ == limits && !due) return;
+  followed_ = limits;
   steered_at_ = uptime();
   const Instant now = floor_to(wall_clock(), units::s);
   const bool uses_slurm = config_.starts.enabled || config_.budget.license;
@@ -113,11 +121,12 @@ void SlurmSteering::steer(const PowerLimits& limits, const Factors& factors) {
   auto deferred =
       config_.starts.enabled ? move_starts(limits, now, problems) : std::vector<DeferredJob>{};
   if (!deferred) problems.push_back("No start is moved: " + deferred.error().message);
-  if (const auto followed =
-          config_.budget.license ? follow_limits(limits, factors, now) : Result<void>{};
-      !followed)
-    problems.push_back("Slurm's reservations do not follow the limits: " +
-                       followed.error().message);
+  if (config_.budget.license) {
+    const Result<void> followed = follow_limits(limits, factors, now);
+    if (!followed)
+      problems.push_back("Slurm's reservations do not follow the limits: " +
+                         followed.error().message);
+  }
   const std::lock_guard lock(mutex_);
   deferred_ = std::move(deferred).value_or(std::vector<DeferredJob>{});
   problems_ = std::move(problems);

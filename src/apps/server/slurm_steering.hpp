@@ -13,7 +13,7 @@ class SlurmSteering {
   SlurmSteering(const Config& config, const Catalog& catalog, const Fleet& fleet, Store& store,
                 const Scheduler& scheduler);
 
-  /// Takes up where the last server left off.
+  /// Loads the begin times that the previous server set.
   Result<void> load();
   /// Call it often, from one thread. It asks Slurm when the limits change, and at each interval.
   void steer(const PowerLimits& limits, const Factors& factors);
@@ -40,8 +40,8 @@ class SlurmSteering {
   std::optional<Duration> steered_at_;
   std::optional<Duration> outlook_at_;
   std::optional<StepSeries> outlook_;
-  LeftStarts left_with_;
-  LeftStarts stored_;
+  LeftStarts known_starts_;
+  LeftStarts stored_starts_;
 
   mutable std::mutex mutex_;
   std::vector<DeferredJob> deferred_;

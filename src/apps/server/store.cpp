@@ -63,12 +63,18 @@ Result<std::unique_ptr<Store>> Store::open(const std::string& state_dir) {
 
 Result<void> Store::read(const std::function<void()>& work) {
   const std::lock_guard lock(reading_);
-  return reader_.read([&] { return work(), Result<void>{}; });
+  return reader_.read([&]() -> Result<void> {
+    work();
+    return {};
+  });
 }
 
 Result<void> Store::write(const std::function<void()>& work) {
   const std::lock_guard lock(writing_);
-  return writer_.write([&] { return work(), Result<void>{}; });
+  return writer_.write([&]() -> Result<void> {
+    work();
+    return {};
+  });
 }
 
 std::int64_t Store::add_entry(const AuditEntry& entry) {
@@ -103,18 +109,19 @@ Result<void> Store::audit(const AuditEntry& entry) {
 Result<std::vector<AuditEntry>> Store::audit_before(std::int64_t id, int most) {
   std::vector<AuditEntry> entries;
   TRY(read([&] {
+    enum Column { who, action, target, before, after, entry_id, time_ms };
     Rows rows = reader_.query(
-        "SELECT who, action, target, before, after, id, time_ms FROM audit WHERE id < ? ORDER BY "
-        "id DESC LIMIT ?",
+        "SELECT who, action, target, before, after, id, time_ms FROM audit "
+        "WHERE id < ? ORDER BY id DESC LIMIT ?",
         id, most);
     while (rows.next()) {
-      entries.push_back({.who = rows.text(0),
-                         .action = value_named(audit_action_names, rows.text(1)).value(),
-                         .target = rows.text(2),
-                         .before = Json::parse(rows.text(3)),
-                         .after = Json::parse(rows.text(4)),
-                         .id = rows.integer(5),
-                         .time = instant_at_ms(rows.integer(6))});
+      entries.push_back({.who = rows.text(who),
+                         .action = value_named(audit_action_names, rows.text(action)).value(),
+                         .target = rows.text(target),
+                         .before = Json::parse(rows.text(before)),
+                         .after = Json::parse(rows.text(after)),
+                         .id = rows.integer(entry_id),
+                         .time = instant_at_ms(rows.integer(time_ms))});
     }
   }));
   return entries;
@@ -126,11 +133,10 @@ Result<std::string> Store::create_token(const std::string& name, Role role, cons
   TRY(write([&] {
     writer_.execute("INSERT INTO tokens VALUES (?, ?, ?, ?, ?)", keys.id, name,
                     name_in(role_names, role), digest(keys.client_key), to_ms(wall_clock()));
-    add_entry({by,
-               AuditAction::create_token,
-               name,
-               nullptr,
-               {{"id", keys.id}, {"role", to_record(role)}}});
+    add_entry({.who = by,
+               .action = AuditAction::create_token,
+               .target = name,
+               .after = {{"id", keys.id}, {"role", to_record(role)}}});
   }));
   return token;
 }
@@ -138,14 +144,14 @@ Result<std::string> Store::create_token(const std::string& name, Role role, cons
 Result<int> Store::revoke_tokens(const std::string& which, const std::string& by) {
   std::vector<AuditEntry> entries;
   TRY(write([&] {
+    enum Column { name, id, role };
     for (Rows rows = writer_.query(
              "DELETE FROM tokens WHERE ?1 IN (id, name) RETURNING name, id, role", which);
          rows.next();) {
-      entries.push_back({by,
-                         AuditAction::revoke_token,
-                         rows.text(0),
-                         {{"id", rows.text(1)}, {"role", rows.text(2)}},
-                         nullptr});
+      entries.push_back({.who = by,
+                         .action = AuditAction::revoke_token,
+                         .target = rows.text(name),
+                         .before = {{"id", rows.text(id)}, {"role", rows.text(role)}}});
     }
     for (const AuditEntry& entry : entries) add_entry(entry);
   }));
@@ -155,13 +161,18 @@ Result<int> Store::revoke_tokens(const std::string& which, const std::string& by
 Result<std::vector<Token>> Store::tokens(const std::optional<std::string>& id) {
   std::vector<Token> found;
   TRY(read([&] {
-    Rows rows = reader_.query(id ? "SELECT * FROM tokens WHERE id = ?"
-                                 : "SELECT * FROM tokens WHERE ? IS NULL ORDER BY created_ms",
+    enum Column { token_id, name, role, stored_key, created_ms };
+    Rows rows = reader_.query(id ? "SELECT id, name, role, stored_key, created_ms FROM tokens "
+                                   "WHERE id = ?"
+                                 : "SELECT id, name, role, stored_key, created_ms FROM tokens "
+                                   "WHERE ? IS NULL ORDER BY created_ms",
                               id);
     while (rows.next()) {
-      found.push_back({rows.text(0), rows.text(1),
-                       parse_named(role_names, rows.text(2), "").value(), rows.text(3),
-                       instant_at_ms(rows.integer(4))});
+      found.push_back({.id = rows.text(token_id),
+                       .name = rows.text(name),
+                       .role = parse_named(role_names, rows.text(role), "").value(),
+                       .stored_key = rows.text(stored_key),
+                       .created = instant_at_ms(rows.integer(created_ms))});
     }
   }));
   return found;
@@ -184,10 +195,11 @@ Result<void> Store::add_power(const std::vector<std::pair<Instant, Power>>& samp
 Result<std::map<Instant, Power>> Store::power_since(Instant from, Duration step) {
   std::map<Instant, Power> means;
   TRY(read([&] {
+    enum Column { step_ms, mean_w };
     Rows rows = reader_.query(
         "SELECT time_ms / ?2 * ?2, avg(it_w) FROM power WHERE time_ms >= ?1 GROUP BY 1",
         to_ms(from), to_ms(step));
-    while (rows.next()) means[instant_at_ms(rows.integer(0))] = rows.real(1) * units::W;
+    while (rows.next()) means[instant_at_ms(rows.integer(step_ms))] = rows.real(mean_w) * units::W;
   }));
   return means;
 }
@@ -195,8 +207,9 @@ Result<std::map<Instant, Power>> Store::power_since(Instant from, Duration step)
 Result<std::map<std::string, CapAccount>> Store::cap_accounts() {
   std::map<std::string, std::string> texts;
   TRY(read([&] {
+    enum Column { node, json };
     for (Rows rows = reader_.query("SELECT node, json FROM cap_accounts"); rows.next();)
-      texts[rows.text(0)] = rows.text(1);
+      texts[rows.text(node)] = rows.text(json);
   }));
   std::map<std::string, CapAccount> accounts;
   for (const auto& [node, text] : texts)
@@ -236,13 +249,17 @@ Result<std::map<std::string, LimitHistory>> Store::add_limit_samples(
                       sample.peak ? std::optional(*sample.peak / units::W) : std::nullopt);
     }
     writer_.execute("DELETE FROM limit_history WHERE hour_ms < ?", to_ms(now - units::day));
+    enum Column { history_key, sample_count, capping, slowdown, peak_w };
     for (Rows rows =
              writer_.query("SELECT key, sum(samples), sum(capping), sum(slowdown), max(peak_w) "
                            "FROM limit_history GROUP BY key");
          rows.next();) {
-      sums[rows.text(0)] = {
-          rows.integer(1), rows.integer(2), rows.real(3),
-          rows.is_null(4) ? std::nullopt : std::optional(rows.real(4) * units::W)};
+      sums[rows.text(history_key)] = {.samples = rows.integer(sample_count),
+                                      .capping_samples = rows.integer(capping),
+                                      .slowdown_sum = rows.real(slowdown),
+                                      .peak = rows.is_null(peak_w)
+                                                  ? std::nullopt
+                                                  : std::optional(rows.real(peak_w) * units::W)};
     }
   }));
   return sums;
@@ -268,8 +285,9 @@ Result<void> Store::save_minutes_added(const std::string& job, int minutes) {
 Result<LeftStarts> Store::deferred_starts() {
   LeftStarts starts;
   TRY(read([&] {
+    enum Column { job, start_ms };
     for (Rows rows = reader_.query("SELECT job, start_ms FROM deferred_starts"); rows.next();)
-      starts[rows.text(0)] = instant_at_ms(rows.integer(1));
+      starts[rows.text(job)] = instant_at_ms(rows.integer(start_ms));
   }));
   return starts;
 }

@@ -12,13 +12,16 @@
 
 namespace joulepod {
 
-/// Each may do what those before it may. An agent is apart: it speaks only for its node.
+/// Each role may do all that the roles before it may. An agent may only report for its own node.
 enum class Role { agent, user, viewer, administrator };
 inline constexpr std::array<Named<Role>, 4> role_names{{{"agent", Role::agent},
                                                         {"user", Role::user},
                                                         {"viewer", Role::viewer},
                                                         {"administrator", Role::administrator}}};
 constexpr const auto& names_of(Role /*value*/) { return role_names; }
+
+/// Whether a caller with the role `held` may do what needs the role `needed`.
+constexpr bool includes_role(Role held, Role needed) { return held >= needed; }
 
 struct Token {
   std::string id;
@@ -63,14 +66,14 @@ class Store {
 
   Result<std::map<std::string, CapAccount>> cap_accounts();
   Result<void> save_cap_accounts(const std::map<std::string, CapAccount>& accounts);
-  /// For accounts that come from a backup.
+  /// Marks every account as untrusted, after a restore from a backup.
   Result<void> distrust_cap_accounts();
   Result<void> forget_cap_account(const std::string& node);
   /// Returns each key's sums over the last day.
   Result<std::map<std::string, LimitHistory>> add_limit_samples(
       const std::map<std::string, LimitHistory>& samples, Instant now);
 
-  /// To the time limit of one attempt of a job, in all.
+  /// The total that has been added to the time limit of one attempt of a job.
   Result<int> minutes_added(const std::string& job);
   Result<void> save_minutes_added(const std::string& job, int minutes);
 
@@ -84,7 +87,7 @@ class Store {
 
   std::mutex writing_;
   Database writer_;
-  /// Apart, so that checking a token never waits for a write.
+  /// Reads have their own connection, so that checking a token never waits for a write.
   std::mutex reading_;
   Database reader_;
 };

@@ -42,7 +42,8 @@ std::optional<std::string> describe_unknown_nodes(const std::vector<std::string>
     if (const auto found = by_plain_name.find(without_padding(name));
         found != by_plain_name.end()) {
       alike.insert(found->second);
-    } else if (searches++ < most_searches) {
+    } else if (searches < most_searches) {
+      ++searches;
       if (const auto close = nearest(name, known)) near.insert(*close);
     }
   }

@@ -123,7 +123,7 @@ class Doctor {
                      "see what joulepod jobs says about the ledger");
   }
 
-  /// A cap that something left behind looks like the site's own setting.
+  /// Warns of low baselines, since a cap that another tool left behind looks like the site's own.
   void check_baselines(const NodeReport& report) {
     std::map<std::string, std::vector<std::string>> indices_by_finding;
     for (const GpuStatus& gpu : report.gpus) {
@@ -177,11 +177,15 @@ class Doctor {
 
   void check_host_power() {
     const HostReading reading = read_host_sensors(config_.meter);
-    checkups_.add("host power", CheckLevel::ok,
-                  read_bmc(config_.meter) ? "measured by the BMC, while the agent runs"
-                  : reading.node_power    ? "measured by hwmon"
-                  : !reading.rapl.empty() ? "CPUs and memory measured by RAPL; the rest estimated"
-                                          : "estimated, as no sensor can be read");
+    std::string source = "estimated, as no sensor can be read";
+    if (read_bmc(config_.meter)) {
+      source = "measured by the BMC, while the agent runs";
+    } else if (reading.node_power) {
+      source = "measured by hwmon";
+    } else if (!reading.rapl.empty()) {
+      source = "CPUs and memory measured by RAPL; the rest estimated";
+    }
+    checkups_.add("host power", CheckLevel::ok, std::move(source));
   }
 
   void check_server(const std::string& url) {
@@ -195,7 +199,8 @@ class Doctor {
         "start it, or correct [server] url and ca_file");
   }
 
-  /// MUNGE seals a credential for one reader, so this host must know the server's uid.
+  /// A MUNGE credential is restricted to the uid that may decode it, so this host must know the
+  /// server's uid.
   void check_server_user() {
     if (!config_.server.munge || server_uid(config_.server)) return;
     if (!environment("JOULEPOD_TOKEN").value_or("").empty()) return;

@@ -22,7 +22,12 @@ std::string completion_lookup(const Outline& outline) {
   for (const CommandOutline& command : outline) {
     std::vector<std::string> switches{"--help"}, valued;
     for (const OptionOutline& option : command.options) {
-      if (option.is_flag()) (option.value.empty() ? switches : valued).push_back(option.name);
+      if (!option.is_flag()) continue;
+      if (option.value.empty()) {
+        switches.push_back(option.name);
+      } else {
+        valued.push_back(option.name);
+      }
     }
     cases += fmt::format("    {}) choices=({}) switches=({}) valued=({}) ;;\n",
                          shell_word(command.invocation), join(command.subcommands, " "),

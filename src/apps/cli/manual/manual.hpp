@@ -38,7 +38,7 @@ using Outline = std::vector<CommandOutline>;
 
 /// "joulepod when --duration SPAN --power POWER [OPTIONS]"
 std::string usage_of(const CommandOutline& command);
-/// Of the outline's first command.
+/// The --help text of the outline's first command.
 std::string help_text(const Outline& outline);
 std::string manual_page(const Outline& outline, const std::string& version);
 std::string bash_completion(const Outline& outline);

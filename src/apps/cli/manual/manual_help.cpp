@@ -9,8 +9,11 @@ std::string usage_of(const CommandOutline& command) {
   std::string usage = command.invocation;
   if (!command.subcommands.empty()) usage += command.runs ? " [COMMAND]" : " COMMAND";
   for (const OptionOutline& option : command.options) {
-    if (option.required) usage += ' ' + option.typed();
-    if (!option.required && !option.is_flag()) usage += " [" + option.name + ']';
+    if (option.required) {
+      usage += ' ' + option.typed();
+    } else if (!option.is_flag()) {
+      usage += " [" + option.name + ']';
+    }
   }
   usage += " [OPTIONS]";
   return command.after_dashes.empty() ? usage : usage + " -- " + command.after_dashes;
@@ -19,8 +22,10 @@ std::string usage_of(const CommandOutline& command) {
 std::string help_text(const Outline& outline) {
   const CommandOutline& command = outline.front();
   Sheet arguments{.align = "ll"}, subcommands{.align = "ll"}, flags{.align = "ll"};
-  for (const OptionOutline& option : command.options)
-    (option.is_flag() ? flags : arguments).rows.push_back({option.typed(), option.help});
+  for (const OptionOutline& option : command.options) {
+    Sheet& sheet = option.is_flag() ? flags : arguments;
+    sheet.rows.push_back({option.typed(), option.help});
+  }
   flags.rows.push_back({"-h, --help", "Print this help"});
   for (const std::string& name : command.subcommands) {
     const auto inner =
