@@ -132,7 +132,7 @@ TEST(Conservation, MergingInAnyOrderAndAnyNumberOfTimesHasOneEffect) {
       holds_within_rounding(merged.tally[sum], original.tally[sum], "the energy is the same");
     }
     for (const Receipt& receipt : must(find_jobs(*node.ledger, {}, node.factors()))) {
-      holds(receipt.state == "ENDED", "old news does not bring a job back");
+      holds(receipt.state.value == JobState::ended, "old news does not bring a job back");
     }
   });
 }

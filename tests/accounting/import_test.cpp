@@ -156,6 +156,22 @@ TEST(Import, JsonOfOldAndNewSlurm) {
   EXPECT_EQ(books.receipt("2")["state"], "FAILED");
 }
 
+TEST(Import, AStateIsShownAsSlurmWroteItAndOnlyUnfinishedJobsAreLeftOut) {
+  const Words finished{"CANCELLED by 123", "CANCELLED+", "OF_A_LATER_SLURM", "REQUEUED"};
+  std::string text = sacct_header;
+  int job = 0;
+  for (const std::string& state : finished + Words{"PENDING", "RUNNING", "SUSPENDED+"}) {
+    ++job;
+    text += replace_all(sacct_line(job, "ada", "00:00", "01:00", 1), "COMPLETED", state);
+  }
+  const Books books;
+  EXPECT_EQ(books.import_text(text)["jobs_unfinished"], 3);
+  EXPECT_EQ(books.import_text(text)["jobs_unchanged"], finished.size());
+  for (std::size_t i = 0; i < finished.size(); ++i)
+    EXPECT_EQ(books.receipt(std::to_string(i + 1))["state"], finished[i]);
+  EXPECT_EQ(parse_job_state("CANCELLED by 123").value, JobState::cancelled);
+}
+
 TEST(Import, JobsAndTelemetryMeetInEitherOrder) {
   const std::string jobs = sacct_header + sacct_line(1, "ada", "00:00", "01:00", 2) +
                            sacct_line(2, "bo", "01:30", "03:00", 1);

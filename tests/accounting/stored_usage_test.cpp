@@ -6,6 +6,7 @@
 #include "accounting/clockwork_node.hpp"
 #include "operation/ledger/closing.hpp"
 #include "operation/ledger/sqlite/tables.hpp"
+#include "operation/ledger/views/receipt_views.hpp"
 
 namespace joulepod::test {
 namespace {
@@ -226,7 +227,7 @@ TEST(WrongClocks, AJobAYearBehindHidesOnlyItsOwnMinuteOfImportedHistory) {
 TEST(WrongClocks, AJobIsOneRunWhicheverNodesClockIsOff) {
   const ImportedJob slurms{.job_id = "1",
                            .owner = {.user = "user1"},
-                           .state = "COMPLETED",
+                           .state = reported_as(JobState::completed),
                            .period = hours(0, 1),
                            .node_list = "n[1-2]",
                            .gpus = 2,
@@ -248,7 +249,7 @@ TEST(WrongClocks, AJobIsOneRunWhicheverNodesClockIsOff) {
       ASSERT_EQ(receipts.size(), 1);
       EXPECT_EQ(gpu_kwh(receipts[0].tally), 1);
       EXPECT_TRUE(receipts[0].period == slurms.period);
-      EXPECT_THAT(receipts[0].notes, Contains(HasSubstr("n2: its clock")));
+      EXPECT_THAT(receipt_text(receipts[0]), HasSubstr("n2: its clock"));
     }
   }
 }
@@ -306,7 +307,7 @@ TEST(Unseen, ANodeThatSaidNothingAndOneThatBrokeOffAreFilledUntilTheirUsageComes
   merge(*ledger, {job_on("n1", whole, row_at(hours(0, 4), 500, 1, 1)),
                   job_on("n2", broken_off, row_at(hours(0, 1), 500, 2, 1))});
   const auto receipt = [&] { return must(find_jobs(*ledger, {}, uneven_grid)).at(0); };
-  EXPECT_EQ(receipt().state, "ENDED");
+  EXPECT_EQ(receipt().state.text, "ENDED");
   EXPECT_EQ(receipt().gpus, 3);
   for (const Tally& tally : {receipt().tally, report_of(*ledger).total.tally}) {
     EXPECT_EQ(gpu_kwh(tally), 6);
@@ -330,13 +331,13 @@ TEST(Unseen, SacctEndsAJobThatItsOnlyNodeLost) {
   broken_off.finished = false;
   merge(*ledger, {job_on("n1", broken_off, row_at(hours(0, 1), 500, 1, 1))});
   import_job(*ledger, {.job_id = "1",
-                       .state = "COMPLETED",
+                       .state = reported_as(JobState::completed),
                        .period = hours(0, 4),
                        .node_list = "n1",
                        .gpus = 1,
                        .gpu_power = 300 * units::W});
   const Receipt receipt = must(find_jobs(*ledger, {}, uneven_grid)).at(0);
-  EXPECT_EQ(receipt.state, "COMPLETED");
+  EXPECT_EQ(receipt.state.text, "COMPLETED");
   EXPECT_EQ(gpu_kwh(receipt.tally), 2);
   EXPECT_EQ(receipt.tally[Tally::unseen_gpu_s], 3 * 3600);
 }

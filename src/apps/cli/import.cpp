@@ -1,4 +1,7 @@
-#include "apps/cli/ledger_arguments.hpp"
+#include "apps/cli/command.hpp"
+#include "operation/ledger/query_settings.hpp"
+#include "operation/ledger/views/import_text.hpp"
+#include "operation/node/accounting.hpp"
 
 namespace joulepod {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "apps/cli/command.hpp"
 #include "apps/server/client.hpp"
-#include "operation/ledger/views/ledger_views.hpp"
+#include "operation/ledger/ledger_answers.hpp"
 #include "operation/node/accounting.hpp"
 
 namespace joulepod {
@@ -28,7 +28,8 @@ struct LedgerArguments {
   }
 
   [[nodiscard]] Format format(const Context& context) const {
-    return context.json ? Format::json : csv ? Format::csv : Format::text;
+    if (context.json) return Format::json;
+    return csv ? Format::csv : Format::text;
   }
 
   /// Empty where the question is for a ledger on this machine.
@@ -57,12 +58,13 @@ struct LedgerArguments {
 
   /// For a ledger on this machine. It refers to `config`.
   [[nodiscard]] LedgerQuestion question(const Config& config, Format as, Context& context) const {
-    return {.settings = query,
-            .format = as,
-            .now = context.now,
-            .factors = factor_source(config, site, context.now, context.warnings),
-            .training_type = training_type ? training_type->text : "",
-            .live = ledger ? LiveUsage{} : live_usage_of(config)};
+    LedgerQuestion question{.settings = query,
+                            .format = as,
+                            .now = context.now,
+                            .factors = factor_source(config, site, context.now, context.warnings),
+                            .training_type = training_type ? training_type->text : ""};
+    if (!ledger) question.live = [&config] { return live_usage_of(config); };
+    return question;
   }
 };
 

@@ -14,7 +14,7 @@ struct ReportArguments : LedgerArguments {
   bool audit = false;
 };
 
-/// The period to close or to reopen. A flag that cannot be read is found before that is done.
+/// The period to close or to reopen. The report's other flags are checked first.
 Result<Period> period_to_change(const ReportArguments& arguments, Context& context) {
   const UsageFilter filter =
       TRY(read_report_query(arguments.query, context.now, context.warnings)).filter;
@@ -25,7 +25,7 @@ Result<Period> period_to_change(const ReportArguments& arguments, Context& conte
 }
 
 /// The report that follows may be filtered, so this says what the whole period came to.
-void say_frozen(const FiledFigures& figures, const Context& context) {
+void print_frozen(const FiledFigures& figures, const Context& context) {
   if (!context.json)
     fmt::print(stderr, "Closed. The whole period is frozen with {}.\n", describe(figures));
 }
@@ -39,7 +39,7 @@ Result<void> change_on_server(ServerClient& server, const ReportArguments& argum
   const Json answer = TRY(server.ask(arguments.close ? "POST" : "DELETE", target, Json::object()));
   const auto frozen = parse_record<std::optional<FiledFigures>>(
       "the answer", compact(answer.value("frozen", Json())));
-  if (frozen && *frozen) say_frozen(**frozen, context);
+  if (frozen && *frozen) print_frozen(**frozen, context);
   return {};
 }
 
@@ -61,7 +61,7 @@ Result<void> change_in_file(const Config& config, const ReportArguments& argumen
   const auto frozen = TRY(close_period(
       *ledger, {.period = period, .now = context.now, .by = user, .force = arguments.force},
       factors));
-  if (frozen) say_frozen(*frozen, context);
+  if (frozen) print_frozen(*frozen, context);
   return {};
 }
 

@@ -8,9 +8,8 @@ namespace joulepod {
 namespace {
 
 Result<void> copy_records(const std::string& from, const std::string& to) {
-  return check_database(store_file_in(from), Store::schema()).and_then([&] {
-    return copy_database(store_file_in(from), store_file_in(to), Store::schema());
-  });
+  TRY(check_database(store_file_in(from), Store::schema()));
+  return copy_database(store_file_in(from), store_file_in(to), Store::schema());
 }
 
 /// A sound ledger is copied, so that a server can go on using it. A damaged one can only be moved.
@@ -48,8 +47,10 @@ Result<Unmergeable> unmergeable_in(const std::string& path) {
   return found;
 }
 
-/// A node that has been re-imaged, or has pruned its rows, cannot send them again.
-Result<void> take_back_usage(const std::string& path, const std::string& kept, Restored& restored) {
+/// Merges the replaced ledger's usage into the restored one, since a node that has been re-imaged,
+/// or has pruned its rows, cannot send them again.
+Result<void> merge_replaced_ledger(const std::string& path, const std::string& kept,
+                                   Restored& restored) {
   const Unmergeable replaced = TRY(unmergeable_in(kept));
   const Unmergeable backup = TRY(unmergeable_in(path));
   if (replaced.identity == backup.identity && replaced.pruned_until > backup.pruned_until) {
@@ -112,7 +113,7 @@ Result<Restored> restore_server(const std::string& state_dir, const std::string&
   TRY(store->audit(
       {by, "restore ledger", folder, file_exists(kept) ? Json(kept) : Json(), nullptr}));
   if (!file_exists(kept)) return restored;
-  if (const auto taken = take_back_usage(ledger, kept, restored); !taken) {
+  if (const auto taken = merge_replaced_ledger(ledger, kept, restored); !taken) {
     restored.warnings.push_back("usage that only the replaced ledger had is not restored: " +
                                 taken.error().message);
   }

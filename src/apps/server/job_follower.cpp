@@ -10,7 +10,7 @@ namespace {
 constexpr Duration delivery_time = 5 * units::s;
 /// How long Slurm is still asked about a job that is over.
 constexpr Duration longest_wait_for_slurm = 5 * units::min;
-constexpr Duration longest_rest = 10 * units::s;
+constexpr Duration longest_round_pause = 10 * units::s;
 constexpr Duration longest_ask_pause = units::min;
 
 bool has_job(const NodeReport& report, const std::string& job_id) {
@@ -35,24 +35,26 @@ const JobFacts* facts_of_run(const Run& run, std::span<const JobFacts> same_id) 
   return latest == nullptr && is_only_one ? same_id.data() : latest;
 }
 
-/// Brings the run up to date too.
+/// Applies Slurm's facts to the attempt, and records what changed in `news`. `facts` may be null.
 void take_facts(const JobFacts* facts, Run& run, RunNews& news) {
-  const std::string state = facts == nullptr ? "" : facts->state;
-  if (std::exchange(run.state, state) != state) news.state = state;
+  const ReportedState state = facts == nullptr ? ReportedState{} : facts->state;
+  if (run.state != state) news.state = state;
+  run.state = state;
   if (facts == nullptr) return;
   if (facts->name != run.name) news.name = facts->name;
   if (facts->alias != run.alias) news.alias = facts->alias;
-  if (!facts->finished) return;
+  if (is_unfinished(facts->state.value)) return;
   run.end_confirmed = true;
   const auto saw_the_end = [](const RunStay& each) {
     return each.stay.finished && !each.stay.end_estimated;
   };
-  // A node's own word is to the millisecond.
+  // A node's end is to the millisecond and Slurm's to the second. The ledger keeps the later of its
+  // own end and this one, so an empty one confirms the node's.
   news.confirmed_end =
       std::ranges::any_of(run.stays, saw_the_end) ? Instant{} : facts->end.value_or(Instant{});
 }
 
-bool says_anything(const RunNews& news) {
+bool has_changes(const RunNews& news) {
   return news.alias || news.name || news.state || news.confirmed_end || !news.lost_stays.empty() ||
          news.settled || news.complete;
 }
@@ -86,25 +88,27 @@ Result<void> JobFollower::follow_runs() {
     runs = snapshot.incomplete_runs();
     return {};
   }));
-  next_round_ = began + std::min(50 * (uptime() - began), longest_rest);
+  next_round_ = began + std::min(50 * (uptime() - began), longest_round_pause);
   // With no slurm.conf, Slurm's commands would search the network for a controller.
   has_slurm_ = asks_slurm_ && !runs.empty() && find_slurm_conf() && find_program("squeue");
 
   Nodes nodes;
   for (const SeenNode& node : fleet) nodes[node.name] = &node;
   std::map<std::int64_t, Progress> earlier = std::exchange(progress_, {});
-  std::vector<RunNews> news;
+  std::vector<RunNews> updates;
   for (const Run& run : runs) {
-    Progress& progress = progress_[run.id] = std::move(earlier[run.id]);
-    follow_stays(run, nodes, progress, news.emplace_back(RunNews{.run = run.id}));
+    progress_[run.id] = std::move(earlier[run.id]);
+    updates.push_back({.run = run.id});
+    follow_stays(run, nodes, progress_[run.id], updates.back());
   }
-  ask_slurm(runs, news);
-  for (std::size_t i = 0; i < runs.size(); ++i) settle(runs[i], progress_[runs[i].id], news[i]);
-  std::erase_if(news, [](const RunNews& each) { return !says_anything(each); });
-  return news.empty() ? Result<void>{} : ledger_->update_runs(news);
+  ask_slurm(runs, updates);
+  for (std::size_t i = 0; i < runs.size(); ++i) settle(runs[i], progress_[runs[i].id], updates[i]);
+  std::erase_if(updates, [](const RunNews& each) { return !has_changes(each); });
+  return updates.empty() ? Result<void>{} : ledger_->update_runs(updates);
 }
 
-/// So the ledger expects a node's usage even if the node is wiped before it has sent any.
+/// A stay is recorded as soon as it begins, so that the ledger can estimate its usage even if the
+/// node is wiped before it has sent any.
 Result<void> JobFollower::record_new_stays(const std::vector<SeenNode>& fleet) {
   decltype(recorded_stays_) present;
   std::vector<UsageBatch> batches;
@@ -140,16 +144,17 @@ void JobFollower::follow_stays(const Run& run, const Nodes& nodes, Progress& pro
     }
   }
   progress.missing_since = std::move(missing_since);
-  if (std::exchange(progress.is_on_a_node, is_on_a_node) == is_on_a_node) return;
+  if (progress.is_on_a_node == is_on_a_node) return;
+  progress.is_on_a_node = is_on_a_node;
   progress.next_ask = {};
   progress.ask_pause = {};
 }
 
-bool JobFollower::is_slurms(const Run& run) const {
+bool JobFollower::is_slurm_job(const Run& run) const {
   return has_slurm_ && run.period && std::ranges::all_of(run.job_id, is_digit);
 }
 
-void JobFollower::ask_slurm(std::vector<Run>& runs, std::vector<RunNews>& news) {
+void JobFollower::ask_slurm(std::vector<Run>& runs, std::vector<RunNews>& updates) {
   const Duration now = uptime();
   if (now < next_ask_) return;
   std::vector<std::size_t> asked;
@@ -157,7 +162,7 @@ void JobFollower::ask_slurm(std::vector<Run>& runs, std::vector<RunNews>& news) 
   for (std::size_t i = 0; i < runs.size(); ++i) {
     Progress& progress = progress_[runs[i].id];
     const bool is_known = runs[i].end_confirmed || (progress.is_named && progress.is_on_a_node);
-    if (!is_slurms(runs[i]) || is_known || now < progress.next_ask) continue;
+    if (!is_slurm_job(runs[i]) || is_known || now < progress.next_ask) continue;
     progress.ask_pause = std::clamp(2 * progress.ask_pause, units::s, longest_ask_pause);
     progress.next_ask = now + progress.ask_pause;
     asked.push_back(i);
@@ -168,29 +173,31 @@ void JobFollower::ask_slurm(std::vector<Run>& runs, std::vector<RunNews>& news) 
   auto answer = ask_job_facts(ids);
   next_ask_ = uptime() + std::min(10 * (uptime() - now), longest_ask_pause);
   const std::string problem = answer ? "" : answer.error().message;
-  if (std::exchange(slurm_problem_, problem) != problem && !answer)
+  if (!answer && problem != slurm_problem_)
     fmt::print(stderr, "warning: Slurm does not give jobs' names and states: {}\n", problem);
+  slurm_problem_ = problem;
   std::map<std::string, std::vector<JobFacts>> by_id;
   for (JobFacts& facts : std::move(answer).value_or(std::vector<JobFacts>{}))
     by_id[facts.job_id].push_back(std::move(facts));
   for (const std::size_t i : asked) {
     const JobFacts* facts = facts_of_run(runs[i], by_id[runs[i].job_id]);
     if (facts != nullptr) progress_[runs[i].id].is_named = true;
-    take_facts(facts, runs[i], news[i]);
+    take_facts(facts, runs[i], updates[i]);
   }
 }
 
 void JobFollower::settle(const Run& run, Progress& progress, RunNews& news) const {
-  const bool slurm_runs_it = is_slurms(run) && !run.end_confirmed && !run.state.empty();
+  const bool is_active_in_slurm =
+      is_slurm_job(run) && !run.end_confirmed && run.state.value != JobState::unstated;
   const bool nodes_are_done =
       run.was_seen_to_end() || std::ranges::none_of(run.stays, &RunStay::is_running);
-  if (progress.is_on_a_node || slurm_runs_it || !(run.end_confirmed || nodes_are_done))
+  if (progress.is_on_a_node || is_active_in_slurm || !(run.end_confirmed || nodes_are_done))
     return progress.over_since.reset();
   if (!progress.over_since) progress.over_since = uptime();
   const Duration over_for = uptime() - *progress.over_since;
   if (over_for < delivery_time) return;
   news.settled = !run.settled;
-  news.complete = run.end_confirmed || !is_slurms(run) || over_for >= longest_wait_for_slurm;
+  news.complete = run.end_confirmed || !is_slurm_job(run) || over_for >= longest_wait_for_slurm;
 }
 
 }  // namespace joulepod

@@ -9,8 +9,8 @@ namespace joulepod {
 /// The jobs that reporting nodes have now.
 LiveUsage live_usage_in(const Fleet& fleet);
 
-/// Completes the ledger's runs with what no meter can tell: their names, states and array ids from
-/// Slurm, and from the nodes' reports that a job has begun or has been lost.
+/// Adds to the ledger's runs what the meters do not know. Slurm gives their names, states and
+/// array ids, and the nodes' reports show that a stay has begun or has been lost.
 class JobFollower {
  public:
   /// `fleet` must outlive it.
@@ -36,8 +36,8 @@ class JobFollower {
   Result<void> follow_runs();
   Result<void> record_new_stays(const std::vector<SeenNode>& fleet);
   static void follow_stays(const Run& run, const Nodes& nodes, Progress& progress, RunNews& news);
-  void ask_slurm(std::vector<Run>& runs, std::vector<RunNews>& news);
-  [[nodiscard]] bool is_slurms(const Run& run) const;
+  void ask_slurm(std::vector<Run>& runs, std::vector<RunNews>& updates);
+  [[nodiscard]] bool is_slurm_job(const Run& run) const;
   void settle(const Run& run, Progress& progress, RunNews& news) const;
 
   std::string ledger_file_;
@@ -49,7 +49,7 @@ class JobFollower {
   std::set<std::tuple<std::string, std::string, Instant>> recorded_stays_;
   /// By run.
   std::map<std::int64_t, Progress> progress_;
-  /// Uptimes. The more a round or an answer of Slurm's costs, the longer the rest after it.
+  /// Uptimes. The pause after a round, or after asking Slurm, grows with the time that it took.
   Duration next_round_;
   Duration next_ask_;
   std::string slurm_problem_;

@@ -2,7 +2,7 @@
 #include "base/core/limits.hpp"
 #include "base/core/utf8.hpp"
 #include "operation/ledger/closing.hpp"
-#include "operation/ledger/views/ledger_views.hpp"
+#include "operation/ledger/ledger_answers.hpp"
 #include "operation/node/accounting.hpp"
 
 namespace joulepod {
@@ -38,15 +38,23 @@ Result<std::function<std::string(const std::string&)>> grouping_for(const Call& 
   };
 }
 
+struct FileType {
+  std::string_view media_type;
+  std::string_view extension;
+};
+
+FileType file_type_of(Format format) {
+  if (format == Format::csv || format == Format::audit) return {"text/csv", "csv"};
+  if (format == Format::html) return {"text/html", "html"};
+  return {"text/plain", "txt"};
+}
+
 HttpResponse head_of_answer(Format format, const std::string& name, const Warnings& warnings) {
   if (format == Format::json) return {};
-  const bool csv = format == Format::csv || format == Format::audit;
-  const bool html = format == Format::html;
-  const char* type = csv ? "csv" : html ? "html" : "plain";
-  HttpResponse response{200, "", fmt::format("text/{}; charset=utf-8", type)};
+  const FileType type = file_type_of(format);
+  HttpResponse response{200, "", fmt::format("{}; charset=utf-8", type.media_type)};
   response.headers.emplace_back(
-      "Content-Disposition",
-      fmt::format("attachment; filename=\"{}.{}\"", name, csv || html ? type : "txt"));
+      "Content-Disposition", fmt::format("attachment; filename=\"{}.{}\"", name, type.extension));
   for (std::size_t i = 0; i < std::min(warnings.size(), most_warning_headers); ++i) {
     response.headers.emplace_back("X-Joulepod-Warning",
                                   cut_text(printable(warnings[i]), warning_header_bytes));
@@ -107,7 +115,7 @@ Answer get_jobs(const Call& call) {
   if (asks_for_another_user(call)) return only_your_own();
   Warnings warnings;
   LedgerQuestion question = TRY(question_in(call, warnings));
-  question.live = live_usage_in(call.service.fleet);
+  question.live = [&] { return live_usage_in(call.service.fleet); };
   const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::read));
   Download download(call, [&] { return head_of_answer(question.format, "jobs", warnings); });
   TRY(answer_jobs(*ledger, question, warnings, download.sink()));

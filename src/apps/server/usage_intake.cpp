@@ -4,14 +4,17 @@ namespace joulepod {
 namespace {
 
 /// Returns the rows that it takes out.
-std::vector<UsageRow> drop_false_rows(UsageBatch& batch) {
+std::vector<UsageRow> drop_invalid_rows(UsageBatch& batch) {
   if (check_usage(batch)) return {};
   std::map<std::string, std::vector<JobStay>> stays;
   for (const JobStay& stay : batch.stays) stays[stay.key()] = {stay};
   std::vector<UsageRow> dropped;
   for (UsageRow& row : std::exchange(batch.rows, {})) {
-    const bool sound = check_usage({batch.node, stays[row.stay], {row}}).has_value();
-    (sound ? batch.rows : dropped).push_back(std::move(row));
+    if (check_usage({.node = batch.node, .stays = stays[row.stay], .rows = {row}})) {
+      batch.rows.push_back(std::move(row));
+    } else {
+      dropped.push_back(std::move(row));
+    }
   }
   return dropped;
 }
@@ -43,16 +46,16 @@ std::string UsageIntake::problem() const {
 Result<void> UsageIntake::store(Waiting& deliveries) {
   std::vector<AuditEntry> drops;
   for (auto& [delivery, done] : deliveries) {
-    const std::vector<UsageRow> dropped = drop_false_rows(delivery.batch);
+    const std::vector<UsageRow> dropped = drop_invalid_rows(delivery.batch);
     if (dropped.empty()) continue;
     const Json what{{"rows", dropped.size()}, {"first", to_record(dropped.front())}};
     drops.push_back({"the server", "drop usage", delivery.batch.node, what, nullptr});
   }
 
-  std::vector<UsageDelivery> sound;
-  sound.reserve(deliveries.size());
-  for (auto& [delivery, done] : deliveries) sound.push_back(std::move(delivery));
-  rows_stored_ += TRY(ledger_->add_deliveries(sound));
+  std::vector<UsageDelivery> valid;
+  valid.reserve(deliveries.size());
+  for (auto& [delivery, done] : deliveries) valid.push_back(std::move(delivery));
+  rows_stored_ += TRY(ledger_->add_deliveries(valid));
   // The rows stay in the node's own ledger, so an entry that cannot be made loses nothing.
   for (const AuditEntry& entry : drops) static_cast<void>(store_.audit(entry));
   return {};
@@ -66,15 +69,15 @@ Result<void> UsageIntake::read_cursors() {
 }
 
 void UsageIntake::run(const std::stop_token& stop) {
-  // The rest lets deliveries gather.
+  // The pause lets several deliveries share a transaction.
   while (rest_for(stop, 0.05 * units::s)) {
     std::unique_lock lock(mutex_);
     arrived_.wait_for(lock, stop, std::chrono::seconds(1), [&] { return !waiting_.empty(); });
     Waiting deliveries = std::exchange(waiting_, {});
     lock.unlock();
-    const auto outcome = (deliveries.empty() ? Result<void>{} : store(deliveries)).and_then([&] {
-      return read_cursors();
-    });
+    Result<void> outcome;
+    if (!deliveries.empty()) outcome = store(deliveries);
+    if (outcome) outcome = read_cursors();
     lock.lock();
     if (!outcome || !deliveries.empty()) problem_ = outcome ? "" : outcome.error().message;
     lock.unlock();

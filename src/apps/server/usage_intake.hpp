@@ -13,8 +13,8 @@ class UsageIntake {
   /// `store` must outlive it.
   UsageIntake(Ledger ledger, Store& store);
 
-  /// `done` is called once the delivery is on the disk, or has failed. Rows that no meter writes
-  /// are dropped and audited, since sending them again would only hold up the rest.
+  /// `done` is called once the delivery is on the disk, or has failed. Invalid rows are dropped
+  /// and audited, since sending them again would only hold up the rest.
   void deliver(UsageDelivery delivery, std::function<void()> done);
   [[nodiscard]] UsageCursor cursor_of(const std::string& node) const;
   /// Why the ledger cannot be written; empty if it can.

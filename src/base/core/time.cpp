@@ -15,6 +15,19 @@ constexpr std::array month_names{"Jan", "Feb", "Mar", "Apr", "May", "Jun",
 
 }  // namespace
 
+std::vector<Period> join_periods(std::vector<Period> periods, Duration longest_gap) {
+  std::ranges::sort(periods, {}, &Period::begin);
+  std::vector<Period> joined;
+  for (const Period& period : periods) {
+    if (!joined.empty() && period.begin <= joined.back().end + longest_gap) {
+      joined.back() = joined.back().extended_to(period);
+    } else {
+      joined.push_back(period);
+    }
+  }
+  return joined;
+}
+
 CivilTime to_civil(Instant t) {
   namespace chrono = std::chrono;
   const chrono::sys_seconds whole{chrono::seconds(std::llround(t.since_epoch / units::s))};

@@ -4,6 +4,7 @@
 #include <compare>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/core/quantity.hpp"
 
@@ -30,8 +31,20 @@ struct Period {
   [[nodiscard]] constexpr Period clipped_to(Period other) const {
     return {std::max(begin, other.begin), std::min(end, other.end)};
   }
+  /// The shortest period that contains both.
+  [[nodiscard]] constexpr Period extended_to(Period other) const {
+    return {std::min(begin, other.begin), std::max(end, other.end)};
+  }
   constexpr bool operator==(const Period&) const = default;
 };
+
+/// The gap between two periods; negative if they overlap.
+constexpr Duration time_between(Period a, Period b) {
+  return std::max(a.begin - b.end, b.begin - a.end);
+}
+
+/// Sorts the periods, and joins those that overlap or are at most `longest_gap` apart.
+std::vector<Period> join_periods(std::vector<Period> periods, Duration longest_gap);
 
 /// A date and time of day in UTC. Months and days count from 1, weekdays from Sunday as 0.
 struct CivilTime {

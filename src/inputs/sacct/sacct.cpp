@@ -100,7 +100,7 @@ class SacctReader {
     return located(fmt::format("{}:{}", file_.name, lines_.number()), columns_->check(warnings_));
   }
 
-  bool passes_over_step(const Cells& cells) {
+  bool skips_step(const Cells& cells) {
     const bool step = columns_->is_step(cells);
     if (step) ++steps_;
     return step;
@@ -112,7 +112,8 @@ class SacctReader {
       if (job->energy) job->place = place();
       return visit_(*job);
     }
-    if (++refused_ > most_named_rows) return;
+    ++refused_;
+    if (refused_ > most_named_rows) return;
     warnings_.push_back(fmt::format("{}: job {} is left out: {}", place(),
                                     quote(columns_->id_in(cells)), job.error().message));
   }
@@ -124,32 +125,36 @@ class SacctReader {
 
   /// Every way to put `cells` under the headings from `column` on, with the extra ones in columns
   /// of free text, that makes a job.
-  void add_readings(const Cells& cells, std::size_t column, int& tries,
-                    std::vector<SacctJob>& jobs) const {
+  void add_possible_jobs(const Cells& cells, std::size_t column, int& tries,
+                         std::vector<SacctJob>& jobs) const {
     if (cells.size() == columns_->width()) {
       if (auto job = columns_->job_in(cells)) jobs.push_back(std::move(*job));
       return;
     }
     for (; column < columns_->width(); ++column) {
-      if (!columns_->is_free_text(column) || --tries < 0) continue;
+      if (!columns_->is_free_text(column)) continue;
+      --tries;
+      if (tries < 0) return;
       Cells joined = cells;
       joined[column] = spanning(cells[column], cells[column + 1]);
       joined.erase(joined.begin() + static_cast<long>(column) + 1);
-      add_readings(joined, column, tries, jobs);
+      add_possible_jobs(joined, column, tries, jobs);
     }
   }
 
-  /// sacct does not escape a separator in a user's text. The row counts if all the readings of it
-  /// that make sense agree.
+  /// sacct does not escape a separator in a user's text. The row counts if all the valid ways to
+  /// split it give the same job.
   [[nodiscard]] Result<SacctJob> job_in_wide_row(const Cells& cells) const {
-    const auto essence = [](const SacctJob& job) {
+    const auto identity = [](const SacctJob& job) {
       return std::tie(job.id, job.cluster, job.user, job.account, job.partition, job.node_list,
                       job.start, job.end, job.gpus, job.energy);
     };
     std::vector<SacctJob> jobs;
     int tries = cells.size() > columns_->width() + most_extra_cells ? -1 : most_tries;
-    add_readings(cells, 0, tries, jobs);
-    const auto differs = [&](const SacctJob& job) { return essence(job) != essence(jobs.front()); };
+    add_possible_jobs(cells, 0, tries, jobs);
+    const auto differs = [&](const SacctJob& job) {
+      return identity(job) != identity(jobs.front());
+    };
     if (jobs.empty() || tries < 0 || std::ranges::any_of(jobs, differs)) {
       return bad_input(
           "it has more cells than the header, as from a | in its name or comment; use import "
@@ -185,7 +190,7 @@ class SacctReader {
         row = spanning(row, lines_.next());
         split_cells(row, separator, cells);
       }
-      if (passes_over_step(cells)) continue;
+      if (skips_step(cells)) continue;
       take_line(cells, number,
                 cells.size() == width  ? columns_->job_in(cells)
                 : cells.size() > width ? job_in_wide_row(cells)
@@ -210,7 +215,7 @@ class SacctReader {
     while (!lines_.done()) {
       const std::string_view line = lines_.next();
       const Cells cells = cut(line);
-      if (trim(line).empty() || line == header || line == rule || passes_over_step(cells)) continue;
+      if (trim(line).empty() || line == header || line == rule || skips_step(cells)) continue;
       cut_short = cut_short || contains(line, "+ ") || line.ends_with('+');
       take_line(cells, lines_.number(), columns_->job_in(cells));
     }
@@ -236,7 +241,7 @@ class SacctReader {
       columns_->learn_date_order(cells_of(row));
     for (std::size_t row = 0; row < table.rows(); ++row) {
       const Cells cells = cells_of(row);
-      if (!passes_over_step(cells))
+      if (!skips_step(cells))
         take(
             cells, [&] { return table.where(row); }, columns_->job_in(cells));
     }
@@ -271,7 +276,7 @@ Result<std::size_t> read_sacct(const TextFile& file, const TimeHints& hints, War
 }
 
 Result<TextFile> ask_sacct(Period period) {
-  // No job's name can hold a separator that nobody knows in advance, and so pass for another row.
+  // The separator is random, so that a job's name cannot contain it and forge another row.
   std::random_device source;
   const auto utc = [](Instant t) { return format_rfc3339(t).substr(0, 19); };
   Captured answer =

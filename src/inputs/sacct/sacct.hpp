@@ -6,6 +6,7 @@
 
 #include "base/formats/text_file.hpp"
 #include "base/formats/timed_table.hpp"
+#include "inputs/sacct/job_state.hpp"
 
 namespace joulepod {
 
@@ -14,7 +15,8 @@ struct SacctJob {
   /// The number that hooks see, and for an array task or a component also "7_3" or "7+1".
   std::string id;
   std::string alias;
-  std::string cluster, name, user, account, partition, state, node_list;
+  std::string cluster, name, user, account, partition, node_list;
+  ReportedState state;
   std::optional<Instant> submit, start, end;
   std::optional<Duration> elapsed, time_limit;
   int nodes = 1;

@@ -39,7 +39,8 @@ SacctJob job_in_json(const JsonInput& entry) {
                .partition = text("partition"),
                .node_list = text("nodes")};
   const JsonInput& state = member(member(entry, "state"), "current");
-  job.state = json_text(state.is_array() && !state.empty() ? state.front() : state);
+  job.state =
+      parse_job_state(json_text(state.is_array() && !state.empty() ? state.front() : state));
   job.alias = alias_in(member(entry, "array"), "task_id", '_');
   if (job.alias.empty()) job.alias = alias_in(member(entry, "het"), "job_offset", '+');
 
@@ -48,7 +49,7 @@ SacctJob job_in_json(const JsonInput& entry) {
   job.start = slurm_time(member(time, "start"));
   job.end = slurm_time(member(time, "end"));
   if (job.end < job.start) job.end.reset();
-  if (!job.start) job.state = "PENDING";
+  if (!job.start) job.state = reported_as(JobState::pending);
   if (const auto seconds = slurm_number(member(time, "elapsed")); seconds >= 0 && seconds < 4e9)
     job.elapsed = *seconds * units::s;
   if (const auto minutes = slurm_number(member(time, "limit")); minutes < 4e9 && minutes > 0)
@@ -72,8 +73,11 @@ Result<std::size_t> read_sacct_json(const TextFile& file, Warnings& warnings,
   const JsonInput rest = TRY(parse_json_list(file, "jobs", [&](const JsonInput& entry) {
     SacctJob job = job_in_json(entry);
     if (job.energy) job.place = file.name;
-    if (job.id.empty()) ++refused;
-    if (!job.id.empty()) visit(job);
+    if (job.id.empty()) {
+      ++refused;
+    } else {
+      visit(job);
+    }
   }));
   if (!member(rest, "jobs").is_array())
     return bad_input("{}: there is no list of jobs; save the output of sacct --json", file.name);

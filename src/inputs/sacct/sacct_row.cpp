@@ -10,9 +10,15 @@
 namespace joulepod {
 namespace {
 
-bool says_nothing(std::string_view text) {
+/// Empty, or a word such as None, Unknown or UNLIMITED.
+bool has_no_value(std::string_view text) {
   return text.empty() ||
          (is_letter(text.front()) && text.find_first_of("0123456789") == std::string::npos);
+}
+
+/// Slurm writes its states in capitals.
+bool can_be_state(std::string_view text) {
+  return text.empty() || (text.front() >= 'A' && text.front() <= 'Z');
 }
 
 /// sacct writes no decimals or two, so three digits after a mark are a spreadsheet's thousands.
@@ -33,7 +39,7 @@ std::string without_thousands(std::string_view text) {
 
 /// Slurm writes 0 where it has no reading, and numbers near 2^64 for its own markers.
 Result<std::optional<Energy>> sacct_energy(std::string_view text) {
-  if (says_nothing(text) || text == "-" || text.ends_with('+')) return std::nullopt;
+  if (has_no_value(text) || text == "-" || text.ends_with('+')) return std::nullopt;
   const std::string plain = replace_all(without_thousands(text), ",", ".");
   const auto value = split_unit(plain);
   const std::size_t prefix =
@@ -59,7 +65,7 @@ int sacct_count(std::string_view text, int most) {
 }  // namespace
 
 Result<std::optional<Duration>> sacct_span(std::string_view text, Duration bare_unit) {
-  if (says_nothing(text)) return std::nullopt;
+  if (has_no_value(text)) return std::nullopt;
   const std::size_t dash = text.find('-');
   std::optional<double> days = dash == std::string::npos ? 0 : to_number(text.substr(0, dash));
   std::optional<double> total = 0;
@@ -96,7 +102,7 @@ void read_tres(std::string_view tres, SacctJob& job) {
 
 SacctColumns::SacctColumns(std::span<const std::string_view> header, const TimeHints& hints)
     : zone_(hints.zone.value_or(TimeZone::local())), order_(hints.order) {
-  // Of two names for one thing, the later is the better.
+  // Where the header has two columns for one field, the later in this list is used.
   static constexpr std::array<std::pair<std::string_view, Field>, 24> names{
       {{"jobidraw", id},           {"jobid", id},
        {"jobidraw", raw_id},       {"cluster", cluster},
@@ -110,13 +116,14 @@ SacctColumns::SacctColumns(std::span<const std::string_view> header, const TimeH
        {"allocnodes", nodes},      {"reqtres", tres},
        {"alloctres", tres},        {"allocgres", gres},
        {"consumedenergy", energy}, {"consumedenergyraw", energy}}};
-  static constexpr std::array<std::string_view, 10> users_words{
+  static constexpr std::array<std::string_view, 10> free_text_headings{
       "jobname", "workdir",   "submitline", "constraints", "extra",
       "wckey",   "container", "stdin",      "stdout",      "stderr"};
   std::vector<std::string> folded;
   for (const std::string_view heading : header) {
     const std::string& key = folded.emplace_back(fold(heading));
-    free_text_.push_back(key.ends_with("comment") || std::ranges::count(users_words, key) > 0);
+    free_text_.push_back(key.ends_with("comment") ||
+                         std::ranges::count(free_text_headings, key) > 0);
   }
   for (const auto& [key, field] : names) {
     const auto found = std::ranges::find(folded, key);
@@ -162,7 +169,7 @@ void SacctColumns::learn_date_order(std::span<const std::string_view> cells) {
 }
 
 Result<std::optional<TimeZone::Instants>> SacctColumns::time_in(std::string_view text) const {
-  if (says_nothing(text)) return std::nullopt;
+  if (has_no_value(text)) return std::nullopt;
   if (const auto seconds = to_number(text); seconds >= 0 && seconds < 7e9) {
     if (*seconds > 0 && *seconds < 1e8) {
       return bad_input("{} may be a spreadsheet's day number; save the column as dates",
@@ -206,14 +213,14 @@ Result<void> SacctColumns::read_times(std::span<const std::string_view> cells,
     if (*job.end - *job.start < *job.elapsed) job.end = ended->last;
     if (*job.end - began->last >= *job.elapsed) job.start = began->last;
   }
-  const bool running = job.state.starts_with("RUNNING") || job.state.starts_with("SUSPENDED");
+  const bool running = is_in_progress(job.state.value);
   if (job.start && job.elapsed && !columns_[end] && !running) job.end = *job.start + *job.elapsed;
   if (job.end && job.elapsed && !columns_[start]) job.start = *job.end - *job.elapsed;
   if (job.start && job.end &&
       (*job.end < *job.start || *job.end - *job.start > limits::planning_window)) {
     return bad_input("it ends before it starts, or over ten years after");
   }
-  if (columns_[start] && !job.start) job.state = "PENDING";
+  if (columns_[start] && !job.start) job.state = reported_as(JobState::pending);
   return {};
 }
 
@@ -222,19 +229,16 @@ Result<SacctJob> SacctColumns::job_in(std::span<const std::string_view> cells) c
   if (job.id.empty() || !is_digit(job.id.front())) return bad_input("it has no job id");
   if (job.id.ends_with('+')) return bad_input("its id is cut short; ask sacct for -P");
   if (cell(cells, id) != job.id) job.alias = cell(cells, id);
-  for (const auto& [field, target] : {std::pair{cluster, &job.cluster},
-                                      {name, &job.name},
-                                      {user, &job.user},
-                                      {account, &job.account},
-                                      {partition, &job.partition},
-                                      {state, &job.state},
-                                      {node_list, &job.node_list}}) {
-    *target = cut_text(cell(cells, field),
-                       field == node_list ? limits::settings_file_bytes : limits::name_bytes);
-  }
+  const auto text = [&](Field field) { return cut_text(cell(cells, field), limits::name_bytes); };
+  job.cluster = text(cluster);
+  job.name = text(name);
+  job.user = text(user);
+  job.account = text(account);
+  job.partition = text(partition);
+  job.state = parse_job_state(text(state));
+  job.node_list = cut_text(cell(cells, node_list), limits::settings_file_bytes);
   const std::string_view resources = cell(cells, tres);
-  if ((!resources.empty() && !contains(resources, "=")) ||
-      (!job.state.empty() && (job.state.front() < 'A' || job.state.front() > 'Z'))) {
+  if ((!resources.empty() && !contains(resources, "=")) || !can_be_state(job.state.text)) {
     return bad_input("its cells are not under their headings");
   }
   job.nodes = std::max(1, sacct_count(cell(cells, nodes), limits::nodes));

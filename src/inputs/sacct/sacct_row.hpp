@@ -13,10 +13,10 @@ class SacctColumns {
   SacctColumns(std::span<const std::string_view> header, const TimeHints& hints);
 
   [[nodiscard]] std::size_t width() const { return free_text_.size(); }
-  /// A user's own words, which may hold the separator or a line break.
+  /// Text that a user wrote, which may hold the separator or a line break.
   [[nodiscard]] bool is_free_text(std::size_t column) const { return free_text_[column]; }
   [[nodiscard]] std::string_view id_in(std::span<const std::string_view> cells) const;
-  /// What the header lacks that matters, as words for a warning or an error.
+  /// Fails without the columns that are required, and warns if there are no dates.
   [[nodiscard]] Result<void> check(Warnings& warnings) const;
   [[nodiscard]] bool is_step(std::span<const std::string_view> cells) const;
   [[nodiscard]] Result<SacctJob> job_in(std::span<const std::string_view> cells) const;

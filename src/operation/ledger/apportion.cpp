@@ -3,8 +3,6 @@
 namespace joulepod {
 namespace {
 
-constexpr std::string_view unknown_profile = "unknown";
-
 /// Assumed, as in a DGX: the GPUs' share of Slurm's reading, where their power is unknown.
 constexpr double usual_gpu_share = 0.7;
 
@@ -55,6 +53,7 @@ enum class Sharing { whole, shared };
 
 /// Several GPUs' readings in one bucket.
 struct Pool {
+  /// Any one of them, for the GPU's model and its idle and host power.
   const Reading* sample = nullptr;
   std::int64_t start_ms = INT64_MAX;
   std::int64_t end_ms = 0;
@@ -87,13 +86,10 @@ class Apportionment {
                       [](const JobOnNode& each) { return each.job->period.begin; });
   }
 
-  std::vector<DerivedRow> run(std::span<const Reading> readings) {
+  std::vector<DerivedRow> derive(std::span<const Reading> readings) {
     while (!readings.empty()) {
-      const auto size = std::ranges::find_if(readings,
-                                             [&](const Reading& each) {
-                                               return each.bucket_ms != readings[0].bucket_ms;
-                                             }) -
-                        readings.begin();
+      std::size_t size = 1;
+      while (size < readings.size() && readings[size].bucket_ms == readings[0].bucket_ms) ++size;
       share_bucket(readings.first(size));
       readings = readings.subspan(size);
     }
@@ -102,16 +98,21 @@ class Apportionment {
   }
 
  private:
-  /// Leaves open the jobs that reach into [start, end).
+  /// Opens the jobs that begin before `end_ms`, and finishes those that have ended by `start_ms`.
   void advance(std::int64_t start_ms, std::int64_t end_ms) {
-    for (; !waiting_.empty() && to_ms(waiting_.back().job->period.begin) < end_ms;
-         waiting_.pop_back()) {
-      open_.push_back({waiting_.back(), to_ms(waiting_.back().job->period.begin)});
+    while (!waiting_.empty()) {
+      const std::int64_t begin_ms = to_ms(waiting_.back().job->period.begin);
+      if (begin_ms >= end_ms) break;
+      open_.push_back({std::move(waiting_.back()), begin_ms});
+      waiting_.pop_back();
     }
     std::erase_if(open_, [&](OpenJob& each) {
       if (each.end_ms() > start_ms) return false;
-      if (each.has_readings) estimate_up_to(each, each.end_ms());
-      if (!each.has_readings) add_unread(each);
+      if (each.has_readings) {
+        estimate_up_to(each, each.end_ms());
+      } else {
+        add_job_without_readings(each);
+      }
       return true;
     });
   }
@@ -122,14 +123,18 @@ class Apportionment {
     const Method method = job.dated || end_ms > start_ms ? Method::estimated : Method::unknown;
     const bool gpu_unknown = job.gpus > 0 && job.gpu_power == Power{};
     const bool host_unknown = job.gpus > 0 && job.host_power == Power{};
-    return {
-        {{job.dated ? Use::job : Use::nested, std::string(unknown_profile), job.gpu_model,
-          gpu_unknown ? Method::unknown : method, host_unknown ? Method::unknown : method},
-         job.owner},
-        each.run,
-        start_ms,
-        std::max(end_ms, start_ms + 1),
-        {gpu_ms, to_mj(job.gpu_power * from_ms(gpu_ms)), to_mj(job.host_power * from_ms(gpu_ms))}};
+    const UsageKind kind{.use = job.dated ? Use::job : Use::nested,
+                         .profile = unknown_profile,
+                         .gpu_model = job.gpu_model,
+                         .gpu_method = gpu_unknown ? Method::unknown : method,
+                         .host_method = host_unknown ? Method::unknown : method};
+    return {.label = {.kind = kind, .owner = job.owner},
+            .run = each.run,
+            .start_ms = start_ms,
+            .end_ms = std::max(end_ms, start_ms + 1),
+            .amounts = {.gpu_ms = gpu_ms,
+                        .gpu_mj = to_mj(job.gpu_power * from_ms(gpu_ms)),
+                        .host_mj = to_mj(job.host_power * from_ms(gpu_ms))}};
   }
 
   /// The part that the node's own meter has counted stays on the receipt, and out of the totals.
@@ -162,7 +167,7 @@ class Apportionment {
     each.reached_ms = std::max(each.reached_ms, end_ms);
   }
 
-  void add_unread(const OpenJob& each) {
+  void add_job_without_readings(const OpenJob& each) {
     const ImportedJob& job = *each.job;
     DerivedRow row =
         estimate(each, each.reached_ms, each.end_ms(), to_ms(each.gpus() * job.period.length()));
@@ -173,21 +178,28 @@ class Apportionment {
       const double gpu_share =
           has_estimates ? job.gpu_power / (job.gpu_power + job.host_power) : usual_gpu_share;
       row.amounts.gpu_mj = job.gpus > 0 ? rounded(total * gpu_share) : 0;
-      row.amounts.host_mj = row.amounts.host_measured_mj = rounded(total) - row.amounts.gpu_mj;
-      row.label.kind.gpu_method = row.label.kind.host_method = Method::slurm;
+      row.amounts.host_mj = rounded(total) - row.amounts.gpu_mj;
+      row.amounts.host_measured_mj = row.amounts.host_mj;
+      row.label.kind.gpu_method = Method::slurm;
+      row.label.kind.host_method = Method::slurm;
     }
     add_estimate(std::move(row));
   }
 
-  void add_read(const Pool& pool, Use use, Sharing sharing, OpenJob* each) {
+  /// `each` is null for usage of no job.
+  void add_pool(const Pool& pool, Use use, Sharing sharing, OpenJob* each) {
     const Reading& sample = *pool.sample;
-    DerivedRow row{{{use, std::string(unknown_profile), sample.gpu_model, sample.method,
-                     sample.host_power ? Method::estimated : Method::unknown}},
-                   {},
-                   pool.start_ms,
-                   pool.end_ms,
-                   {pool.gpu_ms, pool.gpu_mj,
-                    to_mj(sample.host_power.value_or(Power{}) * from_ms(pool.gpu_ms))}};
+    const UsageKind kind{.use = use,
+                         .profile = unknown_profile,
+                         .gpu_model = sample.gpu_model,
+                         .gpu_method = sample.method,
+                         .host_method = sample.host_power ? Method::estimated : Method::unknown};
+    const Energy host = sample.host_power.value_or(Power{}) * from_ms(pool.gpu_ms);
+    DerivedRow row{
+        .label = {.kind = kind},
+        .start_ms = pool.start_ms,
+        .end_ms = pool.end_ms,
+        .amounts = {.gpu_ms = pool.gpu_ms, .gpu_mj = pool.gpu_mj, .host_mj = to_mj(host)}};
     if (each != nullptr) {
       estimate_up_to(*each, pool.start_ms);
       // The readings may be of only some of its GPUs.
@@ -219,16 +231,21 @@ class Apportionment {
     for (const Reading& reading : readings) {
       const auto owner = std::ranges::find(open_, reading.job_id,
                                            [](const OpenJob& each) { return each.job->job_id; });
-      (owner == open_.end() ? rest : named[owner - open_.begin()]).add(reading);
+      Pool& pool = owner == open_.end() ? rest : named[owner - open_.begin()];
+      pool.add(reading);
     }
     std::vector<OpenJob*> unnamed;
     for (std::size_t i = 0; i < open_.size(); ++i) {
-      if (named[i].sample != nullptr) add_read(named[i], Use::job, Sharing::whole, &open_[i]);
-      if (named[i].sample == nullptr && open_[i].gpus() > 0) unnamed.push_back(&open_[i]);
+      if (named[i].sample != nullptr) {
+        add_pool(named[i], Use::job, Sharing::whole, &open_[i]);
+      } else if (open_[i].gpus() > 0) {
+        unnamed.push_back(&open_[i]);
+      }
     }
     if (rest.sample != nullptr) share_pool(rest, unnamed);
   }
 
+  /// GPU time that the jobs do not need is taken at idle power, and they share the other energy.
   void share_pool(Pool pool, const std::vector<OpenJob*>& jobs) {
     std::vector<Pool> parts;
     std::int64_t wanted_ms = 0;
@@ -257,18 +274,18 @@ class Apportionment {
       part.gpu_mj = rounded(share * static_cast<double>(busy_mj));
       busy_ms -= part.gpu_ms;
       busy_mj -= part.gpu_mj;
-      add_read(part, Use::job, sharing, jobs[i]);
+      add_pool(part, Use::job, sharing, jobs[i]);
     }
     const std::int64_t excess = above_idle(pool.gpu_mj, pool.sample->idle_power, pool.gpu_ms);
     pool.gpu_mj -= excess;
-    if (pool.gpu_ms > 0) add_read(pool, Use::idle, sharing, nullptr);
+    if (pool.gpu_ms > 0) add_pool(pool, Use::idle, sharing, nullptr);
     if (excess == 0) return;
     Pool unexplained = pool.part(pool.start_ms, pool.end_ms);
     unexplained.gpu_mj = excess;
-    add_read(unexplained, Use::unattributed, sharing, nullptr);
+    add_pool(unexplained, Use::unattributed, sharing, nullptr);
   }
 
-  /// The last starts first.
+  /// Sorted so that the next to start is at the back.
   std::vector<JobOnNode> waiting_;
   std::vector<OpenJob> open_;
   std::span<const Period> metered_;
@@ -279,7 +296,7 @@ class Apportionment {
 
 std::vector<DerivedRow> apportion(std::vector<JobOnNode> jobs, std::span<const Reading> readings,
                                   std::span<const Period> metered) {
-  return Apportionment(std::move(jobs), metered).run(readings);
+  return Apportionment(std::move(jobs), metered).derive(readings);
 }
 
 }  // namespace joulepod

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "operation/ledger/imported_usage.hpp"
 
-// From imported jobs and readings on one node to usage rows. No row here touches the database.
+// From imported jobs and readings on one node to usage rows. Nothing here uses the database.
 
 namespace joulepod {
 
@@ -24,9 +25,9 @@ struct DerivedRow {
   Amounts amounts;
 };
 
-/// Readings go to the job that they name, or else to the jobs that were there, by GPU time. What
-/// they leave of a job is Slurm's reading or an estimate. Within `metered` the node's own meter has
-/// counted everything, so readings are dropped and estimates are kept out of the totals.
+/// Readings go to the job that they name, or else to the jobs that were there, by GPU time. The
+/// rest of a job comes from Slurm's reading or an estimate. Within `metered` the node's own meter
+/// has counted everything, so readings are dropped and estimates are kept out of the totals.
 /// `readings` and `metered` must be in order of time.
 std::vector<DerivedRow> apportion(std::vector<JobOnNode> jobs, std::span<const Reading> readings,
                                   std::span<const Period> metered);

@@ -11,26 +11,16 @@ constexpr double most_missing_share = 0.1;
 /// Imported jobs say nothing of the time between them, so a pause as long as a weekend is no gap.
 constexpr Duration longest_pause_in_imports = 3 * units::day;
 
-/// In order, with those that are no further apart than `pause` made one.
-std::vector<Period> joined(std::vector<Period> spans, Duration pause) {
-  std::ranges::sort(spans, {}, &Period::begin);
-  std::vector<Period> all;
-  for (const Period& span : spans) {
-    if (all.empty() || span.begin > all.back().end + pause) all.push_back(span);
-    all.back().end = std::max(all.back().end, span.end);
-  }
-  return all;
-}
-
 double share_within(std::vector<Period> spans, Period period) {
   Duration covered;
-  for (const Period& span : joined(std::move(spans), {}))
+  for (const Period& span : join_periods(std::move(spans), {}))
     covered += std::max(Duration{}, span.clipped_to(period).length());
   return covered / period.length();
 }
 
-/// On any node, since one with no job may have been idle. The longest few of many jobs are left
-/// out: one that ran on does not show that the import has the jobs that came after it.
+/// The time that imported jobs cover on any node, since a node with no job may have been idle. The
+/// longest few of many jobs are left out: a long job does not show that the import also has the
+/// jobs that started while it ran.
 std::vector<Period> imported_history(const Coverage& coverage) {
   constexpr std::size_t many = 10;
   std::vector<Period> all;
@@ -41,24 +31,13 @@ std::vector<Period> imported_history(const Coverage& coverage) {
     const Duration usual = all[all.size() - 2 - all.size() / 50].length();
     std::erase_if(all, [&](Period span) { return span.length() > 2 * usual; });
   }
-  return joined(std::move(all), longest_pause_in_imports);
+  return join_periods(std::move(all), longest_pause_in_imports);
 }
 
 FiledFigures figures_of(const ReportRow& row) {
-  const Tally& tally = row.tally;
-  const auto in = [](const auto& amount, auto unit) {
-    return amount ? std::optional(*amount / unit) : std::nullopt;
-  };
-  const bool has_energy = tally.it_energy().has_value();
-  return {.jobs = row.jobs,
-          .gpu_hours = tally[Tally::gpu_s] / 3600,
-          .it_energy_kwh = in(tally.it_energy(), units::kWh),
-          .facility_energy_kwh = in(tally.energy(Tally::facility_mj), units::kWh),
-          .carbon_kg = in(tally.mass(Tally::carbon_kg), units::kg),
-          .market_carbon_kg = in(tally.mass(Tally::market_carbon_kg), units::kg),
-          .embodied_carbon_kg = in(tally.mass(Tally::embodied_kg), units::kg),
-          .water_l = has_energy ? tally.known(Tally::water_l) : std::nullopt,
-          .cost = has_energy ? tally.known(Tally::cost) : std::nullopt};
+  FiledFigures figures = row.tally.figures();
+  figures.jobs = row.jobs;
+  return figures;
 }
 
 Result<Report> whole_report(LedgerStore& ledger, Period period, const FactorSource& source) {
@@ -92,7 +71,7 @@ double covered_share(const Coverage& coverage, Period period) {
   for (const auto& [node, metered] : coverage.metered) {
     std::vector<Period> spans;
     if (const auto found = coverage.imported.find(node); found != coverage.imported.end())
-      spans = joined(found->second, longest_pause_in_imports);
+      spans = join_periods(found->second, longest_pause_in_imports);
     spans.insert(spans.end(), metered.begin(), metered.end());
     sum += share_within(std::move(spans), period);
   }
@@ -119,7 +98,7 @@ Result<std::optional<FiledFigures>> close_period(LedgerStore& ledger, const Clos
   TRY(ledger.read([&](LedgerSnapshot& snapshot) -> Result<void> {
     models = gpu_models_in(snapshot.labels());
     if (const auto all = snapshot.closures(period); !all.empty()) closed = all[0].first.period;
-    // A node that fell silent just before the period is missed in it.
+    // The margin finds a node that was metered until just before the period, and is missing in it.
     const Duration margin = std::min(period.length(), 7 * units::day);
     coverage = snapshot.coverage({period.begin - margin, period.end + longest_pause_in_imports});
     std::erase_if(coverage.metered, [&](const auto& node) {

@@ -13,7 +13,7 @@ struct Closure {
   std::string closed_by;
 };
 
-/// What a closed period gave. Each is empty where it was unknown.
+/// The main figures of some usage, as a closed period files them. Each is empty if it is unknown.
 struct FiledFigures {
   std::int64_t jobs = 0;
   double gpu_hours = 0;

@@ -18,8 +18,8 @@ Result<void> check_usage(const UsageBatch& batch) {
                      amounts.throttled_ms.value_or(0), row.stream, row.sequence});
     const bool in_range = least >= 0 && greatest <= most;
     const bool in_order = row.period.begin <= row.period.end && row.period.end <= end_of_time;
-    const bool needs_stay = row.kind.use == Use::job || row.kind.use == Use::nested;
-    if (!in_range || !in_order || (needs_stay && !keys.contains(row.stay))) {
+    const bool lacks_stay = belongs_to_job(row.kind.use) && !keys.contains(row.stay);
+    if (!in_range || !in_order || lacks_stay) {
       return bad_input("row {} of {} is not one that a meter writes", row.sequence,
                        quote(batch.node));
     }

@@ -8,7 +8,7 @@ namespace joulepod {
 
 /// A place in a ledger's metered rows.
 struct UsageCursor {
-  /// Tells that ledger from another, or from one that was made anew.
+  /// The ledger's random identity, which changes if its file is made anew.
   std::int64_t ledger = 0;
   std::int64_t row = 0;
   /// A digest of that row. A ledger that is put back from a copy gives the same ids to other rows.
@@ -47,7 +47,7 @@ void fields(auto& field, Like<UsageDelivery> auto& delivery) {
   field("batch", delivery.batch);
 }
 
-/// Refuses what no meter would write.
+/// Refuses a row whose amounts or times are out of range, or whose stay is not in the batch.
 Result<void> check_usage(const UsageBatch& batch);
 
 }  // namespace joulepod

@@ -18,12 +18,14 @@ namespace {
   sum.typical += each.typical * weight;
 }
 
-StepSeries steps_of(const Factors& factors) {
-  std::vector<Instant> edges;
-  edges.reserve(factors.stretches.size() + 1);
-  for (const Stretch& stretch : factors.stretches) edges.push_back(stretch.begin);
-  edges.push_back(factors.end);
-  return {std::move(edges), std::vector<double>(factors.stretches.size())};
+Multipliers multipliers_of(const Stretch& stretch) {
+  constexpr double kwh = units::J / units::kWh;
+  return {.facility = stretch.pue,
+          .distribution = stretch.distribution.value_or(NAN),
+          .carbon_kg = stretch.pue * kwh * stretch.g_per_kwh.value_or(NAN) / 1000,
+          .water_l = kwh * stretch.litres_per_it_kwh.value_or(NAN),
+          .cost = stretch.pue * kwh * stretch.price_per_kwh.value_or(NAN),
+          .typical = stretch.typical ? 1.0 : 0.0};
 }
 
 FactorSources sources_of(const Site& site, const AccountingConfig& config) {
@@ -33,9 +35,10 @@ FactorSources sources_of(const Site& site, const AccountingConfig& config) {
     sources.basis = site.grid->basis;
     if (site.grid->g_per_kwh.recording) sources.typical_grid = site.grid->g_per_kwh.typical_source;
   }
-  if (site.tariff)
-    std::tie(sources.price, sources.currency) =
-        std::pair{site.tariff->per_mwh.source, site.tariff->currency};
+  if (site.tariff) {
+    sources.price = site.tariff->per_mwh.source;
+    sources.currency = site.tariff->currency;
+  }
   if (const auto* fixed = std::get_if<FixedPue>(&site.cooling)) {
     sources.cooling =
         fmt::format("{} PUE of {}", fixed->assumed ? "an assumed" : "a fixed", fixed->pue);
@@ -60,7 +63,8 @@ Factors factors_of(Site site, Period period, const AccountingConfig& config, con
   // A PUE that moved with each job's own power would make the parts differ from their sum.
   if (auto* cooling = std::get_if<ModelledCooling>(&site.cooling)) cooling->plant.capacity.reset();
   const auto* fixed = std::get_if<FixedPue>(&site.cooling);
-  Factors factors{sources_of(site, config), {}, period.end, config.contracts};
+  Factors factors{
+      .sources = sources_of(site, config), .end = period.end, .contracts = config.contracts};
   factors.named = site.grid || fixed == nullptr || !fixed->assumed;
 
   const std::vector<Period> typical =
@@ -68,7 +72,7 @@ Factors factors_of(Site site, Period period, const AccountingConfig& config, con
   auto next_typical = typical.begin();
   for (const Conditions& conditions : conditions_over(site, period)) {
     const Footprint cost = footprint(units::kW, site, conditions);
-    Stretch stretch{conditions.period.begin, cost.pue()};
+    Stretch stretch{.begin = conditions.period.begin, .pue = cost.pue()};
     if (cost.distribution) stretch.distribution = *cost.distribution / cost.it;
     if (cost.carbon) stretch.g_per_kwh = *cost.carbon / cost.facility / units::g_per_kWh;
     if (cost.water)
@@ -89,21 +93,12 @@ Factors factors_of(Site site, Period period, const AccountingConfig& config, con
   return factors;
 }
 
-FactorIndex::FactorIndex(Factors factors)
-    : factors_(std::move(factors)), steps_(steps_of(factors_)), sums_(1) {
-  constexpr double kwh = units::J / units::kWh;
-  for (const Stretch& each : factors_.stretches) {
-    values_.push_back({each.pue, each.distribution.value_or(NAN),
-                       each.pue * kwh * each.g_per_kwh.value_or(NAN) / 1000,
-                       kwh * each.litres_per_it_kwh.value_or(NAN),
-                       each.pue * kwh * each.price_per_kwh.value_or(NAN),
-                       each.typical ? 1.0 : 0.0});
-    sums_.push_back(sums_.back());
-    const Period step = steps_.step(values_.size() - 1);
-    add_scaled(sums_.back(), values_.back(), step.length().base());
-    ends_ms_.push_back(to_ms(step.end));
+FactorIndex::FactorIndex(Factors factors) : factors_(std::move(factors)) {
+  for (const Stretch& stretch : factors_.stretches) {
+    if (!values_.empty()) ends_ms_.push_back(to_ms(stretch.begin));
+    values_.push_back(multipliers_of(stretch));
   }
-  ends_ms_.back() = INT64_MAX;
+  ends_ms_.push_back(INT64_MAX);
 }
 
 // A year's report spends most of its time here. Segments mostly come in order, so their energy is
@@ -111,7 +106,8 @@ FactorIndex::FactorIndex(Factors factors)
 Multipliers FactorIndex::weigh(std::span<const Segment> segments) const {
   Multipliers sum;
   if (segments.empty()) return sum;
-  std::size_t stretch = steps_.index_at(instant_at_ms(segments.front().start_ms));
+  std::size_t stretch =
+      std::ranges::upper_bound(ends_ms_, segments.front().start_ms) - ends_ms_.begin();
   double gathered_mj = 0;
   const auto move_to = [&](std::size_t next) {
     add_scaled(sum, values_[stretch], std::exchange(gathered_mj, 0));
@@ -136,18 +132,8 @@ Multipliers FactorIndex::weigh(std::span<const Segment> segments) const {
 }
 
 Multipliers FactorIndex::mean_over(Period period) const {
-  const std::size_t first = steps_.index_at(period.begin);
-  if (period.end <= steps_.step(first).end) return values_[first];
-  const std::size_t last = steps_.index_at(period.end);
-  if (last == first) return values_[first];
-  const double per_second = 1 / period.length().base();
-  Multipliers whole_steps = sums_[last];
-  add_scaled(whole_steps, sums_[first + 1], -1);
-  Multipliers mean;
-  add_scaled(mean, whole_steps, per_second);
-  add_scaled(mean, values_[first], (steps_.step(first).end - period.begin).base() * per_second);
-  add_scaled(mean, values_[last], (period.end - steps_.step(last).begin).base() * per_second);
-  return mean;
+  const Segment one_unit{.start_ms = to_ms(period.begin), .end_ms = to_ms(period.end), .it_mj = 1};
+  return weigh({&one_unit, 1});
 }
 
 }  // namespace joulepod

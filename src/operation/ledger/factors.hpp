@@ -3,8 +3,8 @@
 #include <cmath>
 #include <functional>
 #include <set>
+#include <span>
 
-#include "base/core/step_series.hpp"
 #include "model/hardware/catalog.hpp"
 #include "model/site/footprint.hpp"
 #include "operation/ledger/accounting_config.hpp"
@@ -14,7 +14,7 @@ namespace joulepod {
 
 constexpr const auto& names_of(Basis /*value*/) { return basis_names; }
 
-/// What IT energy brings with it from `begin` to the next stretch, by footprint().
+/// The factors on IT energy that footprint() gives, from `begin` until the next stretch.
 struct Stretch {
   Instant begin;
   double pue = 1;
@@ -23,7 +23,7 @@ struct Stretch {
   std::optional<double> g_per_kwh;
   std::optional<double> litres_per_it_kwh;
   std::optional<double> price_per_kwh;
-  /// The intensity is a typical profile's, for want of a recorded one.
+  /// The intensity comes from a typical profile, since none is recorded.
   bool typical = false;
 };
 
@@ -102,7 +102,7 @@ struct Multipliers {
   double typical = 0;
 };
 
-/// Factors in a form that gives the mean over any period in constant time.
+/// Factors in a form that is quick to apply to usage.
 class FactorIndex {
  public:
   explicit FactorIndex(Factors factors);
@@ -114,12 +114,10 @@ class FactorIndex {
 
  private:
   Factors factors_;
-  StepSeries steps_;
+
   /// Where each stretch ends. The last has no end.
   std::vector<std::int64_t> ends_ms_;
   std::vector<Multipliers> values_;
-  /// Integrals up to the start of each stretch.
-  std::vector<Multipliers> sums_;
 };
 
 }  // namespace joulepod

@@ -6,10 +6,7 @@ namespace joulepod {
 namespace {
 
 /// Entries that differ only in their times are one if they are this close.
-constexpr Duration same_stay_gap = units::h;
-
-/// Negative if they overlap.
-Duration time_between(Period a, Period b) { return std::max(a.begin - b.end, b.begin - a.end); }
+constexpr Duration longest_gap_in_an_entry = units::h;
 
 bool is_loopback_name(std::string_view name) {
   return name == "localhost" || name.starts_with("127.") || name == "[::1]" || name == "0.0.0.0";
@@ -41,11 +38,10 @@ void GpuHosts::add(const GpuHost& host) {
   for (const std::size_t i : indices_under(by_place_, host.place)) {
     GpuHost& known = hosts_[i];
     if (known.uuid != host.uuid || known.place != host.place || known.instance != host.instance ||
-        time_between(known.period, host.period) > same_stay_gap) {
+        time_between(known.period, host.period) > longest_gap_in_an_entry) {
       continue;
     }
-    known.period.begin = std::min(known.period.begin, host.period.begin);
-    known.period.end = std::max(known.period.end, host.period.end);
+    known.period = known.period.extended_to(host.period);
     return;
   }
   if (!host.uuid.empty()) by_uuid_.emplace(host.uuid, hosts_.size());
@@ -97,14 +93,14 @@ GpuPlace GpuHosts::place_of(const GpuHost& host) const {
   const std::vector<const GpuHost*> same = same_gpu(host);
   places.reserve(2 * same.size());
   for (const GpuHost* each : same) {
-    // One host name for several instances' GPUs is a service's.
+    // A host name that several instances' GPUs share is that of a service, not of a node.
     const bool is_shared = names_node(each->instance) && has_another_gpu(each->place, *each);
-    if (!is_shared) places.push_back(each->place);
-    if (is_shared) places.push_back({.node = each->instance, .gpu = each->place.gpu});
+    const std::string& node = is_shared ? each->instance : each->place.node;
+    places.push_back({.node = node, .gpu = each->place.gpu});
   }
   for (const GpuHost* each : same) {
     const GpuPlace scraped{.node = each->instance, .gpu = each->place.gpu};
-    // One instance for several nodes' GPUs is a proxy.
+    // An instance that several nodes' GPUs share is a proxy.
     if (!names_node(each->place.node) || !has_another_gpu(scraped, *each))
       places.push_back(scraped);
   }

@@ -34,20 +34,21 @@ struct GpuHost {
 class GpuHosts {
  public:
   GpuHosts() = default;
-  /// `cluster_nodes` are the names that jobs or meters have. `chosen` is the user's word, or empty.
+  /// `cluster_nodes` are the names that jobs or meters have. `chosen` is that of --node, or empty.
   GpuHosts(std::set<std::string> cluster_nodes, std::string chosen)
       : cluster_nodes_(std::move(cluster_nodes)), chosen_(std::move(chosen)) {}
 
   void add(const GpuHost& host);
   [[nodiscard]] const std::vector<GpuHost>& all() const { return hosts_; }
 
-  /// The best of its host name, its instance, and those of the same UUID at the same time. A name
-  /// that is no node's also takes one from another time. Of equals, the first to be added wins.
+  /// Picks the best name among its host name, its instance, and those that the same UUID has at the
+  /// same time; or at any time, if it has no node's name itself. A tie goes to the first added.
   [[nodiscard]] GpuPlace place_of(const GpuHost& host) const;
   /// False for a container's name, an address, and localhost.
   [[nodiscard]] bool names_node(const std::string& name) const;
 
  private:
+  /// From the worst name for a node to the best.
   enum class NameRank { none, container, address, host_name, cluster_node, chosen };
 
   [[nodiscard]] NameRank rank_of(const std::string& name) const;

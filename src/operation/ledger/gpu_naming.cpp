@@ -22,7 +22,10 @@ class CoveredTime {
       end_ms = std::max(end_ms, reading.end_ms);
     }
     std::int64_t latest_ms = 0;
-    for (auto& [start_ms, end_ms] : reach_ms_) end_ms = latest_ms = std::max(latest_ms, end_ms);
+    for (auto& [start_ms, end_ms] : reach_ms_) {
+      latest_ms = std::max(latest_ms, end_ms);
+      end_ms = latest_ms;
+    }
   }
 
   [[nodiscard]] bool overlaps(const Reading& reading) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inputs/sacct/job_state.hpp"
 #include "operation/ledger/usage_group.hpp"
 
 // What imports leave in a ledger. Usage rows are derived from these, so the order
@@ -13,7 +14,7 @@ struct ImportedJob {
   std::optional<std::string> alias;
   std::string name;
   JobOwner owner;
-  std::string state;
+  ReportedState state;
   /// Without dates, the period starts in 1970 and only its length means anything.
   bool dated = true;
   Period period;
@@ -30,7 +31,7 @@ struct ImportedJob {
   Power host_power;
   /// Slurm's reading, where the job had its nodes to itself.
   std::optional<std::int64_t> energy_mj;
-  /// This import found Slurm's reading unfit, so one from an earlier import goes too. Not stored.
+  /// This import rejected Slurm's reading, so one from an earlier import is removed. Not stored.
   bool energy_rejected = false;
 };
 
@@ -43,13 +44,14 @@ struct Reading {
   std::int64_t end_ms = 0;
   std::int64_t gpu_mj = 0;
   Method method = Method::integrated;
-  /// Where dcgm-exporter says whose it was.
+  /// From dcgm-exporter's hpc_job label, or from --job; otherwise empty.
   std::string job_id;
   std::string gpu_model;
   Power idle_power;
   std::optional<Power> host_power;
 };
 
+/// What storing a job or a reading did. `joined` is for a job that the meters had recorded.
 enum class Stored { added, joined, updated, unchanged };
 
 }  // namespace joulepod

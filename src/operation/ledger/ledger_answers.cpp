@@ -1,33 +1,24 @@
+#include "operation/ledger/ledger_answers.hpp"
+
 #include "base/core/limits.hpp"
-#include "base/formats/csv.hpp"
-#include "operation/ledger/views/ledger_views.hpp"
+#include "operation/ledger/views/audit_csv.hpp"
+#include "operation/ledger/views/job_list_views.hpp"
+#include "operation/ledger/views/report_views.hpp"
 
 namespace joulepod {
 namespace {
 
-std::string audit_line_csv(const AuditLine& line) {
-  const UsageKind& kind = line.label.kind;
-  const JobOwner& owner = line.label.owner;
-  const Tally& tally = line.tally;
-  const auto carbon = tally.mass(Tally::carbon_kg);
-  const auto facility = tally.energy(Tally::facility_mj);
-  return csv_line(
-      {format_precise(line.period.begin), format_precise(line.period.end), line.node,
-       to_record(kind.use), line.job_id, owner.user, owner.account, owner.partition, kind.profile,
-       kind.gpu_model, to_record(kind.gpu_method), to_record(kind.host_method), tally[Tally::gpu_s],
-       or_null(tally.gpu_energy(), units::J), or_null(tally.host_energy(), units::J),
-       or_null(tally.share_of_it(Tally::facility_mj)),
-       carbon && facility > Energy{} ? Json(*carbon / *facility / units::g_per_kWh) : Json(),
-       or_null(carbon, units::kg), to_record(line.sources.basis)});
+/// How many jobs are listed if the question gives no limit. An array that is named comes whole.
+int default_job_limit(const LedgerQuestion& question) {
+  if (question.format == Format::hugging_face || question.settings.ids) return limits::listed_jobs;
+  return question.format == Format::text ? 50 : 10'000;
 }
 
 Result<void> write_audit(LedgerStore& ledger, const ReportQuery& query, const FactorSource& factors,
                          const TextSink& sink) {
-  TRY(sink(csv_line({"start", "end", "node", "use", "job_id", "user", "account", "partition",
-                     "profile", "gpu_model", "gpu_method", "host_method", "gpu_s", "gpu_energy_j",
-                     "host_energy_j", "pue", "carbon_g_per_kwh", "carbon_kg", "basis"})));
+  TRY(sink(audit_csv_header()));
   return for_each_audit_line(ledger, query, factors,
-                             [&](const AuditLine& line) { return sink(audit_line_csv(line)); });
+                             [&](const AuditLine& line) { return sink(audit_csv_line(line)); });
 }
 
 std::string report_as(const Report& report, Format format, const Warnings& warnings) {
@@ -46,12 +37,8 @@ Result<void> answer_jobs(LedgerStore& ledger, const LedgerQuestion& question, Wa
   const Format format = question.format;
   if (format == Format::html || format == Format::audit)
     return bad_input("jobs come as text, json, csv or hugging-face");
-  // An array that is named comes whole.
-  const int usual_limit = format == Format::hugging_face || question.settings.ids
-                              ? limits::listed_jobs
-                          : format == Format::text ? 50
-                                                   : 10'000;
-  JobQuery query = TRY(read_job_query(question.settings, usual_limit, question.now, warnings));
+  JobQuery query =
+      TRY(read_job_query(question.settings, default_job_limit(question), question.now, warnings));
   query.abandoned = question.abandoned;
   const auto write = [&](Receipts& receipts) -> Result<void> {
     const JobSearch& search = receipts.search();
@@ -67,7 +54,8 @@ Result<void> answer_jobs(LedgerStore& ledger, const LedgerQuestion& question, Wa
       return sink(TRY(hugging_face_block(receipts, question.training_type)));
     return query.ids.empty() ? write_job_table(receipts, sink) : write_receipts(receipts, sink);
   };
-  return read_receipts(ledger, query, question.factors, question.live, write);
+  const LiveUsage live = question.live ? question.live() : LiveUsage{};
+  return read_receipts(ledger, query, question.factors, live, write);
 }
 
 Result<void> answer_report(LedgerStore& ledger, const LedgerQuestion& question, Warnings& warnings,

@@ -7,7 +7,7 @@ bool is_asked_for(const LiveRun& live, const JobQuery& query, const std::vector<
                   Instant now) {
   const UsageFilter& filter = query.filter;
   const Run& run = live.run;
-  const auto is_named = [&](const std::string& id) { return run.answers_to(id); };
+  const auto is_named = [&](const std::string& id) { return run.has_id(id); };
   const auto is_on_the_nodes = [&](const RunStay& each) {
     return !filter.nodes || filter.nodes->contains(each.node) ||
            filter.nodes->contains(each.stay.node);
@@ -34,7 +34,7 @@ UsageGroup row_of(std::size_t label, std::size_t node, Period period, const Amou
 void widen_to(const JobStay& stay, Run& run) {
   Period& period = run.period.value();
   if (are_far_apart(period, {stay.start, stay.end})) return;
-  period = {std::min(period.begin, stay.start), std::max(period.end, stay.end)};
+  period = period.extended_to({stay.start, stay.end});
 }
 
 Run run_from(const JobStay& stay) {
@@ -76,7 +76,7 @@ std::vector<LiveRun> live_runs(const LiveUsage& live, const JobQuery& query,
         return usual > Power{} ? Method::estimated : Method::unknown;
       };
       const UsageKind kind{.use = Use::job,
-                           .profile = "unknown",
+                           .profile = unknown_profile,
                            .gpu_method = method_for(stay.usual_gpu_power),
                            .host_method = method_for(stay.usual_host_power)};
       job.estimate.push_back(row_of(number_of({kind, stay.owner}), node, so_far,
@@ -101,10 +101,11 @@ bool is_same_run(const Run& stored, const Run& live) {
   const auto is_that_stay = [&](const RunStay& each) {
     return to_ms(each.stay.start) == to_ms(stay.start);
   };
-  const bool same_attempt = stored.stays.empty() || stored.stays[0].stay.attempt == stay.attempt;
+  const bool same_restart_count =
+      stored.stays.empty() || stored.stays[0].stay.attempt == stay.attempt;
   return std::ranges::any_of(stored.stays, is_that_stay) ||
-         (same_attempt && stored.period->end > live.period.value().begin + run_slack) ||
-         (same_attempt && stored.is_running() && stored.period->end + run_slack > stay.start);
+         (same_restart_count && stored.period->end > live.period.value().begin + run_slack) ||
+         (same_restart_count && stored.is_running() && stored.period->end + run_slack > stay.start);
 }
 
 void add_live_stays(Run& stored, const Run& live) {

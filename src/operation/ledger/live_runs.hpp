@@ -2,7 +2,7 @@
 
 #include "operation/ledger/receipt.hpp"
 
-// Running jobs as their meters know them, which is sooner and further than a ledger does.
+// Running jobs as their meters have them now. A ledger gets their usage only as each row closes.
 
 namespace joulepod {
 

@@ -3,9 +3,10 @@
 namespace joulepod {
 namespace {
 
-// These margins are assumed, and are no hardware's figures.
+// These margins are assumed, and come from no data sheet.
 
-/// A limit holds on average. A sample may pass it, and a small card's by the greater share.
+/// A GPU keeps its cap only on average. One sample may exceed it, by a greater share on a small
+/// GPU.
 constexpr double overshoot_factor = 1.5;
 constexpr Power overshoot_power = 50 * units::W;
 constexpr Power most_for_any_gpu = 3 * units::kW;

@@ -3,8 +3,8 @@
 #include "model/hardware/gpu_model.hpp"
 #include "operation/ledger/usage.hpp"
 
-// Whether a reading can be true, and which source to believe. The live meter and every import ask
-// here. The bounds are wide: they catch what is impossible, not what is unusual.
+// Whether a reading can be true, and which source to believe. The meter and every import use
+// these checks. The margins are wide, so that a reading that is only unusual passes.
 
 namespace joulepod {
 
@@ -40,7 +40,7 @@ bool stands_still(Energy step, Duration length, Duration lag);
 /// Whether a counter rose by far less than samples of the power show, as one in the wrong unit
 /// does.
 bool crawls(Energy step, Duration length, Power sampled);
-/// The first two of those. Empty for a step that can be true.
+/// Checks `is_possible_step` and `stands_still`. Empty for a step that can be true.
 std::optional<ReadingFault> counter_fault(Energy step, Duration length, Duration lag,
                                           const GpuRating& rating);
 

@@ -5,7 +5,7 @@
 
 namespace joulepod {
 
-/// Factors with what they come to for each label.
+/// Factors, with the embodied carbon of each label's GPU model.
 class PricedFactors {
  public:
   /// `labels` must outlive it.
@@ -45,7 +45,7 @@ Result<std::vector<PricedPeriod>> price_period(LedgerSnapshot& ledger, Period pe
 
 std::set<std::string> gpu_models_in(const std::vector<Label>& labels);
 
-/// Adds those that are new. False if they then differ in basis, so that carbon cannot be added up.
+/// Adds `sources` if it is new. False if the bases then differ, so that carbon cannot be added up.
 bool add_sources(std::vector<FactorSources>& all, const FactorSources& sources);
 
 }  // namespace joulepod

@@ -14,15 +14,19 @@ Result<Period> parse_calendar_period(std::string_view text) {
   const auto number = [&](std::size_t i, int most) {
     return i < parts.size() ? integer_in(1, most)(parts[i]).value_or(0) : 1;
   };
-  const CivilTime first{number(0, 2198), quarter ? 3 * number(2, 4) - 2 : number(1, 12),
-                        quarter ? 1 : number(2, 31)};
+  const CivilTime first{.year = number(0, 2198),
+                        .month = quarter ? 3 * number(2, 4) - 2 : number(1, 12),
+                        .day = quarter ? 1 : number(2, 31)};
   const auto begin = parts.size() <= 3 && first.year >= 1970 && first.month > 0 && first.day > 0
                          ? from_civil(first)
                          : std::nullopt;
   if (!begin)
     return bad_input("{} is no period; write 2026, 2026-Q3, 2026-07 or 2026-07-14", quote(text));
   if (parts.size() == 3 && !quarter) return Period{*begin, *begin + units::day};
-  const int month = first.month - 1 + (quarter ? 3 : parts.size() == 1 ? 12 : 1);
+  int months = 1;
+  if (quarter) months = 3;
+  if (parts.size() == 1) months = 12;
+  const int month = first.month - 1 + months;
   return Period{*begin, from_civil({first.year + month / 12, month % 12 + 1}).value()};
 }
 
@@ -33,7 +37,8 @@ Result<UsageFilter> read_filter(const QuerySettings& settings, Instant now, Warn
   if (settings.period) {
     if (settings.from || settings.to) return bad_input("give either --period, or --from and --to");
     const Period period = TRY(settings.period->read(parse_calendar_period));
-    std::tie(filter.from, filter.to) = std::pair{period.begin, period.end};
+    filter.from = period.begin;
+    filter.to = period.end;
   }
   const auto past_time = [&](std::string_view text) -> Result<Instant> {
     const auto ago = parse_duration(text.substr(text.starts_with('-') ? 1 : 0));

@@ -1,6 +1,5 @@
 #include "operation/ledger/receipt.hpp"
 
-#include "base/formats/human.hpp"
 #include "operation/ledger/live_runs.hpp"
 #include "operation/ledger/unseen.hpp"
 
@@ -12,6 +11,21 @@ constexpr int power_steps = 96;
 constexpr std::size_t most_power_charts = 100;
 constexpr std::size_t most_notes = 50;
 
+/// A note that several nodes have is given once.
+void add_node_notes(const Run& run, Receipt& receipt) {
+  std::set<std::string_view> given;
+  for (const RunStay& each : run.stays) {
+    const Duration error = run.clock_error_of(each.stay);
+    if (error != Duration{} && receipt.clock_errors.size() < most_notes)
+      receipt.clock_errors.emplace_back(each.node, error);
+    for (const std::string& note : each.stay.notes) {
+      if (receipt.notes.size() >= most_notes || given.contains(note)) continue;
+      given.insert(note);
+      receipt.notes.push_back(each.node + ": " + note);
+    }
+  }
+}
+
 Receipt receipt_without_usage(const Run& run) {
   Receipt receipt{.job_id = run.job_id,
                   .alias = run.alias,
@@ -22,8 +36,8 @@ Receipt receipt_without_usage(const Run& run) {
                   .running = run.is_running(),
                   .metered = !run.stays.empty(),
                   .imported = run.imported_gpus.has_value()};
-  receipt.state = receipt.running ? "RUNNING" : "ENDED";
-  if (run.end_confirmed && !run.state.empty()) receipt.state = run.state;
+  receipt.state = reported_as(receipt.running ? JobState::running : JobState::ended);
+  if (run.end_confirmed && run.state.value != JobState::unstated) receipt.state = run.state;
   for (const RunStay& each : run.stays) {
     receipt.nodes.insert(each.node);
     receipt.gpus += each.stay.gpus;
@@ -31,18 +45,8 @@ Receipt receipt_without_usage(const Run& run) {
     if (!each.stay.finished && (each.lost || run.end_confirmed))
       receipt.lost_nodes.push_back(each.node);
     if (!receipt.estimate) receipt.estimate = each.stay.estimate;
-    if (const Duration error = run.clock_error_of(each.stay);
-        error != Duration{} && receipt.notes.size() < most_notes) {
-      receipt.notes.push_back(
-          fmt::format("{}: its clock differs from the job's by {}, and its usage is dated by it",
-                      each.node, format(std::max(error, -1 * error))));
-    }
-    for (const std::string& note : each.stay.notes) {
-      const auto same = [&](const std::string& other) { return other.ends_with(": " + note); };
-      if (receipt.notes.size() < most_notes && std::ranges::none_of(receipt.notes, same))
-        receipt.notes.push_back(each.node + ": " + note);
-    }
   }
+  add_node_notes(run, receipt);
   if (receipt.metered && !receipt.running && !run.end_confirmed && !run.was_seen_to_end())
     receipt.end_estimated = true;
 
@@ -92,17 +96,12 @@ void forget_what_needs_a_date(Receipt& receipt) {
   }
 }
 
-/// Whole seconds that take in the periods, as few as leave no gap of over a year inside one. So a
-/// job with a wrong date does not have decades priced for it.
-std::vector<Period> spans_round(std::vector<Period> periods) {
-  std::ranges::sort(periods, {}, &Period::begin);
-  std::vector<Period> spans;
-  for (const Period& each : periods) {
-    const Period whole{floor_to(each.begin, units::s), floor_to(each.end, units::s) + units::s};
-    if (spans.empty() || whole.begin - spans.back().end > 366 * units::day) spans.push_back(whole);
-    spans.back().end = std::max(spans.back().end, whole.end);
-  }
-  return spans;
+/// Spans of whole seconds that cover the periods. A gap of over a year is left out, so that one job
+/// with a wrong date does not cause decades to be priced.
+std::vector<Period> spans_covering(std::vector<Period> periods) {
+  for (Period& each : periods)
+    each = {floor_to(each.begin, units::s), floor_to(each.end, units::s) + units::s};
+  return join_periods(std::move(periods), 366 * units::day);
 }
 
 class FoundReceipts final : public Receipts {
@@ -124,7 +123,7 @@ class FoundReceipts final : public Receipts {
       const Period period = each.run.period.value();
       periods.push_back({period.begin, std::max(period.end, live.now)});
     }
-    spans_to_price_ = spans_round(std::move(periods));
+    spans_to_price_ = spans_covering(std::move(periods));
   }
 
   [[nodiscard]] const JobSearch& search() const override { return search_; }
@@ -149,8 +148,11 @@ class FoundReceipts final : public Receipts {
       const auto same = std::ranges::find_if(same_id, [&](const ListedRun& stored) {
         return is_same_run(ledger_.run(stored.id), each.run);
       });
-      if (same == same_id.end()) only_live_.push_back(&each);
-      if (same != same_id.end()) live_by_run_[same->id] = &each;
+      if (same == same_id.end()) {
+        only_live_.push_back(&each);
+      } else {
+        live_by_run_[same->id] = &each;
+      }
     }
     const std::int64_t passed_over = std::min<std::int64_t>(query_.offset, std::ssize(only_live_));
     only_live_.erase(only_live_.begin(), only_live_.begin() + passed_over);
@@ -168,7 +170,7 @@ class FoundReceipts final : public Receipts {
 
   void find_unknown_ids() {
     for (const std::string& id : query_.ids) {
-      const auto is_it = [&](const LiveRun& each) { return each.run.answers_to(id); };
+      const auto is_it = [&](const LiveRun& each) { return each.run.has_id(id); };
       if (std::ranges::none_of(live_, is_it) &&
           ledger_.find_runs({.filter = query_.filter, .ids = {id}, .limit = 1}).empty()) {
         search_.unknown_ids.push_back(id);
@@ -179,7 +181,7 @@ class FoundReceipts final : public Receipts {
   Result<Receipt> receipt_of(Run run, std::vector<UsageGroup> usage, const LiveRun* live) {
     if (live != nullptr && run.is_running()) {
       add_live_stays(run, live->run);
-      // One may have been closed and stored since the journal was read.
+      // An open row may have been closed and stored since the journal was read.
       std::int64_t stored_to_ms = 0;
       for (const UsageGroup& group : usage)
         stored_to_ms = std::max(stored_to_ms, group.extent().end_ms);
@@ -188,15 +190,14 @@ class FoundReceipts final : public Receipts {
       });
       if (usage.empty()) usage = live->estimate;
       for (const UsageGroup& group : usage) {
-        const Segment extent = group.extent();
-        const Period used{instant_at_ms(extent.start_ms), instant_at_ms(extent.end_ms)};
+        const Period used = group.extent().period();
         if (!are_far_apart(*run.period, used))
           run.period->end = std::max(run.period->end, used.end);
       }
     }
     Receipt receipt = receipt_without_usage(run);
     for (UsageGroup& group : usage) {
-      describe(group, receipt);
+      add_label(group, receipt);
       if (!run.period)
         group.segments = {{.start_ms = 0, .end_ms = 1, .it_mj = group.extent().it_mj}};
       TRY(price(group, receipt));
@@ -206,7 +207,7 @@ class FoundReceipts final : public Receipts {
     return receipt;
   }
 
-  void describe(const UsageGroup& usage, Receipt& receipt) const {
+  void add_label(const UsageGroup& usage, Receipt& receipt) const {
     const UsageKind& kind = labels_.at(usage.label).kind;
     receipt.nested =
         receipt.nested || (kind.use == Use::nested && kind.gpu_method != Method::unseen);
@@ -218,8 +219,7 @@ class FoundReceipts final : public Receipts {
   }
 
   Result<void> price(const UsageGroup& usage, Receipt& receipt) {
-    const Segment extent = usage.extent();
-    const Period whole{instant_at_ms(extent.start_ms), instant_at_ms(extent.end_ms)};
+    const Period whole = usage.extent().period();
     for (const PricedPeriod& piece : *TRY(pieces_over(whole))) {
       const Period part = whole.clipped_to(piece.period);
       if (part.empty()) continue;
@@ -232,13 +232,13 @@ class FoundReceipts final : public Receipts {
     return {};
   }
 
-  /// Usage lies within its run's period, unless a clock was stepped under it.
+  /// Usage lies within its run's period, unless a clock was stepped meanwhile.
   Result<const std::vector<PricedPeriod>*> pieces_over(Period period) {
-    const auto takes_it_in = [&](Period span) { return period.clipped_to(span) == period; };
+    const auto covers_it = [&](Period span) { return period.clipped_to(span) == period; };
     for (const auto& pieces : priced_) {
-      if (takes_it_in({pieces.front().period.begin, pieces.back().period.end})) return &pieces;
+      if (covers_it({pieces.front().period.begin, pieces.back().period.end})) return &pieces;
     }
-    const auto planned = std::ranges::find_if(spans_to_price_, takes_it_in);
+    const auto planned = std::ranges::find_if(spans_to_price_, covers_it);
     const Period span = planned != spans_to_price_.end()
                             ? *planned
                             : Period{floor_to(period.begin, units::day),

@@ -13,8 +13,8 @@ struct Receipt {
   JobOwner owner;
   /// Empty for a job that was imported without dates.
   std::optional<Period> period;
-  /// Slurm's word where that is known; otherwise RUNNING or ENDED.
-  std::string state;
+  /// Slurm's final state where that is known; otherwise `running` or `ended`.
+  ReportedState state;
   bool running = false;
   bool metered = false;
   bool imported = false;
@@ -29,7 +29,10 @@ struct Receipt {
   /// GPU time under each.
   std::map<std::string, Duration> profiles;
   std::set<Method> gpu_methods, host_methods;
+  /// The meters' notes, each after its node's name.
   std::vector<std::string> notes;
+  /// Nodes whose clocks were wrong, and how far each was ahead.
+  std::vector<std::pair<std::string, Duration>> clock_errors;
   /// What `submit` expected.
   std::optional<JobEstimate> estimate;
   Tally tally;
@@ -48,7 +51,7 @@ struct LiveUsage {
 struct JobSearch {
   /// The limit left some out.
   bool more = false;
-  /// Those of the query's ids that no job answers to.
+  /// Those of the query's ids that no job has.
   std::vector<std::string> unknown_ids;
 };
 

@@ -39,11 +39,11 @@ class Selection {
   /// `visit` returns false to stop.
   template <class Visit>
   Result<void> scan(Period period, LedgerSnapshot::Detail detail, const Visit& visit) {
-    constexpr int groups_between_looks = 8192;
+    constexpr int groups_between_polls = 8192;
     int seen = 0;
     const bool whole = ledger_.scan_usage(period, detail, [&](const UsageGroup& usage) {
-      if (++seen % groups_between_looks == 0 && query_.abandoned && query_.abandoned())
-        return false;
+      ++seen;
+      if (seen % groups_between_polls == 0 && query_.abandoned && query_.abandoned()) return false;
       return !label_counts_.at(usage.label) || !node_counts_.at(usage.node) || visit(usage);
     });
     if (whole) return {};
@@ -91,14 +91,17 @@ class JobCounter {
   std::deque<std::uint64_t> other_groups_;
 };
 
-std::string group_name(const Label& label, Grouping by) {
-  if (by == Grouping::profile) return label.kind.profile;
-  if (label.kind.use != Use::job && label.kind.use != Use::nested)
-    return fmt::format("({})", name_in(use_names, label.kind.use));
-  const JobOwner& owner = label.owner;
-  return by == Grouping::user      ? owner.user
-         : by == Grouping::account ? owner.account
-                                   : owner.partition;
+ReportRow row_named(const std::string& name) {
+  return {.name = name.empty() ? "(none)" : name,
+          .is_remainder = name.empty() || name == unknown_node};
+}
+
+ReportRow row_for(const Label& label, Grouping by) {
+  if (by == Grouping::profile) return row_named(label.kind.profile);
+  if (!belongs_to_job(label.kind.use))
+    return {.name = fmt::format("({})", name_in(use_names, label.kind.use)), .is_remainder = true};
+  if (by == Grouping::user) return row_named(label.owner.user);
+  return row_named(by == Grouping::account ? label.owner.account : label.owner.partition);
 }
 
 class ReportBuilder {
@@ -110,17 +113,16 @@ class ReportBuilder {
         step_ms_(to_ms(chart_step(report.period))),
         first_step_ms_(to_ms(floor_to(report.period.begin, chart_step(report.period)))) {
     std::map<std::string, std::uint32_t> known;
-    const auto add_group = [&](const std::string& name) {
-      const auto [entry, added] =
-          known.try_emplace(name.empty() ? "(none)" : name, report.rows.size());
-      if (added) report.rows.push_back({entry->first});
+    const auto add_group = [&](ReportRow row) {
+      const auto [entry, added] = known.try_emplace(row.name, report.rows.size());
+      if (added) report.rows.push_back(std::move(row));
       groups_.push_back(entry->second);
     };
     if (by_node_) {
       for (const std::string& node : selection.nodes)
-        add_group(query.by == Grouping::node ? node : query.group_of(node));
+        add_group(row_named(query.by == Grouping::node ? node : query.group_of(node)));
     } else {
-      for (const Label& label : labels_) add_group(group_name(label, query.by));
+      for (const Label& label : labels_) add_group(row_for(label, query.by));
     }
     if (query.with_timeline) report.timeline = empty_timeline(report.period);
     for (const auto& [step, tally] : report.timeline) step_ends_ms_.push_back(to_ms(step.end));
@@ -198,7 +200,7 @@ class ReportBuilder {
  private:
   void add_to_timeline(const UsageGroup& usage, const Tally& whole, const PricedFactors& factors) {
     const Segment extent = usage.extent();
-    // Steps are all as long, but for the first and the last, which the period cuts.
+    // Steps are of equal length, but for the first and the last, which the period cuts.
     auto step = static_cast<std::size_t>((extent.start_ms - first_step_ms_) / step_ms_);
     if (extent.end_ms <= step_ends_ms_.at(step)) return report_.timeline[step].second.add(whole);
     UsageCutter cutter(usage, extent.start_ms);
@@ -242,7 +244,7 @@ Result<Report> make_report(LedgerStore& ledger, const ReportQuery& query,
     }
     builder.finish(pieces);
     report.undated_jobs = snapshot.undated_jobs(query.filter);
-    // Their figures are of the whole ledger, which one who may see only a part must not learn.
+    // Reopenings hold the whole ledger's figures, and a user may be limited to their own.
     if (!query.filter.user) report.reopenings = snapshot.reopenings(report.period);
     return {};
   }));
@@ -262,15 +264,13 @@ Result<void> for_each_audit_line(LedgerStore& ledger, const ReportQuery& query,
           selection.scan(piece.period, LedgerSnapshot::Detail::rows, [&](const UsageGroup& usage) {
             if (!piece.counts(usage) || selection.labels[usage.label].kind.use == Use::nested)
               return true;
-            const Segment extent = usage.extent();
             const std::string job_id = usage.run ? snapshot.job_id_of(*usage.run) : "";
-            visited =
-                visit({.period = {instant_at_ms(extent.start_ms), instant_at_ms(extent.end_ms)},
-                       .label = selection.labels[usage.label],
-                       .node = selection.nodes[usage.node],
-                       .job_id = job_id,
-                       .tally = piece.factors->tally(usage),
-                       .sources = piece.factors->factors().sources});
+            visited = visit({.period = usage.extent().period(),
+                             .label = selection.labels[usage.label],
+                             .node = selection.nodes[usage.node],
+                             .job_id = job_id,
+                             .tally = piece.factors->tally(usage),
+                             .sources = piece.factors->factors().sources});
             return visited.has_value();
           });
       TRY(std::move(visited));

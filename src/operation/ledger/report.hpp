@@ -21,12 +21,14 @@ struct ReportQuery {
   Instant now;
   /// Only charts need it.
   bool with_timeline = true;
-  /// Asked now and then. Once it is true, the work stops and fails.
+  /// Polled during the work, which fails once it returns true.
   std::function<bool()> abandoned;
 };
 
 struct ReportRow {
   std::string name;
+  /// It is for usage that has no such name, as "(idle)" and "(none)" are.
+  bool is_remainder = false;
   std::int64_t jobs = 0;
   Tally tally;
   /// What late data and revised factors would add to the closed periods.
@@ -51,7 +53,7 @@ struct Report {
   /// IT energy by how it is known.
   std::map<Method, Energy> gpu_methods, host_methods;
   std::int64_t undated_jobs = 0;
-  /// Of the GPU time that jobs were not seen for, that in which their nodes were metered.
+  /// Jobs' unseen GPU time during which their nodes were metered, as idle and unattributed.
   Duration unseen_but_counted;
 };
 

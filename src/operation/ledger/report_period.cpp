@@ -5,21 +5,19 @@
 namespace joulepod {
 namespace {
 
-/// Usage on the two sides of a longer gap is not of one history: a clock was wrong.
+/// A longer gap in the usage means that a clock was wrong on one side of it.
 constexpr Duration longest_gap_in_a_history = 3660 * units::day;
 
 /// Stretches of days with usage, within the filter's ends.
 std::vector<Period> histories_in(LedgerSnapshot& ledger, const UsageFilter& filter) {
-  std::vector<Period> histories;
+  std::vector<Period> days;
   for (const std::int64_t number : ledger.usage_days()) {
     const Period day{instant_at_ms(number * day_ms), instant_at_ms((number + 1) * day_ms)};
     if ((filter.from && day.end <= *filter.from) || (filter.to && day.begin >= *filter.to))
       continue;
-    if (histories.empty() || day.begin - histories.back().end > longest_gap_in_a_history)
-      histories.push_back(day);
-    histories.back().end = day.end;
+    days.push_back(day);
   }
-  return histories;
+  return join_periods(std::move(days), longest_gap_in_a_history);
 }
 
 /// In whole seconds. The day itself, if all of its usage has been replaced.
@@ -41,8 +39,9 @@ ReportPeriod fill_open_ends(LedgerSnapshot& ledger, const UsageFilter& filter, I
     return {.period = {begin, begin + units::s}};
   }
   const Instant anchor = filter.from.value_or(filter.to.value_or(now));
-  const auto nearest = std::ranges::min_element(
-      histories, {}, [&](Period each) { return std::max(each.begin - anchor, anchor - each.end); });
+  const auto nearest = std::ranges::min_element(histories, {}, [&](Period each) {
+    return time_between(each, {anchor, anchor});
+  });
   const Period days = *nearest;
   histories.erase(nearest);
 

@@ -6,8 +6,7 @@ namespace joulepod {
 
 struct ReportPeriod {
   Period period;
-  /// Days with usage that is dated decades from the rest, and that an open end therefore leaves
-  /// out.
+  /// Days that are left out, since their usage is dated decades from the rest.
   std::vector<Period> stray;
 };
 

@@ -2,7 +2,7 @@
 
 namespace joulepod {
 
-bool Run::answers_to(const std::string& wanted) const {
+bool Run::has_id(const std::string& wanted) const {
   const auto matches = [&](const std::string& own) {
     return own == wanted || own.starts_with(wanted + '_') || own.starts_with(wanted + '+');
   };
@@ -13,7 +13,7 @@ bool Run::is_running() const {
   if (end_confirmed || settled) return false;
   const auto is_lost = [](const RunStay& each) { return each.lost; };
   return std::ranges::any_of(stays, &RunStay::is_running) ||
-         (state == "RUNNING" && std::ranges::all_of(stays, is_lost));
+         (state.value == JobState::running && std::ranges::all_of(stays, is_lost));
 }
 
 Duration Run::clock_error_of(const JobStay& stay) const {
@@ -25,8 +25,11 @@ bool Run::was_seen_to_end() const {
   std::optional<Instant> ended;
   Instant seen_running;
   for (const RunStay& each : stays) {
-    if (each.stay.finished) ended = std::max(ended.value_or(Instant{}), end_of(each.stay));
-    if (!each.stay.finished) seen_running = std::max(seen_running, end_of(each.stay));
+    if (each.stay.finished) {
+      ended = std::max(ended.value_or(Instant{}), end_of(each.stay));
+    } else {
+      seen_running = std::max(seen_running, end_of(each.stay));
+    }
   }
   return ended && seen_running <= *ended + run_slack;
 }

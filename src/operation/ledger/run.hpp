@@ -1,18 +1,19 @@
 #pragma once
 
+#include "inputs/sacct/job_state.hpp"
 #include "operation/ledger/usage.hpp"
 
-// A run is one attempt of one job, on all its nodes.
+// An attempt is one execution of a job, on all its nodes. A requeued job has several.
 
 namespace joulepod {
 
 /// A run's stay on one node, as a ledger has it.
 struct RunStay {
   std::int64_t id = 0;
-  /// In the ledger. The stay's own `node` is its scheduler's name for that.
+  /// The ledger's name for the node. `stay.node` is the scheduler's.
   std::string node;
   JobStay stay;
-  /// It is unfinished, and its node is not expected to say more of it.
+  /// It is unfinished, and its node is not expected to report on it again.
   bool lost = false;
 
   [[nodiscard]] bool is_running() const { return !stay.finished && !lost; }
@@ -28,9 +29,9 @@ struct Run {
   JobOwner owner;
   /// Empty for a job that was imported without dates.
   std::optional<Period> period;
-  /// Slurm's word, where that is known.
-  std::string state;
-  /// Slurm's word is final, and so is the period's end.
+  /// From Slurm, where that is known.
+  ReportedState state;
+  /// Slurm has reported that it ended, so the state and the period's end are final.
   bool end_confirmed = false;
   /// All its nodes, where that is known.
   std::string node_list;
@@ -41,11 +42,11 @@ struct Run {
   std::vector<RunStay> stays;
 
   /// Whether `wanted` is its id, or that of its array or heterogeneous job.
-  [[nodiscard]] bool answers_to(const std::string& wanted) const;
+  [[nodiscard]] bool has_id(const std::string& wanted) const;
   [[nodiscard]] bool is_running() const;
-  /// How far a stay's node had its clock ahead, if it shares no time with the run. Otherwise zero.
+  /// How far the clock of a stay's node was ahead. Zero unless the stay is far from the period.
   [[nodiscard]] Duration clock_error_of(const JobStay& stay) const;
-  /// By the run's own clock.
+  /// Corrected for the error of its node's clock.
   [[nodiscard]] Instant end_of(const JobStay& stay) const {
     return stay.end - clock_error_of(stay);
   }
@@ -57,10 +58,11 @@ struct Run {
 struct RunNews {
   std::int64_t run = 0;
   /// What is empty stays as it is.
-  std::optional<std::string> alias, name, state;
+  std::optional<std::string> alias, name;
+  std::optional<ReportedState> state;
   std::optional<Instant> confirmed_end;
   std::vector<std::int64_t> lost_stays;
-  /// Stays that are still unfinished are lost too, and nodes that said nothing are estimated.
+  /// Marks the stays that are still unfinished as lost, and has nodes with no stay estimated.
   bool settled = false;
   /// Nothing more is to be learnt of it.
   bool complete = false;
@@ -71,7 +73,7 @@ inline constexpr Duration run_slack = 2 * units::s;
 
 /// Whether two records of one run are so far apart that a clock was wrong.
 inline bool are_far_apart(Period one, Period other) {
-  return std::max(one.begin - other.end, other.begin - one.end) > units::min;
+  return time_between(one, other) > units::min;
 }
 
 }  // namespace joulepod

@@ -12,7 +12,7 @@
 #include "operation/ledger/run.hpp"
 #include "operation/ledger/usage_filter.hpp"
 
-// What joulepod asks of a database. ledger/sqlite is the one that there is, and has all the SQL.
+// What joulepod asks of a database. ledger/sqlite implements it, and has all the SQL.
 
 namespace joulepod {
 
@@ -56,8 +56,8 @@ class LedgerSnapshot {
 
   /// The days that have usage, counted from 1970, in order.
   virtual std::vector<std::int64_t> usage_days() = 0;
-  /// The period's usage, cut to it; of the nested, only what was unseen. Days that are pruned come
-  /// only as sums. False if `visit` stopped it.
+  /// The period's usage, cut to it. Nested usage is left out unless it is unseen. Days that are
+  /// pruned come only as sums. False if `visit` stopped it.
   virtual bool scan_usage(Period period, Detail detail, const UsageVisitor& visit) = 0;
   virtual Coverage coverage(Period period) = 0;
   /// The end of the last day whose rows are pruned.
@@ -67,7 +67,7 @@ class LedgerSnapshot {
   virtual std::vector<ListedRun> find_runs(const JobQuery& query) = 0;
   virtual Run run(std::int64_t id) = 0;
   virtual std::string job_id_of(std::int64_t run) = 0;
-  /// What counts today, with the nested.
+  /// Includes nested usage, and leaves out rows that have been replaced.
   virtual std::vector<UsageGroup> usage_of(std::int64_t run) = 0;
   /// Metered runs of which there may be more to learn.
   virtual std::vector<Run> incomplete_runs() = 0;
@@ -82,7 +82,7 @@ class LedgerSnapshot {
   virtual std::vector<GpuHost> gpu_hosts() = 0;
   /// The names that imported jobs and meters have for nodes.
   virtual std::set<std::string> cluster_nodes() = 0;
-  /// Metered runs of which more is known than their rows say.
+  /// Metered runs whose end Slurm has confirmed, or that have unseen parts.
   virtual void for_each_followed_run(const std::function<void(const Run&)>& visit) = 0;
   virtual void for_each_import(const std::function<void(const ImportedJob&)>& job,
                                const std::function<void(const Reading&)>& reading) = 0;
@@ -95,7 +95,6 @@ class ImportWriter {
 
   /// With what has been written so far.
   virtual LedgerSnapshot& snapshot() = 0;
-  /// `joined` is for a run that the ledger had from its meters.
   virtual Stored add_job(const ImportedJob& job) = 0;
   /// Of readings that overlap, the longest is kept, but a measured one replaces an estimate, and
   /// any replaces one that cannot be true.
@@ -135,7 +134,7 @@ class LedgerStore {
   virtual Result<std::size_t> add_usage(std::span<const UsageBatch> batches) = 0;
   /// The same, and it moves each node's cursor.
   virtual Result<std::size_t> add_deliveries(std::span<const UsageDelivery> deliveries) = 0;
-  /// How far it has each agent's ledger. Empty if that is as it was at the last call.
+  /// How far each agent's rows have been stored. Empty if that is unchanged since the last call.
   virtual Result<std::optional<std::map<std::string, UsageCursor>>> changed_cursors() = 0;
   /// Metered rows in the order in which they were stored. If the cursor is not one of this ledger
   /// as it is now, they start from the first.
@@ -158,6 +157,10 @@ using Ledger = std::unique_ptr<LedgerStore>;
 
 /// In a node's or the server's state folder.
 inline std::string ledger_file_in(const std::string& folder) { return folder + "/ledger.sqlite"; }
+
+/// Whether it is a regular file with SQLite's header. Do not call it on a file that this process
+/// has open as a ledger: closing any descriptor of that file drops SQLite's locks on it.
+bool is_ledger_file(const std::string& path);
 
 /// For reading, a file that is missing is an empty ledger. One of an older version is upgraded,
 /// and if that takes long its progress is shown on stderr.

@@ -11,7 +11,7 @@ Tally Tally::of(const UsageGroup& usage, const UsageKind& kind, const FactorInde
   t[rows_with_gpu_energy] = kind.gpu_method != Method::unknown ? 1 : 0;
   t[rows_with_host_energy] = kind.host_method != Method::unknown ? 1 : 0;
   t[simulated_rows] = kind.simulated ? 1 : 0;
-  t[watched_rows] = kind.use != Use::job || kind.gpu_method <= Method::share ? 1 : 0;
+  t[watched_rows] = kind.use != Use::job || is_gpu_reading(kind.gpu_method) ? 1 : 0;
   t[gpu_s] = real(amounts.gpu_ms) / 1000;
   t[unknown_gpu_s] = kind.gpu_method == Method::unknown ? t[gpu_s] : 0;
   t[unseen_gpu_s] = kind.gpu_method == Method::unseen ? t[gpu_s] : 0;
@@ -89,6 +89,29 @@ std::optional<Mass> Tally::mass(Sum sum) const {
 std::optional<double> Tally::share_of_it(Sum sum) const {
   const double it_mj = sums_[gpu_mj] + sums_[host_mj];
   return it_mj > 0 && known(sum) ? std::optional(sums_[sum] / it_mj) : std::nullopt;
+}
+
+FiledFigures Tally::figures() const {
+  const auto in = [](const auto& amount, auto unit) {
+    return amount ? std::optional(*amount / unit) : std::nullopt;
+  };
+  return {.gpu_hours = sums_[gpu_s] / 3600,
+          .it_energy_kwh = in(it_energy(), units::kWh),
+          .facility_energy_kwh = in(energy(facility_mj), units::kWh),
+          .carbon_kg = in(mass(carbon_kg), units::kg),
+          .market_carbon_kg = in(mass(market_carbon_kg), units::kg),
+          .embodied_carbon_kg = in(mass(embodied_kg), units::kg),
+          .water_l = has_energy() ? known(water_l) : std::nullopt,
+          .cost = has_energy() ? known(cost) : std::nullopt};
+}
+
+Evidence Tally::evidence() const {
+  if (sums_[simulated_rows] > 0) return Evidence::simulated;
+  if (!has_energy()) return Evidence::unknown;
+  const double share = share_of_it(measured_mj).value_or(1);
+  // A share above 0.9995 is shown as 100.0%.
+  if (share > 0.9995 && sums_[unknown_gpu_s] == 0) return Evidence::measured;
+  return share > 0 ? Evidence::partly_measured : Evidence::estimated;
 }
 
 void Tally::forget_carbon() {

@@ -2,9 +2,13 @@
 
 #include <array>
 
+#include "operation/ledger/closure.hpp"
 #include "operation/ledger/factors.hpp"
 
 namespace joulepod {
+
+/// How much of some energy was measured.
+enum class Evidence { measured, partly_measured, estimated, simulated, unknown };
 
 /// Sums over usage rows. Energy stays in millijoules, which a double adds exactly. A sum with an
 /// unknown factor in it is NaN.
@@ -66,7 +70,10 @@ class Tally {
   [[nodiscard]] std::optional<Mass> mass(Sum sum) const;
   /// Of IT energy; empty where that is none.
   [[nodiscard]] std::optional<double> share_of_it(Sum sum) const;
-  /// For figures that are not comparable.
+  /// A tally does not count jobs, so `jobs` is 0.
+  [[nodiscard]] FiledFigures figures() const;
+  [[nodiscard]] Evidence evidence() const;
+  /// Makes carbon unknown, as it is for a sum over grids of different bases.
   void forget_carbon();
 
  private:

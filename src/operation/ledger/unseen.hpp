@@ -19,9 +19,9 @@ ImportedJob with_power_of(ImportedJob job, const Amounts& seen, const std::strin
 /// The nodes of its list that have no stay.
 std::vector<std::string> silent_nodes(const Run& run);
 
-/// The rest of each stay that was lost, and all of the run on its silent nodes once it is settled.
-/// An imported run's silent nodes are left to the import. `seen` is the sum of the run's metered
-/// usage whose energy is known: the estimates have its mean power.
+/// The rest of each stay that was lost and, once the attempt is settled, its whole time on the
+/// silent nodes. If it is imported, the import covers those nodes. `seen` is the sum of its metered
+/// usage whose energy is known, and gives the estimates their power.
 std::vector<UnseenPart> unseen_parts(const Run& run, const Amounts& seen,
                                      const std::string& gpu_model);
 

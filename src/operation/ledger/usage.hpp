@@ -17,7 +17,7 @@ enum class Use {
   idle,
   /// Drawn above idle by a GPU that no job held.
   unattributed,
-  /// A `run` inside a job. The job has the same energy, so totals leave it out.
+  /// Energy that another row has too, as for `joulepod run` inside a job. Totals leave it out.
   nested,
 };
 
@@ -26,6 +26,8 @@ inline constexpr std::array<Named<Use>, 4> use_names{{{"job", Use::job},
                                                       {"unattributed", Use::unattributed},
                                                       {"nested", Use::nested}}};
 constexpr const auto& names_of(Use /*value*/) { return use_names; }
+
+constexpr bool belongs_to_job(Use use) { return use == Use::job || use == Use::nested; }
 
 /// How an amount of energy is known.
 enum class Method {
@@ -57,7 +59,43 @@ inline constexpr std::array<Named<Method>, 10> method_names{{{"counter", Method:
                                                              {"unseen", Method::unseen},
                                                              {"unknown", Method::unknown}}};
 constexpr const auto& names_of(Method /*value*/) { return method_names; }
-constexpr bool is_measured(Method method) { return method < Method::estimated; }
+
+constexpr bool is_measured(Method method) {
+  switch (method) {
+    case Method::counter:
+    case Method::integrated:
+    case Method::share:
+    case Method::bmc:
+    case Method::hwmon:
+    case Method::rapl:
+    case Method::slurm:
+      return true;
+    case Method::estimated:
+    case Method::unseen:
+    case Method::unknown:
+      break;
+  }
+  return false;
+}
+
+/// It comes from the GPUs' own readings, by a meter or in imported telemetry.
+constexpr bool is_gpu_reading(Method method) {
+  switch (method) {
+    case Method::counter:
+    case Method::integrated:
+    case Method::share:
+      return true;
+    case Method::bmc:
+    case Method::hwmon:
+    case Method::rapl:
+    case Method::slurm:
+    case Method::estimated:
+    case Method::unseen:
+    case Method::unknown:
+      break;
+  }
+  return false;
+}
 
 /// Whose job it is.
 struct JobOwner {
@@ -74,7 +112,7 @@ void fields(auto& field, Like<JobOwner> auto& owner) {
   field("partition", owner.partition);
 }
 
-/// One job's stay on one node, as far as it has got.
+/// The time of one attempt of a job on one node, so far.
 struct JobStay {
   std::string cluster;
   std::string job_id;
@@ -91,14 +129,14 @@ struct JobStay {
   std::optional<JobEstimate> estimate;
   /// Its id as an array's task or a heterogeneous job's part.
   std::optional<std::string> alias;
-  /// What the node was called when it began, and all the job's nodes by such names.
+  /// The scheduler's name for this node when the stay began, and its list of the job's nodes.
   std::string node;
   std::string node_list;
-  /// The catalogue's, for each GPU, to estimate by where nothing of the job is metered.
+  /// The catalogue's power for each GPU. It gives an estimate if nothing of the job is metered.
   Power usual_gpu_power;
   Power usual_host_power;
 
-  /// Tells it from every other stay on its node.
+  /// Unique among the stays of its node.
   [[nodiscard]] std::string key() const { return job_id + '@' + format_precise(start); }
 };
 
@@ -187,8 +225,10 @@ inline Amounts take_share(Amounts& rest, double share) {
     from -= part;
     return part;
   };
-  Amounts part{take(rest.gpu_ms), take(rest.gpu_mj), take(rest.host_mj),
-               take(rest.host_measured_mj)};
+  Amounts part{.gpu_ms = take(rest.gpu_ms),
+               .gpu_mj = take(rest.gpu_mj),
+               .host_mj = take(rest.host_mj),
+               .host_measured_mj = take(rest.host_measured_mj)};
   if (rest.throttled_ms) part.throttled_ms = take(*rest.throttled_ms);
   return part;
 }
@@ -235,8 +275,8 @@ inline Instant instant_at_ms(std::int64_t ms) { return {from_ms(ms)}; }
 inline std::int64_t to_mj(Energy energy) { return std::llround(energy / units::J * 1000); }
 inline Energy from_mj(std::int64_t mj) { return static_cast<double>(mj) / 1000 * units::J; }
 
-/// Of what GPUs used with no job, the part that idling does not explain. Boards differ, so they may
-/// idle at up to half as much again as the catalogue says.
+/// Of what GPUs used with no job, the part that idling does not explain. Boards differ, so up to
+/// 1.5 times the catalogue's idle power counts as idling.
 inline std::int64_t above_idle(std::int64_t gpu_mj, Power idle_power, std::int64_t gpu_ms) {
   const std::int64_t idle_mj = to_mj(idle_power * from_ms(gpu_ms));
   return 2 * gpu_mj > 3 * idle_mj ? gpu_mj - idle_mj : 0;

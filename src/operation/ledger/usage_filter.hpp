@@ -18,9 +18,9 @@ struct UsageFilter {
       return !wanted || *wanted == value;
     };
     const bool wants_jobs = user || account || partition;
-    return (!wants_jobs || label.kind.use == Use::job || label.kind.use == Use::nested) &&
-           fits(user, label.owner.user) && fits(account, label.owner.account) &&
-           fits(partition, label.owner.partition) && fits(profile, label.kind.profile);
+    return (!wants_jobs || belongs_to_job(label.kind.use)) && fits(user, label.owner.user) &&
+           fits(account, label.owner.account) && fits(partition, label.owner.partition) &&
+           fits(profile, label.kind.profile);
   }
 };
 
@@ -31,7 +31,7 @@ struct JobQuery {
   std::int64_t limit = 50;
   std::int64_t offset = 0;
   bool with_power = false;
-  /// Asked now and then. Once it is true, the work stops and fails.
+  /// Polled during the work, which fails once it returns true.
   std::function<bool()> abandoned;
 };
 

@@ -21,7 +21,7 @@ std::int64_t energy_before(const Segment& segment, std::int64_t t_ms) {
                        segment.end_ms - segment.start_ms);
 }
 
-/// Rounding these running totals, and not each part, is what makes the parts add up.
+/// The running totals are rounded, and not each part, so that the parts add up to the whole.
 Amounts amounts_before(const UsageGroup& group, std::int64_t t_ms) {
   std::int64_t all_ms = 0;
   std::int64_t past_ms = 0;
@@ -49,6 +49,11 @@ Segment UsageGroup::extent() const {
     whole.end_ms = std::max(whole.end_ms, segment.end_ms);
   }
   return whole;
+}
+
+void UsageGroup::append(const UsageGroup& row) {
+  amounts += row.amounts;
+  segments.push_back(row.segments.front());
 }
 
 UsageCutter::UsageCutter(const UsageGroup& whole, std::int64_t start_ms)

@@ -6,7 +6,11 @@
 
 namespace joulepod {
 
-/// The words on a usage row, which many rows share.
+/// The profile of usage that no meter saw, and the node of a job whose nodes are not known.
+inline constexpr const char* unknown_profile = "unknown";
+inline constexpr const char* unknown_node = "(unknown)";
+
+/// The kind and the owner of a usage row, which many rows share.
 struct Label {
   UsageKind kind;
   JobOwner owner;
@@ -20,6 +24,7 @@ struct Segment {
   std::int64_t end_ms = 0;
   std::int64_t it_mj = 0;
 
+  [[nodiscard]] Period period() const { return {instant_at_ms(start_ms), instant_at_ms(end_ms)}; }
   bool operator==(const Segment&) const = default;
 };
 
@@ -50,6 +55,8 @@ struct UsageGroup {
 
   /// From the earliest start to the latest end.
   [[nodiscard]] Segment extent() const;
+  /// Adds a row that differs from this group only in time.
+  void append(const UsageGroup& row);
   bool operator==(const UsageGroup&) const = default;
 };
 

@@ -4,7 +4,7 @@ namespace joulepod {
 namespace {
 
 constexpr Duration longest_counter_gap = units::day;
-/// A counter's return to its course is sought among so many of its next breaks.
+/// After a step that cannot be true, so many more such steps are searched for one that undoes it.
 constexpr int most_breaks_searched = 64;
 
 using CounterPoint = const GpuSeries::Point*;
@@ -18,7 +18,7 @@ class CounterCheck {
   CounterCheck(const SampledPower& power, const GpuRating& rating, std::vector<BadSample>& left_out)
       : power_(power), rating_(rating), left_out_(left_out) {}
 
-  std::vector<CounterSpan> run(std::span<const GpuSeries::Point> points) {
+  std::vector<CounterSpan> find_spans(std::span<const GpuSeries::Point> points) {
     const std::vector<CounterPoint> kept = without_strays(without_blanks(points));
     for (std::size_t first = 0; first < kept.size();) {
       std::size_t next = first + 1;
@@ -54,8 +54,8 @@ class CounterCheck {
     return kept;
   }
 
-  /// The first of `points` that is on the course from `anchor` again. After a true reset the
-  /// counter may climb past the anchor's value, but it does so with no break.
+  /// The first of `points` that jumps back to a value that can follow `anchor`. After a true reset
+  /// the counter may also pass the anchor's value, but it gets there without a jump.
   [[nodiscard]] std::optional<std::size_t> return_to_course(
       CounterPoint anchor, std::span<const CounterPoint> points) const {
     int breaks = 0;
@@ -149,7 +149,7 @@ class CounterCheck {
 std::vector<CounterSpan> counter_spans(std::span<const GpuSeries::Point> points,
                                        const SampledPower& power, const GpuRating& rating,
                                        std::vector<BadSample>& left_out) {
-  return CounterCheck(power, rating, left_out).run(points);
+  return CounterCheck(power, rating, left_out).find_spans(points);
 }
 
 std::optional<Power> steady_excess(std::span<const CounterSpan> spans, const SampledPower& power) {

@@ -14,9 +14,9 @@ struct CounterSpan {
   [[nodiscard]] Power mean_power() const { return energy / period.length(); }
 };
 
-/// The stretches over which an energy counter can be believed, in order. It is bridged across
-/// samples that stray from its course, and across a standstill that it makes up for. `points` must
-/// be in order, one for each time. The bad ones are added to `left_out`.
+/// The stretches over which an energy counter can be believed, in order. A span bridges
+/// outliers, and a standstill after which the counter catches up. `points` must be in order, one
+/// for each time. The bad ones are added to `left_out`.
 std::vector<CounterSpan> counter_spans(std::span<const GpuSeries::Point> points,
                                        const SampledPower& power, const GpuRating& rating,
                                        std::vector<BadSample>& left_out);

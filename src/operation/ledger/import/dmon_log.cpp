@@ -10,7 +10,7 @@
 namespace joulepod {
 namespace {
 
-/// The runs of printable ASCII, but for commas, quotes and the mark of a comment.
+/// Splits at anything but printable ASCII, and at commas, semicolons, quotes and #.
 std::vector<std::string_view> dmon_cells(std::string_view line) {
   const auto is_in_cell = [](char c) {
     return c > ' ' && c <= '~' && c != ',' && c != ';' && c != '"' && c != '#';

@@ -29,8 +29,8 @@ GpuEstimate estimate_gpu(const Catalog& catalog, const std::string& type, const 
 /// For a job with as many GPUs on each of several nodes. It has the first one's model.
 GpuEstimate mean_estimate(std::span<const GpuEstimate* const> nodes);
 
-/// What whole nodes with so many GPUs between them can draw. Only the bound on a node of which
-/// nothing is known holds with no GPUs, as Slurm may not have recorded them.
+/// What whole nodes with so many GPUs between them can draw. With no GPUs it is the range for any
+/// node, since Slurm may not have recorded them.
 NodePowerRange node_power_range(const GpuEstimate& estimate, double gpus, int nodes);
 
 }  // namespace joulepod

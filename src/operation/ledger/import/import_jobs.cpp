@@ -10,26 +10,26 @@ namespace {
 constexpr double fewest_node_gpus = 4;
 
 bool has_finished(const SacctJob& job) {
-  const bool waits = job.state.starts_with("PENDING") || job.state.starts_with("RUNNING") ||
-                     job.state.starts_with("SUSPENDED");
-  return !waits && job.start.has_value() == job.end.has_value();
+  return !is_unfinished(job.state.value) && job.start.has_value() == job.end.has_value();
 }
 
 ImportedJob imported(SacctJob& job) {
   const bool has_nodes = !job.node_list.ends_with('+') && !job.node_list.starts_with("None") &&
                          expand_hosts(job.node_list);
-  return {std::move(job.cluster),
-          std::move(job.id),
-          job.alias.empty() ? std::nullopt : std::optional(job.alias),
-          std::move(job.name),
-          {std::move(job.user), std::move(job.account), std::move(job.partition)},
-          std::move(job.state),
-          job.start.has_value(),
-          job.start ? Period{*job.start, job.end.value()}
-                    : Period{{}, {job.elapsed.value_or(Duration{})}},
-          job.submit,
-          job.time_limit,
-          has_nodes ? std::move(job.node_list) : ""};
+  const Period undated{{}, {job.elapsed.value_or(Duration{})}};
+  return {.cluster = std::move(job.cluster),
+          .job_id = std::move(job.id),
+          .alias = job.alias.empty() ? std::nullopt : std::optional(job.alias),
+          .name = std::move(job.name),
+          .owner = {.user = std::move(job.user),
+                    .account = std::move(job.account),
+                    .partition = std::move(job.partition)},
+          .state = std::move(job.state),
+          .dated = job.start.has_value(),
+          .period = job.start ? Period{*job.start, job.end.value()} : undated,
+          .submit = job.submit,
+          .time_limit = job.time_limit,
+          .node_list = has_nodes ? std::move(job.node_list) : ""};
 }
 
 /// Output may lack either the count or the list.
@@ -39,7 +39,7 @@ int node_count(const SacctJob& row, const ImportedJob& job) {
   return listed ? std::max(1, static_cast<int>(listed->size())) : 1;
 }
 
-void find_company(std::vector<JobWithEnergy>& jobs) {
+void mark_shared_nodes(std::vector<JobWithEnergy>& jobs) {
   std::vector<JobWithEnergy*> by_start;
   for (JobWithEnergy& each : jobs) {
     if (each.job.dated && !each.job.period.empty()) by_start.push_back(&each);
@@ -53,7 +53,8 @@ void find_company(std::vector<JobWithEnergy>& jobs) {
       JobWithEnergy*& other = last_to_end[job.cluster + '/' + node];
       if (other != nullptr && other->job.period.end > job.period.begin &&
           other->job.job_id != job.job_id) {
-        other->had_company = each->had_company = true;
+        other->shared_a_node = true;
+        each->shared_a_node = true;
       }
       if (other == nullptr || other->job.period.end < job.period.end) other = each;
     }
@@ -122,7 +123,7 @@ void Importer::add_job_with_energy(JobWithEnergy& each, LeftOut& left_out, Impor
   ImportedJob& job = each.job;
   const double gpus_per_node = job.gpus / each.nodes;
   job.energy_rejected =
-      each.had_company || (gpus_per_node > 0 && gpus_per_node < each.gpus_in_a_node);
+      each.shared_a_node || (gpus_per_node > 0 && gpus_per_node < each.gpus_in_a_node);
   // With no dates and no elapsed time, there is nothing to check it by.
   if (!job.energy_rejected && (job.dated || !job.period.empty())) {
     const Energy energy = from_mj(job.energy_mj.value());
@@ -144,7 +145,8 @@ void Importer::add_job_with_energy(JobWithEnergy& each, LeftOut& left_out, Impor
 
 Result<void> Importer::import_sacct(const TextFile& file) {
   return in_transaction([&](ImportWriter& writer) -> Result<void> {
-    // Slurm's energy is that of whole nodes, so those jobs wait until it is known who had one.
+    // Slurm's energy is that of whole nodes, so a job that has it waits until all are read,
+    // which shows whether it shared a node.
     std::vector<JobWithEnergy> with_energy;
     double node_gpus = fewest_node_gpus;
     std::size_t seen = 0;
@@ -153,8 +155,12 @@ Result<void> Importer::import_sacct(const TextFile& file) {
       ++seen;
       any_gpus = any_gpus || row.gpus > 0;
       if (!options_.trust_slurm_energy) row.energy.reset();
-      if (!has_finished(row) || (row.gpus == 0 && !row.energy)) {
-        ++(has_finished(row) ? counts_.jobs_without_gpus : counts_.jobs_unfinished);
+      if (!has_finished(row)) {
+        ++counts_.jobs_unfinished;
+        return;
+      }
+      if (row.gpus == 0 && !row.energy) {
+        ++counts_.jobs_without_gpus;
         return;
       }
       if (row.cluster.empty()) row.cluster = options_.cluster_name;
@@ -177,7 +183,7 @@ Result<void> Importer::import_sacct(const TextFile& file) {
     if (seen == 0 && refused > 0)
       return bad_input("{}: no row could be read; the warnings say why", file.name);
     counts_.rows_refused += refused;
-    find_company(with_energy);
+    mark_shared_nodes(with_energy);
     LeftOut left_out(file.name);
     for (JobWithEnergy& each : with_energy) {
       if (!each.gpus_in_a_node) each.gpus_in_a_node = node_gpus;

@@ -13,18 +13,14 @@ Period sampled_span(const GpuSeries& gpu) {
   Period span{all_time.end, all_time.begin};
   for (const auto* points : {&gpu.power, &gpu.counter}) {
     if (points->size() < 2) continue;
-    for (const GpuSeries::Point& point : *points)
-      span = {std::min(span.begin, point.time), std::max(span.end, point.time)};
+    for (const GpuSeries::Point& point : *points) span = span.extended_to({point.time, point.time});
   }
   return span;
 }
 
 Period sampled_span(const std::vector<GpuSeries>& series) {
   Period span{all_time.end, all_time.begin};
-  for (const GpuSeries& gpu : series) {
-    const Period own = sampled_span(gpu);
-    span = {std::min(span.begin, own.begin), std::max(span.end, own.end)};
-  }
+  for (const GpuSeries& gpu : series) span = span.extended_to(sampled_span(gpu));
   return span;
 }
 
@@ -56,7 +52,7 @@ double note_given(std::vector<Period>& given, const Reading& reading) {
     const Period common = each.clipped_to(period);
     if (common.length() < Duration{}) return false;
     repeated += common.length();
-    joined = {std::min(joined.begin, each.begin), std::max(joined.end, each.end)};
+    joined = joined.extended_to(each);
     return true;
   });
   given.push_back(joined);
@@ -75,7 +71,7 @@ Result<Importer::TelemetrySource> Importer::open_telemetry(const std::string& na
   return source;
 }
 
-Result<std::vector<GpuSeries>> Importer::settle_nodes(std::vector<GpuSeries> series,
+Result<std::vector<GpuSeries>> Importer::assign_nodes(std::vector<GpuSeries> series,
                                                       TelemetrySource& source) const {
   std::erase_if(series,
                 [](const GpuSeries& gpu) { return gpu.power.empty() && gpu.counter.empty(); });
@@ -100,16 +96,16 @@ Result<std::vector<GpuSeries>> Importer::settle_nodes(std::vector<GpuSeries> ser
       by_place.emplace(place, std::move(gpu));
     }
   }
-  std::vector<GpuSeries> settled;
-  settled.reserve(by_place.size());
-  for (auto& [place, gpu] : by_place) settled.push_back(std::move(gpu));
-  return settled;
+  std::vector<GpuSeries> assigned;
+  assigned.reserve(by_place.size());
+  for (auto& [place, gpu] : by_place) assigned.push_back(std::move(gpu));
+  return assigned;
 }
 
 void Importer::add_series(GpuSeries series, Period period, TelemetrySource& source,
                           ImportWriter& writer) {
   const SystemSpec* system = system_of(series.node, "");
-  // Only the source's own word for the GPU is sure enough to leave samples out by.
+  // Samples are checked only against a model that the source names; the system's may be wrong.
   const GpuRating rating = model_of(options_.catalog, series.model, {}).rating;
   if (series.model.empty() && system != nullptr) series.model = system->gpu.name;
   const GpuModel model = model_of(options_.catalog, series.model, {});
@@ -150,7 +146,7 @@ GpuHosts Importer::match_hosts(const std::vector<GpuHost>& added, ImportWriter& 
 
 void Importer::finish_telemetry(const TelemetrySource& source, ImportWriter& writer) {
   source.left_out.warn(warnings_);
-  // An earlier release stored readings under the source's own names.
+  // The ledger may also hold readings of these GPUs under the source's own names.
   std::vector<GpuHost> added = source.as_stored.all();
   added.insert(added.end(), source.as_named.all().begin(), source.as_named.all().end());
   const GpuHosts hosts = match_hosts(added, writer);
@@ -189,7 +185,7 @@ Result<void> Importer::import_series(const std::string& name, std::vector<GpuSer
                     options_.local_node));
   }
   TelemetrySource source = TRY(open_telemetry(name));
-  series = TRY(settle_nodes(std::move(series), source));
+  series = TRY(assign_nodes(std::move(series), source));
   return in_transaction([&](ImportWriter& writer) -> Result<void> {
     if (options_.job_id) add_job(job_of_log(series), writer);
     for (GpuSeries& gpu : series) add_series(std::move(gpu), all_time, source, writer);
@@ -204,7 +200,7 @@ Result<void> Importer::import_prometheus(const std::string& url, Period period) 
   // Each answer is its own transaction, so that hooks and a server are not kept waiting on the
   // network. Usage is derived once, at the end, also from a part.
   const auto store = [&](std::vector<GpuSeries> series, Period window) -> Result<void> {
-    series = TRY(settle_nodes(std::move(series), source));
+    series = TRY(assign_nodes(std::move(series), source));
     return in_transaction([&](ImportWriter& writer) -> Result<void> {
       writer.defer_readings();
       for (GpuSeries& gpu : series) {

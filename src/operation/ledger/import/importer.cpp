@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "base/core/limits.hpp"
-#include "base/os/descriptor.hpp"
 #include "inputs/site/provider_json.hpp"
 
 namespace joulepod {
@@ -29,7 +28,11 @@ void Importer::add_job(const ImportedJob& job, ImportWriter& writer) {
 
 void Importer::add_reading(const Reading& reading, ImportWriter& writer, double share_to_count) {
   const Stored stored = writer.add_reading(reading);
-  ++(stored == Stored::unchanged ? counts_.readings_unchanged : counts_.readings_added);
+  if (stored == Stored::unchanged) {
+    ++counts_.readings_unchanged;
+  } else {
+    ++counts_.readings_added;
+  }
   counts_.readings_energy += share_to_count * from_mj(reading.gpu_mj);
 }
 
@@ -67,9 +70,7 @@ Result<void> Importer::import_file(const std::string& path) {
   const std::string inside = ledger_file_in(path);
   if (file_exists(inside)) return import_ledger(inside);
   // Closing a file that SQLite has open would drop SQLite's locks on it.
-  if (std::filesystem::equivalent(path, ledger_.location(), ignored) ||
-      (std::filesystem::is_regular_file(path, ignored) &&
-       read_kernel_file(path).starts_with("SQLite format 3")))
+  if (std::filesystem::equivalent(path, ledger_.location(), ignored) || is_ledger_file(path))
     return import_ledger(path);
 
   const TextFile file =

@@ -40,7 +40,7 @@ struct ImportCounts {
   std::size_t readings_unchanged = 0;
   Energy readings_energy;
   std::size_t metered_rows_added = 0;
-  /// As they cannot be true.
+  /// These two count readings that cannot be true.
   std::size_t samples_left_out = 0;
   std::size_t slurm_energies_left_out = 0;
   std::size_t jobs_of_unknown_gpus = 0;
@@ -72,7 +72,8 @@ struct JobWithEnergy {
   /// Empty where its nodes' system is not known.
   std::optional<double> gpus_in_a_node;
   NodePowerRange possible;
-  bool had_company = false;
+  /// Another job was on one of its nodes at the same time.
+  bool shared_a_node = false;
 };
 
 /// Takes history into a ledger. Each source goes in whole or not at all, and a second time changes
@@ -86,7 +87,7 @@ class Importer {
   Result<void> import_file(const std::string& path);
   Result<void> import_sacct(const TextFile& file);
   Result<void> import_prometheus(const std::string& url, Period period);
-  /// All that it has, but for its closed periods.
+  /// Merges everything but its closed periods.
   Result<void> import_ledger(const std::string& path);
 
   [[nodiscard]] const ImportCounts& counts() const { return counts_; }
@@ -96,9 +97,9 @@ class Importer {
   struct TelemetrySource {
     std::string name;
     LeftOut left_out{name};
-    /// Those of the ledger, and its own.
+    /// The ledger's hosts, and this source's.
     GpuHosts hosts;
-    /// Its own alone, as it names them and as they are stored.
+    /// This source's alone, under its own names and under those that they are stored by.
     GpuHosts as_named;
     GpuHosts as_stored;
     /// The times that it has given for each GPU.
@@ -109,7 +110,7 @@ class Importer {
   Result<void> in_transaction(const std::function<Result<void>(ImportWriter&)>& work);
   Result<TelemetrySource> open_telemetry(const std::string& name);
   /// Gives each series its node, and joins those of one GPU.
-  Result<std::vector<GpuSeries>> settle_nodes(std::vector<GpuSeries> series,
+  Result<std::vector<GpuSeries>> assign_nodes(std::vector<GpuSeries> series,
                                               TelemetrySource& source) const;
   void add_series(GpuSeries series, Period period, TelemetrySource& source, ImportWriter& writer);
   void finish_telemetry(const TelemetrySource& source, ImportWriter& writer);

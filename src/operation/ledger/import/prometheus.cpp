@@ -39,6 +39,17 @@ Result<JsonInput> prometheus_data(const TextFile& file) {
                  quote(json_text(member(answer, "error"))));
 }
 
+using QueryParameters = std::vector<std::pair<std::string_view, std::string>>;
+
+std::string api_url(const std::string& server, std::string_view route,
+                    const QueryParameters& parameters) {
+  std::vector<std::string> query;
+  for (const auto& [name, value] : parameters)
+    query.push_back(fmt::format("{}={}", name, url_escape(value)));
+  return fmt::format("{}/api/v1/{}?{}", server.substr(0, server.find_last_not_of('/') + 1), route,
+                     join(query, "&"));
+}
+
 Result<TextFile> get_from_prometheus(HttpClient& http, const std::string& url) {
   HttpCall call{.url = url, .patience = 2 * units::min};
   if (const auto token = environment("JOULEPOD_PROMETHEUS_TOKEN")) {
@@ -65,15 +76,15 @@ Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file) {
     const GpuSeries named = series_with(labels);
     GpuSeries& series =
         gpus.try_emplace({named.node, named.gpu, named.uuid, named.instance}, named).first->second;
+    std::vector<GpuSeries::Point>& points = counter ? series.counter : series.power;
     const std::string job = label("hpc_job");
     const auto add = [&](const JsonInput& sample) {
       if (!sample.is_array() || sample.size() != 2) return;
       const auto seconds = json_number(sample[0]);
       if (!(seconds > 0 && seconds < 7e9)) return;
-      (counter ? series.counter : series.power)
-          .push_back({.time = {*seconds * units::s},
-                      .value = json_number(sample[1]).value_or(NAN),
-                      .job_id = job});
+      points.push_back({.time = {*seconds * units::s},
+                        .value = json_number(sample[1]).value_or(NAN),
+                        .job_id = job});
     };
     add(member(result, "value"));
     for (const JsonInput& sample : member(result, "values")) add(sample);
@@ -88,12 +99,12 @@ Result<void> ask_prometheus(
     const std::string& url, Period period, Duration bucket,
     const std::function<Result<void>(std::vector<GpuSeries>, Period)>& visit) {
   HttpClient http;
-  const std::string api = url.substr(0, url.find_last_not_of('/') + 1) + "/api/v1/";
   const std::string names = fmt::format("__name__=~\"{}\"", dcgm_metrics);
-  const JsonInput instances = TRY(prometheus_data(TRY(get_from_prometheus(
-      http, fmt::format("{}label/instance/values?match[]={}&start={}&end={}", api,
-                        url_escape('{' + names + '}'), format_rfc3339(period.begin),
-                        format_rfc3339(period.end))))));
+  const std::string instances_url = api_url(url, "label/instance/values",
+                                            {{"match[]", '{' + names + '}'},
+                                             {"start", format_rfc3339(period.begin)},
+                                             {"end", format_rfc3339(period.end)}});
+  const JsonInput instances = TRY(prometheus_data(TRY(get_from_prometheus(http, instances_url))));
   // A range selector gives the samples as they were scraped, where query_range would repeat them.
   for (const JsonInput& instance : instances) {
     for (Instant begin = period.begin; begin < period.end;) {
@@ -101,9 +112,9 @@ Result<void> ask_prometheus(
       const Duration margin = 10 * units::min;
       const std::string query = fmt::format("{{{},instance={}}}[{:.0f}s]", names, instance.dump(),
                                             (window.length() + 2 * margin) / units::s);
-      const TextFile answer = TRY(
-          get_from_prometheus(http, fmt::format("{}query?query={}&time={}", api, url_escape(query),
-                                                format_rfc3339(window.end + margin))));
+      const std::string query_url =
+          api_url(url, "query", {{"query", query}, {"time", format_rfc3339(window.end + margin)}});
+      const TextFile answer = TRY(get_from_prometheus(http, query_url));
       TRY(visit(TRY(read_prometheus_answer(answer)), window));
       begin = window.end;
     }

@@ -1,5 +1,6 @@
+#include "operation/ledger/views/import_text.hpp"
+
 #include "base/formats/human.hpp"
-#include "operation/ledger/views/ledger_views.hpp"
 
 namespace joulepod {
 

@@ -1,8 +1,9 @@
+#include "operation/ledger/views/job_list_views.hpp"
+
 #include "base/formats/csv.hpp"
 #include "base/formats/human.hpp"
 #include "operation/ledger/views/ledger_views.hpp"
-
-// Lists of receipts, each written as it comes.
+#include "operation/ledger/views/receipt_views.hpp"
 
 namespace joulepod {
 namespace {
@@ -17,7 +18,7 @@ std::vector<std::string> table_row_of(const Receipt& receipt) {
           receipt.period ? format_time(receipt.period->begin).substr(4) : "unknown",
           format(duration_of(receipt)),
           fmt::format("{:.5g}", receipt.gpus),
-          printable(main_profile(receipt)),
+          printable(main_profile(receipt).value_or("unknown")),
           format(receipt.period ? tally.energy(Tally::facility_mj) : tally.it_energy()),
           format(tally.mass(Tally::carbon_kg)),
           format_known_share(tally.share_of_it(Tally::measured_mj))};
@@ -100,9 +101,7 @@ Result<void> write_job_table(Receipts& receipts, const TextSink& sink) {
     return {};
   }));
   if (total.jobs == 0) return sink("No jobs.\n");
-  Sheet factors = factor_sheet(total.sources);
-  std::erase_if(factors.rows,
-                [](const auto& row) { return row[0] == "Embodied" || row[0] == "Price"; });
+  const Sheet factors = factor_sheet(total.sources, FactorRows::grid_and_cooling);
   return sink(
       to_text(sheet) +
       "\nEnergy includes host and cooling, where a job has dates. What is not measured is "
@@ -126,7 +125,7 @@ Result<void> write_receipts(Receipts& receipts, const TextSink& sink) {
                                          format(facility ? facility : total.tally.it_energy()),
                                          facility ? "with cooling" : "of IT energy",
                                          carbon ? ", " + format(carbon) + " CO2e" : "",
-                                         evidence_of(total.tally), caveats_of(total))));
+                                         name_of(total.tally.evidence()), caveats_of(total))));
 }
 
 Result<void> write_jobs_csv(Receipts& receipts, const TextSink& sink) {
@@ -150,7 +149,8 @@ Result<void> write_jobs_json(Receipts& receipts, const Warnings& warnings, const
   TRY(sink("{\n  \"jobs\": ["));
   bool is_first = true;
   TRY(receipts.for_each([&](const Receipt& receipt) {
-    const std::string separator = std::exchange(is_first, false) ? "\n    " : ",\n    ";
+    const std::string separator = is_first ? "\n    " : ",\n    ";
+    is_first = false;
     return sink(separator + replace_all(trim(to_text(receipt_json(receipt))), "\n", "\n    "));
   }));
   const std::string rest = to_text({{"more", receipts.search().more}, {"warnings", warnings}});
@@ -174,9 +174,9 @@ Result<std::string> hugging_face_block(Receipts& receipts, const std::string& tr
   return fmt::format("co2_eq_emissions:\n  emissions: {:.3f}\n", *carbon / units::g) +
          line("source",
               fmt::format("joulepod{}; {}, {} of IT energy measured, cooling included; grid: {}",
-                          caveats_of(total), evidence_of(total.tally),
+                          caveats_of(total), name_of(total.tally.evidence()),
                           format_known_share(total.tally.share_of_it(Tally::measured_mj)),
-                          factor_sheet(total.sources).rows[0][1])) +
+                          printable(grid_words(total.sources.front())))) +
          line("training_type", training_type) +
          line("geographical_location", total.sources.front().site) +
          line("hardware_used",

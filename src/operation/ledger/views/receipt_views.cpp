@@ -1,3 +1,5 @@
+#include "operation/ledger/views/receipt_views.hpp"
+
 #include "base/formats/host_list.hpp"
 #include "base/formats/human.hpp"
 #include "operation/ledger/views/ledger_views.hpp"
@@ -6,7 +8,8 @@ namespace joulepod {
 namespace {
 
 std::string profile_words(const Receipt& receipt) {
-  if (receipt.profiles.size() < 2 || receipt.tally[Tally::gpu_s] <= 0) return main_profile(receipt);
+  if (receipt.profiles.size() < 2 || receipt.tally[Tally::gpu_s] <= 0)
+    return main_profile(receipt).value_or("unknown");
   std::vector<std::string> parts;
   parts.reserve(receipt.profiles.size());
   for (const auto& [name, time] : receipt.profiles) {
@@ -51,6 +54,11 @@ std::vector<std::string> receipt_notes(const Receipt& receipt) {
   if (receipt.nested && receipt.period)
     notes.emplace_back(
         "Another job or its node has counted this energy, so reports leave it out here.");
+  for (const auto& [node, error] : receipt.clock_errors) {
+    notes.push_back(
+        fmt::format("{}: its clock differs from the job's by {}, and its usage is dated by it",
+                    node, format(std::max(error, -1 * error))));
+  }
   notes.insert(notes.end(), receipt.notes.begin(), receipt.notes.end());
   return notes;
 }
@@ -72,10 +80,11 @@ std::string estimate_words(const Receipt& receipt) {
 
 }  // namespace
 
-std::string main_profile(const Receipt& receipt) {
+std::optional<std::string> main_profile(const Receipt& receipt) {
   const auto longest = std::ranges::max_element(receipt.profiles, {},
                                                 [](const auto& entry) { return entry.second; });
-  return longest == receipt.profiles.end() ? "unknown" : longest->first;
+  if (longest == receipt.profiles.end() || longest->first == unknown_profile) return std::nullopt;
+  return longest->first;
 }
 
 std::optional<Duration> duration_of(const Receipt& receipt) {
@@ -94,7 +103,7 @@ Json receipt_json(const Receipt& receipt) {
             {"user", named(receipt.owner.user)},
             {"account", named(receipt.owner.account)},
             {"partition", named(receipt.owner.partition)},
-            {"state", receipt.state},
+            {"state", receipt.state.text},
             {"start", receipt.period ? Json(format_rfc3339(receipt.period->begin)) : Json()},
             {"end", receipt.period && !receipt.running ? Json(format_rfc3339(receipt.period->end))
                                                        : Json()},
@@ -103,7 +112,7 @@ Json receipt_json(const Receipt& receipt) {
             {"gpus", receipt.gpus},
             {"gpu_models", receipt.gpu_models},
             {"nodes", host_list_of(receipt)},
-            {"profile", main_profile(receipt) == "unknown" ? Json() : Json(main_profile(receipt))},
+            {"profile", or_null(main_profile(receipt))},
             {"profiles_gpu_s", to_record(receipt.profiles)},
             {"metered", receipt.metered},
             {"imported", receipt.imported}};
@@ -132,12 +141,12 @@ std::string receipt_text(const Receipt& receipt) {
   std::string text = wrapped(fmt::format(
       "Job {}{}: {} {}{}; {}.", printable(receipt.alias.value_or(receipt.job_id)), name,
       format(facility ? facility : tally.it_energy()), facility ? "with cooling" : "of IT energy",
-      carbon ? ", " + format(carbon) + " CO2e" : "", evidence_of(tally)));
+      carbon ? ", " + format(carbon) + " CO2e" : "", name_of(tally.evidence())));
   Sheet facts{{}, "ll"};
   const auto add = [&](const char* what, const std::string& value) {
     if (!value.empty()) facts.rows.push_back({what, printable(value)});
   };
-  add("State", receipt.state);
+  add("State", receipt.state.text);
   add("User", receipt.owner.user);
   add("Account", receipt.owner.account);
   add("Partition", receipt.owner.partition);
@@ -154,9 +163,8 @@ std::string receipt_text(const Receipt& receipt) {
                                  : "unknown");
   add("Measured", format_known_share(tally.share_of_it(Tally::measured_mj)) + " of IT energy");
 
-  Sheet costs = cost_sheet(tally, receipt.sources);
-  costs.rows[0][2] = methods_words(receipt.gpu_methods);
-  costs.rows[1][2] = methods_words(receipt.host_methods);
+  const Sheet costs = cost_sheet(tally, receipt.sources, methods_words(receipt.gpu_methods),
+                                 methods_words(receipt.host_methods));
   text += to_text(facts) + '\n' + to_text(costs) + '\n' + to_text(factor_sheet(receipt.sources));
   for (const std::string& note : receipt_notes(receipt))
     text += wrapped(printable(note), "- ", "  ");

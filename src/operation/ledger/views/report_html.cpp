@@ -2,6 +2,7 @@
 #include "base/formats/html.hpp"
 #include "base/formats/human.hpp"
 #include "operation/ledger/views/ledger_views.hpp"
+#include "operation/ledger/views/report_views.hpp"
 
 namespace joulepod {
 namespace {
@@ -58,11 +59,12 @@ std::string usage_chart(const Report& report) {
 
 std::string group_bars(const Report& report) {
   const bool carbon = report.total.tally.mass(Tally::carbon_kg).has_value();
-  const auto bar = [&](const std::string& name, const Tally& tally) {
+  const auto bar = [&](const ReportRow& row) {
+    const Tally& tally = row.tally;
     return html::Bar{
-        name, tally[carbon ? Tally::carbon_kg : Tally::facility_mj],
+        printable(row.name), tally[carbon ? Tally::carbon_kg : Tally::facility_mj],
         carbon ? format(tally.mass(Tally::carbon_kg)) : format(tally.energy(Tally::facility_mj)),
-        name.starts_with('(') ? "muted" : "a"};
+        row.is_remainder ? "muted" : "a"};
   };
   std::vector<const ReportRow*> rows;
   rows.reserve(report.rows.size());
@@ -72,12 +74,15 @@ std::string group_bars(const Report& report) {
                              [](const ReportRow* row) { return row->tally[Tally::carbon_kg]; });
   }
   std::vector<html::Bar> bars;
-  Tally others;
+  ReportRow others{.name = "(others)", .is_remainder = true};
   for (const ReportRow* row : rows) {
-    if (bars.size() == most_bars) others.add(row->tally);
-    if (bars.size() < most_bars) bars.push_back(bar(printable(row->name), row->tally));
+    if (bars.size() < most_bars) {
+      bars.push_back(bar(*row));
+    } else {
+      others.tally.add(row->tally);
+    }
   }
-  if (rows.size() > most_bars) bars.push_back(bar("(others)", others));
+  if (rows.size() > most_bars) bars.push_back(bar(others));
   return html::bars(bars);
 }
 

@@ -1,3 +1,5 @@
+#include "operation/ledger/views/report_views.hpp"
+
 #include "base/formats/csv.hpp"
 #include "base/formats/human.hpp"
 #include "operation/ledger/closing.hpp"
@@ -14,7 +16,7 @@ struct Indicators {
   explicit Indicators(const Report& report) {
     const Tally& total = report.total.tally;
     constexpr double mj_per_kwh = 3.6e9;
-    // A marginal rate answers "what if", and has no place in an inventory.
+    // An inventory of emissions needs average rates, not marginal ones.
     if (report.sources.front().basis != Basis::marginal) scope_2 = total.mass(Tally::carbon_kg);
     if (const auto share = total.share_of_it(Tally::carbon_kg))
       cue_kg_per_kwh = *share * mj_per_kwh;
@@ -25,7 +27,8 @@ struct Indicators {
   }
 };
 
-Json report_row_json(const ReportRow& row, bool closed) {
+/// The keys are in the order of the columns of CSV.
+Json report_row_json(const ReportRow& row, bool closed, const Json& more = Json::object()) {
   Json json{{"name", row.name}, {"jobs", row.jobs}};
   json.update(tally_json(row.tally));
   json["job_energy_kwh"] = or_null(row.tally.energy(Tally::job_mj), units::kWh);
@@ -38,6 +41,7 @@ Json report_row_json(const ReportRow& row, bool closed) {
   json["adjustment_facility_energy_kwh"] =
       closed ? Json(change[Tally::facility_mj] / 3.6e9) : Json();
   json["adjustment_carbon_kg"] = closed ? or_null(change.known(Tally::carbon_kg)) : Json();
+  json.update(more);
   json["unseen_gpu_hours"] = row.tally[Tally::unseen_gpu_s] / 3600;
   return json;
 }
@@ -47,6 +51,12 @@ Json methods_json(const std::map<Method, Energy>& methods) {
   for (const auto& [method, energy] : methods)
     json[std::string(name_in(method_names, method))] = energy / units::kWh;
   return json;
+}
+
+std::string scope_2_words(std::optional<Basis> basis) {
+  if (basis == Basis::marginal) return "a marginal rate cannot give it";
+  if (basis == Basis::lifecycle) return "location-based; life-cycle factors add upstream emissions";
+  return "location-based";
 }
 
 std::string figure(std::optional<double> value, std::string_view unit) {
@@ -110,25 +120,19 @@ Json report_json(const Report& report) {
   return json;
 }
 
+/// It has no row for the total, so that a column's sum is the total.
 std::string report_csv(const Report& report) {
-  Json rows = Json::array();
-  const auto add = [&](const ReportRow& row) {
-    Json json = report_row_json(row, !report.closures.empty());
-    json["basis"] = to_record(report.sources.front().basis);
-    json["from"] = format_rfc3339(report.period.begin);
-    json["to"] = format_rfc3339(report.period.end);
-    // Scripts may count columns, so the others keep their places.
-    json.erase("unseen_gpu_hours");
-    json["unseen_gpu_hours"] = row.tally[Tally::unseen_gpu_s] / 3600;
-    rows.push_back(std::move(json));
+  const Json on_every_row{{"basis", to_record(report.sources.front().basis)},
+                          {"from", format_rfc3339(report.period.begin)},
+                          {"to", format_rfc3339(report.period.end)}};
+  const auto cells_of = [&](const ReportRow& row) {
+    return report_row_json(row, !report.closures.empty(), on_every_row);
   };
-  std::ranges::for_each(report.rows, add);
-  // It has no row for the total, so that a column's sum is the total.
-  add(report.total);
+  const Json total = cells_of(report.total);
   Json header = Json::array();
-  for (auto each = rows.back().begin(); each != rows.back().end(); ++each)
-    header.push_back(each.key());
-  rows.erase(rows.size() - 1);
+  for (auto each = total.begin(); each != total.end(); ++each) header.push_back(each.key());
+  Json rows = Json::array();
+  for (const ReportRow& row : report.rows) rows.push_back(cells_of(row));
   return to_csv(header, rows);
 }
 
@@ -147,43 +151,39 @@ Sheet report_rows(const Report& report, std::size_t most) {
   const bool with_idle =
       report.by == Grouping::profile || report.by == Grouping::node || report.by == Grouping::group;
   if (with_idle) sheet.header.emplace_back("Idle");
-  const auto add = [&](const ReportRow& row, const std::string& name) {
-    const Tally& tally = row.tally;
-    sheet.rows.push_back({printable(name), std::to_string(row.jobs),
-                          format_number(tally[Tally::gpu_s] / 3600), format(tally.it_energy()),
-                          format(tally.energy(Tally::facility_mj)),
+  const auto add = [&](const std::string& name, const std::string& jobs, const Tally& tally) {
+    sheet.rows.push_back({printable(name), jobs, format_number(tally[Tally::gpu_s] / 3600),
+                          format(tally.it_energy()), format(tally.energy(Tally::facility_mj)),
                           format(tally.mass(Tally::carbon_kg)),
                           format_known_share(tally.share_of_it(Tally::measured_mj))});
     if (with_idle)
       sheet.rows.back().push_back(format_known_share(tally.share_of_it(Tally::idle_mj)));
   };
-  ReportRow others;
+  Tally others;
   for (std::size_t i = 0; i < report.rows.size(); ++i) {
-    if (i < most && report.rows[i].tally[Tally::rows] > 0) add(report.rows[i], report.rows[i].name);
-    if (i >= most) others.tally.add(report.rows[i].tally);
+    const ReportRow& row = report.rows[i];
+    if (i >= most) {
+      others.add(row.tally);
+    } else if (row.tally[Tally::rows] > 0) {
+      add(row.name, std::to_string(row.jobs), row.tally);
+    }
   }
-  if (report.rows.size() > most) {
-    add(others, fmt::format("({} more)", report.rows.size() - most));
-    sheet.rows.back()[1] = "";
-  }
-  add(report.total, "Total");
+  // A job may be in several of those rows, so their jobs cannot be added up.
+  if (report.rows.size() > most)
+    add(fmt::format("({} more)", report.rows.size() - most), "", others);
+  add("Total", std::to_string(report.total.jobs), report.total.tally);
   return sheet;
 }
 
 Sheet report_figures(const Report& report) {
   const Tally& total = report.total.tally;
   const Indicators indicators(report);
-  Sheet sheet = cost_sheet(total, report.sources);
-  sheet.rows[0][2] = methods_shares(report.gpu_methods);
-  sheet.rows[1][2] = methods_shares(report.host_methods);
+  Sheet sheet = cost_sheet(total, report.sources, methods_shares(report.gpu_methods),
+                           methods_shares(report.host_methods));
   const std::string interim =
       report.period.length() < 365 * units::day ? "; interim, as it is for less than a year" : "";
-  const std::optional<Basis> basis = report.sources.front().basis;
-  sheet.rows.push_back({"Scope 2", format(indicators.scope_2),
-                        basis == Basis::marginal ? "a marginal rate cannot give it"
-                        : basis == Basis::lifecycle
-                            ? "location-based; life-cycle factors add upstream emissions"
-                            : "location-based"});
+  sheet.rows.push_back(
+      {"Scope 2", format(indicators.scope_2), scope_2_words(report.sources.front().basis)});
   sheet.rows.push_back({"SCI", figure(indicators.sci_g_per_gpu_hour, "g"),
                         "for each GPU-hour of jobs, embodied carbon included"});
   sheet.rows.push_back(
@@ -256,7 +256,7 @@ std::string report_text(const Report& report) {
   if (total[Tally::rows] > 0) {
     text = wrapped(fmt::format("{}: {} of facility energy, carbon {}; {}.", report_title(report),
                                format(total.energy(Tally::facility_mj)),
-                               format(total.mass(Tally::carbon_kg)), evidence_of(total))) +
+                               format(total.mass(Tally::carbon_kg)), name_of(total.evidence()))) +
            '\n' + to_text(report_rows(report, 40)) + '\n' + to_text(report_figures(report)) + '\n' +
            to_text(factor_sheet(report.sources));
   }

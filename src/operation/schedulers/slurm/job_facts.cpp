@@ -22,26 +22,26 @@ constexpr Duration squeue_timeout = 20 * units::s;
 constexpr Duration sacct_timeout = units::min;
 
 /// While a job has one of these flags, squeue shows it in place of the state that sacct would.
-constexpr auto states_behind_flags = std::to_array<Named<std::string_view>>({
-    {"COMPLETING", "RUNNING"},
-    {"CONFIGURING", "RUNNING"},
-    {"EXPEDITING", "PENDING"},
-    {"REQUEUED", "PENDING"},
-    {"REQUEUE_FED", "PENDING"},
-    {"REQUEUE_HOLD", "PENDING"},
-    {"RESIZING", "RUNNING"},
-    {"RESV_DEL_HOLD", "PENDING"},
-    {"SIGNALING", "RUNNING"},
-    {"SPECIAL_EXIT", "PENDING"},
-    {"STAGE_OUT", "RUNNING"},
-    {"STOPPED", "RUNNING"},
+constexpr auto states_behind_flags = std::to_array<Named<JobState>>({
+    {"COMPLETING", JobState::running},
+    {"CONFIGURING", JobState::running},
+    {"EXPEDITING", JobState::pending},
+    {"REQUEUED", JobState::pending},
+    {"REQUEUE_FED", JobState::pending},
+    {"REQUEUE_HOLD", JobState::pending},
+    {"RESIZING", JobState::running},
+    {"RESV_DEL_HOLD", JobState::pending},
+    {"SIGNALING", JobState::running},
+    {"SPECIAL_EXIT", JobState::pending},
+    {"STAGE_OUT", JobState::running},
+    {"STOPPED", JobState::running},
 });
 
 using JobIds = std::set<std::string>;
 /// One job's cells, by the names of their fields.
 using FactRow = std::map<std::string, std::string>;
 
-/// A job's name may hold anything but a separator that nobody knows in advance.
+/// It is random, so that a job's name cannot contain it.
 std::string random_separator() {
   std::random_device source;
   return fmt::format("|#{:x}{:x}|", source(), source());
@@ -67,15 +67,20 @@ bool is_slurm_number(std::string_view text) {
   return std::ranges::all_of(text, is_digit) && number_in(0, UINT32_MAX)(text).has_value();
 }
 
-void set_state(JobFacts& job, std::string_view state, std::string_view start,
-               std::string_view end) {
-  job.state = state;
-  job.finished = state != "PENDING" && state != "RUNNING" && state != "SUSPENDED";
-  // The start of a job that waits is only the scheduler's forecast.
-  const auto seconds = number_in(1, 1e10)(start);
-  if (seconds && state != "PENDING") job.start = Instant{*seconds * units::s};
+void set_times(JobFacts& job, std::string_view start, std::string_view end) {
+  // Until they have happened, the start is the scheduler's forecast and the end is the time limit.
+  const auto start_seconds = number_in(1, 1e10)(start);
+  if (start_seconds && job.state.value != JobState::pending)
+    job.start = Instant{*start_seconds * units::s};
   const auto end_seconds = number_in(1, 1e10)(end);
-  if (end_seconds && job.finished) job.end = Instant{*end_seconds * units::s};
+  if (end_seconds && !is_unfinished(job.state.value)) job.end = Instant{*end_seconds * units::s};
+}
+
+ReportedState parse_squeue_state(std::string_view text) {
+  for (const auto& [flag, state] : states_behind_flags) {
+    if (flag == text) return reported_as(state);
+  }
+  return parse_job_state(text);
 }
 
 JobFacts facts_in_squeue_row(const FactRow& row) {
@@ -86,11 +91,8 @@ JobFacts facts_in_squeue_row(const FactRow& row) {
     job.alias = row.at("ArrayJobID") + '_' + row.at("ArrayTaskID");
   if (is_slurm_number(row.at("HetJobOffset")))
     job.alias = row.at("HetJobID") + '+' + row.at("HetJobOffset");
-  std::string_view state = row.at("State");
-  for (const auto& [flag, behind] : states_behind_flags) {
-    if (flag == row.at("State")) state = behind;
-  }
-  set_state(job, state, row.at("StartTime"), row.at("EndTime"));
+  job.state = parse_squeue_state(row.at("State"));
+  set_times(job, row.at("StartTime"), row.at("EndTime"));
   return job;
 }
 
@@ -101,11 +103,12 @@ JobFacts facts_in_sacct_row(const FactRow& row) {
   // "7_[2-5]" is the tasks that have not started.
   if (row.at("JobID") != job.job_id && !contains(row.at("JobID"), "[")) job.alias = row.at("JobID");
   // "CANCELLED by 1000"
-  set_state(job, split(row.at("State"), ' ').front(), row.at("Start"), row.at("End"));
+  job.state = parse_job_state(split(row.at("State"), ' ').front());
+  set_times(job, row.at("Start"), row.at("End"));
   return job;
 }
 
-Result<Captured> run_for_facts(std::vector<std::string> words, Duration timeout) {
+Result<Captured> capture_slurm_output(std::vector<std::string> words, Duration timeout) {
   return capture({.words = std::move(words),
                   .environment = without_squeue_defaults({"TZ=UTC", "SLURM_TIME_FORMAT=%s"}),
                   .patience = timeout});
@@ -131,7 +134,7 @@ Result<ControllerFacts> facts_from_squeue(const JobIds& ids) {
                                  "--Format=" + join(fields, whole_cell + ',') + whole_cell};
   // For more than one id, squeue fetches every job anyway.
   if (ids.size() == 1) words.push_back("--jobs=" + *ids.begin());
-  const Captured answer = TRY(run_for_facts(std::move(words), squeue_timeout));
+  const Captured answer = TRY(capture_slurm_output(std::move(words), squeue_timeout));
   if (answer.status != 0 && !contains(answer.err, "Invalid job id"))
     return failure_of("squeue", answer);
 
@@ -152,10 +155,10 @@ Result<std::vector<JobFacts>> facts_from_sacct(std::span<const std::string> sort
                                         "Start",    "End",   "JobName"};
   const std::string separator = random_separator();
   const Captured answer =
-      TRY(run_for_facts({"sacct", "--allusers", "--allocations", "--duplicates", "--noheader",
-                         "--parsable", "--delimiter=" + separator, "--format=" + join(fields, ","),
-                         "--jobs=" + join(sorted_ids, ",")},
-                        sacct_timeout));
+      TRY(capture_slurm_output({"sacct", "--allusers", "--allocations", "--duplicates",
+                                "--noheader", "--parsable", "--delimiter=" + separator,
+                                "--format=" + join(fields, ","), "--jobs=" + join(sorted_ids, ",")},
+                               sacct_timeout));
   if (answer.status != 0 && !contains(answer.err, "accounting storage is disabled"))
     return failure_of("sacct", answer);
   for (const FactRow& row : fact_rows(answer.out, separator, fields)) {
@@ -166,7 +169,7 @@ Result<std::vector<JobFacts>> facts_from_sacct(std::span<const std::string> sort
   return runs;
 }
 
-/// slurmdbd lags behind the controller, whose word holds for a job's latest run.
+/// slurmdbd lags behind the controller, so the controller's record of the latest attempt is used.
 bool controller_has_run(const ControllerFacts& controller, const JobFacts& run) {
   const auto latest = controller.latest_runs.find(run.job_id);
   if (latest == controller.latest_runs.end()) return false;

@@ -6,10 +6,11 @@
 
 #include "base/core/result.hpp"
 #include "base/core/time.hpp"
+#include "inputs/sacct/job_state.hpp"
 
 namespace joulepod {
 
-/// What Slurm knows of one run of a job, and does not tell a node's hooks.
+/// What Slurm knows of one attempt of a job, and does not pass to a node's hooks.
 struct JobFacts {
   std::string cluster;
   /// Slurm's raw numeric id.
@@ -17,14 +18,12 @@ struct JobFacts {
   /// "7_1" for a task of an array, and "11+1" for a part of a heterogeneous job.
   std::optional<std::string> alias;
   std::string name;
-  /// One of sacct's words: PENDING, RUNNING, COMPLETED, CANCELLED, TIMEOUT, REQUEUED and so on.
-  std::string state;
+  /// As sacct names it, without the user who cancelled it.
+  ReportedState state;
   /// Empty while it waits.
   std::optional<Instant> start;
   /// Set once it has finished.
   std::optional<Instant> end;
-  /// Its state will not change again.
-  bool finished = false;
 };
 
 /// Asks the controller, and then sacct about the jobs that the controller has forgotten or has

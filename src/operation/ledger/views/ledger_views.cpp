@@ -1,5 +1,6 @@
-#include "base/formats/human.hpp"
 #include "operation/ledger/views/ledger_views.hpp"
+
+#include "base/formats/human.hpp"
 
 namespace joulepod {
 namespace {
@@ -14,30 +15,30 @@ std::optional<Energy> cooling_of(const Tally& tally) {
   return distribution ? std::optional(overhead_of(tally).value() - *distribution) : std::nullopt;
 }
 
-/// A sum that follows from energy is unknown where the energy is.
-std::optional<double> derived(const Tally& tally, Tally::Sum sum) {
-  return tally.it_energy() ? tally.known(sum) : std::nullopt;
+std::string basis_words(Basis basis) {
+  if (basis == Basis::marginal) return "marginal emissions";
+  if (basis == Basis::unstated) return "basis not stated";
+  return fmt::format("average, {} emissions", name_of(basis));
 }
 
 }  // namespace
 
 Json tally_json(const Tally& tally) {
-  const auto kwh = [&](Tally::Sum sum) { return or_null(tally.energy(sum), units::kWh); };
-  const auto kg = [&](Tally::Sum sum) { return or_null(tally.mass(sum), units::kg); };
-  return {{"evidence", evidence_of(tally)},
-          {"gpu_hours", tally[Tally::gpu_s] / 3600},
+  const FiledFigures figures = tally.figures();
+  return {{"evidence", name_of(tally.evidence())},
+          {"gpu_hours", figures.gpu_hours},
           {"gpu_energy_j", or_null(tally.gpu_energy(), units::J)},
           {"host_energy_j", or_null(tally.host_energy(), units::J)},
-          {"it_energy_kwh", or_null(tally.it_energy(), units::kWh)},
+          {"it_energy_kwh", or_null(figures.it_energy_kwh)},
           {"cooling_energy_kwh", or_null(cooling_of(tally), units::kWh)},
-          {"distribution_energy_kwh", kwh(Tally::distribution_mj)},
-          {"facility_energy_kwh", kwh(Tally::facility_mj)},
+          {"distribution_energy_kwh", or_null(tally.energy(Tally::distribution_mj), units::kWh)},
+          {"facility_energy_kwh", or_null(figures.facility_energy_kwh)},
           {"mean_pue", or_null(tally.share_of_it(Tally::facility_mj))},
-          {"carbon_kg", kg(Tally::carbon_kg)},
-          {"market_carbon_kg", kg(Tally::market_carbon_kg)},
-          {"embodied_carbon_kg", kg(Tally::embodied_kg)},
-          {"water_l", or_null(derived(tally, Tally::water_l))},
-          {"cost", or_null(derived(tally, Tally::cost))},
+          {"carbon_kg", or_null(figures.carbon_kg)},
+          {"market_carbon_kg", or_null(figures.market_carbon_kg)},
+          {"embodied_carbon_kg", or_null(figures.embodied_carbon_kg)},
+          {"water_l", or_null(figures.water_l)},
+          {"cost", or_null(figures.cost)},
           {"measured_share", or_null(tally.share_of_it(Tally::measured_mj))},
           {"typical_grid_share",
            tally.known(Tally::carbon_kg) ? or_null(tally.share_of_it(Tally::typical_mj)) : Json()},
@@ -46,13 +47,20 @@ Json tally_json(const Tally& tally) {
            tally[Tally::throttle_known_s] > 0 ? Json(tally[Tally::throttled_s]) : Json()}};
 }
 
-std::string evidence_of(const Tally& tally) {
-  if (tally[Tally::simulated_rows] > 0) return "simulated";
-  if (!tally.it_energy()) return "unknown";
-  const double share = tally.share_of_it(Tally::measured_mj).value_or(1);
-  return share > 0.9995 && tally[Tally::unknown_gpu_s] == 0 ? "measured"
-         : share > 0                                        ? "partly measured"
-                                                            : "estimated";
+std::string_view name_of(Evidence evidence) {
+  switch (evidence) {
+    case Evidence::measured:
+      return "measured";
+    case Evidence::partly_measured:
+      return "partly measured";
+    case Evidence::estimated:
+      return "estimated";
+    case Evidence::simulated:
+      return "simulated";
+    case Evidence::unknown:
+      break;
+  }
+  return "unknown";
 }
 
 std::string method_words(Method method) {
@@ -85,22 +93,22 @@ std::string format_known_share(std::optional<double> share) {
   return share ? format_share(*share) : "unknown";
 }
 
-Sheet factor_sheet(const std::vector<FactorSources>& all) {
+std::string grid_words(const FactorSources& sources) {
+  if (!sources.grid)
+    return "none is named, so carbon is unknown; give --site, or [site] in the config";
+  return basis_words(sources.basis.value_or(Basis::unstated)) + "; " + *sources.grid;
+}
+
+Sheet factor_sheet(const std::vector<FactorSources>& all, FactorRows wanted) {
   Sheet sheet{{}, "ll"};
   const auto add = [&](const char* what, const std::string& text) {
     const std::vector<std::string> row{what, printable(text)};
     if (std::ranges::count(sheet.rows, row) == 0) sheet.rows.push_back(row);
   };
   for (const FactorSources& sources : all) {
-    const Basis basis = sources.basis.value_or(Basis::unstated);
-    const std::string kind = basis == Basis::marginal ? "marginal emissions"
-                             : basis == Basis::unstated
-                                 ? "basis not stated"
-                                 : fmt::format("average, {} emissions", name_of(basis));
-    add("Grid", sources.grid
-                    ? kind + "; " + *sources.grid
-                    : "none is named, so carbon is unknown; give --site, or [site] in the config");
+    add("Grid", grid_words(sources));
     add("Cooling", sources.cooling);
+    if (wanted == FactorRows::grid_and_cooling) continue;
     if (sources.price) add("Price", *sources.price);
     add("Embodied", sources.embodied);
   }
@@ -144,11 +152,11 @@ std::vector<std::string> tally_notes(const Tally& tally,
   return notes;
 }
 
-Sheet cost_sheet(const Tally& tally, const std::vector<FactorSources>& sources) {
-  Sheet sheet{
-      {},
-      "lrl",
-      {{"GPUs", format(tally.gpu_energy()), ""}, {"Host", format(tally.host_energy()), ""}}};
+Sheet cost_sheet(const Tally& tally, const std::vector<FactorSources>& sources,
+                 const std::string& gpu_methods, const std::string& host_methods) {
+  Sheet sheet{.align = "lrl"};
+  sheet.rows.push_back({"GPUs", format(tally.gpu_energy()), gpu_methods});
+  sheet.rows.push_back({"Host", format(tally.host_energy()), host_methods});
   if (cooling_of(tally)) {
     sheet.rows.push_back({"Cooling", format(cooling_of(tally)), "estimated"});
     sheet.rows.push_back(
@@ -169,11 +177,13 @@ Sheet cost_sheet(const Tally& tally, const std::vector<FactorSources>& sources) 
     sheet.rows.push_back({"Market-based", format(market), "by the config's contracts"});
   sheet.rows.push_back({"Embodied carbon", format(tally.mass(Tally::embodied_kg)),
                         "estimated, and not in the carbon above"});
-  if (const auto litres = derived(tally, Tally::water_l))
-    sheet.rows.push_back({"Water", format(*litres * units::litre), "estimated"});
-  if (const auto cost = derived(tally, Tally::cost); cost && !sources.empty()) {
+  const FiledFigures figures = tally.figures();
+  if (figures.water_l)
+    sheet.rows.push_back({"Water", format(*figures.water_l * units::litre), "estimated"});
+  if (figures.cost && !sources.empty()) {
     sheet.rows.push_back(
-        {"Cost", format_number(*cost) + ' ' + printable(sources.front().currency.value_or("")),
+        {"Cost",
+         format_number(*figures.cost) + ' ' + printable(sources.front().currency.value_or("")),
          ""});
   }
   return sheet;

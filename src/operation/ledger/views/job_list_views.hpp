@@ -1,0 +1,16 @@
+#pragma once
+
+#include "base/core/text_sink.hpp"
+#include "operation/ledger/receipt.hpp"
+
+namespace joulepod {
+
+// Lists of receipts, each written as it comes.
+
+Result<void> write_job_table(Receipts& receipts, const TextSink& sink);
+Result<void> write_receipts(Receipts& receipts, const TextSink& sink);
+Result<void> write_jobs_csv(Receipts& receipts, const TextSink& sink);
+Result<void> write_jobs_json(Receipts& receipts, const Warnings& warnings, const TextSink& sink);
+Result<std::string> hugging_face_block(Receipts& receipts, const std::string& training_type);
+
+}  // namespace joulepod

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "base/formats/sheet.hpp"
+#include "operation/ledger/report.hpp"
+
+namespace joulepod {
+
+Json report_json(const Report& report);
+std::string report_csv(const Report& report);
+std::string report_text(const Report& report);
+std::string report_html(const Report& report, const Warnings& warnings);
+
+// The parts that the text and the page share.
+std::string report_title(const Report& report);
+Sheet report_rows(const Report& report, std::size_t most);
+Sheet report_figures(const Report& report);
+std::vector<std::string> report_notes(const Report& report);
+
+}  // namespace joulepod
