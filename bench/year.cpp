@@ -32,11 +32,15 @@ class MeteredYear {
       db_.execute("INSERT INTO nodes (name) VALUES (?)", fmt::format("dgx{:04}", node));
     for (int user = 0; user <= user_count; ++user) {
       const bool idle = user == 0;
-      db_.execute(
-          "INSERT INTO labels VALUES (NULL, ?, ?, ?, ?, 'default', 'NVIDIA H100 80GB HBM3', "
-          "'counter', 'bmc', 0)",
-          idle ? "idle" : "job", idle ? "" : user_name(user), idle ? "" : account_of(user),
-          idle ? "" : "gpu");
+      db_.insert_row("labels", {{"use", idle ? "idle" : "job"},
+                                {"user", idle ? "" : user_name(user)},
+                                {"account", idle ? "" : account_of(user)},
+                                {"partition", idle ? "" : "gpu"},
+                                {"profile", "default"},
+                                {"gpu_model", "NVIDIA H100 80GB HBM3"},
+                                {"gpu_method", "counter"},
+                                {"host_method", "bmc"},
+                                {"simulated", false}});
     }
     db_.execute("UPDATE ledger SET longest_row_ms = ?", bucket_ms + 50);
   }
@@ -56,7 +60,7 @@ class MeteredYear {
     int size = 0;
     std::int64_t until = 0;
     int user = 0;
-    std::optional<std::int64_t> run;
+    std::optional<std::int64_t> attempt;
     std::int64_t first_stay = 0;
   };
 
@@ -70,18 +74,29 @@ class MeteredYear {
   void begin_job(Block& block, std::int64_t bucket) {
     block.until = bucket + 1 + static_cast<std::int64_t>(random_() % 32);
     block.user = random_() % 5 == 0 ? 0 : 1 + static_cast<int>(random_() % user_count);
-    block.run.reset();
+    block.attempt.reset();
     if (block.user == 0) return;
     const std::int64_t start_ms = first_ms + bucket * bucket_ms;
     const std::int64_t end_ms = first_ms + block.until * bucket_ms + 50;
     ++jobs_;
-    block.run = db_.insert(
-        "INSERT INTO runs VALUES (NULL, ?, 'pod', '0', ?, ?, ?, ?, 'gpu', 'train')",
-        std::to_string(jobs_), start_ms, end_ms, user_name(block.user), account_of(block.user));
+    block.attempt = db_.insert_row("runs", {{"job_id", std::to_string(jobs_)},
+                                            {"cluster", "pod"},
+                                            {"attempt", "0"},
+                                            {"start_ms", start_ms},
+                                            {"end_ms", end_ms},
+                                            {"user", user_name(block.user)},
+                                            {"account", account_of(block.user)},
+                                            {"partition", "gpu"},
+                                            {"name", "train"}});
     for (int i = 0; i < block.size; ++i) {
-      const std::int64_t stay =
-          db_.insert("INSERT INTO stays VALUES (NULL, ?, ?, ?, ?, 1, 0, 8, '[]', 'null')",
-                     block.run, block.first + i + 1, start_ms, end_ms);
+      const std::int64_t stay = db_.insert_row("stays", {{"run", block.attempt},
+                                                         {"node", block.first + i + 1},
+                                                         {"start_ms", start_ms},
+                                                         {"end_ms", end_ms},
+                                                         {"finished", true},
+                                                         {"end_estimated", false},
+                                                         {"gpus", 8},
+                                                         {"notes", "[]"}});
       if (i == 0) block.first_stay = stay;
     }
   }
@@ -90,14 +105,24 @@ class MeteredYear {
     const int node = block.first + place + 1;
     const std::int64_t length_ms = edge_ms(node, bucket + 1) - edge_ms(node, bucket);
     const auto noise_mj = static_cast<std::int64_t>(random_() % 100'000'000);
-    const std::int64_t used_mj = (block.run ? 4800 : 560) * length_ms + noise_mj;
+    const std::int64_t used_mj = (block.attempt ? 4800 : 560) * length_ms + noise_mj;
     const std::int64_t host_mj = 1800 * length_ms + noise_mj / 3;
     gpu_mj += used_mj;
-    db_.execute("INSERT INTO usage VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 1, NULL, ?, ?, ?)",
-                edge_ms(node, bucket), edge_ms(node, bucket + 1), block.user + 1, node, block.run,
-                8 * length_ms, used_mj, host_mj, host_mj,
-                block.run ? std::optional(block.first_stay + place) : std::nullopt,
-                (std::int64_t{1} << 50) + node, bucket + 1);
+    const auto stay = block.attempt ? std::optional(block.first_stay + place) : std::nullopt;
+    db_.insert_row("usage", {{"start_ms", edge_ms(node, bucket)},
+                             {"end_ms", edge_ms(node, bucket + 1)},
+                             {"label", block.user + 1},
+                             {"node", node},
+                             {"run", block.attempt},
+                             {"gpu_ms", 8 * length_ms},
+                             {"gpu_mj", used_mj},
+                             {"host_mj", host_mj},
+                             {"host_measured_mj", host_mj},
+                             {"throttled_ms", 0},
+                             {"added", 1},
+                             {"stay", stay},
+                             {"stream", (std::int64_t{1} << 50) + node},
+                             {"sequence", bucket + 1}});
   }
 
   Database& db_;

@@ -1,5 +1,7 @@
 #include "operation/ledger/sqlite/database.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sqlite3.h>
 
 #include <filesystem>
@@ -23,7 +25,7 @@ void expect_ok(int code) {
   if (code != SQLITE_OK) throw SqliteError(code);
 }
 
-/// SQLite follows links, so root first looks at who made them.
+/// SQLite follows symbolic links, so one that another user has made is refused.
 Result<void> check_place(const std::string& path) {
   const std::filesystem::path whole = std::filesystem::absolute(path);
   const Folder folder = TRY(Folder::open(whole.parent_path(), Folder::Missing::create));
@@ -43,52 +45,67 @@ std::string immutable_uri(const std::string& path) {
 
 Rows::~Rows() {
   if (statement_ == nullptr) return;
-  sqlite3_reset(statement_);
-  sqlite3_clear_bindings(statement_);
+  sqlite3_reset(handle());
+  sqlite3_clear_bindings(handle());
 }
 
 bool Rows::next() {
-  const int code = sqlite3_step(statement_);
+  const int code = sqlite3_step(handle());
   if (code != SQLITE_ROW && code != SQLITE_DONE) throw SqliteError(code);
   return code == SQLITE_ROW;
 }
 
-bool Rows::is_null(int column) const {
-  return sqlite3_column_type(statement_, column) == SQLITE_NULL;
-}
-std::int64_t Rows::integer(int column) const { return sqlite3_column_int64(statement_, column); }
-double Rows::real(int column) const { return sqlite3_column_double(statement_, column); }
-
-std::string Rows::text(int column) const {
-  const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(statement_, column));
-  return bytes == nullptr ? "" : std::string(bytes, sqlite3_column_bytes(statement_, column));
-}
-
-std::string_view Rows::bytes(int column) const {
-  const auto* start = static_cast<const char*>(sqlite3_column_blob(statement_, column));
-  return {start, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
+int Rows::position_of(ResultColumn column) const {
+  if (column.name == nullptr) return column.position;
+  for (const auto& [name, position] : statement_->positions) {
+    if (name == column.name) return position;
+  }
+  for (int position = 0; position < sqlite3_column_count(handle()); ++position) {
+    if (sqlite3_stricmp(sqlite3_column_name(handle(), position), column.name) != 0) continue;
+    statement_->positions.emplace_back(column.name, position);
+    return position;
+  }
+  throw std::logic_error(fmt::format("a query gives no column {}", column.name));
 }
 
-void Rows::bind_blob(int index, std::string_view bytes) {
+bool Rows::is_null(ResultColumn column) const {
+  return sqlite3_column_type(handle(), position_of(column)) == SQLITE_NULL;
+}
+
+std::int64_t Rows::integer(ResultColumn column) const {
+  return sqlite3_column_int64(handle(), position_of(column));
+}
+
+double Rows::real(ResultColumn column) const {
+  return sqlite3_column_double(handle(), position_of(column));
+}
+
+std::string Rows::text(ResultColumn column) const { return std::string(bytes(column)); }
+
+std::string_view Rows::bytes(ResultColumn column) const {
+  const int position = position_of(column);
+  const auto* start = static_cast<const char*>(sqlite3_column_blob(handle(), position));
+  return {start, static_cast<std::size_t>(sqlite3_column_bytes(handle(), position))};
+}
+
+void Rows::bind(int index, const SqlValue& value) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): SQLITE_TRANSIENT is such a cast.
-  expect_ok(sqlite3_bind_blob64(statement_, index, bytes.data(), bytes.size(), SQLITE_TRANSIENT));
+  const sqlite3_destructor_type copy = SQLITE_TRANSIENT;
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) {
+    expect_ok(sqlite3_bind_int64(handle(), index, *integer));
+  } else if (const auto* real = std::get_if<double>(&value)) {
+    expect_ok(sqlite3_bind_double(handle(), index, *real));
+  } else if (const auto* text = std::get_if<std::string_view>(&value)) {
+    // A null pointer would bind NULL.
+    expect_ok(sqlite3_bind_text64(handle(), index, text->empty() ? "" : text->data(), text->size(),
+                                  copy, SQLITE_UTF8));
+  } else if (const auto* blob = std::get_if<Blob>(&value)) {
+    expect_ok(sqlite3_bind_blob64(handle(), index, blob->bytes.data(), blob->bytes.size(), copy));
+  }
 }
 
-void Rows::bind_integer(int index, std::int64_t value) {
-  expect_ok(sqlite3_bind_int64(statement_, index, value));
-}
-void Rows::bind_real(int index, double value) {
-  expect_ok(sqlite3_bind_double(statement_, index, value));
-}
-
-void Rows::bind_text(int index, std::string_view value) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): SQLITE_TRANSIENT is such a cast.
-  expect_ok(sqlite3_bind_text64(statement_, index, value.empty() ? "" : value.data(), value.size(),
-                                SQLITE_TRANSIENT, SQLITE_UTF8));
-}
-
-Result<Database> Database::connect(const std::string& path, int flags, Duration patience) {
-  // Counting its memory takes a lock at every allocation.
+Result<Database> Database::connect(const std::string& path, int flags, Duration timeout) {
+  // SQLite's memory statistics take a lock at every allocation.
   [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   Database database;
   database.path_ = printable(path);
@@ -99,7 +116,7 @@ Result<Database> Database::connect(const std::string& path, int flags, Duration 
   const int code = sqlite3_open_v2(name.c_str(), &connection, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   database.connection_.reset(connection, sqlite3_close_v2);
   if (code != SQLITE_OK) return database.explain(code);
-  sqlite3_busy_timeout(connection, static_cast<int>(patience / units::s * 1000));
+  sqlite3_busy_timeout(connection, static_cast<int>(timeout / units::s * 1000));
   // Users who may only read cannot make the -wal and -shm files, so those stay.
   int keep = 1;
   sqlite3_file_control(connection, "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
@@ -107,27 +124,28 @@ Result<Database> Database::connect(const std::string& path, int flags, Duration 
 }
 
 Result<Database> Database::open(const std::string& path, const Schema& schema, Access access,
-                                Duration patience) {
+                                Duration timeout) {
   if (access == Access::write) {
     TRY(check_place(path));
-    Database database = TRY(connect(path, creating, patience));
-    TRY(database.migrate(schema, patience));
+    Database database = TRY(connect(path, creating, timeout));
+    TRY(database.migrate(schema, timeout));
     return database;
   }
-  std::optional<Database> file = TRY(open_as_it_is(path, schema, patience));
+  std::optional<Database> file = TRY(open_as_it_is(path, schema, timeout));
   if (file && TRY(file->version(schema)) == std::ssize(schema.migrations)) return std::move(*file);
   return temporary_copy(file ? &*file : nullptr, schema);
 }
 
 Result<std::optional<Database>> Database::open_as_it_is(const std::string& path,
-                                                        const Schema& schema, Duration patience) {
+                                                        const Schema& schema, Duration timeout) {
   std::error_code error;
   if (!std::filesystem::exists(path, error) && !error) return std::nullopt;
-  Database file = TRY(connect(path, SQLITE_OPEN_READONLY, patience));
+  Database file = TRY(connect(path, SQLITE_OPEN_READONLY, timeout));
   auto found = file.version(schema);
   if (!found && !file_exists(path + "-wal")) {
-    // A copy that was taken without its log, into a folder where none can be made.
-    file = TRY(connect(immutable_uri(path), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, patience));
+    // It may be a copy that was taken without its write-ahead log, into a folder where none can be
+    // made.
+    file = TRY(connect(immutable_uri(path), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, timeout));
     file.path_ = printable(path);
     found = file.version(schema);
   }
@@ -163,9 +181,9 @@ Result<int> Database::version(const Schema& schema) {
   }
 }
 
-Result<void> Database::use_log(Duration patience) {
+Result<void> Database::enable_wal(Duration timeout) {
   // SQLite calls no busy handler when two processes turn a new file to WAL at once.
-  const Duration end = uptime() + patience;
+  const Duration end = uptime() + timeout;
   for (;; pause_for(0.01 * units::s)) {
     const int code = sqlite3_exec(
         connection_.get(),
@@ -177,9 +195,9 @@ Result<void> Database::use_log(Duration patience) {
   }
 }
 
-Result<void> Database::migrate(const Schema& schema, Duration patience) {
+Result<void> Database::migrate(const Schema& schema, Duration timeout) {
   const int found = TRY(version(schema));
-  TRY(use_log(patience));
+  TRY(enable_wal(timeout));
   if (found == std::ssize(schema.migrations)) return {};
   return write([&]() -> Result<void> {
     // Another process may have migrated it meanwhile.
@@ -250,7 +268,7 @@ Result<void> check_database(const std::string& path, const Schema& schema) {
   if (!database) return bad_input("there is no {}", printable(path));
   return database->read([&]() -> Result<void> {
     Rows check = database->query("PRAGMA quick_check");
-    if (check.next() && check.text(0) == "ok") return {};
+    if (check.next() && check.text("quick_check") == "ok") return {};
     return failure("{} is damaged, and is not copied", database->path());
   });
 }
@@ -278,18 +296,60 @@ void Database::run_script(const std::string& sql) {
   expect_ok(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 
-sqlite3_stmt* Database::prepared(const char* sql) {
-  std::shared_ptr<sqlite3_stmt>& cached = statements_[sql];
-  if (!cached) {
-    sqlite3_stmt* statement = nullptr;
-    expect_ok(sqlite3_prepare_v3(connection_.get(), sql, -1, SQLITE_PREPARE_PERSISTENT, &statement,
-                                 nullptr));
-    cached.reset(statement, sqlite3_finalize);
-  }
-  return cached.get();
+PreparedStatement Database::prepare(const char* sql) {
+  sqlite3_stmt* handle = nullptr;
+  expect_ok(
+      sqlite3_prepare_v3(connection_.get(), sql, -1, SQLITE_PREPARE_PERSISTENT, &handle, nullptr));
+  return {.handle = {handle, sqlite3_finalize}};
 }
 
-int Database::changes() const { return sqlite3_changes(connection_.get()); }
+Rows Database::unbound_query(const char* sql) {
+  PreparedStatement& statement = statements_[sql];
+  if (!statement.handle) statement = prepare(sql);
+  return Rows(statement);
+}
+
+Rows Database::query_in_order(const char* sql, std::initializer_list<SqlValue> values) {
+  Rows rows = unbound_query(sql);
+  for (int i = 0; i < std::ssize(values); ++i) rows.bind(i + 1, std::data(values)[i]);
+  return rows;
+}
+
+Rows Database::query(const char* sql, NamedValues values) {
+  Rows rows = unbound_query(sql);
+  if (sqlite3_bind_parameter_count(rows.handle()) != std::ssize(values))
+    throw std::logic_error("a query is not given one value for each parameter");
+  for (const auto& [name, value] : values)
+    rows.bind(sqlite3_bind_parameter_index(rows.handle(), name), value);
+  return rows;
+}
+
+std::int64_t Database::insert_row(const char* table, NamedValues columns) {
+  PreparedInsert& insert = inserts_[table];
+  if (!std::ranges::equal(insert.columns, columns, {}, {}, &NamedValue::name)) {
+    std::vector<const char*> names;
+    names.reserve(columns.size());
+    for (const NamedValue& column : columns) names.push_back(column.name);
+    const std::string sql = fmt::format("INSERT INTO {0} ({1}) VALUES (:{2})", table,
+                                        fmt::join(names, ", "), fmt::join(names, ", :"));
+    insert.statement = prepare(sql.c_str());
+    insert.columns = std::move(names);
+  }
+  Rows rows(insert.statement);
+  for (int i = 0; i < std::ssize(columns); ++i) rows.bind(i + 1, std::data(columns)[i].value);
+  rows.next();
+  return last_id();
+}
+
+int Database::changes_by(Rows rows) {
+  rows.next();
+  return sqlite3_changes(connection_.get());
+}
+
+std::optional<std::int64_t> Database::first_integer(Rows rows) {
+  return rows.next() ? rows.maybe_integer(0) : std::nullopt;
+}
+
 std::int64_t Database::last_id() const { return sqlite3_last_insert_rowid(connection_.get()); }
 
 }  // namespace joulepod

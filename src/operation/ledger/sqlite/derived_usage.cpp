@@ -19,13 +19,16 @@ std::vector<std::string> hosts_of(const ImportedJob& job) {
 /// The sum of a run's metered rows whose energy is known, and a model of their GPUs.
 std::pair<Amounts, std::string> seen_usage_of(Database& db, std::int64_t run) {
   Rows sums = db.query(R"sql(
-      SELECT sum(gpu_ms), sum(gpu_mj), sum(host_mj), max(gpu_model)
+      SELECT sum(gpu_ms) AS gpu_ms, sum(gpu_mj) AS gpu_mj, sum(host_mj) AS host_mj,
+        max(gpu_model) AS gpu_model
       FROM usage JOIN labels l ON l.id = label
       WHERE run = ? AND stream IS NOT NULL AND gpu_method != 'unknown')sql",
                        run);
   sums.next();
-  return {{.gpu_ms = sums.integer(0), .gpu_mj = sums.integer(1), .host_mj = sums.integer(2)},
-          sums.text(3)};
+  return {{.gpu_ms = sums.integer("gpu_ms"),
+           .gpu_mj = sums.integer("gpu_mj"),
+           .host_mj = sums.integer("host_mj")},
+          sums.text("gpu_model")};
 }
 
 void label_as_unseen(DerivedRow& row) {
@@ -41,14 +44,16 @@ const Derivation::NodeFacts& Derivation::facts_of(std::int64_t node) {
   if (const auto known = facts_.find(node); known != facts_.end()) return known->second;
   const bool has_readings =
       ledger_.db.integer("SELECT 1 FROM readings WHERE node = ?", node).has_value();
-  return facts_[node] = {has_readings, metered_spans_of(ledger_.db, node)};
+  NodeFacts facts{.has_readings = has_readings, .metered = metered_spans_of(ledger_.db, node)};
+  return facts_.emplace(node, std::move(facts)).first->second;
 }
 
 std::vector<Derivation::NodePart> Derivation::parts_of_import(std::int64_t run,
                                                               const ImportedJob& job) {
   const std::vector<std::string> hosts = hosts_of(job);
-  const JobOnNode on_each{run, std::make_shared<ImportedJob>(job),
-                          1 / static_cast<double>(hosts.size())};
+  const JobOnNode on_each{.run = run,
+                          .job = std::make_shared<ImportedJob>(job),
+                          .share = 1 / static_cast<double>(hosts.size())};
   std::vector<NodePart> parts;
   parts.reserve(hosts.size());
   for (const std::string& host : hosts) parts.push_back({ledger_.node_known_as(host), on_each});
@@ -72,7 +77,8 @@ std::vector<Derivation::NodePart> Derivation::parts_of(std::int64_t run,
     std::erase_if(parts, [&](const NodePart& part) { return !silent.contains(part.node); });
   }
   const bool has_unseen = !unseen_parts(metered, {}, "").empty();
-  db.execute("UPDATE runs SET has_unseen = ?2 WHERE id = ?1 AND has_unseen != ?2", run, has_unseen);
+  db.execute("UPDATE runs SET has_unseen = :unseen WHERE id = :id AND has_unseen != :unseen",
+             {{":id", run}, {":unseen", has_unseen}});
   if (!has_unseen) return parts;
   const auto [seen, gpu_model] = seen_usage_of(db, run);
   for (UnseenPart& part : unseen_parts(metered, seen, gpu_model)) {
@@ -85,8 +91,12 @@ std::vector<Derivation::NodePart> Derivation::parts_of(std::int64_t run,
 void Derivation::put(std::vector<DerivedRow> rows, std::int64_t node, Existing& existing) {
   for (DerivedRow& row : rows) {
     if (row.run && metered_runs_.contains(*row.run)) label_as_unseen(row);
-    const StoredUsage stored{row.start_ms, row.end_ms, ledger_.label_id(row.label),
-                             node,         row.run,    row.amounts};
+    const StoredUsage stored{.start_ms = row.start_ms,
+                             .end_ms = row.end_ms,
+                             .label = ledger_.label_id(row.label),
+                             .node = node,
+                             .run = row.run,
+                             .amounts = row.amounts};
     if (const auto same = existing.find(stored); same != existing.end()) {
       existing.erase(same);
     } else {
@@ -124,15 +134,14 @@ void Derivation::derive_run(std::int64_t run) {
   const std::vector<NodePart> parts = parts_of(run, imported);
   if (!imported && !had_unseen && parts.empty()) return;
   Existing existing;
-  for (Rows rows = db.query("SELECT " USAGE_COLUMNS
-                            " FROM usage u WHERE run = ? AND stream IS NULL AND removed IS NULL",
-                            run);
+  for (Rows rows = db.query(
+           "SELECT * FROM usage WHERE run = ? AND stream IS NULL AND removed IS NULL", run);
        rows.next();) {
     const StoredUsage row = stored_usage_in(rows);
     if (facts_of(row.node).has_readings) {
       whole_nodes_.insert(row.node);
     } else {
-      existing.emplace(row, rows.integer(usage_column::id));
+      existing.emplace(row, rows.integer("id"));
     }
   }
   derive_parts(parts, existing);
@@ -144,17 +153,19 @@ void Derivation::note_metered(std::int64_t node, Period period) {
   facts_.erase(node);
   const std::int64_t begin_ms = to_ms(period.begin);
   const std::int64_t end_ms = to_ms(period.end);
-  if (db.integer("SELECT 1 FROM readings WHERE node = ?1 AND bucket_ms BETWEEN ?2 - "
-                 "3600000 AND ?3 AND end_ms > ?2",
-                 node, begin_ms, end_ms)) {
+  const NamedValues node_and_time{{":node", node}, {":from", begin_ms}, {":to", end_ms}};
+  // A reading's bucket is at most an hour long.
+  if (db.integer("SELECT 1 FROM readings WHERE node = :node AND end_ms > :from"
+                 " AND bucket_ms BETWEEN :from - 3600000 AND :to",
+                 node_and_time)) {
     whole_nodes_.insert(node);
   }
   if (!db.integer("SELECT 1 FROM nodes WHERE id = ? AND derived_to_ms > ?", node, begin_ms)) return;
   // Jobs that no hook saw have their energy in the meter's unattributed rows now.
-  for (Rows rows = db.query(USAGE_BETWEEN("AND node = ?3 AND stream IS NULL AND removed IS NULL"),
-                            begin_ms, end_ms, node);
+  for (Rows rows = db.query(
+           USAGE_BETWEEN("AND node = :node AND stream IS NULL AND removed IS NULL"), node_and_time);
        rows.next();) {
-    if (const auto run = stored_usage_in(rows).run) changed_runs_.insert(*run);
+    if (const auto run = rows.maybe_integer("run")) changed_runs_.insert(*run);
   }
 }
 
@@ -192,7 +203,7 @@ void Derivation::derive_whole_nodes() {
   std::vector<std::int64_t> runs;
   for (Rows rows = db.query("SELECT run FROM imports UNION SELECT id FROM runs WHERE has_unseen");
        rows.next();) {
-    runs.push_back(rows.integer(0));
+    runs.push_back(rows.integer("run"));
   }
   for (const std::int64_t run : runs) {
     for (NodePart& part : parts_of(run, imported_job_of(db, run))) {
@@ -200,12 +211,10 @@ void Derivation::derive_whole_nodes() {
     }
   }
   std::map<std::int64_t, Existing> existing;
-  for (Rows rows = db.query("SELECT " USAGE_COLUMNS
-                            " FROM usage u WHERE stream IS NULL AND removed IS NULL");
+  for (Rows rows = db.query("SELECT * FROM usage WHERE stream IS NULL AND removed IS NULL");
        rows.next();) {
     const StoredUsage row = stored_usage_in(rows);
-    if (whole_nodes_.contains(row.node))
-      existing[row.node].emplace(row, rows.integer(usage_column::id));
+    if (whole_nodes_.contains(row.node)) existing[row.node].emplace(row, rows.integer("id"));
   }
   for (const std::int64_t node : std::exchange(whole_nodes_, {})) {
     std::vector<Reading> readings;

@@ -7,10 +7,7 @@
 
 namespace joulepod {
 
-/// The node of a job whose nodes are not known.
-inline constexpr const char* unknown_node = "(unknown)";
-
-/// Keeps the usage rows that follow from imports, and from what meters missed, true through one
+/// Updates the usage rows that are derived from imports, and from what meters missed, within one
 /// transaction. Rows that stay the same are not touched, so that a closed period shows no
 /// adjustment for them.
 class Derivation {
@@ -19,7 +16,7 @@ class Derivation {
 
   void note_new_job(std::int64_t run, const ImportedJob& job);
   void note_changed_run(std::int64_t run) { changed_runs_.insert(run); }
-  /// What was estimated or imported for that time gives way.
+  /// The meter replaces what was estimated or imported for that time.
   void note_metered(std::int64_t node, Period period);
   /// What imports have put under `old_node` belongs to `node`.
   void note_same_node(std::int64_t old_node, std::int64_t node);
@@ -57,7 +54,7 @@ class Derivation {
   std::set<std::int64_t> changed_runs_;
   /// Estimates for these are of what was expected and not seen.
   std::set<std::int64_t> metered_runs_;
-  /// With readings, a node's jobs bear on one another, so it is derived as a whole at the end.
+  /// With readings, a node's jobs share its energy, so it is derived as a whole at the end.
   std::set<std::int64_t> whole_nodes_;
   std::set<std::int64_t> named_twice_;
 };

@@ -8,12 +8,7 @@
 namespace joulepod {
 namespace {
 
-template <class T>
-std::optional<std::int64_t> maybe_ms(const std::optional<T>& value) {
-  return value ? std::optional(to_ms(*value)) : std::nullopt;
-}
-
-/// Output with fewer columns takes nothing from what is known.
+/// What a new import lacks, as from output with fewer columns, is kept from the old one.
 ImportedJob completed_by(ImportedJob job, const ImportedJob& old) {
   if (!job.dated) return old;
   if (!job.alias) job.alias = old.alias;
@@ -21,25 +16,35 @@ ImportedJob completed_by(ImportedJob job, const ImportedJob& old) {
   if (!job.time_limit) job.time_limit = old.time_limit;
   if (!job.energy_mj && !job.energy_rejected) job.energy_mj = old.energy_mj;
   if (job.node_list.empty()) job.node_list = old.node_list;
-  if (job.state.empty()) job.state = old.state;
+  if (job.state.value == JobState::unstated) job.state = old.state;
   return job;
 }
 
-auto essence_of(const ImportedJob& job) {
+auto compared_fields(const ImportedJob& job) {
   return std::tie(job.alias, job.state, job.dated, job.period, job.submit, job.time_limit,
                   job.node_list, job.gpus, job.gpu_model, job.gpu_power, job.host_power,
                   job.energy_mj, job.owner);
 }
 
 void write_job(Database& db, std::int64_t run, const ImportedJob& job) {
-  db.execute("INSERT INTO imports VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", run,
-             job.alias, job.state, job.dated, to_ms(job.period.begin), to_ms(job.period.end),
-             maybe_ms(job.submit), maybe_ms(job.time_limit), job.node_list, job.gpus, job.gpu_model,
-             job.gpu_power / units::W, job.host_power / units::W, job.energy_mj);
+  db.insert_row("imports", {{"run", run},
+                            {"alias", job.alias},
+                            {"state", job.state.text},
+                            {"dated", job.dated},
+                            {"start_ms", to_ms(job.period.begin)},
+                            {"end_ms", to_ms(job.period.end)},
+                            {"submit_ms", maybe_ms(job.submit)},
+                            {"time_limit_ms", maybe_ms(job.time_limit)},
+                            {"node_list", job.node_list},
+                            {"gpus", job.gpus},
+                            {"gpu_model", job.gpu_model},
+                            {"gpu_w", job.gpu_power / units::W},
+                            {"host_w", job.host_power / units::W},
+                            {"energy_mj", job.energy_mj}});
 }
 
-/// Whether a stored reading is as good as a new one. Earlier releases stored what cannot be true.
-bool stands_against(const Reading& stored, const Reading& reading) {
+/// An estimate is worse than a measurement, and so is a stored reading that cannot be true.
+bool is_as_good_as(const Reading& stored, const Reading& reading) {
   if (!is_measured(stored.method) && is_measured(reading.method)) return false;
   const bool same = stored.gpu_mj == reading.gpu_mj;
   const Duration length = from_ms(stored.end_ms - stored.start_ms);
@@ -47,21 +52,23 @@ bool stands_against(const Reading& stored, const Reading& reading) {
 }
 
 // An earlier import may have had other buckets, of up to an hour.
-#define OVERLAPPING                                                               \
-  " WHERE node = ?1 AND bucket_ms > ?3 - 3600000 AND bucket_ms < ?4 AND gpu = ?2" \
-  " AND end_ms > ?3 AND start_ms < ?4"
+#define OVERLAPPING                                                                        \
+  " WHERE node = :node AND bucket_ms > :from - 3600000 AND bucket_ms < :to AND gpu = :gpu" \
+  " AND end_ms > :from AND start_ms < :to"
 
 std::vector<Reading> readings_in(Database& db, std::int64_t node, const std::string& gpu,
                                  std::int64_t start_ms, std::int64_t end_ms) {
   std::vector<Reading> readings;
-  for (Rows rows = db.query(READING_QUERY OVERLAPPING, node, gpu, start_ms, end_ms); rows.next();)
-    readings.push_back(reading_in(rows));
+  Rows rows = db.query(READING_QUERY OVERLAPPING,
+                       {{":node", node}, {":gpu", gpu}, {":from", start_ms}, {":to", end_ms}});
+  while (rows.next()) readings.push_back(reading_in(rows));
   return readings;
 }
 
 void delete_readings(Database& db, std::int64_t node, const std::string& gpu, std::int64_t start_ms,
                      std::int64_t end_ms) {
-  db.execute("DELETE FROM readings" OVERLAPPING, node, gpu, start_ms, end_ms);
+  db.execute("DELETE FROM readings" OVERLAPPING,
+             {{":node", node}, {":gpu", gpu}, {":from", start_ms}, {":to", end_ms}});
 }
 
 #undef OVERLAPPING
@@ -69,25 +76,22 @@ void delete_readings(Database& db, std::int64_t node, const std::string& gpu, st
 }  // namespace
 
 ImportedJob imported_job_in(const Rows& rows) {
-  ImportedJob job{rows.text(1),
-                  rows.text(2),
-                  {},
-                  rows.text(4),
-                  {rows.text(5), rows.text(6), rows.text(7)},
-                  rows.text(8),
-                  rows.integer(9) != 0,
-                  {instant_at_ms(rows.integer(10)), instant_at_ms(rows.integer(11))},
-                  {},
-                  {},
-                  rows.text(14),
-                  rows.real(15),
-                  rows.text(16),
-                  rows.real(17) * units::W,
-                  rows.real(18) * units::W,
-                  rows.maybe_integer(19)};
-  if (!rows.is_null(3)) job.alias = rows.text(3);
-  if (!rows.is_null(12)) job.submit = instant_at_ms(rows.integer(12));
-  if (!rows.is_null(13)) job.time_limit = from_ms(rows.integer(13));
+  ImportedJob job{.cluster = rows.text("cluster"),
+                  .job_id = rows.text("job_id"),
+                  .alias = rows.maybe_text("alias"),
+                  .name = rows.text("name"),
+                  .owner = owner_in(rows),
+                  .state = parse_job_state(rows.text("state")),
+                  .dated = rows.flag("dated"),
+                  .period = period_in(rows),
+                  .node_list = rows.text("node_list"),
+                  .gpus = rows.real("gpus"),
+                  .gpu_model = rows.text("gpu_model"),
+                  .gpu_power = rows.real("gpu_w") * units::W,
+                  .host_power = rows.real("host_w") * units::W,
+                  .energy_mj = rows.maybe_integer("energy_mj")};
+  if (const auto ms = rows.maybe_integer("submit_ms")) job.submit = instant_at_ms(*ms);
+  if (const auto ms = rows.maybe_integer("time_limit_ms")) job.time_limit = from_ms(*ms);
   return job;
 }
 
@@ -97,26 +101,31 @@ std::optional<ImportedJob> imported_job_of(Database& db, std::int64_t run) {
 }
 
 Reading reading_in(const Rows& rows) {
-  return {rows.text(0),
-          rows.integer(1),
-          rows.text(2),
-          rows.integer(3),
-          rows.integer(4),
-          rows.integer(5),
-          parse_named(method_names, rows.text(6), "method").value_or(Method::integrated),
-          rows.text(7),
-          rows.text(8),
-          rows.real(9) * units::W,
-          rows.is_null(10) ? std::nullopt : std::optional(rows.real(10) * units::W)};
+  Reading reading{
+      .node = rows.text("node_name"),
+      .bucket_ms = rows.integer("bucket_ms"),
+      .gpu = rows.text("gpu"),
+      .start_ms = rows.integer("start_ms"),
+      .end_ms = rows.integer("end_ms"),
+      .gpu_mj = rows.integer("gpu_mj"),
+      .method = parse_named(method_names, rows.text("method"), "").value_or(Method::integrated),
+      .job_id = rows.text("job_id"),
+      .gpu_model = rows.text("gpu_model"),
+      .idle_power = rows.real("idle_w") * units::W};
+  if (!rows.is_null("host_w")) reading.host_power = rows.real("host_w") * units::W;
+  return reading;
 }
 
 Stored store_job(LedgerTables& ledger, const ImportedJob& job, Derivation& derivation) {
-  const Sighting sighting{job.cluster, job.job_id, job.name, job.owner,
-                          job.dated ? std::optional(job.period) : std::nullopt};
+  const Sighting sighting{.cluster = job.cluster,
+                          .job_id = job.job_id,
+                          .name = job.name,
+                          .owner = job.owner,
+                          .period = job.dated ? std::optional(job.period) : std::nullopt};
   const FoundRun run = run_of(ledger, sighting);
   if (run.is_new) {
     write_job(ledger.db, run.id, job);
-    if (run.has_namesake && absorb_misdated_twin(ledger, run.id)) {
+    if (run.job_id_was_known && absorb_misdated_twin(ledger, run.id)) {
       derivation.note_changed_run(run.id);
       return Stored::joined;
     }
@@ -125,14 +134,14 @@ Stored store_job(LedgerTables& ledger, const ImportedJob& job, Derivation& deriv
   }
   const std::optional<ImportedJob> old = imported_job_of(ledger.db, run.id);
   const ImportedJob whole = old ? completed_by(job, *old) : job;
-  if (old && essence_of(whole) == essence_of(*old) && whole.name == old->name &&
+  if (old && compared_fields(whole) == compared_fields(*old) && whole.name == old->name &&
       whole.cluster == old->cluster)
     return Stored::unchanged;
   ledger.db.execute("DELETE FROM imports WHERE run = ?", run.id);
   write_job(ledger.db, run.id, whole);
   extend_run(ledger, run.id, sighting);
   const ImportedJob now = imported_job_of(ledger.db, run.id).value();
-  if (old && essence_of(now) == essence_of(*old)) return Stored::unchanged;
+  if (old && compared_fields(now) == compared_fields(*old)) return Stored::unchanged;
   derivation.note_changed_run(run.id);
   return old ? Stored::updated : Stored::joined;
 }
@@ -143,17 +152,24 @@ Stored store_reading(LedgerTables& ledger, const Reading& reading, Derivation& d
       readings_in(ledger.db, node, reading.gpu, reading.start_ms, reading.end_ms);
   std::int64_t known_ms = 0;
   for (const Reading& stored : overlapping) {
-    if (stands_against(stored, reading)) known_ms += stored.end_ms - stored.start_ms;
+    if (is_as_good_as(stored, reading)) known_ms += stored.end_ms - stored.start_ms;
   }
   if (known_ms >= reading.end_ms - reading.start_ms) return Stored::unchanged;
   if (!overlapping.empty())
     delete_readings(ledger.db, node, reading.gpu, reading.start_ms, reading.end_ms);
-  ledger.db.execute(
-      "INSERT INTO readings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", node, reading.bucket_ms,
-      reading.gpu, reading.start_ms, reading.end_ms, reading.gpu_mj,
-      name_in(method_names, reading.method), reading.job_id, reading.gpu_model,
-      reading.idle_power / units::W,
-      reading.host_power ? std::optional(*reading.host_power / units::W) : std::nullopt);
+  const auto host_w =
+      reading.host_power ? std::optional(*reading.host_power / units::W) : std::nullopt;
+  ledger.db.insert_row("readings", {{"node", node},
+                                    {"bucket_ms", reading.bucket_ms},
+                                    {"gpu", reading.gpu},
+                                    {"start_ms", reading.start_ms},
+                                    {"end_ms", reading.end_ms},
+                                    {"gpu_mj", reading.gpu_mj},
+                                    {"method", name_in(method_names, reading.method)},
+                                    {"job_id", reading.job_id},
+                                    {"gpu_model", reading.gpu_model},
+                                    {"idle_w", reading.idle_power / units::W},
+                                    {"host_w", host_w}});
   derivation.note_readings(node);
   return overlapping.empty() ? Stored::added : Stored::updated;
 }
@@ -177,13 +193,11 @@ void move_readings(LedgerTables& ledger, const GpuHost& host, const GpuPlace& to
 
 std::vector<GpuHost> stored_gpu_hosts(LedgerTables& ledger) {
   std::vector<GpuHost> hosts;
-  for (Rows rows = ledger.db.query(
-           "SELECT uuid, instance, node, gpu, start_ms, end_ms FROM gpu_hosts ORDER BY rowid");
-       rows.next();) {
-    hosts.push_back({.uuid = rows.text(0),
-                     .instance = rows.text(1),
-                     .place = {.node = rows.text(2), .gpu = rows.text(3)},
-                     .period = {instant_at_ms(rows.integer(4)), instant_at_ms(rows.integer(5))}});
+  for (Rows rows = ledger.db.query("SELECT * FROM gpu_hosts ORDER BY rowid"); rows.next();) {
+    hosts.push_back({.uuid = rows.text("uuid"),
+                     .instance = rows.text("instance"),
+                     .place = {.node = rows.text("node"), .gpu = rows.text("gpu")},
+                     .period = period_in(rows)});
   }
   return hosts;
 }
@@ -191,9 +205,12 @@ std::vector<GpuHost> stored_gpu_hosts(LedgerTables& ledger) {
 void replace_gpu_hosts(LedgerTables& ledger, const std::vector<GpuHost>& hosts) {
   ledger.db.execute("DELETE FROM gpu_hosts");
   for (const GpuHost& host : hosts) {
-    ledger.db.execute("INSERT INTO gpu_hosts VALUES (?, ?, ?, ?, ?, ?)", host.uuid, host.instance,
-                      host.place.node, host.place.gpu, to_ms(host.period.begin),
-                      to_ms(host.period.end));
+    ledger.db.insert_row("gpu_hosts", {{"uuid", host.uuid},
+                                       {"instance", host.instance},
+                                       {"node", host.place.node},
+                                       {"gpu", host.place.gpu},
+                                       {"start_ms", to_ms(host.period.begin)},
+                                       {"end_ms", to_ms(host.period.end)}});
   }
 }
 
@@ -203,7 +220,7 @@ std::set<std::string> cluster_node_names(LedgerTables& ledger) {
            "SELECT node_list FROM imports UNION SELECT name FROM nodes "
            "WHERE id IN (SELECT node FROM metered) UNION SELECT name FROM node_aliases");
        rows.next();) {
-    const auto nodes = expand_hosts(rows.text(0));
+    const auto nodes = expand_hosts(rows.text("node_list"));
     if (nodes) names.insert(nodes->begin(), nodes->end());
   }
   return names;

@@ -6,17 +6,14 @@
 
 namespace joulepod {
 
-#define IMPORTED_JOB_QUERY                                                                        \
-  "SELECT run, cluster, job_id, i.alias, name, user, account, partition, i.state, dated,"         \
-  " i.start_ms, i.end_ms, submit_ms, time_limit_ms, i.node_list, gpus, gpu_model, gpu_w, host_w," \
-  " energy_mj FROM imports i JOIN runs r ON r.id = i.run"
-/// The run's id is in column 0.
+#define IMPORTED_JOB_QUERY                                      \
+  "SELECT i.*, cluster, job_id, name, user, account, partition" \
+  " FROM imports i JOIN runs r ON r.id = i.run"
 ImportedJob imported_job_in(const Rows& rows);
 std::optional<ImportedJob> imported_job_of(Database& db, std::int64_t run);
 
-#define READING_QUERY                                                                         \
-  "SELECT name, bucket_ms, gpu, start_ms, end_ms, gpu_mj, method, job_id, gpu_model, idle_w," \
-  " host_w FROM readings JOIN nodes n ON n.id = node"
+#define READING_QUERY \
+  "SELECT readings.*, n.name AS node_name FROM readings JOIN nodes n ON n.id = node"
 Reading reading_in(const Rows& rows);
 
 class Derivation;

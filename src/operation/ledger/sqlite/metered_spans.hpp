@@ -10,21 +10,11 @@
 
 namespace joulepod {
 
-/// Gathers rows' times, and adds them to the table.
-class MeteredSpans {
- public:
-  void add(std::int64_t node, std::int64_t stream, std::int64_t start_ms, std::int64_t end_ms);
-  void store(Database& db) const;
+/// The periods of rows, by node and stream.
+using MeteredTimes = std::map<std::pair<std::int64_t, std::int64_t>, std::vector<Period>>;
 
- private:
-  struct Span {
-    std::int64_t start_ms = 0;
-    std::int64_t end_ms = 0;
-  };
-
-  /// By node and stream.
-  std::map<std::pair<std::int64_t, std::int64_t>, std::vector<Span>> spans_;
-};
+/// Joins them to the spans that the table has.
+void store_metered_spans(Database& db, const MeteredTimes& times);
 
 /// In order of their starts.
 std::vector<Period> metered_spans_of(Database& db, std::int64_t node);

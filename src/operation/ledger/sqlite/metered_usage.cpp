@@ -10,8 +10,41 @@ struct StoredStay {
   std::int64_t id = 0;
   std::int64_t run = 0;
   const JobStay* stay = nullptr;
-  bool is_news = false;
+  /// The ledger lacked it, or had an older state of it.
+  bool changed = false;
 };
+
+/// With only what never changes, so that `advance_stay` takes any state of it as newer.
+std::int64_t insert_empty_stay(Database& db, std::int64_t run, std::int64_t node,
+                               const JobStay& stay) {
+  return db.insert_row("stays", {{"run", run},
+                                 {"node", node},
+                                 {"start_ms", to_ms(stay.start)},
+                                 {"end_ms", -1},
+                                 {"finished", false},
+                                 {"end_estimated", false},
+                                 {"gpus", 0},
+                                 {"notes", "[]"},
+                                 {"estimate", compact(to_record(stay.estimate))},
+                                 {"known_as", stay.node},
+                                 {"gpu_w", stay.usual_gpu_power / units::W},
+                                 {"host_w", stay.usual_host_power / units::W}});
+}
+
+/// False if the ledger has that state of it or a newer one, since batches may come out of order.
+bool advance_stay(Database& db, std::int64_t id, const JobStay& stay) {
+  const int changes = db.execute(R"sql(
+      UPDATE stays SET end_ms = :end, finished = :finished, end_estimated = :end_estimated,
+        notes = :notes, gpus = max(gpus, :gpus), lost = 0
+      WHERE id = :id AND (:finished, :end, :gpus) > (finished, end_ms, gpus))sql",
+                                 {{":id", id},
+                                  {":end", to_ms(stay.end)},
+                                  {":finished", stay.finished},
+                                  {":end_estimated", stay.end_estimated},
+                                  {":notes", compact(to_record(stay.notes))},
+                                  {":gpus", stay.gpus}});
+  return changes > 0;
+}
 
 StoredStay merge_stay(LedgerTables& ledger, std::int64_t node, const JobStay& stay) {
   Database& db = ledger.db;
@@ -20,36 +53,34 @@ StoredStay merge_stay(LedgerTables& ledger, std::int64_t node, const JobStay& st
                           .name = stay.name,
                           .owner = stay.owner,
                           .period = Period{stay.start, stay.end},
-                          .attempt = stay.attempt,
+                          .restart_count = stay.attempt,
                           .node = node,
                           .alias = stay.alias,
                           .node_list = stay.node_list};
-  // The node may have been renamed under it.
-  std::optional<std::int64_t> id = db.integer(R"sql(
-      SELECT s.id FROM runs r JOIN stays s ON s.run = r.id
-      WHERE job_id = ?1 AND s.start_ms = ?2 AND (node = ?3 OR (known_as = ?4 AND ?4 != '')))sql",
-                                              stay.job_id, to_ms(stay.start), node, stay.node);
-  if (!id) {
-    id = db.insert(R"sql(
-        INSERT INTO stays (run, node, start_ms, end_ms, finished, end_estimated, gpus, notes, estimate, known_as, gpu_w, host_w)
-        VALUES (?, ?, ?, -1, 0, 0, 0, '[]', ?, ?, ?, ?))sql",
-                   run_of(ledger, sighting).id, node, to_ms(stay.start),
-                   compact(to_record(stay.estimate)), stay.node, stay.usual_gpu_power / units::W,
-                   stay.usual_host_power / units::W);
+  StoredStay stored{.stay = &stay};
+  // The node may have been renamed since the stay began.
+  if (Rows known = db.query(R"sql(
+          SELECT s.id, s.run FROM runs r JOIN stays s ON s.run = r.id
+          WHERE job_id = :job_id AND s.start_ms = :start
+            AND (node = :node OR (known_as = :known_as AND :known_as != '')))sql",
+                            {{":job_id", stay.job_id},
+                             {":start", to_ms(stay.start)},
+                             {":node", node},
+                             {":known_as", stay.node}});
+      known.next()) {
+    stored.id = known.integer("id");
+    stored.run = known.integer("run");
+  } else {
+    stored.run = run_of(ledger, sighting).id;
+    stored.id = insert_empty_stay(db, stored.run, node, stay);
   }
-  const std::int64_t run = db.integer("SELECT run FROM stays WHERE id = ?", id).value();
-  // Older news of a stay may come after newer.
-  const bool is_news = db.execute(R"sql(
-      UPDATE stays SET end_ms = ?2, finished = ?3, end_estimated = ?4, notes = ?5, gpus = max(gpus, ?6), lost = 0
-      WHERE id = ?1 AND (?3, ?2, ?6) > (finished, end_ms, gpus))sql",
-                                  id, to_ms(stay.end), stay.finished, stay.end_estimated,
-                                  compact(to_record(stay.notes)), stay.gpus) > 0;
-  if (is_news) {
-    db.execute("UPDATE runs SET incomplete = 1, settled = settled AND ?2 WHERE id = ?1", run,
-               stay.finished);
+  stored.changed = advance_stay(db, stored.id, stay);
+  if (stored.changed) {
+    db.execute("UPDATE runs SET incomplete = 1, settled = settled AND ? WHERE id = ?",
+               stay.finished, stored.run);
   }
-  extend_run(ledger, run, sighting);
-  return {.id = *id, .run = run, .stay = &stay, .is_news = is_news};
+  extend_run(ledger, stored.run, sighting);
+  return stored;
 }
 
 /// Lets imports, which have Slurm's names, find a node that its agent calls otherwise.
@@ -61,32 +92,21 @@ void learn_names(Database& db, std::int64_t node, const UsageBatch& batch,
         db.integer("SELECT node FROM node_aliases WHERE name = ?", name) == node) {
       continue;
     }
-    db.execute("INSERT OR REPLACE INTO node_aliases VALUES (?, ?)", name, node);
-    // One with a meter of its own may be another machine, whose image this one has.
+    db.execute("INSERT OR REPLACE INTO node_aliases (name, node) VALUES (?, ?)", name, node);
+    // A node of that name with metered usage may be another machine, which this one was cloned
+    // from.
     const auto imported_as = db.integer(
         "SELECT id FROM nodes WHERE name = ? AND id NOT IN (SELECT node FROM metered)", name);
     if (imported_as) derivation.note_same_node(*imported_as, node);
   }
 }
 
-/// Adds to the last of the spans where it can, since rows mostly come in order.
-void add_span(std::vector<Period>& spans, Period period) {
-  if (spans.empty() || period.begin > spans.back().end + units::h ||
-      period.end < spans.back().begin - units::h) {
-    spans.push_back(period);
-  }
-  spans.back() = {std::min(spans.back().begin, period.begin),
-                  std::max(spans.back().end, period.end)};
-}
-
 std::int64_t digest_in(const Rows& rows) {
-  return mix_numbers({rows.integer(usage_column::stream), rows.integer(usage_column::sequence),
-                      stored_usage_in(rows).start_ms});
+  return mix_numbers({rows.integer("stream"), rows.integer("sequence"), rows.integer("start_ms")});
 }
 
 bool points_into(Database& db, const UsageCursor& cursor) {
-  Rows rows = db.query("SELECT " USAGE_COLUMNS
-                       " FROM usage u WHERE id = ? AND (SELECT identity FROM ledger) = ?",
+  Rows rows = db.query("SELECT * FROM usage WHERE id = ? AND (SELECT identity FROM ledger) = ?",
                        cursor.row, cursor.ledger);
   return rows.next() && (!cursor.digest || cursor.digest == digest_in(rows));
 }
@@ -96,13 +116,14 @@ bool points_into(Database& db, const UsageCursor& cursor) {
 void find_lost_stays(LedgerTables& ledger, std::int64_t node, std::optional<std::int64_t> stream,
                      Derivation& derivation) {
   for (Rows rows = ledger.db.query(R"sql(
-           UPDATE stays SET lost = 1 WHERE node = ?1 AND NOT finished AND NOT lost AND end_ms < (
-             SELECT min(start_ms) AS began FROM metered WHERE node = ?1 AND coalesce(stream = ?2, 1)
+           UPDATE stays SET lost = 1 WHERE node = :node AND NOT finished AND NOT lost AND end_ms < (
+             SELECT min(start_ms) AS began FROM metered
+             WHERE node = :node AND coalesce(stream = :stream, 1)
              GROUP BY stream ORDER BY began DESC)
            RETURNING run)sql",
-                                   node, stream);
+                                   {{":node", node}, {":stream", stream}});
        rows.next();) {
-    derivation.note_changed_run(rows.integer(0));
+    derivation.note_changed_run(rows.integer("run"));
   }
 }
 
@@ -110,20 +131,21 @@ MergedUsage merge_usage(LedgerTables& ledger, const UsageBatch& batch, Derivatio
   const std::int64_t node = ledger.node_id(batch.node);
   std::map<std::string, StoredStay> stays;
   for (const JobStay& stay : batch.stays) {
-    const bool was_news = stays[stay.key()].is_news;
-    stays[stay.key()] = merge_stay(ledger, node, stay);
-    stays[stay.key()].is_news |= was_news;
+    StoredStay& stored = stays[stay.key()];
+    const bool had_changed = stored.changed;
+    stored = merge_stay(ledger, node, stay);
+    stored.changed = stored.changed || had_changed;
   }
   MergedUsage merged;
   for (auto& [key, stay] : stays) {
     // A later stay may have shown two runs to be one.
     stay.run = ledger.db.integer("SELECT run FROM stays WHERE id = ?", stay.id).value();
     merged.runs.insert(stay.run);
-    if (stay.is_news) derivation.note_changed_run(stay.run);
+    if (stay.changed) derivation.note_changed_run(stay.run);
   }
 
   NewRows new_rows(ledger.db, node);
-  std::vector<Period> spans;
+  std::vector<Period> periods;
   std::set<std::string> names;
   for (const UsageRow& sent : batch.rows) {
     const std::optional<UsageRow> row = new_rows.new_part_of(sent);
@@ -143,14 +165,15 @@ MergedUsage merge_usage(LedgerTables& ledger, const UsageBatch& batch, Derivatio
     stored.label = ledger.label_id(label);
     ledger.add_row(stored, origin);
     ++merged.new_rows;
-    add_span(spans, row->period);
+    periods.push_back(row->period);
   }
   if (merged.new_rows == 0) return merged;
 
   ledger.roll_up_new_rows();
   learn_names(ledger.db, node, batch, names, derivation);
   find_lost_stays(ledger, node, batch.rows.back().stream, derivation);
-  for (const Period& span : spans) derivation.note_metered(node, span);
+  for (const Period& span : join_periods(std::move(periods), units::h))
+    derivation.note_metered(node, span);
   return merged;
 }
 
@@ -163,10 +186,12 @@ UsagePage read_usage_page(LedgerTables& ledger, const UsageCursor& cursor, int m
   std::map<std::int64_t, UsageBatch> batches;
   std::map<std::pair<std::int64_t, std::int64_t>, std::string> stay_keys;
   std::vector<Label> labels;
-  Rows rows = db.query("SELECT " USAGE_COLUMNS R"sql( FROM usage u
-      WHERE id > ? AND +stream IS NOT NULL AND (? OR +node NOT IN (SELECT id FROM nodes WHERE merged))
-      ORDER BY id LIMIT ?)sql",
-                       page.after.row, with_merged_nodes, most);
+  Rows rows =
+      db.query(R"sql(
+      SELECT * FROM usage WHERE id > :after AND +stream IS NOT NULL
+        AND (:with_merged OR +node NOT IN (SELECT id FROM nodes WHERE merged))
+      ORDER BY id LIMIT :most)sql",
+               {{":after", page.after.row}, {":with_merged", with_merged_nodes}, {":most", most}});
   while (rows.next()) {
     if (labels.empty()) labels = ledger.labels();
     const StoredUsage stored = stored_usage_in(rows);
@@ -174,17 +199,21 @@ UsagePage read_usage_page(LedgerTables& ledger, const UsageCursor& cursor, int m
     UsageRow row{.kind = labels.at(stored.label).kind,
                  .period = {instant_at_ms(stored.start_ms), instant_at_ms(stored.end_ms)},
                  .amounts = stored.amounts,
-                 .stream = rows.integer(usage_column::stream),
-                 .sequence = rows.integer(usage_column::sequence)};
-    if (const auto stay = rows.maybe_integer(usage_column::stay)) {
+                 .stream = rows.integer("stream"),
+                 .sequence = rows.integer("sequence")};
+    if (const auto stay = rows.maybe_integer("stay")) {
       const auto [entry, is_first] = stay_keys.try_emplace({stored.node, *stay});
-      if (is_first) entry->second = batch.stays.emplace_back(read_stay(db, *stay)).key();
+      if (is_first) {
+        batch.stays.push_back(read_stay(db, *stay));
+        entry->second = batch.stays.back().key();
+      }
       row.stay = entry->second;
     }
     batch.rows.push_back(std::move(row));
-    page.last.row = rows.integer(usage_column::id);
+    page.last.row = rows.integer("id");
     page.last.digest = digest_in(rows);
   }
+  if (batches.empty()) return page;
   const std::vector<std::string> nodes = ledger.node_names();
   for (auto& [node, batch] : batches) {
     batch.node = nodes.at(node);

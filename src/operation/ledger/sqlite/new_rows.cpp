@@ -13,7 +13,7 @@ bool is_first_part_of(const StoredUsage& stored, const UsageRow& row) {
   return stored.end_ms < to_ms(row.period.end) && is_within(stored.amounts, row.amounts);
 }
 
-bool takes_in(const StoredUsage& stored, const UsageRow& row) {
+bool includes_row(const StoredUsage& stored, const UsageRow& row) {
   if (stored.end_ms == to_ms(row.period.end)) return stored.amounts == row.amounts;
   return stored.end_ms > to_ms(row.period.end) && is_within(row.amounts, stored.amounts);
 }
@@ -40,34 +40,35 @@ NewRows::Stream& NewRows::stream_numbered(std::int64_t number) {
   for (Rows rows = db_.query("SELECT DISTINCT node FROM metered WHERE stream = ? AND node != ?",
                              number, node_);
        rows.next();) {
-    stream.nodes.push_back(rows.integer(0));
+    stream.nodes.push_back(rows.integer("node"));
   }
   if (Rows rows =
           db_.query("SELECT last_sequence, end_ms FROM pruned_streams WHERE stream = ?", number);
       rows.next()) {
-    stream.pruned_to_sequence = rows.integer(0);
-    stream.pruned_to_ms = rows.integer(1);
+    stream.pruned_to_sequence = rows.integer("last_sequence");
+    stream.pruned_to_ms = rows.integer("end_ms");
   }
   return stream;
 }
 
 std::optional<StoredUsage> NewRows::stored_as(const UsageRow& row, std::int64_t node) {
-  Rows rows = db_.query("SELECT " USAGE_COLUMNS
-                        " FROM usage u WHERE node = ? AND stream = ? AND sequence = ?",
-                        node, row.stream, row.sequence);
+  Rows rows = db_.query("SELECT * FROM usage WHERE node = ? AND stream = ? AND sequence = ?", node,
+                        row.stream, row.sequence);
   return rows.next() ? std::optional(stored_usage_in(rows)) : std::nullopt;
 }
 
-/// The meter took all that jobs used in that time for unattributed, and the rest for idle.
+/// A restored journal lacks the jobs of that time, so its meter has counted their energy as
+/// unattributed, and the rest as idle.
 void NewRows::leave_out_time_before(std::int64_t counted_to_ms, UsageRow& row) {
   const Instant counted_to = instant_at_ms(counted_to_ms);
   if (counted_to <= row.period.begin || counted_to >= row.period.end) return;
   if (row.kind.use == Use::unattributed && row.amounts.gpu_ms == 0) {
     std::int64_t counted_mj = 0;
-    for (Rows rows = db_.query(USAGE_BETWEEN("AND node = ?3 AND stay IS NOT NULL"),
-                               to_ms(row.period.begin), counted_to_ms, node_);
+    for (Rows rows = db_.query(
+             USAGE_BETWEEN("AND node = :node AND stay IS NOT NULL"),
+             {{":from", to_ms(row.period.begin)}, {":to", counted_to_ms}, {":node", node_}});
          rows.next();) {
-      counted_mj += stored_usage_in(rows).amounts.gpu_mj;
+      counted_mj += rows.integer("gpu_mj");
     }
     row.amounts.gpu_mj -= std::min(row.amounts.gpu_mj, counted_mj);
   } else {
@@ -81,7 +82,7 @@ std::optional<UsageRow> NewRows::new_part_of(UsageRow row) {
   const std::int64_t number = row.stream;
   std::optional<UsageRow> part = under_free_numbers(std::move(row));
   if (!part) return part;
-  // A meter whose journal went back within one boot counts the time since the copy again.
+  // A meter whose journal was restored within one boot counts the time since the copy again.
   Stream& stream = stream_numbered(number);
   if (part->stream != number && !stream.counted_to_ms) {
     stream.counted_to_ms =
@@ -108,7 +109,7 @@ std::optional<UsageRow> NewRows::under_free_numbers(UsageRow row) {
         numbers_are_taken = true;
         break;
       }
-      if (same_start && takes_in(*stored, row)) return std::nullopt;
+      if (same_start && includes_row(*stored, row)) return std::nullopt;
       if (same_start && is_first_part_of(*stored, row)) {
         row.period.begin = instant_at_ms(stored->end_ms);
         row.amounts -= stored->amounts;

@@ -2,9 +2,9 @@
 
 #include "operation/ledger/sqlite/tables.hpp"
 
-// What makes a metered row count once. Its stream and sequence name it under whatever node it
-// comes, since a node may be renamed, and an image's journal goes to every clone. But a journal
-// that is put back from a copy gives the same numbers to other rows, so its start must agree too.
+// Makes a metered row count once. Its stream and sequence number identify it whichever node sends
+// it, since a node may be renamed, and every clone of an image has the image's journal. A journal
+// that is restored from a copy gives the same numbers to other rows, so the start must agree too.
 
 namespace joulepod {
 
@@ -16,8 +16,8 @@ class NewRows {
  public:
   NewRows(Database& db, std::int64_t node) : db_(db), node_(node) {}
 
-  /// What the ledger lacks of the row, under numbers that are free. A copy of a journal has its
-  /// open rows as far as they had got, so the ledger may have just the first part of one.
+  /// The part of the row that the ledger lacks, with a stream and a sequence number that are not in
+  /// use. The ledger may have the row's first part, from a journal that was copied while it grew.
   std::optional<UsageRow> new_part_of(UsageRow row);
 
  private:
@@ -26,7 +26,7 @@ class NewRows {
     std::vector<std::int64_t> nodes;
     std::int64_t pruned_to_sequence = -1;
     std::int64_t pruned_to_ms = 0;
-    /// Once its meter is known to have gone back: how far it had got.
+    /// Set once its journal is known to have been restored: the end of what was stored until then.
     std::optional<std::int64_t> counted_to_ms;
   };
 

@@ -9,9 +9,9 @@ namespace {
 bool is_filed(Database& db, std::int64_t first_day, std::int64_t last_day) {
   return db
       .integer(
-          "SELECT 1 FROM closures WHERE end_ms > ?1 AND start_ms < ?2"
-          " UNION ALL SELECT 1 FROM reopenings WHERE end_ms > ?1 AND start_ms < ?2",
-          first_day * day_ms, (last_day + 1) * day_ms)
+          "SELECT 1 FROM closures WHERE end_ms > :from AND start_ms < :to"
+          " UNION ALL SELECT 1 FROM reopenings WHERE end_ms > :from AND start_ms < :to",
+          {{":from", first_day * day_ms}, {":to", (last_day + 1) * day_ms}})
       .has_value();
 }
 
@@ -20,18 +20,19 @@ void record_pruned(Database& db, const UsageGroup& row, std::int64_t stream,
                    std::int64_t sequence) {
   const auto [first, last] = days_of(row);
   for (std::int64_t day = first; day <= last; ++day) {
-    db.execute("INSERT OR IGNORE INTO pruned_days VALUES (?, 0)", day);
+    db.execute("INSERT OR IGNORE INTO pruned_days (day, done) VALUES (?, 0)", day);
     if (row.run)
-      db.execute("INSERT OR IGNORE INTO pruned_runs VALUES (?, ?)", row.run,
+      db.execute("INSERT OR IGNORE INTO pruned_runs (run, rollup) VALUES (?, ?)", row.run,
                  rollup_id(day, row.node));
   }
   db.execute(R"sql(
-      INSERT INTO pruned_streams VALUES (?1, ?2, ?3) ON CONFLICT (stream) DO UPDATE
-      SET last_sequence = max(last_sequence, ?2), end_ms = max(end_ms, ?3))sql",
-             stream, sequence, row.extent().end_ms);
+      INSERT INTO pruned_streams (stream, last_sequence, end_ms) VALUES (:stream, :sequence, :end)
+      ON CONFLICT (stream) DO UPDATE
+      SET last_sequence = max(last_sequence, :sequence), end_ms = max(end_ms, :end))sql",
+             {{":stream", stream}, {":sequence", sequence}, {":end", row.extent().end_ms}});
 }
 
-/// The rows that start on that day. The newest of all stays, since a server's cursor names it.
+/// Deletes rows that start on that day. The ledger's newest is kept, as a server's cursor names it.
 std::int64_t prune_day(LedgerTables& ledger, std::int64_t day, std::int64_t first_kept_day) {
   Database& db = ledger.db;
   if (db.integer("SELECT done FROM pruned_days WHERE day = ?", day) == 1 || is_filed(db, day, day))
@@ -41,22 +42,20 @@ std::int64_t prune_day(LedgerTables& ledger, std::int64_t day, std::int64_t firs
   const auto newest =
       db.integer("SELECT id FROM usage WHERE +stream IS NOT NULL ORDER BY id DESC LIMIT 1");
   UsageGroup row;
-  for (Rows rows =
-           db.query("SELECT " USAGE_COLUMNS
-                    " FROM usage u WHERE start_ms >= ? AND start_ms < ? AND +stream IS NOT NULL",
-                    day * day_ms, (day + 1) * day_ms);
+  for (Rows rows = db.query(
+           "SELECT * FROM usage WHERE start_ms >= ? AND start_ms < ? AND +stream IS NOT NULL",
+           day * day_ms, (day + 1) * day_ms);
        rows.next();) {
     read_usage_row(rows, row);
     const std::int64_t last_day = days_of(row).second;
     if (!is_reported(ledger.kind_of(row.label)) || (last_day > day && is_filed(db, day, last_day)))
       continue;
-    if (last_day >= first_kept_day || rows.integer(usage_column::id) == newest) {
+    if (last_day >= first_kept_day || rows.integer("id") == newest) {
       is_done = false;
       continue;
     }
-    record_pruned(db, row, rows.integer(usage_column::stream),
-                  rows.integer(usage_column::sequence));
-    ids.push_back(rows.integer(usage_column::id));
+    record_pruned(db, row, rows.integer("stream"), rows.integer("sequence"));
+    ids.push_back(rows.integer("id"));
   }
   for (const std::int64_t id : ids) db.execute("DELETE FROM usage WHERE id = ?", id);
   db.execute("UPDATE pruned_days SET done = ? WHERE day = ?", is_done, day);

@@ -13,7 +13,7 @@ void pack_number(std::int64_t value, std::string& bytes) {
   bytes += static_cast<char>(rest);
 }
 
-/// A year has a hundred million of these.
+/// It is inlined, since a year's report unpacks a hundred million numbers.
 [[gnu::always_inline]] inline std::int64_t unpack_number(std::string_view& bytes) {
   std::uint64_t value = 0;
   for (unsigned shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
@@ -106,7 +106,7 @@ std::vector<UsageGroup> read_rollup(Database& db, std::int64_t id) {
   std::vector<UsageGroup> groups;
   Rows rows = db.query("SELECT groups FROM rollups WHERE id = ?", id);
   if (!rows.next()) return groups;
-  RollupReader reader(id, rows.bytes(0));
+  RollupReader reader(id, rows.bytes("groups"));
   for (UsageGroup group; reader.next(group);) groups.push_back(group);
   return groups;
 }
@@ -124,8 +124,7 @@ void RollupEditor::add_to_day(std::int64_t day, const UsageGroup& part) {
   const auto alike =
       part.metered ? std::find_if(groups.rbegin(), groups.rend(), is_alike) : groups.rend();
   if (alike == groups.rend()) return groups.push_back(part);
-  alike->amounts += part.amounts;
-  alike->segments.push_back(part.segments.front());
+  alike->append(part);
 }
 
 void RollupEditor::add(const UsageGroup& row) {
@@ -164,7 +163,7 @@ void RollupEditor::flush() {
     }
     std::string bytes;
     for (const UsageGroup& group : groups) pack_group(group, id / rollups_in_a_day, bytes);
-    db_.execute("INSERT OR REPLACE INTO rollups VALUES (?, ?)", id, Blob{bytes});
+    db_.execute("INSERT OR REPLACE INTO rollups (id, groups) VALUES (?, ?)", id, Blob{bytes});
   }
 }
 

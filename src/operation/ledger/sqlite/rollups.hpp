@@ -23,7 +23,7 @@ class RollupReader {
  public:
   RollupReader(std::int64_t id, std::string_view packed) : id_(id), rest_(packed) {}
 
-  /// False at the end. It keeps the memory of the group's segments.
+  /// False at the end. It reuses the memory of `group`.
   bool next(UsageGroup& group);
 
  private:

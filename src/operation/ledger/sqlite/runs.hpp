@@ -3,12 +3,13 @@
 #include "operation/ledger/run.hpp"
 #include "operation/ledger/sqlite/tables.hpp"
 
-// Job identity. Slurm's ids wrap and a requeued job keeps its own, so a record is one run: records
-// belong together when cluster and id agree and their times overlap.
+// Job identity. Slurm's ids wrap and a requeued job keeps its own, so records are of one
+// attempt only if cluster and id agree and their times overlap. The table `runs` holds the
+// attempts, and its column `attempt` is Slurm's restart count.
 
 namespace joulepod {
 
-/// What one node, or sacct, says of a run.
+/// One node's record of a run, or sacct's.
 struct Sighting {
   std::string cluster;
   std::string job_id;
@@ -16,10 +17,10 @@ struct Sighting {
   JobOwner owner;
   /// Empty for output with no dates.
   std::optional<Period> period;
-  /// From a hook: its restart count and its node. sacct has neither.
-  std::optional<std::string> attempt;
+  /// The rest comes only from a node's hooks.
+  std::optional<std::string> restart_count;
   std::optional<std::int64_t> node;
-  /// Where a hook was told.
+
   std::optional<std::string> alias;
   std::string node_list;
 };
@@ -27,15 +28,15 @@ struct Sighting {
 struct FoundRun {
   std::int64_t id = 0;
   bool is_new = false;
-  /// The ledger had a run with that job id.
-  bool has_namesake = false;
+
+  bool job_id_was_known = false;
 };
 
 /// The run that it belongs to, made if need be.
 FoundRun run_of(LedgerTables& ledger, const Sighting& sighting);
 
-/// Widens the run to the sighting, fills in what the run lacked, and takes in any other run that
-/// now proves to be the same.
+/// Extends the attempt's period to the record's, fills in what it lacked, and absorbs any other
+/// attempt that now proves to be the same.
 void extend_run(LedgerTables& ledger, std::int64_t run, const Sighting& sighting);
 
 /// Joins sacct's record of a job and a meter's whose clock was wrong. False if the run has no twin.

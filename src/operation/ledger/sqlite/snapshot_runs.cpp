@@ -5,23 +5,26 @@
 namespace joulepod {
 namespace {
 
-#define RUN_FILTER                                                                             \
-  " coalesce(end_ms >= ?1, 1) AND start_ms < coalesce(?2, 1 << 62) AND coalesce(user = ?3, 1)" \
-  " AND coalesce(account = ?4, 1) AND coalesce(partition = ?5, 1) ORDER BY start_ms DESC, id DESC"
+#define RUN_FILTER                                                      \
+  " coalesce(end_ms >= :from, 1) AND start_ms < coalesce(:to, 1 << 62)" \
+  " AND coalesce(user = :user, 1) AND coalesce(account = :account, 1)"  \
+  " AND coalesce(partition = :partition, 1) ORDER BY start_ms DESC, id DESC"
 
-/// The id itself, and what goes on with '_' or '+'. '`' and ',' are the characters after those.
-#define ANSWERS_TO(COLUMN)                                                                       \
+/// The id itself, or the id followed by '_' or '+'. Ranges can use an index, and '`' and ',' are
+/// the next characters after those two.
+#define HAS_ID(COLUMN)                                                                           \
   "(" COLUMN " = value OR (" COLUMN " > value || '_' AND " COLUMN " < value || '`') OR (" COLUMN \
   " > value || '+' AND " COLUMN " < value || ','))"
 
+/// It names :ids only so that both queries take the same values.
 constexpr const char* all_runs_query =
-    "SELECT id, start_ms, end_ms FROM runs WHERE ?6 IS NOT NULL AND" RUN_FILTER;
+    "SELECT id, start_ms, end_ms FROM runs WHERE :ids IS NOT NULL AND" RUN_FILTER;
 // clang-format off
 constexpr const char* named_runs_query =
     "SELECT id, start_ms, end_ms FROM runs WHERE id IN ("
-    " SELECT r.id FROM json_each(?6) CROSS JOIN runs r WHERE " ANSWERS_TO("job_id")
-    " UNION SELECT r.id FROM json_each(?6) CROSS JOIN runs r WHERE " ANSWERS_TO("alias")
-    " UNION SELECT run FROM json_each(?6) CROSS JOIN imports WHERE " ANSWERS_TO("alias")
+    " SELECT r.id FROM json_each(:ids) CROSS JOIN runs r WHERE " HAS_ID("job_id")
+    " UNION SELECT r.id FROM json_each(:ids) CROSS JOIN runs r WHERE " HAS_ID("alias")
+    " UNION SELECT run FROM json_each(:ids) CROSS JOIN imports WHERE " HAS_ID("alias")
     ") AND" RUN_FILTER;
 // clang-format on
 
@@ -50,23 +53,24 @@ bool SqliteSnapshot::has_usage_like(std::int64_t run, const UsageFilter& filter,
 
 std::vector<ListedRun> SqliteSnapshot::find_runs(const JobQuery& query) {
   const UsageFilter& filter = query.filter;
-  const auto ms = [](const std::optional<Instant>& t) {
-    return t ? std::optional(to_ms(*t)) : std::nullopt;
-  };
+
   const auto nodes = filter.nodes ? std::optional(nodes_named(*filter.nodes)) : std::nullopt;
   std::vector<ListedRun> runs;
   std::int64_t matches = 0;
-  for (Rows rows = db_.query(query.ids.empty() ? all_runs_query : named_runs_query, ms(filter.from),
-                             ms(filter.to), filter.user, filter.account, filter.partition,
-                             compact(to_record(query.ids)));
+  for (Rows rows = db_.query(query.ids.empty() ? all_runs_query : named_runs_query,
+                             {{":from", maybe_ms(filter.from)},
+                              {":to", maybe_ms(filter.to)},
+                              {":user", filter.user},
+                              {":account", filter.account},
+                              {":partition", filter.partition},
+                              {":ids", compact(to_record(query.ids))}});
        std::ssize(runs) < query.limit && rows.next();) {
-    // A filter that few jobs pass can take long. The caller finds the list abandoned too.
+    // A filter that few jobs pass can take long. The caller checks `abandoned` again.
     if ((nodes || filter.profile) && query.abandoned && query.abandoned()) break;
-    if (!has_usage_like(rows.integer(0), filter, nodes)) continue;
+    if (!has_usage_like(rows.integer("id"), filter, nodes)) continue;
     ++matches;
     if (matches <= query.offset) continue;
-    runs.push_back({.id = rows.integer(0),
-                    .period = {instant_at_ms(rows.integer(1)), instant_at_ms(rows.integer(2))}});
+    runs.push_back({.id = rows.integer("id"), .period = period_in(rows)});
   }
   return runs;
 }
@@ -75,27 +79,25 @@ Run SqliteSnapshot::run(std::int64_t id) { return read_run(db_, id); }
 
 std::string SqliteSnapshot::job_id_of(std::int64_t run) {
   Rows rows = db_.query("SELECT job_id FROM runs WHERE id = ?", run);
-  return rows.next() ? rows.text(0) : "";
+  return rows.next() ? rows.text("job_id") : "";
 }
 
 std::vector<UsageGroup> SqliteSnapshot::usage_of(std::int64_t run) {
-  // A group may be of rows that are gone and of rows that are left, so such a run's metered usage
-  // all comes from the roll-ups.
+  // A roll-up's group may hold both pruned rows and rows that are left, so once any row is pruned,
+  // all of the attempt's metered usage is read from the roll-ups.
   const bool is_pruned = db_.integer("SELECT 1 FROM pruned_runs WHERE run = ?", run).has_value();
   std::vector<UsageGroup> all;
   // A wide, long job has millions of rows, so those that follow one another on a node are joined.
   std::map<std::tuple<std::int64_t, std::int64_t, bool>, std::size_t> latest;
   UsageGroup usage;
-  for (Rows rows = db_.query(
-           "SELECT " USAGE_COLUMNS " FROM usage u WHERE run = ? AND removed IS NULL", run);
+  for (Rows rows = db_.query("SELECT * FROM usage WHERE run = ? AND removed IS NULL", run);
        rows.next();) {
     read_usage_row(rows, usage);
     if (is_pruned && usage.metered && is_reported(known_labels().at(usage.label).kind)) continue;
     const auto [entry, is_first] = latest.try_emplace(
         {usage.node, usage.label, usage.amounts.throttled_ms.has_value()}, all.size());
     if (!is_first && can_join(all[entry->second], usage)) {
-      all[entry->second].amounts += usage.amounts;
-      all[entry->second].segments.push_back(usage.segments.front());
+      all[entry->second].append(usage);
     } else {
       entry->second = all.size();
       all.push_back(usage);
@@ -115,7 +117,7 @@ std::vector<Run> SqliteSnapshot::incomplete_runs() {
   for (Rows rows = db_.query("SELECT id FROM runs WHERE incomplete ORDER BY id DESC LIMIT ?",
                              most_incomplete_runs);
        rows.next();) {
-    runs.push_back(read_run(db_, rows.integer(0)));
+    runs.push_back(read_run(db_, rows.integer("id")));
   }
   return runs;
 }
@@ -131,17 +133,20 @@ std::int64_t SqliteSnapshot::undated_jobs(const UsageFilter& filter) {
 
 void SqliteSnapshot::for_each_past_job(const std::function<void(const PastJob&)>& visit) {
   Rows rows = db_.query(R"sql(
-      SELECT r.job_id, coalesce(i.dated, 1), coalesce(i.submit_ms, r.start_ms), r.end_ms - r.start_ms,
-             i.time_limit_ms, coalesce(nullif(i.gpus, 0), s.gpus, 0)
+      SELECT r.job_id, coalesce(i.dated, 1) AS dated, coalesce(i.submit_ms, r.start_ms) AS submit_ms,
+        r.end_ms - r.start_ms AS duration_ms, i.time_limit_ms,
+        coalesce(nullif(i.gpus, 0), s.gpus, 0) AS gpus
       FROM runs r LEFT JOIN imports i ON i.run = r.id LEFT JOIN (
         SELECT run, sum(gpus) AS gpus
         FROM (SELECT run, max(gpus) AS gpus FROM stays GROUP BY run, node) GROUP BY run
       ) s ON s.run = r.id
       ORDER BY r.id)sql");
   while (rows.next()) {
-    PastJob job{.job_id = rows.text(0), .duration = from_ms(rows.integer(3)), .gpus = rows.real(5)};
-    if (rows.integer(1) != 0) job.submit = instant_at_ms(rows.integer(2));
-    if (!rows.is_null(4)) job.time_limit = from_ms(rows.integer(4));
+    PastJob job{.job_id = rows.text("job_id"),
+                .duration = from_ms(rows.integer("duration_ms")),
+                .gpus = rows.real("gpus")};
+    if (rows.flag("dated")) job.submit = instant_at_ms(rows.integer("submit_ms"));
+    if (const auto ms = rows.maybe_integer("time_limit_ms")) job.time_limit = from_ms(*ms);
     visit(job);
   }
 }
@@ -152,7 +157,7 @@ std::set<std::string> SqliteSnapshot::cluster_nodes() { return cluster_node_name
 
 void SqliteSnapshot::for_each_followed_run(const std::function<void(const Run&)>& visit) {
   for (Rows rows = db_.query("SELECT id FROM runs WHERE end_confirmed OR has_unseen"); rows.next();)
-    visit(read_run(db_, rows.integer(0)));
+    visit(read_run(db_, rows.integer("id")));
 }
 
 void SqliteSnapshot::for_each_import(const std::function<void(const ImportedJob&)>& job,

@@ -12,10 +12,6 @@ bool visit_part(const UsageGroup& usage, std::int64_t start_ms, std::int64_t end
   return part.segments.empty() || visit(part);
 }
 
-Period period_in(const Rows& rows) {
-  return {instant_at_ms(rows.integer(0)), instant_at_ms(rows.integer(1))};
-}
-
 }  // namespace
 
 const std::vector<Label>& SqliteSnapshot::known_labels() {
@@ -28,7 +24,7 @@ std::set<std::int64_t> SqliteSnapshot::nodes_named(const std::set<std::string>& 
   for (Rows rows =
            db_.query("SELECT name, id FROM nodes UNION ALL SELECT name, node FROM node_aliases");
        rows.next();) {
-    if (names.contains(rows.text(0))) nodes.insert(rows.integer(1));
+    if (names.contains(rows.text("name"))) nodes.insert(rows.integer("id"));
   }
   return nodes;
 }
@@ -46,7 +42,8 @@ bool SqliteSnapshot::scan_rows(std::int64_t start_ms, std::int64_t end_ms,
                                const UsageVisitor& visit) {
   const std::vector<Label>& labels = known_labels();
   UsageGroup row;
-  for (Rows rows = db_.query(USAGE_BETWEEN(""), start_ms, end_ms); rows.next();) {
+  for (Rows rows = db_.query(USAGE_BETWEEN(""), {{":from", start_ms}, {":to", end_ms}});
+       rows.next();) {
     read_usage_row(rows, row);
     if (is_reported(labels.at(row.label).kind) && !visit_part(row, start_ms, end_ms, visit))
       return false;
@@ -62,7 +59,7 @@ bool SqliteSnapshot::scan_rollups(std::int64_t start_ms, std::int64_t end_ms,
            db_.query("SELECT id, groups FROM rollups WHERE id >= ? AND id < ?",
                      rollup_id(start_ms / day_ms, 0), rollup_id((end_ms - 1) / day_ms + 1, 0));
        rows.next();) {
-    for (RollupReader reader(rows.integer(0), rows.bytes(1)); reader.next(group);) {
+    for (RollupReader reader(rows.integer("id"), rows.bytes("groups")); reader.next(group);) {
       if (!(whole_days ? visit(group) : visit_part(group, start_ms, end_ms, visit))) return false;
     }
   }
@@ -76,13 +73,13 @@ bool SqliteSnapshot::scan_usage(Period period, Detail detail, const UsageVisitor
   for (Rows rows = db_.query("SELECT day FROM pruned_days WHERE day BETWEEN ? AND ?",
                              begin_ms / day_ms, end_ms / day_ms);
        rows.next();) {
-    pruned.insert(rows.integer(0));
+    pruned.insert(rows.integer("day"));
   }
   const auto comes_as_sums = [&](std::int64_t day) {
     const bool is_whole = day * day_ms >= begin_ms && (day + 1) * day_ms <= end_ms;
     return pruned.contains(day) || (is_whole && detail == Detail::sums);
   };
-  // One query serves as many days as come in the same way.
+  // One query covers all the consecutive days that are read in the same way.
   for (std::int64_t from_ms = begin_ms; from_ms < end_ms;) {
     std::int64_t day = from_ms / day_ms;
     const bool as_sums = comes_as_sums(day);
@@ -102,22 +99,22 @@ Coverage SqliteSnapshot::coverage(Period period) {
                      " WHERE end_ms > ? AND start_ms < ?",
                      to_ms(period.begin), to_ms(period.end));
        rows.next();) {
-    found.metered[rows.text(2)].push_back(period_in(rows));
+    found.metered[rows.text("name")].push_back(period_in(rows));
   }
   std::map<std::string, std::string> aliases;
-  for (Rows rows =
-           db_.query("SELECT a.name, n.name FROM node_aliases a JOIN nodes n ON n.id = node");
+  for (Rows rows = db_.query(
+           "SELECT a.name AS alias, n.name FROM node_aliases a JOIN nodes n ON n.id = node");
        rows.next();)
-    aliases[rows.text(0)] = rows.text(1);
+    aliases[rows.text("alias")] = rows.text("name");
   for (Rows rows = db_.query(R"sql(
-           SELECT start_ms, end_ms, node_list FROM imports WHERE dated AND end_ms > ?1 AND start_ms < ?2
+           SELECT start_ms, end_ms, node_list FROM imports WHERE dated AND end_ms > :from AND start_ms < :to
            UNION ALL SELECT min(start_ms), max(end_ms), name FROM readings JOIN nodes n ON n.id = node
-           WHERE end_ms > ?1 AND start_ms < ?2 GROUP BY node, bucket_ms / 86400000)sql",
-                             to_ms(period.begin), to_ms(period.end));
+           WHERE end_ms > :from AND start_ms < :to GROUP BY node, bucket_ms / 86400000)sql",
+                             {{":from", to_ms(period.begin)}, {":to", to_ms(period.end)}});
        rows.next();) {
     std::vector<std::string> nodes =
-        expand_hosts(rows.text(2)).value_or(std::vector<std::string>{});
-    if (nodes.empty()) nodes.push_back(rows.text(2));
+        expand_hosts(rows.text("node_list")).value_or(std::vector<std::string>{});
+    if (nodes.empty()) nodes.push_back(rows.text("node_list"));
     for (const std::string& node : nodes)
       found.imported[aliases.contains(node) ? aliases[node] : node].push_back(period_in(rows));
   }
@@ -136,10 +133,10 @@ std::vector<std::pair<Closure, Factors>> SqliteSnapshot::closures(Period period)
                              to_ms(period.begin), to_ms(period.end));
        rows.next();) {
     all.emplace_back(Closure{.period = period_in(rows),
-                             .epoch = rows.integer(2),
-                             .closed = instant_at_ms(rows.integer(3)),
-                             .closed_by = rows.text(4)},
-                     parse_record<Factors>("factors", rows.text(5)).value());
+                             .epoch = rows.integer("epoch"),
+                             .closed = instant_at_ms(rows.integer("closed_ms")),
+                             .closed_by = rows.text("closed_by")},
+                     parse_record<Factors>("factors", rows.text("factors")).value());
   }
   return all;
 }
@@ -150,7 +147,7 @@ std::vector<Reopening> SqliteSnapshot::reopenings(Period period) {
            "SELECT record FROM reopenings WHERE end_ms > ? AND start_ms < ? ORDER BY rowid",
            to_ms(period.begin), to_ms(period.end));
        rows.next();) {
-    all.push_back(parse_record<Reopening>("a reopening", rows.text(0)).value());
+    all.push_back(parse_record<Reopening>("a reopening", rows.text("record")).value());
   }
   return all;
 }

@@ -1,3 +1,6 @@
+#include <filesystem>
+
+#include "base/os/descriptor.hpp"
 #include "operation/ledger/sqlite/imports.hpp"
 #include "operation/ledger/sqlite/metered_usage.hpp"
 #include "operation/ledger/sqlite/pruning.hpp"
@@ -60,7 +63,7 @@ class SqliteImport final : public ImportWriter {
     derivation_.note_readings(tables_.node_known_as(node));
   }
 
-  /// No agent follows a merge, so what it lacks of a job that has ended is not on its way.
+  /// No agent sends more usage after a merge, so the attempts that have ended are settled now.
   void finish() {
     if (defers_readings_) derivation_.forget_readings();
     for (const std::int64_t node : merged_nodes_) find_lost_stays(tables_, node, {}, derivation_);
@@ -107,11 +110,18 @@ class SqliteLedger final : public LedgerStore {
     TRY(write([&](Derivation& derivation) -> Result<void> {
       for (const UsageDelivery& each : deliveries) {
         added += TRY(add_own(each.batch, derivation));
-        // After a restore, one may start beyond what the ledger has. The gap is asked for next.
+        // After a restore, a delivery may start beyond what the ledger has. The cursor then stays,
+        // so that the agent sends the gap next.
         db_.execute(
-            "UPDATE nodes SET source_ledger = ?2, source_row = ?4, source_digest = ?5"
-            " WHERE name = ?1 AND (?3 = 0 OR (source_ledger = ?2 AND source_row >= ?3))",
-            each.batch.node, each.after.ledger, each.after.row, each.last_row, each.last_digest);
+            R"sql(
+            UPDATE nodes SET source_ledger = :ledger, source_row = :last_row, source_digest = :digest
+            WHERE name = :node
+              AND (:after_row = 0 OR (source_ledger = :ledger AND source_row >= :after_row)))sql",
+            {{":node", each.batch.node},
+             {":ledger", each.after.ledger},
+             {":after_row", each.after.row},
+             {":last_row", each.last_row},
+             {":digest", each.last_digest}});
       }
       return {};
     }));
@@ -127,8 +137,9 @@ class SqliteLedger final : public LedgerStore {
       for (Rows rows = db_.query("SELECT name, source_ledger, source_row, source_digest FROM nodes"
                                  " WHERE source_row IS NOT NULL");
            rows.next();) {
-        (*cursors)[rows.text(0)] = {
-            .ledger = rows.integer(1), .row = rows.integer(2), .digest = rows.integer(3)};
+        (*cursors)[rows.text("name")] = {.ledger = rows.integer("source_ledger"),
+                                         .row = rows.integer("source_row"),
+                                         .digest = rows.integer("source_digest")};
       }
       cursors_read_at_ = version;
       return {};
@@ -176,8 +187,12 @@ class SqliteLedger final : public LedgerStore {
     return tables_->write([&]() -> Result<void> {
       if (db_.integer("SELECT 1 FROM closures WHERE end_ms > ? AND start_ms < ?", start_ms, end_ms))
         return bad_input("a part of that period is closed already");
-      db_.execute("INSERT INTO closures SELECT ?, ?, epoch, ?, ?, ? FROM ledger", start_ms, end_ms,
-                  to_ms(closure.closed), closure.closed_by, compact(to_record(factors)));
+      db_.insert_row("closures", {{"start_ms", start_ms},
+                                  {"end_ms", end_ms},
+                                  {"epoch", db_.integer("SELECT epoch FROM ledger")},
+                                  {"closed_ms", to_ms(closure.closed)},
+                                  {"closed_by", closure.closed_by},
+                                  {"factors", compact(to_record(factors))}});
       db_.execute("UPDATE ledger SET epoch = epoch + 1");
       return {};
     });
@@ -187,8 +202,8 @@ class SqliteLedger final : public LedgerStore {
     const std::int64_t epoch = reopening.closure.epoch;
     return tables_->write([&]() -> Result<void> {
       db_.execute(
-          "INSERT INTO reopenings SELECT start_ms, end_ms, epoch, factors, ? FROM closures WHERE "
-          "epoch = ?",
+          "INSERT INTO reopenings (start_ms, end_ms, epoch, factors, record)"
+          " SELECT start_ms, end_ms, epoch, factors, ? FROM closures WHERE epoch = ?",
           compact(to_record(reopening)), epoch);
       if (db_.execute("DELETE FROM closures WHERE epoch = ?", epoch) > 0) return {};
       return bad_input("that period is not closed");
@@ -213,7 +228,7 @@ class SqliteLedger final : public LedgerStore {
     TRY(check_usage(batch));
     if (const auto node =
             db_.integer("SELECT id FROM nodes WHERE name = ? AND merged", batch.node)) {
-      // With the other names that its meter has had.
+      // It is this ledger's own node after all, also under the other names that its meter has had.
       db_.execute(
           "UPDATE nodes SET merged = 0 WHERE id = ?1 OR id IN"
           " (SELECT b.node FROM metered a JOIN metered b USING (stream) WHERE a.node = ?1)",
@@ -229,6 +244,12 @@ class SqliteLedger final : public LedgerStore {
 };
 
 }  // namespace
+
+bool is_ledger_file(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored) &&
+         read_kernel_file(path).starts_with("SQLite format 3");
+}
 
 Result<Ledger> open_ledger_file(const std::string& path, LedgerStore::Access access,
                                 Duration timeout) {

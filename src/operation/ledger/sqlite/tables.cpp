@@ -8,26 +8,38 @@ namespace {
 /// Their roll-ups take some tens of megabytes while they are edited.
 constexpr int rows_rolled_up_at_once = 200'000;
 
-#define KIND_COLUMNS "use, profile, gpu_model, gpu_method, host_method, simulated"
 UsageKind kind_in(const Rows& rows) {
-  return {.use = parse_named(use_names, rows.text(0), "").value(),
-          .profile = rows.text(1),
-          .gpu_model = rows.text(2),
-          .gpu_method = parse_named(method_names, rows.text(3), "").value(),
-          .host_method = parse_named(method_names, rows.text(4), "").value(),
-          .simulated = rows.integer(5) != 0};
+  return {.use = parse_named(use_names, rows.text("use"), "").value(),
+          .profile = rows.text("profile"),
+          .gpu_model = rows.text("gpu_model"),
+          .gpu_method = parse_named(method_names, rows.text("gpu_method"), "").value(),
+          .host_method = parse_named(method_names, rows.text("host_method"), "").value(),
+          .simulated = rows.flag("simulated")};
 }
 
 }  // namespace
 
+Period period_in(const Rows& rows) {
+  return {instant_at_ms(rows.integer("start_ms")), instant_at_ms(rows.integer("end_ms"))};
+}
+
+JobOwner owner_in(const Rows& rows) {
+  return {.user = rows.text("user"),
+          .account = rows.text("account"),
+          .partition = rows.text("partition")};
+}
+
 StoredUsage stored_usage_in(const Rows& rows) {
-  return {
-      rows.integer(0),
-      rows.integer(1),
-      rows.integer(2),
-      rows.integer(3),
-      rows.maybe_integer(4),
-      {rows.integer(5), rows.integer(6), rows.integer(7), rows.integer(8), rows.maybe_integer(9)}};
+  return {.start_ms = rows.integer("start_ms"),
+          .end_ms = rows.integer("end_ms"),
+          .label = rows.integer("label"),
+          .node = rows.integer("node"),
+          .run = rows.maybe_integer("run"),
+          .amounts = {.gpu_ms = rows.integer("gpu_ms"),
+                      .gpu_mj = rows.integer("gpu_mj"),
+                      .host_mj = rows.integer("host_mj"),
+                      .host_measured_mj = rows.integer("host_measured_mj"),
+                      .throttled_ms = rows.maybe_integer("throttled_ms")}};
 }
 
 void read_usage_row(const Rows& rows, UsageGroup& row) {
@@ -35,9 +47,8 @@ void read_usage_row(const Rows& rows, UsageGroup& row) {
   row.label = stored.label;
   row.node = stored.node;
   row.run = stored.run;
-  row.epochs = {.added = rows.integer(usage_column::added),
-                .removed = rows.maybe_integer(usage_column::removed)};
-  row.metered = !rows.is_null(usage_column::stream);
+  row.epochs = {.added = rows.integer("added"), .removed = rows.maybe_integer("removed")};
+  row.metered = !rows.is_null("stream");
   row.amounts = stored.amounts;
   row.segments.assign({{.start_ms = stored.start_ms,
                         .end_ms = stored.end_ms,
@@ -78,46 +89,52 @@ std::int64_t LedgerTables::node_id(const std::string& name) {
 std::int64_t LedgerTables::label_id(const Label& label) {
   std::int64_t& id = labels_[label];
   if (id != 0) return id;
-  const auto with = [&](const char* sql) {
-    const UsageKind& kind = label.kind;
-    return db.integer(sql, label.owner.user, label.owner.account, label.owner.partition,
-                      kind.profile, name_in(use_names, kind.use), kind.gpu_model,
-                      name_in(method_names, kind.gpu_method),
-                      name_in(method_names, kind.host_method), kind.simulated);
-  };
-#define LABEL_COLUMNS \
+  const UsageKind& kind = label.kind;
+  const std::string_view use = name_in(use_names, kind.use);
+  const std::string_view gpu_method = name_in(method_names, kind.gpu_method);
+  const std::string_view host_method = name_in(method_names, kind.host_method);
+  const NamedValues values{{":user", label.owner.user},
+                           {":account", label.owner.account},
+                           {":partition", label.owner.partition},
+                           {":profile", kind.profile},
+                           {":use", use},
+                           {":gpu_model", kind.gpu_model},
+                           {":gpu_method", gpu_method},
+                           {":host_method", host_method},
+                           {":simulated", kind.simulated}};
+#define COLUMNS \
   "(user, account, partition, profile, use, gpu_model, gpu_method, host_method, simulated)"
-  id = with("SELECT id FROM labels WHERE " LABEL_COLUMNS " = (?, ?, ?, ?, ?, ?, ?, ?, ?)")
-           .value_or(0);
+#define VALUES                                                                            \
+  "(:user, :account, :partition, :profile, :use, :gpu_model, :gpu_method, :host_method, " \
+  ":simulated)"
+  id = db.integer("SELECT id FROM labels WHERE " COLUMNS " = " VALUES, values).value_or(0);
   if (id == 0)
     id =
-        with("INSERT INTO labels " LABEL_COLUMNS " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id")
-            .value();
-#undef LABEL_COLUMNS
+        db.integer("INSERT INTO labels " COLUMNS " VALUES " VALUES " RETURNING id", values).value();
+#undef COLUMNS
+#undef VALUES
   return id;
 }
 
 std::vector<std::string> LedgerTables::node_names() {
   std::vector<std::string> names(db.integer("SELECT count(*) FROM nodes").value() + 1);
   for (Rows rows = db.query("SELECT id, name FROM nodes"); rows.next();)
-    names.at(rows.integer(0)) = rows.text(1);
+    names.at(rows.integer("id")) = rows.text("name");
   return names;
 }
 
 std::vector<Label> LedgerTables::labels() {
   std::vector<Label> labels(db.integer("SELECT count(*) FROM labels").value() + 1);
-  for (Rows rows = db.query("SELECT " KIND_COLUMNS ", id, user, account, partition FROM labels");
-       rows.next();) {
-    labels.at(rows.integer(6)) = {kind_in(rows), {rows.text(7), rows.text(8), rows.text(9)}};
-  }
+  for (Rows rows = db.query("SELECT * FROM labels"); rows.next();)
+    labels.at(rows.integer("id")) = {.kind = kind_in(rows), .owner = owner_in(rows)};
   return labels;
 }
 
 const UsageKind& LedgerTables::kind_of(std::int64_t label) {
   if (const auto known = kinds_.find(label); known != kinds_.end()) return known->second;
-  Rows rows = db.query("SELECT " KIND_COLUMNS " FROM labels WHERE id = ?", label);
+  Rows rows = db.query("SELECT * FROM labels WHERE id = ?", label);
   if (!rows.next()) throw std::runtime_error("usage with no label");
-  return kinds_[label] = kind_in(rows);
+  return kinds_.emplace(label, kind_in(rows)).first->second;
 }
 
 void LedgerTables::add_row(const StoredUsage& row, const Origin& origin) {
@@ -128,16 +145,27 @@ void LedgerTables::add_row(const StoredUsage& row, const Origin& origin) {
   }
   ++last_row_;
   has_new_rows_ = true;
-  db.execute("INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?)",
-             last_row_, row.start_ms, row.end_ms, row.label, row.node, row.run, amounts.gpu_ms,
-             amounts.gpu_mj, amounts.host_mj, amounts.host_measured_mj, amounts.throttled_ms,
-             epoch_, origin.stay, origin.stream, origin.sequence);
+  db.insert_row("usage", {{"id", last_row_},
+                          {"start_ms", row.start_ms},
+                          {"end_ms", row.end_ms},
+                          {"label", row.label},
+                          {"node", row.node},
+                          {"run", row.run},
+                          {"gpu_ms", amounts.gpu_ms},
+                          {"gpu_mj", amounts.gpu_mj},
+                          {"host_mj", amounts.host_mj},
+                          {"host_measured_mj", amounts.host_measured_mj},
+                          {"throttled_ms", amounts.throttled_ms},
+                          {"added", epoch_},
+                          {"stay", origin.stay},
+                          {"stream", origin.stream},
+                          {"sequence", origin.sequence}});
 }
 
 void LedgerTables::retire_row(std::int64_t id) {
   UsageGroup row;
   {
-    Rows rows = db.query("SELECT " USAGE_COLUMNS " FROM usage u WHERE id = ?", id);
+    Rows rows = db.query("SELECT * FROM usage WHERE id = ?", id);
     if (!rows.next()) return;
     read_usage_row(rows, row);
   }
@@ -153,10 +181,9 @@ void LedgerTables::retire_row(std::int64_t id) {
 std::set<std::int64_t> LedgerTables::rollups_of(std::int64_t run) {
   std::set<std::int64_t> ids;
   for (Rows rows = db.query("SELECT rollup FROM pruned_runs WHERE run = ?", run); rows.next();)
-    ids.insert(rows.integer(0));
+    ids.insert(rows.integer("rollup"));
   UsageGroup row;
-  for (Rows rows = db.query("SELECT " USAGE_COLUMNS " FROM usage u WHERE run = ?", run);
-       rows.next();) {
+  for (Rows rows = db.query("SELECT * FROM usage WHERE run = ?", run); rows.next();) {
     read_usage_row(rows, row);
     const auto [first, last] = days_of(row);
     for (std::int64_t day = first; day <= last; ++day) ids.insert(rollup_id(day, row.node));
@@ -171,30 +198,28 @@ void LedgerTables::move_usage(std::int64_t from_run, std::int64_t to_run) {
 }
 
 void LedgerTables::roll_up_new_rows() {
-  if (!std::exchange(has_new_rows_, false)) return;
+  if (!has_new_rows_) return;
+  has_new_rows_ = false;
   while (roll_up_some()) {
   }
 }
 
 bool LedgerTables::roll_up_some() {
   const std::int64_t before = rolled_up_to_;
-  MeteredSpans spans;
+  MeteredTimes times;
   UsageGroup row;
-  for (Rows rows =
-           db.query("SELECT " USAGE_COLUMNS " FROM usage u WHERE id > ? ORDER BY id LIMIT ?",
-                    rolled_up_to_, rows_rolled_up_at_once);
+  for (Rows rows = db.query("SELECT * FROM usage WHERE id > ? ORDER BY id LIMIT ?", rolled_up_to_,
+                            rows_rolled_up_at_once);
        rows.next();) {
-    rolled_up_to_ = rows.integer(usage_column::id);
+    rolled_up_to_ = rows.integer("id");
     read_usage_row(rows, row);
     const UsageKind& kind = kind_of(row.label);
     if (is_reported(kind)) rollups_.add(row);
-    if (row.metered && kind.gpu_method != Method::unknown) {
-      const Segment& time = row.segments.front();
-      spans.add(row.node, rows.integer(usage_column::stream), time.start_ms, time.end_ms);
-    }
+    if (row.metered && kind.gpu_method != Method::unknown)
+      times[{row.node, rows.integer("stream")}].push_back(row.segments.front().period());
   }
   if (rolled_up_to_ == before) return false;
-  spans.store(db);
+  store_metered_spans(db, times);
   rollups_.flush();
   db.execute("UPDATE ledger SET rolled_up_to = ?", rolled_up_to_);
   return true;

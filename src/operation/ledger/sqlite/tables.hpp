@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include "operation/ledger/sqlite/rollups.hpp"
 
@@ -21,34 +22,37 @@ struct StoredUsage {
   auto operator<=>(const StoredUsage&) const = default;
 };
 
-/// To be selected first, for the two readers below.
-#define USAGE_COLUMNS                                                             \
-  "u.start_ms, u.end_ms, u.label, u.node, u.run, u.gpu_ms, u.gpu_mj, u.host_mj, " \
-  "u.host_measured_mj, u.throttled_ms, u.id, u.added, u.removed, u.stay, u.stream, u.sequence"
-namespace usage_column {
-enum : int { id = 10, added, removed, stay, stream, sequence };
+/// From the columns start_ms and end_ms.
+Period period_in(const Rows& rows);
+/// From the columns user, account and partition.
+JobOwner owner_in(const Rows& rows);
+
+template <class T>
+std::optional<std::int64_t> maybe_ms(const std::optional<T>& time) {
+  return time ? std::optional(to_ms(*time)) : std::nullopt;
 }
+
+/// These two need all the columns of `usage`.
 StoredUsage stored_usage_in(const Rows& rows);
-/// It keeps the memory of the group's segments.
+/// It reuses the memory of `row`.
 void read_usage_row(const Rows& rows, UsageGroup& row);
 
-/// The rows that reach into the time from ?1 to ?2 and meet a further condition, by their starts.
+/// The rows that reach into the time from :from to :to and meet a further condition, in order.
 /// The few long ones have an index of their own, so that one of them does not widen every search.
-#define USAGE_BETWEEN(AND_MORE)                                                           \
-  "SELECT " USAGE_COLUMNS                                                                 \
-  " FROM usage u INDEXED BY usage_by_start WHERE end_ms - start_ms <= 1200000"            \
-  " AND start_ms >= ?1 - 1200000 AND start_ms < ?2 AND end_ms > ?1 " AND_MORE             \
-  " UNION ALL SELECT " USAGE_COLUMNS                                                      \
-  " FROM usage u INDEXED BY long_usage WHERE end_ms - start_ms > 1200000 AND end_ms > ?1" \
-  " AND end_ms < ?2 + (SELECT longest_row_ms FROM ledger) AND start_ms < ?2 " AND_MORE    \
-  " ORDER BY 1, 11"
+#define USAGE_BETWEEN(AND_MORE)                                                          \
+  "SELECT * FROM usage INDEXED BY usage_by_start WHERE end_ms - start_ms <= 1200000"     \
+  " AND start_ms >= :from - 1200000 AND start_ms < :to AND end_ms > :from " AND_MORE     \
+  " UNION ALL SELECT * FROM usage INDEXED BY long_usage"                                 \
+  " WHERE end_ms - start_ms > 1200000 AND end_ms > :from"                                \
+  " AND end_ms < :to + (SELECT longest_row_ms FROM ledger) AND start_ms < :to " AND_MORE \
+  " ORDER BY start_ms, id"
 
-/// Whether reports see it: nested usage is another row's too, but what was unseen is stated.
+/// Reports leave out nested usage, which another row has too, but state what was unseen of it.
 inline bool is_reported(const UsageKind& kind) {
   return kind.use != Use::nested || kind.gpu_method == Method::unseen;
 }
 
-/// The common ground of a ledger's tables. The other files here have what is done with them.
+/// A ledger's database, with the nodes, labels and usage rows that the other files here build on.
 class LedgerTables {
  public:
   explicit LedgerTables(Database database) : db(std::move(database)) {}
@@ -81,7 +85,7 @@ class LedgerTables {
 
   /// Brings the roll-ups and the metered spans up to date with this transaction's rows.
   void roll_up_new_rows();
-  /// Takes in some of the rows that they lack. False if there were none.
+  /// The same for a limited number of rows. False if there were none.
   bool roll_up_some();
 
   Database db;

@@ -17,17 +17,17 @@ class UpgradeProgress {
  public:
   UpgradeProgress(const std::string& path, bool is_shown) : path_(path), is_shown_(is_shown) {}
 
-  void say(std::string_view text) const {
+  void print(std::string_view text) const {
     if (!is_shown_) return;
     const std::string line = fmt::format("migrating {} to version {}: {}\n", printable(path_),
                                          ledger_schema().migrations.size(), text);
     static_cast<void>(write_all(STDERR_FILENO, line));
   }
 
-  void reach(std::int64_t row, std::int64_t rows) {
+  void advance_to(std::int64_t row, std::int64_t rows) {
     const std::int64_t percent = 100 * row / std::max<std::int64_t>(rows, 1);
-    if (percent / 5 > std::exchange(percent_, percent) / 5)
-      say(fmt::format("{}% ({} of {} rows)", percent, row, rows));
+    if (percent / 5 > percent_ / 5) print(fmt::format("{}% ({} of {} rows)", percent, row, rows));
+    percent_ = percent;
   }
 
  private:
@@ -58,7 +58,7 @@ void join_twin_stays(Database& db) {
 }
 
 /// Version 2 did not note which nodes came by a merge, but two that were metered at once are two
-/// machines. The mark comes off the ledger's own node when that next writes.
+/// machines. The ledger's own node is unmarked when it next stores usage.
 void mark_merged_nodes(Database& db) {
   db.execute(R"sql(
       UPDATE nodes SET merged = 1 WHERE source_row IS NULL AND EXISTS (
@@ -76,11 +76,11 @@ void derive_again(LedgerTables& ledger) {
            SELECT i.run FROM imports i CROSS JOIN usage u ON u.run = i.run JOIN labels l ON l.id = label
            WHERE dated AND use = 'nested' AND stream IS NULL AND removed IS NULL)sql");
        rows.next();) {
-    derivation.note_changed_run(rows.integer(0));
+    derivation.note_changed_run(rows.integer("run"));
   }
   std::vector<std::int64_t> nodes;
   for (Rows rows = db.query("SELECT DISTINCT node FROM metered"); rows.next();)
-    nodes.push_back(rows.integer(0));
+    nodes.push_back(rows.integer("node"));
   for (const std::int64_t node : nodes) {
     if (db.integer("SELECT 1 FROM readings WHERE node = ?", node)) derivation.note_readings(node);
     find_lost_stays(ledger, node, {}, derivation);
@@ -92,8 +92,8 @@ Result<void> finish_upgrade(LedgerTables& ledger, UpgradeProgress& progress) {
   Database& db = ledger.db;
   while (!TRY(is_up_to_date(db))) {
     TRY(ledger.write([&]() -> Result<void> {
-      progress.reach(db.integer("SELECT rolled_up_to FROM ledger").value(),
-                     db.integer("SELECT max(id) FROM usage").value_or(0));
+      progress.advance_to(db.integer("SELECT rolled_up_to FROM ledger").value(),
+                          db.integer("SELECT max(id) FROM usage").value_or(0));
       if (ledger.roll_up_some()) return {};
       join_twin_stays(db);
       mark_merged_nodes(db);
@@ -120,8 +120,8 @@ Result<std::unique_ptr<LedgerTables>> open_tables(const std::string& path, Datab
 
   const bool in_place = for_writing || (is_large && ::access(path.c_str(), W_OK) == 0);
   UpgradeProgress progress(path, is_large && !is_current);
-  progress.say(in_place ? "this is done once, and is safe to stop; 0%"
-                        : "it cannot be written, so a temporary copy is migrated; 0%");
+  progress.print(in_place ? "this is done once, and is safe to stop; 0%"
+                          : "it cannot be written, so a temporary copy is migrated; 0%");
   if (in_place) found.reset();
   auto tables = std::make_unique<LedgerTables>(
       TRY(in_place ? Database::open(path, schema, Database::Access::write, timeout)
