@@ -224,7 +224,7 @@ TEST(WrongClocks, AJobAYearBehindHidesOnlyItsOwnMinuteOfImportedHistory) {
   EXPECT_NEAR(imported_kwh(), before - 0.5 / 60, 1e-6);
 }
 
-TEST(WrongClocks, AJobIsOneRunWhicheverNodesClockIsOff) {
+TEST(WrongClocks, AJobIsOneAttemptWhicheverNodesClockIsOff) {
   const ImportedJob slurms{.job_id = "1",
                            .owner = {.user = "user1"},
                            .state = reported_as(JobState::completed),

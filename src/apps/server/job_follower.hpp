@@ -9,7 +9,7 @@ namespace joulepod {
 /// The jobs that reporting nodes have now.
 LiveUsage live_usage_in(const Fleet& fleet);
 
-/// Adds to the ledger's runs what the meters do not know. Slurm gives their names, states and
+/// Adds to the ledger's attempts what the meters do not know. Slurm gives their names, states and
 /// array ids, and the nodes' reports show that a stay has begun or has been lost.
 class JobFollower {
  public:
@@ -33,12 +33,13 @@ class JobFollower {
   };
   using Nodes = std::map<std::string, const SeenNode*>;
 
-  Result<void> follow_runs();
+  Result<void> follow_attempts();
   Result<void> record_new_stays(const std::vector<SeenNode>& fleet);
-  static void follow_stays(const Run& run, const Nodes& nodes, Progress& progress, RunNews& news);
-  void ask_slurm(std::vector<Run>& runs, std::vector<RunNews>& updates);
-  [[nodiscard]] bool is_slurm_job(const Run& run) const;
-  void settle(const Run& run, Progress& progress, RunNews& news) const;
+  static void follow_stays(const Attempt& attempt, const Nodes& nodes, Progress& progress,
+                           AttemptUpdate& update);
+  void ask_slurm(std::vector<Attempt>& attempts, std::vector<AttemptUpdate>& updates);
+  [[nodiscard]] bool is_slurm_job(const Attempt& attempt) const;
+  void settle(const Attempt& attempt, Progress& progress, AttemptUpdate& update) const;
 
   std::string ledger_file_;
   const Fleet& fleet_;
@@ -47,7 +48,7 @@ class JobFollower {
   Ledger ledger_;
   /// By node, job id and start.
   std::set<std::tuple<std::string, std::string, Instant>> recorded_stays_;
-  /// By run.
+  /// By attempt.
   std::map<std::int64_t, Progress> progress_;
   /// Uptimes. The pause after a round, or after asking Slurm, grows with the time that it took.
   Duration next_round_;

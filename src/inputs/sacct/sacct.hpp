@@ -10,7 +10,7 @@
 
 namespace joulepod {
 
-/// One run of a job, as Slurm's accounting has it. What the output lacks is empty.
+/// One attempt of a job, as Slurm's accounting has it. What the output lacks is empty.
 struct SacctJob {
   /// The number that hooks see, and for an array task or a component also "7_3" or "7+1".
   std::string id;

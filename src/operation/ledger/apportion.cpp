@@ -129,7 +129,7 @@ class Apportionment {
                          .gpu_method = gpu_unknown ? Method::unknown : method,
                          .host_method = host_unknown ? Method::unknown : method};
     return {.label = {.kind = kind, .owner = job.owner},
-            .run = each.run,
+            .attempt = each.attempt,
             .start_ms = start_ms,
             .end_ms = std::max(end_ms, start_ms + 1),
             .amounts = {.gpu_ms = gpu_ms,
@@ -210,7 +210,7 @@ class Apportionment {
       each->reached_ms = pool.end_ms;
       each->has_readings = true;
       row.label.owner = each->job->owner;
-      row.run = each->run;
+      row.attempt = each->attempt;
     }
     for (DerivedRow& part : split_by_method(row, pool.methods)) {
       Method& method = part.label.kind.gpu_method;

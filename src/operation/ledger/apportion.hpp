@@ -11,7 +11,7 @@ namespace joulepod {
 
 /// An imported job's part on one of its nodes.
 struct JobOnNode {
-  std::int64_t run = 0;
+  std::int64_t attempt = 0;
   std::shared_ptr<const ImportedJob> job;
   /// 1 / its number of nodes.
   double share = 1;
@@ -19,7 +19,7 @@ struct JobOnNode {
 
 struct DerivedRow {
   Label label;
-  std::optional<std::int64_t> run;
+  std::optional<std::int64_t> attempt;
   std::int64_t start_ms = 0;
   std::int64_t end_ms = 0;
   Amounts amounts;

@@ -1,6 +1,6 @@
 #include "operation/ledger/receipt.hpp"
 
-#include "operation/ledger/live_runs.hpp"
+#include "operation/ledger/live_attempts.hpp"
 #include "operation/ledger/unseen.hpp"
 
 namespace joulepod {
@@ -12,10 +12,10 @@ constexpr std::size_t most_power_charts = 100;
 constexpr std::size_t most_notes = 50;
 
 /// A note that several nodes have is given once.
-void add_node_notes(const Run& run, Receipt& receipt) {
+void add_node_notes(const Attempt& attempt, Receipt& receipt) {
   std::set<std::string_view> given;
-  for (const RunStay& each : run.stays) {
-    const Duration error = run.clock_error_of(each.stay);
+  for (const AttemptStay& each : attempt.stays) {
+    const Duration error = attempt.clock_error_of(each.stay);
     if (error != Duration{} && receipt.clock_errors.size() < most_notes)
       receipt.clock_errors.emplace_back(each.node, error);
     for (const std::string& note : each.stay.notes) {
@@ -26,40 +26,41 @@ void add_node_notes(const Run& run, Receipt& receipt) {
   }
 }
 
-Receipt receipt_without_usage(const Run& run) {
-  Receipt receipt{.job_id = run.job_id,
-                  .alias = run.alias,
-                  .cluster = run.cluster,
-                  .name = run.name,
-                  .owner = run.owner,
-                  .period = run.period,
-                  .running = run.is_running(),
-                  .metered = !run.stays.empty(),
-                  .imported = run.imported_gpus.has_value()};
+Receipt receipt_without_usage(const Attempt& attempt) {
+  Receipt receipt{.job_id = attempt.job_id,
+                  .alias = attempt.alias,
+                  .cluster = attempt.cluster,
+                  .name = attempt.name,
+                  .owner = attempt.owner,
+                  .period = attempt.period,
+                  .running = attempt.is_running(),
+                  .metered = !attempt.stays.empty(),
+                  .imported = attempt.imported_gpus.has_value()};
   receipt.state = reported_as(receipt.running ? JobState::running : JobState::ended);
-  if (run.end_confirmed && run.state.value != JobState::unstated) receipt.state = run.state;
-  for (const RunStay& each : run.stays) {
+  if (attempt.end_confirmed && attempt.state.value != JobState::unstated)
+    receipt.state = attempt.state;
+  for (const AttemptStay& each : attempt.stays) {
     receipt.nodes.insert(each.node);
     receipt.gpus += each.stay.gpus;
     receipt.end_estimated = receipt.end_estimated || each.stay.end_estimated;
-    if (!each.stay.finished && (each.lost || run.end_confirmed))
+    if (!each.stay.finished && (each.lost || attempt.end_confirmed))
       receipt.lost_nodes.push_back(each.node);
     if (!receipt.estimate) receipt.estimate = each.stay.estimate;
   }
-  add_node_notes(run, receipt);
-  if (receipt.metered && !receipt.running && !run.end_confirmed && !run.was_seen_to_end())
+  add_node_notes(attempt, receipt);
+  if (receipt.metered && !receipt.running && !attempt.end_confirmed && !attempt.was_seen_to_end())
     receipt.end_estimated = true;
 
-  const std::vector<std::string> silent = silent_nodes(run);
-  if (!run.settled && !receipt.imported) {
+  const std::vector<std::string> silent = silent_nodes(attempt);
+  if (!attempt.settled && !receipt.imported) {
     receipt.missing_nodes = silent;
   } else if (!silent.empty()) {
-    receipt.gpus +=
-        receipt.gpus * static_cast<double>(silent.size()) / static_cast<double>(run.stays.size());
+    receipt.gpus += receipt.gpus * static_cast<double>(silent.size()) /
+                    static_cast<double>(attempt.stays.size());
     std::ranges::copy(silent, std::back_inserter(receipt.lost_nodes));
   }
-  if (receipt.imported && (!silent.empty() || receipt.gpus < *run.imported_gpus))
-    receipt.gpus = *run.imported_gpus;
+  if (receipt.imported && (!silent.empty() || receipt.gpus < *attempt.imported_gpus))
+    receipt.gpus = *attempt.imported_gpus;
   return receipt;
 }
 
@@ -113,14 +114,14 @@ class FoundReceipts final : public Receipts {
         source_(source),
         labels_(ledger.labels()),
         nodes_(ledger.node_names()),
-        live_(live_runs(live, query, labels_, nodes_)) {
-    find_runs();
+        live_(live_attempts(live, query, labels_, nodes_)) {
+    find_attempts();
     find_unknown_ids();
     std::vector<Period> periods;
     periods.reserve(stored_.size() + live_.size());
-    for (const ListedRun& each : stored_) periods.push_back(each.period);
-    for (const LiveRun& each : live_) {
-      const Period period = each.run.period.value();
+    for (const ListedAttempt& each : stored_) periods.push_back(each.period);
+    for (const LiveAttempt& each : live_) {
+      const Period period = each.attempt.period.value();
       periods.push_back({period.begin, std::max(period.end, live.now)});
     }
     spans_to_price_ = spans_covering(std::move(periods));
@@ -129,29 +130,29 @@ class FoundReceipts final : public Receipts {
   [[nodiscard]] const JobSearch& search() const override { return search_; }
 
   Result<void> for_each(const Visitor& visit) override {
-    for (const LiveRun* each : only_live_) TRY(visit(TRY(receipt_of(each->run, {}, each))));
-    for (const ListedRun& each : stored_) {
+    for (const LiveAttempt* each : only_live_) TRY(visit(TRY(receipt_of(each->attempt, {}, each))));
+    for (const ListedAttempt& each : stored_) {
       if (query_.abandoned && query_.abandoned())
         return failure("the list was stopped, since nobody waits for it");
-      const auto live = live_by_run_.find(each.id);
-      TRY(visit(TRY(receipt_of(ledger_.run(each.id), ledger_.usage_of(each.id),
-                               live == live_by_run_.end() ? nullptr : live->second))));
+      const auto live = live_by_attempt_.find(each.id);
+      TRY(visit(TRY(receipt_of(ledger_.attempt(each.id), ledger_.usage_of(each.id),
+                               live == live_by_attempt_.end() ? nullptr : live->second))));
     }
     return {};
   }
 
  private:
   /// Jobs that the ledger lacks have only just begun, so they come first.
-  void find_runs() {
-    for (const LiveRun& each : live_) {
-      const auto same_id = ledger_.find_runs({.ids = {each.run.job_id}});
-      const auto same = std::ranges::find_if(same_id, [&](const ListedRun& stored) {
-        return is_same_run(ledger_.run(stored.id), each.run);
+  void find_attempts() {
+    for (const LiveAttempt& each : live_) {
+      const auto same_id = ledger_.find_attempts({.ids = {each.attempt.job_id}});
+      const auto same = std::ranges::find_if(same_id, [&](const ListedAttempt& stored) {
+        return is_same_attempt(ledger_.attempt(stored.id), each.attempt);
       });
       if (same == same_id.end()) {
         only_live_.push_back(&each);
       } else {
-        live_by_run_[same->id] = &each;
+        live_by_attempt_[same->id] = &each;
       }
     }
     const std::int64_t passed_over = std::min<std::int64_t>(query_.offset, std::ssize(only_live_));
@@ -162,7 +163,7 @@ class FoundReceipts final : public Receipts {
     JobQuery rest = query_;
     rest.offset -= passed_over;
     rest.limit = query_.limit - std::ssize(only_live_) + 1;
-    stored_ = ledger_.find_runs(rest);
+    stored_ = ledger_.find_attempts(rest);
     if (std::ssize(stored_) < rest.limit) return;
     search_.more = true;
     stored_.pop_back();
@@ -170,17 +171,18 @@ class FoundReceipts final : public Receipts {
 
   void find_unknown_ids() {
     for (const std::string& id : query_.ids) {
-      const auto is_it = [&](const LiveRun& each) { return each.run.has_id(id); };
+      const auto is_it = [&](const LiveAttempt& each) { return each.attempt.has_id(id); };
       if (std::ranges::none_of(live_, is_it) &&
-          ledger_.find_runs({.filter = query_.filter, .ids = {id}, .limit = 1}).empty()) {
+          ledger_.find_attempts({.filter = query_.filter, .ids = {id}, .limit = 1}).empty()) {
         search_.unknown_ids.push_back(id);
       }
     }
   }
 
-  Result<Receipt> receipt_of(Run run, std::vector<UsageGroup> usage, const LiveRun* live) {
-    if (live != nullptr && run.is_running()) {
-      add_live_stays(run, live->run);
+  Result<Receipt> receipt_of(Attempt attempt, std::vector<UsageGroup> usage,
+                             const LiveAttempt* live) {
+    if (live != nullptr && attempt.is_running()) {
+      add_live_stays(attempt, live->attempt);
       // An open row may have been closed and stored since the journal was read.
       std::int64_t stored_to_ms = 0;
       for (const UsageGroup& group : usage)
@@ -191,18 +193,18 @@ class FoundReceipts final : public Receipts {
       if (usage.empty()) usage = live->estimate;
       for (const UsageGroup& group : usage) {
         const Period used = group.extent().period();
-        if (!are_far_apart(*run.period, used))
-          run.period->end = std::max(run.period->end, used.end);
+        if (!are_far_apart(*attempt.period, used))
+          attempt.period->end = std::max(attempt.period->end, used.end);
       }
     }
-    Receipt receipt = receipt_without_usage(run);
+    Receipt receipt = receipt_without_usage(attempt);
     for (UsageGroup& group : usage) {
       add_label(group, receipt);
-      if (!run.period)
+      if (!attempt.period)
         group.segments = {{.start_ms = 0, .end_ms = 1, .it_mj = group.extent().it_mj}};
       TRY(price(group, receipt));
     }
-    if (!run.period) forget_what_needs_a_date(receipt);
+    if (!attempt.period) forget_what_needs_a_date(receipt);
     if (query_.with_power && stored_.size() <= most_power_charts) add_power(receipt, usage);
     return receipt;
   }
@@ -232,7 +234,7 @@ class FoundReceipts final : public Receipts {
     return {};
   }
 
-  /// Usage lies within its run's period, unless a clock was stepped meanwhile.
+  /// Usage lies within its attempt's period, unless a clock was stepped meanwhile.
   Result<const std::vector<PricedPeriod>*> pieces_over(Period period) {
     const auto covers_it = [&](Period span) { return period.clipped_to(span) == period; };
     for (const auto& pieces : priced_) {
@@ -252,10 +254,10 @@ class FoundReceipts final : public Receipts {
   const FactorSource& source_;
   std::vector<Label> labels_;
   std::vector<std::string> nodes_;
-  std::vector<LiveRun> live_;
-  std::vector<const LiveRun*> only_live_;
-  std::map<std::int64_t, const LiveRun*> live_by_run_;
-  std::vector<ListedRun> stored_;
+  std::vector<LiveAttempt> live_;
+  std::vector<const LiveAttempt*> only_live_;
+  std::map<std::int64_t, const LiveAttempt*> live_by_attempt_;
+  std::vector<ListedAttempt> stored_;
   JobSearch search_;
   std::vector<Period> spans_to_price_;
   std::vector<std::vector<PricedPeriod>> priced_;

@@ -4,7 +4,7 @@
 
 namespace joulepod {
 
-/// What one run of a job cost.
+/// What one attempt of a job cost.
 struct Receipt {
   std::string job_id;
   std::optional<std::string> alias;

@@ -60,14 +60,14 @@ class Selection {
   std::vector<bool> node_counts_;
 };
 
-/// Counts each run once in the total, and once in each group that it has usage in.
+/// Counts each attempt once in the total, and once in each group that it has usage in.
 class JobCounter {
  public:
-  void add(std::int64_t run, std::uint32_t group) {
-    if (run >= std::ssize(first_group_)) first_group_.resize(run + 1, none);
-    if (first_group_[run] == none) first_group_[run] = group;
-    if (first_group_[run] != group)
-      other_groups_.push_back(static_cast<std::uint64_t>(run) << group_bits | group);
+  void add(std::int64_t attempt, std::uint32_t group) {
+    if (attempt >= std::ssize(first_group_)) first_group_.resize(attempt + 1, none);
+    if (first_group_[attempt] == none) first_group_[attempt] = group;
+    if (first_group_[attempt] != group)
+      other_groups_.push_back(static_cast<std::uint64_t>(attempt) << group_bits | group);
   }
 
   void count_into(Report& report) {
@@ -86,7 +86,7 @@ class JobCounter {
   static constexpr std::uint32_t none = UINT32_MAX;
   static constexpr unsigned group_bits = 24;
 
-  /// By run.
+  /// By attempt.
   std::vector<std::uint32_t> first_group_;
   std::deque<std::uint64_t> other_groups_;
 };
@@ -146,7 +146,7 @@ class ReportBuilder {
       const UsageKind& kind = labels_[usage.label].kind;
       gpu_mj_[static_cast<std::size_t>(kind.gpu_method)] += tally[Tally::gpu_mj];
       host_mj_[static_cast<std::size_t>(kind.host_method)] += tally[Tally::host_mj];
-      if (usage.run) jobs_.add(*usage.run, group);
+      if (usage.attempt) jobs_.add(*usage.attempt, group);
       if (counts_today && piece.current == piece.factors) return;
       Tally change = counts_today ? piece.current->tally(usage) : Tally{};
       change.add(tally, -1);
@@ -264,7 +264,7 @@ Result<void> for_each_audit_line(LedgerStore& ledger, const ReportQuery& query,
           selection.scan(piece.period, LedgerSnapshot::Detail::rows, [&](const UsageGroup& usage) {
             if (!piece.counts(usage) || selection.labels[usage.label].kind.use == Use::nested)
               return true;
-            const std::string job_id = usage.run ? snapshot.job_id_of(*usage.run) : "";
+            const std::string job_id = usage.attempt ? snapshot.job_id_of(*usage.attempt) : "";
             visited = visit({.period = usage.extent().period(),
                              .label = selection.labels[usage.label],
                              .node = selection.nodes[usage.node],

@@ -5,11 +5,11 @@
 #include <span>
 #include <stop_token>
 
+#include "operation/ledger/attempt.hpp"
 #include "operation/ledger/closure.hpp"
 #include "operation/ledger/delivery.hpp"
 #include "operation/ledger/gpu_hosts.hpp"
 #include "operation/ledger/imported_usage.hpp"
-#include "operation/ledger/run.hpp"
 #include "operation/ledger/usage_filter.hpp"
 
 // What joulepod asks of a database. ledger/sqlite implements it, and has all the SQL.
@@ -23,7 +23,7 @@ struct Coverage {
   std::map<std::string, std::vector<Period>> imported;
 };
 
-/// A run as a replay needs it.
+/// An attempt as a replay needs it.
 struct PastJob {
   std::string job_id;
   /// Empty if it has no dates. One that only hooks saw is taken as submitted when it started.
@@ -33,7 +33,7 @@ struct PastJob {
   double gpus = 0;
 };
 
-struct ListedRun {
+struct ListedAttempt {
   std::int64_t id = 0;
   Period period;
 };
@@ -64,13 +64,13 @@ class LedgerSnapshot {
   virtual std::optional<Instant> pruned_until() = 0;
 
   /// The latest first.
-  virtual std::vector<ListedRun> find_runs(const JobQuery& query) = 0;
-  virtual Run run(std::int64_t id) = 0;
-  virtual std::string job_id_of(std::int64_t run) = 0;
+  virtual std::vector<ListedAttempt> find_attempts(const JobQuery& query) = 0;
+  virtual Attempt attempt(std::int64_t id) = 0;
+  virtual std::string job_id_of(std::int64_t attempt) = 0;
   /// Includes nested usage, and leaves out rows that have been replaced.
-  virtual std::vector<UsageGroup> usage_of(std::int64_t run) = 0;
-  /// Metered runs of which there may be more to learn.
-  virtual std::vector<Run> incomplete_runs() = 0;
+  virtual std::vector<UsageGroup> usage_of(std::int64_t attempt) = 0;
+  /// Metered attempts of which there may be more to learn.
+  virtual std::vector<Attempt> incomplete_attempts() = 0;
   virtual std::int64_t undated_jobs(const UsageFilter& filter) = 0;
   virtual void for_each_past_job(const std::function<void(const PastJob&)>& visit) = 0;
 
@@ -82,8 +82,8 @@ class LedgerSnapshot {
   virtual std::vector<GpuHost> gpu_hosts() = 0;
   /// The names that imported jobs and meters have for nodes.
   virtual std::set<std::string> cluster_nodes() = 0;
-  /// Metered runs whose end Slurm has confirmed, or that have unseen parts.
-  virtual void for_each_followed_run(const std::function<void(const Run&)>& visit) = 0;
+  /// Metered attempts whose end Slurm has confirmed, or that have unseen parts.
+  virtual void for_each_followed_attempt(const std::function<void(const Attempt&)>& visit) = 0;
   virtual void for_each_import(const std::function<void(const ImportedJob&)>& job,
                                const std::function<void(const Reading&)>& reading) = 0;
 };
@@ -104,8 +104,8 @@ class ImportWriter {
   virtual void set_gpu_hosts(const std::vector<GpuHost>& hosts) = 0;
   /// Usage from another ledger. Returns how many rows were new.
   virtual std::size_t add_merged(const UsageBatch& batch) = 0;
-  /// What that ledger had learnt of a metered run.
-  virtual void add_followed_run(const Run& run) = 0;
+  /// What that ledger had learnt of a metered attempt.
+  virtual void add_followed_attempt(const Attempt& attempt) = 0;
   /// Leaves the usage of this transaction's readings to a later one, which calls `derive_node`.
   virtual void defer_readings() = 0;
   virtual void derive_node(const std::string& node) = 0;
@@ -142,7 +142,7 @@ class LedgerStore {
 
   virtual Result<ImportOutcome> add_imports(
       const std::function<Result<void>(ImportWriter&)>& work) = 0;
-  virtual Result<void> update_runs(std::span<const RunNews> news) = 0;
+  virtual Result<void> update_attempts(std::span<const AttemptUpdate> update) = 0;
 
   /// It gets the present epoch. It fails if it overlaps a closed period.
   virtual Result<void> close_period(const Closure& closure, const Factors& factors) = 0;

@@ -62,7 +62,7 @@ UsageCutter::UsageCutter(const UsageGroup& whole, std::int64_t start_ms)
       passed_(amounts_before(whole, start_ms)),
       part_{.label = whole.label,
             .node = whole.node,
-            .run = whole.run,
+            .attempt = whole.attempt,
             .epochs = whole.epochs,
             .metered = whole.metered} {}
 

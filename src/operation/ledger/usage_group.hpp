@@ -2,7 +2,7 @@
 
 #include "operation/ledger/usage.hpp"
 
-// Usage as a ledger gives it back. Labels, nodes and runs are the ledger's own numbers.
+// Usage as a ledger gives it back. Labels, nodes and attempts are the ledger's own numbers.
 
 namespace joulepod {
 
@@ -45,7 +45,7 @@ struct Epochs {
 struct UsageGroup {
   std::int64_t label = 0;
   std::int64_t node = 0;
-  std::optional<std::int64_t> run;
+  std::optional<std::int64_t> attempt;
   Epochs epochs;
   /// Otherwise it follows from an import, or is an estimate.
   bool metered = false;

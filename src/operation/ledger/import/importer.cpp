@@ -50,7 +50,8 @@ Result<void> Importer::import_ledger(const std::string& path) {
     } while (!page.batches.empty());
 
     return other->read([&](LedgerSnapshot& snapshot) -> Result<void> {
-      snapshot.for_each_followed_run([&](const Run& run) { writer.add_followed_run(run); });
+      snapshot.for_each_followed_attempt(
+          [&](const Attempt& attempt) { writer.add_followed_attempt(attempt); });
       snapshot.for_each_import([&](const ImportedJob& job) { add_job(job, writer); },
                                [&](const Reading& reading) { add_reading(reading, writer); });
       match_hosts(snapshot.gpu_hosts(), writer);

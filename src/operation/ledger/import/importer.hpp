@@ -29,7 +29,7 @@ struct ImportOptions {
 
 struct ImportCounts {
   std::size_t jobs_added = 0;
-  /// To a run that the meters had.
+  /// To an attempt that the meters had.
   std::size_t jobs_joined = 0;
   std::size_t jobs_updated = 0;
   std::size_t jobs_unchanged = 0;

@@ -2,9 +2,9 @@
 
 #include "base/formats/host_list.hpp"
 #include "operation/ledger/gpu_naming.hpp"
+#include "operation/ledger/sqlite/attempts.hpp"
 #include "operation/ledger/sqlite/imports.hpp"
 #include "operation/ledger/sqlite/metered_spans.hpp"
-#include "operation/ledger/sqlite/runs.hpp"
 #include "operation/ledger/unseen.hpp"
 
 namespace joulepod {
@@ -16,14 +16,14 @@ std::vector<std::string> hosts_of(const ImportedJob& job) {
   return names;
 }
 
-/// The sum of a run's metered rows whose energy is known, and a model of their GPUs.
-std::pair<Amounts, std::string> seen_usage_of(Database& db, std::int64_t run) {
+/// The sum of an attempt's metered rows whose energy is known, and a model of their GPUs.
+std::pair<Amounts, std::string> seen_usage_of(Database& db, std::int64_t attempt) {
   Rows sums = db.query(R"sql(
       SELECT sum(gpu_ms) AS gpu_ms, sum(gpu_mj) AS gpu_mj, sum(host_mj) AS host_mj,
         max(gpu_model) AS gpu_model
       FROM usage JOIN labels l ON l.id = label
       WHERE run = ? AND stream IS NOT NULL AND gpu_method != 'unknown')sql",
-                       run);
+                       attempt);
   sums.next();
   return {{.gpu_ms = sums.integer("gpu_ms"),
            .gpu_mj = sums.integer("gpu_mj"),
@@ -48,10 +48,10 @@ const Derivation::NodeFacts& Derivation::facts_of(std::int64_t node) {
   return facts_.emplace(node, std::move(facts)).first->second;
 }
 
-std::vector<Derivation::NodePart> Derivation::parts_of_import(std::int64_t run,
+std::vector<Derivation::NodePart> Derivation::parts_of_import(std::int64_t attempt,
                                                               const ImportedJob& job) {
   const std::vector<std::string> hosts = hosts_of(job);
-  const JobOnNode on_each{.run = run,
+  const JobOnNode on_each{.attempt = attempt,
                           .job = std::make_shared<ImportedJob>(job),
                           .share = 1 / static_cast<double>(hosts.size())};
   std::vector<NodePart> parts;
@@ -60,42 +60,42 @@ std::vector<Derivation::NodePart> Derivation::parts_of_import(std::int64_t run,
   return parts;
 }
 
-std::vector<Derivation::NodePart> Derivation::parts_of(std::int64_t run,
+std::vector<Derivation::NodePart> Derivation::parts_of(std::int64_t attempt,
                                                        const std::optional<ImportedJob>& imported) {
   Database& db = ledger_.db;
   std::vector<NodePart> parts;
-  if (!db.integer("SELECT 1 FROM stays WHERE run = ?", run))
-    return imported ? parts_of_import(run, *imported) : parts;
+  if (!db.integer("SELECT 1 FROM stays WHERE run = ?", attempt))
+    return imported ? parts_of_import(attempt, *imported) : parts;
 
-  metered_runs_.insert(run);
-  const Run metered = read_run(db, run);
+  metered_attempts_.insert(attempt);
+  const Attempt metered = read_attempt(db, attempt);
   if (const std::vector<std::string> names = silent_nodes(metered); imported && !names.empty()) {
     std::set<std::int64_t> silent;
     for (const std::string& name : names) silent.insert(ledger_.node_known_as(name));
-    const auto [seen, gpu_model] = seen_usage_of(db, run);
-    parts = parts_of_import(run, with_power_of(*imported, seen, gpu_model));
+    const auto [seen, gpu_model] = seen_usage_of(db, attempt);
+    parts = parts_of_import(attempt, with_power_of(*imported, seen, gpu_model));
     std::erase_if(parts, [&](const NodePart& part) { return !silent.contains(part.node); });
   }
   const bool has_unseen = !unseen_parts(metered, {}, "").empty();
   db.execute("UPDATE runs SET has_unseen = :unseen WHERE id = :id AND has_unseen != :unseen",
-             {{":id", run}, {":unseen", has_unseen}});
+             {{":id", attempt}, {":unseen", has_unseen}});
   if (!has_unseen) return parts;
-  const auto [seen, gpu_model] = seen_usage_of(db, run);
+  const auto [seen, gpu_model] = seen_usage_of(db, attempt);
   for (UnseenPart& part : unseen_parts(metered, seen, gpu_model)) {
     parts.push_back({ledger_.node_known_as(part.node),
-                     {run, std::make_shared<ImportedJob>(std::move(part.job))}});
+                     {attempt, std::make_shared<ImportedJob>(std::move(part.job))}});
   }
   return parts;
 }
 
 void Derivation::put(std::vector<DerivedRow> rows, std::int64_t node, Existing& existing) {
   for (DerivedRow& row : rows) {
-    if (row.run && metered_runs_.contains(*row.run)) label_as_unseen(row);
+    if (row.attempt && metered_attempts_.contains(*row.attempt)) label_as_unseen(row);
     const StoredUsage stored{.start_ms = row.start_ms,
                              .end_ms = row.end_ms,
                              .label = ledger_.label_id(row.label),
                              .node = node,
-                             .run = row.run,
+                             .attempt = row.attempt,
                              .amounts = row.amounts};
     if (const auto same = existing.find(stored); same != existing.end()) {
       existing.erase(same);
@@ -122,20 +122,20 @@ void Derivation::derive_parts(const std::vector<NodePart>& parts, Existing& exis
   }
 }
 
-void Derivation::note_new_job(std::int64_t run, const ImportedJob& job) {
+void Derivation::note_new_job(std::int64_t attempt, const ImportedJob& job) {
   Existing none;
-  derive_parts(parts_of_import(run, job), none);
+  derive_parts(parts_of_import(attempt, job), none);
 }
 
-void Derivation::derive_run(std::int64_t run) {
+void Derivation::derive_attempt(std::int64_t attempt) {
   Database& db = ledger_.db;
-  const std::optional<ImportedJob> imported = imported_job_of(db, run);
-  const bool had_unseen = db.integer("SELECT has_unseen FROM runs WHERE id = ?", run) == 1;
-  const std::vector<NodePart> parts = parts_of(run, imported);
+  const std::optional<ImportedJob> imported = imported_job_of(db, attempt);
+  const bool had_unseen = db.integer("SELECT has_unseen FROM runs WHERE id = ?", attempt) == 1;
+  const std::vector<NodePart> parts = parts_of(attempt, imported);
   if (!imported && !had_unseen && parts.empty()) return;
   Existing existing;
   for (Rows rows = db.query(
-           "SELECT * FROM usage WHERE run = ? AND stream IS NULL AND removed IS NULL", run);
+           "SELECT * FROM usage WHERE run = ? AND stream IS NULL AND removed IS NULL", attempt);
        rows.next();) {
     const StoredUsage row = stored_usage_in(rows);
     if (facts_of(row.node).has_readings) {
@@ -165,7 +165,7 @@ void Derivation::note_metered(std::int64_t node, Period period) {
   for (Rows rows = db.query(
            USAGE_BETWEEN("AND node = :node AND stream IS NULL AND removed IS NULL"), node_and_time);
        rows.next();) {
-    if (const auto run = rows.maybe_integer("run")) changed_runs_.insert(*run);
+    if (const auto attempt = rows.maybe_integer("run")) changed_attempts_.insert(*attempt);
   }
 }
 
@@ -181,13 +181,13 @@ void Derivation::note_same_node(std::int64_t old_node, std::int64_t node) {
       db.integer("SELECT min(id) FROM rollups").value_or(0) / rollups_in_a_day;
   for (std::int64_t day = first_day; day <= *derived_to_ms / day_ms; ++day) {
     for (const UsageGroup& group : read_rollup(db, rollup_id(day, old_node))) {
-      if (!group.metered && group.run) changed_runs_.insert(*group.run);
+      if (!group.metered && group.attempt) changed_attempts_.insert(*group.attempt);
     }
   }
 }
 
 void Derivation::finish() {
-  for (const std::int64_t run : std::exchange(changed_runs_, {})) derive_run(run);
+  for (const std::int64_t attempt : std::exchange(changed_attempts_, {})) derive_attempt(attempt);
   if (!whole_nodes_.empty()) derive_whole_nodes();
   for (const auto& [node, end_ms] : std::exchange(derived_to_ms_, {})) {
     ledger_.db.execute(
@@ -200,13 +200,13 @@ void Derivation::derive_whole_nodes() {
   Database& db = ledger_.db;
   facts_.clear();
   std::map<std::int64_t, std::vector<JobOnNode>> jobs;
-  std::vector<std::int64_t> runs;
+  std::vector<std::int64_t> attempts;
   for (Rows rows = db.query("SELECT run FROM imports UNION SELECT id FROM runs WHERE has_unseen");
        rows.next();) {
-    runs.push_back(rows.integer("run"));
+    attempts.push_back(rows.integer("run"));
   }
-  for (const std::int64_t run : runs) {
-    for (NodePart& part : parts_of(run, imported_job_of(db, run))) {
+  for (const std::int64_t attempt : attempts) {
+    for (NodePart& part : parts_of(attempt, imported_job_of(db, attempt))) {
       if (whole_nodes_.contains(part.node)) jobs[part.node].push_back(std::move(part.job));
     }
   }

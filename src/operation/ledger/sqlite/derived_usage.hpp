@@ -14,8 +14,8 @@ class Derivation {
  public:
   explicit Derivation(LedgerTables& ledger) : ledger_(ledger) {}
 
-  void note_new_job(std::int64_t run, const ImportedJob& job);
-  void note_changed_run(std::int64_t run) { changed_runs_.insert(run); }
+  void note_new_job(std::int64_t attempt, const ImportedJob& job);
+  void note_changed_attempt(std::int64_t attempt) { changed_attempts_.insert(attempt); }
   /// The meter replaces what was estimated or imported for that time.
   void note_metered(std::int64_t node, Period period);
   /// What imports have put under `old_node` belongs to `node`.
@@ -39,11 +39,11 @@ class Derivation {
   using Existing = std::multimap<StoredUsage, std::int64_t>;
 
   const NodeFacts& facts_of(std::int64_t node);
-  std::vector<NodePart> parts_of_import(std::int64_t run, const ImportedJob& job);
-  /// What there is to derive of a run: all that no meter has counted.
-  std::vector<NodePart> parts_of(std::int64_t run, const std::optional<ImportedJob>& imported);
+  std::vector<NodePart> parts_of_import(std::int64_t attempt, const ImportedJob& job);
+  /// What there is to derive of an attempt: all that no meter has counted.
+  std::vector<NodePart> parts_of(std::int64_t attempt, const std::optional<ImportedJob>& imported);
   void derive_parts(const std::vector<NodePart>& parts, Existing& existing);
-  void derive_run(std::int64_t run);
+  void derive_attempt(std::int64_t attempt);
   void derive_whole_nodes();
   void put(std::vector<DerivedRow> rows, std::int64_t node, Existing& existing);
   void retire(const Existing& existing);
@@ -51,9 +51,9 @@ class Derivation {
   LedgerTables& ledger_;
   std::unordered_map<std::int64_t, NodeFacts> facts_;
   std::unordered_map<std::int64_t, std::int64_t> derived_to_ms_;
-  std::set<std::int64_t> changed_runs_;
+  std::set<std::int64_t> changed_attempts_;
   /// Estimates for these are of what was expected and not seen.
-  std::set<std::int64_t> metered_runs_;
+  std::set<std::int64_t> metered_attempts_;
   /// With readings, a node's jobs share its energy, so it is derived as a whole at the end.
   std::set<std::int64_t> whole_nodes_;
   std::set<std::int64_t> named_twice_;

@@ -2,8 +2,8 @@
 
 #include "base/formats/host_list.hpp"
 #include "operation/ledger/import/counter_spans.hpp"
+#include "operation/ledger/sqlite/attempts.hpp"
 #include "operation/ledger/sqlite/derived_usage.hpp"
-#include "operation/ledger/sqlite/runs.hpp"
 
 namespace joulepod {
 namespace {
@@ -26,8 +26,8 @@ auto compared_fields(const ImportedJob& job) {
                   job.energy_mj, job.owner);
 }
 
-void write_job(Database& db, std::int64_t run, const ImportedJob& job) {
-  db.insert_row("imports", {{"run", run},
+void write_job(Database& db, std::int64_t attempt, const ImportedJob& job) {
+  db.insert_row("imports", {{"run", attempt},
                             {"alias", job.alias},
                             {"state", job.state.text},
                             {"dated", job.dated},
@@ -95,8 +95,8 @@ ImportedJob imported_job_in(const Rows& rows) {
   return job;
 }
 
-std::optional<ImportedJob> imported_job_of(Database& db, std::int64_t run) {
-  Rows rows = db.query(IMPORTED_JOB_QUERY " WHERE run = ?", run);
+std::optional<ImportedJob> imported_job_of(Database& db, std::int64_t attempt) {
+  Rows rows = db.query(IMPORTED_JOB_QUERY " WHERE run = ?", attempt);
   return rows.next() ? std::optional(imported_job_in(rows)) : std::nullopt;
 }
 
@@ -117,32 +117,32 @@ Reading reading_in(const Rows& rows) {
 }
 
 Stored store_job(LedgerTables& ledger, const ImportedJob& job, Derivation& derivation) {
-  const Sighting sighting{.cluster = job.cluster,
-                          .job_id = job.job_id,
-                          .name = job.name,
-                          .owner = job.owner,
-                          .period = job.dated ? std::optional(job.period) : std::nullopt};
-  const FoundRun run = run_of(ledger, sighting);
-  if (run.is_new) {
-    write_job(ledger.db, run.id, job);
-    if (run.job_id_was_known && absorb_misdated_twin(ledger, run.id)) {
-      derivation.note_changed_run(run.id);
+  const AttemptRecord record{.cluster = job.cluster,
+                             .job_id = job.job_id,
+                             .name = job.name,
+                             .owner = job.owner,
+                             .period = job.dated ? std::optional(job.period) : std::nullopt};
+  const FoundAttempt attempt = attempt_of(ledger, record);
+  if (attempt.is_new) {
+    write_job(ledger.db, attempt.id, job);
+    if (attempt.job_id_was_known && absorb_misdated_twin(ledger, attempt.id)) {
+      derivation.note_changed_attempt(attempt.id);
       return Stored::joined;
     }
-    derivation.note_new_job(run.id, job);
+    derivation.note_new_job(attempt.id, job);
     return Stored::added;
   }
-  const std::optional<ImportedJob> old = imported_job_of(ledger.db, run.id);
+  const std::optional<ImportedJob> old = imported_job_of(ledger.db, attempt.id);
   const ImportedJob whole = old ? completed_by(job, *old) : job;
   if (old && compared_fields(whole) == compared_fields(*old) && whole.name == old->name &&
       whole.cluster == old->cluster)
     return Stored::unchanged;
-  ledger.db.execute("DELETE FROM imports WHERE run = ?", run.id);
-  write_job(ledger.db, run.id, whole);
-  extend_run(ledger, run.id, sighting);
-  const ImportedJob now = imported_job_of(ledger.db, run.id).value();
+  ledger.db.execute("DELETE FROM imports WHERE run = ?", attempt.id);
+  write_job(ledger.db, attempt.id, whole);
+  extend_attempt(ledger, attempt.id, record);
+  const ImportedJob now = imported_job_of(ledger.db, attempt.id).value();
   if (old && compared_fields(now) == compared_fields(*old)) return Stored::unchanged;
-  derivation.note_changed_run(run.id);
+  derivation.note_changed_attempt(attempt.id);
   return old ? Stored::updated : Stored::joined;
 }
 

@@ -10,7 +10,7 @@ namespace joulepod {
   "SELECT i.*, cluster, job_id, name, user, account, partition" \
   " FROM imports i JOIN runs r ON r.id = i.run"
 ImportedJob imported_job_in(const Rows& rows);
-std::optional<ImportedJob> imported_job_of(Database& db, std::int64_t run);
+std::optional<ImportedJob> imported_job_of(Database& db, std::int64_t attempt);
 
 #define READING_QUERY \
   "SELECT readings.*, n.name AS node_name FROM readings JOIN nodes n ON n.id = node"

@@ -1,23 +1,23 @@
 #include "operation/ledger/sqlite/metered_usage.hpp"
 
+#include "operation/ledger/sqlite/attempts.hpp"
 #include "operation/ledger/sqlite/new_rows.hpp"
-#include "operation/ledger/sqlite/runs.hpp"
 
 namespace joulepod {
 namespace {
 
 struct StoredStay {
   std::int64_t id = 0;
-  std::int64_t run = 0;
+  std::int64_t attempt = 0;
   const JobStay* stay = nullptr;
   /// The ledger lacked it, or had an older state of it.
   bool changed = false;
 };
 
 /// With only what never changes, so that `advance_stay` takes any state of it as newer.
-std::int64_t insert_empty_stay(Database& db, std::int64_t run, std::int64_t node,
+std::int64_t insert_empty_stay(Database& db, std::int64_t attempt, std::int64_t node,
                                const JobStay& stay) {
-  return db.insert_row("stays", {{"run", run},
+  return db.insert_row("stays", {{"run", attempt},
                                  {"node", node},
                                  {"start_ms", to_ms(stay.start)},
                                  {"end_ms", -1},
@@ -48,15 +48,15 @@ bool advance_stay(Database& db, std::int64_t id, const JobStay& stay) {
 
 StoredStay merge_stay(LedgerTables& ledger, std::int64_t node, const JobStay& stay) {
   Database& db = ledger.db;
-  const Sighting sighting{.cluster = stay.cluster,
-                          .job_id = stay.job_id,
-                          .name = stay.name,
-                          .owner = stay.owner,
-                          .period = Period{stay.start, stay.end},
-                          .restart_count = stay.attempt,
-                          .node = node,
-                          .alias = stay.alias,
-                          .node_list = stay.node_list};
+  const AttemptRecord record{.cluster = stay.cluster,
+                             .job_id = stay.job_id,
+                             .name = stay.name,
+                             .owner = stay.owner,
+                             .period = Period{stay.start, stay.end},
+                             .restart_count = stay.attempt,
+                             .node = node,
+                             .alias = stay.alias,
+                             .node_list = stay.node_list};
   StoredStay stored{.stay = &stay};
   // The node may have been renamed since the stay began.
   if (Rows known = db.query(R"sql(
@@ -69,17 +69,17 @@ StoredStay merge_stay(LedgerTables& ledger, std::int64_t node, const JobStay& st
                              {":known_as", stay.node}});
       known.next()) {
     stored.id = known.integer("id");
-    stored.run = known.integer("run");
+    stored.attempt = known.integer("run");
   } else {
-    stored.run = run_of(ledger, sighting).id;
-    stored.id = insert_empty_stay(db, stored.run, node, stay);
+    stored.attempt = attempt_of(ledger, record).id;
+    stored.id = insert_empty_stay(db, stored.attempt, node, stay);
   }
   stored.changed = advance_stay(db, stored.id, stay);
   if (stored.changed) {
     db.execute("UPDATE runs SET incomplete = 1, settled = settled AND ? WHERE id = ?",
-               stay.finished, stored.run);
+               stay.finished, stored.attempt);
   }
-  extend_run(ledger, stored.run, sighting);
+  extend_attempt(ledger, stored.attempt, record);
   return stored;
 }
 
@@ -123,7 +123,7 @@ void find_lost_stays(LedgerTables& ledger, std::int64_t node, std::optional<std:
            RETURNING run)sql",
                                    {{":node", node}, {":stream", stream}});
        rows.next();) {
-    derivation.note_changed_run(rows.integer("run"));
+    derivation.note_changed_attempt(rows.integer("run"));
   }
 }
 
@@ -138,10 +138,10 @@ MergedUsage merge_usage(LedgerTables& ledger, const UsageBatch& batch, Derivatio
   }
   MergedUsage merged;
   for (auto& [key, stay] : stays) {
-    // A later stay may have shown two runs to be one.
-    stay.run = ledger.db.integer("SELECT run FROM stays WHERE id = ?", stay.id).value();
-    merged.runs.insert(stay.run);
-    if (stay.changed) derivation.note_changed_run(stay.run);
+    // A later stay may have shown two attempts to be one.
+    stay.attempt = ledger.db.integer("SELECT run FROM stays WHERE id = ?", stay.id).value();
+    merged.attempts.insert(stay.attempt);
+    if (stay.changed) derivation.note_changed_attempt(stay.attempt);
   }
 
   NewRows new_rows(ledger.db, node);
@@ -157,7 +157,7 @@ MergedUsage merge_usage(LedgerTables& ledger, const UsageBatch& batch, Derivatio
     LedgerTables::Origin origin{.stream = row->stream, .sequence = row->sequence};
     Label label{.kind = row->kind};
     if (const auto found = stays.find(row->stay); found != stays.end()) {
-      stored.run = found->second.run;
+      stored.attempt = found->second.attempt;
       origin.stay = found->second.id;
       label.owner = found->second.stay->owner;
       names.insert(found->second.stay->node);

@@ -8,7 +8,7 @@ namespace joulepod {
 struct MergedUsage {
   std::size_t new_rows = 0;
   /// Those of the batch's stays.
-  std::set<std::int64_t> runs;
+  std::set<std::int64_t> attempts;
 };
 
 /// Inside `write`. Adding a batch again changes nothing.

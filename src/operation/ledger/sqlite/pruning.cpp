@@ -21,8 +21,8 @@ void record_pruned(Database& db, const UsageGroup& row, std::int64_t stream,
   const auto [first, last] = days_of(row);
   for (std::int64_t day = first; day <= last; ++day) {
     db.execute("INSERT OR IGNORE INTO pruned_days (day, done) VALUES (?, 0)", day);
-    if (row.run)
-      db.execute("INSERT OR IGNORE INTO pruned_runs (run, rollup) VALUES (?, ?)", row.run,
+    if (row.attempt)
+      db.execute("INSERT OR IGNORE INTO pruned_runs (run, rollup) VALUES (?, ?)", row.attempt,
                  rollup_id(day, row.node));
   }
   db.execute(R"sql(

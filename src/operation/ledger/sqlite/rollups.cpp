@@ -31,7 +31,7 @@ void pack_group(const UsageGroup& group, std::int64_t day, std::string& bytes) {
   const std::int64_t flags =
       (group.metered ? metered_flag : 0) | (amounts.throttled_ms ? throttled_flag : 0);
   for (const std::int64_t value :
-       {flags, group.label, group.run.value_or(0), group.epochs.added,
+       {flags, group.label, group.attempt.value_or(0), group.epochs.added,
         group.epochs.removed.value_or(0), amounts.gpu_ms, amounts.gpu_mj, amounts.host_mj,
         amounts.host_measured_mj, amounts.throttled_ms.value_or(0), std::ssize(group.segments)}) {
     pack_number(value, bytes);
@@ -46,7 +46,7 @@ void pack_group(const UsageGroup& group, std::int64_t day, std::string& bytes) {
 }
 
 bool differ_only_in_time(const UsageGroup& one, const UsageGroup& other) {
-  return one.run == other.run && one.label == other.label && one.epochs == other.epochs &&
+  return one.attempt == other.attempt && one.label == other.label && one.epochs == other.epochs &&
          one.metered && other.metered &&
          one.amounts.throttled_ms.has_value() == other.amounts.throttled_ms.has_value();
 }
@@ -74,7 +74,7 @@ bool RollupReader::next(UsageGroup& group) {
   group.node = id_ % rollups_in_a_day;
   group.metered = (flags & metered_flag) != 0;
   group.label = unpack_number(bytes);
-  group.run = unless_zero(unpack_number(bytes));
+  group.attempt = unless_zero(unpack_number(bytes));
   group.epochs.added = unpack_number(bytes);
   group.epochs.removed = unless_zero(unpack_number(bytes));
   group.amounts.gpu_ms = unpack_number(bytes);
@@ -139,7 +139,7 @@ void RollupEditor::retire(const UsageGroup& row, std::optional<std::int64_t> epo
     const UsageGroup part = part_on(row, day);
     std::vector<UsageGroup>& groups = groups_of(rollup_id(day, row.node));
     const auto found = std::ranges::find_if(groups, [&](const UsageGroup& each) {
-      return !each.metered && each.segments == part.segments && each.run == part.run &&
+      return !each.metered && each.segments == part.segments && each.attempt == part.attempt &&
              each.label == part.label && each.epochs == part.epochs &&
              each.amounts.gpu_ms == part.amounts.gpu_ms;
     });
@@ -149,9 +149,10 @@ void RollupEditor::retire(const UsageGroup& row, std::optional<std::int64_t> epo
   }
 }
 
-void RollupEditor::move_run(std::int64_t id, std::int64_t from_run, std::int64_t to_run) {
+void RollupEditor::move_attempt(std::int64_t id, std::int64_t from_attempt,
+                                std::int64_t to_attempt) {
   for (UsageGroup& group : groups_of(id)) {
-    if (group.run == from_run) group.run = to_run;
+    if (group.attempt == from_attempt) group.attempt = to_attempt;
   }
 }
 

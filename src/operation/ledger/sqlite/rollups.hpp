@@ -44,7 +44,7 @@ class RollupEditor {
   void add(const UsageGroup& row);
   /// Marks the row as removed in that epoch, or with none erases it.
   void retire(const UsageGroup& row, std::optional<std::int64_t> epoch);
-  void move_run(std::int64_t id, std::int64_t from_run, std::int64_t to_run);
+  void move_attempt(std::int64_t id, std::int64_t from_attempt, std::int64_t to_attempt);
   void flush();
   void discard() { edited_.clear(); }
 

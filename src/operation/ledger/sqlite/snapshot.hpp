@@ -21,17 +21,17 @@ class SqliteSnapshot final : public LedgerSnapshot {
   std::vector<std::pair<Closure, Factors>> closures(Period period) override;
   std::vector<Reopening> reopenings(Period period) override;
 
-  // snapshot_runs.cpp
-  std::vector<ListedRun> find_runs(const JobQuery& query) override;
-  Run run(std::int64_t id) override;
-  std::string job_id_of(std::int64_t run) override;
-  std::vector<UsageGroup> usage_of(std::int64_t run) override;
-  std::vector<Run> incomplete_runs() override;
+  // snapshot_attempts.cpp
+  std::vector<ListedAttempt> find_attempts(const JobQuery& query) override;
+  Attempt attempt(std::int64_t id) override;
+  std::string job_id_of(std::int64_t attempt) override;
+  std::vector<UsageGroup> usage_of(std::int64_t attempt) override;
+  std::vector<Attempt> incomplete_attempts() override;
   std::int64_t undated_jobs(const UsageFilter& filter) override;
   void for_each_past_job(const std::function<void(const PastJob&)>& visit) override;
   std::vector<GpuHost> gpu_hosts() override;
   std::set<std::string> cluster_nodes() override;
-  void for_each_followed_run(const std::function<void(const Run&)>& visit) override;
+  void for_each_followed_attempt(const std::function<void(const Attempt&)>& visit) override;
   void for_each_import(const std::function<void(const ImportedJob&)>& job,
                        const std::function<void(const Reading&)>& reading) override;
 
@@ -39,7 +39,7 @@ class SqliteSnapshot final : public LedgerSnapshot {
   const std::vector<Label>& known_labels();
   bool scan_rows(std::int64_t start_ms, std::int64_t end_ms, const UsageVisitor& visit);
   bool scan_rollups(std::int64_t start_ms, std::int64_t end_ms, const UsageVisitor& visit);
-  bool has_usage_like(std::int64_t run, const UsageFilter& filter,
+  bool has_usage_like(std::int64_t attempt, const UsageFilter& filter,
                       const std::optional<std::set<std::int64_t>>& nodes);
 
   LedgerTables& tables_;

@@ -1,10 +1,10 @@
 #include <filesystem>
 
 #include "base/os/descriptor.hpp"
+#include "operation/ledger/sqlite/attempts.hpp"
 #include "operation/ledger/sqlite/imports.hpp"
 #include "operation/ledger/sqlite/metered_usage.hpp"
 #include "operation/ledger/sqlite/pruning.hpp"
-#include "operation/ledger/sqlite/runs.hpp"
 #include "operation/ledger/sqlite/snapshot.hpp"
 #include "operation/ledger/sqlite/upgrade.hpp"
 
@@ -36,25 +36,25 @@ class SqliteImport final : public ImportWriter {
         "node = ?1)",
         node);
     MergedUsage merged = merge_usage(tables_, batch, derivation_);
-    merged_runs_.merge(merged.runs);
+    merged_attempts_.merge(merged.attempts);
     merged_nodes_.insert(node);
     return merged.new_rows;
   }
 
-  void add_followed_run(const Run& run) override {
+  void add_followed_attempt(const Attempt& attempt) override {
     std::set<std::int64_t> ids;
-    for (const RunStay& each : run.stays) {
+    for (const AttemptStay& each : attempt.stays) {
       UsageBatch batch{.node = each.node, .stays = {each.stay}};
-      batch.stays.front().node_list = run.node_list;
-      ids.merge(merge_usage(tables_, batch, derivation_).runs);
+      batch.stays.front().node_list = attempt.node_list;
+      ids.merge(merge_usage(tables_, batch, derivation_).attempts);
     }
     for (const std::int64_t id : ids) {
-      RunNews news{.run = id, .settled = run.settled, .complete = run.settled};
-      if (run.end_confirmed && run.period) {
-        news.state = run.state;
-        news.confirmed_end = run.period->end;
+      AttemptUpdate update{.attempt = id, .settled = attempt.settled, .complete = attempt.settled};
+      if (attempt.end_confirmed && attempt.period) {
+        update.state = attempt.state;
+        update.confirmed_end = attempt.period->end;
       }
-      if (apply_news(tables_.db, news)) derivation_.note_changed_run(id);
+      if (apply_update(tables_.db, update)) derivation_.note_changed_attempt(id);
     }
   }
 
@@ -67,11 +67,11 @@ class SqliteImport final : public ImportWriter {
   void finish() {
     if (defers_readings_) derivation_.forget_readings();
     for (const std::int64_t node : merged_nodes_) find_lost_stays(tables_, node, {}, derivation_);
-    for (const std::int64_t id : merged_runs_) {
-      const Run run = read_run(tables_.db, id);
-      if (run.settled || !run.was_seen_to_end()) continue;
-      apply_news(tables_.db, {.run = id, .settled = true, .complete = true});
-      derivation_.note_changed_run(id);
+    for (const std::int64_t id : merged_attempts_) {
+      const Attempt attempt = read_attempt(tables_.db, id);
+      if (attempt.settled || !attempt.was_seen_to_end()) continue;
+      apply_update(tables_.db, {.attempt = id, .settled = true, .complete = true});
+      derivation_.note_changed_attempt(id);
     }
   }
 
@@ -79,7 +79,7 @@ class SqliteImport final : public ImportWriter {
   LedgerTables& tables_;
   Derivation& derivation_;
   SqliteSnapshot snapshot_{tables_};
-  std::set<std::int64_t> merged_runs_;
+  std::set<std::int64_t> merged_attempts_;
   std::set<std::int64_t> merged_nodes_;
   bool defers_readings_ = false;
 };
@@ -172,10 +172,10 @@ class SqliteLedger final : public LedgerStore {
     return outcome;
   }
 
-  Result<void> update_runs(std::span<const RunNews> news) override {
+  Result<void> update_attempts(std::span<const AttemptUpdate> update) override {
     return write([&](Derivation& derivation) -> Result<void> {
-      for (const RunNews& each : news) {
-        if (apply_news(db_, each)) derivation.note_changed_run(each.run);
+      for (const AttemptUpdate& each : update) {
+        if (apply_update(db_, each)) derivation.note_changed_attempt(each.attempt);
       }
       return {};
     });

@@ -34,7 +34,7 @@ StoredUsage stored_usage_in(const Rows& rows) {
           .end_ms = rows.integer("end_ms"),
           .label = rows.integer("label"),
           .node = rows.integer("node"),
-          .run = rows.maybe_integer("run"),
+          .attempt = rows.maybe_integer("run"),
           .amounts = {.gpu_ms = rows.integer("gpu_ms"),
                       .gpu_mj = rows.integer("gpu_mj"),
                       .host_mj = rows.integer("host_mj"),
@@ -46,7 +46,7 @@ void read_usage_row(const Rows& rows, UsageGroup& row) {
   const StoredUsage stored = stored_usage_in(rows);
   row.label = stored.label;
   row.node = stored.node;
-  row.run = stored.run;
+  row.attempt = stored.attempt;
   row.epochs = {.added = rows.integer("added"), .removed = rows.maybe_integer("removed")};
   row.metered = !rows.is_null("stream");
   row.amounts = stored.amounts;
@@ -150,7 +150,7 @@ void LedgerTables::add_row(const StoredUsage& row, const Origin& origin) {
                           {"end_ms", row.end_ms},
                           {"label", row.label},
                           {"node", row.node},
-                          {"run", row.run},
+                          {"run", row.attempt},
                           {"gpu_ms", amounts.gpu_ms},
                           {"gpu_mj", amounts.gpu_mj},
                           {"host_mj", amounts.host_mj},
@@ -178,12 +178,12 @@ void LedgerTables::retire_row(std::int64_t id) {
   }
 }
 
-std::set<std::int64_t> LedgerTables::rollups_of(std::int64_t run) {
+std::set<std::int64_t> LedgerTables::rollups_of(std::int64_t attempt) {
   std::set<std::int64_t> ids;
-  for (Rows rows = db.query("SELECT rollup FROM pruned_runs WHERE run = ?", run); rows.next();)
+  for (Rows rows = db.query("SELECT rollup FROM pruned_runs WHERE run = ?", attempt); rows.next();)
     ids.insert(rows.integer("rollup"));
   UsageGroup row;
-  for (Rows rows = db.query("SELECT * FROM usage WHERE run = ?", run); rows.next();) {
+  for (Rows rows = db.query("SELECT * FROM usage WHERE run = ?", attempt); rows.next();) {
     read_usage_row(rows, row);
     const auto [first, last] = days_of(row);
     for (std::int64_t day = first; day <= last; ++day) ids.insert(rollup_id(day, row.node));
@@ -191,10 +191,11 @@ std::set<std::int64_t> LedgerTables::rollups_of(std::int64_t run) {
   return ids;
 }
 
-void LedgerTables::move_usage(std::int64_t from_run, std::int64_t to_run) {
-  for (const std::int64_t id : rollups_of(from_run)) rollups_.move_run(id, from_run, to_run);
-  db.execute("UPDATE usage SET run = ? WHERE run = ?", to_run, from_run);
-  db.execute("UPDATE OR REPLACE pruned_runs SET run = ? WHERE run = ?", to_run, from_run);
+void LedgerTables::move_usage(std::int64_t from_attempt, std::int64_t to_attempt) {
+  for (const std::int64_t id : rollups_of(from_attempt))
+    rollups_.move_attempt(id, from_attempt, to_attempt);
+  db.execute("UPDATE usage SET run = ? WHERE run = ?", to_attempt, from_attempt);
+  db.execute("UPDATE OR REPLACE pruned_runs SET run = ? WHERE run = ?", to_attempt, from_attempt);
 }
 
 void LedgerTables::roll_up_new_rows() {

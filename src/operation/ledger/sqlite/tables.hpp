@@ -16,7 +16,7 @@ struct StoredUsage {
   std::int64_t end_ms = 0;
   std::int64_t label = 0;
   std::int64_t node = 0;
-  std::optional<std::int64_t> run;
+  std::optional<std::int64_t> attempt;
   Amounts amounts;
 
   auto operator<=>(const StoredUsage&) const = default;
@@ -79,9 +79,9 @@ class LedgerTables {
   void add_row(const StoredUsage& row, const Origin& origin);
   /// A row that a closed period may have counted stays, marked with the epoch in which it went.
   void retire_row(std::int64_t id);
-  void move_usage(std::int64_t from_run, std::int64_t to_run);
-  /// The roll-ups that have a run's usage.
-  std::set<std::int64_t> rollups_of(std::int64_t run);
+  void move_usage(std::int64_t from_attempt, std::int64_t to_attempt);
+  /// The roll-ups that have an attempt's usage.
+  std::set<std::int64_t> rollups_of(std::int64_t attempt);
 
   /// Brings the roll-ups and the metered spans up to date with this transaction's rows.
   void roll_up_new_rows();

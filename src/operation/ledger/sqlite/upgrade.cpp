@@ -68,7 +68,7 @@ void mark_merged_nodes(Database& db) {
 }
 
 /// Version 2 took all the time between a stream's first and last row as metered, and so could hide
-/// imported history. Its stays could also run for ever.
+/// imported history. Its stays could also attempt for ever.
 void derive_again(LedgerTables& ledger) {
   Database& db = ledger.db;
   Derivation derivation(ledger);
@@ -76,7 +76,7 @@ void derive_again(LedgerTables& ledger) {
            SELECT i.run FROM imports i CROSS JOIN usage u ON u.run = i.run JOIN labels l ON l.id = label
            WHERE dated AND use = 'nested' AND stream IS NULL AND removed IS NULL)sql");
        rows.next();) {
-    derivation.note_changed_run(rows.integer("run"));
+    derivation.note_changed_attempt(rows.integer("run"));
   }
   std::vector<std::int64_t> nodes;
   for (Rows rows = db.query("SELECT DISTINCT node FROM metered"); rows.next();)

@@ -119,8 +119,8 @@ Failure failure_of(std::string_view program, const Captured& answer) {
 }
 
 struct ControllerFacts {
-  std::map<std::string, JobFacts> latest_runs;
-  /// Jobs with earlier runs, which only sacct has.
+  std::map<std::string, JobFacts> latest_attempts;
+  /// Jobs with earlier attempts, which only sacct has.
   JobIds requeued;
 };
 
@@ -142,15 +142,15 @@ Result<ControllerFacts> facts_from_squeue(const JobIds& ids) {
   for (const FactRow& row : fact_rows(answer.out, separator, fields)) {
     const std::string& id = row.at("JobID");
     if (!ids.contains(id)) continue;
-    facts.latest_runs[id] = facts_in_squeue_row(row);
+    facts.latest_attempts[id] = facts_in_squeue_row(row);
     if (row.at("RestartCnt") != "0") facts.requeued.insert(id);
   }
   return facts;
 }
 
 Result<std::vector<JobFacts>> facts_from_sacct(std::span<const std::string> sorted_ids) {
-  std::vector<JobFacts> runs;
-  if (!find_program("sacct")) return runs;
+  std::vector<JobFacts> attempts;
+  if (!find_program("sacct")) return attempts;
   const std::vector<std::string> fields{"JobIDRaw", "JobID", "Cluster", "State",
                                         "Start",    "End",   "JobName"};
   const std::string separator = random_separator();
@@ -164,19 +164,19 @@ Result<std::vector<JobFacts>> facts_from_sacct(std::span<const std::string> sort
   for (const FactRow& row : fact_rows(answer.out, separator, fields)) {
     // An array's id also lists its other tasks.
     if (std::ranges::binary_search(sorted_ids, row.at("JobIDRaw")))
-      runs.push_back(facts_in_sacct_row(row));
+      attempts.push_back(facts_in_sacct_row(row));
   }
-  return runs;
+  return attempts;
 }
 
 /// slurmdbd lags behind the controller, so the controller's record of the latest attempt is used.
-bool controller_has_run(const ControllerFacts& controller, const JobFacts& run) {
-  const auto latest = controller.latest_runs.find(run.job_id);
-  if (latest == controller.latest_runs.end()) return false;
-  return !run.start || run.start == latest->second.start;
+bool controller_has_attempt(const ControllerFacts& controller, const JobFacts& attempt) {
+  const auto latest = controller.latest_attempts.find(attempt.job_id);
+  if (latest == controller.latest_attempts.end()) return false;
+  return !attempt.start || attempt.start == latest->second.start;
 }
 
-bool is_earlier_run(const JobFacts& a, const JobFacts& b) {
+bool is_earlier_attempt(const JobFacts& a, const JobFacts& b) {
   if (a.job_id != b.job_id) return a.job_id < b.job_id;
   return a.start && (!b.start || *a.start < *b.start);
 }
@@ -188,8 +188,8 @@ Result<std::vector<JobFacts>> ask_job_facts(const std::vector<std::string>& job_
   for (const std::string& id : job_ids) {
     if (is_slurm_number(id) && id.front() != '0') ids.insert(id);
   }
-  std::vector<JobFacts> runs;
-  if (ids.empty()) return runs;
+  std::vector<JobFacts> attempts;
+  if (ids.empty()) return attempts;
 
   std::optional<Error> first_error;
   const auto from_squeue = facts_from_squeue(ids);
@@ -197,9 +197,9 @@ Result<std::vector<JobFacts>> ask_job_facts(const std::vector<std::string>& job_
   const ControllerFacts controller = from_squeue.value_or(ControllerFacts{});
   std::vector<std::string> ids_for_sacct;
   for (const std::string& id : ids) {
-    const auto latest = controller.latest_runs.find(id);
-    const bool is_forgotten = latest == controller.latest_runs.end();
-    if (!is_forgotten) runs.push_back(latest->second);
+    const auto latest = controller.latest_attempts.find(id);
+    const bool is_forgotten = latest == controller.latest_attempts.end();
+    if (!is_forgotten) attempts.push_back(latest->second);
     if (is_forgotten || controller.requeued.contains(id)) ids_for_sacct.push_back(id);
   }
 
@@ -211,13 +211,13 @@ Result<std::vector<JobFacts>> ask_job_facts(const std::vector<std::string>& job_
       if (!first_error) first_error = from_sacct.error();
       break;
     }
-    for (JobFacts& run : *from_sacct) {
-      if (!controller_has_run(controller, run)) runs.push_back(std::move(run));
+    for (JobFacts& attempt : *from_sacct) {
+      if (!controller_has_attempt(controller, attempt)) attempts.push_back(std::move(attempt));
     }
   }
-  if (runs.empty() && first_error) return Failure(*first_error);
-  std::ranges::sort(runs, is_earlier_run);
-  return runs;
+  if (attempts.empty() && first_error) return Failure(*first_error);
+  std::ranges::sort(attempts, is_earlier_attempt);
+  return attempts;
 }
 
 }  // namespace joulepod

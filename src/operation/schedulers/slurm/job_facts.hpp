@@ -27,8 +27,9 @@ struct JobFacts {
 };
 
 /// Asks the controller, and then sacct about the jobs that the controller has forgotten or has
-/// requeued. A job has an entry for each run, the earliest first. An id that Slurm does not know,
-/// or that is no number, has none. With PrivateData=jobs, only an operator learns of others' jobs.
+/// requeued. A job has an entry for each attempt, the earliest first. An id that Slurm does not
+/// know, or that is no number, has none. With PrivateData=jobs, only an operator learns of others'
+/// jobs.
 ///
 /// A site with no accounting is no error. If one of the two fails, the result is what the other
 /// knows, and an error only if that is nothing; so ask again later about the ids that are missing.

@@ -7,19 +7,19 @@
 namespace joulepod {
 
 /// Rows that still grow have no label in the ledger yet, so they are given numbers after its own.
-struct LiveRun {
-  Run run;
+struct LiveAttempt {
+  Attempt attempt;
   std::vector<UsageGroup> open_rows;
   /// Stands in while nothing of it is metered.
   std::vector<UsageGroup> estimate;
 };
 
 /// Those that the query asks for, the latest first. Their labels and nodes are added to the lists.
-std::vector<LiveRun> live_runs(const LiveUsage& live, const JobQuery& query,
-                               std::vector<Label>& labels, std::vector<std::string>& nodes);
+std::vector<LiveAttempt> live_attempts(const LiveUsage& live, const JobQuery& query,
+                                       std::vector<Label>& labels, std::vector<std::string>& nodes);
 
-bool is_same_run(const Run& stored, const Run& live);
-/// Brings a stored run's stays and period up to date.
-void add_live_stays(Run& stored, const Run& live);
+bool is_same_attempt(const Attempt& stored, const Attempt& live);
+/// Brings a stored attempt's stays and period up to date.
+void add_live_stays(Attempt& stored, const Attempt& live);
 
 }  // namespace joulepod

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operation/ledger/run.hpp"
+#include "operation/ledger/attempt.hpp"
 #include "operation/ledger/sqlite/tables.hpp"
 
 // Job identity. Slurm's ids wrap and a requeued job keeps its own, so records are of one
@@ -9,8 +9,8 @@
 
 namespace joulepod {
 
-/// One node's record of a run, or sacct's.
-struct Sighting {
+/// One node's record of an attempt, or sacct's.
+struct AttemptRecord {
   std::string cluster;
   std::string job_id;
   std::string name;
@@ -25,29 +25,30 @@ struct Sighting {
   std::string node_list;
 };
 
-struct FoundRun {
+struct FoundAttempt {
   std::int64_t id = 0;
   bool is_new = false;
 
   bool job_id_was_known = false;
 };
 
-/// The run that it belongs to, made if need be.
-FoundRun run_of(LedgerTables& ledger, const Sighting& sighting);
+/// The attempt that it belongs to, made if need be.
+FoundAttempt attempt_of(LedgerTables& ledger, const AttemptRecord& record);
 
 /// Extends the attempt's period to the record's, fills in what it lacked, and absorbs any other
 /// attempt that now proves to be the same.
-void extend_run(LedgerTables& ledger, std::int64_t run, const Sighting& sighting);
+void extend_attempt(LedgerTables& ledger, std::int64_t attempt, const AttemptRecord& record);
 
-/// Joins sacct's record of a job and a meter's whose clock was wrong. False if the run has no twin.
-bool absorb_misdated_twin(LedgerTables& ledger, std::int64_t run);
+/// Joins sacct's record of a job and a meter's whose clock was wrong. False if the attempt has no
+/// twin.
+bool absorb_misdated_twin(LedgerTables& ledger, std::int64_t attempt);
 
 /// With its stays, and with what an import says of it.
-Run read_run(Database& db, std::int64_t id);
-/// As a meter would send it, with the run's owner and names.
+Attempt read_attempt(Database& db, std::int64_t id);
+/// As a meter would send it, with the attempt's owner and names.
 JobStay read_stay(Database& db, std::int64_t id);
 
-/// Returns whether the run's estimates may have to change.
-bool apply_news(Database& db, const RunNews& news);
+/// Returns whether the attempt's estimates may have to change.
+bool apply_update(Database& db, const AttemptUpdate& update);
 
 }  // namespace joulepod

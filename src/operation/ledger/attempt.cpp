@@ -1,37 +1,37 @@
-#include "operation/ledger/run.hpp"
+#include "operation/ledger/attempt.hpp"
 
 namespace joulepod {
 
-bool Run::has_id(const std::string& wanted) const {
+bool Attempt::has_id(const std::string& wanted) const {
   const auto matches = [&](const std::string& own) {
     return own == wanted || own.starts_with(wanted + '_') || own.starts_with(wanted + '+');
   };
   return matches(job_id) || (alias && matches(*alias));
 }
 
-bool Run::is_running() const {
+bool Attempt::is_running() const {
   if (end_confirmed || settled) return false;
-  const auto is_lost = [](const RunStay& each) { return each.lost; };
-  return std::ranges::any_of(stays, &RunStay::is_running) ||
+  const auto is_lost = [](const AttemptStay& each) { return each.lost; };
+  return std::ranges::any_of(stays, &AttemptStay::is_running) ||
          (state.value == JobState::running && std::ranges::all_of(stays, is_lost));
 }
 
-Duration Run::clock_error_of(const JobStay& stay) const {
+Duration Attempt::clock_error_of(const JobStay& stay) const {
   return period && are_far_apart(*period, {stay.start, stay.end}) ? stay.start - period->begin
                                                                   : Duration{};
 }
 
-bool Run::was_seen_to_end() const {
+bool Attempt::was_seen_to_end() const {
   std::optional<Instant> ended;
   Instant seen_running;
-  for (const RunStay& each : stays) {
+  for (const AttemptStay& each : stays) {
     if (each.stay.finished) {
       ended = std::max(ended.value_or(Instant{}), end_of(each.stay));
     } else {
       seen_running = std::max(seen_running, end_of(each.stay));
     }
   }
-  return ended && seen_running <= *ended + run_slack;
+  return ended && seen_running <= *ended + attempt_slack;
 }
 
 }  // namespace joulepod

@@ -1,11 +1,11 @@
-#include "operation/ledger/sqlite/runs.hpp"
+#include "operation/ledger/sqlite/attempts.hpp"
 
 namespace joulepod {
 namespace {
 
-/// A stay shares no time with its run if its node's clock is wrong. But the run then lacks that
-/// node, and has the same user, restart count and list of nodes.
-std::optional<std::int64_t> run_that_expects(Database& db, const Sighting& stay) {
+/// A stay shares no time with its attempt if its node's clock is wrong. But the attempt then lacks
+/// that node, and has the same user, restart count and list of nodes.
+std::optional<std::int64_t> attempt_that_expects(Database& db, const AttemptRecord& stay) {
   if (stay.node_list.empty()) return std::nullopt;
   return db.integer(R"sql(
       SELECT id FROM runs r
@@ -23,7 +23,7 @@ std::optional<std::int64_t> run_that_expects(Database& db, const Sighting& stay)
 
 /// A first attempt that was metered to its end is sacct's job of the same id, user and length,
 /// whatever their dates. One under a minute long could have that length by chance.
-std::optional<std::int64_t> misdated_twin_of(Database& db, std::int64_t run) {
+std::optional<std::int64_t> misdated_twin_of(Database& db, std::int64_t attempt) {
   return db.integer(R"sql(
       SELECT b.id FROM runs a JOIN runs b ON b.job_id = a.job_id AND b.id != a.id
         JOIN imports i ON i.run IN (a.id, b.id) JOIN runs m ON m.id = a.id + b.id - i.run
@@ -32,18 +32,18 @@ std::optional<std::int64_t> misdated_twin_of(Database& db, std::int64_t run) {
         AND abs((m.end_ms - m.start_ms) - (i.end_ms - i.start_ms)) <= 10000 + (i.end_ms - i.start_ms) / 200
         AND NOT EXISTS (SELECT 1 FROM imports WHERE run = m.id)
         AND NOT EXISTS (SELECT 1 FROM stays WHERE run = i.run OR (run = m.id AND NOT finished)))sql",
-                    run);
+                    attempt);
 }
 
-Period period_of_run(Database& db, std::int64_t run) {
-  Rows rows = db.query("SELECT start_ms, end_ms FROM runs WHERE id = ?", run);
+Period period_of_attempt(Database& db, std::int64_t attempt) {
+  Rows rows = db.query("SELECT start_ms, end_ms FROM runs WHERE id = ?", attempt);
   rows.next();
   return period_in(rows);
 }
 
 /// If the two periods are far apart, Slurm's dates are kept, or else those that were stored first.
-void widen_run(Database& db, std::int64_t run, Period more, bool is_from_sacct) {
-  Period period = period_of_run(db, run);
+void widen_attempt(Database& db, std::int64_t attempt, Period more, bool is_from_sacct) {
+  Period period = period_of_attempt(db, attempt);
   if (period.begin == Instant{} || (is_from_sacct && are_far_apart(period, more))) {
     period = more;
   } else if (are_far_apart(period, more)) {
@@ -52,12 +52,12 @@ void widen_run(Database& db, std::int64_t run, Period more, bool is_from_sacct) 
     period = period.extended_to(more);
   }
   db.execute("UPDATE runs SET start_ms = ?, end_ms = ? WHERE id = ?", to_ms(period.begin),
-             to_ms(period.end), run);
+             to_ms(period.end), attempt);
 }
 
 /// Another attempt of the job that overlaps this one. It must share no node with it, and they must
 /// not both be from sacct.
-std::optional<std::int64_t> overlapping_twin_of(Database& db, std::int64_t run) {
+std::optional<std::int64_t> overlapping_twin_of(Database& db, std::int64_t attempt) {
   return db.integer(R"sql(
       SELECT b.id FROM runs a JOIN runs b ON b.job_id = a.job_id AND b.id != a.id
       WHERE a.id = :id AND (a.cluster = b.cluster OR '' IN (a.cluster, b.cluster))
@@ -66,22 +66,22 @@ std::optional<std::int64_t> overlapping_twin_of(Database& db, std::int64_t run) 
         AND (SELECT count(*) FROM imports WHERE run IN (a.id, b.id)) < 2
         AND NOT EXISTS (SELECT 1 FROM stays x JOIN stays y USING (node) WHERE x.run = a.id AND y.run = b.id)
       LIMIT 1)sql",
-                    {{":id", run}, {":slack", to_ms(run_slack)}});
+                    {{":id", attempt}, {":slack", to_ms(attempt_slack)}});
 }
 
-void absorb(LedgerTables& ledger, std::int64_t run, std::int64_t other) {
+void absorb(LedgerTables& ledger, std::int64_t attempt, std::int64_t other) {
   Database& db = ledger.db;
-  widen_run(db, run, period_of_run(db, other),
-            db.integer("SELECT 1 FROM imports WHERE run = ?", other).has_value());
+  widen_attempt(db, attempt, period_of_attempt(db, other),
+                db.integer("SELECT 1 FROM imports WHERE run = ?", other).has_value());
   db.execute(R"sql(
       UPDATE runs SET name = max(runs.name, b.name), attempt = coalesce(runs.attempt, b.attempt),
         alias = coalesce(runs.alias, b.alias), node_list = max(runs.node_list, b.node_list),
         incomplete = runs.incomplete OR b.incomplete, has_unseen = runs.has_unseen OR b.has_unseen
       FROM (SELECT * FROM runs WHERE id = :other) b WHERE runs.id = :id)sql",
-             {{":id", run}, {":other", other}});
-  ledger.move_usage(other, run);
-  db.execute("UPDATE stays SET run = ? WHERE run = ?", run, other);
-  db.execute("UPDATE imports SET run = ? WHERE run = ?", run, other);
+             {{":id", attempt}, {":other", other}});
+  ledger.move_usage(other, attempt);
+  db.execute("UPDATE stays SET run = ? WHERE run = ?", attempt, other);
+  db.execute("UPDATE imports SET run = ? WHERE run = ?", attempt, other);
   db.execute("DELETE FROM runs WHERE id = ?", other);
 }
 
@@ -90,7 +90,7 @@ void absorb(LedgerTables& ledger, std::int64_t run, std::int64_t other) {
   " alias, node_list FROM stays s JOIN runs r ON r.id = s.run JOIN nodes n ON n.id = s.node"
 
 /// Without the list of nodes, which is long for a wide job, and the same for all its stays.
-RunStay stay_in(const Rows& rows) {
+AttemptStay stay_in(const Rows& rows) {
   const Period period = period_in(rows);
   const std::string node = rows.text("node_name");
   const std::string known_as = rows.text("known_as");
@@ -118,8 +118,8 @@ RunStay stay_in(const Rows& rows) {
 
 /// An attempt with no dates starts at 0, and matches any time. Two stays on one node are of two
 /// attempts, and so are two rows of sacct that start at different times and only touch.
-std::optional<std::int64_t> run_at_same_time(Database& db, const Sighting& sighting) {
-  const Period period = sighting.period.value_or(Period{});
+std::optional<std::int64_t> attempt_at_same_time(Database& db, const AttemptRecord& record) {
+  const Period period = record.period.value_or(Period{});
   return db.integer(R"sql(
       SELECT id FROM runs r
       WHERE job_id = :job_id AND (cluster = :cluster OR '' IN (cluster, :cluster))
@@ -130,42 +130,42 @@ std::optional<std::int64_t> run_at_same_time(Database& db, const Sighting& sight
           SELECT 1 FROM imports i WHERE run = r.id AND :node IS NULL AND dated AND :start > 0
             AND i.start_ms != :start AND min(i.end_ms, :end) <= max(i.start_ms, :start))
       ORDER BY abs(start_ms - :start) + abs(end_ms - :end) LIMIT 1)sql",
-                    {{":job_id", sighting.job_id},
-                     {":cluster", sighting.cluster},
-                     {":restart_count", sighting.restart_count},
+                    {{":job_id", record.job_id},
+                     {":cluster", record.cluster},
+                     {":restart_count", record.restart_count},
                      {":start", to_ms(period.begin)},
                      {":end", to_ms(period.end)},
-                     {":node", sighting.node},
-                     {":slack", to_ms(run_slack)}});
+                     {":node", record.node},
+                     {":slack", to_ms(attempt_slack)}});
 }
 
 }  // namespace
 
-FoundRun run_of(LedgerTables& ledger, const Sighting& sighting) {
+FoundAttempt attempt_of(LedgerTables& ledger, const AttemptRecord& record) {
   Database& db = ledger.db;
   const bool job_id_was_known =
-      db.integer("SELECT id FROM runs WHERE job_id = ?", sighting.job_id).has_value();
+      db.integer("SELECT id FROM runs WHERE job_id = ?", record.job_id).has_value();
   if (job_id_was_known) {
-    std::optional<std::int64_t> found = run_at_same_time(db, sighting);
-    if (!found) found = run_that_expects(db, sighting);
+    std::optional<std::int64_t> found = attempt_at_same_time(db, record);
+    if (!found) found = attempt_that_expects(db, record);
     if (found) return {.id = *found, .job_id_was_known = true};
   }
-  const Period period = sighting.period.value_or(Period{});
-  const std::int64_t id = db.insert_row("runs", {{"job_id", sighting.job_id},
-                                                 {"cluster", sighting.cluster},
-                                                 {"attempt", sighting.restart_count},
+  const Period period = record.period.value_or(Period{});
+  const std::int64_t id = db.insert_row("runs", {{"job_id", record.job_id},
+                                                 {"cluster", record.cluster},
+                                                 {"attempt", record.restart_count},
                                                  {"start_ms", to_ms(period.begin)},
                                                  {"end_ms", to_ms(period.end)},
-                                                 {"user", sighting.owner.user},
-                                                 {"account", sighting.owner.account},
-                                                 {"partition", sighting.owner.partition},
-                                                 {"name", sighting.name}});
+                                                 {"user", record.owner.user},
+                                                 {"account", record.owner.account},
+                                                 {"partition", record.owner.partition},
+                                                 {"name", record.name}});
   return {.id = id, .is_new = true, .job_id_was_known = job_id_was_known};
 }
 
-void extend_run(LedgerTables& ledger, std::int64_t run, const Sighting& sighting) {
+void extend_attempt(LedgerTables& ledger, std::int64_t attempt, const AttemptRecord& record) {
   Database& db = ledger.db;
-  const JobOwner& owner = sighting.owner;
+  const JobOwner& owner = record.owner;
   db.execute(R"sql(
       UPDATE runs SET cluster = iif(cluster = '', :cluster, cluster),
         attempt = coalesce(attempt, :restart_count), user = iif(user = '', :user, user),
@@ -173,28 +173,28 @@ void extend_run(LedgerTables& ledger, std::int64_t run, const Sighting& sighting
         partition = iif(partition = '', :partition, partition), name = iif(name = '', :name, name),
         alias = coalesce(alias, :alias), node_list = iif(node_list = '', :node_list, node_list)
       WHERE id = :id)sql",
-             {{":id", run},
-              {":cluster", sighting.cluster},
-              {":restart_count", sighting.restart_count},
+             {{":id", attempt},
+              {":cluster", record.cluster},
+              {":restart_count", record.restart_count},
               {":user", owner.user},
               {":account", owner.account},
               {":partition", owner.partition},
-              {":name", sighting.name},
-              {":alias", sighting.alias},
-              {":node_list", sighting.node_list}});
-  if (!sighting.period) return;
-  widen_run(db, run, *sighting.period, /*is_from_sacct=*/!sighting.node);
-  if (const auto twin = overlapping_twin_of(db, run)) absorb(ledger, run, *twin);
-  absorb_misdated_twin(ledger, run);
+              {":name", record.name},
+              {":alias", record.alias},
+              {":node_list", record.node_list}});
+  if (!record.period) return;
+  widen_attempt(db, attempt, *record.period, /*is_from_sacct=*/!record.node);
+  if (const auto twin = overlapping_twin_of(db, attempt)) absorb(ledger, attempt, *twin);
+  absorb_misdated_twin(ledger, attempt);
 }
 
-bool absorb_misdated_twin(LedgerTables& ledger, std::int64_t run) {
-  const auto twin = misdated_twin_of(ledger.db, run);
-  if (twin) absorb(ledger, run, *twin);
+bool absorb_misdated_twin(LedgerTables& ledger, std::int64_t attempt) {
+  const auto twin = misdated_twin_of(ledger.db, attempt);
+  if (twin) absorb(ledger, attempt, *twin);
   return twin.has_value();
 }
 
-Run read_run(Database& db, std::int64_t id) {
+Attempt read_attempt(Database& db, std::int64_t id) {
   Rows rows = db.query(R"sql(
       SELECT job_id, cluster, name, user, account, partition, r.start_ms, r.end_ms, settled, i.gpus,
         coalesce(i.alias, r.alias) AS alias, coalesce(nullif(i.state, ''), r.state) AS state,
@@ -204,21 +204,21 @@ Run read_run(Database& db, std::int64_t id) {
                        id);
   // Another attempt has absorbed it.
   if (!rows.next()) return {};
-  Run run{.id = id,
-          .job_id = rows.text("job_id"),
-          .alias = rows.maybe_text("alias"),
-          .cluster = rows.text("cluster"),
-          .name = rows.text("name"),
-          .owner = owner_in(rows),
-          .state = parse_job_state(rows.text("state")),
-          .end_confirmed = rows.flag("end_confirmed"),
-          .node_list = rows.text("node_list"),
-          .settled = rows.flag("settled")};
-  if (rows.integer("start_ms") > 0) run.period = period_in(rows);
-  if (!rows.is_null("gpus")) run.imported_gpus = rows.real("gpus");
+  Attempt attempt{.id = id,
+                  .job_id = rows.text("job_id"),
+                  .alias = rows.maybe_text("alias"),
+                  .cluster = rows.text("cluster"),
+                  .name = rows.text("name"),
+                  .owner = owner_in(rows),
+                  .state = parse_job_state(rows.text("state")),
+                  .end_confirmed = rows.flag("end_confirmed"),
+                  .node_list = rows.text("node_list"),
+                  .settled = rows.flag("settled")};
+  if (rows.integer("start_ms") > 0) attempt.period = period_in(rows);
+  if (!rows.is_null("gpus")) attempt.imported_gpus = rows.real("gpus");
   for (Rows stays = db.query(STAY_QUERY " WHERE run = ?", id); stays.next();)
-    run.stays.push_back(stay_in(stays));
-  return run;
+    attempt.stays.push_back(stay_in(stays));
+  return attempt;
 }
 
 JobStay read_stay(Database& db, std::int64_t id) {
@@ -229,25 +229,25 @@ JobStay read_stay(Database& db, std::int64_t id) {
   return stay;
 }
 
-bool apply_news(Database& db, const RunNews& news) {
+bool apply_update(Database& db, const AttemptUpdate& update) {
   db.execute(R"sql(
       UPDATE runs SET alias = coalesce(:alias, alias), name = coalesce(:name, name),
         state = coalesce(:state, state), end_ms = max(end_ms, coalesce(:end, 0)),
         end_confirmed = end_confirmed OR :end IS NOT NULL, settled = settled OR :settled,
         incomplete = incomplete AND NOT :complete
       WHERE id = :id)sql",
-             {{":id", news.run},
-              {":alias", news.alias},
-              {":name", news.name},
-              {":state", news.state ? std::optional(news.state->text) : std::nullopt},
-              {":end", maybe_ms(news.confirmed_end)},
-              {":settled", news.settled},
-              {":complete", news.complete}});
-  for (const std::int64_t stay : news.lost_stays)
+             {{":id", update.attempt},
+              {":alias", update.alias},
+              {":name", update.name},
+              {":state", update.state ? std::optional(update.state->text) : std::nullopt},
+              {":end", maybe_ms(update.confirmed_end)},
+              {":settled", update.settled},
+              {":complete", update.complete}});
+  for (const std::int64_t stay : update.lost_stays)
     db.execute("UPDATE stays SET lost = 1 WHERE id = ? AND NOT finished", stay);
-  if (news.settled)
-    db.execute("UPDATE stays SET lost = 1 WHERE run = ? AND NOT finished", news.run);
-  return news.settled || news.confirmed_end || !news.lost_stays.empty();
+  if (update.settled)
+    db.execute("UPDATE stays SET lost = 1 WHERE run = ? AND NOT finished", update.attempt);
+  return update.settled || update.confirmed_end || !update.lost_stays.empty();
 }
 
 }  // namespace joulepod

@@ -7,8 +7,8 @@
 
 namespace joulepod {
 
-/// A run's stay on one node, as a ledger has it.
-struct RunStay {
+/// An attempt's stay on one node, as a ledger has it.
+struct AttemptStay {
   std::int64_t id = 0;
   /// The ledger's name for the node. `stay.node` is the scheduler's.
   std::string node;
@@ -19,7 +19,7 @@ struct RunStay {
   [[nodiscard]] bool is_running() const { return !stay.finished && !lost; }
 };
 
-struct Run {
+struct Attempt {
   std::int64_t id = 0;
   std::string job_id;
   /// Its id as an array's task or a heterogeneous job's part: "7_1", "11+1".
@@ -39,7 +39,7 @@ struct Run {
   bool settled = false;
   /// Set if it was imported.
   std::optional<double> imported_gpus;
-  std::vector<RunStay> stays;
+  std::vector<AttemptStay> stays;
 
   /// Whether `wanted` is its id, or that of its array or heterogeneous job.
   [[nodiscard]] bool has_id(const std::string& wanted) const;
@@ -54,9 +54,9 @@ struct Run {
   [[nodiscard]] bool was_seen_to_end() const;
 };
 
-/// What has been learnt of a run from elsewhere than its meters.
-struct RunNews {
-  std::int64_t run = 0;
+/// What has been learnt of an attempt from elsewhere than its meters.
+struct AttemptUpdate {
+  std::int64_t attempt = 0;
   /// What is empty stays as it is.
   std::optional<std::string> alias, name;
   std::optional<ReportedState> state;
@@ -69,9 +69,9 @@ struct RunNews {
 };
 
 /// sacct rounds down to seconds, and nodes' clocks and prologs are not quite together.
-inline constexpr Duration run_slack = 2 * units::s;
+inline constexpr Duration attempt_slack = 2 * units::s;
 
-/// Whether two records of one run are so far apart that a clock was wrong.
+/// Whether two records of one attempt are so far apart that a clock was wrong.
 inline bool are_far_apart(Period one, Period other) {
   return time_between(one, other) > units::min;
 }

@@ -1,11 +1,11 @@
+#include "operation/ledger/sqlite/attempts.hpp"
 #include "operation/ledger/sqlite/imports.hpp"
-#include "operation/ledger/sqlite/runs.hpp"
 #include "operation/ledger/sqlite/snapshot.hpp"
 
 namespace joulepod {
 namespace {
 
-#define RUN_FILTER                                                      \
+#define ATTEMPT_FILTER                                                  \
   " coalesce(end_ms >= :from, 1) AND start_ms < coalesce(:to, 1 << 62)" \
   " AND coalesce(user = :user, 1) AND coalesce(account = :account, 1)"  \
   " AND coalesce(partition = :partition, 1) ORDER BY start_ms DESC, id DESC"
@@ -17,19 +17,19 @@ namespace {
   " > value || '+' AND " COLUMN " < value || ','))"
 
 /// It names :ids only so that both queries take the same values.
-constexpr const char* all_runs_query =
-    "SELECT id, start_ms, end_ms FROM runs WHERE :ids IS NOT NULL AND" RUN_FILTER;
+constexpr const char* all_attempts_query =
+    "SELECT id, start_ms, end_ms FROM runs WHERE :ids IS NOT NULL AND" ATTEMPT_FILTER;
 // clang-format off
-constexpr const char* named_runs_query =
+constexpr const char* named_attempts_query =
     "SELECT id, start_ms, end_ms FROM runs WHERE id IN ("
     " SELECT r.id FROM json_each(:ids) CROSS JOIN runs r WHERE " HAS_ID("job_id")
     " UNION SELECT r.id FROM json_each(:ids) CROSS JOIN runs r WHERE " HAS_ID("alias")
     " UNION SELECT run FROM json_each(:ids) CROSS JOIN imports WHERE " HAS_ID("alias")
-    ") AND" RUN_FILTER;
+    ") AND" ATTEMPT_FILTER;
 // clang-format on
 
 /// The latest first. A backlog is worked off in turns.
-constexpr int most_incomplete_runs = 20'000;
+constexpr int most_incomplete_attempts = 20'000;
 
 /// Within one day, as in a roll-up.
 bool can_join(const UsageGroup& group, const UsageGroup& row) {
@@ -39,58 +39,59 @@ bool can_join(const UsageGroup& group, const UsageGroup& row) {
 
 }  // namespace
 
-bool SqliteSnapshot::has_usage_like(std::int64_t run, const UsageFilter& filter,
+bool SqliteSnapshot::has_usage_like(std::int64_t attempt, const UsageFilter& filter,
                                     const std::optional<std::set<std::int64_t>>& nodes) {
   bool has_profile = !filter.profile;
   bool has_node = !nodes;
   if (has_profile && has_node) return true;
-  for (const UsageGroup& usage : usage_of(run)) {
+  for (const UsageGroup& usage : usage_of(attempt)) {
     has_profile = has_profile || known_labels().at(usage.label).kind.profile == filter.profile;
     has_node = has_node || nodes->contains(usage.node);
   }
   return has_profile && has_node;
 }
 
-std::vector<ListedRun> SqliteSnapshot::find_runs(const JobQuery& query) {
+std::vector<ListedAttempt> SqliteSnapshot::find_attempts(const JobQuery& query) {
   const UsageFilter& filter = query.filter;
 
   const auto nodes = filter.nodes ? std::optional(nodes_named(*filter.nodes)) : std::nullopt;
-  std::vector<ListedRun> runs;
+  std::vector<ListedAttempt> attempts;
   std::int64_t matches = 0;
-  for (Rows rows = db_.query(query.ids.empty() ? all_runs_query : named_runs_query,
+  for (Rows rows = db_.query(query.ids.empty() ? all_attempts_query : named_attempts_query,
                              {{":from", maybe_ms(filter.from)},
                               {":to", maybe_ms(filter.to)},
                               {":user", filter.user},
                               {":account", filter.account},
                               {":partition", filter.partition},
                               {":ids", compact(to_record(query.ids))}});
-       std::ssize(runs) < query.limit && rows.next();) {
+       std::ssize(attempts) < query.limit && rows.next();) {
     // A filter that few jobs pass can take long. The caller checks `abandoned` again.
     if ((nodes || filter.profile) && query.abandoned && query.abandoned()) break;
     if (!has_usage_like(rows.integer("id"), filter, nodes)) continue;
     ++matches;
     if (matches <= query.offset) continue;
-    runs.push_back({.id = rows.integer("id"), .period = period_in(rows)});
+    attempts.push_back({.id = rows.integer("id"), .period = period_in(rows)});
   }
-  return runs;
+  return attempts;
 }
 
-Run SqliteSnapshot::run(std::int64_t id) { return read_run(db_, id); }
+Attempt SqliteSnapshot::attempt(std::int64_t id) { return read_attempt(db_, id); }
 
-std::string SqliteSnapshot::job_id_of(std::int64_t run) {
-  Rows rows = db_.query("SELECT job_id FROM runs WHERE id = ?", run);
+std::string SqliteSnapshot::job_id_of(std::int64_t attempt) {
+  Rows rows = db_.query("SELECT job_id FROM runs WHERE id = ?", attempt);
   return rows.next() ? rows.text("job_id") : "";
 }
 
-std::vector<UsageGroup> SqliteSnapshot::usage_of(std::int64_t run) {
+std::vector<UsageGroup> SqliteSnapshot::usage_of(std::int64_t attempt) {
   // A roll-up's group may hold both pruned rows and rows that are left, so once any row is pruned,
   // all of the attempt's metered usage is read from the roll-ups.
-  const bool is_pruned = db_.integer("SELECT 1 FROM pruned_runs WHERE run = ?", run).has_value();
+  const bool is_pruned =
+      db_.integer("SELECT 1 FROM pruned_runs WHERE run = ?", attempt).has_value();
   std::vector<UsageGroup> all;
   // A wide, long job has millions of rows, so those that follow one another on a node are joined.
   std::map<std::tuple<std::int64_t, std::int64_t, bool>, std::size_t> latest;
   UsageGroup usage;
-  for (Rows rows = db_.query("SELECT * FROM usage WHERE run = ? AND removed IS NULL", run);
+  for (Rows rows = db_.query("SELECT * FROM usage WHERE run = ? AND removed IS NULL", attempt);
        rows.next();) {
     read_usage_row(rows, usage);
     if (is_pruned && usage.metered && is_reported(known_labels().at(usage.label).kind)) continue;
@@ -104,22 +105,22 @@ std::vector<UsageGroup> SqliteSnapshot::usage_of(std::int64_t run) {
     }
   }
   if (!is_pruned) return all;
-  for (const std::int64_t id : tables_.rollups_of(run)) {
+  for (const std::int64_t id : tables_.rollups_of(attempt)) {
     for (UsageGroup& group : read_rollup(db_, id)) {
-      if (group.metered && group.run == run) all.push_back(std::move(group));
+      if (group.metered && group.attempt == attempt) all.push_back(std::move(group));
     }
   }
   return all;
 }
 
-std::vector<Run> SqliteSnapshot::incomplete_runs() {
-  std::vector<Run> runs;
+std::vector<Attempt> SqliteSnapshot::incomplete_attempts() {
+  std::vector<Attempt> attempts;
   for (Rows rows = db_.query("SELECT id FROM runs WHERE incomplete ORDER BY id DESC LIMIT ?",
-                             most_incomplete_runs);
+                             most_incomplete_attempts);
        rows.next();) {
-    runs.push_back(read_run(db_, rows.integer("id")));
+    attempts.push_back(read_attempt(db_, rows.integer("id")));
   }
-  return runs;
+  return attempts;
 }
 
 std::int64_t SqliteSnapshot::undated_jobs(const UsageFilter& filter) {
@@ -155,9 +156,9 @@ std::vector<GpuHost> SqliteSnapshot::gpu_hosts() { return stored_gpu_hosts(table
 
 std::set<std::string> SqliteSnapshot::cluster_nodes() { return cluster_node_names(tables_); }
 
-void SqliteSnapshot::for_each_followed_run(const std::function<void(const Run&)>& visit) {
+void SqliteSnapshot::for_each_followed_attempt(const std::function<void(const Attempt&)>& visit) {
   for (Rows rows = db_.query("SELECT id FROM runs WHERE end_confirmed OR has_unseen"); rows.next();)
-    visit(read_run(db_, rows.integer("id")));
+    visit(read_attempt(db_, rows.integer("id")));
 }
 
 void SqliteSnapshot::for_each_import(const std::function<void(const ImportedJob&)>& job,

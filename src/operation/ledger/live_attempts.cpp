@@ -1,22 +1,22 @@
-#include "operation/ledger/live_runs.hpp"
+#include "operation/ledger/live_attempts.hpp"
 
 namespace joulepod {
 namespace {
 
-bool is_asked_for(const LiveRun& live, const JobQuery& query, const std::vector<Label>& labels,
+bool is_asked_for(const LiveAttempt& live, const JobQuery& query, const std::vector<Label>& labels,
                   Instant now) {
   const UsageFilter& filter = query.filter;
-  const Run& run = live.run;
-  const auto is_named = [&](const std::string& id) { return run.has_id(id); };
-  const auto is_on_the_nodes = [&](const RunStay& each) {
+  const Attempt& attempt = live.attempt;
+  const auto is_named = [&](const std::string& id) { return attempt.has_id(id); };
+  const auto is_on_the_nodes = [&](const AttemptStay& each) {
     return !filter.nodes || filter.nodes->contains(each.node) ||
            filter.nodes->contains(each.stay.node);
   };
   const auto is_admitted = [&](const UsageGroup& row) { return filter.admits(labels[row.label]); };
   return (query.ids.empty() || std::ranges::any_of(query.ids, is_named)) &&
          filter.from.value_or(now) <= now &&
-         (!filter.to || run.period.value().begin < *filter.to) &&
-         std::ranges::any_of(run.stays, is_on_the_nodes) &&
+         (!filter.to || attempt.period.value().begin < *filter.to) &&
+         std::ranges::any_of(attempt.stays, is_on_the_nodes) &&
          (std::ranges::any_of(live.open_rows, is_admitted) ||
           std::ranges::any_of(live.estimate, is_admitted));
 }
@@ -31,13 +31,13 @@ UsageGroup row_of(std::size_t label, std::size_t node, Period period, const Amou
                         .it_mj = amounts.gpu_mj + amounts.host_mj}}};
 }
 
-void widen_to(const JobStay& stay, Run& run) {
-  Period& period = run.period.value();
+void widen_to(const JobStay& stay, Attempt& attempt) {
+  Period& period = attempt.period.value();
   if (are_far_apart(period, {stay.start, stay.end})) return;
   period = period.extended_to({stay.start, stay.end});
 }
 
-Run run_from(const JobStay& stay) {
+Attempt attempt_from(const JobStay& stay) {
   return {.job_id = stay.job_id,
           .alias = stay.alias,
           .cluster = stay.cluster,
@@ -49,21 +49,22 @@ Run run_from(const JobStay& stay) {
 
 }  // namespace
 
-std::vector<LiveRun> live_runs(const LiveUsage& live, const JobQuery& query,
-                               std::vector<Label>& labels, std::vector<std::string>& nodes) {
+std::vector<LiveAttempt> live_attempts(const LiveUsage& live, const JobQuery& query,
+                                       std::vector<Label>& labels,
+                                       std::vector<std::string>& nodes) {
   const auto number_of = [&](Label label) {
     labels.push_back(std::move(label));
     return labels.size() - 1;
   };
-  std::map<std::pair<std::string, std::string>, LiveRun> by_job;
+  std::map<std::pair<std::string, std::string>, LiveAttempt> by_job;
   for (const UsageBatch& batch : live.batches) {
     const std::size_t node = nodes.size();
     nodes.push_back(batch.node);
     for (const JobStay& stay : batch.stays) {
-      LiveRun& job = by_job[{stay.cluster, stay.job_id}];
-      if (job.run.stays.empty()) job.run = run_from(stay);
-      job.run.stays.push_back({.node = batch.node, .stay = stay});
-      widen_to(stay, job.run);
+      LiveAttempt& job = by_job[{stay.cluster, stay.job_id}];
+      if (job.attempt.stays.empty()) job.attempt = attempt_from(stay);
+      job.attempt.stays.push_back({.node = batch.node, .stay = stay});
+      widen_to(stay, job.attempt);
       for (const UsageRow& row : batch.rows) {
         if (row.stay != stay.key()) continue;
         job.open_rows.push_back(
@@ -85,42 +86,43 @@ std::vector<LiveRun> live_runs(const LiveUsage& live, const JobQuery& query,
                                      .host_mj = to_mj(stay.usual_host_power * gpu_time)}));
     }
   }
-  std::vector<LiveRun> runs;
+  std::vector<LiveAttempt> attempts;
   for (auto& [key, job] : by_job) {
-    if (is_asked_for(job, query, labels, live.now)) runs.push_back(std::move(job));
+    if (is_asked_for(job, query, labels, live.now)) attempts.push_back(std::move(job));
   }
-  std::ranges::sort(runs, std::greater{},
-                    [](const LiveRun& each) { return each.run.period.value().begin; });
-  return runs;
+  std::ranges::sort(attempts, std::greater{},
+                    [](const LiveAttempt& each) { return each.attempt.period.value().begin; });
+  return attempts;
 }
 
-bool is_same_run(const Run& stored, const Run& live) {
+bool is_same_attempt(const Attempt& stored, const Attempt& live) {
   if (stored.job_id != live.job_id || stored.cluster != live.cluster || !stored.period)
     return false;
   const JobStay& stay = live.stays.front().stay;
-  const auto is_that_stay = [&](const RunStay& each) {
+  const auto is_that_stay = [&](const AttemptStay& each) {
     return to_ms(each.stay.start) == to_ms(stay.start);
   };
   const bool same_restart_count =
       stored.stays.empty() || stored.stays[0].stay.attempt == stay.attempt;
   return std::ranges::any_of(stored.stays, is_that_stay) ||
-         (same_restart_count && stored.period->end > live.period.value().begin + run_slack) ||
-         (same_restart_count && stored.is_running() && stored.period->end + run_slack > stay.start);
+         (same_restart_count && stored.period->end > live.period.value().begin + attempt_slack) ||
+         (same_restart_count && stored.is_running() &&
+          stored.period->end + attempt_slack > stay.start);
 }
 
-void add_live_stays(Run& stored, const Run& live) {
+void add_live_stays(Attempt& stored, const Attempt& live) {
   std::map<std::string, std::size_t> by_name;
   for (std::size_t i = 0; i < stored.stays.size(); ++i) {
     by_name[stored.stays[i].stay.node] = i;
     by_name[stored.stays[i].node] = i;
   }
   by_name.erase("");
-  for (const RunStay& fresh : live.stays) {
+  for (const AttemptStay& fresh : live.stays) {
     auto known = by_name.find(fresh.node);
     if (known == by_name.end()) known = by_name.find(fresh.stay.node);
     if (known == by_name.end()) {
       stored.stays.push_back(fresh);
-    } else if (RunStay& old = stored.stays[known->second];
+    } else if (AttemptStay& old = stored.stays[known->second];
                !old.stay.finished && old.stay.end <= fresh.stay.end) {
       old = fresh;
     }
