@@ -254,6 +254,34 @@ TEST(WrongClocks, AJobIsOneAttemptWhicheverNodesClockIsOff) {
   }
 }
 
+TEST(WrongClocks, AWrappedJobIdOnOtherNodesIsAnotherJob) {
+  struct Case {
+    const char* metered_nodes;
+    const char* imported_nodes;
+    std::size_t jobs;
+  };
+  for (const Case& each : {Case{"n1", "n2", 2}, Case{"", "n2", 2}, Case{"n1", "n[1-2]", 2},
+                           Case{"n1", "n1", 1}, Case{"", "n1", 1}, Case{"n1", "", 1}}) {
+    for (const bool import_first : {false, true}) {
+      SCOPED_TRACE(fmt::format("[{}] and [{}]", each.metered_nodes, each.imported_nodes));
+      const ImportedJob months_later{.job_id = "1",
+                                     .owner = {.user = "user1"},
+                                     .state = reported_as(JobState::completed),
+                                     .period = hours(2000, 2001),
+                                     .node_list = each.imported_nodes,
+                                     .gpus = 1,
+                                     .gpu_power = 300 * units::W};
+      const Ledger ledger = ledger_in_memory();
+      if (import_first) import_job(*ledger, months_later);
+      merge(*ledger, {job_on("n1", stay_of(1, hours(0, 1), each.metered_nodes),
+                             row_at(hours(0, 1), 500, 1, 1))});
+      import_job(*ledger, months_later);
+      EXPECT_EQ(must(find_jobs(*ledger, {}, uneven_grid)).size(), each.jobs);
+      EXPECT_NEAR(gpu_kwh(report_of(*ledger).total.tally), each.jobs == 2 ? 0.8 : 0.5, 1e-9);
+    }
+  }
+}
+
 TEST(OnceOnly, TimeThatAJournalFromACopyMetersAgainIsLeftOut) {
   const Ledger ledger = ledger_in_memory();
   UsageRow excess = row_at(hours(1, 4), 0, 7, 3);

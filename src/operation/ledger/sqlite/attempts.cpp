@@ -1,5 +1,7 @@
 #include "operation/ledger/sqlite/attempts.hpp"
 
+#include "base/formats/host_list.hpp"
+
 namespace joulepod {
 namespace {
 
@@ -21,18 +23,42 @@ std::optional<std::int64_t> attempt_that_expects(Database& db, const AttemptReco
                      {":node", stay.node}});
 }
 
-/// A first attempt that was metered to its end is sacct's job of the same id, user and length,
-/// whatever their dates. One under a minute long could have that length by chance.
+std::set<std::string> hosts_in(const std::string& node_list) {
+  const auto hosts = expand_hosts(node_list).value_or(std::vector<std::string>{});
+  return {hosts.begin(), hosts.end()};
+}
+
+/// Whether a metered attempt can have had the nodes that sacct lists. Any can, if sacct lists none.
+bool can_have_nodes(const Attempt& metered, const std::string& node_list) {
+  const std::set<std::string> listed = hosts_in(node_list);
+  if (listed.empty()) return true;
+  if (const auto own = hosts_in(metered.node_list); !own.empty()) return own == listed;
+  return std::ranges::all_of(metered.stays, [&](const AttemptStay& each) {
+    return listed.contains(each.node) || listed.contains(each.stay.node);
+  });
+}
+
+/// A first attempt that was metered to its end is sacct's job with the same id, user, nodes and
+/// length, whatever their dates. The lengths may differ by 10 s plus 0.5%. A job of under a minute
+/// could match by chance, and is never joined.
 std::optional<std::int64_t> misdated_twin_of(Database& db, std::int64_t attempt) {
-  return db.integer(R"sql(
-      SELECT b.id FROM runs a JOIN runs b ON b.job_id = a.job_id AND b.id != a.id
-        JOIN imports i ON i.run IN (a.id, b.id) JOIN runs m ON m.id = a.id + b.id - i.run
-      WHERE a.id = ?1 AND a.user = b.user AND (a.cluster = b.cluster OR '' IN (a.cluster, b.cluster))
-        AND i.dated AND i.state != 'REQUEUED' AND m.attempt IN ('', '0') AND i.end_ms - i.start_ms >= 60000
+  // Of the attempts a and b, i is the imported one and m the metered one.
+  Rows candidates = db.query(R"sql(
+      SELECT b.id AS twin, m.id AS metered, i.state, i.node_list
+      FROM runs a JOIN runs b ON b.job_id = a.job_id AND b.id != a.id
+        JOIN imports i ON i.run IN (a.id, b.id) JOIN runs m ON m.id = iif(i.run = a.id, b.id, a.id)
+      WHERE a.id = ? AND a.user = b.user AND (a.cluster = b.cluster OR '' IN (a.cluster, b.cluster))
+        AND i.dated AND m.attempt IN ('', '0') AND i.end_ms - i.start_ms >= 60000
         AND abs((m.end_ms - m.start_ms) - (i.end_ms - i.start_ms)) <= 10000 + (i.end_ms - i.start_ms) / 200
         AND NOT EXISTS (SELECT 1 FROM imports WHERE run = m.id)
         AND NOT EXISTS (SELECT 1 FROM stays WHERE run = i.run OR (run = m.id AND NOT finished)))sql",
-                    attempt);
+                             attempt);
+  while (candidates.next()) {
+    if (parse_job_state(candidates.text("state")).value == JobState::requeued) continue;
+    const Attempt metered = read_attempt(db, candidates.integer("metered"));
+    if (can_have_nodes(metered, candidates.text("node_list"))) return candidates.integer("twin");
+  }
+  return std::nullopt;
 }
 
 Period period_of_attempt(Database& db, std::int64_t attempt) {
