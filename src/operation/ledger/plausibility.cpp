@@ -5,8 +5,7 @@ namespace {
 
 // These margins are assumed, and come from no data sheet.
 
-/// A GPU keeps its cap only on average. One sample may exceed it, by a greater share on a small
-/// GPU.
+/// A cap holds only on average. One sample may exceed it, by a greater share on a small GPU.
 constexpr double overshoot_factor = 1.5;
 constexpr Power overshoot_power = 50 * units::W;
 constexpr Power most_for_any_gpu = 3 * units::kW;

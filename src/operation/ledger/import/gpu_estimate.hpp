@@ -4,7 +4,7 @@
 
 #include "operation/ledger/plausibility.hpp"
 
-// The hardware that an imported job is taken to have attempt on.
+// The hardware that an imported job is taken to have run on.
 
 namespace joulepod {
 

@@ -20,7 +20,6 @@ struct AttemptRecord {
   /// The rest comes only from a node's hooks.
   std::optional<std::string> restart_count;
   std::optional<std::int64_t> node;
-
   std::optional<std::string> alias;
   std::string node_list;
 };
@@ -28,7 +27,6 @@ struct AttemptRecord {
 struct FoundAttempt {
   std::int64_t id = 0;
   bool is_new = false;
-
   bool job_id_was_known = false;
 };
 
@@ -39,8 +37,7 @@ FoundAttempt attempt_of(LedgerTables& ledger, const AttemptRecord& record);
 /// attempt that now proves to be the same.
 void extend_attempt(LedgerTables& ledger, std::int64_t attempt, const AttemptRecord& record);
 
-/// Joins sacct's record of a job and a meter's whose clock was wrong. False if the attempt has no
-/// twin.
+/// Joins sacct's record of a job and a meter's whose clock was wrong. False if there is none.
 bool absorb_misdated_twin(LedgerTables& ledger, std::int64_t attempt);
 
 /// With its stays, and with what an import says of it.

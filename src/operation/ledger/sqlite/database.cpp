@@ -143,8 +143,7 @@ Result<std::optional<Database>> Database::open_as_it_is(const std::string& path,
   Database file = TRY(connect(path, SQLITE_OPEN_READONLY, timeout));
   auto found = file.version(schema);
   if (!found && !file_exists(path + "-wal")) {
-    // It may be a copy that was taken without its write-ahead log, into a folder where none can be
-    // made.
+    // It may be a copy without its write-ahead log, in a folder where none can be made.
     file = TRY(connect(immutable_uri(path), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, timeout));
     file.path_ = printable(path);
     found = file.version(schema);

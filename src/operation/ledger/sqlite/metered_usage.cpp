@@ -93,8 +93,7 @@ void learn_names(Database& db, std::int64_t node, const UsageBatch& batch,
       continue;
     }
     db.execute("INSERT OR REPLACE INTO node_aliases (name, node) VALUES (?, ?)", name, node);
-    // A node of that name with metered usage may be another machine, which this one was cloned
-    // from.
+    // If a node of that name has metered usage, it may be the machine that this is a clone of.
     const auto imported_as = db.integer(
         "SELECT id FROM nodes WHERE name = ? AND id NOT IN (SELECT node FROM metered)", name);
     if (imported_as) derivation.note_same_node(*imported_as, node);

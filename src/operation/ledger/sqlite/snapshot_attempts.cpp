@@ -134,8 +134,8 @@ std::int64_t SqliteSnapshot::undated_jobs(const UsageFilter& filter) {
 
 void SqliteSnapshot::for_each_past_job(const std::function<void(const PastJob&)>& visit) {
   Rows rows = db_.query(R"sql(
-      SELECT r.job_id, coalesce(i.dated, 1) AS dated, coalesce(i.submit_ms, r.start_ms) AS submit_ms,
-        r.end_ms - r.start_ms AS duration_ms, i.time_limit_ms,
+      SELECT r.job_id, coalesce(i.dated, 1) AS dated, i.time_limit_ms,
+        coalesce(i.submit_ms, r.start_ms) AS submit_ms, r.end_ms - r.start_ms AS duration_ms,
         coalesce(nullif(i.gpus, 0), s.gpus, 0) AS gpus
       FROM runs r LEFT JOIN imports i ON i.run = r.id LEFT JOIN (
         SELECT run, sum(gpus) AS gpus

@@ -107,7 +107,8 @@ Coverage SqliteSnapshot::coverage(Period period) {
        rows.next();)
     aliases[rows.text("alias")] = rows.text("name");
   for (Rows rows = db_.query(R"sql(
-           SELECT start_ms, end_ms, node_list FROM imports WHERE dated AND end_ms > :from AND start_ms < :to
+           SELECT start_ms, end_ms, node_list FROM imports
+           WHERE dated AND end_ms > :from AND start_ms < :to
            UNION ALL SELECT min(start_ms), max(end_ms), name FROM readings JOIN nodes n ON n.id = node
            WHERE end_ms > :from AND start_ms < :to GROUP BY node, bucket_ms / 86400000)sql",
                              {{":from", to_ms(period.begin)}, {":to", to_ms(period.end)}});

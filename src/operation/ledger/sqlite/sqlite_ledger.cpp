@@ -114,7 +114,8 @@ class SqliteLedger final : public LedgerStore {
         // so that the agent sends the gap next.
         db_.execute(
             R"sql(
-            UPDATE nodes SET source_ledger = :ledger, source_row = :last_row, source_digest = :digest
+            UPDATE nodes SET source_ledger = :ledger, source_row = :last_row,
+              source_digest = :digest
             WHERE name = :node
               AND (:after_row = 0 OR (source_ledger = :ledger AND source_row >= :after_row)))sql",
             {{":node", each.batch.node},

@@ -68,7 +68,7 @@ void mark_merged_nodes(Database& db) {
 }
 
 /// Version 2 took all the time between a stream's first and last row as metered, and so could hide
-/// imported history. Its stays could also attempt for ever.
+/// imported history. Its stays could also remain unfinished for ever.
 void derive_again(LedgerTables& ledger) {
   Database& db = ledger.db;
   Derivation derivation(ledger);
