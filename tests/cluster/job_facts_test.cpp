@@ -35,7 +35,8 @@ Words runs_of(const Words& ids) {
   if (!jobs) return {jobs.error().message};
   Words runs;
   for (const JobFacts& job : *jobs)
-    runs.push_back(fmt::format("{} {} {}", job.cluster, job.alias.value_or(job.job_id), job.state));
+    runs.push_back(
+        fmt::format("{} {} {}", job.cluster, job.alias.value_or(job.job_id), job.state.text));
   return runs;
 }
 
@@ -73,10 +74,10 @@ TEST(RealSlurmFacts, TheControllerKnowsThemWithNoAccounting) {
   const std::vector<JobFacts> jobs = must(ask_job_facts({"5001", running, held}));
   ASSERT_EQ(jobs.size(), 3);
   EXPECT_EQ(jobs[0].name, awkward_name);
-  EXPECT_TRUE(jobs[0].finished);
-  EXPECT_EQ(jobs[1].state, "RUNNING");
-  EXPECT_TRUE(jobs[1].start && !jobs[1].finished);
-  EXPECT_EQ(jobs[2].state, "PENDING");
+  EXPECT_FALSE(is_unfinished(jobs[0].state.value));
+  EXPECT_EQ(jobs[1].state.text, "RUNNING");
+  EXPECT_TRUE(jobs[1].start && is_unfinished(jobs[1].state.value));
+  EXPECT_EQ(jobs[2].state.text, "PENDING");
   EXPECT_FALSE(jobs[2].start);
 
   const ScopedVariable id("SLURM_JOB_ID", "5004");

@@ -57,10 +57,10 @@ TEST(JobFacts, ThousandsOfIdsTakeFewCalls) {
   EXPECT_FALSE(jobs[0].start);
   EXPECT_EQ(jobs[1].alias, "7_1");
   EXPECT_EQ(jobs[1].name, "a|b\n9|c");
-  EXPECT_EQ(jobs[1].state, "RUNNING");
-  EXPECT_FALSE(jobs[1].finished);
-  EXPECT_EQ(jobs[2].state, "CANCELLED");
-  EXPECT_TRUE(jobs[2].finished);
+  EXPECT_EQ(jobs[1].state.text, "RUNNING");
+  EXPECT_TRUE(is_unfinished(jobs[1].state.value));
+  EXPECT_EQ(jobs[2].state.text, "CANCELLED");
+  EXPECT_FALSE(is_unfinished(jobs[2].state.value));
 }
 
 TEST(JobFacts, OneSourceThatFailsLosesNothingOfTheOthers) {
