@@ -37,8 +37,7 @@ std::optional<Profile> profile_of(const Receipt& receipt) {
 
 /// Why its duration says nothing about the speed of its steps.
 std::optional<std::string> why_untimed(const Receipt& receipt) {
-  if (receipt.state != "COMPLETED" && receipt.state != "ENDED")
-    return "it is " + printable(receipt.state);
+  if (!ended_normally(receipt.state.value)) return "it is " + printable(receipt.state.text);
   if (!receipt.period || receipt.end_estimated) return "its end is not known";
   if (receipt.gpus < 1 || receipt.gpus != std::round(receipt.gpus)) return "it had no whole GPUs";
   if (!profile_of(receipt)) return "it did not run under one built-in profile";
