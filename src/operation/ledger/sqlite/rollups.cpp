@@ -13,7 +13,7 @@ void pack_number(std::int64_t value, std::string& bytes) {
   bytes += static_cast<char>(rest);
 }
 
-/// A year has a hundred million of these.
+/// It is inlined, since a year's report unpacks a hundred million numbers.
 [[gnu::always_inline]] inline std::int64_t unpack_number(std::string_view& bytes) {
   std::uint64_t value = 0;
   for (unsigned shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
@@ -31,7 +31,7 @@ void pack_group(const UsageGroup& group, std::int64_t day, std::string& bytes) {
   const std::int64_t flags =
       (group.metered ? metered_flag : 0) | (amounts.throttled_ms ? throttled_flag : 0);
   for (const std::int64_t value :
-       {flags, group.label, group.run.value_or(0), group.epochs.added,
+       {flags, group.label, group.attempt.value_or(0), group.epochs.added,
         group.epochs.removed.value_or(0), amounts.gpu_ms, amounts.gpu_mj, amounts.host_mj,
         amounts.host_measured_mj, amounts.throttled_ms.value_or(0), std::ssize(group.segments)}) {
     pack_number(value, bytes);
@@ -46,7 +46,7 @@ void pack_group(const UsageGroup& group, std::int64_t day, std::string& bytes) {
 }
 
 bool differ_only_in_time(const UsageGroup& one, const UsageGroup& other) {
-  return one.run == other.run && one.label == other.label && one.epochs == other.epochs &&
+  return one.attempt == other.attempt && one.label == other.label && one.epochs == other.epochs &&
          one.metered && other.metered &&
          one.amounts.throttled_ms.has_value() == other.amounts.throttled_ms.has_value();
 }
@@ -74,7 +74,7 @@ bool RollupReader::next(UsageGroup& group) {
   group.node = id_ % rollups_in_a_day;
   group.metered = (flags & metered_flag) != 0;
   group.label = unpack_number(bytes);
-  group.run = unless_zero(unpack_number(bytes));
+  group.attempt = unless_zero(unpack_number(bytes));
   group.epochs.added = unpack_number(bytes);
   group.epochs.removed = unless_zero(unpack_number(bytes));
   group.amounts.gpu_ms = unpack_number(bytes);
@@ -106,7 +106,7 @@ std::vector<UsageGroup> read_rollup(Database& db, std::int64_t id) {
   std::vector<UsageGroup> groups;
   Rows rows = db.query("SELECT groups FROM rollups WHERE id = ?", id);
   if (!rows.next()) return groups;
-  RollupReader reader(id, rows.bytes(0));
+  RollupReader reader(id, rows.bytes("groups"));
   for (UsageGroup group; reader.next(group);) groups.push_back(group);
   return groups;
 }
@@ -124,8 +124,7 @@ void RollupEditor::add_to_day(std::int64_t day, const UsageGroup& part) {
   const auto alike =
       part.metered ? std::find_if(groups.rbegin(), groups.rend(), is_alike) : groups.rend();
   if (alike == groups.rend()) return groups.push_back(part);
-  alike->amounts += part.amounts;
-  alike->segments.push_back(part.segments.front());
+  alike->append(part);
 }
 
 void RollupEditor::add(const UsageGroup& row) {
@@ -140,7 +139,7 @@ void RollupEditor::retire(const UsageGroup& row, std::optional<std::int64_t> epo
     const UsageGroup part = part_on(row, day);
     std::vector<UsageGroup>& groups = groups_of(rollup_id(day, row.node));
     const auto found = std::ranges::find_if(groups, [&](const UsageGroup& each) {
-      return !each.metered && each.segments == part.segments && each.run == part.run &&
+      return !each.metered && each.segments == part.segments && each.attempt == part.attempt &&
              each.label == part.label && each.epochs == part.epochs &&
              each.amounts.gpu_ms == part.amounts.gpu_ms;
     });
@@ -150,9 +149,10 @@ void RollupEditor::retire(const UsageGroup& row, std::optional<std::int64_t> epo
   }
 }
 
-void RollupEditor::move_run(std::int64_t id, std::int64_t from_run, std::int64_t to_run) {
+void RollupEditor::move_attempt(std::int64_t id, std::int64_t from_attempt,
+                                std::int64_t to_attempt) {
   for (UsageGroup& group : groups_of(id)) {
-    if (group.run == from_run) group.run = to_run;
+    if (group.attempt == from_attempt) group.attempt = to_attempt;
   }
 }
 
@@ -164,7 +164,7 @@ void RollupEditor::flush() {
     }
     std::string bytes;
     for (const UsageGroup& group : groups) pack_group(group, id / rollups_in_a_day, bytes);
-    db_.execute("INSERT OR REPLACE INTO rollups VALUES (?, ?)", id, Blob{bytes});
+    db_.execute("INSERT OR REPLACE INTO rollups (id, groups) VALUES (?, ?)", id, Blob{bytes});
   }
 }
 

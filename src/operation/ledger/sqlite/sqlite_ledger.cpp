@@ -1,7 +1,10 @@
+#include <filesystem>
+
+#include "base/os/descriptor.hpp"
+#include "operation/ledger/sqlite/attempts.hpp"
 #include "operation/ledger/sqlite/imports.hpp"
 #include "operation/ledger/sqlite/metered_usage.hpp"
 #include "operation/ledger/sqlite/pruning.hpp"
-#include "operation/ledger/sqlite/runs.hpp"
 #include "operation/ledger/sqlite/snapshot.hpp"
 #include "operation/ledger/sqlite/upgrade.hpp"
 
@@ -33,25 +36,25 @@ class SqliteImport final : public ImportWriter {
         "node = ?1)",
         node);
     MergedUsage merged = merge_usage(tables_, batch, derivation_);
-    merged_runs_.merge(merged.runs);
+    merged_attempts_.merge(merged.attempts);
     merged_nodes_.insert(node);
     return merged.new_rows;
   }
 
-  void add_followed_run(const Run& run) override {
+  void add_followed_attempt(const Attempt& attempt) override {
     std::set<std::int64_t> ids;
-    for (const RunStay& each : run.stays) {
+    for (const AttemptStay& each : attempt.stays) {
       UsageBatch batch{.node = each.node, .stays = {each.stay}};
-      batch.stays.front().node_list = run.node_list;
-      ids.merge(merge_usage(tables_, batch, derivation_).runs);
+      batch.stays.front().node_list = attempt.node_list;
+      ids.merge(merge_usage(tables_, batch, derivation_).attempts);
     }
     for (const std::int64_t id : ids) {
-      RunNews news{.run = id, .settled = run.settled, .complete = run.settled};
-      if (run.end_confirmed && run.period) {
-        news.state = run.state;
-        news.confirmed_end = run.period->end;
+      AttemptUpdate update{.attempt = id, .settled = attempt.settled, .complete = attempt.settled};
+      if (attempt.end_confirmed && attempt.period) {
+        update.state = attempt.state;
+        update.confirmed_end = attempt.period->end;
       }
-      if (apply_news(tables_.db, news)) derivation_.note_changed_run(id);
+      if (apply_update(tables_.db, update)) derivation_.note_changed_attempt(id);
     }
   }
 
@@ -60,15 +63,15 @@ class SqliteImport final : public ImportWriter {
     derivation_.note_readings(tables_.node_known_as(node));
   }
 
-  /// No agent follows a merge, so what it lacks of a job that has ended is not on its way.
+  /// No agent sends more usage after a merge, so the attempts that have ended are settled now.
   void finish() {
     if (defers_readings_) derivation_.forget_readings();
     for (const std::int64_t node : merged_nodes_) find_lost_stays(tables_, node, {}, derivation_);
-    for (const std::int64_t id : merged_runs_) {
-      const Run run = read_run(tables_.db, id);
-      if (run.settled || !run.was_seen_to_end()) continue;
-      apply_news(tables_.db, {.run = id, .settled = true, .complete = true});
-      derivation_.note_changed_run(id);
+    for (const std::int64_t id : merged_attempts_) {
+      const Attempt attempt = read_attempt(tables_.db, id);
+      if (attempt.settled || !attempt.was_seen_to_end()) continue;
+      apply_update(tables_.db, {.attempt = id, .settled = true, .complete = true});
+      derivation_.note_changed_attempt(id);
     }
   }
 
@@ -76,7 +79,7 @@ class SqliteImport final : public ImportWriter {
   LedgerTables& tables_;
   Derivation& derivation_;
   SqliteSnapshot snapshot_{tables_};
-  std::set<std::int64_t> merged_runs_;
+  std::set<std::int64_t> merged_attempts_;
   std::set<std::int64_t> merged_nodes_;
   bool defers_readings_ = false;
 };
@@ -107,11 +110,19 @@ class SqliteLedger final : public LedgerStore {
     TRY(write([&](Derivation& derivation) -> Result<void> {
       for (const UsageDelivery& each : deliveries) {
         added += TRY(add_own(each.batch, derivation));
-        // After a restore, one may start beyond what the ledger has. The gap is asked for next.
+        // After a restore, a delivery may start beyond what the ledger has. The cursor then stays,
+        // so that the agent sends the gap next.
         db_.execute(
-            "UPDATE nodes SET source_ledger = ?2, source_row = ?4, source_digest = ?5"
-            " WHERE name = ?1 AND (?3 = 0 OR (source_ledger = ?2 AND source_row >= ?3))",
-            each.batch.node, each.after.ledger, each.after.row, each.last_row, each.last_digest);
+            R"sql(
+            UPDATE nodes SET source_ledger = :ledger, source_row = :last_row,
+              source_digest = :digest
+            WHERE name = :node
+              AND (:after_row = 0 OR (source_ledger = :ledger AND source_row >= :after_row)))sql",
+            {{":node", each.batch.node},
+             {":ledger", each.after.ledger},
+             {":after_row", each.after.row},
+             {":last_row", each.last_row},
+             {":digest", each.last_digest}});
       }
       return {};
     }));
@@ -127,8 +138,9 @@ class SqliteLedger final : public LedgerStore {
       for (Rows rows = db_.query("SELECT name, source_ledger, source_row, source_digest FROM nodes"
                                  " WHERE source_row IS NOT NULL");
            rows.next();) {
-        (*cursors)[rows.text(0)] = {
-            .ledger = rows.integer(1), .row = rows.integer(2), .digest = rows.integer(3)};
+        (*cursors)[rows.text("name")] = {.ledger = rows.integer("source_ledger"),
+                                         .row = rows.integer("source_row"),
+                                         .digest = rows.integer("source_digest")};
       }
       cursors_read_at_ = version;
       return {};
@@ -161,10 +173,10 @@ class SqliteLedger final : public LedgerStore {
     return outcome;
   }
 
-  Result<void> update_runs(std::span<const RunNews> news) override {
+  Result<void> update_attempts(std::span<const AttemptUpdate> update) override {
     return write([&](Derivation& derivation) -> Result<void> {
-      for (const RunNews& each : news) {
-        if (apply_news(db_, each)) derivation.note_changed_run(each.run);
+      for (const AttemptUpdate& each : update) {
+        if (apply_update(db_, each)) derivation.note_changed_attempt(each.attempt);
       }
       return {};
     });
@@ -176,8 +188,12 @@ class SqliteLedger final : public LedgerStore {
     return tables_->write([&]() -> Result<void> {
       if (db_.integer("SELECT 1 FROM closures WHERE end_ms > ? AND start_ms < ?", start_ms, end_ms))
         return bad_input("a part of that period is closed already");
-      db_.execute("INSERT INTO closures SELECT ?, ?, epoch, ?, ?, ? FROM ledger", start_ms, end_ms,
-                  to_ms(closure.closed), closure.closed_by, compact(to_record(factors)));
+      db_.insert_row("closures", {{"start_ms", start_ms},
+                                  {"end_ms", end_ms},
+                                  {"epoch", db_.integer("SELECT epoch FROM ledger")},
+                                  {"closed_ms", to_ms(closure.closed)},
+                                  {"closed_by", closure.closed_by},
+                                  {"factors", compact(to_record(factors))}});
       db_.execute("UPDATE ledger SET epoch = epoch + 1");
       return {};
     });
@@ -187,8 +203,8 @@ class SqliteLedger final : public LedgerStore {
     const std::int64_t epoch = reopening.closure.epoch;
     return tables_->write([&]() -> Result<void> {
       db_.execute(
-          "INSERT INTO reopenings SELECT start_ms, end_ms, epoch, factors, ? FROM closures WHERE "
-          "epoch = ?",
+          "INSERT INTO reopenings (start_ms, end_ms, epoch, factors, record)"
+          " SELECT start_ms, end_ms, epoch, factors, ? FROM closures WHERE epoch = ?",
           compact(to_record(reopening)), epoch);
       if (db_.execute("DELETE FROM closures WHERE epoch = ?", epoch) > 0) return {};
       return bad_input("that period is not closed");
@@ -213,7 +229,7 @@ class SqliteLedger final : public LedgerStore {
     TRY(check_usage(batch));
     if (const auto node =
             db_.integer("SELECT id FROM nodes WHERE name = ? AND merged", batch.node)) {
-      // With the other names that its meter has had.
+      // It is this ledger's own node after all, also under the other names that its meter has had.
       db_.execute(
           "UPDATE nodes SET merged = 0 WHERE id = ?1 OR id IN"
           " (SELECT b.node FROM metered a JOIN metered b USING (stream) WHERE a.node = ?1)",
@@ -229,6 +245,12 @@ class SqliteLedger final : public LedgerStore {
 };
 
 }  // namespace
+
+bool is_ledger_file(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored) &&
+         read_kernel_file(path).starts_with("SQLite format 3");
+}
 
 Result<Ledger> open_ledger_file(const std::string& path, LedgerStore::Access access,
                                 Duration timeout) {

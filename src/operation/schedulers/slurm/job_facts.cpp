@@ -22,26 +22,26 @@ constexpr Duration squeue_timeout = 20 * units::s;
 constexpr Duration sacct_timeout = units::min;
 
 /// While a job has one of these flags, squeue shows it in place of the state that sacct would.
-constexpr auto states_behind_flags = std::to_array<Named<std::string_view>>({
-    {"COMPLETING", "RUNNING"},
-    {"CONFIGURING", "RUNNING"},
-    {"EXPEDITING", "PENDING"},
-    {"REQUEUED", "PENDING"},
-    {"REQUEUE_FED", "PENDING"},
-    {"REQUEUE_HOLD", "PENDING"},
-    {"RESIZING", "RUNNING"},
-    {"RESV_DEL_HOLD", "PENDING"},
-    {"SIGNALING", "RUNNING"},
-    {"SPECIAL_EXIT", "PENDING"},
-    {"STAGE_OUT", "RUNNING"},
-    {"STOPPED", "RUNNING"},
+constexpr auto states_behind_flags = std::to_array<Named<JobState>>({
+    {"COMPLETING", JobState::running},
+    {"CONFIGURING", JobState::running},
+    {"EXPEDITING", JobState::pending},
+    {"REQUEUED", JobState::pending},
+    {"REQUEUE_FED", JobState::pending},
+    {"REQUEUE_HOLD", JobState::pending},
+    {"RESIZING", JobState::running},
+    {"RESV_DEL_HOLD", JobState::pending},
+    {"SIGNALING", JobState::running},
+    {"SPECIAL_EXIT", JobState::pending},
+    {"STAGE_OUT", JobState::running},
+    {"STOPPED", JobState::running},
 });
 
 using JobIds = std::set<std::string>;
 /// One job's cells, by the names of their fields.
 using FactRow = std::map<std::string, std::string>;
 
-/// A job's name may hold anything but a separator that nobody knows in advance.
+/// It is random, so that a job's name cannot contain it.
 std::string random_separator() {
   std::random_device source;
   return fmt::format("|#{:x}{:x}|", source(), source());
@@ -67,15 +67,20 @@ bool is_slurm_number(std::string_view text) {
   return std::ranges::all_of(text, is_digit) && number_in(0, UINT32_MAX)(text).has_value();
 }
 
-void set_state(JobFacts& job, std::string_view state, std::string_view start,
-               std::string_view end) {
-  job.state = state;
-  job.finished = state != "PENDING" && state != "RUNNING" && state != "SUSPENDED";
-  // The start of a job that waits is only the scheduler's forecast.
-  const auto seconds = number_in(1, 1e10)(start);
-  if (seconds && state != "PENDING") job.start = Instant{*seconds * units::s};
+void set_times(JobFacts& job, std::string_view start, std::string_view end) {
+  // Until they have happened, the start is the scheduler's forecast and the end is the time limit.
+  const auto start_seconds = number_in(1, 1e10)(start);
+  if (start_seconds && job.state.value != JobState::pending)
+    job.start = Instant{*start_seconds * units::s};
   const auto end_seconds = number_in(1, 1e10)(end);
-  if (end_seconds && job.finished) job.end = Instant{*end_seconds * units::s};
+  if (end_seconds && !is_unfinished(job.state.value)) job.end = Instant{*end_seconds * units::s};
+}
+
+ReportedState parse_squeue_state(std::string_view text) {
+  for (const auto& [flag, state] : states_behind_flags) {
+    if (flag == text) return reported_as(state);
+  }
+  return parse_job_state(text);
 }
 
 JobFacts facts_in_squeue_row(const FactRow& row) {
@@ -86,11 +91,8 @@ JobFacts facts_in_squeue_row(const FactRow& row) {
     job.alias = row.at("ArrayJobID") + '_' + row.at("ArrayTaskID");
   if (is_slurm_number(row.at("HetJobOffset")))
     job.alias = row.at("HetJobID") + '+' + row.at("HetJobOffset");
-  std::string_view state = row.at("State");
-  for (const auto& [flag, behind] : states_behind_flags) {
-    if (flag == row.at("State")) state = behind;
-  }
-  set_state(job, state, row.at("StartTime"), row.at("EndTime"));
+  job.state = parse_squeue_state(row.at("State"));
+  set_times(job, row.at("StartTime"), row.at("EndTime"));
   return job;
 }
 
@@ -101,11 +103,12 @@ JobFacts facts_in_sacct_row(const FactRow& row) {
   // "7_[2-5]" is the tasks that have not started.
   if (row.at("JobID") != job.job_id && !contains(row.at("JobID"), "[")) job.alias = row.at("JobID");
   // "CANCELLED by 1000"
-  set_state(job, split(row.at("State"), ' ').front(), row.at("Start"), row.at("End"));
+  job.state = parse_job_state(split(row.at("State"), ' ').front());
+  set_times(job, row.at("Start"), row.at("End"));
   return job;
 }
 
-Result<Captured> run_for_facts(std::vector<std::string> words, Duration timeout) {
+Result<Captured> capture_slurm_output(std::vector<std::string> words, Duration timeout) {
   return capture({.words = std::move(words),
                   .environment = without_squeue_defaults({"TZ=UTC", "SLURM_TIME_FORMAT=%s"}),
                   .patience = timeout});
@@ -116,8 +119,8 @@ Failure failure_of(std::string_view program, const Captured& answer) {
 }
 
 struct ControllerFacts {
-  std::map<std::string, JobFacts> latest_runs;
-  /// Jobs with earlier runs, which only sacct has.
+  std::map<std::string, JobFacts> latest_attempts;
+  /// Jobs with earlier attempts, which only sacct has.
   JobIds requeued;
 };
 
@@ -131,7 +134,7 @@ Result<ControllerFacts> facts_from_squeue(const JobIds& ids) {
                                  "--Format=" + join(fields, whole_cell + ',') + whole_cell};
   // For more than one id, squeue fetches every job anyway.
   if (ids.size() == 1) words.push_back("--jobs=" + *ids.begin());
-  const Captured answer = TRY(run_for_facts(std::move(words), squeue_timeout));
+  const Captured answer = TRY(capture_slurm_output(std::move(words), squeue_timeout));
   if (answer.status != 0 && !contains(answer.err, "Invalid job id"))
     return failure_of("squeue", answer);
 
@@ -139,41 +142,41 @@ Result<ControllerFacts> facts_from_squeue(const JobIds& ids) {
   for (const FactRow& row : fact_rows(answer.out, separator, fields)) {
     const std::string& id = row.at("JobID");
     if (!ids.contains(id)) continue;
-    facts.latest_runs[id] = facts_in_squeue_row(row);
+    facts.latest_attempts[id] = facts_in_squeue_row(row);
     if (row.at("RestartCnt") != "0") facts.requeued.insert(id);
   }
   return facts;
 }
 
 Result<std::vector<JobFacts>> facts_from_sacct(std::span<const std::string> sorted_ids) {
-  std::vector<JobFacts> runs;
-  if (!find_program("sacct")) return runs;
+  std::vector<JobFacts> attempts;
+  if (!find_program("sacct")) return attempts;
   const std::vector<std::string> fields{"JobIDRaw", "JobID", "Cluster", "State",
                                         "Start",    "End",   "JobName"};
   const std::string separator = random_separator();
   const Captured answer =
-      TRY(run_for_facts({"sacct", "--allusers", "--allocations", "--duplicates", "--noheader",
-                         "--parsable", "--delimiter=" + separator, "--format=" + join(fields, ","),
-                         "--jobs=" + join(sorted_ids, ",")},
-                        sacct_timeout));
+      TRY(capture_slurm_output({"sacct", "--allusers", "--allocations", "--duplicates",
+                                "--noheader", "--parsable", "--delimiter=" + separator,
+                                "--format=" + join(fields, ","), "--jobs=" + join(sorted_ids, ",")},
+                               sacct_timeout));
   if (answer.status != 0 && !contains(answer.err, "accounting storage is disabled"))
     return failure_of("sacct", answer);
   for (const FactRow& row : fact_rows(answer.out, separator, fields)) {
     // An array's id also lists its other tasks.
     if (std::ranges::binary_search(sorted_ids, row.at("JobIDRaw")))
-      runs.push_back(facts_in_sacct_row(row));
+      attempts.push_back(facts_in_sacct_row(row));
   }
-  return runs;
+  return attempts;
 }
 
-/// slurmdbd lags behind the controller, whose word holds for a job's latest run.
-bool controller_has_run(const ControllerFacts& controller, const JobFacts& run) {
-  const auto latest = controller.latest_runs.find(run.job_id);
-  if (latest == controller.latest_runs.end()) return false;
-  return !run.start || run.start == latest->second.start;
+/// slurmdbd lags behind the controller, so the controller's record of the latest attempt is used.
+bool controller_has_attempt(const ControllerFacts& controller, const JobFacts& attempt) {
+  const auto latest = controller.latest_attempts.find(attempt.job_id);
+  if (latest == controller.latest_attempts.end()) return false;
+  return !attempt.start || attempt.start == latest->second.start;
 }
 
-bool is_earlier_run(const JobFacts& a, const JobFacts& b) {
+bool is_earlier_attempt(const JobFacts& a, const JobFacts& b) {
   if (a.job_id != b.job_id) return a.job_id < b.job_id;
   return a.start && (!b.start || *a.start < *b.start);
 }
@@ -185,8 +188,8 @@ Result<std::vector<JobFacts>> ask_job_facts(const std::vector<std::string>& job_
   for (const std::string& id : job_ids) {
     if (is_slurm_number(id) && id.front() != '0') ids.insert(id);
   }
-  std::vector<JobFacts> runs;
-  if (ids.empty()) return runs;
+  std::vector<JobFacts> attempts;
+  if (ids.empty()) return attempts;
 
   std::optional<Error> first_error;
   const auto from_squeue = facts_from_squeue(ids);
@@ -194,9 +197,9 @@ Result<std::vector<JobFacts>> ask_job_facts(const std::vector<std::string>& job_
   const ControllerFacts controller = from_squeue.value_or(ControllerFacts{});
   std::vector<std::string> ids_for_sacct;
   for (const std::string& id : ids) {
-    const auto latest = controller.latest_runs.find(id);
-    const bool is_forgotten = latest == controller.latest_runs.end();
-    if (!is_forgotten) runs.push_back(latest->second);
+    const auto latest = controller.latest_attempts.find(id);
+    const bool is_forgotten = latest == controller.latest_attempts.end();
+    if (!is_forgotten) attempts.push_back(latest->second);
     if (is_forgotten || controller.requeued.contains(id)) ids_for_sacct.push_back(id);
   }
 
@@ -208,13 +211,13 @@ Result<std::vector<JobFacts>> ask_job_facts(const std::vector<std::string>& job_
       if (!first_error) first_error = from_sacct.error();
       break;
     }
-    for (JobFacts& run : *from_sacct) {
-      if (!controller_has_run(controller, run)) runs.push_back(std::move(run));
+    for (JobFacts& attempt : *from_sacct) {
+      if (!controller_has_attempt(controller, attempt)) attempts.push_back(std::move(attempt));
     }
   }
-  if (runs.empty() && first_error) return Failure(*first_error);
-  std::ranges::sort(runs, is_earlier_run);
-  return runs;
+  if (attempts.empty() && first_error) return Failure(*first_error);
+  std::ranges::sort(attempts, is_earlier_attempt);
+  return attempts;
 }
 
 }  // namespace joulepod

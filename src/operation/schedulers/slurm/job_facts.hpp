@@ -6,10 +6,11 @@
 
 #include "base/core/result.hpp"
 #include "base/core/time.hpp"
+#include "inputs/sacct/job_state.hpp"
 
 namespace joulepod {
 
-/// What Slurm knows of one run of a job, and does not tell a node's hooks.
+/// What Slurm knows of one attempt of a job, and does not pass to a node's hooks.
 struct JobFacts {
   std::string cluster;
   /// Slurm's raw numeric id.
@@ -17,19 +18,18 @@ struct JobFacts {
   /// "7_1" for a task of an array, and "11+1" for a part of a heterogeneous job.
   std::optional<std::string> alias;
   std::string name;
-  /// One of sacct's words: PENDING, RUNNING, COMPLETED, CANCELLED, TIMEOUT, REQUEUED and so on.
-  std::string state;
+  /// As sacct names it, without the user who cancelled it.
+  ReportedState state;
   /// Empty while it waits.
   std::optional<Instant> start;
   /// Set once it has finished.
   std::optional<Instant> end;
-  /// Its state will not change again.
-  bool finished = false;
 };
 
 /// Asks the controller, and then sacct about the jobs that the controller has forgotten or has
-/// requeued. A job has an entry for each run, the earliest first. An id that Slurm does not know,
-/// or that is no number, has none. With PrivateData=jobs, only an operator learns of others' jobs.
+/// requeued. A job has an entry for each attempt, the earliest first. An id that Slurm does not
+/// know, or that is no number, has none. With PrivateData=jobs, only an operator learns of others'
+/// jobs.
 ///
 /// A site with no accounting is no error. If one of the two fails, the result is what the other
 /// knows, and an error only if that is nothing; so ask again later about the ids that are missing.
