@@ -1,4 +1,3 @@
-
 #include "base/core/statistics.hpp"
 #include "measure.hpp"
 #include "support/made_up_fabric.hpp"
@@ -15,11 +14,11 @@ struct CheckCost {
 
 /// Medians for the whole process. A fabric with faults ends with status 1.
 CheckCost cost_of_check(const std::string& dump) {
-  constexpr int runs = 15;
+  constexpr int repeats = 15;
   std::vector<double> wall;
   std::vector<double> cpu;
   Finished done;
-  for (int i = 0; i < runs; ++i) {
+  for (int i = 0; i < repeats; ++i) {
     const auto start = std::chrono::steady_clock::now();
     done = joulepod({"pod", "check", dump, "--json"});
     const std::chrono::duration<double, std::milli> taken =
@@ -27,8 +26,10 @@ CheckCost cost_of_check(const std::string& dump) {
     wall.push_back(taken.count());
     cpu.push_back(1e3 * done.cpu_seconds);
   }
-  return {quantile(wall, 0.5), quantile(cpu, 0.5), done.peak_mb,
-          done.json()["summary"]["links"].get<double>()};
+  return {.wall_ms = median(wall),
+          .cpu_ms = median(cpu),
+          .peak_mb = done.peak_mb,
+          .links = done.json()["summary"]["links"].get<double>()};
 }
 
 /// Three tiers of 64-port switches, with one cable in a thousand pulled.
@@ -39,7 +40,10 @@ std::string dump_of_gpus(int gpus) {
                        .cables_per_spine = 4,
                        .units_per_group = 8});
   int index = 0;
-  std::erase_if(fabric.cables, [&](const Cable& /*cable*/) { return ++index % 1000 == 0; });
+  std::erase_if(fabric.cables, [&](const Cable& /*cable*/) {
+    ++index;
+    return index % 1000 == 0;
+  });
   return fabric.ibnetdiscover();
 }
 

@@ -1,6 +1,6 @@
 #include "base/formats/table.hpp"
 #include "inputs/hardware/cluster_file.hpp"
-#include "superpod/fabric/acceptance/acceptance_rules.hpp"
+#include "superpod/fabric/acceptance/rules.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {
@@ -11,12 +11,20 @@ const Catalog& built_in_catalog() {
   return catalog;
 }
 
+struct Acceptance {
+  std::vector<Verdict> verdicts;
+  Findings findings;
+};
+
 Acceptance judged(const std::string& text, const std::string& cluster = "", LinkRate link = {}) {
   TestedHardware hardware{built_in_catalog(), {}, link};
   if (!cluster.empty()) hardware.cluster = must(load_cluster(cluster, built_in_catalog()));
   Warnings warnings;
   const std::vector<TextFile> files{{"out.txt", text}};
-  return must(judge_benchmarks(files, hardware, warnings));
+  Acceptance all{must(judge_benchmarks(files, hardware, warnings))};
+  for (const Verdict& verdict : all.verdicts)
+    std::ranges::copy(verdict.findings, std::back_inserter(all.findings));
+  return all;
 }
 
 Grade grade_of(const std::string& text, const std::string& cluster = "", LinkRate link = {}) {
@@ -49,26 +57,26 @@ TEST(NcclOutput, ReadsEveryPublishedLayout) {
            {"h100_1node_allreduce", all_reduce, 8},
            {"h100_2node_allreduce_efa_mpiprefix", all_reduce, 16}}) {
     Warnings warnings;
-    const auto runs =
+    const auto results =
         must(read_nccl_output({name, contents_of(in_data("nccl/" + name + ".txt"))}, warnings));
-    ASSERT_EQ(runs.size(), 1) << name;
-    EXPECT_EQ(runs[0].collective, collective) << name;
-    EXPECT_EQ(runs[0].ranks, ranks) << name;
+    ASSERT_EQ(results.size(), 1) << name;
+    EXPECT_EQ(results[0].collective, collective) << name;
+    EXPECT_EQ(results[0].ranks, ranks) << name;
     EXPECT_THAT(warnings, IsEmpty());
   }
 }
 
-TEST(NcclOutput, SplitsRunsAndWarnsOfACutRow) {
+TEST(NcclOutput, SplitsResultsAndWarnsOfACutRow) {
   Warnings warnings;
   const std::string text = nccl_text("H100", 8, 480) + "1024 256 float sum -1 16.9 NCCL INFO\n" +
                            nccl_text("H100", 16, 400);
-  const auto runs = must(read_nccl_output({"out.txt", text}, warnings));
-  ASSERT_EQ(runs.size(), 2);
-  EXPECT_THAT(runs[1].hosts, ElementsAre("dgx0", "dgx1"));
+  const auto results = must(read_nccl_output({"out.txt", text}, warnings));
+  ASSERT_EQ(results.size(), 2);
+  EXPECT_THAT(results[1].hosts, ElementsAre("dgx0", "dgx1"));
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("out.txt:12")));
 }
 
-TEST(Acceptance, JudgesNcclAgainstTheRunsOwnGpu) {
+TEST(Acceptance, JudgesNcclAgainstTheGpuThatItNames) {
   EXPECT_EQ(grade_of(nccl_text("NVIDIA A100-SXM4-80GB", 8, 232)), Grade::pass);
   EXPECT_EQ(grade_of(nccl_text("NVIDIA A100-SXM4-80GB", 8, 232), "dgx-h100:4"), Grade::pass);
   EXPECT_EQ(grade_of(nccl_text("NVIDIA H100 80GB HBM3", 8, 470)), Grade::pass);
@@ -86,41 +94,45 @@ TEST(Acceptance, JudgesNcclAgainstTheLinksThatTheHostsHave) {
 }
 
 TEST(Acceptance, FailsWrongValuesAndAbortsButNotUnknownHardware) {
-  EXPECT_EQ(judged(nccl_text("H100", 8, 480, 3)).findings.at(0).kind, "nccl_wrong_values");
+  EXPECT_EQ(judged(nccl_text("H100", 8, 480, 3)).findings.at(0).kind,
+            FindingKind::nccl_wrong_values);
   EXPECT_EQ(grade_of("# nThread 1 nGpus 1\ndgx0: Test NCCL failure common.cu:1 'x'\n"),
             Grade::fail);
   EXPECT_EQ(grade_of(nccl_text("NVIDIA H100 PCIe", 8, 20)), Grade::not_judged);
 }
 
-/// The largest message of each published run.
-std::map<std::string, NcclRun> published_nccl_runs() {
+/// The largest message of each published result.
+std::map<std::string, NcclRun> published_nccl_results() {
   Table table =
       must(Table::parse(must(read_text_file(in_data("measured/nccl_busbw.csv"), 1 << 20))));
   must(table.use_header(0));
-  std::map<std::string, NcclRun> runs;
+  std::map<std::string, NcclRun> results;
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    const auto cell = [&](std::size_t column) { return std::string(table.cell(row, column)); };
-    runs[cell(0)] = {.collective = must(parse_named(nccl_collective_names, cell(2), "")),
-                     .ranks = std::stoi(cell(3)),
-                     .gpu = cell(1),
-                     .rows = {{.size = std::stod(cell(4)) * units::byte,
-                               .bus = std::stod(cell(6)) * units::GB / units::s}}};
+    const auto cell = [&](std::string_view name) {
+      return std::string(table.cell(row, table.column({name}).value()));
+    };
+    results[cell("run")] = {
+        .collective = must(parse_named(nccl_collective_names, cell("collective"), "")),
+        .ranks = std::stoi(cell("ranks")),
+        .gpu = cell("gpu"),
+        .rows = {{.size = std::stod(cell("size_bytes")) * units::byte,
+                  .bus = std::stod(cell("busbw_gbs")) * units::GB / units::s}}};
   }
-  return runs;
+  return results;
 }
 
-TEST(Acceptance, FailsNoPublishedRunAndPassesNoneAtHalfItsSpeed) {
+TEST(Acceptance, FailsNoPublishedResultAndPassesNoneAtHalfItsSpeed) {
   NEEDS_DATA();
   const AcceptanceRules rules = must(load_acceptance_rules());
   std::map<Grade, int> whole;
   std::map<Grade, int> halved;
-  for (auto [name, run] : published_nccl_runs()) {
-    Findings findings;
-    const Verdict verdict = judge_nccl(run, {built_in_catalog()}, rules, findings);
+  for (auto [name, result] : published_nccl_results()) {
+    const Verdict verdict = judge_nccl(result, {built_in_catalog()}, rules);
     ++whole[verdict.grade];
     EXPECT_THAT(verdict.grade, testing::AnyOf(Grade::pass, Grade::warning)) << name;
-    run.rows[0].bus *= 0.5;
-    ++halved[judge_nccl(run, {built_in_catalog()}, rules, findings).grade];
+    result.rows[0].bus *= 0.5;
+    const Verdict slower = judge_nccl(result, {built_in_catalog()}, rules);
+    ++halved[slower.grade];
   }
   EXPECT_EQ(halved[Grade::pass], 0);
   EXPECT_GE(whole[Grade::pass], 50);

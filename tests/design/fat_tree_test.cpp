@@ -115,7 +115,8 @@ void check_switch(const FabricGraph& graph, int index, int tiers) {
   for (const Plug& plug : graph.plugs(index)) {
     const Device& peer = graph.device(plug.peer.device);
     if (peer.tier == 0 && peer.rail < 0) continue;
-    ++(peer.tier > device.tier ? up : down);
+    if (peer.tier > device.tier) ++up;
+    if (peer.tier <= device.tier) ++down;
     holds(peer.tier > 0 || peer.rail == device.rail, "a leaf serves one rail");
   }
   holds(graph.plugs(index).back().port <= device.ports, "the ports suffice");
@@ -148,7 +149,7 @@ TEST(PodDesign, MatchesTheBillOfMaterialsOfFourH100Units) {
   EXPECT_EQ(design.inventory.management.in_band_per_unit * 4, 8);
   EXPECT_EQ(design.inventory.management.out_of_band_per_unit * 4, 8);
   const CableOrder& fibre = design.cabling.orders.at(Medium::multimode);
-  EXPECT_EQ(fibre.cables(), 2040 + 4);
+  EXPECT_EQ(fibre.cables, 2040 + 4);
   EXPECT_EQ(fibre.switch_transceivers, 1536);
   EXPECT_EQ(fibre.host_transceivers, 508 + 4);
 }

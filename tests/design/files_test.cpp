@@ -6,7 +6,7 @@
 #include "superpod/design/compute_fabric.hpp"
 #include "superpod/fabric/cable_list.hpp"
 #include "superpod/fabric/drawing/drawing.hpp"
-#include "superpod/fabric/dumps/ibsim_net.hpp"
+#include "superpod/fabric/exports/ibsim_net.hpp"
 #include "support/slurm_cluster.hpp"
 
 namespace joulepod::test {
@@ -111,6 +111,16 @@ TEST(PodDesignCommand, CarriesTheUsersOwnHardwareIntoTheClusterFile) {
   const Cluster cluster = must(load_cluster(folder / "cluster.toml", must(load_catalog())));
   EXPECT_EQ(cluster.system.nic, 200 * units::Gbit_per_s);
   EXPECT_EQ(cluster.oversubscription, 2);
+}
+
+TEST(PodDesignCommand, KeepsTheOrderOfSystemsThatAreLikeEachOther) {
+  const TempDir folder;
+  const std::string catalog = folder.write(
+      "own.toml",
+      "[system]\nz = { like = \"dgx-h100\", nic = \"200Gb/s\" }\na = { like = \"z\" }\n");
+  design_into(folder, {"--cluster", "a:4", "--catalog", catalog});
+  const Cluster cluster = must(load_cluster(folder / "cluster.toml", must(load_catalog())));
+  EXPECT_EQ(cluster.system.nic, 200 * units::Gbit_per_s);
 }
 
 TEST(PodDesignCommand, MakesABlockOfEachNvlinkRack) {

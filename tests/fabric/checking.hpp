@@ -28,7 +28,8 @@ inline std::string cable_list_of(const MadeUpFabric& fabric) {
 inline Words findings_of(const CheckReport& report) {
   Words lines;
   for (const Finding& finding : report.findings) {
-    lines.push_back(finding.kind + ": " + finding.message);
+    lines.push_back(
+        fmt::format("{}: {}", name_in(finding_kind_names, finding.kind), finding.message));
   }
   return lines;
 }

@@ -39,6 +39,17 @@ TEST_F(PodCommands, TheStatusSaysWhetherThereAreErrors) {
   EXPECT_THAT(other.err, AllOf(HasSubstr("notes.txt"), HasSubstr("ibnetdiscover")));
 }
 
+TEST_F(PodCommands, ADumpMayHaveCrlfAndAShellPromptBeforeIt) {
+  fabric.pull({"node011 mlx5_2"});
+  for (const std::string prompt : {"[root@ufm1 ~]# ", "> ", "\x1b[32mufm1\x1b[m$ "}) {
+    const std::string text =
+        replace_all(prompt + "ibnetdiscover\n" + fabric.ibnetdiscover(), "\n", "\r\n");
+    EXPECT_THAT(
+        findings_of(joulepod({"pod", "check", folder.write("dump.txt", text), "--json"}).json()),
+        ElementsAre(finding("dead_adapter", {"node011", "leaf11 port 3"})));
+  }
+}
+
 TEST_F(PodCommands, NamesStayTextOnThePageAndInTheTerminal) {
   fabric.pull({"node011 mlx5_2"});
   fabric.rename("leaf11", "<script>\x1b[2J");

@@ -8,7 +8,10 @@ constexpr FabricShape three_tiers{.units = 4, .rails = 4, .units_per_group = 2};
 /// Each fault must give the same one finding from the pattern and from the cable list.
 class Faults : public ::testing::TestWithParam<bool> {
  protected:
-  void start_with(const FabricShape& shape) { plan = fabric = MadeUpFabric(shape); }
+  void start_with(const FabricShape& shape) {
+    plan = MadeUpFabric(shape);
+    fabric = plan;
+  }
 
   [[nodiscard]] CheckReport report() const {
     return GetParam() ? checked({fabric.ibnetdiscover(), cable_list_of(plan)}) : checked(fabric);

@@ -21,12 +21,12 @@ TEST(RealTools, ADesignIsSoundUntilCablesArePulledNarrowedAndSwapped) {
   ASSERT_EQ(joulepod(Words{"pod", "design", "--output", design.path()} + cluster).status, 0);
   const SimulatedSubnet subnet(design / "fabric.net");
 
-  const std::vector<Words> yardsticks{{}, cluster, {"--cables", design / "cables.csv"}};
+  const std::vector<Words> references{{}, cluster, {"--cables", design / "cables.csv"}};
   const auto check = [&](const Words& arguments) {
     return joulepod(Words{"pod", "check", "--json"} + arguments, subnet.environment()).json();
   };
-  for (const Words& yardstick : yardsticks) {
-    const JsonInput sound = check(yardstick + Words{subnet.log(), "--run", "ibnetdiscover,ibstat"});
+  for (const Words& reference : references) {
+    const JsonInput sound = check(reference + Words{subnet.log(), "--run", "ibnetdiscover,ibstat"});
     EXPECT_THAT(findings_of(sound), IsEmpty());
     EXPECT_EQ(sound["summary"]["compute_hosts"], 40);
     EXPECT_EQ(sound["summary"]["routing"], "ftree");
@@ -57,8 +57,8 @@ Link "leaf09"[3] "node022 mlx5_0"[1])");
     return ::testing::Value(last, exactly_those);
   });
   EXPECT_THAT(last, exactly_those);
-  for (const Words& yardstick : yardsticks) {
-    EXPECT_THAT(findings_of(check(yardstick + Words{subnet.log(), "--run", "ibnetdiscover"})),
+  for (const Words& reference : references) {
+    EXPECT_THAT(findings_of(check(reference + Words{subnet.log(), "--run", "ibnetdiscover"})),
                 exactly_those);
   }
   for (const Words& format : std::vector<Words>{{"ibnetdiscover", "-p"},

@@ -37,7 +37,7 @@ TEST(PublishedDumps, EachLinkCountsOnce) {
 TEST(PublishedDumps, TheGb200UnitHasItsKnownFaults) {
   NEEDS_DATA();
   const CheckReport report = checked_data("gb200_su_ndr_2025.txt");
-  EXPECT_EQ(report.affected_by("missing_uplink"), 558 - 532);
+  EXPECT_EQ(report.affected_by(FindingKind::missing_uplink), 558 - 532);
   Words others = findings_of(report);
   std::erase_if(others, [](const std::string& line) { return line.starts_with("missing_uplink"); });
   EXPECT_THAT(others, ::testing::UnorderedElementsAre(
@@ -57,8 +57,8 @@ TEST(PublishedDumps, SeleneLacksOnlyCables) {
   EXPECT_EQ(report.summary.links, 12'852);
   EXPECT_EQ(report.summary.compute_hosts, 458);
   EXPECT_EQ(report.summary.cores, 140);
-  EXPECT_EQ(report.affected_by("missing_uplink"), 13);
-  EXPECT_EQ(report.affected_by("missing_spine_link"), 16);
+  EXPECT_EQ(report.affected_by(FindingKind::missing_uplink), 13);
+  EXPECT_EQ(report.affected_by(FindingKind::missing_spine_link), 16);
   EXPECT_EQ(report.findings.size(), 13 + 16);
 }
 
@@ -68,8 +68,8 @@ TEST(PublishedDumps, TheDirectorFabricHasNoRails) {
   EXPECT_EQ(report.summary.switches, 400);
   EXPECT_EQ(report.summary.links, 8723);
   EXPECT_EQ(report.summary.rails, 0);
-  EXPECT_EQ(report.affected_by("missing_uplink"), 5);
-  EXPECT_EQ(report.affected_by("dead_adapter"), 3);
+  EXPECT_EQ(report.affected_by(FindingKind::missing_uplink), 5);
+  EXPECT_EQ(report.affected_by(FindingKind::dead_adapter), 3);
   EXPECT_EQ(report.findings.size(), 5 + 3 + 1);
 }
 
@@ -85,7 +85,7 @@ TEST(PublishedDumps, HostsAreJudgedAgainstTheirOwnHardware) {
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("mlx5_8")));
 }
 
-TEST(Dumps, AnOddLineIsAWarning) {
+TEST(Dumps, AnUnreadableLineIsAWarning) {
   const MadeUpFabric fabric(FabricShape{});
   std::string text = fabric.ibnetdiscover();
   text.insert(text.find("[3]\t"),
@@ -98,19 +98,27 @@ TEST(Dumps, AnOddLineIsAWarning) {
                                     HasSubstr("dump.txt:12: ")));
 }
 
-TEST(Dumps, OneThatWasPastedReadsAsItWasPrinted) {
-  MadeUpFabric fabric({.rails = 4});
-  fabric.pull({"node002 mlx5_1"});
-  const std::string text = fabric.ibnetdiscover();
-  const std::string spaced = replace_all(replace_all(text, " ", "\u00a0"), "\t", "\u00a0 ");
-  for (const std::string& pasted :
-       {spaced, "> " + replace_all(spaced, "\n", "\n> "), replace_all(text, "\"", "\u201d"),
-        replace_all(text, "Switch", "\x1b[01;31m\x1b[KSwitch\x1b[m\x1b[K")}) {
+TEST(Dumps, OneThatPastingMadeUnreadableIsRefusedWithTheLineAndTheCause) {
+  const std::string text =
+      "Switch 40 \"S-a1\" # \"leaf1\"\n[1] \"H-c1\"[1] # \"n1 mlx5_0\" lid 2 4xHDR\n";
+  for (const auto& [pasted, message] : std::vector<std::pair<std::string, std::string>>{
+           {replace_all(text, " ", "\u00a0"), "dump.txt:1: has a no-break space"},
+           {replace_all(text, "\"", "\u201d"), "dump.txt:1: has a curly quote"},
+           {"Bob wrote:\n> " + replace_all(text, "\n", "\n> "),
+            "dump.txt:2: has the \">\" of a quoted mail"},
+           {replace_all(text, "Switch", "\x1b[31mSwitch\x1b[m"),
+            "dump.txt:1: has a terminal's colour code"}}) {
     Warnings warnings;
-    EXPECT_THAT(findings_of(checked({pasted}, &warnings)),
-                ElementsAre(finding("dead_adapter", {"node002", "leaf02 port 2"})));
-    EXPECT_THAT(warnings, IsEmpty());
+    EXPECT_THAT(error_of(check_fabric({.files = {{"dump.txt", pasted}}}, warnings)),
+                HasSubstr(message));
   }
+}
+
+TEST(Dumps, APastedLineThatStillParsesIsAWarning) {
+  Warnings warnings;
+  checked({"Switch 40 \"S-a1\" # \"leaf1\"\n[1] \"H-c1\"[1] # \"n1\u00a0mlx5_0\" lid 2 4xHDR\n"},
+          &warnings);
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("dump.txt:2: has a no-break space")));
 }
 
 TEST(Dumps, ANodeNameMapNamesAnAdapterOnItsSwitchsLine) {

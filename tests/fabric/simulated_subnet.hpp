@@ -9,7 +9,7 @@
 
 namespace joulepod::test {
 
-/// The library that leads the InfiniBand tools to ibsim, and not to an adapter. Empty if absent.
+/// The library that redirects the InfiniBand tools to ibsim. Empty if it is not installed.
 inline std::string umad2sim_library() {
   for (const auto& folder : std::filesystem::directory_iterator("/usr/lib")) {
     std::string path = folder.path() / "umad2sim/libumad2sim.so";

@@ -2,7 +2,7 @@
 
 #include "apps/cli/command.hpp"
 #include "superpod/fabric/checks/check.hpp"
-#include "superpod/fabric/dumps/fabric_tools.hpp"
+#include "superpod/fabric/dumps/tools.hpp"
 
 namespace joulepod {
 

@@ -1,8 +1,10 @@
+#include <set>
+
 #include "apps/cli/command.hpp"
 #include "base/formats/host_list.hpp"
-#include "superpod/design/design_settings.hpp"
+#include "superpod/design/design_files.hpp"
 #include "superpod/design/views/design_views.hpp"
-#include "superpod/fabric/drawing/outline.hpp"
+#include "superpod/fabric/device_names.hpp"
 
 namespace joulepod {
 namespace {
@@ -13,23 +15,30 @@ struct PodDesignArguments {
   bool no_copper = false;
 };
 
-Result<std::vector<std::string>> pod_design_names(std::string_view list) {
-  return expand_hosts(list).and_then(distinct_host_names);
+Result<std::vector<std::string>> parse_distinct_names(std::string_view list) {
+  std::vector<std::string> names = TRY(expand_hosts(list));
+  std::set<std::string_view> seen;
+  for (const std::string& name : names) {
+    if (!is_host_name(name))
+      return bad_input("{} is no usable name; use letters, digits, dots and dashes", quote(name));
+    if (seen.contains(name)) return bad_input("{} is named twice; name it once", quote(name));
+    seen.insert(name);
+  }
+  return names;
 }
 
 Result<Output> run(const PodDesignArguments& arguments, Context& context) {
   Warnings& warnings = context.warnings;
   DesignRequest request = TRY(read_design_request(arguments.settings, warnings));
   request.copper = !arguments.no_copper;
-  TRY(update(arguments.hosts, pod_design_names, request.hosts));
-  TRY(update(arguments.adapters, pod_design_names, request.adapters));
+  TRY(update(arguments.hosts, parse_distinct_names, request.hosts));
+  TRY(update(arguments.adapters, parse_distinct_names, request.adapters));
   const PodDesign design = TRY(design_pod(request, warnings));
 
   if (arguments.html) TRY(write_text_file(arguments.html->text, design_html(design, warnings)));
   std::vector<std::string> written;
   if (arguments.output) {
-    const std::string cluster_file = TRY(design_cluster_file(arguments.settings, design.cluster));
-    written = TRY(write_design_files(design, cluster_file, arguments.output->text, warnings));
+    written = TRY(write_design_files(design, arguments.settings, arguments.output->text, warnings));
   }
   if (arguments.html) written.push_back(arguments.html->text);
   return Output{context.json ? design_json(design, written, warnings)

@@ -5,7 +5,8 @@
 namespace joulepod {
 namespace {
 
-/// A design's links start with its hosts', by host and rail, and end with its last leaf's uplinks.
+/// In a design, the hosts' links come first, by host and rail, and the last leaf's uplinks come
+/// last.
 FabricGraph with_faults(const FabricGraph& design, const SystemSpec& system) {
   const int unit_links = system.nodes_per_unit * system.gpus_per_node;
   const int narrow = unit_links / 2 + 3;

@@ -6,13 +6,13 @@
 #include "inputs/hardware/cluster_file.hpp"
 #include "superpod/design/compute_fabric.hpp"
 #include "superpod/fabric/drawing/drawing.hpp"
-#include "superpod/fabric/dumps/fabric_tools.hpp"
+#include "superpod/fabric/dumps/tools.hpp"
 #include "superpod/fabric/views/check_views.hpp"
 
 namespace joulepod {
 namespace {
 
-/// By name. A file whose name starts with a dot is one that is still being written.
+/// Sorted by name. Files whose names start with a dot are still being written, and are left out.
 Result<std::vector<std::string>> files_to_check(const std::string& folder) {
   std::vector<std::string> paths;
   std::error_code error;
@@ -62,7 +62,7 @@ Answer get_fabric(const Call& call) {
   if (paths.empty()) return json_response({{"folder", folder}, {"check", nullptr}});
   Warnings warnings;
   const auto report = check_files(paths, call.service.catalog, warnings);
-  // The files are the server's, so a bad one is no fault of the request.
+  // The files are the server's, so a bad one is a server error and not a bad request.
   if (!report) return failure("{}", report.error().message);
   Json check = check_json(*report);
   check["headline"] = check_headline(*report);

@@ -29,16 +29,21 @@ FloorRules read_floor(const TomlTable& table) {
 
 RackPart read_part(const TomlTable& file, const std::string& name) {
   const TomlTable table = file.table("device").table(name);
-  return {table.get("model", parse_text).value_or(name), table.need("peak", parse_power),
-          table.need("typical", parse_power), table.need("height", parse_size),
-          table.get("ports", parse_size).value_or(0)};
+  return {.model = table.get("model", parse_text).value_or(name),
+          .peak = table.need("peak", parse_power),
+          .typical = table.need("typical", parse_power),
+          .height = table.need("height", parse_size),
+          .ports = table.get("ports", parse_size).value_or(0)};
 }
 
 RackPart switch_part(const TomlTable& file, const SwitchSpec& spec) {
   const TomlTable table = file.table("switch").table(spec.name);
-  return {spec.name,
-          table.get("peak", parse_power).value_or(spec.power + spec.ports * spec.optics_power),
-          spec.power, table.get("height", parse_size).value_or(1), spec.ports};
+  const Power with_optics = spec.power + spec.ports * spec.optics_power;
+  return {.model = spec.name,
+          .peak = table.get("peak", parse_power).value_or(with_optics),
+          .typical = spec.power,
+          .height = table.get("height", parse_size).value_or(1),
+          .ports = spec.ports};
 }
 
 std::vector<Reach> read_reaches(const TomlTable& table) {
@@ -68,9 +73,11 @@ Result<StorageRules> read_storage(const TomlTable& file, const std::string& swit
       .infiniband = infiniband};
   for (const std::string& name : table.table("tier").keys()) {
     const TomlTable tier = table.table("tier").table(name);
-    storage.tiers.push_back(
-        {name, tier.need("node_read", parse_bandwidth), tier.need("node_write", parse_bandwidth),
-         tier.need("unit_read", parse_bandwidth), tier.need("unit_write", parse_bandwidth)});
+    storage.tiers.push_back({.name = name,
+                             .node_read = tier.need("node_read", parse_bandwidth),
+                             .node_write = tier.need("node_write", parse_bandwidth),
+                             .unit_read = tier.need("unit_read", parse_bandwidth),
+                             .unit_write = tier.need("unit_write", parse_bandwidth)});
   }
   return storage;
 }
@@ -87,7 +94,8 @@ ManagementRules read_management(const TomlTable& file) {
           .out_of_band = read_part(file, "out_of_band")};
 }
 
-/// The described system with the same kind of NVLink domain, and if possible the same generation.
+/// The system of design.toml with the same kind of NVLink domain, and if possible the same
+/// generation.
 Result<SystemSpec> closest_described(const SystemSpec& system, const TomlTable& file,
                                      const Catalog& catalog) {
   const auto likeness = [&](const SystemSpec& other) {
@@ -100,15 +108,17 @@ Result<SystemSpec> closest_described(const SystemSpec& system, const TomlTable& 
   return *std::ranges::max_element(described, {}, likeness);
 }
 
-/// A rating covers the GPUs at their limit, so it moves with them.
+/// A node's rating is its host and GPUs at full power, plus the margin that `model` has above its
+/// own.
 RackPart node_part(const SystemSpec& system, const SystemSpec& model, const TomlTable& table) {
   const auto full_power = [](const SystemSpec& s) {
     return s.host_power + s.gpus_per_node * s.gpu.curve.limit;
   };
   const Power margin = std::max(table.need("peak", parse_power) - full_power(model), Power{});
-  return {system.name, full_power(system) + margin,
-          system.host_power + system.gpus_per_node * usual_job_power(system.gpu.curve),
-          table.need("height", parse_size)};
+  return {.model = system.name,
+          .peak = full_power(system) + margin,
+          .typical = system.host_power + system.gpus_per_node * usual_job_power(system.gpu.curve),
+          .height = table.need("height", parse_size)};
 }
 
 }  // namespace

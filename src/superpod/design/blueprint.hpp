@@ -78,7 +78,8 @@ struct ManagementRules {
 
 struct Blueprint {
   SystemSpec system;
-  /// The built-in system whose rating, height and adapter names stand in for one of the user's.
+  /// For a system that the user defines: the built-in one whose rating, height and adapters it
+  /// takes.
   std::optional<std::string> built_like;
   RackPart node, fabric_switch;
   int nodes_per_rack = 0;

@@ -1,7 +1,6 @@
 #include "superpod/design/cabling.hpp"
 
 #include <set>
-#include <tuple>
 
 namespace joulepod {
 namespace {
@@ -26,7 +25,7 @@ Length stock_length(const FloorRules& rules, Length path) {
   return stock == rules.cable_lengths.end() ? path : *stock;
 }
 
-/// A port's cage, as a device and a number. A node's first adapter stands for the node.
+/// A port's transceiver cage, as a device and a number. A node's first adapter represents the node.
 std::pair<int, int> cage_of(const Blueprint& blueprint, const Device& device, Port port) {
   if (device.is_switch()) return {port.device, (port.number - 1) / blueprint.switch_links_per_cage};
   if (device.rail < 0) return {port.device, 0};
@@ -34,12 +33,6 @@ std::pair<int, int> cage_of(const Blueprint& blueprint, const Device& device, Po
 }
 
 }  // namespace
-
-int CableOrder::cables() const {
-  int count = 0;
-  for (const auto& [length, cables] : lengths) count += cables;
-  return count;
-}
 
 Cabling lay_cables(const Blueprint& blueprint, const FatTree& tree, const FabricGraph& graph,
                    const FloorPlan& floor, Warnings& warnings) {
@@ -54,18 +47,20 @@ Cabling lay_cables(const Blueprint& blueprint, const FatTree& tree, const Fabric
     const Length length =
         stock_length(blueprint.floor, cable_path(floor, blueprint.floor, from, to));
     const auto reach = std::ranges::lower_bound(reaches, length, {}, &Reach::longest);
-    out_of_reach += reach == reaches.end() ? 1 : 0;
+    if (reach == reaches.end()) ++out_of_reach;
     const Medium medium = reach == reaches.end() ? reaches.back().medium : reach->medium;
-    cabling.runs.push_back({from.name, to.name, length, name_in(medium_names, medium)});
-    cabling.optical_links += is_optical(medium) ? 1 : 0;
+    cabling.routes.push_back({from.name, to.name, length, name_in(medium_names, medium)});
+    if (is_optical(medium)) ++cabling.optical_links;
 
     CableOrder& order = cabling.orders[medium];
+    ++order.cables;
     ++order.lengths[length];
+    if (!needs_transceivers(medium)) continue;
     for (const Port end : {link.a, link.b}) {
       const Device& device = graph.device(end.device);
-      if (needs_transceivers(medium) &&
-          fitted.emplace(cage_of(blueprint, device, end), medium).second)
-        ++(device.is_switch() ? order.switch_transceivers : order.host_transceivers);
+      const bool is_new = fitted.emplace(cage_of(blueprint, device, end), medium).second;
+      if (is_new && device.is_switch()) ++order.switch_transceivers;
+      if (is_new && !device.is_switch()) ++order.host_transceivers;
     }
   }
   if (out_of_reach > 0) {

@@ -10,17 +10,16 @@ namespace joulepod {
 
 /// What to order of one kind of cable.
 struct CableOrder {
+  int cables = 0;
   /// Cables by their length.
   std::map<Length, int> lengths;
   int switch_transceivers = 0;
   int host_transceivers = 0;
-
-  [[nodiscard]] int cables() const;
 };
 
 struct Cabling {
   /// One for each link of the graph.
-  std::vector<CableRun> runs;
+  std::vector<CableRoute> routes;
   std::map<Medium, CableOrder> orders;
   int optical_links = 0;
 };

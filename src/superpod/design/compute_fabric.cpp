@@ -79,10 +79,8 @@ class Wiring {
   void wire_nodes() {
     for (int adapter = 0; adapter < first_leaf_; ++adapter) {
       const int node = adapter / tree_.rails;
-      graph_.connect({adapter, 1},
-                     {leaf(node / tree_.nodes_per_cell, adapter % tree_.rails),
-                      node % tree_.nodes_per_cell + 1},
-                     rate_);
+      const int to = leaf(node / tree_.nodes_per_cell, adapter % tree_.rails);
+      graph_.connect({adapter, 1}, {to, node % tree_.nodes_per_cell + 1}, rate_);
     }
   }
 
@@ -115,21 +113,22 @@ class Wiring {
     }
   }
 
-  /// Deals the uplinks round the cores, which fills them evenly.
+  /// Assigns the uplinks to the cores round robin, which fills them evenly.
   void wire_spines() {
     const int parallel = cables_per_core(tree_, ports_);
-    int spine = first_spine_;
-    int dealt = 0;
+    int first_spine = first_spine_;
+    int cable = 0;
     for (const SpineGroup& group : tree_.groups) {
-      for (int i = 0; i < group.spines; ++i, ++spine) {
-        for (int uplink = 0; uplink < group.uplinks; ++uplink, ++dealt) {
-          const int bundle = dealt / parallel;
+      for (int spine = first_spine; spine < first_spine + group.spines; ++spine) {
+        for (int uplink = 0; uplink < group.uplinks; ++uplink) {
+          const int trunk = cable / parallel;
+          const int core_port = trunk / tree_.cores * parallel + cable % parallel + 1;
           graph_.connect({spine, ports_ / 2 + uplink + 1},
-                         {first_core_ + bundle % tree_.cores,
-                          bundle / tree_.cores * parallel + dealt % parallel + 1},
-                         rate_);
+                         {first_core_ + trunk % tree_.cores, core_port}, rate_);
+          ++cable;
         }
       }
+      first_spine += group.spines;
     }
   }
 

@@ -20,17 +20,6 @@ Result<Length> altitude_of(const DesignSettings& settings, Warnings& warnings) {
   return Length{};
 }
 
-/// The lines of a file but for its [cluster] table and the tables below that.
-std::string without_cluster_table(std::string_view text) {
-  std::string kept;
-  bool keeping = false;
-  for (const std::string_view line : split(text, '\n')) {
-    if (trim(line).starts_with('[')) keeping = !fold(line).starts_with("cluster");
-    if (keeping) kept.append(line).append("\n");
-  }
-  return kept;
-}
-
 }  // namespace
 
 Result<DesignRequest> read_design_request(const DesignSettings& settings, Warnings& warnings) {
@@ -51,16 +40,6 @@ Result<DesignRequest> read_design_request(const DesignSettings& settings, Warnin
              request.oversubscription));
   request.altitude = TRY(altitude_of(settings, warnings));
   return request;
-}
-
-Result<std::string> design_cluster_file(const DesignSettings& settings, const Cluster& cluster) {
-  std::string text = cluster_file_text(cluster);
-  for (const OptionalSetting& source : {settings.catalog, settings.cluster}) {
-    if (!source || !file_exists(source->text)) continue;
-    const TextFile file = TRY(read_text_file(source->text, limits::settings_file_bytes));
-    text += '\n' + without_cluster_table(file.text);
-  }
-  return text;
 }
 
 }  // namespace joulepod

@@ -30,7 +30,4 @@ inline constexpr std::array<SettingKey<DesignSettings>, 8> design_keys{{
 
 Result<DesignRequest> read_design_request(const DesignSettings& settings, Warnings& warnings);
 
-/// A cluster file for the design that stands alone: it repeats the user's own hardware tables.
-Result<std::string> design_cluster_file(const DesignSettings& settings, const Cluster& cluster);
-
 }  // namespace joulepod

@@ -21,15 +21,21 @@ void add_section(const FatTree& tree, int ports, Section section, SpineGroups& g
   const int links = section.capacity * rails * tree.leaf_uplinks;
   const int spines = spines_for(links, ports / 2, tree.leaf_uplinks);
   for (int rail = 0; rail < tree.rails; rail += rails)
-    groups.push_back({section.first_cell, section.cells, rail, rails, spines, links / spines});
+    groups.push_back({.first_cell = section.first_cell,
+                      .cells = section.cells,
+                      .first_rail = rail,
+                      .rails = rails,
+                      .spines = spines,
+                      .uplinks = links / spines});
 }
 
 SpineGroups equal_sections(const FatTree& tree, int ports, int capacity) {
   SpineGroups groups;
   for (int cell = 0; cell < tree.cells; cell += capacity) {
-    add_section(tree, ports,
-                {cell, std::min(capacity, tree.cells - cell), std::min(capacity, tree.cells)},
-                groups);
+    const Section section{.first_cell = cell,
+                          .cells = std::min(capacity, tree.cells - cell),
+                          .capacity = std::min(capacity, tree.cells)};
+    add_section(tree, ports, section, groups);
   }
   return groups;
 }
@@ -42,13 +48,16 @@ SpineGroups filled_sections(const FatTree& tree, int ports) {
     int cells = std::min(ports / 2, tree.cells - cell);
     while ((ports / 2) % cells != 0) --cells;
     const bool together = cells < tree.rails && cells * tree.rails <= ports / 2;
-    add_section(tree, ports, {cell, cells, cells, together}, groups);
+    const Section section{
+        .first_cell = cell, .cells = cells, .capacity = cells, .rails_together = together};
+    add_section(tree, ports, section, groups);
     cell += cells;
   }
   return groups;
 }
 
-/// Takes the groups if each has a link for every core, so that any two groups are joined.
+/// Sets the tree's groups and cores. Returns whether each group has a link for every core, which is
+/// what joins any two groups.
 bool try_groups(FatTree& tree, int ports, SpineGroups groups) {
   tree.groups = std::move(groups);
   tree.cores = divide_up(tree.spine_core_cables(), ports);

@@ -8,7 +8,7 @@
 // them: a scalable unit, or one rack of it where a rack is an NVLink domain.
 namespace joulepod {
 
-/// Leaves that are each cabled alike to every one of the same spines.
+/// A set of spines, and the leaves that have the same number of cables to each of them.
 struct SpineGroup {
   int first_cell = 0;
   int cells = 0;
@@ -30,7 +30,7 @@ struct FatTree {
   int cores = 0;
   /// 0 where the nodes leave UFM no port.
   int ufm_links = 0;
-  /// Otherwise UFM sits on ports that no node would use.
+  /// Whether UFM takes the ports of a node that is left out, because the leaves have no spare ones.
   bool ufm_in_node_ports = false;
 
   [[nodiscard]] int tiers() const { return cores > 0 ? 3 : 2; }

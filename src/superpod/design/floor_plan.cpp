@@ -37,7 +37,8 @@ void add_row(FloorPlan& plan, Racks row, int unit) {
   int place = 0;
   for (PodRack& rack : row) {
     rack.row = number;
-    rack.place = place++;
+    rack.place = place;
+    ++place;
     rack.name = fmt::format("R{:02}-{:02}", number + 1, place);
     for (const auto& [role, count] : rack.contents) {
       std::vector<int>& racks = plan.rack_of[role];

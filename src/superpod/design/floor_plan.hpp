@@ -42,7 +42,7 @@ struct FloorPlan {
 FloorPlan plan_floor(const Blueprint& blueprint, const Inventory& inventory, int nodes_per_rack,
                      Power rack_limit);
 
-/// Along the row, or over the trays.
+/// The length of a cable between two racks: along the row, or over the cable trays.
 Length cable_path(const FloorPlan& plan, const FloorRules& rules, const PodRack& from,
                   const PodRack& to);
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "superpod/design/services.hpp"
+#include "superpod/design/fat_tree.hpp"
 
 namespace joulepod {
 
@@ -39,8 +39,31 @@ struct Equipment {
   RackRole role;
   RackPart part;
   int count = 0;
-  /// It stands in the units' rows, in equal shares.
+  /// Whether it is spread evenly over the units' rows, and not in the central ones.
   bool in_units = false;
+};
+
+struct StorageFabric {
+  std::string tier;
+  /// Of the whole storage system.
+  Bandwidth read, write;
+  /// The most that one node should get.
+  Bandwidth node_read, node_write;
+  int appliances = 0;
+  int node_leaves = 0;
+  int appliance_leaves = 0;
+  int spines = 0;
+  int cores = 0;
+  int cables = 0;
+
+  [[nodiscard]] int switches() const { return node_leaves + appliance_leaves + spines + cores; }
+};
+
+struct Management {
+  int servers = 0;
+  int ufm_appliances = 0;
+  int in_band_per_unit = 0;
+  int out_of_band_per_unit = 0;
 };
 
 /// What the user chose, besides the size.

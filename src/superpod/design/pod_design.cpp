@@ -62,7 +62,7 @@ Result<void> apply_request(const DesignRequest& request, Blueprint& blueprint) {
 }
 
 /// Fans move a volume of air, and the heat that it carries goes with its density.
-PodCooling cool(const PodDesign& design) {
+PodCooling size_cooling(const PodDesign& design) {
   const Blueprint& blueprint = design.blueprint;
   const double own_liquid = blueprint.system.liquid_fraction;
   const int rack_nodes = std::min(design.nodes_per_rack, design.cluster.nodes);
@@ -78,7 +78,7 @@ PodCooling cool(const PodDesign& design) {
   return cooling;
 }
 
-/// The GPUs enforce the cap, so it can come off the rating that the supply is sized for.
+/// The GPUs enforce the cap, so what it saves can be subtracted from each node's rating.
 MaxQFit fit_max_q(const PodDesign& design, const PodChoices& choices) {
   const Blueprint& blueprint = design.blueprint;
   const PowerCurve& curve = blueprint.system.gpu.curve;
@@ -152,7 +152,7 @@ Result<PodDesign> design_pod(const DesignRequest& request, Warnings& warnings) {
   }
   design.hosts.resize(nodes);
 
-  design.cooling = cool(design);
+  design.cooling = size_cooling(design);
   design.max_q = fit_max_q(design, choices);
   design.graph = wire_fat_tree(design.inventory.tree, blueprint, design.hosts);
   // Switches and servers are cooled by air alone.

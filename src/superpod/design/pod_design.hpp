@@ -15,7 +15,7 @@ struct DesignRequest {
   std::optional<int> nodes;
   std::optional<Power> power_limit;
   double oversubscription = 1;
-  /// With none, the reference architecture's rack.
+  /// The reference architecture's by default.
   std::optional<Power> rack_limit;
   /// The heat that air can take from one rack at sea level.
   std::optional<Power> rack_air;
@@ -40,7 +40,7 @@ struct PodCooling {
   double airflow_cfm = 0;
 };
 
-/// The same power, with every GPU held to the cap of max-q-training.
+/// How many nodes fit within the same power, with every GPU held to the cap of max-q-training.
 struct MaxQFit {
   Power within;
   Power gpu_cap;

@@ -58,14 +58,14 @@ bool names_an_adapter(std::string_view word) {
   return name.starts_with("mlx") || name.starts_with("hca") || name.starts_with("ibp");
 }
 
-/// The adapter may have its own column, stand for the port, or follow the host's name.
+/// The adapter may be in a column of its own, in the port's column, or after the host's name.
 Result<std::pair<Device, int>> read_cable_end(const Table& table, std::size_t row,
                                               const CableEndColumns& columns) {
   std::string_view name = table.cell(row, columns.device);
   std::string_view port = table.cell(row, columns.port);
   std::string_view adapter = columns.adapter ? table.cell(row, *columns.adapter) : "";
   if (name.empty()) return bad_input("one end has no device; name both ends of the cable");
-  if (adapter.empty() && names_an_adapter(port)) adapter = std::exchange(port, "");
+  if (adapter.empty() && names_an_adapter(port)) std::swap(adapter, port);
   const std::size_t space = name.rfind(' ');
   if (adapter.empty() && space != std::string_view::npos &&
       names_an_adapter(name.substr(space + 1))) {
@@ -109,7 +109,8 @@ class CableListReader {
         TRY(read_cable_rate(columns_.rate ? table_.cell(row, *columns_.rate) : ""));
     // Many lists have each cable twice, once from each end.
     const auto plugged = graph_.plug(from);
-    if ((plugged && plugged->peer == to) || graph_.connect(from, to, rate)) return {};
+    if (plugged && plugged->peer == to) return {};
+    if (graph_.connect(from, to, rate)) return {};
     const Port taken = plugged ? from : to;
     return bad_input(
         "port {} of {} is used twice; give each port one cable, and name a host's adapters",
@@ -145,22 +146,21 @@ void add_cable_end(Json& cells, const Device& device, int port) {
 
 }  // namespace
 
-std::string cable_list_csv(const FabricGraph& graph, std::span<const CableRun> runs) {
+std::string cable_list_csv(const FabricGraph& graph, std::span<const CableRoute> routes) {
   std::string text =
       csv_line({"cable", "from_device", "from_adapter", "from_port", "to_device", "to_adapter",
                 "to_port", "rate", "from_rack", "to_rack", "length_m", "medium", "version"});
   for (std::size_t i = 0; i < graph.links().size(); ++i) {
     const Link& link = graph.links()[i];
-    const CableRun run = runs.empty() ? CableRun{} : runs[i];
+    const CableRoute route = routes.empty() ? CableRoute{} : routes[i];
     Json cells = Json::array({i + 1});
     add_cable_end(cells, graph.device(link.a.device), link.a.number);
     add_cable_end(cells, graph.device(link.b.device), link.b.number);
-    for (const std::string& cell :
-         {link.rate.known() ? to_text(link.rate) : "", run.from_rack, run.to_rack,
-          runs.empty() ? "" : fmt::format("{:g}", run.length / units::m),
-          std::string(run.medium)}) {
-      cells.push_back(cell);
-    }
+    cells.push_back(link.rate.known() ? to_text(link.rate) : "");
+    cells.push_back(route.from_rack);
+    cells.push_back(route.to_rack);
+    cells.push_back(routes.empty() ? "" : fmt::format("{:g}", route.length / units::m));
+    cells.push_back(route.medium);
     cells.push_back(cable_list_version);
     text += csv_line(cells);
   }

@@ -12,16 +12,16 @@ namespace joulepod {
 
 inline constexpr int cable_list_version = 1;
 
-/// How a link is laid.
-struct CableRun {
+/// Where a cable goes in the hall, and what kind it is.
+struct CableRoute {
   std::string from_rack;
   std::string to_rack;
   Length length;
   std::string_view medium;
 };
 
-/// `runs` has one entry for each link, or none.
-std::string cable_list_csv(const FabricGraph& graph, std::span<const CableRun> runs = {});
+/// `routes` has one entry for each link, or none.
+std::string cable_list_csv(const FabricGraph& graph, std::span<const CableRoute> routes = {});
 
 bool is_cable_list(std::string_view text);
 /// Devices get their kinds and names, and links their rates where the list has them.

@@ -36,7 +36,7 @@ bool is_factory_description(std::string_view description) {
          contains(description, "BlueField");
 }
 
-/// Takes the leading run of digits, or of other characters.
+/// Removes and returns the leading digits, or the leading characters that are not digits.
 std::string_view take_name_part(std::string_view& name) {
   std::size_t length = 1;
   while (length < name.size() && is_digit(name[length]) == is_digit(name[0])) ++length;
@@ -53,8 +53,8 @@ std::vector<std::string_view> name_parts(std::string_view name) {
 
 using SeriesEntry = std::pair<int, std::string>;
 
-std::optional<std::string> name_in_line_with(const SeriesEntry& a, const SeriesEntry& b,
-                                             int position) {
+std::optional<std::string> interpolate_name(const SeriesEntry& a, const SeriesEntry& b,
+                                            int position) {
   const auto first = name_parts(a.second);
   const auto second = name_parts(b.second);
   if (first.size() != second.size()) return std::nullopt;
@@ -68,10 +68,11 @@ std::optional<std::string> name_in_line_with(const SeriesEntry& a, const SeriesE
     const auto from = Scanner(first[i]).number();
     const auto to = Scanner(second[i]).number();
     if (!is_digit(first[i][0]) || !from || !to) return std::nullopt;
-    const std::int64_t rise = (std::int64_t{*to} - *from) * (position - a.first);
-    const int run = b.first - a.first;
-    if (rise % run != 0 || *from + rise / run < 0) return std::nullopt;
-    name += fmt::format("{:0{}}", *from + rise / run, std::min(first[i].size(), second[i].size()));
+    const std::int64_t scaled_change = (std::int64_t{*to} - *from) * (position - a.first);
+    const int distance = b.first - a.first;
+    const std::int64_t number = *from + scaled_change / distance;
+    if (scaled_change % distance != 0 || number < 0) return std::nullopt;
+    name += fmt::format("{:0{}}", number, std::min(first[i].size(), second[i].size()));
     ++changes;
   }
   return changes == 1 ? std::optional(name) : std::nullopt;
@@ -96,11 +97,6 @@ Device described_device(DeviceKind kind, std::string_view description, std::uint
   return device;
 }
 
-bool describes_switch(std::string_view description) {
-  constexpr std::array marks{"MF0;", "Quantum", "Switch", "Infiniscale", "Voltaire"};
-  return std::ranges::any_of(marks, [&](const char* mark) { return contains(description, mark); });
-}
-
 std::string adapter_label(std::string_view adapter, int port) {
   Scanner scanner(adapter);
   const auto number = scanner.take("HCA-") ? scanner.number() : std::nullopt;
@@ -110,13 +106,13 @@ std::string adapter_label(std::string_view adapter, int port) {
   return label;
 }
 
-std::string name_shape(std::string_view name) {
-  std::string shape;
+std::string name_pattern(std::string_view name) {
+  std::string pattern;
   while (!name.empty()) {
     const std::string_view part = take_name_part(name);
-    shape += is_digit(part[0]) ? "#" : part;
+    pattern += is_digit(part[0]) ? "#" : part;
   }
-  return shape;
+  return pattern;
 }
 
 bool NaturalOrder::operator()(std::string_view a, std::string_view b) const {
@@ -135,7 +131,15 @@ std::optional<std::string> name_in_series(const std::map<int, std::string>& name
   auto after = names.upper_bound(position);
   if (after == names.begin()) ++after;
   if (after == names.end()) --after;
-  return name_in_line_with(*std::prev(after), *after, position);
+  return interpolate_name(*std::prev(after), *after, position);
+}
+
+bool is_host_name(std::string_view name) {
+  const auto is_alphanumeric = [](char c) { return is_letter(c) || is_digit(c); };
+  const auto is_allowed = [&](char c) {
+    return is_alphanumeric(c) || c == '-' || c == '_' || c == '.';
+  };
+  return !name.empty() && is_alphanumeric(name.front()) && std::ranges::all_of(name, is_allowed);
 }
 
 }  // namespace joulepod

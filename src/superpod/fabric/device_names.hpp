@@ -7,29 +7,29 @@
 
 #include "superpod/fabric/graph.hpp"
 
-// What node descriptions say, and the patterns in them.
+// Parsing of InfiniBand node descriptions, and of the numbering in names.
 namespace joulepod {
 
-/// Names a device from its node description, and tells an aggregation node from an adapter.
-/// "MF0;leaf01:MQM9700/U1" is "leaf01". A factory or installer default gives no host.
+/// The device with this node description. "MF0;leaf01:MQM9700/U1" is named "leaf01". An adapter
+/// with a factory or installer default gets no host.
 Device described_device(DeviceKind kind, std::string_view description, std::uint64_t guid);
 
-/// Whether a description is one that switches give themselves.
-bool describes_switch(std::string_view description);
+/// Whether a name can be written in Slurm's files as it is.
+bool is_host_name(std::string_view name);
 
 /// One spelling for an adapter's port: the driver's "HCA-5" is "mlx5_4".
 std::string adapter_label(std::string_view adapter, int port);
 
 /// The name with "#" for each number, which hosts of one kind share: "luna-#".
-std::string name_shape(std::string_view name);
+std::string name_pattern(std::string_view name);
 
 /// Orders "mlx5_2" before "mlx5_10".
 struct NaturalOrder {
   bool operator()(std::string_view a, std::string_view b) const;
 };
 
-/// The name at `position` in a numbered series, from its two nearest: "leaf03" between "leaf02"
-/// and "leaf04". Empty unless those differ in one number, by a step that fits.
+/// Interpolates the name at `position` from the two nearest: "leaf03" between "leaf02" and
+/// "leaf04". Empty unless those differ in exactly one number, by a whole step for each position.
 std::optional<std::string> name_in_series(const std::map<int, std::string>& names, int position);
 
 }  // namespace joulepod

@@ -5,7 +5,7 @@
 
 namespace joulepod {
 
-/// The numbers from 0, each in one set. A set is known by one of its members.
+/// Union-find over the numbers from 0. `find` gives the member that represents a set.
 class DisjointSets {
  public:
   explicit DisjointSets(int size) : parents_(size) {
@@ -13,7 +13,10 @@ class DisjointSets {
   }
 
   int find(int member) {
-    while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
+    while (parents_[member] != member) {
+      parents_[member] = parents_[parents_[member]];
+      member = parents_[member];
+    }
     return member;
   }
 

@@ -7,6 +7,8 @@
 #include <charconv>
 #include <tuple>
 
+#include "base/formats/values.hpp"
+
 namespace joulepod {
 namespace {
 
@@ -31,11 +33,6 @@ const LaneGeneration& generation_of(LaneSpeed speed) {
   return lane_generations[static_cast<std::size_t>(speed)];
 }
 
-auto first_plug_from(const std::vector<Plug>& plugs, int port) {
-  return std::lower_bound(plugs.begin(), plugs.end(), port,
-                          [](const Plug& plug, int number) { return plug.port < number; });
-}
-
 }  // namespace
 
 Bandwidth LinkRate::bandwidth() const {
@@ -47,8 +44,6 @@ bool LinkRate::operator<(const LinkRate& other) const {
          std::tuple(other.bandwidth(), other.lanes, other.speed);
 }
 
-std::string_view name_of(LaneSpeed speed) { return generation_of(speed).name; }
-
 LaneSpeed lane_speed_named(std::string_view name) {
   const auto same_but_for_case = [](char a, char b) { return (a | 0x20) == (b | 0x20); };
   for (std::size_t i = lane_generations.size() - 1; i > 0; --i) {
@@ -59,9 +54,22 @@ LaneSpeed lane_speed_named(std::string_view name) {
   return LaneSpeed::unknown;
 }
 
+LaneSpeed lane_speed_at(std::string_view rate) {
+  const auto gbit_per_s = to_number(rate);
+  if (!gbit_per_s) return lane_speed_named(rate);
+  // Tools may print the data rate, which is 80 % of the nominal one. FDR10's rate is that of QDR.
+  for (std::size_t i = lane_generations.size() - 1; i > 0; --i) {
+    const auto speed = static_cast<LaneSpeed>(i);
+    if (speed != LaneSpeed::fdr10 && *gbit_per_s >= 0.8 * generation_of(speed).gbit_per_s)
+      return speed;
+  }
+  return LaneSpeed::unknown;
+}
+
 std::string to_text(LinkRate rate) {
-  if (rate.known()) return fmt::format("{}x{}", rate.lanes, name_of(rate.speed));
-  return rate.lanes > 0 ? fmt::format("{}x", rate.lanes) : std::string(name_of(rate.speed));
+  const std::string_view speed = generation_of(rate.speed).name;
+  if (rate.lanes <= 0) return std::string(speed);
+  return fmt::format("{}x{}", rate.lanes, rate.known() ? speed : "");
 }
 
 LinkRate link_rate_named(std::string_view text) {
@@ -89,18 +97,19 @@ int FabricGraph::add(Device device) {
 
 bool FabricGraph::connect(Port a, Port b, LinkRate rate) {
   if (a == b || plug(a) || plug(b)) return false;
-  const int index = static_cast<int>(links_.size());
+  const int index = count_of(links_);
   links_.push_back({a, b, rate});
   for (const auto& [own, peer] : {std::pair(a, b), std::pair(b, a)}) {
-    std::vector<Plug>& plugs = plugs_[at(own.device)];
-    plugs.insert(first_plug_from(plugs, own.number), {own.number, peer, index});
+    std::vector<Plug>& plugs = plugs_[own.device];
+    plugs.insert(std::ranges::lower_bound(plugs, own.number, {}, &Plug::port),
+                 {own.number, peer, index});
   }
   return true;
 }
 
 std::optional<Plug> FabricGraph::plug(Port port) const {
-  const std::vector<Plug>& plugs = plugs_[at(port.device)];
-  const auto found = first_plug_from(plugs, port.number);
+  const std::vector<Plug>& plugs = plugs_[port.device];
+  const auto found = std::ranges::lower_bound(plugs, port.number, {}, &Plug::port);
   if (found == plugs.end() || found->port != port.number) return std::nullopt;
   return *found;
 }

@@ -29,9 +29,10 @@ struct LinkRate {
   bool operator<(const LinkRate& other) const;
 };
 
-/// "HDR"
-std::string_view name_of(LaneSpeed speed);
+/// Reads "HDR" in any case.
 LaneSpeed lane_speed_named(std::string_view name);
+/// From a lane's rate in Gb/s, signalled ("53.125") or nominal ("50"), or from its name.
+LaneSpeed lane_speed_at(std::string_view rate);
 /// "4xHDR", or "unknown".
 std::string to_text(LinkRate rate);
 /// Reads "4xHDR" in any case. A part that it cannot read stays unknown.
@@ -73,13 +74,16 @@ struct Port {
   auto operator<=>(const Port&) const = default;
 };
 
+/// In a Port, device -1 or number 0 means that that part is not known.
+inline constexpr Port unknown_port{-1, 0};
+
 struct Link {
   Port a;
   Port b;
   LinkRate rate;
 };
 
-/// A link as one of its devices sees it.
+/// A port that has a cable: its number, the remote port, and the index of the link.
 struct Plug {
   int port = 0;
   Port peer;
@@ -94,21 +98,25 @@ class FabricGraph {
 
   [[nodiscard]] int size() const { return static_cast<int>(devices_.size()); }
   [[nodiscard]] const std::vector<Device>& devices() const { return devices_; }
-  [[nodiscard]] const Device& device(int index) const { return devices_[at(index)]; }
-  [[nodiscard]] Device& device(int index) { return devices_[at(index)]; }
+  [[nodiscard]] const Device& device(int index) const { return devices_[index]; }
+  [[nodiscard]] Device& device(int index) { return devices_[index]; }
   [[nodiscard]] const std::vector<Link>& links() const { return links_; }
-  [[nodiscard]] const Link& link(int index) const { return links_[at(index)]; }
-  [[nodiscard]] Link& link(int index) { return links_[at(index)]; }
+  [[nodiscard]] const Link& link(int index) const { return links_[index]; }
+  [[nodiscard]] Link& link(int index) { return links_[index]; }
   /// In the order of the port numbers.
-  [[nodiscard]] std::span<const Plug> plugs(int device) const { return plugs_[at(device)]; }
+  [[nodiscard]] std::span<const Plug> plugs(int device) const { return plugs_[device]; }
   [[nodiscard]] std::optional<Plug> plug(Port port) const;
 
  private:
-  static std::size_t at(int index) { return static_cast<std::size_t>(index); }
-
   std::vector<Device> devices_;
   std::vector<Link> links_;
   std::vector<std::vector<Plug>> plugs_;
 };
+
+/// A container's size as an int, like the graph's indices.
+template <class Container>
+int count_of(const Container& items) {
+  return static_cast<int>(items.size());
+}
 
 }  // namespace joulepod

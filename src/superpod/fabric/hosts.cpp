@@ -10,12 +10,19 @@
 namespace joulepod {
 namespace {
 
-/// A name with more links than this stands for several hosts.
+/// A host name with more links than this is shared by several hosts.
 constexpr std::size_t most_links_of_a_host = 64;
 
 }  // namespace
 
-void forget_repeated_hosts(FabricGraph& graph) {
+std::vector<std::string_view> FabricHost::labels() const {
+  std::vector<std::string_view> labels;
+  labels.reserve(links.size());
+  for (const HostLink& link : links) labels.emplace_back(link.label);
+  return labels;
+}
+
+void clear_repeated_host_names(FabricGraph& graph) {
   // Some formats list the two ports of one adapter as two devices, so the port is part of the key.
   std::unordered_map<std::string, std::vector<int>> users;
   for (int i = 0; i < graph.size(); ++i) {
@@ -44,8 +51,10 @@ std::vector<FabricHost> hosts_of(const FabricGraph& graph) {
       if (!graph.device(plug.peer.device).is_switch()) continue;
       const auto [entry, added] = index.emplace(device.host, hosts.size());
       if (added) hosts.push_back({device.host, {}});
-      hosts[entry->second].links.push_back(
-          {adapter_label(device.adapter, plug.port), {i, plug.port}, plug.peer, plug.link});
+      hosts[entry->second].links.push_back({.label = adapter_label(device.adapter, plug.port),
+                                            .adapter = {i, plug.port},
+                                            .at_switch = plug.peer,
+                                            .link = plug.link});
     }
   }
   for (FabricHost& host : hosts) std::ranges::sort(host.links, NaturalOrder{}, &HostLink::label);
@@ -54,14 +63,14 @@ std::vector<FabricHost> hosts_of(const FabricGraph& graph) {
 }
 
 std::string adapter_name_on(const FabricGraph& graph, const FabricHost& host,
-                            const std::string& label) {
+                            std::string_view label) {
   const bool driver_style = graph.device(host.links[0].adapter.device).adapter.starts_with("HCA-");
   constexpr int most_adapters = 32;
   for (int number = 1; driver_style && number <= most_adapters; ++number) {
     std::string name = fmt::format("HCA-{}", number);
     if (adapter_label(name, 1) == label) return name;
   }
-  return label;
+  return std::string(label);
 }
 
 }  // namespace joulepod

@@ -20,17 +20,19 @@ struct FabricHost {
   std::string name;
   /// In the natural order of their labels.
   std::vector<HostLink> links;
+
+  [[nodiscard]] std::vector<std::string_view> labels() const;
 };
 
-/// Takes the host from adapters whose whole description another has too, as after cloning a disk.
-void forget_repeated_hosts(FabricGraph& graph);
+/// Clears the host name of adapters whose node description is not unique, as after cloning a disk.
+void clear_repeated_host_names(FabricGraph& graph);
 
 /// The named hosts, in natural order.
 std::vector<FabricHost> hosts_of(const FabricGraph& graph);
 
-/// The name for a label in the style of the host's other adapters.
+/// A label spelled as this host spells its adapters: "HCA-5" or "mlx5_4".
 std::string adapter_name_on(const FabricGraph& graph, const FabricHost& host,
-                            const std::string& label);
+                            std::string_view label);
 
 inline bool is_unnamed_adapter(const Device& device) {
   return device.kind == DeviceKind::adapter && device.host.empty();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "superpod/fabric/votes.hpp"
+#include "superpod/fabric/histogram.hpp"
 
 namespace joulepod {
 namespace {
@@ -21,12 +21,13 @@ class TierFinder {
   }
 
   void run() {
-    seed_with_busy_switches();
-    climb();
+    find_busy_leaves();
+    assign_by_distance();
     // The second round finds the empty leaves beside those that the first one found.
     for (int round = 0; round < 2; ++round) {
-      for (const int device : switches_) leaf_[device] = leaf_[device] || is_quiet_leaf(device);
-      climb();
+      for (const int device : switches_)
+        leaf_[device] = leaf_[device] || is_leaf_with_few_hosts(device);
+      assign_by_distance();
     }
     for (const int device : switches_) tier(device) = std::max(tier(device), 1);
   }
@@ -34,13 +35,14 @@ class TierFinder {
  private:
   int& tier(int device) { return graph_.device(device).tier; }
 
-  void seed_with_busy_switches() {
-    Votes<int> loads;
+  /// The first leaves are the switches with a quarter of the usual number of adapters, or more.
+  void find_busy_leaves() {
+    Histogram<int> loads;
     for (const int device : switches_) {
       const int adapters = adapters_on(graph_, device);
       loads.add(adapters, adapters);
     }
-    const int least = std::max(1, (loads.winner() + 3) / 4);
+    const int least = std::max(1, (loads.mode() + 3) / 4);
     for (const int device : switches_) leaf_[device] = adapters_on(graph_, device) >= least;
     std::vector<int> hubs;
     for (const int device : switches_) {
@@ -49,6 +51,7 @@ class TierFinder {
     for (const int device : hubs) leaf_[device] = false;
   }
 
+  /// A spine may have a few hosts, but its neighbours have more.
   bool joins_busier_switches(int device) {
     const int own = adapters_on(graph_, device);
     const auto busier = [&](int other) { return leaf_[other] && adapters_on(graph_, other) > own; };
@@ -56,7 +59,7 @@ class TierFinder {
   }
 
   /// A tier is one more than the distance to the nearest leaf; 0 if there is none.
-  void climb() {
+  void assign_by_distance() {
     std::vector<int> queue;
     for (const int device : switches_) {
       tier(device) = leaf_[device] ? 1 : 0;
@@ -72,11 +75,11 @@ class TierFinder {
     }
   }
 
-  bool is_quiet_leaf(int device) {
+  bool is_leaf_with_few_hosts(int device) {
     const int adapters = adapters_on(graph_, device);
     if (adapters > 0 && (tier(device) == 0 || adapters >= count_of(neighbours_[device])))
       return true;
-    // Over the core and down another side.
+    // A switch this far from every known leaf is a leaf on the other side of the core.
     if (tier(device) > core_tier + 1) return true;
     return tier(device) == core_tier && shares_spines_with_a_leaf(device);
   }

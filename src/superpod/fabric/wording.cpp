@@ -2,7 +2,7 @@
 
 namespace joulepod {
 
-std::string end_text(const FabricGraph& graph, Port port) {
+std::string port_name(const FabricGraph& graph, Port port) {
   const Device& device = graph.device(port.device);
   if (!device.is_switch() && device.host.empty()) {
     return fmt::format("the unnamed adapter {:#018x}", device.guid);
@@ -11,7 +11,7 @@ std::string end_text(const FabricGraph& graph, Port port) {
   return fmt::format("{} port {}", device.name, port.number);
 }
 
-std::string some_of(const std::vector<std::string>& items, std::size_t most) {
+std::string short_list(const std::vector<std::string>& items, std::size_t most) {
   if (items.size() < 2) return join(items, "");
   const bool all = items.size() <= most + 1;
   const std::size_t listed = all ? items.size() - 1 : most;
@@ -24,8 +24,10 @@ std::string counted(int count, std::string_view one, std::string_view several) {
   return fmt::format("{} {}{}", count, one, count == 1 ? "" : "s");
 }
 
-std::string_view tier_name(int tier) {
-  return tier <= 1 ? "leaf switch" : tier == 2 ? "spine switch" : "core switch";
+std::string format(Bandwidth bandwidth) {
+  const double gb_per_s = bandwidth / (units::GB / units::s);
+  if (gb_per_s < 999.5) return format_number(gb_per_s) + " GB/s";
+  return format_number(gb_per_s / 1000) + " TB/s";
 }
 
 void add_place(Finding& finding, const FabricGraph& graph, Port at_switch, int adapter) {

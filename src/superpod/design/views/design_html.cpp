@@ -8,10 +8,10 @@ namespace joulepod {
 namespace {
 
 std::string_view rack_colour(RackRole role) {
-  if (role == RackRole::node) return ink::host;
-  if (role == RackRole::leaf) return ink::leaf;
-  if (role == RackRole::spine) return ink::spine;
-  return role == RackRole::core ? ink::core : ink::warning;
+  if (role == RackRole::node) return colours::host;
+  if (role == RackRole::leaf) return colours::leaf;
+  if (role == RackRole::spine) return colours::spine;
+  return role == RackRole::core ? colours::core : colours::warning;
 }
 
 std::string rack_tip(const PodRack& rack) {
@@ -34,7 +34,7 @@ void draw_rack(Canvas& canvas, const PodDesign& design, const PodRack& rack, Box
     if (!rack.holds(each.role)) continue;
     const int count = rack.contents.at(each.role);
     const double one = box.height * each.part.height / slots;
-    // Devices are told apart only where there is room for a gap between them.
+    // Devices are drawn separately only if there is room for a gap between them.
     const int pieces = one >= 4 ? count : 1;
     const double height = one * count / pieces;
     for (int piece = 0; piece < pieces; ++piece) {
@@ -70,11 +70,11 @@ std::string racks_svg(const PodDesign& design) {
   };
 
   Canvas canvas;
-  canvas.legend(14, {{ink::host, "nodes"},
-                     {ink::leaf, "leaves"},
-                     {ink::spine, "spines"},
-                     {ink::core, "cores"},
-                     {ink::warning, "storage and management"}});
+  canvas.legend(14, {{colours::host, "nodes"},
+                     {colours::leaf, "leaves"},
+                     {colours::spine, "spines"},
+                     {colours::core, "cores"},
+                     {colours::warning, "storage and management"}});
   for (int row = 0; row < rows; ++row) {
     const auto [x, y] = corner(row);
     canvas.label(x, y - 5, rack_row_title(design, row), {.room = row_width - 8});

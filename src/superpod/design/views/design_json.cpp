@@ -14,7 +14,7 @@ Json design_fabric_json(const PodDesign& design) {
     for (const auto& [length, count] : order.lengths)
       lengths.push_back({{"length_m", length / units::m}, {"count", count}});
     cables.push_back({{"medium", name_in(medium_names, medium)},
-                      {"count", order.cables()},
+                      {"count", order.cables},
                       {"switch_transceivers", order.switch_transceivers},
                       {"host_transceivers", order.host_transceivers},
                       {"lengths", std::move(lengths)}});

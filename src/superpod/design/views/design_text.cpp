@@ -1,5 +1,5 @@
 #include "superpod/design/views/design_views.hpp"
-#include "superpod/fabric/rate_text.hpp"
+#include "superpod/fabric/wording.hpp"
 
 namespace joulepod {
 namespace {
@@ -19,6 +19,8 @@ std::string design_flops(const Cluster& cluster) {
 Sheet design_fabric_sheet(const PodDesign& design) {
   const FatTree& tree = design.inventory.tree;
   const bool cores = tree.cores > 0;
+  std::string ufm = tree.ufm_links > 0 ? fmt::format(", {} UFM-leaf", tree.ufm_links) : "";
+  if (tree.ufm_in_node_ports) ufm = fmt::format(" ({} for UFM)", tree.ufm_links);
   return {
       .align = "ll",
       .rows = {
@@ -28,10 +30,7 @@ Sheet design_fabric_sheet(const PodDesign& design) {
           {"Switches", fmt::format("{} leaf, {} spine, {} core", tree.leaves(), tree.spines(),
                                    cores ? std::to_string(tree.cores) : "no")},
           {"Cables",
-           fmt::format("{} node-leaf{}, {} leaf-spine{}", tree.node_leaf_cables(),
-                       tree.ufm_in_node_ports ? fmt::format(" ({} for UFM)", tree.ufm_links)
-                       : tree.ufm_links > 0   ? fmt::format(", {} UFM-leaf", tree.ufm_links)
-                                              : "",
+           fmt::format("{} node-leaf{}, {} leaf-spine{}", tree.node_leaf_cables(), ufm,
                        tree.leaf_spine_cables(),
                        cores ? fmt::format(", {} spine-core", tree.spine_core_cables()) : "")},
           {"Bisection", format(design.bisection()) + " each way"},
@@ -44,7 +43,7 @@ Sheet design_cable_sheet(const PodDesign& design) {
     const double shortest = order.lengths.begin()->first / units::m;
     const double longest = order.lengths.rbegin()->first / units::m;
     sheet.rows.push_back(
-        {replace_all(name_in(medium_names, medium), "_", " "), std::to_string(order.cables()),
+        {replace_all(name_in(medium_names, medium), "_", " "), std::to_string(order.cables),
          shortest == longest ? fmt::format("{:g} m", longest)
                              : fmt::format("{:g} to {:g} m", shortest, longest),
          std::to_string(order.switch_transceivers), std::to_string(order.host_transceivers)});
@@ -115,11 +114,10 @@ std::string design_headline(const PodDesign& design) {
   const Cluster& cluster = design.cluster;
   const int more = design.max_q.nodes - design.max_q.nodes_without;
   return fmt::format(
-      "{} {} node{} ({} GPUs) in {} racks: {} at peak, and about {} at work. At MAX-Q, the same {} "
-      "holds {} more node{}.",
-      cluster.nodes, cluster.system.name, cluster.nodes == 1 ? "" : "s", cluster.gpus(),
+      "{} ({} GPUs) in {} racks: {} at peak, and about {} at work. At MAX-Q, the same {} holds {}.",
+      counted(cluster.nodes, cluster.system.name + " node"), cluster.gpus(),
       design.floor.racks.size(), format(design.inventory.peak()), format(design.typical_power()),
-      format(design.max_q.within), more > 0 ? std::to_string(more) : "no", more == 1 ? "" : "s");
+      format(design.max_q.within), more > 0 ? counted(more, "more node") : "no more nodes");
 }
 
 std::vector<DesignTopic> design_topics(const PodDesign& design) {

@@ -8,7 +8,7 @@
 
 namespace joulepod {
 
-/// The facts of one topic, as a name and a sentence each.
+/// One titled table of the report.
 struct DesignTopic {
   std::string title;
   Sheet sheet;
@@ -25,10 +25,5 @@ std::string design_json(const PodDesign& design, const std::vector<std::string>&
 std::string design_html(const PodDesign& design, const Warnings& warnings);
 /// The hall from above, as one SVG element.
 std::string racks_svg(const PodDesign& design);
-
-/// Writes every file of the design into `folder`, and returns their paths.
-Result<std::vector<std::string>> write_design_files(const PodDesign& design,
-                                                    const std::string& cluster_file,
-                                                    const std::string& folder, Warnings& warnings);
 
 }  // namespace joulepod

@@ -2,7 +2,7 @@
 
 #include "base/formats/values.hpp"
 #include "inputs/hardware/cluster_file.hpp"
-#include "superpod/fabric/acceptance/acceptance_rules.hpp"
+#include "superpod/fabric/acceptance/rules.hpp"
 
 namespace joulepod {
 
@@ -25,14 +25,15 @@ Result<AcceptanceRules> load_acceptance_rules() {
   return rules;
 }
 
-void record_grade(Grade grade, Verdict& verdict, Finding finding, Findings& findings) {
-  if (verdict.grade == Grade::not_judged || (grade != Grade::not_judged && grade > verdict.grade))
-    verdict.grade = grade;
-  if (grade == Grade::pass) return;
-  finding.severity = grade == Grade::fail      ? Severity::error
-                     : grade == Grade::warning ? Severity::warning
-                                               : Severity::info;
-  finding.message = fmt::format("{} ({}).", finding.message, verdict.where);
+void Verdict::record(Grade result, FindingKind kind, std::string_view message, std::string action) {
+  grade = std::max(grade, result);
+  if (result == Grade::pass) return;
+  Finding finding{.kind = kind,
+                  .message = fmt::format("{} ({}).", message, where),
+                  .action = std::move(action)};
+  if (result == Grade::warning) finding.severity = Severity::warning;
+  if (result == Grade::not_judged) finding.severity = Severity::info;
+  for (const std::string& host : hosts) finding.places.push_back({host});
   findings.push_back(std::move(finding));
 }
 
@@ -40,25 +41,24 @@ bool is_benchmark_output(std::string_view text) {
   return is_nccl_output(text) || is_osu_output(text) || is_dcgm_diag(text);
 }
 
-Result<Acceptance> judge_benchmarks(std::span<const TextFile> files, const TestedHardware& hardware,
-                                    Warnings& warnings) {
-  Acceptance acceptance;
+Result<std::vector<Verdict>> judge_benchmarks(std::span<const TextFile> files,
+                                              const TestedHardware& hardware, Warnings& warnings) {
   const AcceptanceRules rules = TRY(load_acceptance_rules());
-  auto& [verdicts, findings] = acceptance;
+  std::vector<Verdict> verdicts;
   // A job's log may hold the output of all three tools.
   for (const TextFile& file : files) {
     if (is_nccl_output(file.text)) {
-      for (const NcclRun& run : TRY(read_nccl_output(file, warnings)))
-        verdicts.push_back(judge_nccl(run, hardware, rules, findings));
+      for (const NcclRun& result : TRY(read_nccl_output(file, warnings)))
+        verdicts.push_back(judge_nccl(result, hardware, rules));
     }
-    for (const OsuRun& run : read_osu_output(file))
-      verdicts.push_back(judge_osu(run, hardware, rules, findings));
+    for (const OsuResult& result : read_osu_output(file))
+      verdicts.push_back(judge_osu(result, hardware, rules));
     if (is_dcgm_diag(file.text)) {
-      for (const DiagRun& run : TRY(read_dcgm_diag(file)))
-        verdicts.push_back(judge_diag(run, findings));
+      for (const DiagReport& result : TRY(read_dcgm_diag(file)))
+        verdicts.push_back(judge_diag(result));
     }
   }
-  return acceptance;
+  return verdicts;
 }
 
 }  // namespace joulepod

@@ -14,9 +14,9 @@ OsuTest osu_test_named(std::string_view title) {
   return name.starts_with("osumpilatencytest") ? OsuTest::latency : OsuTest::other;
 }
 
-void read_osu_line(const ToolLine& line, OsuRun& run) {
+void read_osu_line(const ToolLine& line, OsuResult& result) {
   if (contains(line.text, "Buffer on")) {
-    run.gpu_buffers = contains(line.text, "DEVICE") || contains(line.text, "MANAGED");
+    result.gpu_buffers = contains(line.text, "DEVICE") || contains(line.text, "MANAGED");
   }
   // Another tool's table may follow in a job's log, and has other words in its rows.
   const auto is_cell = [](std::string_view word) {
@@ -26,28 +26,28 @@ void read_osu_line(const ToolLine& line, OsuRun& run) {
   const auto size = to_number(line.words[0]);
   const auto value = to_number(line.words[1]);
   if (!size || !value || *size <= 0 || *value < 0) return;
-  run.rows.push_back({*size * units::byte, *value});
-  run.failed_validation |= contains(line.text, "Fail");
+  result.rows.push_back({*size * units::byte, *value});
+  result.failed_validation |= contains(line.text, "Fail");
 }
 
 }  // namespace
 
 bool is_osu_output(std::string_view text) { return contains(text, "# OSU "); }
 
-std::vector<OsuRun> read_osu_output(const TextFile& file) {
-  std::vector<OsuRun> runs;
+std::vector<OsuResult> read_osu_output(const TextFile& file) {
+  std::vector<OsuResult> results;
   for_each_tool_line(file.text, [&](const ToolLine& line) {
     if (is_osu_output(line.text)) {
       const std::string_view title = line.text.substr(line.text.find("OSU "), 80);
-      runs.push_back({.where = fmt::format("{}:{}", file.name, line.number),
-                      .title = printable(title),
-                      .test = osu_test_named(title),
-                      .gpu_buffers = contains(title, "CUDA")});
-    } else if (!runs.empty()) {
-      read_osu_line(line, runs.back());
+      results.push_back({.where = fmt::format("{}:{}", file.name, line.number),
+                         .title = printable(title),
+                         .test = osu_test_named(title),
+                         .gpu_buffers = contains(title, "CUDA")});
+    } else if (!results.empty()) {
+      read_osu_line(line, results.back());
     }
   });
-  return runs;
+  return results;
 }
 
 }  // namespace joulepod

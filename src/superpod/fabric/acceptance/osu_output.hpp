@@ -17,7 +17,7 @@ struct OsuRow {
   double value = 0;
 };
 
-struct OsuRun {
+struct OsuResult {
   std::string where;
   /// "OSU MPI-CUDA Bandwidth Test v7.5"
   std::string title;
@@ -29,6 +29,6 @@ struct OsuRun {
 
 bool is_osu_output(std::string_view text);
 /// Every test in the file. One that stopped before its first result has no rows.
-std::vector<OsuRun> read_osu_output(const TextFile& file);
+std::vector<OsuResult> read_osu_output(const TextFile& file);
 
 }  // namespace joulepod

@@ -1,6 +1,9 @@
 #include "superpod/fabric/checks/as_built.hpp"
 
+#include <toml++/toml.h>
+
 #include <cmath>
+#include <sstream>
 
 #include "base/core/limits.hpp"
 #include "inputs/hardware/cluster_file.hpp"
@@ -10,7 +13,7 @@ namespace {
 
 bool nearly_same_rate(Bandwidth a, Bandwidth b) { return std::abs(a / b - 1) < 0.01; }
 
-/// A compute host's share of links for each of its GPUs.
+/// The bandwidth that a compute host's links give each of its GPUs.
 Bandwidth rate_for_a_gpu(const CheckReport& report, const SystemSpec& system) {
   const FabricSummary& summary = report.summary;
   const double links =
@@ -63,9 +66,14 @@ std::string as_built_cluster_file(Cluster cluster, const Catalog& catalog) {
   const auto listed = find_named(catalog.systems, cluster.system.name, "system");
   if (!listed || listed->nic == cluster.system.nic) return cluster_file_text(cluster);
   cluster.system.name = "as-built";
-  return cluster_file_text(cluster) +
-         fmt::format("\n[system.as-built]\nlike = {}\nnic = \"{:g}Gb/s\"\n",
-                     toml_string(listed->name), cluster.system.nic / units::Gbit_per_s);
+  const toml::table system{
+      {"like", listed->name},
+      {"nic", fmt::format("{:g}Gb/s", cluster.system.nic / units::Gbit_per_s)}};
+  const toml::table file{{"system", toml::table{{cluster.system.name, system}}}};
+  std::ostringstream text;
+  text << cluster_file_text(cluster) << '\n'
+       << toml::toml_formatter(file, toml::format_flags::none) << '\n';
+  return text.str();
 }
 
 }  // namespace joulepod

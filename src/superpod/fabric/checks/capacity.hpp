@@ -1,14 +1,15 @@
 #pragma once
 
 #include "model/pod/cluster.hpp"
-#include "superpod/fabric/checks/survey.hpp"
+#include "superpod/fabric/checks/deviations.hpp"
+#include "superpod/fabric/checks/topology.hpp"
 #include "superpod/fabric/finding.hpp"
 
 namespace joulepod {
 
 /// What the fabric can carry, as the cost model takes it.
 struct FabricCapacity {
-  /// Of the fabric with its faults mended; at least 1.
+  /// As it would be with the faults repaired; at least 1.
   double oversubscription = 1;
   LinkHealth health;
   /// What most compute hosts' links should have.
@@ -17,7 +18,7 @@ struct FabricCapacity {
   std::optional<Finding> finding;
 };
 
-FabricCapacity capacity_of(const Survey& survey, const Deviations& found,
+FabricCapacity capacity_of(const FabricTopology& topology, const Deviations& found,
                            const std::vector<LinkRate>& expected);
 
 }  // namespace joulepod

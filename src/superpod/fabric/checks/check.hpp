@@ -7,17 +7,19 @@
 #include "base/formats/text_file.hpp"
 #include "superpod/fabric/acceptance/acceptance.hpp"
 #include "superpod/fabric/checks/capacity.hpp"
-#include "superpod/fabric/checks/survey.hpp"
+#include "superpod/fabric/checks/topology.hpp"
+#include "superpod/fabric/dumps/dump.hpp"
 #include "superpod/fabric/finding.hpp"
 
 namespace joulepod {
 
 struct CheckRequest {
-  /// Told apart by their content: a dump, ibstat or ibstatus, OpenSM's log, a cable list, and the
+  /// Recognised by their content: a dump, ibstat or ibstatus, OpenSM's log, a cable list, and the
   /// output of benchmarks.
   std::vector<TextFile> files;
   Catalog catalog;
-  /// What the pod should be, and the fabric that is designed for it. A cable list wins over that.
+  /// What the pod should be, and its designed fabric. A cable list takes precedence over the
+  /// design.
   std::optional<Cluster> cluster{};
   std::optional<FabricGraph> design{};
   std::optional<FabricGraph> cables{};
@@ -26,14 +28,14 @@ struct CheckRequest {
   FabricUse use = FabricUse::inferred;
 };
 
-/// What the cabling was judged by.
-enum class Yardstick { pattern, design_counts, design, cable_list };
+/// What the cabling was compared with.
+enum class CheckReference { pattern, design_counts, design, cable_list };
 
-inline constexpr std::array<Named<Yardstick>, 4> yardstick_names{
-    {{"pattern", Yardstick::pattern},
-     {"design_counts", Yardstick::design_counts},
-     {"design", Yardstick::design},
-     {"cable_list", Yardstick::cable_list}}};
+inline constexpr std::array<Named<CheckReference>, 4> check_reference_names{
+    {{"pattern", CheckReference::pattern},
+     {"design_counts", CheckReference::design_counts},
+     {"design", CheckReference::design},
+     {"cable_list", CheckReference::cable_list}}};
 
 struct FabricSummary {
   int switches = 0;
@@ -46,7 +48,7 @@ struct FabricSummary {
   /// Each once, those to aggregation nodes included.
   int links = 0;
   int named_hosts = 0;
-  /// With the unnamed ones, and without those that serve the fabric or the users.
+  /// Includes unnamed hosts, and excludes management and login hosts.
   int compute_hosts = 0;
   /// 0 unless it is rail-optimised.
   int rails = 0;
@@ -55,8 +57,7 @@ struct FabricSummary {
 
 struct CheckedFile {
   std::string name;
-  /// "ibnetdiscover", "ibstat", "cable list"
-  std::string kind;
+  InputKind kind{};
 };
 
 struct CheckReport {
@@ -64,7 +65,7 @@ struct CheckReport {
   /// With tiers, rails and units set. Empty if no dump was given.
   FabricGraph graph;
   FabricSummary summary;
-  Yardstick yardstick = Yardstick::pattern;
+  CheckReference reference = CheckReference::pattern;
   FabricCapacity capacity;
   /// Ports that ibstat or ibstatus lists.
   int host_ports = 0;
@@ -76,8 +77,8 @@ struct CheckReport {
 
   [[nodiscard]] bool has_dump() const { return graph.size() > 0; }
   [[nodiscard]] int count(Severity severity) const;
-  /// The sum of the counts of one kind's findings.
-  [[nodiscard]] int affected_by(std::string_view kind) const;
+  /// How many links or adapters the findings of this kind affect.
+  [[nodiscard]] int affected_by(FindingKind kind) const;
 };
 
 Result<CheckReport> check_fabric(const CheckRequest& request, Warnings& warnings);

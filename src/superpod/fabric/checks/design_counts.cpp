@@ -1,8 +1,8 @@
 #include <set>
 
-#include "superpod/fabric/checks/host_pattern.hpp"
+#include "superpod/fabric/checks/pattern.hpp"
 #include "superpod/fabric/checks/plan_comparison.hpp"
-#include "superpod/fabric/votes.hpp"
+#include "superpod/fabric/histogram.hpp"
 #include "superpod/fabric/wording.hpp"
 
 namespace joulepod {
@@ -11,7 +11,7 @@ namespace {
 struct PodCounts {
   int hosts = 0;
   int rails = 0;
-  Votes<int> tiers;
+  Histogram<int> tiers;
 };
 
 PodCounts counts_in_design(const FabricGraph& design) {
@@ -26,18 +26,19 @@ PodCounts counts_in_design(const FabricGraph& design) {
   return counts;
 }
 
-PodCounts counts_as_built(const Survey& survey, const Deviations& found) {
-  PodCounts counts{.hosts = count_compute_hosts(survey), .rails = survey.rails()};
-  for (const Device& device : survey.graph.devices()) counts.tiers.add(device.tier);
+PodCounts counts_as_built(const FabricTopology& topology, const Deviations& found) {
+  PodCounts counts{.hosts = count_compute_hosts(topology), .rails = topology.rails};
+  for (const Device& device : topology.graph.devices()) counts.tiers.add(device.tier);
   for (const MissingSwitch& missing : found.missing_switches) counts.tiers.add(missing.tier);
   return counts;
 }
 
 }  // namespace
 
-Findings compare_counts(const Survey& survey, const Deviations& found, const FabricGraph& design) {
+Findings compare_counts(const FabricTopology& topology, const Deviations& found,
+                        const FabricGraph& design) {
   const PodCounts wanted = counts_in_design(design);
-  const PodCounts built = counts_as_built(survey, found);
+  const PodCounts built = counts_as_built(topology, found);
   std::vector<std::string> differences;
   bool fewer = false;
   const auto compare = [&](int has, int wants, std::string_view what) {
@@ -50,10 +51,10 @@ Findings compare_counts(const Survey& survey, const Deviations& found, const Fab
   compare(built.tiers.of(2), wanted.tiers.of(2), "spines");
   compare(built.tiers.of(3), wanted.tiers.of(3), "core switches");
   if (differences.empty()) return {};
-  return {{.kind = "design_mismatch",
+  return {{.kind = FindingKind::design_mismatch,
            .severity = fewer ? Severity::error : Severity::warning,
            .message = fmt::format("The fabric differs from the design: it has {}.",
-                                  some_of(differences, differences.size())),
+                                  short_list(differences, differences.size())),
            .action = "Power on what is off, or correct --cluster. A cable list with the pod's own "
                      "names (--cables) shows each absent host and switch."}};
 }

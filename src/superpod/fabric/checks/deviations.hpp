@@ -5,12 +5,9 @@
 
 #include "superpod/fabric/graph.hpp"
 
-// How a fabric differs from what it should be. Inference from the fabric's own pattern and
-// comparison with a plan both fill this in, and one piece of code words it as findings.
-// In a Port here, device -1 or number 0 means that that part is not known.
+// How a fabric differs from what it should be. The comparisons with its own pattern and with a plan
+// both give this, and findings are made from it.
 namespace joulepod {
-
-inline constexpr Port unknown_port{-1, 0};
 
 struct MissingSwitch {
   /// Empty if it cannot be guessed.
@@ -18,7 +15,7 @@ struct MissingSwitch {
   int tier = 1;
   /// The switch ports that should lead to it.
   std::vector<Port> ports{};
-  /// Those that lose an adapter with it.
+  /// The hosts that have an adapter on it.
   std::vector<std::string> hosts{};
   /// The adapters that belong on it, if it is the leaf of one rail.
   std::string adapter{};
@@ -32,34 +29,34 @@ struct MissingUplink {
 };
 
 /// A cable that has one end in the wrong place.
-struct StrayCable {
+struct MiscabledLink {
   /// The end that is taken to be right: the adapter, or the lower switch.
   Port anchor;
   Port actual;
   Port expected;
 };
 
-struct AbsentAdapter {
+struct MissingAdapter {
   /// Empty if it is not known.
   std::string adapter;
   Port expected = unknown_port;
 };
 
 /// A host with adapters that the dump does not show.
-struct LameHost {
+struct DegradedHost {
   /// Empty for one with no name.
   std::string name;
-  std::vector<AbsentAdapter> absent;
+  std::vector<MissingAdapter> missing;
   int present = 0;
-  /// False if it may just be other hardware.
+  /// False if it may be a host of another model, with fewer adapters.
   bool certain = true;
 };
 
 struct Deviations {
   std::vector<MissingSwitch> missing_switches;
   std::vector<MissingUplink> missing_uplinks;
-  std::vector<StrayCable> strays;
-  std::vector<LameHost> lame_hosts;
+  std::vector<MiscabledLink> miscabled;
+  std::vector<DegradedHost> degraded_hosts;
   /// Indices of links that should not be there.
   std::vector<int> unexpected_links;
   /// For each link, the rate in the plan. Empty with no plan.

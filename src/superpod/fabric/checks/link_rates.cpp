@@ -1,10 +1,10 @@
-#include "superpod/fabric/checks/link_rates.hpp"
-
 #include <algorithm>
-#include <tuple>
+#include <map>
+#include <optional>
 
+#include "superpod/fabric/checks/findings.hpp"
 #include "superpod/fabric/device_names.hpp"
-#include "superpod/fabric/votes.hpp"
+#include "superpod/fabric/histogram.hpp"
 #include "superpod/fabric/wording.hpp"
 
 namespace joulepod {
@@ -46,50 +46,56 @@ std::vector<LaneSpeed> switch_speeds(const FabricGraph& graph) {
   return speeds;
 }
 
-/// Links that should have one rate: a name for their kind, and the adapters' model.
-using PeerGroup = std::pair<std::string, int>;
+/// What links that should have the same rate have in common.
+struct PeerGroup {
+  /// Of a link between switches.
+  std::pair<int, int> tiers{};
+  /// The rest is of a host's link.
+  bool on_rails = false;
+  std::string host_pattern{};
+  int model = 0;
+  std::optional<std::string> adapter{};
 
-/// The group that a link is judged in, and a wider one for when it is alone there.
-std::pair<PeerGroup, PeerGroup> peer_groups(const Survey& survey, const Link& link) {
-  const Device& device = survey.graph.device(link.a.device);
-  PeerGroup group{"", device.model};
-  if (device.is_switch()) {
-    group = {fmt::format("tiers {} {}", device.tier, survey.graph.device(link.b.device).tier), 0};
-  } else if (device.unit >= 0) {
-    group.first = "rails " + name_shape(survey.hosts[survey.units[device.unit].hosts[0]].name);
-  } else {
-    group.first = name_shape(device.host);
-    return {{group.first + ' ' + adapter_label(device.adapter, link.a.number), device.model},
-            group};
+  auto operator<=>(const PeerGroup&) const = default;
+};
+
+PeerGroup peer_group(const FabricTopology& topology, const Link& link) {
+  const Device& device = topology.graph.device(link.a.device);
+  if (device.is_switch())
+    return {.tiers = {device.tier, topology.graph.device(link.b.device).tier}};
+  if (device.unit >= 0) {
+    const FabricHost& first = topology.hosts[topology.units[device.unit].hosts[0]];
+    return {.on_rails = true, .host_pattern = name_pattern(first.name), .model = device.model};
   }
-  return {group, group};
+  return {.host_pattern = name_pattern(device.host),
+          .model = device.model,
+          .adapter = adapter_label(device.adapter, link.a.number)};
 }
 
-/// Outside rails, a rate that many peers share is taken for other hardware or other cables.
-LinkRate rate_of_peers(const Votes<LinkRate>& peers, LinkRate own, bool uniform) {
+/// Unless the fabric should be `uniform`, a rate that many peers share is taken to be intended.
+LinkRate rate_of_peers(const Histogram<LinkRate>& peers, LinkRate own, bool uniform) {
   const bool common = 3 * peers.of(own) > peers.total() && peers.of(own) > 1;
-  return common && !uniform ? own : peers.greatest_with(1.0 / 3);
+  return common && !uniform ? own : peers.greatest_with_share(1.0 / 3);
 }
 
 struct Shortfall {
   LinkRate actual;
   LinkRate expected;
 
-  bool operator<(const Shortfall& other) const {
-    return std::tie(actual, expected) < std::tie(other.actual, other.expected);
-  }
+  std::weak_ordering operator<=>(const Shortfall&) const = default;
 };
 
 Finding rate_finding(const FabricGraph& graph, const std::vector<int>& links, Shortfall shortfall,
                      const std::string& owner) {
   const bool narrow = shortfall.actual.lanes < shortfall.expected.lanes;
-  Finding finding{.kind = narrow ? "narrow_link" : "slow_link", .count = count_of(links)};
+  Finding finding{.kind = narrow ? FindingKind::narrow_link : FindingKind::slow_link,
+                  .count = count_of(links)};
   for (const int index : links) {
     add_link_places(finding, graph, oriented(graph, index).a, oriented(graph, index).b);
   }
   const Link first = oriented(graph, links[0]);
   const std::string ends =
-      fmt::format("from {} to {}", end_text(graph, first.a), end_text(graph, first.b));
+      fmt::format("from {} to {}", port_name(graph, first.a), port_name(graph, first.b));
   const std::string rates =
       fmt::format("{} ({:g} Gb/s) instead of {} ({:g} Gb/s)", to_text(shortfall.actual),
                   shortfall.actual.bandwidth() / units::Gbit_per_s, to_text(shortfall.expected),
@@ -107,29 +113,41 @@ Finding rate_finding(const FabricGraph& graph, const std::vector<int>& links, Sh
   return finding;
 }
 
-/// The wholes that a link is part of, widest first: the fabric, each switch's links of that kind,
-/// and its host. Each is a name, and a number that tells the kinds apart.
-std::vector<std::pair<std::string, int>> owners_of(const FabricGraph& graph, int index) {
+/// The links of the fabric, of a switch or of a host, which one wrong setting can degrade together.
+struct LinkOwner {
+  std::string name;
+  /// Set for only those of a switch's links that lead to this tier.
+  std::optional<int> remote_tier{};
+
+  auto operator<=>(const LinkOwner&) const = default;
+};
+
+/// Widest first.
+std::vector<LinkOwner> owners_of(const FabricGraph& graph, int index) {
   const Link link = oriented(graph, index);
   const Device& lower = graph.device(link.a.device);
-  return {{"the fabric", 0},
-          {graph.device(link.b.device).name, -1},
-          {graph.device(link.b.device).name, lower.tier},
-          {lower.is_switch() ? lower.name : lower.host, lower.is_switch() ? -1 : 0},
-          {lower.is_switch() ? lower.name : "", lower.tier + 1}};
+  const Device& upper = graph.device(link.b.device);
+  std::vector<LinkOwner> owners{{"the fabric"}, {upper.name}, {upper.name, lower.tier}};
+  owners.push_back({lower.is_switch() ? lower.name : lower.host});
+  if (lower.is_switch()) owners.push_back({lower.name, lower.tier + 1});
+  return owners;
 }
 
 }  // namespace
 
-std::vector<LinkRate> expected_rates(const Survey& survey, const std::vector<LinkRate>& planned) {
-  const FabricGraph& graph = survey.graph;
-  std::map<PeerGroup, Votes<LinkRate>> groups;
-  std::vector<std::pair<const Votes<LinkRate>*, const Votes<LinkRate>*>> peers(
+std::vector<LinkRate> expected_rates(const FabricTopology& topology,
+                                     const std::vector<LinkRate>& planned) {
+  const FabricGraph& graph = topology.graph;
+  std::map<PeerGroup, Histogram<LinkRate>> groups;
+  std::vector<std::pair<const Histogram<LinkRate>*, const Histogram<LinkRate>*>> peers(
       graph.links().size());
   for (int i = 0; i < count_of(peers); ++i) {
     const Link link = oriented(graph, i);
     if (!carries_traffic(graph, link)) continue;
-    const auto [close, wide] = peer_groups(survey, link);
+    const PeerGroup close = peer_group(topology, link);
+    // For a link that is alone in its group: the same hosts' links on any adapter.
+    PeerGroup wide = close;
+    wide.adapter.reset();
     groups[close].add(link.rate);
     if (wide != close) groups[wide].add(link.rate);
     peers[i] = {&groups[close], &groups[wide]};
@@ -144,7 +162,7 @@ std::vector<LinkRate> expected_rates(const Survey& survey, const std::vector<Lin
     if (close != nullptr && !planned.empty() && planned[i].known()) {
       rate = planned[i];
     } else if (close != nullptr) {
-      rate = rate_of_peers(close->total() > 1 ? *close : *wide, link.rate, !survey.units.empty());
+      rate = rate_of_peers(close->total() > 1 ? *close : *wide, link.rate, !topology.units.empty());
       rate.speed = std::min({rate.speed, speeds[link.a.device], speeds[link.b.device]});
       if (rate.lanes == 1) rate.lanes = 4;  // No cable has one lane.
     }
@@ -160,31 +178,31 @@ Findings rate_findings(const FabricGraph& graph, const std::vector<LinkRate>& ex
     if (actual != expected[i]) short_links[{actual, expected[i]}].push_back(i);
   }
   if (short_links.empty()) return {};
-  using Owner = std::pair<std::string, int>;
-  Votes<Owner> sizes;
+  Histogram<LinkOwner> sizes;
   for (int i = 0; i < count_of(expected); ++i) {
     if (!carries_traffic(graph, oriented(graph, i))) continue;
-    for (const Owner& owner : owners_of(graph, i)) sizes.add(owner);
+    for (const LinkOwner& owner : owners_of(graph, i)) sizes.add(owner);
   }
   Findings findings;
   for (const auto& [shortfall, links] : short_links) {
-    Votes<Owner> affected;
+    Histogram<LinkOwner> affected;
     for (const int link : links) {
-      for (const Owner& owner : owners_of(graph, link)) affected.add(owner);
+      for (const LinkOwner& owner : owners_of(graph, link)) affected.add(owner);
     }
-    // Three quarters of something's links, and more than two, do not fail by chance.
-    const auto is_cause = [&](const Owner& owner) {
-      return !owner.first.empty() && affected.of(owner) > 2 &&
+    // If more than two of an owner's links, and three quarters of them, are degraded alike, the
+    // owner is the cause.
+    const auto is_cause = [&](const LinkOwner& owner) {
+      return !owner.name.empty() && affected.of(owner) > 2 &&
              4 * affected.of(owner) >= 3 * sizes.of(owner);
     };
     std::map<std::string, std::vector<int>> by_cause;
     for (const int link : links) {
-      const std::vector<Owner> owners = owners_of(graph, link);
+      const std::vector<LinkOwner> owners = owners_of(graph, link);
       const auto cause = std::ranges::find_if(owners, is_cause);
       if (cause == owners.end()) {
         findings.push_back(rate_finding(graph, {link}, shortfall, ""));
       } else {
-        by_cause[cause->first].push_back(link);
+        by_cause[cause->name].push_back(link);
       }
     }
     for (const auto& [owner, own] : by_cause) {

@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "superpod/fabric/checks/survey.hpp"
+#include "superpod/fabric/checks/deviations.hpp"
+#include "superpod/fabric/checks/topology.hpp"
 #include "superpod/fabric/finding.hpp"
 
 namespace joulepod {
@@ -11,16 +12,17 @@ struct PlanComparison {
   Deviations deviations;
   /// Of the planned cables that are there, the share that is where the plan has it.
   double agreement = 1;
-  /// Hosts that have another name than the plan gives their place.
+  /// Hosts that were matched by their ports, because their names are not in the plan.
   int renamed_hosts = 0;
 };
 
-/// Compares port by port. Devices are matched by name, and the rest by their place. Empty if too
-/// few switches have the plan's names to start from.
-std::optional<PlanComparison> compare_with_plan(const Survey& survey, FabricGraph plan);
+/// Compares port by port. Devices are matched by name, or else by what they are cabled to. Empty if
+/// too few switches have the plan's names to start from.
+std::optional<PlanComparison> compare_with_plan(const FabricTopology& topology, FabricGraph plan);
 
 /// For a pod with its own names and port order: compares the counts of hosts, rails and switches.
 /// What `found` explains is not reported again.
-Findings compare_counts(const Survey& survey, const Deviations& found, const FabricGraph& design);
+Findings compare_counts(const FabricTopology& topology, const Deviations& found,
+                        const FabricGraph& design);
 
 }  // namespace joulepod

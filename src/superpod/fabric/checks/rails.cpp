@@ -4,7 +4,7 @@
 #include <set>
 
 #include "superpod/fabric/device_names.hpp"
-#include "superpod/fabric/votes.hpp"
+#include "superpod/fabric/histogram.hpp"
 
 namespace joulepod {
 namespace {
@@ -22,7 +22,7 @@ std::set<int> leaves_of(const FabricGraph& graph, const FabricHost& host) {
   return leaves;
 }
 
-/// Leaves belong together if they share half of their hosts, so a stray cable joins nothing.
+/// Leaves are grouped if they share half of their hosts, so one wrong cable cannot join two units.
 std::vector<std::vector<int>> leaves_sharing_hosts(const FabricGraph& graph,
                                                    const std::vector<FabricHost>& hosts,
                                                    int fewest_rails) {
@@ -37,7 +37,7 @@ std::vector<std::vector<int>> leaves_sharing_hosts(const FabricGraph& graph,
   std::set<int> taken;
   for (const auto& [seed, own] : served) {
     if (taken.contains(seed)) continue;
-    Votes<int> shared;
+    Histogram<int> shared;
     for (const int h : own) {
       for (const int leaf : leaves[h]) shared.add(leaf);
     }
@@ -60,49 +60,45 @@ void gather_unit_hosts(std::vector<RailUnit>& units, const std::vector<FabricHos
     for (const UnitRail& rail : units[u].rails) unit_of_leaf[rail.leaf] = u;
   }
   for (int h = 0; h < count_of(hosts); ++h) {
-    Votes<int> votes;
+    Histogram<int> usage;
     for (const HostLink& link : hosts[h].links) {
       const auto found = unit_of_leaf.find(link.at_switch.device);
-      if (found != unit_of_leaf.end()) votes.add(found->second);
+      if (found != unit_of_leaf.end()) usage.add(found->second);
     }
-    if (votes.total() > 0) units[votes.winner()].hosts.push_back(h);
+    if (usage.total() > 0) units[usage.mode()].hosts.push_back(h);
   }
 }
 
 /// A compute host has links to most rails, or is named like those that have.
 void keep_compute_hosts(RailUnit& unit, const std::vector<FabricHost>& hosts, int rails) {
   const auto on_most_rails = [&](int h) { return 2 * count_of(hosts[h].links) > rails; };
-  std::set<std::string> shapes;
+  std::set<std::string> patterns;
   for (const int h : unit.hosts) {
-    if (on_most_rails(h)) shapes.insert(name_shape(hosts[h].name));
+    if (on_most_rails(h)) patterns.insert(name_pattern(hosts[h].name));
   }
-  std::erase_if(unit.hosts, [&](int h) { return !shapes.contains(name_shape(hosts[h].name)); });
+  std::erase_if(unit.hosts, [&](int h) { return !patterns.contains(name_pattern(hosts[h].name)); });
 }
 
-/// Labels each leaf as its hosts do, and orders the leaves by label. False if one gets no label.
+/// Gives each leaf the most common label of its adapters, and sorts the leaves by label. Returns
+/// false if one gets no label.
 bool label_rails(RailUnit& unit, const std::vector<FabricHost>& hosts) {
-  // Hosts may name their adapters in several ways; only those with the commonest set have a say.
-  const auto labels_of = [&](int h) {
-    std::vector<std::string_view> labels;
-    labels.reserve(hosts[h].links.size());
-    for (const HostLink& link : hosts[h].links) labels.emplace_back(link.label);
-    return labels;
-  };
-  Votes<std::vector<std::string_view>> sets;
+  // Hosts may name their adapters in several ways; only those with the most common set count.
+  Histogram<std::vector<std::string_view>> sets;
   for (const int h : unit.hosts) {
-    if (hosts[h].links.size() >= unit.rails.size()) sets.add(labels_of(h));
+    if (hosts[h].links.size() >= unit.rails.size()) sets.add(hosts[h].labels());
   }
-  const std::vector<std::string_view> usual = sets.winner();
-  std::map<int, Votes<std::string_view>> votes;
+  const std::vector<std::string_view> usual = sets.mode();
+  std::map<int, Histogram<std::string_view>> usage;
   for (const int h : unit.hosts) {
-    if (!usual.empty() && !std::ranges::includes(usual, labels_of(h), NaturalOrder{})) continue;
-    for (const HostLink& link : hosts[h].links) votes[link.at_switch.device].add(link.label);
+    if (!usual.empty() && !std::ranges::includes(usual, hosts[h].labels(), NaturalOrder{}))
+      continue;
+    for (const HostLink& link : hosts[h].links) usage[link.at_switch.device].add(link.label);
   }
   std::set<std::string> given;
   for (UnitRail& rail : unit.rails) {
     // Where two labels tie, as with two hosts of which one is swapped, each gets one leaf.
     int best = 0;
-    for (const auto& [label, count] : votes[rail.leaf].counts()) {
+    for (const auto& [label, count] : usage[rail.leaf].counts()) {
       if (count <= best || given.contains(std::string(label))) continue;
       best = count;
       rail.label = label;
@@ -158,7 +154,7 @@ std::vector<int> rails_of_links(const RailUnit& unit, const FabricHost& host) {
   }
   const auto unknown = std::ranges::count(rails, -1);
   if (unknown == 0 || count_of(rails) - unknown == count_of(unit.rails)) return rails;
-  // The host names its adapters in another way, so they go by their order if they are all there.
+  // The host names its adapters differently, so match them by order if they are all present.
   std::vector<int> present;
   for (int r = 0; r < count_of(unit.rails); ++r) {
     if (unit.rails[r].leaf >= 0) present.push_back(r);
@@ -190,7 +186,7 @@ std::vector<RailUnit> find_rail_units(FabricGraph& graph, const std::vector<Fabr
   if (2 * links_in_units <= links) return {};
 
   std::ranges::sort(units, {}, [](const RailUnit& unit) { return unit.hosts.front(); });
-  fill_rail_gaps(graph, units, hosts);
+  complete_rails(graph, units, hosts);
   for (RailUnit& unit : units) keep_compute_hosts(unit, hosts, count_of(unit.rails));
   std::erase_if(units, [](const RailUnit& unit) { return unit.hosts.empty(); });
   for (int u = 0; u < count_of(units); ++u) mark_rails(graph, units[u], u, hosts);

@@ -27,11 +27,11 @@ struct RailUnit {
 std::vector<RailUnit> find_rail_units(FabricGraph& graph, const std::vector<FabricHost>& hosts,
                                       int fewest_rails);
 
-/// Adds the rails that a unit should have and lacks, with their leaf if that is only idle.
-void fill_rail_gaps(const FabricGraph& graph, std::vector<RailUnit>& units,
+/// Adds the rails that a unit should have and lacks, with their leaf if that is in the dump.
+void complete_rails(const FabricGraph& graph, std::vector<RailUnit>& units,
                     const std::vector<FabricHost>& hosts);
 
-/// By rail.
+/// The names of a unit's leaves, by rail.
 std::map<int, std::string> leaf_names_of(const FabricGraph& graph, const RailUnit& unit);
 
 /// For each of a host's links, the rail that its adapter belongs to, or -1 if that is not known.

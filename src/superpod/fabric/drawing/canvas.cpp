@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/core/text.hpp"
+#include "base/core/utf8.hpp"
 #include "base/formats/html.hpp"
 
 namespace joulepod {
@@ -22,12 +23,8 @@ std::string canvas_place(Box box) {
 
 std::string without_middle(std::string_view text, std::size_t most) {
   if (text.size() <= most) return std::string(text);
-  const auto letter_start = [&](std::size_t at) {
-    while (at > 0 && at < text.size() && (text[at] & 0xc0) == 0x80) --at;
-    return at;
-  };
-  return fmt::format("{}\u2026{}", text.substr(0, letter_start(most / 2)),
-                     text.substr(letter_start(text.size() - (most - 1) / 2)));
+  const std::size_t tail = cut_text(text, text.size() - (most - 1) / 2).size();
+  return fmt::format("{}\u2026{}", cut_text(text, most / 2), text.substr(tail));
 }
 
 }  // namespace
@@ -49,7 +46,7 @@ void Canvas::lines(std::string_view path, double opacity, double thickness) {
   lines_ += fmt::format(
       "<path d=\"{}\" fill=\"none\" stroke=\"{}\" stroke-opacity=\"{:.2f}\" "
       "stroke-width=\"{}\"/>\n",
-      path, ink::spine, opacity, thickness);
+      path, colours::spine, opacity, thickness);
 }
 
 void Canvas::label(double x, double y, std::string_view text, const Label& style) {

@@ -17,7 +17,7 @@ struct Box {
 };
 
 /// Colours that show on a light page and on a dark one.
-namespace ink {
+namespace colours {
 inline constexpr std::string_view text = "currentColor";
 inline constexpr std::string_view host = "#8b9892";
 inline constexpr std::string_view leaf = "#1a9c78";
@@ -25,7 +25,7 @@ inline constexpr std::string_view spine = "#3b82c4";
 inline constexpr std::string_view core = "#8468c9";
 inline constexpr std::string_view warning = "#d98a0b";
 inline constexpr std::string_view error = "#e0382d";
-}  // namespace ink
+}  // namespace colours
 
 /// An SVG picture of a fixed width that grows downward. It takes plain text, and escapes it.
 class Canvas {
@@ -39,15 +39,15 @@ class Canvas {
   struct Label {
     double size = 11;
     std::string_view anchor = "start";
-    std::string_view colour = ink::text;
-    /// Longer text loses its middle.
+    std::string_view colour = colours::text;
+    /// The width available. Longer text is shortened in the middle.
     double room = width;
   };
 
   /// `tip` shows under the pointer. `findings` goes into the attribute data-findings.
   void fill(Box box, std::string_view colour, std::string_view tip = "",
             std::string_view findings = "");
-  void frame(Box box, std::string_view colour = ink::text, double opacity = 0.25);
+  void frame(Box box, std::string_view colour, double opacity);
   /// `path` is SVG path data. Lines lie under everything else.
   void lines(std::string_view path, double opacity, double thickness = 1);
   void label(double x, double y, std::string_view text, const Label& style);

@@ -7,8 +7,7 @@
 #include <set>
 
 #include "superpod/fabric/drawing/canvas.hpp"
-#include "superpod/fabric/drawing/outline.hpp"
-#include "superpod/fabric/votes.hpp"
+#include "superpod/fabric/outline.hpp"
 #include "superpod/fabric/wording.hpp"
 
 namespace joulepod {
@@ -54,12 +53,19 @@ class FabricDrawing {
 
   std::string draw() {
     const FabricOutline outline = outline_of(graph_);
-    std::vector<Canvas::Key> keys{{ink::host, "host"}, {ink::leaf, "leaf"}, {ink::spine, "spine"}};
-    if (!outline.cores.empty()) keys.push_back({ink::core, "core"});
+    std::vector<Canvas::Key> keys{
+        {colours::host, "host"}, {colours::leaf, "leaf"}, {colours::spine, "spine"}};
+    if (!outline.cores.empty()) keys.push_back({colours::core, "core"});
     if (!findings_.empty())
-      keys.insert(keys.end(), {{ink::error, "error"}, {ink::warning, "warning"}});
+      keys.insert(keys.end(), {{colours::error, "error"}, {colours::warning, "warning"}});
     canvas_.legend(14, keys);
-    double y = outline.cores.empty() ? 28 : draw_cores(outline.cores, 28);
+    double y = 28;
+    if (!outline.cores.empty()) {
+      const std::string caption = counted(count_of(outline.cores), "core switch", "core switches");
+      y = draw_switch_card(outline.cores, colours::core, {drawing_left, y, drawing_inner},
+                           caption) +
+          8;
+    }
     const double trunk_top = y - 8;
     for (const OutlineSection& section : outline.sections) {
       if (!outline.cores.empty() && !section.spine_groups.empty()) {
@@ -73,6 +79,7 @@ class FabricDrawing {
   }
 
  private:
+  /// Indices of findings.
   using Marks = std::set<int>;
 
   [[nodiscard]] Marks marks_of(const std::vector<int>& devices) const {
@@ -83,18 +90,19 @@ class FabricDrawing {
 
   [[nodiscard]] std::string_view colour_of(const Marks& marks, std::string_view plain) const {
     const auto is_error = [&](int i) { return findings_[i].severity == Severity::error; };
-    return marks.empty() ? plain : std::ranges::any_of(marks, is_error) ? ink::error : ink::warning;
+    if (marks.empty()) return plain;
+    return std::ranges::any_of(marks, is_error) ? colours::error : colours::warning;
   }
 
-  static std::string numbers_of(const Marks& marks) {
+  static std::string numbers_of(const Marks& marks, std::string_view separator) {
     std::string text;
-    for (const int i : marks) text += fmt::format("{}{}", text.empty() ? "" : " ", i + 1);
+    for (const int i : marks) text += fmt::format("{}{}", text.empty() ? "" : separator, i + 1);
     return text;
   }
 
   void draw_square(Box box, std::string_view plain, std::string tip, const Marks& marks) {
-    if (!marks.empty()) tip += ", in finding " + replace_all(numbers_of(marks), " ", ", ");
-    canvas_.fill(box, colour_of(marks, plain), tip, numbers_of(marks));
+    if (!marks.empty()) tip += ", in finding " + numbers_of(marks, ", ");
+    canvas_.fill(box, colour_of(marks, plain), tip, numbers_of(marks, " "));
   }
 
   /// Returns the bottom edge.
@@ -114,11 +122,10 @@ class FabricDrawing {
 
   /// Frames a card, with its findings' numbers under what it holds. Returns the bottom edge.
   double finish_card(Box card, const Marks& marks) {
-    const std::string_view colour = colour_of(marks, ink::text);
+    const std::string_view colour = colour_of(marks, colours::text);
     if (!marks.empty()) {
       card.height += 13;
-      canvas_.label(card.middle(), card.bottom() - 6,
-                    "#" + replace_all(numbers_of(marks), " ", " #"),
+      canvas_.label(card.middle(), card.bottom() - 6, "#" + numbers_of(marks, " #"),
                     {.size = 10, .anchor = "middle", .colour = colour, .room = card.width - 6});
     }
     canvas_.frame(card, colour, marks.empty() ? 0.25 : 1);
@@ -134,14 +141,8 @@ class FabricDrawing {
     return finish_card(card, marks_of(switches));
   }
 
-  double draw_cores(const std::vector<int>& cores, double y) {
-    return draw_switch_card(cores, ink::core, {drawing_left, y, drawing_inner},
-                            counted(count_of(cores), "core switch", "core switches")) +
-           8;
-  }
-
   double draw_cell(const OutlineCell& cell, Box card) {
-    double y = draw_switches(cell.leaves, ink::leaf, {card.x, card.y + 6, card.width}, 28) + 6;
+    double y = draw_switches(cell.leaves, colours::leaf, {card.x, card.y + 6, card.width}, 28) + 6;
     Marks marks = marks_of(cell.leaves);
     std::vector<std::string_view> names;
     const SquareGrid grid(cell.hosts.size(), std::min(card.width - 8, 224.0), 10, 14);
@@ -150,7 +151,7 @@ class FabricDrawing {
       const OutlineHost& host = cell.hosts[i];
       const Box box = grid.square(i, card.middle(), top, 12);
       Marks own = marks_of(host.adapters);
-      draw_square(box, ink::host, host.name.empty() ? "unnamed adapter" : host.name, own);
+      draw_square(box, colours::host, host.name.empty() ? "unnamed adapter" : host.name, own);
       marks.merge(own);
       if (is_named_node(host)) names.push_back(host.name);
       y = box.bottom();
@@ -222,7 +223,8 @@ class FabricDrawing {
                   {.size = 12});
     const auto& groups = section.spine_groups;
     y = draw_cards(groups.size(), y + 22, false, [&](std::size_t i, Box card) {
-      return draw_switch_card(groups[i], ink::spine, card, counted(count_of(groups[i]), "spine"));
+      return draw_switch_card(groups[i], colours::spine, card,
+                              counted(count_of(groups[i]), "spine"));
     });
     const bool each_cable =
         section.cells.size() <= cards_in_a_row && groups.size() <= cards_in_a_row;

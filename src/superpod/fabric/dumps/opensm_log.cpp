@@ -1,5 +1,8 @@
 #include "superpod/fabric/dumps/opensm_log.hpp"
 
+#include <array>
+
+#include "base/core/text.hpp"
 #include "base/core/utf8.hpp"
 #include "inputs/logs/scanner.hpp"
 
@@ -18,8 +21,8 @@ std::string word_before(std::string_view line, std::string_view mark) {
   return printable(cut_text(before.substr(before.rfind(' ') + 1), 32));
 }
 
-/// What the log has said since the last routing.
-struct RoutingAttempt {
+/// The errors that are logged since the last routing.
+struct RoutingErrors {
   /// The first engine that is named as failing.
   std::string failed;
   bool not_a_fat_tree = false;
@@ -40,29 +43,7 @@ struct RoutingAttempt {
   [[nodiscard]] std::string engine() const {
     return failed.empty() && not_a_fat_tree ? "ftree" : failed;
   }
-  [[nodiscard]] std::string saying() const {
-    return reason.empty() ? "" : ", saying \"" + reason + '"';
-  }
 };
-
-Finding fallback_finding(const std::string& wanted, const std::string& used,
-                         const std::string& where, const RoutingAttempt& attempt) {
-  // Any engine but minhop is one that the administrator listed as second choice.
-  return {.kind = "routing_fallback",
-          .severity = used == "minhop" ? Severity::error : Severity::warning,
-          .message = fmt::format("OpenSM fell back from {} to {} routing ({}){}.", wanted, used,
-                                 where, attempt.saying()),
-          .action = fmt::format("Mend the cables between switches; OpenSM returns to {} by itself. "
-                                "Until then, routes are not balanced for collectives.",
-                                wanted)};
-}
-
-Finding unrouted_finding(const std::string& where, const RoutingAttempt& attempt) {
-  return {.kind = "routing_failed",
-          .message = fmt::format("No engine of OpenSM could route the fabric ({}){}.", where,
-                                 attempt.saying()),
-          .action = "Mend the cables between switches, or take no_fallback out of routing_engine."};
-}
 
 }  // namespace
 
@@ -72,30 +53,29 @@ bool is_opensm_log(std::string_view text) {
   return std::ranges::any_of(marks, [&](std::string_view mark) { return contains(text, mark); });
 }
 
-Routing read_opensm_log(const TextFile& file, Warnings& warnings) {
-  Routing routing;
-  RoutingAttempt attempt;
-  // The engine that this run of OpenSM used before, for a log level that hides the errors.
+std::optional<Routing> read_opensm_log(const TextFile& file, Warnings& warnings) {
+  std::optional<Routing> routing;
+  RoutingErrors errors;
+  // The engine that was in use since OpenSM started, for a log level that hides the errors.
   std::string earlier;
   scan_lines(file.text, [&](std::string_view line, int number) {
     const auto where = [&] { return fmt::format("{}:{}", file.name, number); };
     if (contains(line, started_mark)) {
       earlier.clear();
     } else if (contains(line, unrouted_mark)) {
-      routing = {"", unrouted_finding(where(), attempt)};
+      routing = Routing{.where = where(), .reason = errors.reason};
     } else if (contains(line, routed_mark)) {
-      routing = {word_before(line, routed_mark), std::nullopt};
-      if (routing.engine != "minhop") earlier = routing.engine;
-      const std::string wanted = attempt.engine().empty() ? earlier : attempt.engine();
-      if (!wanted.empty() && wanted != routing.engine) {
-        routing.finding = fallback_finding(wanted, routing.engine, where(), attempt);
-      }
+      routing = Routing{
+          .where = where(), .engine = word_before(line, routed_mark), .reason = errors.reason};
+      if (routing->engine != opensm_default_engine) earlier = routing->engine;
+      const std::string wanted = errors.engine().empty() ? earlier : errors.engine();
+      if (wanted != routing->engine) routing->failed_engine = wanted;
     } else {
-      return attempt.note(line);
+      return errors.note(line);
     }
-    attempt = {};
+    errors = {};
   });
-  if (!routing.is_logged()) {
+  if (!routing) {
     warnings.push_back(fmt::format(
         "{}: no routing is logged in it; give the log that reaches back to the last heavy sweep",
         file.name));

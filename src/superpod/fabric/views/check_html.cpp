@@ -1,7 +1,6 @@
 #include "base/formats/html.hpp"
 #include "base/formats/human.hpp"
 #include "superpod/fabric/drawing/drawing.hpp"
-#include "superpod/fabric/views/acceptance_views.hpp"
 #include "superpod/fabric/views/check_views.hpp"
 
 namespace joulepod {

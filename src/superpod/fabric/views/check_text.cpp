@@ -1,8 +1,8 @@
 #include <map>
 
+#include "base/core/utf8.hpp"
 #include "base/formats/human.hpp"
 #include "model/site/site_views.hpp"
-#include "superpod/fabric/views/acceptance_views.hpp"
 #include "superpod/fabric/views/check_views.hpp"
 #include "superpod/fabric/wording.hpp"
 
@@ -18,32 +18,27 @@ std::string check_shape_words(const CheckReport& report) {
   return fmt::format("{}, on {} rails in {}", words, summary.rails, counted(summary.units, "unit"));
 }
 
-std::string_view check_yardstick_words(Yardstick yardstick) {
-  switch (yardstick) {
-    case Yardstick::pattern:
-      return "the fabric's own pattern";
-    case Yardstick::design_counts:
-      return "the design's counts and rates, and the fabric's own pattern, since its names or "
-             "ports are not the design's";
-    case Yardstick::design:
-      return "the design, port by port";
-    case Yardstick::cable_list:
-      return "the cable list, port by port";
-  }
-  return "";
-}
+constexpr std::array<Named<CheckReference>, 4> check_reference_words{{
+    {"the fabric's own pattern", CheckReference::pattern},
+    {"the design's counts and rates, and the fabric's own pattern, since its names or ports are "
+     "not the design's",
+     CheckReference::design_counts},
+    {"the design, port by port", CheckReference::design},
+    {"the cable list, port by port", CheckReference::cable_list},
+}};
 
 std::string check_findings_text(const Findings& findings) {
   std::string text;
-  std::map<std::string, int> seen;
+  std::map<FindingKind, int> seen;
   for (std::size_t i = 0; i < findings.size(); ++i) {
     const Finding& finding = findings[i];
-    if (++seen[finding.kind] > most_findings_shown_of_a_kind) continue;
+    ++seen[finding.kind];
+    if (seen[finding.kind] > most_findings_shown_of_a_kind) continue;
     const bool opens_kind = i == 0 || findings[i - 1].kind != finding.kind ||
                             findings[i - 1].severity != finding.severity;
     if (opens_kind) {
       text += fmt::format("\n{}: {}\n", name_in(severity_names, finding.severity),
-                          replace_all(finding.kind, "_", " "));
+                          replace_all(name_in(finding_kind_names, finding.kind), "_", " "));
     }
     text += wrapped(finding.message, fmt::format("{:>4}. ", i + 1), "      ");
     // Findings in a row that need the same remedy share its line.
@@ -55,9 +50,26 @@ std::string check_findings_text(const Findings& findings) {
   for (const auto& [kind, count] : seen) {
     if (count <= most_findings_shown_of_a_kind) continue;
     text += fmt::format("\n{} more of kind {} are left out; --json and --html list them all.\n",
-                        count - most_findings_shown_of_a_kind, kind);
+                        count - most_findings_shown_of_a_kind, name_in(finding_kind_names, kind));
   }
   return text;
+}
+
+/// What was measured, and what was expected.
+std::pair<std::string, std::string> verdict_figures(const Verdict& verdict) {
+  if (const auto& rate = verdict.bandwidth) return {format(rate->measured), format(rate->expected)};
+  const auto time = [](Duration span) { return format_number(span / latency_unit) + " us"; };
+  if (const auto& delay = verdict.latency)
+    return {time(delay->measured), delay->expected ? time(*delay->expected) : "unknown"};
+  return {verdict.summary, ""};
+}
+
+/// The end of the file's name, with the line. Findings and the JSON have all of it.
+std::string verdict_place(const Verdict& verdict) {
+  constexpr std::size_t room = 26;
+  std::string name = file_name(verdict.where);
+  if (name.size() <= room + 3) return name;
+  return "..." + name.substr(cut_text(name, name.size() - room).size());
 }
 
 }  // namespace
@@ -80,9 +92,10 @@ Sheet check_facts(const CheckReport& report) {
   files.reserve(report.files.size());
   for (const CheckedFile& file : report.files) {
     const std::string name = file_name(file.name);
-    files.push_back(name == file.kind ? name : fmt::format("{} ({})", name, file.kind));
+    const std::string_view kind = name_in(input_kind_names, file.kind);
+    files.push_back(name == kind ? name : fmt::format("{} ({})", name, kind));
   }
-  add("Read", some_of(files));
+  add("Read", short_list(files));
   const FabricSummary& summary = report.summary;
   if (report.has_dump()) {
     add("Switches", fmt::format("{}: {} leaf, {} spine, {} core", summary.switches, summary.leaves,
@@ -96,16 +109,26 @@ Sheet check_facts(const CheckReport& report) {
     }
     add("Links", links);
     add("Hosts", check_shape_words(report));
-    add("Judged by", std::string(check_yardstick_words(report.yardstick)));
+    add("Judged by", std::string(name_in(check_reference_words, report.reference)));
   }
-  const int leaf_uplinks = report.affected_by("missing_uplink");
-  const int spine_links = report.affected_by("missing_spine_link");
+  const int leaf_uplinks = report.affected_by(FindingKind::missing_uplink);
+  const int spine_links = report.affected_by(FindingKind::missing_spine_link);
   if (leaf_uplinks + spine_links > 0) {
     add("Missing", counted(leaf_uplinks, "leaf uplink") +
                        (summary.cores > 0 ? ", " + counted(spine_links, "spine-core link") : ""));
   }
   if (report.host_ports > 0) add("Host ports", std::to_string(report.host_ports));
   if (!report.routing.empty()) add("Routing", report.routing);
+  return sheet;
+}
+
+Sheet verdict_sheet(const std::vector<Verdict>& verdicts) {
+  Sheet sheet{{"Benchmark", "Result", "Measured", "Expected", "File"}, "llrrl"};
+  for (const Verdict& verdict : verdicts) {
+    const auto [measured, expected] = verdict_figures(verdict);
+    sheet.rows.push_back({verdict.test, replace_all(name_in(grade_names, verdict.grade), "_", " "),
+                          measured, expected, verdict_place(verdict)});
+  }
   return sheet;
 }
 

@@ -25,10 +25,11 @@ std::string check_text(const CheckReport& report, const std::optional<PricedFaul
 std::string check_html(const CheckReport& report, const std::optional<PricedFaults>& priced,
                        const Warnings& warnings);
 
-// The words that the terminal and the page share.
+// The parts that the text and the HTML report share.
 std::string check_headline(const CheckReport& report);
 /// What was read, and what it was judged by.
 Sheet check_facts(const CheckReport& report);
+Sheet verdict_sheet(const std::vector<Verdict>& verdicts);
 std::string fault_cost_headline(const PricedFaults& priced);
 Sheet fault_cost_sheet(const PricedFaults& priced);
 std::string fault_cost_note(const PricedFaults& priced);

@@ -1,26 +1,9 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "base/formats/json.hpp"
-#include "superpod/fabric/checks/check.hpp"
-#include "superpod/fabric/views/topology_conf.hpp"
+#include "superpod/fabric/exports/topology_files.hpp"
 
 namespace joulepod {
-
-/// What `pod topology` makes of a dump.
-struct TopologyFiles {
-  TopologyConf slurm;
-  /// Empty if it is not asked for, or the dump does not show what the hosts are.
-  std::optional<std::string> cluster;
-};
-
-Result<TopologyFiles> topology_files(const CheckRequest& request, const CheckReport& report,
-                                     bool with_cluster, Warnings& warnings);
-
-/// Writes them in `folder`, which it makes, and says what it wrote.
-Result<std::string> write_topology_files(const TopologyFiles& files, const std::string& folder);
 
 Json topology_json(const TopologyFiles& files, const CheckReport& report, const Warnings& warnings);
 
