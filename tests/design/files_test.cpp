@@ -117,6 +117,7 @@ TEST(PodDesignCommand, KeepsTheOrderOfSystemsThatAreLikeEachOther) {
   const TempDir folder;
   const std::string catalog = folder.write(
       "own.toml",
+      "[sources]\nmeter = \"Our PDU\"\nlabel = \"The rating plate\"\n"
       "[system]\nz = { like = \"dgx-h100\", nic = \"200Gb/s\" }\na = { like = \"z\" }\n");
   design_into(folder, {"--cluster", "a:4", "--catalog", catalog});
   const Cluster cluster = must(load_cluster(folder / "cluster.toml", must(load_catalog())));

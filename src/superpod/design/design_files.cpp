@@ -16,15 +16,20 @@
 namespace joulepod {
 namespace {
 
-/// The file's [gpu.NAME], [switch.NAME] and [system.NAME] tables, each as a document, by line.
-/// Their order matters, since one may be `like` an earlier one.
+/// The file's tables but for [cluster], such as [system.NAME], each as a document, by line. Their
+/// order matters, since one may be `like` an earlier one.
 Result<std::map<toml::source_position, toml::table>> hardware_tables(const std::string& path) try {
   std::map<toml::source_position, toml::table> tables;
   const TextFile file = TRY(read_text_file(path, limits::settings_file_bytes));
   for (auto&& [kind, section] : toml::parse(file.text)) {
     if (fold(kind) == "cluster" || !section.is_table()) continue;
+    section.as_table()->is_inline(false);
+    if (!section.is_homogeneous(toml::node_type::table)) {  // [sources]
+      tables[section.source().begin] = toml::table{{kind, section}};
+      continue;
+    }
     for (auto&& [name, entry] : *section.as_table()) {
-      if (entry.is_table()) entry.as_table()->is_inline(false);
+      entry.as_table()->is_inline(false);
       tables[entry.source().begin] = toml::table{{kind, toml::table{{name, entry}}}};
     }
   }
