@@ -74,7 +74,7 @@ struct Errors {
 };
 
 Errors errors_of(const PowerCurve& curve, const Sweep& sweep) {
-  // The clock sweeps ran on a board whose limit was raised, so no cap bound them.
+  // The clock sweeps ran on a board whose limit was raised, so no cap slowed them.
   PowerCurve board = curve;
   if (sweep.points.front().throttle.clock) board.shape.cap_fill = 10;
   const double reference = board.operate(sweep.work, sweep.points.front().throttle).speed;
@@ -106,7 +106,10 @@ void fit_to(PowerCurve& curve, const std::vector<Sweep>& sweeps,
   int count = 0;
   for (const Sweep& sweep : sweeps) {
     const std::vector<double> errors = errors_of(curve, sweep).throughput;
-    for (std::size_t i = 1; i < errors.size(); ++i, ++count) total += std::abs(errors[i]);
+    for (std::size_t i = 1; i < errors.size(); ++i) {
+      total += std::abs(errors[i]);
+      ++count;
+    }
   }
   fmt::print("{:28} {:3} points, mean error {:.1f}% of full throughput\n", label, count,
              100 * total / count);

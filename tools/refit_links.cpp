@@ -5,11 +5,10 @@
 #include <map>
 #include <set>
 
-#include "base/core/limits.hpp"
 #include "base/formats/human.hpp"
 #include "base/formats/sheet.hpp"
-#include "inputs/hardware/cluster_file.hpp"
 #include "inputs/workload/run_row.hpp"
+#include "inputs/workload/runs_file.hpp"
 #include "least_squares.hpp"
 #include "model/workload/error_summary.hpp"
 #include "refit.hpp"
@@ -41,8 +40,7 @@ struct Timing {
 constexpr Duration microsecond = units::s / 1e6;
 
 Result<std::vector<Timing>> read_timings(const std::string& path) {
-  Table table = TRY(Table::parse(TRY(read_text_file(path, limits::data_file_bytes))));
-  TRY(table.use_header_with("gpu"));
+  const Table table = TRY(read_runs_table(path));
   const Catalog catalog = TRY(load_catalog());
   RowReader in(table);
   std::vector<Timing> timings;

@@ -5,8 +5,8 @@
 #include <map>
 #include <numeric>
 
-#include "base/core/limits.hpp"
 #include "base/core/statistics.hpp"
+#include "inputs/workload/runs_file.hpp"
 #include "least_squares.hpp"
 #include "planning/serving/runs.hpp"
 #include "refit.hpp"
@@ -137,9 +137,7 @@ Result<void> refit_serving(const Folders& folders) {
   const Catalog catalog = TRY(load_catalog());
   InferenceRuns runs;
   for (const char* name : {"/measured/inference_runs.csv", "/measured/inference_ttft.csv"}) {
-    Table table =
-        TRY(Table::parse(TRY(read_text_file(folders.data + name, limits::data_file_bytes))));
-    TRY(table.use_header_with("gpu"));
+    const Table table = TRY(read_runs_table(folders.data + name));
     Warnings warnings;
     const InferenceRuns more = TRY(read_inference_runs(table, catalog, priors, warnings));
     runs.insert(runs.end(), more.begin(), more.end());

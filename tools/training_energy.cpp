@@ -8,6 +8,7 @@
 #include "base/formats/sheet.hpp"
 #include "base/formats/table.hpp"
 #include "planning/plan/job_file.hpp"
+#include "planning/plan/planner.hpp"
 #include "training_report.hpp"
 
 namespace joulepod {

@@ -121,7 +121,7 @@ std::vector<Unknown> framework_unknowns(const Runs& runs, TrainingConstants& con
 
 /// log(measured / estimated) of the runs that `keep` picks.
 template <class Keep>
-std::vector<double> surprises(const std::vector<HeldOut>& held_out, const Keep& keep) {
+std::vector<double> log_ratios(const std::vector<HeldOut>& held_out, const Keep& keep) {
   std::vector<double> values;
   for (const HeldOut& each : held_out) {
     if (keep(*each.run)) values.push_back(-std::log1p(each.time_error()));
@@ -184,10 +184,10 @@ std::vector<HeldOut> leave_each_model_out(TrainingFit fit_to, const TrainingCons
 
 void set_ranges(TrainingConstants& constants, const std::vector<HeldOut>& held_out) {
   const auto dense = [](const TrainingRun& run) { return !run.training.model.is_mixture(); };
-  const std::vector<double> pooled = surprises(held_out, dense);
+  const std::vector<double> pooled = log_ratios(held_out, dense);
   for (Framework& framework : constants.frameworks) {
     std::set<std::string> models;
-    const std::vector<double> own = surprises(held_out, [&](const TrainingRun& run) {
+    const std::vector<double> own = log_ratios(held_out, [&](const TrainingRun& run) {
       if (run.framework != framework.name || !dense(run)) return false;
       models.insert(run.training.model.name);
       return true;
@@ -202,8 +202,8 @@ void set_ranges(TrainingConstants& constants, const std::vector<HeldOut>& held_o
     framework.high = std::exp(widest(0.9, 1));
   }
   // Too few mixtures are published to say on which side they err.
-  std::vector<double> mixtures = surprises(held_out, std::not_fn(dense));
-  for (double& surprise : mixtures) surprise = std::abs(surprise);
+  std::vector<double> mixtures = log_ratios(held_out, std::not_fn(dense));
+  for (double& ratio : mixtures) ratio = std::abs(ratio);
   if (!mixtures.empty()) constants.mixture_spread = std::exp(quantile(mixtures, 0.8));
 }
 

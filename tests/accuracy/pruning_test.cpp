@@ -5,6 +5,7 @@
 #include "inputs/workload/model_file.hpp"
 #include "planning/plan/job_file.hpp"
 #include "planning/plan/layouts.hpp"
+#include "planning/plan/planner.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {
@@ -94,9 +95,11 @@ class Pruning : public ::testing::Test {
   std::vector<Model> presets = must(model_presets());
   TrainingConstants constants = must(load_training_constants());
   Warnings warnings;
+  TomlTable file = must(TomlTable::read(in_source("examples/gpt3-175b.toml")));
+  PlanSettings settings;
   PlanRequest request =
-      must(read_plan_request(must(TomlTable::read(in_source("examples/gpt3-175b.toml"))), {},
-                             constants, at("2027-03-01T00:00Z"), warnings));
+      must(request_at_site(must(read_job_file(file, settings, constants, warnings)), settings,
+                           at("2027-03-01T00:00Z"), warnings));
 };
 
 TEST_F(Pruning, KeepsTheOptimumOfGpt3On4096Gpus) {

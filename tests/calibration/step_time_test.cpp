@@ -1,3 +1,4 @@
+#include "inputs/hardware/catalog_file.hpp"
 #include "operation/ledger/store.hpp"
 #include "planning/calibrate/calibrated_model.hpp"
 #include "planning/calibrate/run_rows.hpp"
@@ -258,6 +259,27 @@ TEST(StoredCalibration, Version1) {
         must(CalibratedModel(built_in, calibration).constants_for(run));
     EXPECT_NEAR(must(predict_run(run, constants)).step.total() / units::s, 118, 0.2);
   }
+}
+
+TEST(StoredCalibration, KeepsOddNamesAndTheOriginOfACurve) {
+  const TempDir folder;
+  Calibration calibration = must(read_calibration(in_source("tests/stored/calibration-1.toml")));
+  calibration.path = folder / "site.toml";
+  SiteCurve scaled = calibration.curves.at(0);
+  scaled.gpu = "Modèle \"X\" 1.5 \\ #2";
+  scaled.source = scaled_curve_source;
+  calibration.put(scaled);
+  must(write_calibration(calibration));
+
+  const Calibration again = must(read_calibration(calibration.path));
+  ASSERT_EQ(again.curves.size(), 2);
+  EXPECT_EQ(again.curves[0].origin, CurveOrigin::sweep);
+  EXPECT_EQ(again.curves[1].origin, CurveOrigin::receipts);
+  EXPECT_EQ(again.curves[1].gpu, scaled.gpu);
+  EXPECT_EQ(again.curves[1].points.front().speed, scaled.points.front().speed);
+  EXPECT_EQ(again.host_power, calibration.host_power);
+  EXPECT_EQ(again.collectives.at("h100-80gb").back().size, 8 * units::GiB);
+  EXPECT_EQ(again.runs, calibration.runs);
 }
 
 TEST(StoredCalibration, ALaterVersionIsRefused) {

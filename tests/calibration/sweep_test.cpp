@@ -1,3 +1,4 @@
+#include "inputs/hardware/catalog_file.hpp"
 #include "model/hardware/gpu_model.hpp"
 #include "support/calibration_scores.hpp"
 #include "support/fake_node.hpp"
@@ -118,7 +119,7 @@ TEST(Sweep, AnyMeasurementsGiveACurveThatNeverFalls) {
           {setting += any_number(1, 200), any_number(0.05, 1.5), any_number(30, 900)});
     }
     PowerCurve curve = catalog.gpu_called("A100")->curve;
-    follow(must(fit_sweeps({sweep}, catalog, "")).curves[0].curve, curve);
+    apply_site_curve(must(fit_sweeps({sweep}, catalog, "")).curves[0].curve, curve);
     OperatingPoint last{0};
     for (Power cap = 100 * units::W; cap <= curve.limit; cap += 10 * units::W) {
       const OperatingPoint point = curve.operate(Work::compute_bound, {cap});

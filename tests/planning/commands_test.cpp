@@ -170,6 +170,18 @@ TEST(PredictCommand, ScalesFromOneNodeToTheWholeCluster) {
   EXPECT_THAT(on_a_slow_fabric("predict", "", {}).out, HasSubstr("from 1 to 8 nodes"));
 }
 
+TEST(PlanCommand, TakesTheSiteOfAConfigThatHasAMistakeElsewhere) {
+  const TempDir folder;
+  const std::string job =
+      folder.write("job.toml", "[training]\nstep_time = \"2s\"\nsteps = 100\ngpus = 8\n");
+  const std::string config = folder.write(
+      "config.toml", "[site]\nname = \"Hall 2\"\nsite = \"texas\"\n[budget]\nlimti = \"1MW\"\n");
+  const Finished done =
+      joulepod({"plan", job, "--cluster", "dgx-h100:1", "--config", config, "--json"});
+  ASSERT_EQ(done.status, 0) << done.err;
+  EXPECT_EQ(done.json()["site"]["name"], "Hall 2");
+}
+
 TEST(PlanCommand, UsesACalibrationAndSaysSo) {
   const TempDir folder;
   const std::string runs = folder.write("runs.csv",

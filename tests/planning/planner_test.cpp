@@ -1,3 +1,4 @@
+#include "planning/plan/planner.hpp"
 #include "planning/plan/job_file.hpp"
 #include "support/testing.hpp"
 
@@ -7,9 +8,11 @@ class Planner : public ::testing::Test {
  protected:
   TrainingConstants constants = must(load_training_constants());
   Warnings warnings;
+  TomlTable file = must(TomlTable::read(in_source("examples/llama3-70b.toml")));
+  PlanSettings settings;
   PlanRequest request =
-      must(read_plan_request(must(TomlTable::read(in_source("examples/llama3-70b.toml"))), {},
-                             constants, at("2027-03-01T00:00Z"), warnings));
+      must(request_at_site(must(read_job_file(file, settings, constants, warnings)), settings,
+                           at("2027-03-01T00:00Z"), warnings));
   LayoutSearch search = must(search_layouts(request.job, request.cluster, constants));
 };
 

@@ -6,19 +6,17 @@ namespace joulepod::test {
 class ServingPlanner : public ::testing::Test {
  protected:
   void read(std::string_view example) {
-    Warnings warnings;
-    request = must(read_serving_request(must(TomlTable::read(in_source(example))), {}, constants,
-                                        at("2027-03-01T00:00Z"), warnings));
+    const TomlTable file = must(TomlTable::read(in_source(example)));
+    PlanSettings settings;
+    const InferenceJob job = must(read_inference_job(file, settings, constants, warnings));
+    request = must(serving_request(job, settings, at("2027-03-01T00:00Z"), warnings));
     request.cluster.nodes = 256;
   }
-  Result<ServingPlan> plan() {
-    search = TRY(search_replicas(request.job, request.cluster, request.profile, constants));
-    return plan_serving(request, search);
-  }
+  Result<ServingPlan> plan() { return plan_serving(request, warnings); }
 
   ServingConstants constants = must(load_serving_constants());
   ServingRequest request;
-  ReplicaSearch search;
+  Warnings warnings;
 };
 
 TEST_F(ServingPlanner, AServiceKeepsUpAndKeepsItsLimitsAllDay) {

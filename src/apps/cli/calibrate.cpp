@@ -1,7 +1,9 @@
 #include "apps/cli/command.hpp"
+#include "apps/cli/finished_jobs.hpp"
 #include "operation/ledger/query_settings.hpp"
 #include "operation/node/accounting.hpp"
 #include "planning/calibrate/views/calibration_views.hpp"
+#include "planning/plan/files/measured_job.hpp"
 
 namespace joulepod {
 namespace {
@@ -35,9 +37,17 @@ Result<Output> run(const CalibrateArguments& arguments, Context& context) {
   for (const OptionalSetting& setting : {query.ids, query.from, query.limit, arguments.ledger}) {
     if (setting && !arguments.jobs) return bad_input("{} goes with --jobs", setting->place);
   }
-  std::optional<std::vector<Receipt>> receipts;
-  if (arguments.jobs) receipts = TRY(receipts_to_calibrate_from(arguments, context));
-  const CalibrationReport report = TRY(calibrate(arguments.calibrate, receipts, context.warnings));
+  std::optional<std::vector<FinishedJob>> jobs;
+  if (arguments.jobs) {
+    jobs.emplace();
+    for (const Receipt& receipt : TRY(receipts_to_calibrate_from(arguments, context)))
+      jobs->push_back(finished_job_of(receipt));
+  }
+  const CalibrateSettings& settings = arguments.calibrate;
+  const auto job_on = [&](std::optional<int> gpus) {
+    return measured_job(settings.job->text, settings.hardware, gpus, context.warnings);
+  };
+  const CalibrationReport report = TRY(calibrate(settings, jobs, job_on, context.warnings));
   return Output{context.json ? calibration_json(report, context.warnings)
                              : calibration_text(report)};
 }

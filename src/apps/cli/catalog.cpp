@@ -1,8 +1,9 @@
+#include "apps/cli/catalog_views.hpp"
 #include "apps/cli/command.hpp"
+#include "inputs/hardware/hardware_settings.hpp"
 #include "inputs/workload/model_file.hpp"
 #include "model/site/built_in_sites.hpp"
-#include "planning/plan/job_file.hpp"
-#include "planning/plan/views/catalog_view.hpp"
+#include "model/workload/constants.hpp"
 
 namespace joulepod {
 namespace {

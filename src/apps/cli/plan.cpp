@@ -1,8 +1,7 @@
+#include "apps/cli/plan_defaults.hpp"
 #include "apps/cli/plan_options.hpp"
 #include "base/os/clock.hpp"
-#include "planning/calibrate/site_model.hpp"
-#include "planning/calibrate/site_plan.hpp"
-#include "planning/plan/views/views.hpp"
+#include "planning/plan/views/plan_views.hpp"
 #include "planning/serving/job_file.hpp"
 #include "planning/serving/views/serving_views.hpp"
 
@@ -11,31 +10,29 @@ namespace {
 
 struct PlanArguments {
   OptionalSetting job, html;
-  PlanSettings settings;
+  PlanOptions options;
 };
 
 Result<Output> plan_training(const TomlTable& file, const PlanArguments& arguments,
                              Context& context) {
-  const auto [request, plan, layouts, searching] =
-      TRY(plan_job_file(file, arguments.settings, context.now, context.warnings));
-  const PlanView view{request, plan, context.now, layouts, searching};
+  const PlanRequest request = TRY(read_plan_request(file, arguments.options, context));
+  const Plan plan = TRY(plan_job(request, context.warnings, thread_cpu_time));
+  const PlanView view{request, plan, context.now};
   if (arguments.html) TRY(write_text_file(arguments.html->text, plan_html(view, context.warnings)));
   return Output{context.json ? plan_json(view, context.warnings) : plan_text(view)};
 }
 
 Result<Output> plan_inference(const TomlTable& file, const PlanArguments& arguments,
                               Context& context) {
-  ServingConstants constants = TRY(load_serving_constants());
+  Warnings& warnings = context.warnings;
+  PlanSettings settings = arguments.options.settings;
+  InferenceJob job =
+      TRY(read_inference_job(file, settings, TRY(load_serving_constants()), warnings));
+  TRY(default_to_config(settings, arguments.options.config));
   const ServingRequest request =
-      TRY(read_serving_request(file, arguments.settings, constants, context.now, context.warnings));
-  constants.fabric = TRY(site_links(request.calibration, request.cluster.system, context.warnings));
-  const Duration before = thread_cpu_time();
-  const ReplicaSearch search =
-      TRY(search_replicas(request.job, request.cluster, request.profile, constants));
-  const Duration searching = thread_cpu_time() - before;
-  const ServingPlan plan = TRY(plan_serving(request, search));
-
-  const ServingView view{request, search, plan, context.now, searching};
+      TRY(serving_request(std::move(job), settings, context.now, warnings));
+  const ServingPlan plan = TRY(plan_serving(request, warnings, thread_cpu_time));
+  const ServingView view{request, plan, context.now};
   if (arguments.html)
     TRY(write_text_file(arguments.html->text, serving_plan_html(view, context.warnings)));
   return Output{context.json ? serving_plan_json(view, context.warnings) : serving_plan_text(view)};
@@ -55,7 +52,7 @@ void add_plan(const Command& root) {
       root.subcommand("plan", "Choose a job's layout, GPU count, profile and start time");
   command.argument("JOB.toml", "A training or inference job; these flags override its [plan] table",
                    arguments->job);
-  add_plan_options(command, arguments->settings);
+  add_plan_options(command, arguments->options);
   command.option("--html", "FILE", "Also write the plan as one self-contained page",
                  arguments->html);
   command.action([arguments](Context& context) { return run(*arguments, context); });

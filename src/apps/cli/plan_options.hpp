@@ -1,17 +1,20 @@
 #pragma once
 
 #include "apps/cli/command.hpp"
-#include "planning/plan/job_file.hpp"
+#include "planning/plan/files/plan_settings.hpp"
+#include "planning/plan/planner.hpp"
 
 namespace joulepod {
 
-/// The flags that override a job file's [plan] table.
-inline void add_plan_options(const Command& command, PlanSettings& settings) {
-  command.options(hardware_keys, settings.hardware);
-  command.options(goal_keys, settings.goal);
-  command.options(site_keys, settings.site);
-  command.option("--config", "FILE", "Its site and calibration hold where nothing else names one",
-                 settings.config);
-}
+/// The flags that override a job file's [plan] table, and --config.
+struct PlanOptions {
+  PlanSettings settings;
+  OptionalSetting config;
+};
+
+void add_plan_options(const Command& command, PlanOptions& options);
+
+/// A training job's request. Each setting comes from a flag, or else the file, or else the config.
+Result<PlanRequest> read_plan_request(const TomlTable& file, PlanOptions options, Context& context);
 
 }  // namespace joulepod

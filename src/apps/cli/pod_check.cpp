@@ -1,6 +1,6 @@
 #include "apps/cli/fabric_arguments.hpp"
+#include "apps/cli/plan_defaults.hpp"
 #include "base/core/limits.hpp"
-#include "planning/calibrate/site_model.hpp"
 #include "planning/plan/fault_cost.hpp"
 #include "planning/plan/job_file.hpp"
 #include "superpod/design/compute_fabric.hpp"
@@ -13,7 +13,7 @@ namespace {
 
 struct PodCheckArguments {
   FabricArguments fabric;
-  OptionalSetting cables, job, html;
+  OptionalSetting cables, job, html, config;
   PlanSettings settings;
 };
 
@@ -36,22 +36,22 @@ Result<PricedFaults> pod_check_job(const PodCheckArguments& arguments, const Che
                                    const CheckReport& report, Context& context) {
   Warnings& warnings = context.warnings;
   const TrainingConstants built_in = TRY(load_training_constants());
+  const TomlTable file = TRY(TomlTable::read(arguments.job->text));
   PlanSettings settings = arguments.settings;
-  PlanRequest request{.job = TRY(read_job_file(arguments.job->text, settings, built_in, warnings))};
-  TRY(default_to_config_calibration(settings));
+  PlanRequest request{.job = TRY(read_job_file(file, settings, built_in, warnings))};
+  TRY(default_to_config(settings, arguments.config));
   std::optional<SystemSpec> system = checked.system;
   if (!system && settings.hardware.cluster) {
     system = TRY(cluster_of(settings.hardware, request.job.name)).system;
   }
   request.cluster =
       TRY(cluster_as_built(report, system, TRY(catalog_of(settings.hardware)), warnings));
-  const TrainingConstants constants = TRY(site_constants(
-      settings.hardware.calibration_path(), built_in, request.job, request.cluster, warnings));
+  request.calibration = TRY(calibration_of(settings.hardware));
   request.site = TRY(site_of(settings, request.cluster, context.now, warnings));
   const GoalSettings goal{.earliest = settings.goal.earliest, .objective = Setting{"energy"}};
   request.goal = TRY(read_goal(goal, request.site, context.now, warnings));
   TRY(update(settings.hardware.profile, parse_profile, request.profile));
-  FaultCost cost = TRY(price_faults(request, constants, warnings));
+  FaultCost cost = TRY(price_faults(request, warnings));
   return PricedFaults{std::move(cost), request.cluster, request.site};
 }
 
@@ -92,7 +92,7 @@ void add_pod_check(const Command& pod) {
                  hardware.calibration);
   command.options(site_keys, arguments->settings.site);
   command.option("--config", "FILE", "Its [site] holds where nothing else names one",
-                 arguments->settings.config);
+                 arguments->config);
   command.action([arguments](Context& context) { return run(*arguments, context); });
 }
 

@@ -1,5 +1,5 @@
 #include "apps/cli/fabric_arguments.hpp"
-#include "planning/plan/job_file.hpp"
+#include "inputs/hardware/hardware_settings.hpp"
 #include "superpod/fabric/views/topology_files.hpp"
 
 namespace joulepod {

@@ -1,8 +1,9 @@
 #include "apps/cli/command.hpp"
+#include "apps/cli/plan_defaults.hpp"
 #include "inputs/workload/runs_file.hpp"
-#include "planning/calibrate/site_model.hpp"
+#include "planning/calibrate/calibrated_model.hpp"
 #include "planning/plan/job_file.hpp"
-#include "planning/plan/views/views.hpp"
+#include "planning/plan/views/prediction_views.hpp"
 #include "planning/serving/job_file.hpp"
 #include "planning/serving/views/serving_views.hpp"
 
@@ -10,46 +11,34 @@ namespace joulepod {
 namespace {
 
 struct PredictArguments {
-  OptionalSetting job, runs;
-  PlanSettings settings;
+  OptionalSetting job, runs, config;
+  HardwareSettings hardware;
 };
 
-Result<Output> predict_training_job(const TomlTable& file, PlanSettings settings,
+Result<Output> predict_training_job(const TomlTable& file, const PredictArguments& arguments,
                                     Context& context) {
-  const TrainingConstants built_in = TRY(load_training_constants());
-  Job described = TRY(read_job_file(file, settings, built_in, context.warnings));
-  const PlanRequest request =
-      TRY(request_on_cluster(std::move(described), settings, context.warnings));
-  const Job& job = request.job;
-  const Cluster& cluster = request.cluster;
-  const TrainingConstants constants =
-      TRY(site_constants(request.calibration, built_in, job, cluster, context.warnings));
-  const LayoutSearch search = TRY(search_or_trust_pins(job, cluster, constants, context.warnings));
-  const JobPrediction prediction{
-      job,
-      cluster,
-      search,
-      fastest_options(job, cluster, search, request.profile.value_or(Profile::standard)),
-      scaling_of(job, search.configurations.back().gpus, cluster, constants),
-      request.calibration};
-  return Output{context.json ? prediction_json(prediction, context.warnings)
-                             : prediction_text(prediction)};
+  Warnings& warnings = context.warnings;
+  PlanSettings settings{.hardware = arguments.hardware};
+  Job job = TRY(read_job_file(file, settings, TRY(load_training_constants()), warnings));
+  TRY(default_to_config_calibration(settings.hardware, arguments.config));
+  const PlanRequest request = TRY(request_on_cluster(std::move(job), settings.hardware, warnings));
+  const JobPrediction prediction = TRY(predict_job(request, warnings));
+  return Output{context.json ? prediction_json(request, prediction, warnings)
+                             : prediction_text(request, prediction)};
 }
 
-Result<Output> predict_inference_job(const TomlTable& file, PlanSettings settings,
+Result<Output> predict_inference_job(const TomlTable& file, const PredictArguments& arguments,
                                      Context& context) {
-  ServingConstants constants = TRY(load_serving_constants());
-  InferenceJob described = TRY(read_inference_job(file, settings, constants, context.warnings));
+  Warnings& warnings = context.warnings;
+  PlanSettings settings{.hardware = arguments.hardware};
+  InferenceJob job =
+      TRY(read_inference_job(file, settings, TRY(load_serving_constants()), warnings));
+  TRY(default_to_config_calibration(settings.hardware, arguments.config));
   const ServingRequest request =
-      TRY(request_on_cluster(std::move(described), settings, context.warnings));
-  const Profile profile = request.profile.value_or(Profile::standard);
-  constants.fabric = TRY(site_links(request.calibration, request.cluster.system, context.warnings));
-  const ReplicaSearch search =
-      TRY(search_replicas(request.job, request.cluster, profile, constants));
-  const ServingPrediction prediction{request.job, request.cluster, search, profile,
-                                     request.calibration};
-  return Output{context.json ? serving_prediction_json(prediction, context.warnings)
-                             : serving_prediction_text(prediction)};
+      TRY(request_on_cluster(std::move(job), settings.hardware, warnings));
+  const ReplicaSearch search = TRY(predict_serving(request, warnings));
+  return Output{context.json ? serving_prediction_json(request, search, warnings)
+                             : serving_prediction_text(request, search)};
 }
 
 Result<Output> predict_training_runs(const Table& table, const HardwareSettings& hardware,
@@ -57,8 +46,9 @@ Result<Output> predict_training_runs(const Table& table, const HardwareSettings&
   const TrainingConstants built_in = TRY(load_training_constants());
   const std::vector<TrainingRun> runs =
       TRY(read_runs(table, TRY(catalog_of(hardware)), built_in, context.warnings));
-  RunPredictions view{.runs = runs, .calibration = hardware.calibration_path()};
-  CalibratedModel model = TRY(site_model(view.calibration, built_in));
+  const Calibration calibration = TRY(calibration_of(hardware));
+  RunPredictions view{.runs = runs, .calibration = calibration.file()};
+  CalibratedModel model(built_in, calibration);
   for (const TrainingRun& run : runs)
     view.predictions.push_back(TRY(predict_run(run, TRY(model.constants_for(run)))));
   return Output{context.json ? runs_json(view, context.warnings) : runs_text(view)};
@@ -69,8 +59,9 @@ Result<Output> predict_inference_runs(const Table& table, const HardwareSettings
   ServingConstants constants = TRY(load_serving_constants());
   const std::vector<InferenceRun> runs =
       TRY(read_inference_runs(table, TRY(catalog_of(hardware)), constants, context.warnings));
-  InferencePredictions view{runs, constants, hardware.calibration_path()};
-  CalibratedModel model = TRY(site_model(view.calibration, TRY(load_training_constants())));
+  const Calibration calibration = TRY(calibration_of(hardware));
+  InferencePredictions view{runs, constants, calibration.file()};
+  CalibratedModel model(TRY(load_training_constants()), calibration);
   for (const InferenceRun& run : runs) {
     constants.fabric = model.linked_constants(run.cluster.system).fabric;
     view.predictions.push_back(TRY(predict_inference(run, constants)));
@@ -79,24 +70,25 @@ Result<Output> predict_inference_runs(const Table& table, const HardwareSettings
                              : inference_runs_text(view)};
 }
 
-Result<Output> predict_runs(const Setting& path, PlanSettings settings, Context& context) {
-  if (settings.hardware.cluster || settings.hardware.profile) {
+Result<Output> predict_runs(const PredictArguments& arguments, Context& context) {
+  HardwareSettings hardware = arguments.hardware;
+  if (hardware.cluster || hardware.profile) {
     return bad_input("--cluster and --profile go with a job file; each run names its own hardware");
   }
-  TRY(default_to_config_calibration(settings));
-  const Table table = TRY(read_runs_table(path.text));
-  return is_inference_table(table) ? predict_inference_runs(table, settings.hardware, context)
-                                   : predict_training_runs(table, settings.hardware, context);
+  TRY(default_to_config_calibration(hardware, arguments.config));
+  const Table table = TRY(read_runs_table(arguments.runs->text));
+  return is_inference_table(table) ? predict_inference_runs(table, hardware, context)
+                                   : predict_training_runs(table, hardware, context);
 }
 
 Result<Output> run(const PredictArguments& arguments, Context& context) {
   if (arguments.job.has_value() == arguments.runs.has_value()) {
     return bad_input("give either a job file or --runs RUNS.csv");
   }
-  if (arguments.runs) return predict_runs(*arguments.runs, arguments.settings, context);
+  if (arguments.runs) return predict_runs(arguments, context);
   const TomlTable file = TRY(TomlTable::read(arguments.job->text));
-  return is_inference_job(file) ? predict_inference_job(file, arguments.settings, context)
-                                : predict_training_job(file, arguments.settings, context);
+  return is_inference_job(file) ? predict_inference_job(file, arguments, context)
+                                : predict_training_job(file, arguments, context);
 }
 
 }  // namespace
@@ -107,9 +99,9 @@ void add_predict(const Command& root) {
   command.argument("JOB.toml", "A training or inference job", arguments->job, /*required=*/false);
   command.option("--runs", "RUNS.csv", "Predict each row of a table of runs instead",
                  arguments->runs);
-  command.options(hardware_keys, arguments->settings.hardware);
+  command.options(hardware_keys, arguments->hardware);
   command.option("--config", "FILE", "Its calibration holds where nothing else names one",
-                 arguments->settings.config);
+                 arguments->config);
   command.action([arguments](Context& context) { return run(*arguments, context); });
 }
 

@@ -13,17 +13,17 @@ Submission submission_of(const PlanRequest& request, const PlanOutcome& outcome,
   for (std::string& word : submission.options) {
     if (word.starts_with("--begin=")) word = "--begin=" + local_clock_time(outcome.period.begin);
   }
-  submission.estimate = {outcome.period.begin,
-                         outcome.period.length(),
-                         option.shortest,
-                         option.longest,
-                         outcome.footprint.it,
-                         outcome.footprint.facility,
-                         outcome.footprint.carbon,
-                         option.configuration.gpus,
-                         request.cluster.system.gpu.name,
-                         std::string(name_of(option.profile))};
-  submission.estimate.calibrated = request.calibration.has_value();
+  submission.estimate = {.start = outcome.period.begin,
+                         .duration = outcome.period.length(),
+                         .shortest = option.shortest,
+                         .longest = option.longest,
+                         .it_energy = outcome.footprint.it,
+                         .facility_energy = outcome.footprint.facility,
+                         .carbon = outcome.footprint.carbon,
+                         .gpus = option.configuration.gpus,
+                         .gpu = request.cluster.system.gpu.name,
+                         .profile = std::string(name_of(option.profile)),
+                         .calibrated = request.calibration.file().has_value()};
   if (const auto& layout = option.configuration.layout) {
     const StepTime& step = option.configuration.step;
     submission.environment = {"JOULEPOD_MEGATRON_FLAGS=" +

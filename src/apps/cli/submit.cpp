@@ -2,14 +2,13 @@
 #include "apps/cli/submission.hpp"
 #include "operation/budget/views/budget_views.hpp"
 #include "operation/node/config.hpp"
-#include "planning/calibrate/site_plan.hpp"
 
 namespace joulepod {
 namespace {
 
 struct SubmitArguments {
   OptionalSetting job, script;
-  PlanSettings settings;
+  PlanOptions options;
   std::vector<std::string> script_arguments;
   bool dry_run = false;
 };
@@ -18,17 +17,17 @@ Result<Output> run_submit(const SubmitArguments& arguments, Context& context) {
   if (!file_exists(arguments.script->text))
     return bad_input("SCRIPT: there is no file {}", quote(arguments.script->text));
   const TomlTable file = TRY(TomlTable::read(arguments.job->text));
-  const PlannedJob planned =
-      TRY(plan_job_file(file, arguments.settings, context.now, context.warnings));
+  const PlanRequest request = TRY(read_plan_request(file, arguments.options, context));
+  const Plan plan = TRY(plan_job(request, context.warnings));
 
-  Submission submission = submission_of(planned.request, planned.plan.recommended, context.now);
+  Submission submission = submission_of(request, plan.recommended, context.now);
   submission.options.insert(submission.options.end(), context.command.begin(),
                             context.command.end());
   submission.script = arguments.script->text;
   submission.arguments = arguments.script_arguments;
   std::optional<std::string> job_id;
   if (!arguments.dry_run) {
-    const Config config = config_despite_errors({arguments.settings.config});
+    const Config config = config_despite_errors({arguments.options.config});
     job_id = TRY(submit_job(submission, config.slurm.job_keyword, context.warnings));
   }
   return Output{context.json ? to_text(submission_json(submission, job_id, context.warnings))
@@ -44,7 +43,7 @@ void add_submit(const Command& root) {
                    arguments->job);
   command.argument("SCRIPT", "The batch script", arguments->script);
   command.arguments("ARGUMENTS", "For the script", arguments->script_arguments);
-  add_plan_options(command, arguments->settings);
+  add_plan_options(command, arguments->options);
   command.flag("--dry-run", "Print the sbatch command, and submit nothing", arguments->dry_run);
   command.takes_command("[SBATCH-OPTIONS...]");
   command.action([arguments](Context& context) { return run_submit(*arguments, context); });

@@ -1,7 +1,7 @@
 #include "apps/cli/command.hpp"
+#include "apps/cli/sweep_progress.hpp"
 #include "base/core/limits.hpp"
 #include "base/os/descriptor.hpp"
-#include "planning/study/progress.hpp"
 #include "planning/study/views/study_views.hpp"
 
 namespace joulepod {
@@ -31,7 +31,7 @@ Result<Output> run(const SweepArguments& arguments, Context& context) {
       TRY(study::Study::read(arguments.file->text, arguments.flags, context.now, context.warnings));
   // A page that cannot be written should fail before a long sweep, not after it.
   if (arguments.html) TRY(write_text_file(arguments.html->text, ""));
-  request.progress = study::Progress(request.format != study::RowFormat::none);
+  request.progress = SweepProgress(request.format != study::RowFormat::none);
   const study::Summary summary = TRY(study::sweep(what_if, request));
   if (arguments.csv && !arguments.html) return Output{};
 

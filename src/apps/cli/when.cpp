@@ -2,8 +2,8 @@
 #include "base/formats/timestamp.hpp"
 #include "inputs/site/site_settings.hpp"
 #include "model/site/forecast.hpp"
-#include "planning/plan/goal_settings.hpp"
-#include "planning/plan/views/views.hpp"
+#include "planning/plan/files/goal_settings.hpp"
+#include "planning/plan/views/when_views.hpp"
 
 namespace joulepod {
 namespace {

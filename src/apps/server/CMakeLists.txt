@@ -1,6 +1,6 @@
 # The server: routes, authentication, groups, the audit log and the budget's loop.
 joulepod_folder(
-  USES base model inputs planning/calibrate planning/plan superpod/design superpod/fabric
+  USES base model inputs planning/plan superpod/design superpod/fabric
     operation/budget operation/ledger operation/node operation/schedulers/slurm operation/starts)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Console.cmake)

@@ -1,15 +1,17 @@
+#include <cmath>
+
 #include "apps/server/routes.hpp"
 #include "base/core/limits.hpp"
-#include "inputs/hardware/cluster_file.hpp"
+#include "base/os/clock.hpp"
 #include "inputs/workload/model_file.hpp"
 #include "model/hardware/gpu_model.hpp"
 #include "operation/node/accounting.hpp"
-#include "planning/calibrate/site_plan.hpp"
-#include "planning/plan/job_file.hpp"
-#include "planning/plan/views/views.hpp"
+#include "planning/plan/files/goal_settings.hpp"
+#include "planning/plan/planner.hpp"
+#include "planning/plan/views/plan_views.hpp"
 
 // The planner as a form. It takes values only, never a job file, which could name the server's
-// files.
+// files. The cluster, the site and the calibration come from the config that the server loaded.
 
 namespace joulepod {
 namespace {
@@ -25,8 +27,7 @@ Result<Cluster> cluster_served(const ClusterService& service) {
         node.gpus() > 0 ? catalogued_gpu(service.catalog, node.report->gpus.front().identity.name)
                         : nullptr;
     for (const SystemSpec& system : service.catalog.systems) {
-      if (gpu != nullptr && system.gpu.name == gpu->name)
-        return load_cluster(fmt::format("{}:{}", system.name, count), service.catalog);
+      if (gpu != nullptr && system.gpu.name == gpu->name) return reference_cluster(system, count);
     }
   }
   return bad_input(
@@ -44,8 +45,12 @@ Result<Job> job_in_form(const std::function<Setting(const char*)>& field, const 
   const double steps = std::ceil(TRY(field("tokens").read(parse_count)) / tokens_per_step);
   const int least = TRY(field("gpus_min").read(integer_in(1, cluster.gpus())));
   const int most = TRY(field("gpus_max").read(integer_in(least, cluster.gpus())));
-  return Job{training.model.name, ModelledStep{training}, steps,
-             tokens_per_step,     {least, most},          usual_checkpoint_interval};
+  return Job{.name = training.model.name,
+             .step = ModelledStep{training},
+             .steps = steps,
+             .tokens_per_step = tokens_per_step,
+             .gpus = {least, most},
+             .checkpoint_every = usual_checkpoint_interval};
 }
 
 }  // namespace
@@ -83,17 +88,15 @@ Answer post_plan(const Call& call) {
     return bad_input("deadline: it is past the limit of {:g} days",
                      limits::server_planning_window / units::day);
 
+  const Config& config = call.service.config;
   Warnings warnings;
   PlanRequest request{.cluster = TRY(cluster_served(call.service))};
   request.job = TRY(job_in_form(field, request.cluster));
-  request.site = TRY(configured_site(call.service.config, {}, window, warnings));
+  request.site = TRY(configured_site(config, {}, window, warnings));
   request.goal = TRY(read_goal(goal, request.site, now, warnings));
-  request.calibration = call.service.config.calibration;
-  const PlannedJob planned =
-      TRY(plan_job(std::move(request), TRY(load_training_constants()), warnings));
-  return HttpResponse{200, plan_json({planned.request, planned.plan, now, planned.layouts_costed,
-                                      planned.search_cpu_time},
-                                     warnings)};
+  if (config.calibration) request.calibration = TRY(read_calibration(*config.calibration));
+  const Plan plan = TRY(plan_job(request, warnings, thread_cpu_time));
+  return HttpResponse{200, plan_json({request, plan, now}, warnings)};
 }
 
 }  // namespace joulepod

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,9 +10,15 @@
 #include "model/hardware/site_curve.hpp"
 
 // A calibration file. Nothing in it is relative to a built-in constant, so it stays true when a
-// later release refits them: curves and power are absolute, and runs and collectives are kept as
-// they were measured and fitted again on loading.
+// later release refits them: curves and power are absolute, and training runs and collectives
+// are kept as they were measured and fitted again on loading.
 namespace joulepod {
+
+inline constexpr int calibration_version = 1;
+inline constexpr std::string_view calibration_version_key = "calibration_version";
+/// The file has no key for a curve's origin: one from receipts has a `source` that starts so.
+inline constexpr std::string_view scaled_curve_source =
+    "the built-in curve, with power scaled to receipts";
 
 struct TimedCollective {
   NcclCollective collective = NcclCollective::all_reduce;
@@ -29,16 +36,24 @@ struct Calibration {
   /// A node without its GPUs, for each GPU.
   std::map<std::string, Power> host_power;
   std::map<std::string, std::vector<TimedCollective>> collectives;
-  /// The lines of a table of runs, header first. Empty if there is no run.
+  /// The lines of a table of training runs, header first. Empty if there are none.
   std::vector<std::string> runs;
 
-  /// In place of any for the same GPU, work and knob.
+  [[nodiscard]] std::optional<std::string> file() const {
+    return path.empty() ? std::nullopt : std::optional(path);
+  }
+  /// Adds the curve, in place of any for the same GPU, work and knob.
   void put(SiteCurve curve);
   /// Whether it has a curve, links or host power for a GPU of the catalogue that it was added to.
   [[nodiscard]] bool corrects_hardware(const GpuSpec& gpu) const {
     return gpu.curve.measured || collectives.contains(gpu.name) || host_power.contains(gpu.name);
   }
 };
+
+Result<void> check_calibration_version(const TomlTable& file);
+/// Gives the catalogue the file's curves and host power. Mistakes in them are reported by the
+/// file's `finish`.
+Result<void> add_calibration(const TomlTable& file, Catalog& catalog);
 
 Result<Calibration> read_calibration(const std::string& path);
 Result<void> write_calibration(const Calibration& calibration);

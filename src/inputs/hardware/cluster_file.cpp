@@ -5,6 +5,7 @@
 #include "base/core/limits.hpp"
 #include "base/formats/json.hpp"
 #include "base/formats/values.hpp"
+#include "inputs/hardware/toml_text.hpp"
 
 namespace joulepod {
 namespace {
@@ -76,17 +77,19 @@ Result<Cluster> load_cluster(const std::string& spec, const Catalog& catalog,
 std::string toml_string(const std::string& text) { return std::string(trim(to_text(Json(text)))); }
 
 std::string cluster_file_text(const Cluster& cluster) {
-  std::string text = fmt::format(
-      "[cluster]\nversion = {}\nname = {}\nsystem = {}\nnodes = {}\noversubscription = {:.4g}\n"
-      "storage_write = \"{:.6g}GB/s\"\n",
-      cluster_file_version, toml_string(cluster.name), toml_string(cluster.system.name),
-      cluster.nodes, cluster.oversubscription, cluster.storage_write / (units::GB / units::s));
+  const double gb_per_s = cluster.storage_write / (units::GB / units::s);
+  const toml::table values{{"version", cluster_file_version},
+                           {"name", cluster.name},
+                           {"system", cluster.system.name},
+                           {"nodes", cluster.nodes},
+                           {"oversubscription", cluster.oversubscription},
+                           {"storage_write", fmt::format("{:.6g}GB/s", gb_per_s)}};
+  std::string text = toml_text({"cluster"}, values);
   if (cluster.health == LinkHealth{}) return text;
-  return text + fmt::format(
-                    "\n# What faults leave of the links. Remove this table once they are mended.\n"
-                    "[cluster.links]\nslowest_rail = {:.4g}\nweakest_uplinks = {:.4g}\n",
-                    std::max(cluster.health.rail, least_link_share),
-                    std::max(cluster.health.uplinks, least_link_share));
+  const toml::table links{{"slowest_rail", std::max(cluster.health.rail, least_link_share)},
+                          {"weakest_uplinks", std::max(cluster.health.uplinks, least_link_share)}};
+  return text + "\n# What faults leave of the links. Remove this table once they are mended.\n" +
+         toml_text({"cluster", "links"}, links);
 }
 
 }  // namespace joulepod

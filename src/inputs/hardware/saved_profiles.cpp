@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/formats/values.hpp"
-#include "model/hardware/toml_string.hpp"
+#include "inputs/hardware/toml_text.hpp"
 
 namespace joulepod {
 namespace {
@@ -67,15 +67,16 @@ void add_saved_profiles(ProfileBook& book, const std::vector<std::string>& folde
 }
 
 std::string saved_profile_text(const DefinedProfile& profile) {
-  std::string text = fmt::format(
-      "# Written by joulepod tune. The tables can also go into a config file as they are.\n"
-      "version = {}\n\n[profile.{}]\ndescription = {}\n",
-      saved_profile_version, toml_string(profile.name), toml_string(profile.description));
+  std::string text =
+      "# Written by joulepod tune. The tables can also go into a config file as they are.\n";
+  text += toml_text({}, toml::table{{"version", saved_profile_version}});
+  text += '\n' + toml_text({"profile", profile.name},
+                           toml::table{{"description", printable(profile.description)}});
   for (const Recipe& recipe : profile.recipes) {
-    text += fmt::format("\n[profile.{}.gpu.{}]\n", toml_string(profile.name),
-                        toml_string(recipe.model));
-    if (recipe.cap) text += fmt::format("cap = \"{:.0f}W\"\n", *recipe.cap / units::W);
-    if (recipe.clock) text += fmt::format("clock = \"{:.0f}MHz\"\n", *recipe.clock / units::MHz);
+    toml::table values;
+    if (recipe.cap) values.insert("cap", fmt::format("{:.0f}W", *recipe.cap / units::W));
+    if (recipe.clock) values.insert("clock", fmt::format("{:.0f}MHz", *recipe.clock / units::MHz));
+    text += '\n' + toml_text({"profile", profile.name, "gpu", printable(recipe.model)}, values);
   }
   return text;
 }

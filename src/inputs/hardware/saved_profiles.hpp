@@ -15,11 +15,11 @@ std::vector<std::string> shared_profile_folders(const std::string& config_path,
                                                 const std::string& state_dir);
 /// Empty for a process with no home.
 std::optional<std::string> personal_profile_folder();
-/// Where they are looked for, strongest first: the user's own folder, then the shared ones.
+/// Where they are looked for, in order of precedence: the user's own folder, then the shared ones.
 std::vector<std::string> saved_profile_folders(const std::string& config_path,
                                                const std::string& state_dir);
 
-/// The folders are read when the book first needs them. A file that cannot be read is passed over,
+/// The folders are read when the book first needs them. A file that cannot be read is skipped,
 /// so that it stops no job that does not ask for it.
 void add_saved_profiles(ProfileBook& book, const std::vector<std::string>& folders);
 

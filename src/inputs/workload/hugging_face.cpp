@@ -48,7 +48,7 @@ bool has_gated_mlp(const JsonInput& config) {
          contains(activation, "swish") || contains(family_of(config), "gemma");
 }
 
-bool ties_embeddings_unsaid(const std::string& family) {
+bool ties_embeddings_by_default(const std::string& family) {
   return family == "gpt2" || family == "gptbigcode" || family == "opt" || family == "bloom" ||
          family == "falcon" || contains(family, "gemma");
 }
@@ -78,7 +78,7 @@ Result<Model> model_in(const JsonInput& config, const JsonInput& root) {
       TRY(size_in(config, {"num_local_experts", "num_experts", "n_routed_experts"}, 1));
   if (experts == 1) TRY(check_is_dense(config));
   const bool tied_above =
-      flag_in(root, "tie_word_embeddings").value_or(ties_embeddings_unsaid(family_of(config)));
+      flag_in(root, "tie_word_embeddings").value_or(ties_embeddings_by_default(family_of(config)));
   const int dense_ffn =
       TRY(size_in(config, {"intermediate_size", "n_inner", "ffn_dim", "ffn_hidden_size"}, 0));
   const Model model{

@@ -8,8 +8,6 @@
 
 namespace joulepod {
 
-/// The most that a width, a sequence length or a batch may be.
-
 Result<std::vector<Model>> model_presets();
 
 /// A [model] table: a preset, a Hugging Face config.json, or a shape. Shape keys beside a preset or

@@ -11,7 +11,7 @@
 #include "inputs/workload/model_file.hpp"
 #include "model/pod/cluster.hpp"
 
-// What tables of training runs and of inference runs have in common.
+// What tables of training runs and of serving runs have in common.
 namespace joulepod {
 
 /// Reads the cells of one row by column name, and keeps the first mistake.
@@ -55,7 +55,7 @@ class RowReader {
                        .value();
   }
 
-  /// Other columns are allowed, so a misnamed one would take its default without a word.
+  /// Other columns are allowed, so a misnamed one would silently take its default.
   void warn_of_misnamed_columns(Warnings& warnings) const;
 
   Result<void> finish() const { return error_ ? Result<void>(Failure(*error_)) : Result<void>(); }

@@ -10,7 +10,7 @@
 
 namespace joulepod {
 
-/// A table of training or inference runs, with its header set.
+/// A table of training or serving runs, with its header set.
 Result<Table> runs_table(const TextFile& file);
 Result<Table> read_runs_table(const std::string& path);
 

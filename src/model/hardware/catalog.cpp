@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <tuple>
 
 #include "base/formats/values.hpp"
 
@@ -125,19 +124,6 @@ void add_entries(const TomlTable& file, std::string_view kind, const Sources& so
   }
 }
 
-Result<void> add_calibration(const TomlTable& file, Catalog& catalog) {
-  TRY(check_calibration_version(file));
-  for (const SiteCurve& curve : read_site_curves(file)) catalog.add(curve);
-  for (const auto& [gpu, power] : read_host_power(file)) {
-    for (SystemSpec& system : catalog.systems) {
-      if (system.gpu.name == gpu) system.host_power = power * system.gpus_per_node;
-    }
-  }
-  // These are for the step-time model.
-  for (const char* key : {"collectives", "runs"}) std::ignore = file.has(key);
-  return {};
-}
-
 }  // namespace
 
 void Catalog::add(const TomlTable& file) {
@@ -149,7 +135,7 @@ void Catalog::add(const TomlTable& file) {
   add_entries(file, "gpu", sources, *this, gpus);
   add_entries(file, "card", sources, *this, cards);
   add_entries(file, "switch", sources, *this, switches);
-  // Systems that were read earlier take up any part that this file has replaced.
+  // Systems that were read earlier use any part that this file has replaced.
   for (SystemSpec& system : systems) {
     system.gpu = find_named(gpus, system.gpu.name, "gpu").value_or(system.gpu);
     system.fabric_switch =
@@ -174,28 +160,21 @@ void Catalog::add(const SiteCurve& curve) {
     other_curves.push_back(curve);
     return;
   }
-  const auto take_up = [&](GpuSpec& gpu) {
+  const auto apply_to = [&](GpuSpec& gpu) {
     if (gpu.name != known->name) return;
-    follow(curve, gpu.curve);
+    apply_site_curve(curve, gpu.curve);
     gpu.curve_name = "calibrated";
     gpu.curve_extrapolated = false;
   };
-  for (GpuSpec& gpu : gpus) take_up(gpu);
-  for (SystemSpec& system : systems) take_up(system.gpu);
+  for (GpuSpec& gpu : gpus) apply_to(gpu);
+  for (SystemSpec& system : systems) apply_to(system.gpu);
 }
 
-Result<Catalog> load_catalog(const std::vector<std::string>& user_files) {
-  std::vector<TomlTable> files;
-  for (const char* name : {"fitted/curves.toml", "hardware.toml", "cards.toml"})
-    files.push_back(TRY(TomlTable::built_in(name)));
-  for (const std::string& path : user_files) files.push_back(TRY(TomlTable::read(path)));
+Result<Catalog> load_catalog() {
   Catalog catalog;
-  for (const TomlTable& file : files) {
-    if (file.has(calibration_version_key)) {
-      TRY(add_calibration(file, catalog));
-    } else {
-      catalog.add(file);
-    }
+  for (const char* name : {"fitted/curves.toml", "hardware.toml", "cards.toml"}) {
+    const TomlTable file = TRY(TomlTable::built_in(name));
+    catalog.add(file);
     TRY(file.finish());
   }
   return catalog;

@@ -99,7 +99,7 @@ struct Catalog {
   /// Reads the file's [curve.*], [gpu.*], [card.*], [switch.*] and [system.*] tables. An entry
   /// replaces one of the same name. Mistakes are reported by the file's `finish`.
   void add(const TomlTable& file);
-  /// Has a GPU, and the systems that hold it, follow a site's own curve.
+  /// Gives a site's own curve to its GPU, and to the systems that hold that GPU.
   void add(const SiteCurve& curve);
   /// The GPU that a sweep or a log means by this name, with or without "NVIDIA". Null if none.
   [[nodiscard]] const GpuSpec* gpu_called(std::string_view name) const;
@@ -107,8 +107,8 @@ struct Catalog {
   [[nodiscard]] Result<GpuSpec> gpu_named(std::string_view name) const;
 };
 
-/// The built-in catalogue, with the user's files on top in their order. A file may be a
-/// calibration.
-Result<Catalog> load_catalog(const std::vector<std::string>& user_files = {});
+/// The built-in catalogue.
+Result<Catalog> load_catalog();
+Result<Catalog> load_catalog(const std::vector<std::string>& user_files);
 
 }  // namespace joulepod

@@ -8,7 +8,7 @@
 
 // A whole curve from a few measured points. Each plausible curve is weighted by how well it
 // explains them, and a Gaussian process takes up what it leaves unexplained (Kennedy and O'Hagan
-// 2001). So three points give a curve of the right shape, and thirty give their own.
+// 2001). With three points the result is mostly the plausible curves; with thirty, mostly the data.
 namespace joulepod {
 
 /// Settings are in watts or megahertz, and power in watts.
@@ -24,7 +24,7 @@ struct SweepPoint {
 
 struct MeasuredSweep {
   Knob knob = Knob::cap;
-  /// The setting that holds nothing back.
+  /// The setting that does not throttle: the GPU's limit or top clock.
   double top = 0;
   /// In the order in which they were measured. There must be one at least.
   std::vector<SweepPoint> points;

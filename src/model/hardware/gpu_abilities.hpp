@@ -16,7 +16,7 @@ struct PowerRange {
   bool operator==(const PowerRange&) const = default;
 };
 
-/// What a GPU can be told to do. What it lacks is empty.
+/// The settings that a GPU supports. Those that it lacks are empty.
 struct Abilities {
   std::optional<PowerRange> power;
   std::optional<Frequency> top_clock;

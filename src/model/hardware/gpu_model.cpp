@@ -26,7 +26,7 @@ GpuRating rating_of(const GpuModel& model, MeteredEntry entry, const Abilities& 
 GpuModel model_of(const Catalog& catalog, std::string_view device_name,
                   const Abilities& abilities) {
   const GpuSpec* known = catalogued_gpu(catalog, device_name);
-  // Any other GPU is taken for an A100 of its own size: that curve is the one that was measured.
+  // Any other GPU gets the A100's curve, scaled to its own limits: only that curve was measured.
   const GpuSpec& like = known != nullptr ? *known : catalog.gpus.front();
   GpuModel model{like.curve, like.idle_power};
   if (abilities.power) {
@@ -36,7 +36,7 @@ GpuModel model_of(const Catalog& catalog, std::string_view device_name,
   }
   model.curve.top_clock = abilities.top_clock.value_or(like.curve.top_clock);
   for (const SiteCurve& own : catalog.other_curves) {
-    if (names_model(device_name, own.gpu)) follow(own, model.curve);
+    if (names_model(device_name, own.gpu)) apply_site_curve(own, model.curve);
   }
   for (const SystemSpec& system : catalog.systems) {
     if (known == nullptr || system.gpu.generation != known->generation) continue;

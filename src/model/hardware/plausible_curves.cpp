@@ -37,8 +37,10 @@ struct ConstantRange {
 
   ConstantRange(const TomlTable& table, std::string_view key, int prime) : base(prime) {
     const std::vector<std::string> ends = table.list(key);
-    if (ends.size() != 2) table.fail(key, "write [least, most]");
-    if (ends.size() != 2) return;
+    if (ends.size() != 2) {
+      table.fail(key, "write [least, most]");
+      return;
+    }
     least = to_number(ends[0]).value_or(0);
     most = to_number(ends[1]).value_or(0);
   }

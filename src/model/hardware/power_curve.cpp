@@ -8,7 +8,7 @@
 namespace joulepod {
 namespace {
 
-/// A cap below the static power cannot be met; the GPU then crawls rather than stops.
+/// A cap below the static power cannot be met; the GPU then runs at this share of its top clock.
 constexpr double slowest_clock = 0.05;
 
 double power_share(const CurveShape& shape, double demand, double clock) {

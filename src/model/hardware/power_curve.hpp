@@ -47,7 +47,7 @@ inline constexpr std::array<Named<double CurveShape::*>, 8> curve_constants{{
     {"memory_sensitivity", &CurveShape::memory_sensitivity},
 }};
 
-/// What holds a GPU back. With neither, it runs at its own limit and top clock.
+/// A cap and a clock ceiling. With neither, a GPU runs at its own limit and top clock.
 struct Throttle {
   std::optional<Power> cap;
   std::optional<Frequency> clock;
@@ -69,7 +69,7 @@ struct CurvePoint {
   double power = 0;
 };
 
-/// Reads rising points where `key` has `value`, along straight lines, and level past either end.
+/// Reads rising points where `key` has `value`, along straight lines, and flat past either end.
 CurvePoint point_where(const std::vector<CurvePoint>& points, double CurvePoint::*key,
                        double value);
 

@@ -1,3 +1,4 @@
 # Weather, cooling, grid and price series, forecasts, and footprint().
 joulepod_folder(
-  USES base/core base/formats)
+  USES base/core base/formats
+  LINKS Eigen3::Eigen)

@@ -1,5 +1,6 @@
 #include "model/site/forecast.hpp"
 
+#include <Eigen/Cholesky>
 #include <algorithm>
 #include <array>
 #include <numeric>
@@ -26,20 +27,6 @@ constexpr double usual_persistence = 0.95;
 
 constexpr std::size_t term_count = 12;
 using Terms = std::array<double, term_count>;
-
-/// Gauss-Jordan elimination. The matrix is positive definite, so it needs no pivoting.
-Terms solved(std::array<Terms, term_count> matrix, Terms right) {
-  for (std::size_t i = 0; i < term_count; ++i) {
-    for (std::size_t row = 0; row < term_count; ++row) {
-      if (row == i) continue;
-      const double factor = matrix[row][i] / matrix[i][i];
-      for (std::size_t k = i; k < term_count; ++k) matrix[row][k] -= factor * matrix[i][k];
-      right[row] -= factor * right[i];
-    }
-  }
-  for (std::size_t i = 0; i < term_count; ++i) right[i] /= matrix[i][i];
-  return right;
-}
 
 /// Takes a signal an hour at a time.
 class HourlyModel {
@@ -113,11 +100,16 @@ class HourlyModel {
   [[nodiscard]] Terms fit() const {
     // The penalty is the errors' variance, so that the fit does not depend on the unit.
     const double penalty = products_[0][0] > 0 ? products_[0][0] / samples_ : 1;
-    std::array<Terms, term_count> matrix = products_;
-    Terms right = targets_;
-    for (std::size_t i = 0; i < term_count; ++i) matrix[i][i] += penalty;
-    right[0] += penalty * usual_persistence;
-    return solved(matrix, right);
+    using Vector = Eigen::Matrix<double, term_count, 1>;
+    Eigen::Matrix<double, term_count, term_count> matrix;
+    for (Eigen::Index i = 0; i < matrix.cols(); ++i)
+      matrix.col(i) = Vector::Map(products_[i].data());
+    matrix.diagonal().array() += penalty;
+    Vector targets = Vector::Map(targets_.data());
+    targets[0] += penalty * usual_persistence;
+    Terms weights{};
+    Vector::Map(weights.data()) = matrix.llt().solve(targets);
+    return weights;
   }
 
   std::array<double, day_hours> profile_;

@@ -5,7 +5,6 @@
 namespace joulepod {
 
 /// One way and time to run a job, and what it is estimated to cost.
-/// A job at one start.
 struct Outcome {
   Period period;
   Footprint footprint;

@@ -40,7 +40,7 @@ struct Signal {
   std::string source;
   /// Where the pattern comes from, when there is a recording too.
   std::string typical_source;
-  /// From the end of the recording, in place of the pattern. site/forecast makes it.
+  /// From the end of the recording, in place of the pattern. `with_forecast` makes it.
   std::optional<StepSeries> forecast;
 
   static Signal recorded(Recording recording, const std::string& file);

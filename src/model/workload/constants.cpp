@@ -51,7 +51,9 @@ Result<TrainingConstants> read_training_constants(const TomlTable& file) {
 }
 
 Result<TrainingConstants> load_training_constants() {
-  return read_training_constants(TRY(TomlTable::built_in("fitted/training.toml")));
+  static const Result<TrainingConstants> built_in =
+      TomlTable::built_in("fitted/training.toml").and_then(read_training_constants);
+  return built_in;
 }
 
 }  // namespace joulepod

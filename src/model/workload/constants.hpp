@@ -9,7 +9,8 @@
 #include "base/formats/toml.hpp"
 #include "model/pod/collective.hpp"
 
-// The constants of the step-time and memory models. scripts/refit fits them to published runs.
+// The constants of the step-time and memory models. scripts/refit fits them to published training
+// runs.
 namespace joulepod {
 
 /// What kernels reach on a GPU generation, as shares of its data-sheet rate.

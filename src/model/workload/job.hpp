@@ -26,7 +26,7 @@ struct LayoutPins {
   /// Where `sync_interval` is open, the search may try local steps up to this many.
   int most_sync_interval = 1;
 
-  /// Whether they describe a layout that the user runs, and do not merely steer the search.
+  /// Whether they fix a whole layout, and do not only narrow the search.
   [[nodiscard]] bool state_a_layout() const { return tp && pp && micro_batch; }
   bool operator==(const LayoutPins&) const = default;
 };

@@ -30,6 +30,8 @@ struct JobLoad {
   /// One step under the throttle.
   StepTime step;
 
+  [[nodiscard]] const Phase& communication() const { return phases[2]; }
+  [[nodiscard]] const Phase& checkpoint() const { return phases[3]; }
   /// In whole seconds, as schedulers count.
   [[nodiscard]] Duration duration() const;
   [[nodiscard]] Power it_power(const Phase& phase) const;

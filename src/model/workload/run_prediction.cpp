@@ -3,7 +3,7 @@
 namespace joulepod {
 namespace {
 
-/// Published runs that do not state them stay within these.
+/// Published training runs that do not state them stay within these.
 constexpr int largest_micro_batch = 4;
 constexpr int largest_vp = 4;
 

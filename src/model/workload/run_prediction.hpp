@@ -19,7 +19,7 @@ struct RunPrediction {
 /// them to: the fastest that fit.
 Result<RunPrediction> predict_run(const TrainingRun& run, const TrainingConstants& constants);
 
-/// The same in two steps, for runs that share a platform.
+/// The same in two steps, for training runs that share a platform.
 Result<Platform> platform_of(const TrainingRun& run, const TrainingConstants& constants);
 RunPrediction predict_run(const TrainingRun& run, const Platform& platform);
 

@@ -31,7 +31,11 @@ struct ModelShard {
     common_parameters =
         (layers * model.attention_parameters() + embeddings * model.embedding_parameters()) /
         layout.tp;
-    (layout.ep > 1 ? expert_parameters : common_parameters) += mlp;
+    if (layout.ep > 1) {
+      expert_parameters = mlp;
+    } else {
+      common_parameters += mlp;
+    }
   }
 
   [[nodiscard]] double parameters() const { return common_parameters + expert_parameters; }

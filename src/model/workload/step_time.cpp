@@ -26,7 +26,7 @@ constexpr Bytes input_size(Precision precision) {
   return is_quantised(precision) ? units::byte : element;
 }
 
-/// Whichever is longer sets the pace, but neither hides the other fully when they are close.
+/// A smooth maximum, (a⁴ + b⁴)^¼: two overlapping times that are close do not overlap fully.
 Duration soft_max(Duration a, Duration b) {
   const double x = a.base() * a.base();
   const double y = b.base() * b.base();

@@ -1,4 +1,4 @@
-# Fits to a site's own runs, logs and sweeps.
+# Fits to a site's own training runs, logs, sweeps and finished jobs.
 joulepod_folder(
-  USES base model inputs planning/plan operation/ledger
+  USES base model inputs
   LINKS Eigen3::Eigen)

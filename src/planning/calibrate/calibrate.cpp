@@ -26,7 +26,7 @@ Result<void> check_calibrate_flags(const CalibrateSettings& given, bool jobs) {
   return only_with(given.steps.pattern_unit, given.log.has_value(), "--log");
 }
 
-/// A file that is there is added to. One that is no calibration is refused, not overwritten.
+/// An existing file is added to. One that is not a calibration is refused, not overwritten.
 Result<Calibration> calibration_so_far(const OptionalSetting& output) {
   if (!output) return Calibration{};
   std::error_code error;
@@ -38,21 +38,27 @@ Result<Calibration> calibration_so_far(const OptionalSetting& output) {
 }  // namespace
 
 Result<CalibrationReport> calibrate(const CalibrateSettings& settings,
-                                    const std::optional<std::vector<Receipt>>& receipts,
-                                    Warnings& warnings) {
-  TRY(check_calibrate_flags(settings, receipts.has_value()));
+                                    const std::optional<std::vector<FinishedJob>>& jobs,
+                                    const JobOnGpus& job_on, Warnings& warnings) {
+  TRY(check_calibrate_flags(settings, jobs.has_value()));
   const Catalog catalog = TRY(catalog_of(settings.hardware));
   const TrainingConstants built_in = TRY(load_training_constants());
   Calibration calibration = TRY(calibration_so_far(settings.output));
   CalibrationReport report;
-  Calibrating work{settings, catalog, built_in, calibration, report, warnings};
+  CalibrationContext context{.settings = settings,
+                             .job_on = job_on,
+                             .catalog = catalog,
+                             .built_in = built_in,
+                             .calibration = calibration,
+                             .report = report,
+                             .warnings = warnings};
 
   // Links come before step times, which are fitted on top of them.
-  if (settings.sweep) TRY(take_sweeps(work));
-  if (settings.nccl) TRY(take_nccl_tests(work));
-  if (settings.runs) TRY(take_runs_file(work));
-  if (settings.log) TRY(take_log(work));
-  if (receipts) TRY(take_receipts(work, *receipts));
+  if (settings.sweep) TRY(calibrate_from_sweeps(context));
+  if (settings.nccl) TRY(calibrate_from_nccl_tests(context));
+  if (settings.runs) TRY(calibrate_from_runs_file(context));
+  if (settings.log) TRY(calibrate_from_log(context));
+  if (jobs) TRY(calibrate_from_jobs(context, *jobs));
   if (settings.output) {
     TRY(write_calibration(calibration));
     report.written_to = printable(settings.output->text);

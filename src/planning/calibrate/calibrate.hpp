@@ -1,11 +1,12 @@
 #pragma once
 
 #include "inputs/hardware/calibration.hpp"
+#include "inputs/hardware/hardware_settings.hpp"
 #include "inputs/logs/pattern_settings.hpp"
 #include "inputs/logs/step_summary.hpp"
-#include "operation/ledger/receipt.hpp"
+#include "planning/calibrate/finished_job.hpp"
 #include "planning/calibrate/fit_error.hpp"
-#include "planning/plan/job_file.hpp"
+#include "planning/calibrate/modelled_job.hpp"
 
 // `joulepod calibrate`: from a site's measurements to a calibration, and what that changes.
 namespace joulepod {
@@ -65,9 +66,9 @@ struct CalibrationReport {
 
 inline constexpr int usual_calibration_receipts = 1000;
 
-/// `receipts` is there for --jobs.
+/// `jobs` is set for --jobs. `job_on` is called only if the settings name a job file.
 Result<CalibrationReport> calibrate(const CalibrateSettings& settings,
-                                    const std::optional<std::vector<Receipt>>& receipts,
-                                    Warnings& warnings);
+                                    const std::optional<std::vector<FinishedJob>>& jobs,
+                                    const JobOnGpus& job_on, Warnings& warnings);
 
 }  // namespace joulepod

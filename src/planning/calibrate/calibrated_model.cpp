@@ -41,19 +41,30 @@ Result<TrainingConstants> CalibratedModel::constants_for(const TrainingRun& run)
   return constants_for(run.cluster.system, run.framework, run.training);
 }
 
-Result<TrainingConstants> CalibratedModel::constants_for(const Job& job, const Cluster& cluster,
-                                                         Warnings& warnings) {
+Result<TrainingConstants> calibrated_constants(const Calibration& calibration, const Job& job,
+                                               const Cluster& cluster, Warnings& warnings) {
   const auto* modelled = std::get_if<ModelledStep>(&job.step);
-  if (modelled == nullptr) return built_in_;
+  if (modelled == nullptr) return load_training_constants();
   const GpuSpec& gpu = cluster.system.gpu;
+  CalibratedModel model(TRY(load_training_constants()), calibration);
   TrainingConstants constants =
-      TRY(constants_for(cluster.system, modelled->framework, modelled->training));
-  const bool used = !constants.corrections.empty() || calibration_.corrects_hardware(gpu);
-  if (!calibration_.path.empty() && !used) {
+      TRY(model.constants_for(cluster.system, modelled->framework, modelled->training));
+  const bool used = !constants.corrections.empty() || calibration.corrects_hardware(gpu);
+  if (calibration.file() && !used) {
     warnings.push_back(fmt::format("{} holds nothing for {} on {}, so it changes nothing",
-                                   printable(calibration_.path), modelled->framework, gpu.name));
+                                   printable(calibration.path), modelled->framework, gpu.name));
   }
   return constants;
+}
+
+Result<FabricConstants> calibrated_links(const Calibration& calibration, const SystemSpec& system,
+                                         Warnings& warnings) {
+  if (calibration.file() && !calibration.corrects_hardware(system.gpu)) {
+    warnings.push_back(fmt::format("{} holds nothing for inference on {}, so it changes nothing",
+                                   printable(calibration.path), system.gpu.name));
+  }
+  CalibratedModel model(TRY(load_training_constants()), calibration);
+  return model.linked_constants(system).fabric;
 }
 
 }  // namespace joulepod

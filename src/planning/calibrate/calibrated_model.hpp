@@ -8,38 +8,42 @@
 
 namespace joulepod {
 
-/// The step-time model under a site's calibration. The calibration's curves and host power take
-/// another way: its file is loaded as a part of the catalogue.
+/// The step-time model under a site's calibration. The calibration's curves and host power are
+/// not used here: `add_calibration` puts them in the catalogue.
 class CalibratedModel {
  public:
   /// With an empty calibration, the constants pass through as they are.
   CalibratedModel(TrainingConstants built_in, Calibration calibration)
       : built_in_(std::move(built_in)), calibration_(std::move(calibration)) {}
 
-  /// Warns if the calibration holds nothing for this GPU.
-  Result<TrainingConstants> constants_for(const Job& job, const Cluster& cluster,
-                                          Warnings& warnings);
+  Result<TrainingConstants> constants_for(const SystemSpec& system, const std::string& framework,
+                                          const Training& training);
   Result<TrainingConstants> constants_for(const TrainingRun& run);
 
-  /// With the site's collectives fitted, and nothing from its runs.
+  /// With the site's collectives fitted, and nothing from its training runs.
   TrainingConstants linked_constants(const SystemSpec& system);
 
   struct Group {
     std::vector<TrainingRun> runs;
     RunFit fit;
   };
-  /// The site's runs of one framework on the system's GPU.
+  /// The site's training runs of one framework on the system's GPU.
   Result<const Group*> group_of(const SystemSpec& system, const std::string& framework);
 
  private:
-  Result<TrainingConstants> constants_for(const SystemSpec& system, const std::string& framework,
-                                          const Training& training);
-
   TrainingConstants built_in_;
   Calibration calibration_;
   /// By GPU, and by GPU and framework.
   std::map<std::string, FabricConstants> links_;
   std::map<std::pair<std::string, std::string>, Group> groups_;
 };
+
+/// The built-in constants, corrected for a job. Warns if a calibration's file holds nothing for it.
+Result<TrainingConstants> calibrated_constants(const Calibration& calibration, const Job& job,
+                                               const Cluster& cluster, Warnings& warnings);
+
+/// The links alone, for inference, which training runs say nothing about. Warns likewise.
+Result<FabricConstants> calibrated_links(const Calibration& calibration, const SystemSpec& system,
+                                         Warnings& warnings);
 
 }  // namespace joulepod

@@ -1,14 +1,16 @@
 #include "planning/calibrate/link_fit.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "base/core/limits.hpp"
 
 namespace joulepod {
 namespace {
 
-/// A test of few nodes cannot tell a hop's latency from a fixed overhead, and a job of many would
-/// pay the one at every hop.
+/// A test of few nodes cannot separate a hop's latency from a fixed overhead. A job of many nodes
+/// pays the latency at every hop, so the fit may change it by this factor at most.
 constexpr double most_latency_factor = 10;
 
 Group ranks_of(const TimedCollective& timed, const SystemSpec& system) {
@@ -40,7 +42,7 @@ Cluster cluster_under(int nodes, const SystemSpec& system) {
   return {.system = system, .nodes = nodes};
 }
 
-/// The slowest link sets a collective's time, so the error is level over wide ranges of a constant,
+/// The slowest link sets a collective's time, so the error is flat over wide ranges of a constant,
 /// where a gradient would find nothing. A grid is searched instead, and then a finer one.
 void fit_link(const std::vector<TimedCollective>& timed, const SystemSpec& system,
               double FabricConstants::*share, Duration FabricConstants::*latency,
@@ -119,7 +121,11 @@ FabricConstants fit_links(const std::vector<TimedCollective>& timed, const Syste
   std::vector<TimedCollective> across;
   for (const TimedCollective& each : timed) {
     const Group group = ranks_of(each, system);
-    (group.ranks * group.stride <= system.gpu.nvlink_domain ? inside : across).push_back(each);
+    if (group.ranks * group.stride <= system.gpu.nvlink_domain) {
+      inside.push_back(each);
+    } else {
+      across.push_back(each);
+    }
   }
   fit_link(inside, system, &FabricConstants::nvlink_share, &FabricConstants::nvlink_latency,
            constants);

@@ -28,11 +28,11 @@ Result<LoggedSteps> read_logged_steps(const std::string& path, const PatternSett
 
 }  // namespace
 
-Result<void> take_log(Calibrating& work) {
-  const CalibrateSettings& settings = work.settings;
+Result<void> calibrate_from_log(CalibrationContext& context) {
+  const CalibrateSettings& settings = context.settings;
   const std::string& path = settings.log->text;
   const LoggedSteps logged = TRY(read_logged_steps(path, settings.steps));
-  work.report.log = logged;
+  context.report.log = logged;
   if (!settings.job && settings.output) {
     return bad_input(
         "{}: a step takes {}, but a log does not say of what; add the job's file, as in: joulepod "
@@ -43,19 +43,19 @@ Result<void> take_log(Calibrating& work) {
 
   std::optional<int> gpus;
   TRY(update(settings.gpus, integer_in(1, limits::gpus), gpus));
-  RanJob ran = TRY(job_as_it_ran(work, gpus));
-  const int batch = ran.run.training.global_batch;
+  ModelledJob modelled = TRY(context.job_on(gpus));
+  const int batch = modelled.run.training.global_batch;
   if (logged.global_batch.value_or(batch) != batch) {
     return bad_input("{}: its global batch is {}, but {} has {}; correct global_batch", path,
                      *logged.global_batch, settings.job->text, batch);
   }
-  ran.run.id = file_name(path);
-  ran.run.place = path;
+  modelled.run.id = file_name(path);
+  modelled.run.place = path;
   Profile profile = Profile::standard;
   TRY(update(settings.hardware.profile, parse_profile, profile));
-  ran.run.measured_step =
-      logged.steps.mean * (ran.step.total() / ran.load_under(profile).step.total());
-  return take_runs(work, {ran.run});
+  modelled.run.measured_step =
+      logged.steps.mean * (modelled.step.total() / modelled.load_under(profile).step.total());
+  return calibrate_from_runs(context, {modelled.run});
 }
 
 }  // namespace joulepod

@@ -10,33 +10,34 @@ namespace {
 
 constexpr double poor_link_fit = 0.2;
 
-Result<GpuSpec> tested_gpu(const NcclRun& run, Calibrating& work) {
-  const CalibrateSettings& settings = work.settings;
+Result<GpuSpec> tested_gpu(const NcclRun& run, CalibrationContext& context) {
+  const CalibrateSettings& settings = context.settings;
   if (settings.gpu) {
-    return settings.gpu->read([&](std::string_view name) { return work.catalog.gpu_named(name); });
+    return settings.gpu->read(
+        [&](std::string_view name) { return context.catalog.gpu_named(name); });
   }
-  if (const GpuSpec* listed = catalogued_gpu(work.catalog, run.gpu)) return *listed;
-  const GpuSpec* in_name = catalogued_gpu(work.catalog, file_name(settings.nccl->text));
+  if (const GpuSpec* listed = catalogued_gpu(context.catalog, run.gpu)) return *listed;
+  const GpuSpec* in_name = catalogued_gpu(context.catalog, file_name(settings.nccl->text));
   if (in_name == nullptr || !run.gpu.empty()) {
     return bad_input("{}: the output names no GPU of the catalogue; add --cluster SYSTEM:NODES",
                      run.where);
   }
-  work.warnings.push_back(
+  context.warnings.push_back(
       fmt::format("{} lists no devices; going by its name, they are {}; --cluster says otherwise",
                   run.where, in_name->name));
   return *in_name;
 }
 
-Result<SystemSpec> tested_system(const NcclRun& run, Calibrating& work) {
-  if (const OptionalSetting& cluster = work.settings.hardware.cluster) {
-    return TRY(located(cluster->place, load_cluster(cluster->text, work.catalog, ""))).system;
+Result<SystemSpec> tested_system(const NcclRun& run, CalibrationContext& context) {
+  if (const OptionalSetting& cluster = context.settings.hardware.cluster) {
+    return TRY(located(cluster->place, load_cluster(cluster->text, context.catalog, ""))).system;
   }
-  return usual_system(work.catalog, TRY(tested_gpu(run, work)));
+  return usual_system(context.catalog, TRY(tested_gpu(run, context)));
 }
 
 void report_links(const std::vector<TimedCollective>& timed, const SystemSpec& system,
-                  Calibrating& work) {
-  const FabricConstants& before = work.built_in.fabric;
+                  CalibrationContext& context) {
+  const FabricConstants& before = context.built_in.fabric;
   const FabricConstants after = fit_links(timed, system, before);
   const std::string& gpu = system.gpu.name;
   FitError error{"collective time", gpu};
@@ -53,15 +54,15 @@ void report_links(const std::vector<TimedCollective>& timed, const SystemSpec& s
       error.held_out.add(predicted_time(timed[i], system, fitted) / timed[i].time);
     }
   }
-  work.report.errors.push_back(error);
+  context.report.errors.push_back(error);
   if (error.after.value() > poor_link_fit) {
-    work.warnings.push_back(
+    context.warnings.push_back(
         fmt::format("no bandwidth and latency explain the tests on {} well; the middle sizes may "
                     "be unusually slow, which joulepod pod check judges",
                     gpu));
   }
   const auto add = [&](const char* name, double was, double is) {
-    if (is != was) work.report.constants.push_back({gpu, name, was, is});
+    if (is != was) context.report.constants.push_back({gpu, name, was, is});
   };
   const Duration us = 1e-6 * units::s;
   add("nvlink_share", before.nvlink_share, after.nvlink_share);
@@ -72,20 +73,20 @@ void report_links(const std::vector<TimedCollective>& timed, const SystemSpec& s
 
 }  // namespace
 
-Result<void> take_nccl_tests(Calibrating& work) {
-  const TextFile file = TRY(read_text_file(work.settings.nccl->text, limits::data_file_bytes));
-  const std::vector<NcclRun> runs = TRY(read_nccl_output(file, work.warnings));
+Result<void> calibrate_from_nccl_tests(CalibrationContext& context) {
+  const TextFile file = TRY(read_text_file(context.settings.nccl->text, limits::data_file_bytes));
+  const std::vector<NcclRun> runs = TRY(read_nccl_output(file, context.warnings));
   std::map<std::string, SystemSpec> systems;
   for (const NcclRun& run : runs) {
-    const SystemSpec system = TRY(tested_system(run, work));
+    const SystemSpec system = TRY(tested_system(run, context));
     const auto timed = timed_collectives(run, system);
     if (!timed && systems.empty() && &run == &runs.back()) return Failure(timed.error());
     if (!timed) {
-      work.warnings.push_back(timed.error().message);
+      context.warnings.push_back(timed.error().message);
       continue;
     }
-    // A test that is run again replaces its earlier self.
-    std::vector<TimedCollective>& stored = work.calibration.collectives[system.gpu.name];
+    // A test that is run again replaces its earlier results.
+    std::vector<TimedCollective>& stored = context.calibration.collectives[system.gpu.name];
     std::erase_if(stored, [&, &now = timed->front()](const TimedCollective& old) {
       return old.collective == now.collective && old.ranks == now.ranks && old.nodes == now.nodes;
     });
@@ -97,7 +98,7 @@ Result<void> take_nccl_tests(Calibrating& work) {
     systems[system.gpu.name] = system;
   }
   for (const auto& [gpu, system] : systems) {
-    report_links(work.calibration.collectives.at(gpu), system, work);
+    report_links(context.calibration.collectives.at(gpu), system, context);
   }
   return {};
 }

@@ -55,7 +55,7 @@ Vector2d site_factors(const SiteEvidence& jobs, const RunPriors& priors) {
     site.precision += job.precision - kept * job.precision;
     site.pull += job.pull - kept * job.pull;
   }
-  // A site that is far from the published runs is believed: its prior widens to reach it.
+  // Widen the prior for a site that is far from the published runs, so that the fit reaches it.
   TimeFactors spread = priors.site;
   if (site.precision(0, 0) > 1e-6) {
     const double distance = site.pull[0] / site.precision(0, 0);
@@ -89,7 +89,7 @@ Result<std::vector<LinearRun>> linearised(std::span<const TrainingRun> runs,
     const double share =
         (TRY(log_step(run, {at.overall, at.communication + nudge})) - here) / nudge;
     const double miss = std::log(run.measured_step.value() / units::s) - here;
-    // Once there is a fit to miss, a run far from it counts for less (Huber's weights).
+    // After the first pass, a training run far from the fit counts for less (Huber's weights).
     const double weight = fit.jobs.empty() ? 1 : std::min(1.0, fit.priors.noise / std::abs(miss));
     lines.push_back(
         {job_key(run.training), share, miss + at.overall + share * at.communication, weight});
@@ -108,11 +108,11 @@ SiteEvidence evidence_of(const std::vector<LinearRun>& runs, const RunPriors& pr
 Result<RunPriors> load_run_priors() {
   const TomlTable table = TRY(TomlTable::built_in("calibration.toml")).table("runs");
   const auto need = [&](const char* key) { return table.need(key, number_in(1e-3, 10)); };
-  const RunPriors priors{{need("site_overall"), need("site_communication")},
-                         {need("job_overall"), need("job_communication")},
-                         need("run_noise"),
-                         need("measured_job_low"),
-                         need("measured_job_high")};
+  const RunPriors priors{.site = {need("site_overall"), need("site_communication")},
+                         .job = {need("job_overall"), need("job_communication")},
+                         .noise = need("run_noise"),
+                         .measured_job_low = need("measured_job_low"),
+                         .measured_job_high = need("measured_job_high")};
   TRY(table.finish());
   return priors;
 }

@@ -7,9 +7,9 @@
 
 #include "model/workload/run_prediction.hpp"
 
-// Corrects the step-time model from measured runs of one framework on one model of GPU.
+// Corrects the step-time model from training runs of one framework on one model of GPU.
 //
-// A run's time has two factors: one on all of it, and one more on its transfers. Each is the
+// A step's time has two factors: one on all of it, and one more on its transfers. Each is the
 // product of the site's factor and the job's own, and all are fitted together as a linear mixed
 // model of the logarithms. So a measured job keeps its own error, and other jobs get only the part
 // that the measured ones have in common.
@@ -32,7 +32,7 @@ struct RunPriors {
 /// From catalog/calibration.toml.
 Result<RunPriors> load_run_priors();
 
-/// The same for runs that differ only in their GPU count, batch and layout.
+/// The same for training runs that differ only in their GPU count, batch and layout.
 std::string job_key(const Training& training);
 
 struct RunFit {
@@ -44,10 +44,10 @@ struct RunFit {
   [[nodiscard]] Correction correction_for(const Training& training) const;
 };
 
-/// Every run must have a measured step.
+/// Every training run must have a measured step.
 Result<RunFit> fit_runs(std::span<const TrainingRun> runs, const TrainingConstants& constants);
 
-/// Each run's step as the others predict it. It is exact to first order in the factors.
+/// Each training run's step as the others predict it. It is exact to first order in the factors.
 Result<std::vector<Duration>> held_out_steps(std::span<const TrainingRun> runs,
                                              const TrainingConstants& constants, const RunFit& fit);
 

@@ -83,9 +83,9 @@ std::string planned_run_text(const Job& job, const Cluster& cluster, const Layou
 
 Result<TrainingRun> read_planned_run(const std::string& text, const Catalog& catalog,
                                      const TrainingConstants& constants) {
-  Warnings passed_over;
+  Warnings ignored;
   const std::vector<TrainingRun> runs =
-      TRY(read_runs(TRY(runs_table({"its estimate", text})), catalog, constants, passed_over));
+      TRY(read_runs(TRY(runs_table({"its estimate", text})), catalog, constants, ignored));
   if (runs.size() != 1 || !runs.front().measured_step)
     return bad_input("its estimate has no step time");
   return runs.front();
@@ -130,9 +130,9 @@ Result<std::vector<TrainingRun>> stored_runs(const Calibration& calibration,
   const std::size_t gpu = table.column({"gpu"}).value();
   table.keep_rows(
       [&](std::size_t row) { return fold(table.cell(row, gpu)) == fold(system.gpu.name); });
-  Warnings passed_over;
+  Warnings ignored;
   std::vector<TrainingRun> runs =
-      TRY(read_runs(table, {.gpus = {system.gpu}, .systems = {system}}, constants, passed_over));
+      TRY(read_runs(table, {.gpus = {system.gpu}, .systems = {system}}, constants, ignored));
   std::erase_if(runs, [](const TrainingRun& run) { return !run.measured_step; });
   return runs;
 }

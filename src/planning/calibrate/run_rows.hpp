@@ -4,10 +4,10 @@
 #include "inputs/workload/runs_file.hpp"
 #include "model/workload/job.hpp"
 
-// A calibration keeps measured runs as rows of the table that `predict --runs` reads.
+// A calibration keeps training runs as rows of the table that `predict --runs` reads.
 namespace joulepod {
 
-/// A job with a model as a run, with `step` for its measured step.
+/// A job with a model as a training run, with `step` for its measured step.
 TrainingRun planned_run(const Job& job, const Cluster& cluster, const Layout& layout,
                         Duration step);
 /// The same as a table of one row, to keep with the job's receipt.
@@ -17,7 +17,7 @@ std::string planned_run_text(const Job& job, const Cluster& cluster, const Layou
 Result<TrainingRun> read_planned_run(const std::string& text, const Catalog& catalog,
                                      const TrainingConstants& constants);
 
-/// Adds runs that have a measured step. One that is there already is not added again.
+/// Adds training runs that have a measured step. One that is there already is not added again.
 Result<void> store_runs(Calibration& calibration, const std::vector<TrainingRun>& runs);
 
 /// Those on the system's GPU.

@@ -105,8 +105,11 @@ Result<PowerSweep> sweep_of_rows(const SweepColumns& in, const std::vector<std::
     return bad_input("{}: this sweep has more than the limit of {} settings; thin it out",
                      in.table.where(first), limits::sweep_settings);
   }
-  PowerSweep sweep{in.table.where(first), in.text(first, "gpu"), in.text(first, "workload"),
-                   work_of(in.text(first, "kind"), in.text(first, "workload")), knob};
+  PowerSweep sweep{.place = in.table.where(first),
+                   .gpu = in.text(first, "gpu"),
+                   .workload = in.text(first, "workload"),
+                   .work = work_of(in.text(first, "kind"), in.text(first, "workload")),
+                   .knob = knob};
   for (const auto& [setting, repeats] : by_setting) sweep.points.push_back(mean_point(repeats));
   // Times and rates become shares of the speed at the highest setting.
   const double full_speed = sweep.points.back().speed;

@@ -32,7 +32,10 @@ void make_rising(std::vector<CurvePoint>& points, double CurvePoint::*value) {
   }
   auto point = points.begin();
   for (const Pool& pool : pools) {
-    for (int i = 0; i < pool.size; ++i, ++point) (*point).*value = pool.mean;
+    for (int i = 0; i < pool.size; ++i) {
+      (*point).*value = pool.mean;
+      ++point;
+    }
   }
 }
 
@@ -104,7 +107,11 @@ Result<void> add_held_out(const MeasuredSweep& sweep, SweepErrors& errors) {
     std::vector<SweepPoint> left_out;
     for (std::size_t i = 0; i < count; ++i) {
       const bool out = i > 0 && i + 1 < count && (i - 1) % held_out_folds == fold;
-      (out ? left_out : kept.points).push_back(sweep.points[i]);
+      if (out) {
+        left_out.push_back(sweep.points[i]);
+      } else {
+        kept.points.push_back(sweep.points[i]);
+      }
     }
     const std::vector<CurvePoint> curve = TRY(tabulated(kept));
     for (const SweepPoint& point : left_out) {

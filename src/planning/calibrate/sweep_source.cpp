@@ -28,8 +28,8 @@ Result<std::vector<AskedSetting>> parse_asked_settings(std::string_view list) {
   return bad_input("more than the limit of {} settings", limits::asked_settings);
 }
 
-Result<void> read_off(const FittedCurve& fitted, const std::vector<AskedSetting>& asked,
-                      Calibrating& work) {
+Result<void> report_curve(const FittedCurve& fitted, const std::vector<AskedSetting>& asked,
+                          CalibrationContext& context) {
   const SiteCurve& curve = fitted.curve;
   std::vector<double> settings = asked.empty() ? fitted.measured_settings : std::vector<double>{};
   for (const AskedSetting& each : asked) {
@@ -42,21 +42,26 @@ Result<void> read_off(const FittedCurve& fitted, const std::vector<AskedSetting>
   }
   for (const double setting : settings) {
     const CurvePoint point = point_where(curve.points, &CurvePoint::setting, setting);
-    work.report.curve.push_back(
-        {curve.gpu, curve.work, curve.knob, setting, point.speed,
-         fitted.power_measured ? std::optional(point.power * units::W) : std::nullopt,
-         setting > fitted.measured_settings.front() || setting < fitted.measured_settings.back()});
+    context.report.curve.push_back(
+        {.gpu = curve.gpu,
+         .work = curve.work,
+         .knob = curve.knob,
+         .setting = setting,
+         .speed = point.speed,
+         .power = fitted.power_measured ? std::optional(point.power * units::W) : std::nullopt,
+         .extrapolated = setting > fitted.measured_settings.front() ||
+                         setting < fitted.measured_settings.back()});
   }
   return {};
 }
 
 }  // namespace
 
-Result<void> take_sweeps(Calibrating& work) {
-  const CalibrateSettings& settings = work.settings;
+Result<void> calibrate_from_sweeps(CalibrationContext& context) {
+  const CalibrateSettings& settings = context.settings;
   std::vector<AskedSetting> asked;
   TRY(update(settings.at, parse_asked_settings, asked));
-  std::vector<PowerSweep> sweeps = TRY(read_sweeps(settings.sweep->text, work.warnings));
+  std::vector<PowerSweep> sweeps = TRY(read_sweeps(settings.sweep->text, context.warnings));
   for (PowerSweep& sweep : sweeps) {
     if (settings.gpu) sweep.gpu = printable(settings.gpu->text);
     TRY(update(settings.work, one_of(curve_work_names), sweep.work));
@@ -64,25 +69,25 @@ Result<void> take_sweeps(Calibrating& work) {
       return bad_input("{}: no GPU is named; add a gpu column, or --gpu NAME", sweep.place);
     }
   }
-  const SweepFit fit = TRY(fit_sweeps(sweeps, work.catalog, file_name(settings.sweep->text)));
-  std::ranges::copy(fit.errors, std::back_inserter(work.report.errors));
+  const SweepFit fit = TRY(fit_sweeps(sweeps, context.catalog, file_name(settings.sweep->text)));
+  std::ranges::copy(fit.errors, std::back_inserter(context.report.errors));
   for (const FittedCurve& fitted : fit.curves) {
-    TRY(read_off(fitted, asked, work));
+    TRY(report_curve(fitted, asked, context));
     if (!settings.output) continue;
     const std::string gpu = quote(fitted.curve.gpu);
     if (!fitted.power_known) {
       return bad_input("{}: nothing says what {} draws; add mean_power_w", settings.sweep->text,
                        gpu);
     }
-    if (work.catalog.gpu_called(fitted.curve.gpu) == nullptr) {
-      work.warnings.push_back(fmt::format(
+    if (context.catalog.gpu_called(fitted.curve.gpu) == nullptr) {
+      context.warnings.push_back(fmt::format(
           "the catalogue has no GPU {}, so its curve serves devices with those words in their "
           "name; to plan for it, describe it with --catalog",
           gpu));
     }
-    work.calibration.put(fitted.curve);
+    context.calibration.put(fitted.curve);
   }
-  if (!work.report.curve.empty()) return {};
+  if (!context.report.curve.empty()) return {};
   return bad_input("--at: no sweep has the knob that its unit names; leave the unit out");
 }
 

@@ -1,3 +1,3 @@
-# The search for a training job's layout, profile and start.
+# The search for a training job's layout, profile and start. planner.hpp is the way in.
 joulepod_folder(
-  USES base model inputs)
+  USES base model inputs planning/calibrate)

@@ -1,10 +1,13 @@
 #include "planning/plan/fault_cost.hpp"
 
+#include "planning/calibrate/calibrated_model.hpp"
+
 namespace joulepod {
 
-Result<FaultCost> price_faults(const PlanRequest& request, const TrainingConstants& constants,
-                               Warnings& warnings) {
+Result<FaultCost> price_faults(const PlanRequest& request, Warnings& warnings) {
   const Job& job = request.job;
+  const TrainingConstants constants =
+      TRY(calibrated_constants(request.calibration, job, request.cluster, warnings));
   Cluster mended = request.cluster;
   mended.health = {};
   LayoutSearch search = TRY(search_or_trust_pins(job, mended, constants, warnings));

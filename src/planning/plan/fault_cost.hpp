@@ -6,7 +6,6 @@
 namespace joulepod {
 
 /// The job runs on the most GPUs that it allows, in the layout that is fastest on sound links.
-Result<FaultCost> price_faults(const PlanRequest& request, const TrainingConstants& constants,
-                               Warnings& warnings);
+Result<FaultCost> price_faults(const PlanRequest& request, Warnings& warnings);
 
 }  // namespace joulepod

@@ -1,14 +1,10 @@
 #include "planning/plan/job_file.hpp"
 
-#include <unistd.h>
 #include <cmath>
 
 #include "base/core/limits.hpp"
-#include "base/core/paths.hpp"
 #include "base/formats/human.hpp"
-#include "inputs/hardware/cluster_file.hpp"
 #include "inputs/workload/model_file.hpp"
-#include "model/site/forecast.hpp"
 #include "planning/plan/layouts.hpp"
 
 namespace joulepod {
@@ -19,10 +15,12 @@ LayoutPins read_pins(const TomlTable& table, Job& job) {
       .sharding = table.get("sharding", parse_sharding),
       .recompute = table.get("recompute", parse_recompute),
       .sync_interval = table.get("sync_interval", integer_in(1, limits::sync_interval))};
-  for (const LayoutRule& rule : layout_rules())
+  for (const char* key : {"sharding", "recompute", "sync_interval"})
+    job.places[key] = table.where(key);
+  for (const LayoutRule& rule : layout_rules()) {
     pins.*rule.pin = table.get(rule.key, integer_in(1, limits::gpus));
-  for (const std::string& key : table.keys())
-    job.places[replace_all(lower(key), "-", "_")] = table.where(key);
+    job.places[std::string(rule.key)] = table.where(rule.key);
+  }
   return pins;
 }
 
@@ -105,7 +103,7 @@ void read_step(const TomlTable& file, const TrainingConstants& constants, Job& j
   job.step = measured;
 }
 
-/// Papers give a batch in tokens, and a run's length in billions of them.
+/// Papers give a batch in tokens, and a job's length in billions of them.
 void warn_of_mistaken_units(const TomlTable& table, const Job& job, Warnings& warnings) {
   constexpr double most_likely_tokens_per_step = 250e6;
   if (job.tokens_per_step > most_likely_tokens_per_step) {
@@ -178,69 +176,6 @@ Result<Job> read_job_file(const TomlTable& file, PlanSettings& settings,
   TRY(file.finish());
   warn_of_mistaken_units(file.table("training"), job, warnings);
   return job;
-}
-
-Result<Job> read_job_file(const std::string& path, PlanSettings& settings,
-                          const TrainingConstants& constants, Warnings& warnings) {
-  return read_job_file(TRY(TomlTable::read(path)), settings, constants, warnings);
-}
-
-Result<void> default_to_config_calibration(PlanSettings& settings) {
-  // The machine's own config may be root's alone.
-  if (settings.hardware.calibration || (!settings.config && ::access(paths::config, R_OK) != 0))
-    return {};
-  const TomlTable config =
-      TRY(TomlTable::read(settings.config ? settings.config->text : paths::config));
-  settings.hardware.calibration = setting_in(config.table("node"), "calibration");
-  return {};
-}
-
-Result<Catalog> catalog_of(const HardwareSettings& settings) {
-  // Any other file would be taken for a part of the catalogue.
-  if (const auto path = settings.calibration_path())
-    TRY(check_calibration_version(TRY(TomlTable::read(*path))));
-
-  std::vector<std::string> files;
-  for (const OptionalSetting& file : {settings.catalog, settings.calibration}) {
-    if (file) files.push_back(file->path());
-  }
-  return load_catalog(files);
-}
-
-Result<Cluster> cluster_of(const HardwareSettings& settings, std::string_view name) {
-  if (!settings.cluster) {
-    return bad_input(
-        "{}: no cluster is named; add cluster = \"dgx-h100:32\" under [plan], or --cluster", name);
-  }
-  const Catalog catalog = TRY(catalog_of(settings));
-  return settings.cluster->read([&](std::string_view spec) {
-    return load_cluster(std::string(spec), catalog, settings.cluster->file);
-  });
-}
-
-Result<Cluster> cluster_of(const HardwareSettings& settings, const Job& job, Warnings& warnings) {
-  Cluster cluster = TRY(cluster_of(settings, job.name));
-  if (job.gpus.least <= cluster.gpus() && job.gpus.most > cluster.gpus()) {
-    warnings.push_back(
-        fmt::format("{} has {} GPUs, so the search stops there", cluster.name, cluster.gpus()));
-  }
-  return cluster;
-}
-
-Result<Site> site_of(PlanSettings settings, const Cluster& cluster, Instant now,
-                     Warnings& warnings) {
-  TRY(default_to_config_site(settings.site, settings.config));
-  Site site = TRY(load_site(settings.site, cluster.system.liquid_fraction, warnings,
-                            planning_window(settings.goal, now)));
-  add_grid_forecast(site);
-  return site;
-}
-
-Result<PlanRequest> read_plan_request(const TomlTable& file, PlanSettings settings,
-                                      const TrainingConstants& constants, Instant now,
-                                      Warnings& warnings) {
-  Job job = TRY(read_job_file(file, settings, constants, warnings));
-  return request_at_site(std::move(job), settings, now, warnings);
 }
 
 }  // namespace joulepod

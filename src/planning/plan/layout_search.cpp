@@ -37,8 +37,8 @@ Costed cost_job(const Configuration& configuration, const LoadModel& loads,
   return costed;
 }
 
-/// Adds `candidate` unless another is as fast and as frugal under every profile, and drops those
-/// that it beats.
+/// Adds `candidate` unless another takes no more time and energy under every profile, and drops
+/// those that it beats.
 void keep_if_efficient(std::vector<Costed>& kept, const Costed& candidate) {
   if (std::ranges::any_of(kept, [&](const Costed& other) { return other.beats(candidate); }))
     return;

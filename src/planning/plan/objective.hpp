@@ -42,6 +42,15 @@ inline Objective traded_for_time(Objective objective, const Site& site) {
   return site.grid ? Objective::carbon : Objective::energy;
 }
 
+/// Fails if the site lacks the series that the objective needs.
+inline Result<void> check_objective(Objective objective, const Site& site) {
+  if (objective == Objective::carbon && !site.grid)
+    return bad_input("carbon needs a grid, and the site has none; give it one, or choose energy");
+  if (objective == Objective::cost && !site.tariff)
+    return bad_input("cost needs a price, and the site has none; give it one, or choose energy");
+  return {};
+}
+
 /// In kg, kWh or money. The site must have the series that the objective needs.
 inline double score(const Footprint& footprint, Objective objective) {
   if (objective == Objective::carbon) return footprint.carbon.value() / units::kg;

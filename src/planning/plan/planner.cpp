@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "planning/calibrate/calibrated_model.hpp"
+
 namespace joulepod {
 namespace {
 
@@ -10,8 +12,11 @@ Option option_of(const Job& job, const Cluster& cluster, const LayoutSearch& sea
   const PowerCurve& curve = cluster.system.gpu.curve;
   const JobLoad load = job_load(job, configuration.step, configuration.gpus, cluster,
                                 Pace(curve, throttle_for(profile, curve)));
-  return {configuration, profile, load, ceil_to(search.low * load.duration(), units::s),
-          ceil_to(search.high * load.duration(), units::s)};
+  return {.configuration = configuration,
+          .profile = profile,
+          .load = load,
+          .shortest = ceil_to(search.low * load.duration(), units::s),
+          .longest = ceil_to(search.high * load.duration(), units::s)};
 }
 
 std::vector<Option> all_options(const PlanRequest& request, const LayoutSearch& search) {
@@ -83,6 +88,20 @@ Result<Plan> make_plan(const PlanRequest& request, const LayoutSearch& search) {
   plan.with_profile = at_once(chosen.configuration, chosen.profile);
   plan.max_q = verdict_on_max_q(request, search, plan);
   plan.latest_start = latest_start(goal, chosen.longest);
+  plan.layouts_costed = search.layouts_costed;
+  return plan;
+}
+
+Result<Plan> plan_job(const PlanRequest& request, Warnings& warnings, CpuClock cpu_clock) {
+  TRY(check_objective(request.goal.objective, request.site));
+  const TrainingConstants constants =
+      TRY(calibrated_constants(request.calibration, request.job, request.cluster, warnings));
+  const Duration before = cpu_clock();
+  const LayoutSearch search =
+      TRY(search_or_trust_pins(request.job, request.cluster, constants, warnings));
+  const Duration searching = cpu_clock() - before;
+  Plan plan = TRY(make_plan(request, search));
+  plan.search_cpu_time = searching;
   return plan;
 }
 

@@ -6,7 +6,6 @@
 #include "planning/plan/choice.hpp"
 #include "planning/plan/layout_search.hpp"
 #include "planning/plan/request.hpp"
-#include "planning/plan/when.hpp"
 
 namespace joulepod {
 
@@ -22,8 +21,12 @@ struct Option {
   Duration longest;
 
   [[nodiscard]] Contender contender() const {
-    return {configuration.gpus, profile,          load.duration(), longest,
-            load.mean_power(),  load.peak_power()};
+    return {.gpus = configuration.gpus,
+            .profile = profile,
+            .duration = load.duration(),
+            .longest = longest,
+            .mean_power = load.mean_power(),
+            .peak_power = load.peak_power()};
   }
 };
 
@@ -48,13 +51,21 @@ struct Plan {
   std::vector<PlanOutcome> by_gpu_count;
   MaxQ max_q = MaxQ::not_searched;
   Instant latest_start;
+  std::size_t layouts_costed = 0;
+  Duration search_cpu_time;
 };
+
+/// Plans a training job: its GPU count, layout, profile and start. It reads no file, clock or
+/// environment. Fails, with the nearest thing that works, if no plan meets the goal.
+Result<Plan> plan_job(const PlanRequest& request, Warnings& warnings,
+                      CpuClock cpu_clock = no_cpu_clock);
 
 /// Each GPU count's fastest layout under one profile.
 std::vector<Option> fastest_options(const Job& job, const Cluster& cluster,
                                     const LayoutSearch& search, Profile profile);
 
-/// Searches the configurations, the profiles and the start time together.
+/// The second half of `plan_job`: chooses among the search's configurations, the profiles and the
+/// start times together.
 Result<Plan> make_plan(const PlanRequest& request, const LayoutSearch& search);
 
 }  // namespace joulepod

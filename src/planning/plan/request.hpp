@@ -1,8 +1,8 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
+#include "inputs/hardware/calibration.hpp"
 #include "model/hardware/profile.hpp"
 #include "model/pod/cluster.hpp"
 #include "planning/plan/objective.hpp"
@@ -18,10 +18,16 @@ struct RequestFor {
   Goal goal;
   /// Set if the user allows only this one.
   std::optional<Profile> profile;
-  /// The file of the site's measurements, if one is in use.
-  std::optional<std::string> calibration;
+  /// The site's training runs and collectives correct the step time. Its curves and host power
+  /// must already be in the cluster's system, as `add_calibration` puts them.
+  Calibration calibration;
 
   [[nodiscard]] bool allows(Profile other) const { return profile.value_or(other) == other; }
 };
+
+/// Reads the CPU time of the calling thread. The planners read no clock of their own, so a caller
+/// that wants their search timed gives them one.
+using CpuClock = Duration (*)();
+inline Duration no_cpu_clock() { return {}; }
 
 }  // namespace joulepod

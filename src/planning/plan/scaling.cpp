@@ -4,13 +4,12 @@
 #include <cmath>
 
 #include "base/core/limits.hpp"
-#include "inputs/workload/model_file.hpp"
 
 namespace joulepod {
 namespace {
 
 /// Its efficiency is still in sequences a second for each GPU.
-std::optional<ScaledRun> scaled_run(Job job, int gpus, double global_batch, const Cluster& cluster,
+std::optional<ScaledJob> scaled_job(Job job, int gpus, double global_batch, const Cluster& cluster,
                                     const TrainingConstants& constants) {
   if (global_batch > limits::model_dimension) return std::nullopt;
   auto& [training, framework, pins] = std::get<ModelledStep>(job.step);
@@ -21,18 +20,18 @@ std::optional<ScaledRun> scaled_run(Job job, int gpus, double global_batch, cons
   if (!search) return std::nullopt;
   const Configuration& fastest = search->configurations.front();
   const Duration step = fastest.step.total();
-  return ScaledRun{training.global_batch, fastest.layout.value(), step,
+  return ScaledJob{training.global_batch, fastest.layout.value(), step,
                    global_batch / (gpus * fastest.step.steps_factor * step / units::s)};
 }
 
 void count_against_smallest(std::vector<ScalingPoint>& points,
-                            std::optional<ScaledRun> ScalingPoint::*kind) {
+                            std::optional<ScaledJob> ScalingPoint::*kind) {
   std::optional<double> reference;
   for (ScalingPoint& point : points) {
-    std::optional<ScaledRun>& run = point.*kind;
-    if (!run) continue;
-    reference = reference.value_or(run->efficiency);
-    run->efficiency /= *reference;
+    std::optional<ScaledJob>& scaled = point.*kind;
+    if (!scaled) continue;
+    reference = reference.value_or(scaled->efficiency);
+    scaled->efficiency /= *reference;
   }
 }
 
@@ -50,8 +49,8 @@ std::vector<ScalingPoint> scaling_of(const Job& job, int own_gpus, const Cluster
   for (int doubled = 1; doubled < 2 * cluster.nodes; doubled *= 2) {
     const int nodes = std::min(doubled, cluster.nodes);
     const int gpus = nodes * per_node;
-    points.push_back({nodes, gpus, scaled_run(job, gpus, batch, cluster, constants),
-                      scaled_run(job, gpus, nodes * batch_per_node, cluster, constants)});
+    points.push_back({nodes, gpus, scaled_job(job, gpus, batch, cluster, constants),
+                      scaled_job(job, gpus, nodes * batch_per_node, cluster, constants)});
   }
   count_against_smallest(points, &ScalingPoint::strong);
   count_against_smallest(points, &ScalingPoint::weak);

@@ -8,7 +8,7 @@
 namespace joulepod {
 
 /// The job on one number of nodes, with that size's fastest layout.
-struct ScaledRun {
+struct ScaledJob {
   int global_batch = 0;
   Layout layout;
   Duration step;
@@ -16,14 +16,14 @@ struct ScaledRun {
   double efficiency = 1;
 };
 
-/// A run is empty where no layout fits in memory and divides the batch.
+/// A job is empty where no layout fits in memory and divides the batch.
 struct ScalingPoint {
   int nodes = 0;
   int gpus = 0;
   /// With the job's own batch.
-  std::optional<ScaledRun> strong;
+  std::optional<ScaledJob> strong;
   /// With a batch that grows with the nodes.
-  std::optional<ScaledRun> weak;
+  std::optional<ScaledJob> weak;
 };
 
 /// The job on 1, 2, 4 ... nodes and on the whole cluster, at the default profile. The layout's pins

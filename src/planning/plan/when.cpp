@@ -7,6 +7,7 @@
 namespace joulepod {
 
 Result<StartAdvice> advise_start(Duration duration, Power it, const Site& site, const Goal& goal) {
+  TRY(check_objective(goal.objective, site));
   if (duration < units::s || duration > limits::planning_window) {
     return bad_input("the duration must be from 1 s to {}", format(limits::planning_window));
   }

@@ -1,3 +1,3 @@
-# The inference model, and its planner for a batch or a daily demand.
+# The inference model, and its planner for a batch or a daily demand. planner.hpp is the way in.
 joulepod_folder(
-  USES base model inputs planning/plan)
+  USES base model inputs planning/calibrate planning/plan)

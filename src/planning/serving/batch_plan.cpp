@@ -1,7 +1,9 @@
 // A batch of requests: replicas load the model, share the requests evenly, and stop.
 
 #include <algorithm>
+#include <boost/range/irange.hpp>
 #include <cmath>
+#include <functional>
 #include <set>
 
 #include "planning/serving/planner.hpp"
@@ -42,18 +44,11 @@ Deployment batch_deployment(const ServingRequest& request, const ReplicaSearch& 
 /// The first count from `least` to `most` for which `holds`, which stays true from there on.
 template <class Test>
 int first_count(int least, int most, const Test& holds) {
-  while (least < most) {
-    const int middle = least + (most - least) / 2;
-    if (holds(middle)) {
-      most = middle;
-    } else {
-      least = middle + 1;
-    }
-  }
-  return least;
+  const auto counts = boost::irange(least, most);
+  return *std::partition_point(counts.begin(), counts.end(), std::not_fn(holds));
 }
 
-/// A ladder through the job's range, with the fewest that are on time and the most that keep the
+/// Counts spread over the job's range, with the fewest that are on time and the most that keep the
 /// power limit.
 std::set<int> replica_counts(const ServingRequest& request, const ReplicaSearch& search,
                              const ReplicaSetup& setup) {

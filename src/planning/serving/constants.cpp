@@ -38,7 +38,9 @@ Result<ServingConstants> read_serving_constants(const TomlTable& fitted) {
 }
 
 Result<ServingConstants> load_serving_constants() {
-  return read_serving_constants(TRY(TomlTable::built_in("fitted/serving.toml")));
+  static const Result<ServingConstants> built_in =
+      TomlTable::built_in("fitted/serving.toml").and_then(read_serving_constants);
+  return built_in;
 }
 
 }  // namespace joulepod

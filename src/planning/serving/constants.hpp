@@ -9,7 +9,7 @@
 #include "base/formats/toml.hpp"
 #include "model/pod/collective.hpp"
 
-// The constants of the inference model. scripts/refit fits them to published runs.
+// The constants of the inference model. scripts/refit fits them to published serving runs.
 namespace joulepod {
 
 /// Constants that hold for every GPU generation and engine.
@@ -68,7 +68,8 @@ struct Engine {
   std::optional<int> only_group;
 };
 
-struct Scheduler {
+/// How an inference engine batches requests.
+struct EngineScheduler {
   /// Of the memory that is left, the share that becomes KV cache.
   double cache_share = 0;
   int largest_batch = 0;
@@ -82,7 +83,7 @@ struct ServingConstants {
   std::vector<ServingGeneration> generations;
   /// The first is the default.
   std::vector<Engine> engines;
-  Scheduler scheduler;
+  EngineScheduler scheduler;
   FabricConstants fabric;
   /// The 80% range of a true time, as factors on the prediction.
   double low = 1;

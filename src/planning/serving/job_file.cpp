@@ -58,7 +58,7 @@ void read_requests(const TomlTable& table, InferenceJob& job, Warnings& warnings
   for (const char* key : {"timezone", "headroom", "spare_gpus"}) goes_with(key, "demand");
 }
 
-/// A service has no finish to bring forward.
+/// A service never finishes, so neither a deadline nor the objective of time applies.
 Result<void> check_service_goal(const GoalSettings& settings, Goal& goal, Warnings& warnings) {
   if (goal.objective == Objective::time) {
     return bad_input("{}: a service has no finish time; choose carbon, energy or cost",
@@ -116,10 +116,8 @@ Result<Cluster> cluster_of(const HardwareSettings& settings, const InferenceJob&
   return cluster;
 }
 
-Result<ServingRequest> read_serving_request(const TomlTable& file, PlanSettings settings,
-                                            const ServingConstants& constants, Instant now,
-                                            Warnings& warnings) {
-  InferenceJob job = TRY(read_inference_job(file, settings, constants, warnings));
+Result<ServingRequest> serving_request(InferenceJob job, const PlanSettings& settings, Instant now,
+                                       Warnings& warnings) {
   ServingRequest request = TRY(request_at_site(std::move(job), settings, now, warnings));
   if (request.job.demand) TRY(check_service_goal(settings.goal, request.goal, warnings));
   return request;

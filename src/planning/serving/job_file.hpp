@@ -12,8 +12,8 @@ Result<InferenceJob> read_inference_job(const TomlTable& file, PlanSettings& set
 Result<Cluster> cluster_of(const HardwareSettings& settings, const InferenceJob& job,
                            Warnings& warnings);
 
-Result<ServingRequest> read_serving_request(const TomlTable& file, PlanSettings settings,
-                                            const ServingConstants& constants, Instant now,
-                                            Warnings& warnings);
+/// As `request_at_site`, with the goal checked against the kind of job.
+Result<ServingRequest> serving_request(InferenceJob job, const PlanSettings& settings, Instant now,
+                                       Warnings& warnings);
 
 }  // namespace joulepod

@@ -1,6 +1,17 @@
 #include "planning/serving/planner.hpp"
 
+#include "planning/calibrate/calibrated_model.hpp"
+
 namespace joulepod {
+namespace {
+
+Result<ServingConstants> constants_of(const ServingRequest& request, Warnings& warnings) {
+  ServingConstants constants = TRY(load_serving_constants());
+  constants.fabric = TRY(calibrated_links(request.calibration, request.cluster.system, warnings));
+  return constants;
+}
+
+}  // namespace
 
 Load Deployment::load() const {
   Load whole;
@@ -14,7 +25,12 @@ Contender Deployment::contender() const {
   Energy energy;
   for (const ServingStretch& stretch : stretches) energy += stretch.it_power * stretch.duration;
   const Duration duration = load().duration();
-  return {gpus(), setup->profile, duration, longest, energy / duration, peak_power};
+  return {.gpus = gpus(),
+          .profile = setup->profile,
+          .duration = duration,
+          .longest = longest,
+          .mean_power = energy / duration,
+          .peak_power = peak_power};
 }
 
 ServingOutcome outcome_of(const Deployment& deployment, const Site& site, Instant start) {
@@ -23,13 +39,31 @@ ServingOutcome outcome_of(const Deployment& deployment, const Site& site, Instan
           deployment};
 }
 
-Result<ServingPlan> plan_serving(const ServingRequest& request, const ReplicaSearch& search) {
-  if (request.job.requests) return plan_batch(request, search);
-  if (request.job.demand) return plan_service(request, search);
-  return bad_input(
-      "{}: say what to serve in [inference]: requests = \"5M\" for a batch, or demand = [20, 80, "
-      "60] for requests a second through the day",
-      request.job.place_of("requests"));
+Result<ServingPlan> plan_serving(const ServingRequest& request, Warnings& warnings,
+                                 CpuClock cpu_clock) {
+  const InferenceJob& job = request.job;
+  TRY(check_objective(request.goal.objective, request.site));
+  const ServingConstants constants = TRY(constants_of(request, warnings));
+  const Duration before = cpu_clock();
+  const auto search = std::make_shared<const ReplicaSearch>(
+      TRY(search_replicas(job, request.cluster, request.profile, constants)));
+  const Duration searching = cpu_clock() - before;
+  if (!job.requests && !job.demand) {
+    return bad_input(
+        "{}: say what to serve in [inference]: requests = \"5M\" for a batch, or demand = [20, 80, "
+        "60] for requests a second through the day",
+        job.place_of("requests"));
+  }
+  ServingPlan plan =
+      TRY(job.requests ? plan_batch(request, *search) : plan_service(request, *search));
+  plan.search = search;
+  plan.search_cpu_time = searching;
+  return plan;
+}
+
+Result<ReplicaSearch> predict_serving(const ServingRequest& request, Warnings& warnings) {
+  return search_replicas(request.job, request.cluster, request.profile.value_or(Profile::standard),
+                         TRY(constants_of(request, warnings)));
 }
 
 }  // namespace joulepod

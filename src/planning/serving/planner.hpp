@@ -1,11 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "planning/plan/choice.hpp"
 #include "planning/plan/request.hpp"
-#include "planning/plan/when.hpp"
 #include "planning/serving/replica_search.hpp"
 
 namespace joulepod {
@@ -63,11 +63,21 @@ struct ServingPlan {
   /// The fewest that keep the limits, and the deadline or the demand's peak.
   int gpus_needed = 0;
   Instant latest_start;
+  /// Owns the setups that the deployments point to.
+  std::shared_ptr<const ReplicaSearch> search;
+  Duration search_cpu_time;
 };
 
-/// Chooses the setup and the number of replicas, and for a batch the start. The plan points into
-/// `search`.
-Result<ServingPlan> plan_serving(const ServingRequest& request, const ReplicaSearch& search);
+/// Plans an inference job: its kind of replica, their number, and for a batch the start. It reads
+/// no file, clock or environment. Fails, with the nearest thing that works, if no plan meets the
+/// goal.
+Result<ServingPlan> plan_serving(const ServingRequest& request, Warnings& warnings,
+                                 CpuClock cpu_clock = no_cpu_clock);
+
+/// Each kind of replica under the request's profile or the default. Its site and goal are not used.
+Result<ReplicaSearch> predict_serving(const ServingRequest& request, Warnings& warnings);
+
+// What `plan_serving` does for each kind of job. The plans point into `search`.
 Result<ServingPlan> plan_batch(const ServingRequest& request, const ReplicaSearch& search);
 Result<ServingPlan> plan_service(const ServingRequest& request, const ReplicaSearch& search);
 

@@ -87,7 +87,7 @@ class Replica {
   int tp_ = 1;
   ServingKernels kernels_;
   Engine engine_;
-  Scheduler scheduler_;
+  EngineScheduler scheduler_;
   Fabric fabric_;
   /// The share of the data-sheet rates that large products reach.
   double matrix_share_ = 0;

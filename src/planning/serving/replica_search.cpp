@@ -1,6 +1,7 @@
 #include "planning/serving/replica_search.hpp"
 
 #include <algorithm>
+#include <boost/range/irange.hpp>
 #include <cmath>
 
 #include "base/formats/human.hpp"
@@ -71,31 +72,32 @@ Result<std::vector<Replica>> fitting_replicas(const InferenceJob& job, const Clu
   return fitting;
 }
 
-std::optional<BatchBound> broken_limit(const Operation& state, const InferenceJob& job,
+std::optional<BatchLimit> broken_limit(const Operation& state, const InferenceJob& job,
                                        double slow) {
   if (job.per_token && state.per_token && slow * *state.per_token > *job.per_token)
-    return BatchBound::per_token;
+    return BatchLimit::per_token;
   if (job.first_token && slow * state.first_token > *job.first_token)
-    return BatchBound::first_token;
+    return BatchLimit::first_token;
   return std::nullopt;
 }
 
-/// Grows a batch that keeps the limits. Both latencies rise with it, so bisection finds the end.
+/// Grows a batch of 1 to the largest that keeps the limits. Both latencies rise with the batch.
 void grow_batch(ReplicaSetup& setup, const InferenceJob& job, ReplicaSearch& search) {
-  int too_large = setup.replica.largest_batch() + 1;
-  setup.bound = setup.replica.memory().requests_held() < too_large ? BatchBound::kv_cache
-                                                                   : BatchBound::engine;
-  while (too_large - setup.batch > 1) {
-    const int middle = (setup.batch + too_large) / 2;
-    const Operation state = operate(setup.replica, middle, setup.pace);
+  const auto limit_broken_by = [&](int batch) {
+    return broken_limit(operate(setup.replica, batch, setup.pace), job, search.high);
+  };
+  const int largest = setup.replica.largest_batch();
+  const auto falling = boost::irange(largest, 1, -1);
+  setup.batch = *std::partition_point(falling.begin(), falling.end(), [&](int batch) {
     ++search.layouts_costed;
-    if (const auto limit = broken_limit(state, job, search.high)) {
-      too_large = middle;
-      setup.bound = *limit;
-    } else {
-      setup.batch = middle;
-      setup.full = state;
-    }
+    return limit_broken_by(batch).has_value();
+  });
+  setup.full = operate(setup.replica, setup.batch, setup.pace);
+  if (setup.batch < largest) {
+    setup.limited_by = limit_broken_by(setup.batch + 1).value();
+  } else {
+    const bool cache_is_full = setup.replica.memory().requests_held() < largest + 1;
+    setup.limited_by = cache_is_full ? BatchLimit::kv_cache : BatchLimit::engine;
   }
 }
 
@@ -107,10 +109,10 @@ Failure explain_latency(const std::vector<ReplicaSetup>& tried, const InferenceJ
                     job.per_token ? setup.full.per_token.value_or(Duration{}) / *job.per_token : 0);
   };
   const ReplicaSetup& nearest = *std::ranges::min_element(tried, {}, excess);
-  const BatchBound limit = broken_limit(nearest.full, job, slow).value();
-  const std::string_view key = name_in(batch_bound_names, limit);
+  const BatchLimit limit = broken_limit(nearest.full, job, slow).value();
+  const std::string_view key = name_in(batch_limit_names, limit);
   const Duration latency =
-      limit == BatchBound::per_token ? nearest.full.per_token.value() : nearest.full.first_token;
+      limit == BatchLimit::per_token ? nearest.full.per_token.value() : nearest.full.first_token;
   return bad_input(
       "{}: no replica keeps this limit; the best (tp {}, batch {}) takes {}, and up to {}, so the "
       "nearest that works is {} = \"{:.0f}ms\"",
@@ -148,8 +150,12 @@ Result<ReplicaSearch> search_replicas(const InferenceJob& job, const Cluster& cl
     for (const Profile each : profiles) {
       const ServingPace pace(gpu, throttle_for(each, gpu.curve));
       const int batch = job.batch.value_or(1);
-      ReplicaSetup setup{
-          replica, each, pace, batch, BatchBound::pinned, operate(replica, batch, pace)};
+      ReplicaSetup setup{.replica = replica,
+                         .profile = each,
+                         .pace = pace,
+                         .batch = batch,
+                         .limited_by = BatchLimit::pinned,
+                         .full = operate(replica, batch, pace)};
       ++search.layouts_costed;
       if (broken_limit(setup.full, job, search.high)) {
         if (each == required) too_slow.push_back(setup);

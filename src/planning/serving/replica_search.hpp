@@ -9,14 +9,14 @@
 namespace joulepod {
 
 /// What keeps a replica's batch from growing.
-enum class BatchBound { kv_cache, engine, first_token, per_token, pinned };
+enum class BatchLimit { kv_cache, engine, first_token, per_token, pinned };
 
-inline constexpr std::array<Named<BatchBound>, 5> batch_bound_names{
-    {{"kv_cache", BatchBound::kv_cache},
-     {"engine", BatchBound::engine},
-     {"first_token", BatchBound::first_token},
-     {"per_token", BatchBound::per_token},
-     {"pinned", BatchBound::pinned}}};
+inline constexpr std::array<Named<BatchLimit>, 5> batch_limit_names{
+    {{"kv_cache", BatchLimit::kv_cache},
+     {"engine", BatchLimit::engine},
+     {"first_token", BatchLimit::first_token},
+     {"per_token", BatchLimit::per_token},
+     {"pinned", BatchLimit::pinned}}};
 
 /// A replica under a profile, with the largest batch that fits and keeps the job's latency limits
 /// at the slow end of the 80% range.
@@ -25,7 +25,7 @@ struct ReplicaSetup {
   Profile profile = Profile::standard;
   ServingPace pace;
   int batch = 1;
-  BatchBound bound = BatchBound::kv_cache;
+  BatchLimit limited_by = BatchLimit::kv_cache;
   /// With that batch in flight.
   Operation full;
 

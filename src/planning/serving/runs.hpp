@@ -7,7 +7,7 @@
 #include "base/formats/table.hpp"
 #include "planning/serving/operation.hpp"
 
-// Tables of inference benchmarks, in which every request is there from the start.
+// Tables of serving runs: inference benchmarks in which every request is there from the start.
 namespace joulepod {
 
 struct InferenceRun {

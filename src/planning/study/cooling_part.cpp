@@ -61,7 +61,7 @@ Result<CoolingPart> read_cooling_part(const TomlTable& file, const SitePart& sit
   return part;
 }
 
-void install(const CoolingPart& part, double liquid_fraction, Site& site) {
+void apply_cooling(const CoolingPart& part, double liquid_fraction, Site& site) {
   if (auto* cooling = std::get_if<ModelledCooling>(&site.cooling)) {
     cooling->plant = part.plant;
     cooling->plant.liquid_fraction = liquid_fraction;

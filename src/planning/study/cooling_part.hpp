@@ -29,6 +29,6 @@ struct CoolingPart {
 Result<CoolingPart> read_cooling_part(const TomlTable& file, const SitePart& site);
 
 /// Gives the site this cooling. It must be the site that the part was read for.
-void install(const CoolingPart& part, double liquid_fraction, Site& site);
+void apply_cooling(const CoolingPart& part, double liquid_fraction, Site& site);
 
 }  // namespace joulepod::study

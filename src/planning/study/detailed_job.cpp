@@ -21,7 +21,7 @@ Cluster with_endless_memory(Cluster cluster) {
 
 JobFigures figures_of(const Job& job, const JobLoad& load, const Cluster& cluster) {
   const Power beside = (load.host_power + load.network_power) / load.gpus;
-  const Phase& communication = *std::ranges::find(load.phases, "communication", &Phase::name);
+  const Phase& communication = load.communication();
   return {.steps = job.steps,
           .makespan = load.duration(),
           .duty_cycle = load.duty_cycle(),
@@ -35,19 +35,19 @@ JobFigures figures_of(const Job& job, const JobLoad& load, const Cluster& cluste
 
 }  // namespace
 
-JobRun run_detailed(const Job& job, const Cluster& cluster, Profile profile,
-                    const TrainingConstants& constants) {
-  JobRun run;
-  if (job.gpus.least == job.gpus.most) run.parallelism = job.gpus.least;
+JobResult evaluate_detailed(const Job& job, const Cluster& cluster, Profile profile,
+                            const TrainingConstants& constants) {
+  JobResult result;
+  if (job.gpus.least == job.gpus.most) result.parallelism = job.gpus.least;
   if (const auto* modelled = std::get_if<ModelledStep>(&job.step))
-    run.sync_interval = modelled->pins.sync_interval;
+    result.sync_interval = modelled->pins.sync_interval;
 
   Result<LayoutSearch> search = search_layouts(job, cluster, constants);
-  if (!search) run.fault = search.error().message;
+  if (!search) result.fault = search.error().message;
   const Cluster roomy = with_room_for(job, cluster);
   if (!search && roomy.nodes > cluster.nodes) search = search_layouts(job, roomy, constants);
   if (!search) search = search_layouts(job, with_endless_memory(roomy), constants);
-  if (!search) return run;
+  if (!search) return result;
 
   const PowerCurve& curve = cluster.system.gpu.curve;
   const Pace pace(curve, throttle_for(profile, curve));
@@ -56,13 +56,13 @@ JobRun run_detailed(const Job& job, const Cluster& cluster, Profile profile,
   };
   const Configuration& fastest = *std::ranges::min_element(
       search->configurations, {}, [&](const Configuration& c) { return load_of(c).duration(); });
-  run.parallelism = fastest.gpus;
+  result.parallelism = fastest.gpus;
   if (fastest.layout) {
-    run.sync_interval = fastest.layout->sync_interval;
-    run.layout = describe(*fastest.layout);
+    result.sync_interval = fastest.layout->sync_interval;
+    result.layout = describe(*fastest.layout);
   }
-  run.figures = figures_of(job, load_of(fastest), roomy);
-  return run;
+  result.figures = figures_of(job, load_of(fastest), roomy);
+  return result;
 }
 
 }  // namespace joulepod::study

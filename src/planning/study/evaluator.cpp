@@ -61,7 +61,7 @@ Result<void> Evaluator::place(Row& row) {
   const std::optional<JobFigures>& job = row.job.figures;
   if (!job || job->makespan > limits::planning_window) return {};
   if (job->makespan < 1e-3 * units::s) return bad_input("it takes under a millisecond");
-  install(*cooling, row.liquid_fraction.value_or(0), site->site);
+  apply_cooling(*cooling, row.liquid_fraction.value_or(0), site->site);
   last_site_ = &site->site;
   row.footprint = footprint(job->load(), site->site, when->start);
   if (row.feasible()) row.fault = missed_goal(*job, *when);

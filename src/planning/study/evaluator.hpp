@@ -8,7 +8,7 @@ namespace joulepod::study {
 /// All that is known of one point.
 struct Row {
   Point point;
-  JobRun job;
+  JobResult job;
   std::string grid;
   std::optional<Basis> basis;
   std::string currency;
@@ -42,7 +42,7 @@ class Evaluator {
   Result<void> place(Row& row);
 
   const Study& study_;
-  Memo<JobRun> jobs_{16};
+  Memo<JobResult> jobs_{16};
   Memo<Result<SitePart>> sites_{16};
   Memo<Result<CoolingPart>> coolings_{4096};
   Memo<Result<StartPart>> starts_{16'384};

@@ -6,7 +6,7 @@
 #include "base/formats/human.hpp"
 #include "base/formats/setting.hpp"
 #include "inputs/hardware/cluster_file.hpp"
-#include "planning/calibrate/site_model.hpp"
+#include "planning/calibrate/calibrated_model.hpp"
 #include "planning/plan/job_file.hpp"
 #include "planning/study/detailed_job.hpp"
 #include "planning/study/layout_text.hpp"
@@ -66,35 +66,35 @@ Result<std::optional<Cluster>> read_cluster(const TomlTable& file, Catalog catal
 }
 
 /// The profile changes the computing as it does that of the cluster's own GPUs.
-JobRun run_under_profile(TwoPhaseJob job, const JobPart& part) {
-  if (!part.cluster) return run_two_phase(job);
+JobResult evaluate_under_profile(TwoPhaseJob job, const JobPart& part) {
+  if (!part.cluster) return evaluate_two_phase(job);
   const PowerCurve& curve = part.cluster->system.gpu.curve;
   const OperatingPoint held = curve.operate(Work::compute_bound, throttle_for(part.profile, curve));
   job.compute_power *= held.power / curve.operate(Work::compute_bound, {}).power;
-  return run_two_phase(job, held.speed);
+  return evaluate_two_phase(job, held.speed);
 }
 
 /// Counts that are too small are a fault, and are raised so that the job still has figures.
-void bill(const JobPart& part, JobRun& run) {
-  const int in_use = *run.parallelism;
+void count_billed(const JobPart& part, JobResult& result) {
+  const int in_use = *result.parallelism;
   const int active = part.accelerators.active.value_or(in_use);
   const int reserved = part.accelerators.reserved.value_or(active);
-  run.figures->active = std::max(in_use, active);
-  run.figures->reserved = std::max(run.figures->active, reserved);
-  if (!run.fault.empty()) return;
+  result.figures->active = std::max(in_use, active);
+  result.figures->reserved = std::max(result.figures->active, reserved);
+  if (!result.fault.empty()) return;
   if (in_use > active) {
-    run.fault = fmt::format("the job uses {} accelerators, but {} are active", in_use, active);
+    result.fault = fmt::format("the job uses {} accelerators, but {} are active", in_use, active);
   } else if (active > reserved) {
-    run.fault = fmt::format("{} accelerators are active, but {} are reserved", active, reserved);
+    result.fault = fmt::format("{} accelerators are active, but {} are reserved", active, reserved);
   } else if (part.cluster && reserved > part.cluster->gpus()) {
-    run.fault = fmt::format("{} accelerators are reserved, but {} has {}", reserved,
-                            part.cluster->name, part.cluster->gpus());
+    result.fault = fmt::format("{} accelerators are reserved, but {} has {}", reserved,
+                               part.cluster->name, part.cluster->gpus());
   }
 }
 
 }  // namespace
 
-bool needs_reference(const TomlTable& file) {
+bool needs_job_inputs(const TomlTable& file) {
   const auto of_hardware = [](const std::string& key) {
     return contains(key, "cluster") || contains(key, "system") || key == "gpu" || key == "plan";
   };
@@ -103,8 +103,7 @@ bool needs_reference(const TomlTable& file) {
          std::ranges::any_of(file.table("sweep").keys(), of_hardware);
 }
 
-Result<JobPart> read_job_part(const TomlTable& file, const Reference& reference,
-                              Warnings& warnings) {
+Result<JobPart> read_job_part(const TomlTable& file, const JobInputs& inputs, Warnings& warnings) {
   const TomlTable plan = file.table("plan");
   JobPart part{.accelerators = read_accelerators(file.table("accelerators"))};
   plan.update("profile", parse_profile, part.profile);
@@ -112,37 +111,38 @@ Result<JobPart> read_job_part(const TomlTable& file, const Reference& reference,
   if (two_phase) {
     part.job = read_two_phase(file.table("two_phase"), part.accelerators);
   } else {
-    Job& job = part.job.emplace<Job>(read_job(file, reference.constants, warnings));
+    Job& job = part.job.emplace<Job>(read_job(file, inputs.constants, warnings));
     if (auto* modelled = std::get_if<ModelledStep>(&job.step)) {
       const auto on_top = [&](std::string_view text) { return with_pins(modelled->pins, text); };
       plan.update("layout", on_top, modelled->pins);
     }
   }
-  part.cluster = TRY(read_cluster(file, reference.catalog));
+  part.cluster = TRY(read_cluster(file, inputs.catalog));
   if (!part.cluster && (!two_phase || part.profile != Profile::standard)) {
     return bad_input("{}: {} needs a cluster; add cluster = \"dgx-h100:32\" under [plan]",
                      plan.where("profile"), two_phase ? "a profile" : "the job");
   }
   if (!two_phase) {
-    part.constants = TRY(site_constants(reference.calibration, reference.constants,
-                                        std::get<Job>(part.job), *part.cluster, warnings));
+    part.constants = TRY(
+        calibrated_constants(inputs.calibration, std::get<Job>(part.job), *part.cluster, warnings));
   }
   return part;
 }
 
-JobRun run_job(const JobPart& part) {
+JobResult evaluate_job(const JobPart& part) {
   const auto* two_phase = std::get_if<TwoPhaseJob>(&part.job);
-  JobRun run = two_phase != nullptr ? run_under_profile(*two_phase, part)
-                                    : run_detailed(std::get<Job>(part.job), *part.cluster,
-                                                   part.profile, part.constants);
-  if (part.cluster) run.liquid_fraction = part.cluster->system.liquid_fraction;
-  if (!run.figures) return run;
-  bill(part, run);
-  if (run.figures->makespan > limits::planning_window) {
-    run.fault = fmt::format("it takes {}, past the limit of {}", format(run.figures->makespan),
-                            format(limits::planning_window));
+  JobResult result =
+      two_phase != nullptr
+          ? evaluate_under_profile(*two_phase, part)
+          : evaluate_detailed(std::get<Job>(part.job), *part.cluster, part.profile, part.constants);
+  if (part.cluster) result.liquid_fraction = part.cluster->system.liquid_fraction;
+  if (!result.figures) return result;
+  count_billed(part, result);
+  if (result.figures->makespan > limits::planning_window) {
+    result.fault = fmt::format("it takes {}, past the limit of {}",
+                               format(result.figures->makespan), format(limits::planning_window));
   }
-  return run;
+  return result;
 }
 
 }  // namespace joulepod::study

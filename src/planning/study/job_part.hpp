@@ -3,6 +3,7 @@
 #include <optional>
 #include <variant>
 
+#include "inputs/hardware/calibration.hpp"
 #include "model/hardware/profile.hpp"
 #include "model/pod/cluster.hpp"
 #include "model/workload/job.hpp"
@@ -11,10 +12,10 @@
 namespace joulepod::study {
 
 /// What all of a study's jobs are read against.
-struct Reference {
+struct JobInputs {
   Catalog catalog;
   TrainingConstants constants;
-  std::optional<std::string> calibration;
+  Calibration calibration;
 };
 
 /// Where a count is empty, it is that of the job's own accelerators.
@@ -32,13 +33,12 @@ struct JobPart {
   TrainingConstants constants;
 };
 
-/// Whether the job needs a `Reference`, which takes some milliseconds to load.
-bool needs_reference(const TomlTable& file);
+/// Whether the job needs `JobInputs`, which take some milliseconds to load.
+bool needs_job_inputs(const TomlTable& file);
 
 /// Reads the job's tables, [cluster], [accelerators], and the cluster and profile of [plan].
-Result<JobPart> read_job_part(const TomlTable& file, const Reference& reference,
-                              Warnings& warnings);
+Result<JobPart> read_job_part(const TomlTable& file, const JobInputs& inputs, Warnings& warnings);
 
-JobRun run_job(const JobPart& part);
+JobResult evaluate_job(const JobPart& part);
 
 }  // namespace joulepod::study

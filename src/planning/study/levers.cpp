@@ -25,8 +25,13 @@ void add_lever(const std::string& name, const Selection& varied, const Space& sp
       texts.push_back(printable(space.parameters[i].text(row.point[i])));
     return join(texts, ", ");
   };
-  levers.push_back({name, join(names, ", "), values(best), values(worst), best.score(),
-                    worst.score(), slice.sampled});
+  levers.push_back({.name = name,
+                    .varied = join(names, ", "),
+                    .best = values(best),
+                    .worst = values(worst),
+                    .least = best.score(),
+                    .most = worst.score(),
+                    .sampled = slice.sampled});
 }
 
 std::string_view group_of(const Parameter& parameter) {

@@ -146,7 +146,8 @@ void RowWriter::append(const Row& row, std::uint64_t number, bool first, std::st
     });
     text.append(std::to_string(number)).append("\n");
   } else if (format_ == RowFormat::json) {
-    text.append(first ? "\n    " : ",\n    ").append(object(row)).pop_back();
+    text.append(first ? "\n    " : ",\n    ").append(object(row));
+    text.pop_back();  // reopens the object
     text.append(", \"point\": ").append(std::to_string(number)).append("}");
   }
 }

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "model/site/footprint.hpp"
-#include "planning/study/job_run.hpp"
+#include "planning/study/job_result.hpp"
 
 // What one job and one site show, whatever the study sweeps.
 namespace joulepod::study {

@@ -35,8 +35,10 @@ struct Wave {
     std::vector<double> year(Pattern::year_hours);
     const std::complex<double> turn = phase(1, year.size());
     std::complex<double> season = phase(-yearly_peak, year.size());
-    for (std::size_t hour = 0; hour < year.size(); ++hour, season *= turn)
+    for (std::size_t hour = 0; hour < year.size(); ++hour) {
       year[hour] = std::clamp(day.at(hour % day_hours) + yearly_swing * season.real(), least, most);
+      season *= turn;
+    }
     return Pattern(std::move(year));
   }
 };
@@ -59,7 +61,7 @@ std::vector<std::string> series_in(const TomlTable& table) {
   table.fail(keys[limits::cosine_series],
              fmt::format("more than the limit of {} series; sweep the keys of one instead",
                          limits::cosine_series));
-  for (const std::string& key : keys) static_cast<void>(table.has(key));  // none is misspelt
+  for (const std::string& key : keys) static_cast<void>(table.has(key));  // marks the key as known
   return {};
 }
 

@@ -13,9 +13,10 @@ std::uint64_t Space::size() const {
 
 Point Space::point(std::uint64_t index) const {
   Point choices(parameters.size());
-  for (std::size_t i = parameters.size(); i-- > 0;) {
-    choices[i] = index % parameters[i].values.size();
-    index /= parameters[i].values.size();
+  for (std::size_t left = parameters.size(); left > 0; --left) {
+    const std::size_t count = parameters[left - 1].values.size();
+    choices[left - 1] = index % count;
+    index /= count;
   }
   return choices;
 }

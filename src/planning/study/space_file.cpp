@@ -11,7 +11,7 @@ namespace {
 
 /// `name` is a whole path, or its end if only one path ends so.
 Result<SweepableKey> key_named(const std::string& name, const std::vector<SweepableKey>& keys) {
-  // The rows call the number of GPUs so, whichever model the job has.
+  // The rows call the number of GPUs `parallelism`, whichever model the job has.
   const auto has_gpus = std::ranges::find(keys, "training.gpus", &SweepableKey::path);
   if (name == "parallelism" && has_gpus != keys.end()) return *has_gpus;
 

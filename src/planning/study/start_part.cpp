@@ -25,7 +25,7 @@ Result<StartPart> read_start_part(const TomlTable& file, Instant usual_start, Wa
   const auto date_or_span = [&](std::string_view text) {
     return parse_time(text, part.origin, warnings);
   };
-  // A job file calls it so.
+  // `earliest` is a job file's name for the start.
   if (plan.has("earliest")) plan.update("earliest", date, part.origin);
   plan.update("start", date, part.origin);
   part.start =

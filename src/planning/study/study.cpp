@@ -14,13 +14,13 @@ TomlTable Study::file_at(const Point& point) const {
 
 Result<JobPart> Study::job_part(const Point& point) const {
   Warnings already_given;
-  return read_job_part(file_at(point), reference_, already_given);
+  return read_job_part(file_at(point), job_inputs_, already_given);
 }
 
-JobRun Study::job(const Point& point) const {
+JobResult Study::job(const Point& point) const {
   return memos_->jobs.get(space_.key(point, {Part::job}), [&] {
     const Result<JobPart> part = job_part(point);
-    return part ? run_job(*part) : JobRun{.fault = part.error().message};
+    return part ? evaluate_job(*part) : JobResult{.fault = part.error().message};
   });
 }
 

@@ -3,7 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "planning/plan/job_file.hpp"
+#include "inputs/hardware/hardware_settings.hpp"
+#include "inputs/site/site_settings.hpp"
 #include "planning/study/cooling_part.hpp"
 #include "planning/study/job_part.hpp"
 #include "planning/study/memo.hpp"
@@ -37,14 +38,14 @@ class Study {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Space& space() const { return space_; }
-  [[nodiscard]] const std::optional<std::string>& calibration() const {
-    return reference_.calibration;
+  [[nodiscard]] std::optional<std::string> calibration() const {
+    return job_inputs_.calibration.file();
   }
   [[nodiscard]] const ReportSettings& report() const { return report_; }
 
   /// These fail only where values that are each valid do not go together.
   [[nodiscard]] Result<JobPart> job_part(const Point& point) const;
-  [[nodiscard]] JobRun job(const Point& point) const;
+  [[nodiscard]] JobResult job(const Point& point) const;
   [[nodiscard]] Result<SitePart> site(const Point& point) const;
   [[nodiscard]] Result<CoolingPart> cooling(const Point& point, const SitePart& site) const;
   [[nodiscard]] Result<StartPart> start(const Point& point) const;
@@ -62,7 +63,7 @@ class Study {
   Result<void> check_values(Warnings& warnings) const;
 
   struct Memos {
-    SharedMemo<JobRun> jobs{4096};
+    SharedMemo<JobResult> jobs{4096};
     SharedMemo<Result<SitePart>> sites{64};
   };
 
@@ -70,7 +71,7 @@ class Study {
   std::vector<TomlOverride> pinned_;
   std::string name_;
   ReportSettings report_;
-  Reference reference_;
+  JobInputs job_inputs_;
   Space space_;
   Instant usual_start_;
   std::unique_ptr<Memos> memos_ = std::make_unique<Memos>();

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/core/limits.hpp"
+#include "planning/plan/job_file.hpp"
 #include "planning/study/study.hpp"
 
 namespace joulepod::study {
@@ -76,10 +77,10 @@ Result<void> Study::read_top(const TomlTable& file, Warnings& warnings) {
   const HardwareSettings hardware{.catalog = setting_in(plan, "catalog"),
                                   .calibration = setting_in(plan, "calibration")};
   static_cast<void>(file.has("sweep"));  // read_space checks its keys
-  if (!needs_reference(file.reread(pinned_))) return {};
-  reference_.catalog = TRY(catalog_of(hardware));
-  reference_.constants = TRY(load_training_constants());
-  reference_.calibration = hardware.calibration_path();
+  if (!needs_job_inputs(file.reread(pinned_))) return {};
+  job_inputs_.catalog = TRY(catalog_of(hardware));
+  job_inputs_.constants = TRY(load_training_constants());
+  job_inputs_.calibration = TRY(calibration_of(hardware));
   return {};
 }
 
@@ -94,12 +95,12 @@ Result<std::vector<SweepableKey>> Study::sweepable_keys(const TomlTable& file) c
       if (taken.insert(path).second) keys.push_back({path, part});
     }
   };
-  Warnings later;
-  note(Part::job, read_job_part(file, reference_, later));
+  Warnings given_later;
+  note(Part::job, read_job_part(file, job_inputs_, given_later));
   // The cooling takes three of the site's keys, so that changing them loads no file again.
   note(Part::cooling, read_cooling_part(file, {}));
-  note(Part::site, read_site_part(file, later));
-  note(Part::start, read_start_part(file, {}, later));
+  note(Part::site, read_site_part(file, given_later));
+  note(Part::start, read_start_part(file, {}, given_later));
   TRY(file.check_keys());
   return keys;
 }
@@ -119,7 +120,7 @@ Result<void> Study::choose_usual_start(Instant now, Warnings& warnings) {
 
 Result<void> Study::check(const Point& point, Part part, Warnings& warnings) const {
   if (part == Part::job) {
-    TRY(read_job_part(file_at(point), reference_, warnings));
+    TRY(read_job_part(file_at(point), job_inputs_, warnings));
     return {};
   }
   const SitePart here = TRY(site(point, warnings));
@@ -140,7 +141,7 @@ Result<void> Study::check_values(Warnings& warnings) const {
   for (std::size_t i = 0; i < reference.size(); ++i) {
     const Parameter& parameter = space_.parameters[i];
     Point point = reference;
-    for (const std::size_t choice : parameter.values.telling()) {
+    for (const std::size_t choice : parameter.values.indices_to_check()) {
       point[i] = choice;
       TRY(check(point, parameter.part, warnings));
     }

@@ -7,11 +7,13 @@ namespace joulepod::study {
 void Summary::rank(const Row& row) {
   if (!lowest || row.score() < lowest->score()) lowest = row;
   if (!highest || row.score() > highest->score()) highest = row;
-  const auto haste = [](const Row& r) { return std::pair(r.job.figures->makespan, r.score()); };
-  if (!fastest || haste(row) < haste(*fastest)) fastest = row;
+  const auto time_then_score = [](const Row& r) {
+    return std::pair(r.job.figures->makespan, r.score());
+  };
+  if (!fastest || time_then_score(row) < time_then_score(*fastest)) fastest = row;
 }
 
-void Summary::note(double pue, std::optional<Basis> other_basis) {
+void Summary::add_pue(double pue, std::optional<Basis> other_basis) {
   least_pue = std::min(pue, least_pue.value_or(pue));
   most_pue = std::max(pue, most_pue.value_or(pue));
   if (!other_basis || other_basis == Basis::unstated) return;
@@ -23,7 +25,7 @@ void Summary::add(const Row& row) {
   ++points;
   const bool cooled = row.rack_cooled.value_or(true);
   if (!cooled) ++racks_too_hot;
-  if (row.footprint) note(row.footprint->pue(), row.basis);
+  if (row.footprint) add_pue(row.footprint->pue(), row.basis);
   if (row.feasible()) {
     ++feasible;
     if (cooled) rank(row);
@@ -42,7 +44,7 @@ void Summary::merge(const Summary& later) {
   }
   if (!first_infeasible) first_infeasible = later.first_infeasible;
   for (const std::optional<double>& pue : {later.least_pue, later.most_pue}) {
-    if (pue) note(*pue, later.basis);
+    if (pue) add_pue(*pue, later.basis);
   }
 }
 

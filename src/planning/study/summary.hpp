@@ -7,7 +7,7 @@
 
 namespace joulepod::study {
 
-/// What is kept of any number of rows. Of equal rows the first stands.
+/// Counts and extremes of any number of rows. Of equal rows, the first is kept.
 struct Summary {
   std::uint64_t points = 0;
   std::uint64_t feasible = 0;
@@ -30,7 +30,7 @@ struct Summary {
 
  private:
   void rank(const Row& row);
-  void note(double pue, std::optional<Basis> other_basis);
+  void add_pue(double pue, std::optional<Basis> other_basis);
 };
 
 }  // namespace joulepod::study

@@ -23,7 +23,7 @@ struct Block {
 };
 
 /// Hands out blocks to work on, and gives them back in order. Workers wait once they are `window`
-/// blocks ahead of the reader, which is what bounds the memory.
+/// blocks ahead of the reader, which limits the memory in use.
 class BlockQueue {
  public:
   BlockQueue(std::uint64_t blocks, std::uint64_t window) : blocks_(blocks), window_(window) {}
@@ -32,7 +32,9 @@ class BlockQueue {
     std::unique_lock lock(mutex_);
     room_.wait(lock, stop, [&] { return claimed_ < taken_ + window_; });
     if (stop.stop_requested() || claimed_ == blocks_) return std::nullopt;
-    return claimed_++;
+    const std::uint64_t number = claimed_;
+    ++claimed_;
+    return number;
   }
 
   void finish(std::uint64_t number, Block block) {
@@ -48,8 +50,10 @@ class BlockQueue {
                          [&] { return finished_.contains(taken_); })) {
       return std::nullopt;
     }
+    Block block = std::move(finished_.extract(taken_).mapped());
+    ++taken_;
     room_.notify_one();
-    return std::move(finished_.extract(taken_++).mapped());
+    return block;
   }
 
  private:

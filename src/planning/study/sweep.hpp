@@ -7,7 +7,7 @@
 
 namespace joulepod::study {
 
-/// One of `count` runs of consecutive points, from 1.
+/// One of `count` ranges of consecutive points, from 1.
 struct Shard {
   int number = 1;
   int count = 1;
@@ -25,7 +25,7 @@ struct SweepRequest {
   RowFormat format = RowFormat::none;
   /// Takes the rows in order, some at a time, as they are made. An error stops the sweep.
   std::function<Result<void>(std::string_view)> write;
-  /// Is told the points done and their total, several times a second.
+  /// Is called with the points done and their total, several times a second.
   std::function<void(std::uint64_t, std::uint64_t)> progress;
 };
 

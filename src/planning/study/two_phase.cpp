@@ -16,7 +16,7 @@
 
 namespace joulepod::study {
 
-JobRun run_two_phase(const TwoPhaseJob& job, double speed) {
+JobResult evaluate_two_phase(const TwoPhaseJob& job, double speed) {
   const double p = job.parallelism;
   const double steps = job.steps * (1 + job.convergence_cost * (1 - 1.0 / job.sync_interval));
   const Duration computing =
@@ -26,19 +26,19 @@ JobRun run_two_phase(const TwoPhaseJob& job, double speed) {
   const Duration makespan = computing + communicating;
   const double duty = computing / makespan;
 
-  JobRun run{.parallelism = job.parallelism, .sync_interval = job.sync_interval};
-  run.figures = {.steps = job.steps,
-                 .makespan = makespan,
-                 .duty_cycle = duty,
-                 .communication_share = communicating / makespan,
-                 .mean = duty * job.compute_power + (1 - duty) * job.communication_power,
-                 .peak = std::max(job.compute_power, job.communication_power),
-                 .communicating = job.communication_power,
-                 .idle = job.idle_power,
-                 .beside = job.host_power};
+  JobResult result{.parallelism = job.parallelism, .sync_interval = job.sync_interval};
+  result.figures = {.steps = job.steps,
+                    .makespan = makespan,
+                    .duty_cycle = duty,
+                    .communication_share = communicating / makespan,
+                    .mean = duty * job.compute_power + (1 - duty) * job.communication_power,
+                    .peak = std::max(job.compute_power, job.communication_power),
+                    .communicating = job.communication_power,
+                    .idle = job.idle_power,
+                    .beside = job.host_power};
   if (const double least = job.least_interval_ratio * p; job.sync_interval < least)
-    run.fault = fmt::format("sync_interval is below {:g}", least);
-  return run;
+    result.fault = fmt::format("sync_interval is below {:g}", least);
+  return result;
 }
 
 }  // namespace joulepod::study

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planning/study/job_run.hpp"
+#include "planning/study/job_result.hpp"
 
 namespace joulepod::study {
 
@@ -25,7 +25,8 @@ struct TwoPhaseJob {
   double convergence_cost = 0;
 };
 
-/// `speed` is the pace of the computing under a power profile. Nothing is billed yet.
-JobRun run_two_phase(const TwoPhaseJob& job, double speed = 1);
+/// `speed` is the pace of the computing under a power profile. The counts of active and reserved
+/// accelerators are left at 0.
+JobResult evaluate_two_phase(const TwoPhaseJob& job, double speed = 1);
 
 }  // namespace joulepod::study

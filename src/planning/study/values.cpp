@@ -105,7 +105,7 @@ std::string Values::text(std::size_t index) const {
   return fmt::format("{:.12g}{}", number, range_.unit);
 }
 
-std::vector<std::size_t> Values::telling() const {
+std::vector<std::size_t> Values::indices_to_check() const {
   // The second value shows whether a range of whole numbers keeps to them.
   if (list_.empty() && size() > 3) return {0, 1, size() - 1};
   std::vector<std::size_t> all(size());

@@ -30,15 +30,15 @@ class Values {
   [[nodiscard]] double count() const;
   [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(count()); }
   [[nodiscard]] std::string text(std::size_t index) const;
-  /// Values that show all to be valid if they are: the whole of a list, a few of a range.
-  [[nodiscard]] std::vector<std::size_t> telling() const;
+  /// All values are valid if these are: the whole of a list, or a few of a range.
+  [[nodiscard]] std::vector<std::size_t> indices_to_check() const;
 
  private:
   std::vector<std::string> list_;
   Range range_;
 };
 
-/// As against a table that only leads to keys further down, as `layout` does in `layout.tp`.
+/// False for a table that only leads to keys further down, as `layout` does in `layout.tp`.
 bool is_range(const TomlTable& table);
 
 }  // namespace joulepod::study

@@ -5,11 +5,6 @@
 namespace joulepod {
 namespace {
 
-template <Dimension D>
-html::Bar bar(std::string_view label, Quantity<D> amount, std::string_view tone = "a") {
-  return {std::string(label), amount.base(), format(amount), tone};
-}
-
 std::string capitalised(std::string_view word) {
   return static_cast<char>(word[0] - 'a' + 'A') + std::string(word.substr(1));
 }
@@ -19,22 +14,23 @@ std::string capitalised(std::string_view word) {
 Breakdown step_breakdown(const Option& option) {
   const StepTime& step = option.load.step;
   if (!option.configuration.layout) {
-    return {bar("Compute", step.compute_bound_time()),
-            bar("Communication", step.waiting_time(), "b")};
+    return {breakdown_part("Compute", step.compute_bound_time()),
+            breakdown_part("Communication", step.waiting_time(), "b")};
   }
   Breakdown parts;
   bool waiting = false;
   for (const StepPart& part : step_parts) {
     waiting = waiting || part.time == &StepTime::tensor;
-    parts.push_back(bar(part.label, step.*part.time, waiting ? "b" : "a"));
+    parts.push_back(breakdown_part(part.label, step.*part.time, waiting ? "b" : "a"));
   }
   return parts;
 }
 
 Breakdown memory_breakdown(const MemoryUse& memory) {
-  return {bar("Weights", memory.weights), bar("Gradients", memory.gradients),
-          bar("Optimiser state", memory.optimizer), bar("Activations", memory.activations),
-          bar("Cache and fragmentation", memory.overhead, "muted")};
+  return {breakdown_part("Weights", memory.weights), breakdown_part("Gradients", memory.gradients),
+          breakdown_part("Optimiser state", memory.optimizer),
+          breakdown_part("Activations", memory.activations),
+          breakdown_part("Cache and fragmentation", memory.overhead, "muted")};
 }
 
 Breakdown energy_breakdown(const PlanOutcome& outcome) {
@@ -42,16 +38,16 @@ Breakdown energy_breakdown(const PlanOutcome& outcome) {
   const Footprint& total = outcome.footprint;
   Breakdown parts;
   for (const Phase& phase : load.phases) {
-    parts.push_back(
-        bar(fmt::format("GPUs: {}", phase.name), load.gpus * phase.gpu_power * phase.duration));
+    parts.push_back(breakdown_part(fmt::format("GPUs: {}", phase.name),
+                                   load.gpus * phase.gpu_power * phase.duration));
   }
-  parts.push_back(bar("Hosts", load.host_power * load.duration(), "b"));
-  parts.push_back(bar("Switches and optics", load.network_power * load.duration(), "b"));
+  parts.push_back(breakdown_part("Hosts", load.host_power * load.duration(), "b"));
+  parts.push_back(breakdown_part("Switches and optics", load.network_power * load.duration(), "b"));
   if (total.distribution) {
-    parts.push_back(bar("Cooling", total.cooling().value(), "muted"));
-    parts.push_back(bar("Power distribution", *total.distribution, "muted"));
+    parts.push_back(breakdown_part("Cooling", total.cooling().value(), "muted"));
+    parts.push_back(breakdown_part("Power distribution", *total.distribution, "muted"));
   } else {
-    parts.push_back(bar("Cooling and distribution", total.facility - total.it, "muted"));
+    parts.push_back(breakdown_part("Cooling and distribution", total.facility - total.it, "muted"));
   }
   return parts;
 }

@@ -2,7 +2,7 @@
 
 #include "base/formats/html.hpp"
 #include "model/hardware/catalog.hpp"
-#include "planning/plan/views/outcome_story.hpp"
+#include "planning/plan/views/outcome_sections.hpp"
 
 // The parts of a page that the plans of training and inference share.
 namespace joulepod {

@@ -1,7 +1,5 @@
 #include "planning/plan/views/outcome_json.hpp"
 
-#include "planning/plan/views/json_parts.hpp"
-
 namespace joulepod {
 namespace {
 
@@ -57,15 +55,15 @@ Json outcome_json(const Outcome& outcome, const Site& site) {
           {"forecast_grid_share", forecast_share(site, outcome.period)}};
 }
 
-Json outcome_json(const Outcome& outcome, const Site& site, const Contender& run,
+Json outcome_json(const Outcome& outcome, const Site& site, const Contender& contender,
                   const Cluster& cluster) {
-  const Throttle throttle = throttle_for(run.profile, cluster.system.gpu.curve);
+  const Throttle throttle = throttle_for(contender.profile, cluster.system.gpu.curve);
   Json json = outcome_json(outcome, site);
-  json["profile"] = name_of(run.profile);
+  json["profile"] = name_of(contender.profile);
   json["power_cap_w"] = or_null(throttle.cap, units::W);
   json["clock_ceiling_mhz"] = or_null(throttle.clock, units::MHz);
-  json["gpus"] = run.gpus;
-  json["nodes"] = cluster.nodes_for(run.gpus);
+  json["gpus"] = contender.gpus;
+  json["nodes"] = cluster.nodes_for(contender.gpus);
   return json;
 }
 

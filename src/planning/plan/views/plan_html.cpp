@@ -4,7 +4,8 @@
 #include "base/formats/human.hpp"
 #include "planning/plan/views/breakdowns.hpp"
 #include "planning/plan/views/outcome_html.hpp"
-#include "planning/plan/views/views.hpp"
+#include "planning/plan/views/plan_sections.hpp"
+#include "planning/plan/views/plan_views.hpp"
 
 namespace joulepod {
 namespace {

@@ -1,7 +1,9 @@
+#include "model/pod/cluster_views.hpp"
 #include "planning/plan/launch.hpp"
-#include "planning/plan/views/json_parts.hpp"
 #include "planning/plan/views/outcome_json.hpp"
-#include "planning/plan/views/views.hpp"
+#include "planning/plan/views/plan_sections.hpp"
+#include "planning/plan/views/plan_views.hpp"
+#include "planning/plan/views/training_json.hpp"
 
 namespace joulepod {
 namespace {
@@ -34,13 +36,6 @@ Json plan_outcome_json(const PlanOutcome& outcome, const PlanView& view) {
 
 }  // namespace
 
-Json local_steps_json(const Job& job, const Configuration& configuration) {
-  if (!configuration.layout || configuration.layout->sync_interval == 1) return nullptr;
-  return {{"sync_interval", configuration.layout->sync_interval},
-          {"convergence_cost", configuration.step.steps_factor - 1},
-          {"steps", steps_to_run(job, configuration.step.steps_factor)}};
-}
-
 std::string plan_json(const PlanView& view, const Warnings& warnings) {
   const PlanRequest& request = view.request;
   const Plan& plan = view.plan;
@@ -51,29 +46,15 @@ std::string plan_json(const PlanView& view, const Warnings& warnings) {
                  {"steps", job.steps},
                  {"tokens", job.tokens_per_step ? Json(job.steps * *job.tokens_per_step) : Json()}};
   json["cluster"] = cluster_json(request.cluster);
-  json["calibration"] = or_null(request.calibration);
+  json["calibration"] = or_null(request.calibration.file());
   json["baseline"] = plan_outcome_json(plan.baseline, view);
   json["recommended"] = plan_outcome_json(plan.recommended, view);
   for (const PlanOutcome& outcome : plan.frontier)
     json["frontier"].push_back(plan_outcome_json(outcome, view));
   for (const PlanLever& lever : levers_of(plan)) json["levers"].push_back(lever_json(lever));
-  json["search"] = {{"layouts", view.layouts_costed},
-                    {"cpu_seconds", view.search_cpu_time / units::s}};
+  json["search"] = {{"layouts", plan.layouts_costed},
+                    {"cpu_seconds", plan.search_cpu_time / units::s}};
   json["notes"] = plan_notes(view);
-  json["warnings"] = warnings;
-  return to_text(json);
-}
-
-std::string when_json(const WhenView& view, const Warnings& warnings) {
-  const StartAdvice& advice = view.advice;
-  Json json =
-      question_json(view.goal, view.site, advice.latest_start + advice.baseline.period.length());
-  if (view.known_until) json["evidence"] = "forecast";
-  json["known_until"] = view.known_until ? Json(format_rfc3339(*view.known_until)) : Json();
-  json["baseline"] = outcome_json(advice.baseline, view.site);
-  json["recommended"] = outcome_json(advice.recommended, view.site);
-  json["notes"] =
-      start_notes(advice.baseline, advice.recommended, advice.latest_start, view.goal, view.site);
   json["warnings"] = warnings;
   return to_text(json);
 }

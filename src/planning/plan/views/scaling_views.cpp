@@ -1,13 +1,15 @@
+#include "planning/plan/views/scaling_views.hpp"
+
 #include <algorithm>
 
 #include "base/formats/human.hpp"
-#include "planning/plan/views/json_parts.hpp"
-#include "planning/plan/views/views.hpp"
+#include "base/formats/sheet.hpp"
+#include "planning/plan/views/training_json.hpp"
 
 namespace joulepod {
 namespace {
 
-using ScalingKind = std::optional<ScaledRun> ScalingPoint::*;
+using ScalingKind = std::optional<ScaledJob> ScalingPoint::*;
 
 /// "94.1% from 2 to 127 nodes"; empty if fewer than two sizes run.
 std::string scaling_span(std::vector<ScalingPoint> points, ScalingKind kind) {
@@ -17,12 +19,12 @@ std::string scaling_span(std::vector<ScalingPoint> points, ScalingKind kind) {
                      points.front().nodes, points.back().nodes);
 }
 
-Json scaled_run_json(const std::optional<ScaledRun>& run) {
-  if (!run) return nullptr;
-  return {{"efficiency", run->efficiency},
-          {"step_s", run->step / units::s},
-          {"global_batch", run->global_batch},
-          {"layout", layout_json(run->layout)}};
+Json scaled_job_json(const std::optional<ScaledJob>& scaled) {
+  if (!scaled) return nullptr;
+  return {{"efficiency", scaled->efficiency},
+          {"step_s", scaled->step / units::s},
+          {"global_batch", scaled->global_batch},
+          {"layout", layout_json(scaled->layout)}};
 }
 
 }  // namespace
@@ -60,8 +62,8 @@ Json scaling_json(const std::vector<ScalingPoint>& points) {
   for (const ScalingPoint& point : points) {
     json.push_back({{"nodes", point.nodes},
                     {"gpus", point.gpus},
-                    {"weak", scaled_run_json(point.weak)},
-                    {"strong", scaled_run_json(point.strong)}});
+                    {"weak", scaled_job_json(point.weak)},
+                    {"strong", scaled_job_json(point.strong)}});
   }
   return json;
 }

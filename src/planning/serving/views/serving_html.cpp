@@ -3,7 +3,7 @@
 #include "base/formats/chart.hpp"
 #include "base/formats/human.hpp"
 #include "planning/plan/views/outcome_html.hpp"
-#include "planning/serving/views/serving_story.hpp"
+#include "planning/serving/views/serving_sections.hpp"
 
 namespace joulepod {
 namespace {
@@ -44,7 +44,7 @@ std::string demand_chart(const ServingOutcome& outcome) {
 std::string replica_section(const ServingView& view) {
   const Deployment& deployment = view.plan.recommended.deployment;
   const Cluster& cluster = view.request.cluster;
-  return html::table(setup_sheet(view.search, cluster, *deployment.setup)) +
+  return html::table(setup_sheet(*view.plan.search, cluster, *deployment.setup)) +
          fmt::format("<div class=\"columns\">\n{}{}</div>\n",
                      titled_block(
                          "Replica time for a request: " + format(deployment.busiest.request_time()),

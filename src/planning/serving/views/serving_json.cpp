@@ -1,8 +1,8 @@
 #include "planning/serving/views/serving_json.hpp"
-#include "planning/plan/views/json_parts.hpp"
+#include "model/pod/cluster_views.hpp"
 #include "planning/plan/views/outcome_json.hpp"
 #include "planning/serving/launch.hpp"
-#include "planning/serving/views/serving_story.hpp"
+#include "planning/serving/views/serving_sections.hpp"
 
 namespace joulepod {
 namespace {
@@ -25,7 +25,7 @@ Json setup_json(const ReplicaSetup& setup, const ReplicaSearch& search, const Cl
   Json json = replica_json(fmt::format("tp {}, {}", setup.tp(), name_of(setup.profile)), setup.tp(),
                            setup.full, setup.replica.memory(), search.low, search.high);
   json["profile"] = name_of(setup.profile);
-  json["batch_bound"] = name_in(batch_bound_names, setup.bound);
+  json["batch_bound"] = name_in(batch_limit_names, setup.limited_by);
   json["it_energy_per_token_j"] = energy_per_token(setup, cluster) / units::J;
   return json;
 }
@@ -104,29 +104,31 @@ std::string serving_plan_json(const ServingView& view, const Warnings& warnings)
   json["job"]["requests"] = chosen.requests;
   json["job"]["tokens"] = chosen.output_tokens();
   json["cluster"] = cluster_json(request.cluster);
-  json["calibration"] = or_null(request.calibration);
+  json["calibration"] = or_null(request.calibration.file());
   json["gpus_needed"] = plan.gpus_needed;
   json["baseline"] = serving_outcome_json(plan.baseline, view);
   json["recommended"] = serving_outcome_json(plan.recommended, view);
   for (const ServingOutcome& outcome : plan.frontier)
     json["frontier"].push_back(serving_outcome_json(outcome, view));
   for (const PlanLever& lever : levers_of(view)) json["levers"].push_back(lever_json(lever));
-  for (const ReplicaSetup& setup : view.search.setups)
-    json["replicas"].push_back(setup_json(setup, view.search, request.cluster));
-  json["search"] = {{"layouts", view.search.layouts_costed},
-                    {"cpu_seconds", view.search_cpu_time / units::s}};
+  for (const ReplicaSetup& setup : view.plan.search->setups)
+    json["replicas"].push_back(setup_json(setup, *view.plan.search, request.cluster));
+  json["search"] = {{"layouts", view.plan.search->layouts_costed},
+                    {"cpu_seconds", plan.search_cpu_time / units::s}};
   json["notes"] = serving_notes(view);
   json["warnings"] = warnings;
   return to_text(json);
 }
 
-std::string serving_prediction_json(const ServingPrediction& prediction, const Warnings& warnings) {
+std::string serving_prediction_json(const ServingRequest& request, const ReplicaSearch& search,
+                                    const Warnings& warnings) {
   Json json{{"evidence", "estimated"},
-            {"job", inference_job_json(prediction.job)},
-            {"cluster", cluster_json(prediction.cluster)},
-            {"calibration", or_null(prediction.calibration)}};
-  for (const ReplicaSetup* setup : prediction.search.by_throughput(prediction.profile))
-    json["runs"].push_back(setup_json(*setup, prediction.search, prediction.cluster));
+            {"job", inference_job_json(request.job)},
+            {"cluster", cluster_json(request.cluster)},
+            {"calibration", or_null(request.calibration.file())}};
+  for (const ReplicaSetup* setup :
+       search.by_throughput(request.profile.value_or(Profile::standard)))
+    json["runs"].push_back(setup_json(*setup, search, request.cluster));
   json["warnings"] = warnings;
   return to_text(json);
 }

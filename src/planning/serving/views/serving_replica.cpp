@@ -1,22 +1,17 @@
 // The words and tables of one replica.
 
 #include "base/formats/human.hpp"
-#include "planning/serving/views/serving_story.hpp"
+#include "planning/serving/views/serving_sections.hpp"
 
 namespace joulepod {
 namespace {
 
-constexpr std::array<Named<BatchBound>, 5> batch_bound_words{
-    {{"KV cache", BatchBound::kv_cache},
-     {"the engine", BatchBound::engine},
-     {"first token", BatchBound::first_token},
-     {"per token", BatchBound::per_token},
-     {"the job", BatchBound::pinned}}};
-
-template <Dimension D>
-html::Bar serving_bar(std::string label, Quantity<D> amount, std::string_view tone) {
-  return {std::move(label), amount.base(), format(amount), tone};
-}
+constexpr std::array<Named<BatchLimit>, 5> batch_limit_words{
+    {{"KV cache", BatchLimit::kv_cache},
+     {"the engine", BatchLimit::engine},
+     {"first token", BatchLimit::first_token},
+     {"per token", BatchLimit::per_token},
+     {"the job", BatchLimit::pinned}}};
 
 }  // namespace
 
@@ -47,7 +42,7 @@ Sheet setup_sheet(const ReplicaSearch& search, const Cluster& cluster, const Rep
     if (&setup == &marked) sheet.marked_row = static_cast<int>(sheet.rows.size());
     sheet.rows.push_back(
         {std::to_string(setup.tp()), std::string(name_of(setup.profile)),
-         std::to_string(setup.batch), std::string(name_in(batch_bound_words, setup.bound)),
+         std::to_string(setup.batch), std::string(name_in(batch_limit_words, setup.limited_by)),
          format(setup.full.first_token), setup.full.per_token ? format(setup.full.per_token) : "",
          format_number(setup.tokens_per_s_per_gpu()), format(energy_per_token(setup, cluster))});
   }
@@ -55,19 +50,19 @@ Sheet setup_sheet(const ReplicaSearch& search, const Cluster& cluster, const Rep
 }
 
 Breakdown request_breakdown(const Operation& state) {
-  return {serving_bar("Prefill: arithmetic", state.prefill.compute, "a"),
-          serving_bar("Prefill: memory", state.prefill.memory, "a"),
-          serving_bar("Decode: arithmetic", state.decode.compute, "b"),
-          serving_bar("Decode: weights and KV cache", state.decode.memory, "b"),
-          serving_bar("Launches, host and all-reduces",
-                      state.prefill.waiting + state.decode.waiting, "muted")};
+  return {breakdown_part("Prefill: arithmetic", state.prefill.compute, "a"),
+          breakdown_part("Prefill: memory", state.prefill.memory, "a"),
+          breakdown_part("Decode: arithmetic", state.decode.compute, "b"),
+          breakdown_part("Decode: weights and KV cache", state.decode.memory, "b"),
+          breakdown_part("Launches, host and all-reduces",
+                         state.prefill.waiting + state.decode.waiting, "muted")};
 }
 
 Breakdown replica_memory_breakdown(const ReplicaSetup& setup) {
   const ReplicaMemory memory = setup.replica.memory();
-  return {serving_bar("Weights", memory.weights, "a"),
-          serving_bar("KV cache", setup.batch * memory.cache_per_request, "b"),
-          serving_bar("Runtime and activations", memory.reserved, "muted")};
+  return {breakdown_part("Weights", memory.weights, "a"),
+          breakdown_part("KV cache", setup.batch * memory.cache_per_request, "b"),
+          breakdown_part("Runtime and activations", memory.reserved, "muted")};
 }
 
 }  // namespace joulepod

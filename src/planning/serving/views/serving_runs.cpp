@@ -1,6 +1,5 @@
 #include "base/formats/human.hpp"
 #include "planning/plan/views/error_tally.hpp"
-#include "planning/plan/views/plan_story.hpp"
 #include "planning/serving/views/serving_json.hpp"
 #include "planning/serving/views/serving_views.hpp"
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "base/formats/human.hpp"
-#include "planning/plan/views/plan_story.hpp"
-#include "planning/serving/views/serving_story.hpp"
+#include "model/hardware/gpu_views.hpp"
+#include "planning/serving/views/serving_sections.hpp"
 
 namespace joulepod {
 
@@ -11,7 +11,7 @@ std::string serving_plan_text(const ServingView& view) {
                      wrapped(serving_subtitle(view)) + to_text(serving_comparison(view)) +
                      "\nWhat each lever saves\n" + to_text(lever_sheet(view)) +
                      "\nEach kind of replica, when full (* recommended)\n" +
-                     to_text(setup_sheet(view.search, view.request.cluster,
+                     to_text(setup_sheet(*view.plan.search, view.request.cluster,
                                          *view.plan.recommended.deployment.setup));
   if (view.plan.frontier.size() > 1) {
     text += fmt::format("\nFrontier of {} against {} (* recommended)\n",
@@ -24,10 +24,10 @@ std::string serving_plan_text(const ServingView& view) {
          "\nAssumptions\n" + to_text(serving_sources(view));
 }
 
-std::string serving_prediction_text(const ServingPrediction& prediction) {
-  const ReplicaSearch& search = prediction.search;
-  const GpuSpec& gpu = prediction.cluster.system.gpu;
-  const ReplicaSetup& best = *search.by_throughput(prediction.profile).front();
+std::string serving_prediction_text(const ServingRequest& request, const ReplicaSearch& search) {
+  const GpuSpec& gpu = request.cluster.system.gpu;
+  const ReplicaSetup& best =
+      *search.by_throughput(request.profile.value_or(Profile::standard)).front();
   const Operation& state = best.full;
   const double rate = state.tokens_per_s();
   return wrapped(fmt::format("A replica with {} makes an estimated {} output tokens a second (80% "
@@ -36,10 +36,10 @@ std::string serving_prediction_text(const ServingPrediction& prediction) {
                              setup_words(best), format_number(rate),
                              format_number(rate / search.high), format_number(rate / search.low),
                              format_number(state.requests_per_s()),
-                             latency_words(state, prediction.job))) +
-         wrapped(fmt::format("{}; on {} with {}", inference_words(prediction.job.inference),
-                             prediction.cluster.name, throttle_words(best.profile, gpu.curve))) +
-         calibration_text_line(prediction.calibration) + '\n' +
+                             latency_words(state, request.job))) +
+         wrapped(fmt::format("{}; on {} with {}", inference_words(request.job.inference),
+                             request.cluster.name, throttle_words(best.profile, gpu.curve))) +
+         calibration_text_line(request.calibration.file()) + '\n' +
          to_text(to_sheet(request_breakdown(state),
                           "Replica time for a request: " + format(state.request_time()))) +
          '\n' +
@@ -49,9 +49,8 @@ std::string serving_prediction_text(const ServingPrediction& prediction) {
          wrapped(fmt::format("A GPU draws {}. With its share of the host and the network, an "
                              "output token takes {}. The power-speed curve is {}.",
                              format(state.gpu_power),
-                             format(energy_per_token(best, prediction.cluster)),
-                             curve_words(gpu))) +
-         '\n' + to_text(setup_sheet(search, prediction.cluster, best));
+                             format(energy_per_token(best, request.cluster)), curve_words(gpu))) +
+         '\n' + to_text(setup_sheet(search, request.cluster, best));
 }
 
 }  // namespace joulepod

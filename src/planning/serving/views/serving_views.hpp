@@ -1,18 +1,16 @@
 #pragma once
 
-#include "planning/plan/views/outcome_story.hpp"
+#include "planning/plan/views/outcome_sections.hpp"
 #include "planning/serving/planner.hpp"
 #include "planning/serving/runs.hpp"
 
-// An inference job's plan and prediction, and a table of inference runs.
+// An inference job's plan and prediction, and a table of serving runs.
 namespace joulepod {
 
 struct ServingView {
   const ServingRequest& request;
-  const ReplicaSearch& search;
   const ServingPlan& plan;
   Instant now;
-  Duration search_cpu_time;
 
   [[nodiscard]] bool is_service() const { return request.job.demand.has_value(); }
   [[nodiscard]] Objective traded() const {
@@ -24,16 +22,9 @@ std::string serving_plan_text(const ServingView& view);
 std::string serving_plan_json(const ServingView& view, const Warnings& warnings);
 std::string serving_plan_html(const ServingView& view, const Warnings& warnings);
 
-struct ServingPrediction {
-  const InferenceJob& job;
-  const Cluster& cluster;
-  const ReplicaSearch& search;
-  Profile profile = Profile::standard;
-  std::optional<std::string> calibration;
-};
-
-std::string serving_prediction_text(const ServingPrediction& prediction);
-std::string serving_prediction_json(const ServingPrediction& prediction, const Warnings& warnings);
+std::string serving_prediction_text(const ServingRequest& request, const ReplicaSearch& search);
+std::string serving_prediction_json(const ServingRequest& request, const ReplicaSearch& search,
+                                    const Warnings& warnings);
 
 struct InferencePredictions {
   const std::vector<InferenceRun>& runs;

@@ -32,7 +32,7 @@ std::string job_tooltip(const Space& space, const Row& row) {
       row.footprint->pue(), row.feasible() ? "" : "; infeasible: " + row.fault);
 }
 
-/// PUE is drawn from 1, so that a flat line is one that is flat against the overhead itself.
+/// PUE is drawn from 1, so that changes show in proportion to the overhead.
 void add_pue_line(std::vector<Row> rows, Plot& plot) {
   std::ranges::sort(rows, {}, hours_of);
   std::vector<Plot::Position> line;
@@ -169,7 +169,8 @@ std::string pue_plot(const Findings& findings, double target) {
   std::size_t others = 0;
   for (const PueCurve* curve : curves) {
     const bool own = curve->liquid_fraction == findings.reference.liquid_fraction;
-    const std::string_view tone = own ? "a" : other_tones.at(others++ % other_tones.size());
+    const std::string_view tone = own ? "a" : other_tones.at(others % other_tones.size());
+    if (!own) ++others;
     std::vector<Plot::Position> line;
     line.reserve(curve->samples.size());
     for (const auto& [dry_bulb_c, pue] : curve->samples) line.push_back({dry_bulb_c, pue});

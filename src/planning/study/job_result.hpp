@@ -16,7 +16,7 @@ struct JobFigures {
   double duty_cycle = 0;
   double communication_share = 0;
 
-  /// Of one accelerator, without what stands beside it.
+  /// Of one accelerator, without its host and the network.
   Power mean;
   Power peak;
   Power communicating;
@@ -37,7 +37,7 @@ struct JobFigures {
 };
 
 /// The job of one point, on its cluster and under its profile.
-struct JobRun {
+struct JobResult {
   /// The accelerators that the job is spread over.
   std::optional<int> parallelism;
   std::optional<int> sync_interval;

@@ -1,4 +1,4 @@
-#include "planning/plan/goal_settings.hpp"
+#include "planning/plan/files/goal_settings.hpp"
 
 #include "base/core/limits.hpp"
 #include "base/formats/human.hpp"

@@ -1,8 +1,9 @@
-#include "planning/plan/views/catalog_view.hpp"
+#include "apps/cli/catalog_views.hpp"
 
 #include "base/formats/human.hpp"
 #include "base/formats/json.hpp"
-#include "planning/plan/views/plan_story.hpp"
+#include "base/formats/sheet.hpp"
+#include "model/hardware/gpu_views.hpp"
 
 namespace joulepod {
 namespace {
@@ -33,7 +34,9 @@ CatalogEntry with_profiles(const GpuSpec& gpu) {
   CatalogEntry entry = gpu;
   entry.figures.push_back({"curve", gpu.curve_name, curve_words(gpu)});
   for (const auto& [name, profile] : profile_names) {
-    const Work work = name.ends_with("inference") ? Work::memory_bound : Work::compute_bound;
+    const bool for_inference =
+        profile == Profile::max_p_inference || profile == Profile::max_q_inference;
+    const Work work = for_inference ? Work::memory_bound : Work::compute_bound;
     const OperatingPoint point = gpu.curve.operate(work, throttle_for(profile, gpu.curve));
     entry.figures.push_back(
         {std::string(name), format(point.power),

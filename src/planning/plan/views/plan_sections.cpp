@@ -1,8 +1,9 @@
-#include "planning/plan/views/plan_story.hpp"
+#include "planning/plan/views/plan_sections.hpp"
 
 #include <algorithm>
 
 #include "base/formats/human.hpp"
+#include "model/hardware/gpu_views.hpp"
 #include "planning/plan/launch.hpp"
 
 namespace joulepod {
@@ -56,7 +57,8 @@ std::string step_source(const PlanView& view) {
                        format_share(known->spread), format_share(known->duty_cycle));
   }
   return fmt::format("estimated by a physical model fitted to published {} runs; {} layouts costed",
-                     std::get<ModelledStep>(view.request.job.step).framework, view.layouts_costed);
+                     std::get<ModelledStep>(view.request.job.step).framework,
+                     view.plan.layouts_costed);
 }
 
 }  // namespace
@@ -78,24 +80,6 @@ std::string job_words(const Job& job) {
   return fmt::format("{} ({} parameters), {}, {}", training.model.name,
                      format_count(training.model.parameters()), length,
                      name_of(training.precision));
-}
-
-std::string throttle_words(Profile profile, const PowerCurve& curve) {
-  const Throttle throttle = throttle_for(profile, curve);
-  if (throttle.cap) return fmt::format("a {} cap", format(*throttle.cap));
-  if (throttle.clock) return fmt::format("a {} ceiling", format(*throttle.clock));
-  return "the GPU's own limits";
-}
-
-std::string profile_words(Profile profile, const PowerCurve& curve) {
-  return fmt::format("{}: {}", name_of(profile), throttle_words(profile, curve));
-}
-
-std::string curve_words(const GpuSpec& gpu) {
-  if (gpu.curve.measured) return fmt::format("fitted to the site's own sweeps of {}", gpu.name);
-  return gpu.curve_extrapolated
-             ? fmt::format("extrapolated, as there is no power sweep of {}", gpu.name)
-             : fmt::format("fitted to measured sweeps of {}", gpu.name);
 }
 
 std::string local_steps_note(const Job& job, const Configuration& configuration) {
@@ -205,25 +189,6 @@ std::vector<std::string> plan_notes(const PlanView& view) {
   return notes;
 }
 
-Sheet sources_sheet(const std::vector<std::vector<std::string>>& own, const GpuSpec& gpu,
-                    const std::optional<std::string>& calibration, const Site& site) {
-  Sheet sheet{.align = "ll", .rows = own};
-  sheet.rows.push_back(
-      {"GPU power", "estimated from a power-speed curve that is " + curve_words(gpu)});
-  if (calibration)
-    sheet.rows.push_back(
-        {"Calibration", "the site's own measurements in " + printable(*calibration)});
-  const Sheet of_site = site_sources(site);
-  sheet.rows.insert(sheet.rows.end(), of_site.rows.begin(), of_site.rows.end());
-  return sheet;
-}
-
-std::string calibration_text_line(const std::optional<std::string>& calibration) {
-  if (!calibration) return "";
-  return wrapped(
-      fmt::format("Calibrated with the site's own measurements in {}.", printable(*calibration)));
-}
-
 Sheet plan_sources(const PlanView& view) {
   const PlanRequest& request = view.request;
   return sources_sheet(
@@ -231,13 +196,7 @@ Sheet plan_sources(const PlanView& view) {
         "the same GPUs with their fastest layout and the default profile, started at "
         "the earliest time"},
        {"Step time", step_source(view)}},
-      request.cluster.system.gpu, request.calibration, request.site);
-}
-
-std::string sbatch_command(std::vector<std::string> options, bool later, std::string script) {
-  options.insert(options.begin(), later ? "TZ=UTC sbatch" : "sbatch");
-  options.push_back(std::move(script));
-  return wrapped_command(options);
+      request.cluster.system.gpu, request.calibration.file(), request.site);
 }
 
 std::string sbatch_command(const PlanView& view) {

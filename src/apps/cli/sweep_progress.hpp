@@ -4,14 +4,14 @@
 
 #include "base/core/quantity.hpp"
 
-namespace joulepod::study {
+namespace joulepod {
 
-/// Tells stderr how far a long sweep has come: on one line of a terminal, or now and then in a log.
-/// A sweep of under a second says nothing.
-class Progress {
+/// Shows on stderr how far a long sweep has come: on one line of a terminal, or now and then in a
+/// log. A sweep of under a second shows nothing.
+class SweepProgress {
  public:
   /// `rows_on_stdout` keeps it from drawing over rows that go to the same terminal.
-  explicit Progress(bool rows_on_stdout);
+  explicit SweepProgress(bool rows_on_stdout);
 
   void operator()(std::uint64_t done, std::uint64_t total);
 
@@ -22,4 +22,4 @@ class Progress {
   bool shown_ = false;
 };
 
-}  // namespace joulepod::study
+}  // namespace joulepod

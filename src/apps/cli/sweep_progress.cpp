@@ -1,16 +1,18 @@
-#include "planning/study/progress.hpp"
+#include "apps/cli/sweep_progress.hpp"
+
+#include <unistd.h>
 
 #include "base/formats/human.hpp"
 #include "base/os/clock.hpp"
 #include "base/os/descriptor.hpp"
 
-namespace joulepod::study {
+namespace joulepod {
 
-Progress::Progress(bool rows_on_stdout)
+SweepProgress::SweepProgress(bool rows_on_stdout)
     : redraws_(::isatty(STDERR_FILENO) == 1 && !(rows_on_stdout && ::isatty(STDOUT_FILENO) == 1)),
       began_(uptime()) {}
 
-void Progress::operator()(std::uint64_t done, std::uint64_t total) {
+void SweepProgress::operator()(std::uint64_t done, std::uint64_t total) {
   const Duration taken = uptime() - began_;
   if (done == total ? !shown_ : taken < due_) return;
   shown_ = true;
@@ -25,4 +27,4 @@ void Progress::operator()(std::uint64_t done, std::uint64_t total) {
   static_cast<void>(write_all(STDERR_FILENO, line));
 }
 
-}  // namespace joulepod::study
+}  // namespace joulepod

@@ -1,11 +1,16 @@
+#include "planning/plan/views/prediction_views.hpp"
+
 #include <algorithm>
 
 #include "base/formats/human.hpp"
+#include "model/hardware/gpu_views.hpp"
+#include "model/pod/cluster_views.hpp"
 #include "model/workload/error_summary.hpp"
 #include "planning/plan/views/breakdowns.hpp"
 #include "planning/plan/views/error_tally.hpp"
-#include "planning/plan/views/json_parts.hpp"
-#include "planning/plan/views/views.hpp"
+#include "planning/plan/views/plan_sections.hpp"
+#include "planning/plan/views/scaling_views.hpp"
+#include "planning/plan/views/training_json.hpp"
 
 namespace joulepod {
 namespace {
@@ -60,34 +65,32 @@ Json memory_errors_json(const RunPredictions& view) {
 
 }  // namespace
 
-std::string prediction_text(const JobPrediction& prediction) {
+std::string prediction_text(const PlanRequest& request, const JobPrediction& prediction) {
   const Option& option = *std::ranges::min_element(prediction.options, {}, &Option::longest);
   const Duration step = option.load.step.total();
   std::string text =
-      wrapped(fmt::format(
-          "One step takes an estimated {} (80% range: {} to {}) on {}, and the job {}.",
-          format(step), format(prediction.search.low * step), format(prediction.search.high * step),
-          gpu_count_words(option.configuration.gpus), format(option.load.duration()))) +
-      wrapped(fmt::format("{}; on {} with {}", job_words(prediction.job), prediction.cluster.name,
-                          throttle_words(option.profile, prediction.cluster.system.gpu.curve)));
-  text += calibration_text_line(prediction.calibration);
+      wrapped(
+          fmt::format("One step takes an estimated {} (80% range: {} to {}) on {}, and the job {}.",
+                      format(step), format(prediction.low * step), format(prediction.high * step),
+                      gpu_count_words(option.configuration.gpus), format(option.load.duration()))) +
+      wrapped(fmt::format("{}; on {} with {}", job_words(request.job), request.cluster.name,
+                          throttle_words(option.profile, request.cluster.system.gpu.curve)));
+  text += calibration_text_line(request.calibration.file());
   if (option.configuration.layout)
     text += wrapped("Layout: " + describe(*option.configuration.layout));
-  if (const std::string note = local_steps_note(prediction.job, option.configuration);
-      !note.empty())
+  if (const std::string note = local_steps_note(request.job, option.configuration); !note.empty())
     text += wrapped(note);
   text += '\n' + to_text(to_sheet(step_breakdown(option), "Step time"));
   if (const auto& memory = option.configuration.memory) {
     text += '\n' + to_text(to_sheet(memory_breakdown(*memory),
                                     fmt::format("Memory: {} of {}", format(memory->total()),
-                                                format(prediction.cluster.system.gpu.memory))));
+                                                format(request.cluster.system.gpu.memory))));
   }
-  text +=
-      '\n' + to_text(phase_sheet(option.load, prediction.cluster)) +
-      wrapped(fmt::format("All IT includes {} of switches and optics. The power-speed curve is {}.",
-                          format(option.load.network_power),
-                          curve_words(prediction.cluster.system.gpu)),
-              "  ", "  ");
+  text += '\n' + to_text(phase_sheet(option.load, request.cluster)) +
+          wrapped(fmt::format(
+                      "All IT includes {} of switches and optics. The power-speed curve is {}.",
+                      format(option.load.network_power), curve_words(request.cluster.system.gpu)),
+                  "  ", "  ");
   if (prediction.options.size() < 2) return text + scaling_text(prediction.scaling);
   Sheet counts{{"GPUs", "Step", "Job", "IT energy", "Fastest layout"}, "rrrrl"};
   for (const Option& other : prediction.options) {
@@ -99,29 +102,30 @@ std::string prediction_text(const JobPrediction& prediction) {
   return text + '\n' + to_text(counts) + scaling_text(prediction.scaling);
 }
 
-std::string prediction_json(const JobPrediction& prediction, const Warnings& warnings) {
+std::string prediction_json(const PlanRequest& request, const JobPrediction& prediction,
+                            const Warnings& warnings) {
   Json json{{"evidence", "estimated"},
-            {"cluster", cluster_json(prediction.cluster)},
-            {"calibration", or_null(prediction.calibration)}};
+            {"cluster", cluster_json(request.cluster)},
+            {"calibration", or_null(request.calibration.file())}};
   std::vector<Option> options = prediction.options;
   std::ranges::stable_sort(options, {}, &Option::longest);
   for (const Option& option : options) {
     const Configuration& configuration = option.configuration;
     const Duration step = option.load.step.total();
-    Json run = run_json(
-        options.size() == 1 ? prediction.job.name
-                            : fmt::format("{} on {} GPUs", prediction.job.name, configuration.gpus),
-        option.load.step, prediction.search.low * step, prediction.search.high * step);
+    Json run = run_json(options.size() == 1
+                            ? request.job.name
+                            : fmt::format("{} on {} GPUs", request.job.name, configuration.gpus),
+                        option.load.step, prediction.low * step, prediction.high * step);
     run["gpus"] = configuration.gpus;
     run["profile"] = name_of(option.profile);
     run["duration_s"] = option.load.duration() / units::s;
     run["it_energy_kwh"] = option.load.it_energy() / units::kWh;
     run["duty_cycle"] = option.load.duty_cycle();
     run["layout"] = layout_json(configuration.layout);
-    run["local_steps"] = local_steps_json(prediction.job, configuration);
+    run["local_steps"] = local_steps_json(request.job, configuration);
     run["breakdown"] = configuration.layout ? step_json(option.load.step) : Json();
     run["memory"] = memory_json(configuration.memory);
-    run["load"] = load_json(option.load, prediction.cluster);
+    run["load"] = load_json(option.load, request.cluster);
     json["runs"].push_back(std::move(run));
   }
   json["scaling"] = scaling_json(prediction.scaling);

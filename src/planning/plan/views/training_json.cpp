@@ -1,5 +1,6 @@
-#include "planning/plan/views/json_parts.hpp"
+#include "planning/plan/views/training_json.hpp"
 
+#include "planning/plan/launch.hpp"
 #include "planning/plan/views/breakdowns.hpp"
 
 namespace joulepod {
@@ -47,6 +48,13 @@ Json load_json(const JobLoad& load, const Cluster& cluster) {
           {"host_kw", load.host_power / units::kW},
           {"network_kw", load.network_power / units::kW},
           {"phases", phases}};
+}
+
+Json local_steps_json(const Job& job, const Configuration& configuration) {
+  if (!configuration.layout || configuration.layout->sync_interval == 1) return nullptr;
+  return {{"sync_interval", configuration.layout->sync_interval},
+          {"convergence_cost", configuration.step.steps_factor - 1},
+          {"steps", steps_to_run(job, configuration.step.steps_factor)}};
 }
 
 }  // namespace joulepod

@@ -1,9 +1,9 @@
-#include "planning/serving/views/serving_story.hpp"
+#include "planning/serving/views/serving_sections.hpp"
 
 #include <algorithm>
 
 #include "base/formats/human.hpp"
-#include "planning/plan/views/plan_story.hpp"
+#include "model/hardware/gpu_views.hpp"
 #include "planning/serving/launch.hpp"
 
 namespace joulepod {
@@ -40,7 +40,7 @@ std::string serving_profile_note(const ServingView& view) {
   if (view.request.profile || chosen.profile != Profile::standard) return "";
   if (view.request.goal.objective == Objective::time)
     return "MAX-Q does not pay here: the objective is time.";
-  if (std::ranges::count(view.search.setups, chosen.tp(), &ReplicaSetup::tp) == 1)
+  if (std::ranges::count(view.plan.search->setups, chosen.tp(), &ReplicaSetup::tp) == 1)
     return "MAX-Q does not pay here: its lower clock would break a latency limit.";
   return "MAX-Q does not pay here: its slower replicas cost more than its lower power saves.";
 }
@@ -205,11 +205,11 @@ Sheet serving_sources(const ServingView& view) {
                                         "profile, started at the earliest time"},
        {"Speed", fmt::format("estimated by a physical model fitted to published TensorRT-LLM runs, "
                              "for the engine {}; {} layouts costed",
-                             request.job.inference.engine, view.search.layouts_costed)},
+                             request.job.inference.engine, view.plan.search->layouts_costed)},
        {"Latency",
         "means for requests of the stated lengths that arrive at random; the limits are kept at "
         "the slow end of the 80% range"}},
-      request.cluster.system.gpu, request.calibration, request.site);
+      request.cluster.system.gpu, request.calibration.file(), request.site);
 }
 
 std::string sbatch_command(const ServingView& view) {

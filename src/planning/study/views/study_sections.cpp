@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include "base/formats/human.hpp"
-#include "planning/plan/views/outcome_story.hpp"
+#include "model/site/site_views.hpp"
 #include "planning/study/views/study_views.hpp"
 
 namespace joulepod::study {
 namespace {
 
-std::string whole(std::uint64_t count) {
+std::string with_thousands(std::uint64_t count) {
   std::string text = std::to_string(count);
-  for (std::size_t at = text.size(); at > 3;) text.insert(at -= 3, " ");
+  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, " ");
   return text;
 }
 
@@ -80,11 +80,13 @@ std::string study_headline(const StudyView& view) {
 std::string counts_words(const StudyView& view) {
   const Summary& summary = view.summary;
   const std::string share =
-      view.shard.count == 1 ? ""
-                            : fmt::format(" in shard {}/{} of the study's {}", view.shard.number,
-                                          view.shard.count, whole(view.study.space().size()));
-  return fmt::format("{} point{}{}, {} feasible. Every figure is estimated.", whole(summary.points),
-                     summary.points == 1 ? "" : "s", share, whole(summary.feasible));
+      view.shard.count == 1
+          ? ""
+          : fmt::format(" in shard {}/{} of the study's {}", view.shard.number, view.shard.count,
+                        with_thousands(view.study.space().size()));
+  return fmt::format("{} point{}{}, {} feasible. Every figure is estimated.",
+                     with_thousands(summary.points), summary.points == 1 ? "" : "s", share,
+                     with_thousands(summary.feasible));
 }
 
 std::string reference_words(const StudyView& view) {
@@ -191,7 +193,7 @@ std::vector<std::string> study_notes(const StudyView& view) {
   }
   if (const auto& row = summary.first_infeasible) {
     notes.push_back(fmt::format("Infeasible points: {}. The first ({}): {}.",
-                                whole(summary.points - summary.feasible),
+                                with_thousands(summary.points - summary.feasible),
                                 point_words(view.study.space(), row->point), row->fault));
   }
   if (view.findings && view.findings->rack) {
@@ -200,7 +202,7 @@ std::vector<std::string> study_notes(const StudyView& view) {
         fmt::format("A rack of {} needs a liquid fraction of at least {:.4f}, as air carries {}. "
                     "{} points fall short, and are left out of the lowest, highest and fastest.",
                     format(rack.power), rack.least_liquid_fraction(), format(rack.air_limit),
-                    whole(summary.racks_too_hot)));
+                    with_thousands(summary.racks_too_hot)));
   }
   if (summary.mixed_bases)
     notes.emplace_back("The grids count emissions on different bases; compare rows within one.");

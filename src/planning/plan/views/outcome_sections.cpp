@@ -1,8 +1,9 @@
-#include "planning/plan/views/outcome_story.hpp"
+#include "planning/plan/views/outcome_sections.hpp"
 
 #include <cmath>
 
 #include "base/formats/human.hpp"
+#include "model/hardware/gpu_views.hpp"
 
 namespace joulepod {
 
@@ -12,11 +13,13 @@ std::string amount_of(const Footprint& footprint, Objective objective, const Sit
   return format(footprint.facility);
 }
 
-std::string start_words(const Outcome& recommended, const Goal& goal, Instant now) {
+std::string start_words(const Outcome& recommended, const Goal& goal, Instant now,
+                        bool sentence_goes_on) {
   const Instant start = recommended.period.begin;
   if (start == now) return "Start now";
   if (start == goal.earliest)
-    return fmt::format("Start now, at the earliest time ({} UTC),", format_time(start));
+    return fmt::format("Start now, at the earliest time ({} UTC){}", format_time(start),
+                       sentence_goes_on ? "," : "");
   return fmt::format("Start {} UTC", format_time(start));
 }
 
@@ -95,6 +98,31 @@ std::string timing_words(const Outcome& recommended, Duration shortest, Duration
       format(recommended.period.length()), format(shortest), format(longest),
       format_time(recommended.period.begin + longest),
       goal.deadline ? "; the deadline is " + format_time(*goal.deadline) : "");
+}
+
+Sheet sources_sheet(const std::vector<std::vector<std::string>>& own, const GpuSpec& gpu,
+                    const std::optional<std::string>& calibration, const Site& site) {
+  Sheet sheet{.align = "ll", .rows = own};
+  sheet.rows.push_back(
+      {"GPU power", "estimated from a power-speed curve that is " + curve_words(gpu)});
+  if (calibration)
+    sheet.rows.push_back(
+        {"Calibration", "the site's own measurements in " + printable(*calibration)});
+  const Sheet of_site = site_sources(site);
+  sheet.rows.insert(sheet.rows.end(), of_site.rows.begin(), of_site.rows.end());
+  return sheet;
+}
+
+std::string calibration_text_line(const std::optional<std::string>& calibration) {
+  if (!calibration) return "";
+  return wrapped(
+      fmt::format("Calibrated with the site's own measurements in {}.", printable(*calibration)));
+}
+
+std::string sbatch_command(std::vector<std::string> options, bool later, std::string script) {
+  options.insert(options.begin(), later ? "TZ=UTC sbatch" : "sbatch");
+  options.push_back(std::move(script));
+  return wrapped_command(options);
 }
 
 }  // namespace joulepod

@@ -1,0 +1,47 @@
+#include "apps/cli/finished_jobs.hpp"
+
+#include <algorithm>
+
+namespace joulepod {
+namespace {
+
+bool all_measured(const std::set<Method>& methods) {
+  return !methods.empty() && std::ranges::all_of(methods, is_measured);
+}
+
+std::optional<Profile> built_in_profile(std::string_view name) {
+  const auto profile = parse_profile(name);
+  return profile ? std::optional(*profile) : std::nullopt;
+}
+
+std::optional<Profile> only_profile_of(const Receipt& receipt) {
+  if (receipt.profiles.size() > 1) return std::nullopt;
+  if (receipt.profiles.empty() || receipt.profiles.begin()->first.empty()) return Profile::standard;
+  return built_in_profile(receipt.profiles.begin()->first);
+}
+
+}  // namespace
+
+FinishedJob finished_job_of(const Receipt& receipt) {
+  FinishedJob job{.id = receipt.job_id,
+                  .gpus = receipt.gpus,
+                  .profile = only_profile_of(receipt),
+                  .gpu_time = receipt.tally[Tally::gpu_s] * units::s,
+                  .nested = receipt.nested,
+                  .simulated = receipt.tally[Tally::simulated_rows] > 0};
+  if (receipt.state != "COMPLETED" && receipt.state != "ENDED")
+    job.incomplete_state = receipt.state;
+  if (receipt.period && !receipt.end_estimated) job.elapsed = receipt.period->length();
+  if (receipt.gpu_models.size() == 1) job.gpu_model = *receipt.gpu_models.begin();
+  if (all_measured(receipt.gpu_methods)) job.gpu_energy = receipt.tally.gpu_energy();
+  if (all_measured(receipt.host_methods)) job.host_energy = receipt.tally.host_energy();
+  if (const auto& estimate = receipt.estimate; estimate && !estimate->run.empty()) {
+    job.expected = {.gpus = estimate->gpus,
+                    .profile = built_in_profile(estimate->profile),
+                    .duration = estimate->duration,
+                    .table = estimate->run};
+  }
+  return job;
+}
+
+}  // namespace joulepod

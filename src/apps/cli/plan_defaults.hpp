@@ -1,0 +1,16 @@
+#pragma once
+
+#include "planning/plan/files/plan_settings.hpp"
+
+// What the planning commands take from the config: that of --config, or else the machine's. They
+// read only these keys, so a mistake in another table does not stop a plan.
+namespace joulepod {
+
+/// Where nothing names a calibration, takes that of the config's [node].
+Result<void> default_to_config_calibration(HardwareSettings& settings,
+                                           const OptionalSetting& config_flag);
+
+/// The same, and where nothing names a site or a grid, takes the config's [site].
+Result<void> default_to_config(PlanSettings& settings, const OptionalSetting& config_flag);
+
+}  // namespace joulepod

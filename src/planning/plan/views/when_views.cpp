@@ -1,0 +1,43 @@
+#include "planning/plan/views/when_views.hpp"
+
+#include "planning/plan/views/outcome_json.hpp"
+#include "planning/plan/views/outcome_sections.hpp"
+
+namespace joulepod {
+
+std::string when_text(const WhenView& view) {
+  const StartAdvice& advice = view.advice;
+  const std::string start =
+      start_words(advice.recommended, view.goal, view.now, /*sentence_goes_on=*/false);
+  const std::string hidden =
+      view.known_until
+          ? fmt::format(" Data from {} UTC on is hidden, so figures after that are forecast.",
+                        format_time(*view.known_until))
+          : "";
+  Sheet sources = site_sources(view.site);
+  sources.rows.insert(sources.rows.begin(),
+                      {"Baseline", "the same job, started at the earliest time"});
+  return wrapped(fmt::format(
+             "{}: {}.{}", start,
+             saving_words(advice.baseline, advice.recommended, view.goal, view.site), hidden)) +
+         '\n' + to_text(comparison(advice.baseline, advice.recommended, view.site)) +
+         notes_text(start_notes(advice.baseline, advice.recommended, advice.latest_start, view.goal,
+                                view.site)) +
+         "\nAssumptions\n" + to_text(sources);
+}
+
+std::string when_json(const WhenView& view, const Warnings& warnings) {
+  const StartAdvice& advice = view.advice;
+  Json json =
+      question_json(view.goal, view.site, advice.latest_start + advice.baseline.period.length());
+  if (view.known_until) json["evidence"] = "forecast";
+  json["known_until"] = view.known_until ? Json(format_rfc3339(*view.known_until)) : Json();
+  json["baseline"] = outcome_json(advice.baseline, view.site);
+  json["recommended"] = outcome_json(advice.recommended, view.site);
+  json["notes"] =
+      start_notes(advice.baseline, advice.recommended, advice.latest_start, view.goal, view.site);
+  json["warnings"] = warnings;
+  return to_text(json);
+}
+
+}  // namespace joulepod

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "planning/plan/when.hpp"
+
+namespace joulepod {
+
+struct WhenView {
+  const StartAdvice& advice;
+  const Site& site;
+  const Goal& goal;
+  Instant now;
+  /// The site's data from then on was hidden.
+  std::optional<Instant> known_until;
+};
+
+std::string when_text(const WhenView& view);
+std::string when_json(const WhenView& view, const Warnings& warnings);
+
+}  // namespace joulepod
