@@ -1,5 +1,6 @@
 #include "apps/server/cluster_service.hpp"
 
+#include "inputs/hardware/catalog_file.hpp"
 #include "operation/node/accounting.hpp"
 
 namespace joulepod {

@@ -109,6 +109,5 @@ struct Catalog {
 
 /// The built-in catalogue.
 Result<Catalog> load_catalog();
-Result<Catalog> load_catalog(const std::vector<std::string>& user_files);
 
 }  // namespace joulepod

@@ -1,6 +1,7 @@
 #include "operation/budget/admission.hpp"
 
 #include "base/formats/host_list.hpp"
+#include "inputs/hardware/catalog_file.hpp"
 #include "operation/budget/policy.hpp"
 #include "operation/node/accounting.hpp"
 

@@ -1,5 +1,6 @@
 #include "operation/node/accounting.hpp"
 
+#include "inputs/hardware/catalog_file.hpp"
 #include "inputs/hardware/cluster_file.hpp"
 #include "operation/node/local_node.hpp"
 #include "operation/node/meter.hpp"

@@ -3,6 +3,7 @@
 #include "base/formats/human.hpp"
 #include "base/os/http_client.hpp"
 #include "base/os/local_socket.hpp"
+#include "inputs/hardware/catalog_file.hpp"
 #include "operation/node/accounting.hpp"
 #include "operation/node/doctor_slurm.hpp"
 #include "operation/node/file_access.hpp"

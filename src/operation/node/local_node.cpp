@@ -3,6 +3,7 @@
 #include <syslog.h>
 
 #include "base/core/limits.hpp"
+#include "inputs/hardware/catalog_file.hpp"
 #include "operation/gpu/nvml_gpu.hpp"
 #include "operation/node/host_sensors.hpp"
 #include "operation/node/job_folders.hpp"

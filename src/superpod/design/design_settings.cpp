@@ -1,6 +1,7 @@
 #include "superpod/design/design_settings.hpp"
 
 #include "base/core/limits.hpp"
+#include "inputs/hardware/catalog_file.hpp"
 #include "inputs/hardware/cluster_file.hpp"
 #include "inputs/site/site_settings.hpp"
 
