@@ -41,7 +41,7 @@ void score_other_sizes(const Catalog& catalog) {
     print_figure(fmt::format("Other sizes from one run, {} jobs, {} layout", score.after.count(),
                              layouts == same ? "the same" : "any"),
                  percent(score.after), "%", "5");
-    print_figure("  the median job", 100 * quantile(score.job_errors, 0.5), "%");
+    print_figure("  the median job", 100 * median(score.job_errors), "%");
     print_figure("  by the built-in constants, which were fitted on these runs",
                  percent(score.before), "%");
     print_figure("  measured over predicted, 10th percentile", quantile(score.ratios, 0.1), "");

@@ -32,9 +32,8 @@ void wide_search() {
     seconds.push_back(cost_of(command).seconds);
   }
   print_figure(fmt::format("plan: GPT-3 on 4 096 A100s, rate over its {} layouts, median", layouts),
-               quantile(rates, 0.5) / 1e6, "M/s", "1");
-  print_figure("plan: GPT-3 on 4 096 A100s, the whole plan, median", quantile(seconds, 0.5), "s",
-               "0.5");
+               median(rates) / 1e6, "M/s", "1");
+  print_figure("plan: GPT-3 on 4 096 A100s, the whole plan, median", median(seconds), "s", "0.5");
 }
 
 void plan() {
@@ -51,7 +50,7 @@ void plan() {
                     "--html", folder / "plan.html"});
     seconds.push_back(cost.seconds);
   }
-  print_figure("plan: the example with a year of data, median", quantile(seconds, 0.5), "s", "1");
+  print_figure("plan: the example with a year of data, median", median(seconds), "s", "1");
   print_figure("plan: peak memory", cost.peak_mb, "MB", "100");
 
   for (const int years : {1, 10}) {

@@ -11,7 +11,7 @@ void sweep() {
   const std::string example = in_source("examples/plateau-study.toml");
   std::vector<double> seconds(21);
   for (double& taken : seconds) taken = cost_of({"sweep", example, "--csv"}).seconds;
-  print_figure("sweep: the 3 840 points as CSV, median", 1000 * quantile(seconds, 0.5), "ms", "50");
+  print_figure("sweep: the 3 840 points as CSV, median", 1000 * median(seconds), "ms", "50");
 
   // The rows come to gigabytes, so they are counted and not kept.
   const TempDir folder;

@@ -104,7 +104,7 @@ void print_serving_errors(const InferenceRuns& runs, const ServingConstants& con
     fmt::print("{:26} {:4} {:12.1f} {:14.1f} {:16.1f}\n", name, count,
                std::reduce(errors.fitted.begin(), errors.fitted.end()) / count,
                std::reduce(errors.held_out.begin(), errors.held_out.end()) / count,
-               quantile(errors.held_out, 0.5));
+               median(errors.held_out));
   }
 }
 
