@@ -1,5 +1,6 @@
 #include "apps/server/cluster_service.hpp"
 
+#include "inputs/hardware/catalog_file.hpp"
 #include "apps/config/accounting.hpp"
 #include "operation/schedulers/local/local_scheduler.hpp"
 

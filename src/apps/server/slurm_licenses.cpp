@@ -2,6 +2,7 @@
 
 #include "apps/config/accounting.hpp"
 #include "base/formats/host_list.hpp"
+#include "inputs/hardware/catalog_file.hpp"
 #include "operation/budget/policy.hpp"
 
 namespace joulepod {

@@ -9,7 +9,7 @@
 #include "base/formats/toml.hpp"
 #include "model/pod/collective.hpp"
 
-// The constants of the inference model. scripts/refit fits them to published runs.
+// The constants of the inference model. scripts/refit fits them to published serving runs.
 namespace joulepod {
 
 /// Constants that hold for every GPU generation and engine.
@@ -68,6 +68,7 @@ struct Engine {
   std::optional<int> only_group;
 };
 
+/// How an inference engine batches requests.
 struct EngineScheduler {
   /// Of the memory that is left, the share that becomes KV cache.
   double cache_share = 0;

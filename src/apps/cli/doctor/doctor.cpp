@@ -5,6 +5,7 @@
 #include "base/formats/human.hpp"
 #include "base/os/http_client.hpp"
 #include "base/os/local_socket.hpp"
+#include "inputs/hardware/catalog_file.hpp"
 #include "inputs/slurm_conf/conf_file.hpp"
 #include "inputs/slurm_conf/private_data.hpp"
 #include "operation/node/file_access.hpp"
