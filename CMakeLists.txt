@@ -38,6 +38,7 @@ find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_library(CSV csv REQUIRED)
 find_library(MUNGE munge REQUIRED)
 find_library(SODIUM sodium REQUIRED)
 

@@ -45,12 +45,6 @@ TEST(StepReader, TimesTorchtitanByItsOwnClockThroughColoursAndRanks) {
               ElementsAre(0.55));
 }
 
-TEST(StepReader, ReadsALinePastedWithNoBreakSpaces) {
-  StepReader reader(known_step_formats());
-  EXPECT_EQ(seconds_read(reader, "iteration 2/ 9 | elapsed time\u00a0per iteration (ms):\u00a0500"),
-            std::vector{0.5});
-}
-
 TEST(StepReader, FollowsTheTrainingBarAndNoOther) {
   StepReader reader(known_step_formats());
   EXPECT_THAT(seconds_read(

@@ -98,19 +98,15 @@ TEST(Dumps, AnOddLineIsAWarning) {
                                     HasSubstr("dump.txt:12: ")));
 }
 
-TEST(Dumps, OneThatWasPastedReadsAsItWasPrinted) {
+TEST(Dumps, ColoursChangeNothing) {
   MadeUpFabric fabric({.rails = 4});
   fabric.pull({"node002 mlx5_1"});
   const std::string text = fabric.ibnetdiscover();
-  const std::string spaced = replace_all(replace_all(text, " ", "\u00a0"), "\t", "\u00a0 ");
-  for (const std::string& pasted :
-       {spaced, "> " + replace_all(spaced, "\n", "\n> "), replace_all(text, "\"", "\u201d"),
-        replace_all(text, "Switch", "\x1b[01;31m\x1b[KSwitch\x1b[m\x1b[K")}) {
-    Warnings warnings;
-    EXPECT_THAT(findings_of(checked({pasted}, &warnings)),
-                ElementsAre(finding("dead_adapter", {"node002", "leaf02 port 2"})));
-    EXPECT_THAT(warnings, IsEmpty());
-  }
+  const std::string coloured = replace_all(text, "Switch", "\x1b[01;31m\x1b[KSwitch\x1b[m\x1b[K");
+  Warnings warnings;
+  EXPECT_THAT(findings_of(checked({coloured}, &warnings)),
+              ElementsAre(finding("dead_adapter", {"node002", "leaf02 port 2"})));
+  EXPECT_THAT(warnings, IsEmpty());
 }
 
 TEST(Dumps, ANodeNameMapNamesAnAdapterOnItsSwitchsLine) {

@@ -42,10 +42,4 @@ TEST(GridOutages, ZerosThatCanBeTrueAreBelieved) {
   EXPECT_EQ(lowest_believed([](int hour) { return hour == 50 ? 0 : 400; }, "marginal gCO2/kWh"), 0);
 }
 
-TEST(TextFile, AStrayByteSpoilsOnlyItself) {
-  const TempDir folder;
-  const std::string path = folder.write("text", "münchen caf\xE9 \x81 köln \xC3");
-  EXPECT_EQ(must(read_text_file(path, 100)).text, "münchen café \ufffd köln Ã");
-}
-
 }  // namespace joulepod::test

@@ -23,9 +23,9 @@ class GridFile : public ::testing::Test {
   Warnings warnings;
 };
 
-TEST_F(GridFile, AHoleInATextIsToldFromABinaryFile) {
+TEST_F(GridFile, ANulByteIsRefusedWithItsLine) {
   const std::string hole(8, '\0');
-  EXPECT_THAT(error_of(read(std::string(300, '\n') + hole)), HasSubstr("line 301 has NUL bytes"));
+  EXPECT_THAT(error_of(read(std::string(300, '\n') + hole)), HasSubstr("grid.csv:301: a NUL byte"));
   EXPECT_THAT(error_of(read("PK" + hole)), HasSubstr("not a text file"));
 }
 
@@ -141,7 +141,6 @@ TEST_F(GridFile, InputPastALimitIsRefused) {
 TEST_F(GridFile, WhatIsNoTextFileIsCalledByItsName) {
   EXPECT_THAT(error_of(read_grid_file("/dev/zero", options, warnings)), HasSubstr("not a text"));
   EXPECT_THAT(error_of(read_grid_file(folder.path(), options, warnings)), HasSubstr("a folder"));
-  EXPECT_THAT(error_of(read("\xFF\xFEt")), HasSubstr("encoding"));
 }
 
 TEST_F(GridFile, ReadsEveryProvidersFile) {

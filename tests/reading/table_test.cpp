@@ -32,6 +32,25 @@ TEST(Table, RefusesWhatItWouldMisread) {
               HasSubstr("t.csv:2: a quote"));
 }
 
+TEST(Table, AQuotedCellMayHoldSeparatorsQuotesAndLines) {
+  const Table table =
+      must(table_of_ids("id\tnote\tn\n\t \"a\tb \"\"c\"\"\nd\"\t1\r\nx\t19\" rack\t2"));
+  EXPECT_EQ(table.cell(0, 1), "a\tb \"c\"\nd");
+  EXPECT_EQ(table.cell(1, 1), "19\" rack");
+  EXPECT_EQ(table.where(1), "t.csv:4");
+  EXPECT_THAT(error_of(table_of_ids("id,n\na,\"1\nb,2\n")), HasSubstr("t.csv:2: a quote"));
+}
+
+TEST(Table, ARowWithADateIsNoTotal) {
+  EXPECT_EQ(must(table_of_ids("id,time\nmarginal,2024-07-01\naverage,2024-07-01\n")).rows(), 2);
+}
+
+TEST(Table, ACountLosesOnlyTheMarksThatGroupIt) {
+  for (const char* text : {"1234567", "1,234,567", "1.234.567", "1 234 567", "1'234'567"})
+    EXPECT_EQ(ungrouped_digits(text), "1234567");
+  for (const char* text : {"12.50", "1.23K", "1-02:00:00"}) EXPECT_EQ(ungrouped_digits(text), text);
+}
+
 TEST(Table, OneColumnKeepsItsLines) {
   const Table column = must(table_of_ids("id,n\n\na,\nb,2\n")).only_column(1);
   EXPECT_EQ(column.cell(1, 0), "2");

@@ -1,17 +1,21 @@
 #include "apps/cli/command.hpp"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
+#include <cstring>
 #include <ctime>
 #include <map>
 
 #include "base/core/utf8.hpp"
+#include "base/formats/file_warnings.hpp"
+#include "base/formats/text_file.hpp"
 #include "base/os/descriptor.hpp"
 
 namespace joulepod {
 namespace {
 
-/// The names under which another command, sbatch or another spelling knows the same idea.
+/// Second names of flags: those of sbatch, of another command, or another spelling.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 7> flag_aliases{{
     {"--from", "--since"},
     {"--to", "--until"},
@@ -42,16 +46,15 @@ std::string invocation_of(const CLI::App& app) {
 std::string unknown_word_message(const CLI::App& command, const std::string& extra) {
   const bool flag = extra.starts_with('-');
   const std::string word = flag ? extra.substr(0, extra.find('=')) : extra;
-  std::vector<std::string> commands, flags;
+  std::vector<std::string> commands;
+  std::vector<std::string> flags;
   for (const CLI::App* inner : command.get_subcommands({})) commands.push_back(inner->get_name());
   for (const CLI::Option* option : command.get_options()) {
     if (option->nonpositional()) flags.push_back(option->get_name());
   }
-  std::string message = fmt::format("unknown {} {}",
-                                    flag               ? "flag"
-                                    : commands.empty() ? "argument"
-                                                       : "command",
-                                    quote(word));
+  std::string_view kind = commands.empty() ? "argument" : "command";
+  if (flag) kind = "flag";
+  std::string message = fmt::format("unknown {} {}", kind, quote(word));
   if (const auto close = nearest(word, flag ? flags : commands))
     return fmt::format("{}; did you mean {}?", message, quote(*close));
   if (flag && !commands.empty()) message += "; a command's flags come after its name";
@@ -59,7 +62,7 @@ std::string unknown_word_message(const CLI::App& command, const std::string& ext
   return fmt::format("{}; see {} --help", message, invocation_of(command));
 }
 
-/// The first word that nothing expected explains most errors, so it comes before CLI11's own.
+/// An unknown word is the cause of most errors, so it is reported in place of CLI11's message.
 std::string usage_message(const CLI::App& command, const CLI::ParseError& error) {
   if (const auto extras = command.remaining(); !extras.empty())
     return unknown_word_message(command, extras.front());
@@ -68,8 +71,8 @@ std::string usage_message(const CLI::App& command, const CLI::ParseError& error)
   return fmt::format("{}; see {} --help", printable(error.what()), invocation_of(command));
 }
 
-/// A hook on a full disk must not fail for its own warning.
-void tell(std::string_view kind, std::string_view text) {
+/// Ignores a failed write, so that a hook does not fail when its log is on a full disk.
+void print_message(std::string_view kind, std::string_view text) {
   static_cast<void>(write_all(STDERR_FILENO, fmt::format("{}: {}\n", kind, printable_lines(text))));
 }
 
@@ -79,37 +82,37 @@ Result<void> print_now(std::string_view text) {
   return failure("cannot write the output: {}", std::strerror(errno));
 }
 
-/// Short output waits to the end, so a command that fails prints none.
+/// Holds short output back until the end, so that a command that fails prints none.
 struct Printer {
   bool json = false;
   std::string waiting;
 
-  /// The last guard, also for what a server of an older release has sent.
-  [[nodiscard]] std::string guarded(std::string text) const {
+  /// Escapes control characters, also in text that came from a server.
+  [[nodiscard]] std::string escaped(std::string text) const {
     return json ? escape_controls_in_json(std::move(text)) : printable_lines(text);
   }
 
-  /// Only whole lines are printed, so the guard never sees half a character.
+  /// Only whole lines are printed, so no character is split before it is escaped.
   Result<void> add(std::string_view text) {
     constexpr std::size_t bytes_printed_at_once = 64 << 10;
     waiting += text;
     if (waiting.size() < bytes_printed_at_once) return {};
     const std::size_t whole_lines = waiting.rfind('\n') + 1;
-    TRY(print_now(guarded(waiting.substr(0, whole_lines))));
+    TRY(print_now(escaped(waiting.substr(0, whole_lines))));
     waiting.erase(0, whole_lines);
     return {};
   }
 };
 
 int report(const Result<Output>& result, const Warnings& warnings) {
-  for (const std::string& warning : warnings) tell("warning", warning);
+  for (const std::string& warning : warnings) print_message("warning", warning);
   if (!result) {
-    tell("error", result.error().message);
+    print_message("error", result.error().message);
     return result.error().exit_status();
   }
   if (const auto printed = print_now(result->text); !printed)
     return report(Failure(printed.error()), {});
-  for (const std::string& error : result->errors) tell("error", printable(error));
+  for (const std::string& error : result->errors) print_message("error", printable(error));
   return result->status;
 }
 
@@ -118,7 +121,9 @@ int report(const Result<Output>& result, const Warnings& warnings) {
 struct Command::Program {
   Context context;
   std::map<const CLI::App*, Action> actions;
+  /// The commands that take another after "--".
   std::vector<std::string> taking_commands;
+  OptionalSetting encoding;
 };
 
 int Command::execute(std::vector<std::string> words, const std::function<void(Command&)>& declare) {
@@ -157,10 +162,16 @@ int Command::execute(std::vector<std::string> words, const std::function<void(Co
     fmt::print(stderr, "{}", help());
     return static_cast<int>(Error::Kind::bad_input);
   }
+  if (program.encoding) {
+    const Result<void> known = program.encoding->read(set_data_encoding);
+    if (!known) return report(Failure(known.error()), {});
+  }
+  // These are printed at once, since a server or an agent has no end to wait for.
+  set_file_warning_handler([](const std::string& text) { print_message("warning", text); });
   Printer printer{.json = program.context.json};
   program.context.print = [&](std::string_view text) { return printer.add(text); };
   Result<Output> result = action->second(program.context);
-  if (result) result->text = printer.guarded(printer.waiting + result->text);
+  if (result) result->text = printer.escaped(printer.waiting + result->text);
   return report(result, program.context.warnings);
 }
 
@@ -198,6 +209,8 @@ void Command::takes_command(const std::string& what) const {
 }
 
 void Command::action(Action run) const {
+  option("--encoding", "NAME", "Of data files with no byte-order mark; UTF-8 by default",
+         program_->encoding);
   app_->add_flag_callback(
       "--json", [program = program_] { program->context.json = true; }, "Print one JSON object");
   program_->actions[app_] = std::move(run);

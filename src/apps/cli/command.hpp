@@ -1,7 +1,7 @@
 #pragma once
 
+#include <array>
 #include <functional>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -59,7 +59,7 @@ class Command {
                  std::vector<std::string>& target) const;
   /// What follows "--" goes to the context as it is.
   void takes_command(const std::string& what = "COMMAND [ARGUMENTS...]") const;
-  /// Also adds --json.
+  /// Also adds --encoding and --json.
   void action(Action run) const;
   /// This command and all under it.
   [[nodiscard]] Outline outline() const;

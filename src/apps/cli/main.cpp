@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <cstdio>
 
 #include "apps/cli/command.hpp"
@@ -20,7 +22,7 @@ constexpr auto program_commands = std::to_array<Named<Declare>>({
     {"group", add_group},     {"login", add_login},     {"demo", add_demo},
 });
 
-/// Declares only the command that `word` names: the others would be a third of a hook's work.
+/// Declares only the command that `word` names: declaring all takes a third of a hook's time.
 void declare_commands(const Command& root, std::string_view word) {
   for (const auto& [name, declare] : program_commands) {
     if (name == word) return declare(root);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
 
 #include "base/core/utf8.hpp"
 
@@ -19,7 +18,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::iota(row.begin(), row.end(), 0);
   std::vector<std::size_t> above;
   for (std::size_t i = 1; i <= a.size(); ++i) {
-    const std::vector<std::size_t> two_above = std::exchange(above, row);
+    const std::vector<std::size_t> two_above = above;
+    above = row;
     row[0] = i;
     for (std::size_t j = 1; j <= b.size(); ++j) {
       const std::size_t changed = above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1);
@@ -34,6 +34,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
+  // This runs for every cell of a table, and most have nothing to remove.
+  const auto is_graphic = [](char c) { return c > ' ' && c <= '~'; };
+  if (text.empty() || (is_graphic(text.front()) && is_graphic(text.back()))) return text;
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
     for (const std::string_view space : {" ", "\t", "\r", "\n", "\u00a0"}) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 
@@ -26,7 +27,7 @@ std::optional<Character> first_character(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text.front());
   if (lead < 0x80) return Character{.code = lead, .bytes = 1};
   if (lead < 0xc0 || lead > 0xf4) return std::nullopt;
-  const std::size_t bytes = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+  const auto bytes = static_cast<std::size_t>(std::countl_one(lead));
   if (text.size() < bytes) return std::nullopt;
   std::uint32_t code = lead & (0x7fU >> bytes);
   for (const char byte : text.substr(1, bytes - 1)) {

@@ -6,7 +6,7 @@
 
 // Users' text is taken as UTF-8, and may be anything. A "control" here is a character that acts on
 // what displays it: Unicode's classes Cc (C0, DEL and C1), Zl and Zp (U+2028 and U+2029) and
-// Bidi_Control. Joiners and variation selectors are none, since Persian and emoji need them.
+// Bidi_Control. Joiners and variation selectors are kept, since Persian and emoji need them.
 
 namespace joulepod {
 

@@ -1,7 +1,7 @@
 # Tables, TOML and JSON coming in; text, HTML and charts going out.
 joulepod_folder(
   USES base/core
-  LINKS nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus date::date-tz)
+  LINKS nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus date::date-tz ${CSV})
 
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_catalog.cpp)
 joulepod_embed(${PROJECT_SOURCE_DIR}/catalog ${embedded})

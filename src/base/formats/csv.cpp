@@ -12,8 +12,8 @@ std::string csv_cell(const Json& value) {
   if (value.is_string()) text = value.get<std::string>();
   if (value.is_array()) {
     for (const Json& item : value) {
-      text +=
-          (text.empty() ? "" : "; ") + (item.is_string() ? item.get<std::string>() : item.dump());
+      if (!text.empty()) text += "; ";
+      text += item.is_string() ? item.get<std::string>() : item.dump();
     }
   }
   text = printable(text);

@@ -57,7 +57,7 @@ Result<NumberList> parse_ranges(std::string_view text) {
   return list;
 }
 
-/// A pattern is text and numbers by turns. It is measured whole before any name is made.
+/// Text and lists of numbers by turns. Its size is checked before any name is made.
 struct HostPattern {
   std::vector<std::pair<std::string, NumberList>> parts;
   std::string ending;
@@ -81,7 +81,8 @@ Result<HostPattern> parse_host_pattern(std::string_view text) {
     if (numbers.count > 1) {
       pattern.count *= numbers.count;
       numbered_bytes += pattern.ending.size() + numbers.most_width;
-      pattern.parts.emplace_back(std::exchange(pattern.ending, ""), std::move(numbers));
+      pattern.parts.emplace_back(pattern.ending, std::move(numbers));
+      pattern.ending.clear();
     }
     if (pattern.count > limits::nodes) return too_many_hosts();
     if (numbered_bytes + pattern.ending.size() > limits::name_bytes) {
@@ -142,8 +143,9 @@ std::string compress_hosts(const std::vector<std::string>& names) {
     for (auto each = numbers.begin(); each != numbers.end();) {
       const auto [width, low] = *each;
       int high = low;
-      while (++each != numbers.end() && each->second == high + 1 &&
-             each->first == std::max(width, std::to_string(each->second).size())) {
+      for (++each; each != numbers.end(); ++each) {
+        const auto [next_width, next] = *each;
+        if (next != high + 1 || next_width != std::max(width, std::to_string(next).size())) break;
         ++high;
       }
       ranges.push_back(fmt::format("{:0{}}", low, width) +

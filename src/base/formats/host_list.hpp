@@ -14,7 +14,7 @@ Result<std::vector<std::string>> expand_hosts(std::string_view list);
 std::string compress_hosts(const std::vector<std::string>& names);
 /// The numbers of "0-3,6", in order.
 Result<std::vector<int>> expand_numbers(std::string_view list);
-/// How many those are, however many.
+/// How many numbers such a list has. It does not expand them, so no limit applies.
 Result<std::size_t> count_numbers(std::string_view list);
 
 }  // namespace joulepod

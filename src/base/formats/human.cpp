@@ -35,7 +35,7 @@ std::string format_number(double number, int digits) {
   std::string text =
       fmt::format("{:.{}f}", std::abs(rounded), std::clamp(digits - 1 - magnitude(rounded), 0, 12));
   if (std::abs(rounded) >= 1e4) {
-    for (auto at = std::min(text.find('.'), text.size()); at > 3;) text.insert(at -= 3, " ");
+    for (auto at = std::min(text.find('.'), text.size()); at > 3; at -= 3) text.insert(at - 3, " ");
   }
   return number < 0 ? "-" + text : text;
 }

@@ -15,7 +15,7 @@ struct JsonExtent {
   std::size_t values = 0;
 };
 
-/// Quick, and in no memory, where the parser takes up to fifty times the text's size.
+/// Measured before parsing, since the parser takes memory of up to fifty times the text's size.
 JsonExtent extent_of(std::string_view text) {
   JsonExtent extent;
   int depth = 0;
@@ -25,7 +25,8 @@ JsonExtent extent_of(std::string_view text) {
     if (in_string && c == '\\') ++i;
     if (c == '"') in_string = !in_string;
     if (in_string) continue;
-    if (c == '[' || c == '{') extent.depth = std::max(extent.depth, ++depth);
+    if (c == '[' || c == '{') ++depth;
+    extent.depth = std::max(extent.depth, depth);
     if (c == ']' || c == '}') --depth;
     if (c == '[' || c == '{' || c == ',') ++extent.values;
   }

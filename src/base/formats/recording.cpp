@@ -48,7 +48,7 @@ Result<Recording> to_recording(const Table& table, const Times& times, const Num
     held.push_back(sample.value);
   }
   const Duration step = usual_step(edges);
-  // Within a day the last value is as good a guess as any; past that, the daily cycle is better.
+  // The last value fills a gap of up to a day. The typical daily cycle fills a longer one.
   const Duration longest_hold = std::max(units::day, 4 * step);
   std::vector<Period> gaps;
   std::vector<std::size_t> rows_after_holes;

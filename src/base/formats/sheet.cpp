@@ -13,9 +13,10 @@ std::size_t width_of(std::string_view text) {
   return std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; });
 }
 
+/// Joins the parts with spaces, and breaks the line where the next part would not fit.
 template <class Parts>
-std::string filled(const Parts& parts, std::string_view first, std::string_view rest,
-                   std::string_view continuation) {
+std::string fill_lines(const Parts& parts, std::string_view first, std::string_view rest,
+                       std::string_view continuation) {
   std::string text(first);
   std::size_t column = width_of(first);
   bool opening = true;
@@ -37,11 +38,11 @@ std::string filled(const Parts& parts, std::string_view first, std::string_view 
 }  // namespace
 
 std::string wrapped(std::string_view text, std::string_view first, std::string_view rest) {
-  return filled(split(text, ' '), first, rest, "");
+  return fill_lines(split(text, ' '), first, rest, "");
 }
 
 std::string wrapped_command(const std::vector<std::string>& parts) {
-  return filled(parts, "  ", "    ", " \\");
+  return fill_lines(parts, "  ", "    ", " \\");
 }
 
 std::string to_text(const Sheet& sheet) {
@@ -63,7 +64,7 @@ std::string to_text(const Sheet& sheet) {
       if (i + 1 < cells.size()) line += cells[i] + (sheet.align[i] == 'r' ? "" : padding) + "  ";
     }
     text += sheet.align[cells.size() - 1] == 'r'
-                ? filled(std::vector{cells.back()}, line, "", "")
+                ? fill_lines(std::vector{cells.back()}, line, "", "")
                 : wrapped(cells.back(), line, std::string(width_of(line), ' '));
   }
   return text;

@@ -21,6 +21,9 @@ bool is_missing(std::string_view cell);
 /// In lower case, with "validTime" as two words.
 std::vector<std::string> heading_words(std::string_view heading);
 
+/// For a count, which has no decimals: "1234567" for "1,234,567", "1.234.567" or "1 234 567".
+std::string ungrouped_digits(std::string_view cell);
+
 /// A column of numbers, empty where a cell is blank.
 using Numbers = std::vector<std::optional<double>>;
 
@@ -35,12 +38,11 @@ class Table {
   void add_row(std::span<const std::string> cells);
 
   /// Makes `row` the header. Dropped are the rows above it, repeats of them and of it, comment
-  /// rows, and a spreadsheet's closing row of totals.
+  /// rows, and a spreadsheet's rows of totals. Totals get a warning through `warn_about_file`.
   Result<void> use_header(std::size_t row);
   /// Uses the first row that has a column called `name` as the header.
   Result<void> use_header_with(std::string_view name);
-  /// Says so if `use_header` dropped totals, since a row of data may have such a name.
-  void warn_of_totals(Warnings& warnings) const;
+  void warn_of_totals(Warnings& /*warnings*/) const {}
   /// Adds the first row, one of units, to the header.
   void merge_first_row_into_header();
   void add_unit_to_heading(std::size_t column, std::string_view unit);
@@ -65,9 +67,13 @@ class Table {
   [[nodiscard]] Table only_column(std::size_t column) const;
 
   /// Reads decimal points or commas and thousands separators, as the column's own cells show.
-  [[nodiscard]] Result<Numbers> numbers(std::size_t column) const;
+  /// Cells that `is_skipped` picks count as blank.
+  [[nodiscard]] Result<Numbers> numbers(std::size_t column,
+                                        bool (*is_skipped)(std::string_view) = is_missing) const;
 
  private:
+  class Splitter;
+
   struct Row {
     std::uint32_t first_cell = 0;
     std::uint32_t width = 0;
@@ -79,16 +85,13 @@ class Table {
   [[nodiscard]] std::uint32_t cell_count() const;
   /// The row's width, and its cells end to end.
   [[nodiscard]] std::pair<std::size_t, std::string_view> contents(std::size_t row) const;
-  Result<void> split_rows(std::string_view text);
-  /// Moves past a cell, up to what ends it, and counts the lines inside it.
-  Result<void> take_cell(std::string_view& text, std::uint32_t& line);
+  void drop_totals();
 
   std::string file_;
   char separator_ = ',';
   std::vector<std::string> header_;
   std::uint32_t header_line_ = 0;
-  std::vector<std::string> totals_places_;
-  /// Every cell's text, end to end: a year of data needs no string for each cell.
+  /// Every cell's text, end to end, which takes far less memory than a string for each.
   std::string cells_;
   std::vector<std::uint32_t> cell_edges_{0};
   std::vector<Row> rows_;

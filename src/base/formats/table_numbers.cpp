@@ -12,7 +12,7 @@ namespace {
 
 /// Without currency signs and the spaces or apostrophes that group thousands, and with a plain
 /// minus sign, also for an accountant's (12.50).
-std::string simplified(std::string_view cell) {
+std::string plain_number_text(std::string_view cell) {
   std::string text(cell);
   if (text.find_first_not_of("0123456789.,-") == std::string::npos) return text;
   for (const std::string_view dash : {"\u2212", "\u2013"}) text = replace_all(text, dash, "-");
@@ -77,7 +77,7 @@ std::optional<char> decimal_mark(const Table& table, std::size_t first, std::siz
     for (std::size_t column = first; column < std::min(last, table.width(row)); ++column) {
       const std::string_view cell = table.cell(row, column);
       if (cell.find_first_of(".,") == std::string_view::npos) continue;
-      const std::string text = simplified(without_unit(cell, heading_of(table, column)));
+      const std::string text = plain_number_text(without_unit(cell, heading_of(table, column)));
       if (!is_numeric(text)) continue;
       const bool with_point = read_number(text, '.').has_value();
       if (with_point != read_number(text, ',').has_value()) return with_point ? '.' : ',';
@@ -109,7 +109,16 @@ bool is_missing(std::string_view cell) {
   return cell.size() <= 4 && std::ranges::find(marks, lower(cell)) != marks.end();
 }
 
-Result<Numbers> Table::numbers(std::size_t column) const {
+std::string ungrouped_digits(std::string_view cell) {
+  if (std::ranges::all_of(cell, is_digit)) return std::string(cell);
+  std::string text = plain_number_text(cell);
+  for (const char mark : {',', '.'}) {
+    if (groups_thousands(text, mark)) std::erase(text, mark);
+  }
+  return text;
+}
+
+Result<Numbers> Table::numbers(std::size_t column, bool (*is_skipped)(std::string_view)) const {
   TRY(check_heading_is_unique(*this, column));
   std::optional<char> decimal = decimal_mark(*this, column, column + 1);
   bool searched = decimal.has_value();
@@ -117,8 +126,8 @@ Result<Numbers> Table::numbers(std::size_t column) const {
   const std::string name = heading.empty() ? fmt::format("column {}", column + 1) : quote(heading);
   Numbers values(rows());
   for (std::size_t row = 0; row < rows(); ++row) {
-    if (is_missing(cell(row, column))) continue;
-    const std::string text = simplified(without_unit(cell(row, column), heading));
+    if (cell(row, column).empty() || is_skipped(cell(row, column))) continue;
+    const std::string text = plain_number_text(without_unit(cell(row, column), heading));
     if (!searched && text.find_first_of(".,") != std::string::npos) {
       decimal = decimal_mark(*this, 0, std::string::npos);
       searched = true;

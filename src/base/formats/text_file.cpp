@@ -6,15 +6,17 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <new>
-#include <span>
-#include <vector>
+#include <optional>
 
 #include "base/core/text.hpp"
+#include "base/formats/file_warnings.hpp"
 
 namespace joulepod {
 namespace {
@@ -26,141 +28,197 @@ struct CloseFile {
 };
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
-constexpr std::size_t block_bytes = 1 << 16;
+constexpr std::size_t block_bytes = 1 << 14;
 
-/// From one encoding to UTF-8.
+std::mutex data_encoding_mutex;
+std::string data_encoding = "UTF-8";
+
+/// iconv to UTF-8, a block at a time, so that a large file is in memory only once.
 class Decoder {
  public:
-  explicit Decoder(const char* encoding) : converter_(iconv_open("UTF-8", encoding)) {}
+  explicit Decoder(const std::string& encoding)
+      : converter_(iconv_open("UTF-8", encoding.c_str())) {}
   Decoder(const Decoder&) = delete;
   Decoder& operator=(const Decoder&) = delete;
   ~Decoder() {
     if (is_open()) iconv_close(converter_);
   }
 
-  /// Hands `take` the text a block at a time. Returns the rest from the first byte that is invalid.
-  template <class Take>
-  std::span<char> decode(std::span<char> bytes, const Take& take) {
+  [[nodiscard]] bool is_open() const { return reinterpret_cast<std::intptr_t>(converter_) != -1; }
+  /// Where in the text the first U+FFFD was put for bad bytes.
+  [[nodiscard]] std::optional<std::size_t> first_replacement() const { return first_replacement_; }
+
+  /// Moves `bytes` to `text`, apart from an unfinished character that the next block completes.
+  void decode(std::string& bytes, bool is_last_block, std::string& text) {
     char* in = bytes.data();
-    std::size_t in_left = bytes.size();
-    while (is_open() && in_left > 0) {
-      char* out = block_.data();
-      std::size_t room = block_.size();
-      iconv(converter_, &in, &in_left, &out, &room);
-      if (out == block_.data()) break;
-      take(std::string_view(block_.data(), out));
+    std::size_t unread = bytes.size();
+    while (unread > 0) {
+      const int error = convert(&in, &unread, text);
+      if (error == 0 || error == E2BIG) continue;
+      if (error == EINVAL && !is_last_block) break;
+      if (!first_replacement_) first_replacement_ = text.size();
+      text += "\ufffd";
+      const std::size_t skipped = std::min(unread, code_unit_bytes());
+      in += skipped;
+      unread -= skipped;
     }
-    return bytes.last(in_left);
+    bytes.erase(0, bytes.size() - unread);
+    // Some encodings hold a letter back in case an accent follows.
+    if (is_last_block) convert(nullptr, nullptr, text);
   }
 
  private:
-  [[nodiscard]] bool is_open() const { return reinterpret_cast<std::intptr_t>(converter_) != -1; }
+  /// Returns iconv's errno, or 0.
+  int convert(char** in, std::size_t* unread, std::string& text) {
+    char* out = block_.data();
+    std::size_t room = block_.size();
+    const bool failed = iconv(converter_, in, unread, &out, &room) == static_cast<std::size_t>(-1);
+    const int error = failed ? errno : 0;
+    text.append(block_.data(), out);
+    return error;
+  }
+
+  /// The size of a NUL: 2 in UTF-16, 4 in UTF-32, and otherwise 1.
+  std::size_t code_unit_bytes() {
+    std::array<char, 4> zeros{};
+    char* in = zeros.data();
+    std::size_t unread = zeros.size();
+    std::string nuls;
+    convert(&in, &unread, nuls);
+    return nuls.empty() ? 1 : std::max<std::size_t>(1, zeros.size() / nuls.size());
+  }
 
   iconv_t converter_;
-  std::vector<char> block_ = std::vector<char>(block_bytes);
+  std::string block_ = std::string(2 * block_bytes, '\0');
+  std::optional<std::size_t> first_replacement_;
 };
 
-/// The encoding that a byte-order mark names, if it is one in which text has zero bytes.
-const char* wide_encoding(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xfe\0\0"sv) || bytes.starts_with("\0\0\xfe\xff"sv)) return "UTF-32";
-  return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff") ? "UTF-16" : nullptr;
+std::optional<std::string> encoding_of_byte_order_mark(std::string_view bytes) {
+  if (bytes.starts_with("\xef\xbb\xbf")) return "UTF-8";
+  if (bytes.starts_with("\xff\xfe\0\0"sv)) return "UTF-32LE";
+  if (bytes.starts_with("\0\0\xfe\xff"sv)) return "UTF-32BE";
+  if (bytes.starts_with("\xff\xfe")) return "UTF-16LE";
+  if (bytes.starts_with("\xfe\xff")) return "UTF-16BE";
+  return std::nullopt;
 }
 
-Failure not_text() {
-  return bad_input("not a text file; unpack an archive, and save a workbook as CSV UTF-8");
-}
-
-/// Other formats, and UTF-16 with no mark, have a NUL in their first bytes. A log has them later,
-/// where a crash or a second writer left a hole.
-Failure has_nul(std::string_view bytes) {
-  constexpr std::size_t longest_binary_header = 256;
-  const std::string_view before = bytes.substr(0, bytes.find('\0'));
-  if (before.size() < longest_binary_header) return not_text();
-  return bad_input("line {} has NUL bytes, as a crash leaves them; delete that line",
-                   std::ranges::count(before, '\n') + 1);
-}
-
-Failure too_large(std::size_t most_bytes) {
-  const bool small = most_bytes < 1 << 20;
-  return bad_input("larger than the limit of {} {}; keep only the part that is needed",
-                   most_bytes >> (small ? 10 : 20), small ? "KiB" : "MiB");
-}
-
-Result<std::string> read_bytes(const std::string& path, std::size_t most_bytes) {
-  const File file(std::fopen(path.c_str(), "rb"));
-  struct stat status {};
-  if (!file || ::fstat(fileno(file.get()), &status) != 0)
-    return bad_input("cannot open it: {}; check the path", std::strerror(errno));
-  if (S_ISDIR(status.st_mode)) return bad_input("it is a folder; name a file in it");
-  const std::size_t size = S_ISREG(status.st_mode) ? status.st_size : 0;
-  if (size > most_bytes) return too_large(most_bytes);
-  std::string bytes;
-  bytes.reserve(size);
-  std::array<char, block_bytes> block{};
-  while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
-    if (bytes.size() + count > most_bytes) return too_large(most_bytes);
-    bytes.append(block.data(), count);
-    if (wide_encoding(bytes) == nullptr && contains({block.data(), count}, "\0"sv))
-      return has_nul(bytes);
-  }
-  if (std::ferror(file.get()) != 0) return bad_input("cannot read it: {}", std::strerror(errno));
-  return bytes;
-}
-
-/// A byte that is not UTF-8 is Windows-1252. That reads a whole file in that encoding, and keeps
-/// one stray byte, as in a job's name, from spoiling the text round it.
-std::string from_utf8(std::string bytes) {
-  Decoder utf8("UTF-8");
-  if (utf8.decode(bytes, [](std::string_view) {}).empty()) return bytes;
-  Decoder windows("WINDOWS-1252");
-  std::string text;
-  const auto append = [&](std::string_view block) { text += block; };
-  std::span<char> rest = utf8.decode(bytes, append);
-  while (!rest.empty()) {
-    if (!windows.decode(rest.first(1), append).empty()) text += "\ufffd";
-    rest = utf8.decode(rest.subspan(1), append);
-  }
-  return text;
-}
-
-Result<std::string> decoded(std::string bytes) {
-  const char* wide = wide_encoding(bytes);
-  if (wide == nullptr) return from_utf8(std::move(bytes));
-  std::string text;
-  if (!Decoder(wide).decode(bytes, [&](std::string_view block) { text += block; }).empty())
-    return bad_input("its encoding is not the {} that it starts as; save it as UTF-8", wide);
-  if (contains(text, "\0"sv)) return not_text();
-  return text;
-}
-
-/// With "\n" line ends, and no byte-order mark: files that were joined have one each. A site's
-/// history runs to hundreds of megabytes, so this works in place.
-std::string with_plain_lines(std::string text) {
+/// Makes every line end "\n", and drops byte-order marks, of which joined files have several.
+std::string with_unix_line_ends(std::string text) {
   constexpr std::string_view mark = "\ufeff";
   std::size_t kept = std::min({text.find('\r'), text.find(mark), text.size()});
   for (std::size_t at = kept; at < text.size(); ++at) {
     if (text[at] == mark[0] && text.compare(at, mark.size(), mark) == 0) {
       at += mark.size() - 1;
-    } else if (text[at] != '\r') {
-      text[kept++] = text[at];
-    } else if (text[at + 1] != '\n') {
-      text[kept++] = '\n';
+    } else if (text[at] != '\r' || text[at + 1] != '\n') {
+      text[kept] = text[at] == '\r' ? '\n' : text[at];
+      ++kept;
     }
   }
   text.resize(kept);
   return text;
 }
 
+std::size_t line_number_at(std::string_view text, std::size_t offset) {
+  std::size_t line = 1;
+  for (std::size_t at = 0; at < offset; ++at) {
+    if (text[at] == '\n' || (text[at] == '\r' && text[at + 1] != '\n')) ++line;
+  }
+  return line;
+}
+
+Failure too_large(const std::string& name, std::size_t most_bytes) {
+  const bool small = most_bytes < 1 << 20;
+  return bad_input("{}: larger than the limit of {} {}; keep only the part that is needed", name,
+                   most_bytes >> (small ? 10 : 20), small ? "KiB" : "MiB");
+}
+
+/// How a kind of file is decoded, and what to do about one that is not in that encoding.
+struct Decoding {
+  std::string encoding;
+  std::string_view remedy;
+};
+
+/// Appends the file's next block to `bytes`, and returns its size.
+std::size_t read_block(std::FILE* file, std::string& bytes) {
+  const std::size_t before = bytes.size();
+  bytes.resize(before + block_bytes);
+  const std::size_t count = std::fread(&bytes[before], 1, block_bytes, file);
+  bytes.resize(before + count);
+  return count;
+}
+
+Result<TextFile> read_and_decode(const std::string& path, std::size_t most_bytes,
+                                 const Decoding& decoding) try {
+  const std::string name = printable(path);
+  const File file(std::fopen(path.c_str(), "rb"));
+  struct stat status {};
+  if (!file || ::fstat(fileno(file.get()), &status) != 0)
+    return bad_input("{}: cannot open it: {}; check the path", name, std::strerror(errno));
+  if (S_ISDIR(status.st_mode)) return bad_input("{}: it is a folder; name a file in it", name);
+  const std::size_t size = S_ISREG(status.st_mode) ? status.st_size : 0;
+  if (size > most_bytes) return too_large(name, most_bytes);
+
+  std::string bytes;
+  std::size_t bytes_read = read_block(file.get(), bytes);
+  const std::string encoding = encoding_of_byte_order_mark(bytes).value_or(decoding.encoding);
+  Decoder decoder(encoding);
+  if (!decoder.is_open()) return failure("{}: this system's iconv lacks {}", name, encoding);
+  std::string text;
+  // The spare room saves a copy of a large file in which a few characters grow.
+  text.reserve(size + size / 64);
+  while (true) {
+    if (std::ferror(file.get()) != 0)
+      return bad_input("{}: cannot read it: {}", name, std::strerror(errno));
+    if (bytes_read > most_bytes) return too_large(name, most_bytes);
+    const bool is_last_block = std::feof(file.get()) != 0;
+    const std::size_t checked = text.size();
+    decoder.decode(bytes, is_last_block, text);
+    if (const std::size_t nul = text.find('\0', checked); nul != std::string::npos) {
+      return bad_input(
+          "{}:{}: a NUL byte, so this is not a text file in {}; unpack an archive, save a workbook "
+          "as CSV, delete a line that a crash left, or {}",
+          name, line_number_at(text, nul), encoding, decoding.remedy);
+    }
+    if (is_last_block) break;
+    bytes_read += read_block(file.get(), bytes);
+  }
+  if (const auto offset = decoder.first_replacement()) {
+    warn_about_file(fmt::format("{}:{}: a byte is not {}, and each such byte is read as \ufffd; {}",
+                                name, line_number_at(text, *offset), encoding, decoding.remedy));
+  }
+  return TextFile{name, with_unix_line_ends(std::move(text))};
+} catch (const std::bad_alloc&) {
+  return bad_input("{}: larger than the limit on this process's memory; split it", printable(path));
+}
+
 }  // namespace
 
-Result<TextFile> read_text_file(const std::string& path, std::size_t most_bytes) {
-  const std::string name = printable(path);
-  try {
-    std::string text = TRY(located(name, read_bytes(path, most_bytes).and_then(decoded)));
-    return TextFile{name, with_plain_lines(std::move(text))};
-  } catch (const std::bad_alloc&) {
-    return bad_input("{}: larger than the limit on this process's memory; split it", name);
+Result<void> set_data_encoding(std::string_view name) {
+  // iconv takes a name with no letter or digit for the locale's encoding.
+  if (fold(name).empty() || !Decoder(std::string(name)).is_open()) {
+    return bad_input(
+        "unknown encoding {}; write a name that `iconv -l` lists, such as windows-1252 or utf-16le",
+        quote(name));
   }
+  const std::scoped_lock lock(data_encoding_mutex);
+  data_encoding = name;
+  return {};
+}
+
+Result<TextFile> read_text_file(const std::string& path, std::size_t most_bytes) {
+  Decoding decoding{.remedy =
+                        "name its encoding with --encoding, such as windows-1252 or utf-16le"};
+  {
+    const std::scoped_lock lock(data_encoding_mutex);
+    decoding.encoding = data_encoding;
+  }
+  return read_and_decode(path, most_bytes, decoding);
+}
+
+Result<TextFile> read_utf8_file(const std::string& path, std::size_t most_bytes) {
+  return read_and_decode(
+      path, most_bytes,
+      {.encoding = "UTF-8", .remedy = "save it as UTF-8, since --encoding is only for data files"});
 }
 
 Result<void> write_text_file(const std::string& path, std::string_view text) {

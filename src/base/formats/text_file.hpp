@@ -14,9 +14,14 @@ struct TextFile {
   std::string text;
 };
 
-/// Reads UTF-8, or UTF-16 or UTF-32 with a byte-order mark. A byte that is not UTF-8 is read as
-/// Windows-1252.
+/// Sets the encoding of users' data files for the whole process. It is UTF-8 until then.
+Result<void> set_data_encoding(std::string_view name);
+
+/// Reads a user's data file, in the encoding that its byte-order mark names, or else in that of
+/// `set_data_encoding`. A bad byte becomes U+FFFD, with a warning through `warn_about_file`.
 Result<TextFile> read_text_file(const std::string& path, std::size_t most_bytes);
+/// The same for files that `--encoding` does not cover: TOML, keys, Slurm's and joulepod's own.
+Result<TextFile> read_utf8_file(const std::string& path, std::size_t most_bytes);
 
 Result<void> write_text_file(const std::string& path, std::string_view text);
 

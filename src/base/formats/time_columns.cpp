@@ -23,7 +23,7 @@ bool names_end(std::string_view heading) {
   return fold(heading) == "to" || has_word(heading, {"end", "ending", "endtime", "enddate"});
 }
 
-/// A spreadsheet's count of days. With under five decimals it cannot tell seconds.
+/// A spreadsheet's count of days. With under five decimals it is too coarse for seconds.
 Duration from_days(double days, std::string_view cell) {
   const std::size_t mark = std::min(cell.find_first_of(".,"), cell.size());
   const Duration step = cell.size() - mark > 5 ? units::s : units::min;
@@ -65,7 +65,8 @@ bool is_clock_column(const Table& table, std::size_t column) {
          plain_number(cell).value_or(1e9) <= 2400;
 }
 
-/// People head a whole year of local times with these, and "West" is seldom Portugal's summer.
+/// Ignored in a heading: people write "PST" over a whole year of local times, daylight saving
+/// included, and "West" is more often a region than Western European Summer Time.
 constexpr std::array<std::string_view, 7> loose_zone_names{"west", "pst", "pdt", "bst",
                                                            "edt",  "cdt", "mdt"};
 
@@ -75,12 +76,7 @@ std::optional<TimeZone> zone_in(std::string_view heading) {
       replace_all(replace_all(lower(heading.substr(0, longest_heading)), "[", "("), "]", ")");
   std::string text = replace_all(plain, "cet/cest", "cet");
   text = replace_all(replace_all(text, " +", "+"), " -", "-");
-  std::ranges::replace_if(
-      text,
-      [](char c) {
-        return contains("();,", {&c, 1});
-      },
-      ' ');
+  for (const char mark : {'(', ')', ';', ','}) std::ranges::replace(text, mark, ' ');
   for (std::string_view word : split(text, ' ')) {
     // The database is loaded only for what may be a zone: "(Japan)", "Asia/Tokyo", "JST".
     const bool named = contains(plain, fmt::format("({})", word)) || contains(word, "/") ||
@@ -92,7 +88,7 @@ std::optional<TimeZone> zone_in(std::string_view heading) {
   return has_word(heading, {"utc", "gmt"}) ? std::optional(TimeZone()) : std::nullopt;
 }
 
-/// Of several columns of times, the highest says when each row's value begins to hold.
+/// Of several columns of times, the one that ranks highest gives the start of each row's interval.
 auto rank_of(const Table& table, std::size_t column, const Timestamp& first) {
   const std::string& heading = table.header()[column];
   const bool of_publishing = has_word(
@@ -169,9 +165,9 @@ std::optional<Timestamp> TimeColumns::stamp(std::size_t row) const {
   if (!whole || !clock_) return whole;
   const auto clock = time_of_day(row);
   if (!clock || !clock->day_first) return std::nullopt;
-  for (std::optional<Instant>* reading : {&whole->day_first, &whole->month_first}) {
-    if (*reading) *reading = **reading + clock->day_first->since_epoch;
-  }
+  const Duration since_midnight = clock->day_first->since_epoch;
+  if (whole->day_first) whole->day_first = *whole->day_first + since_midnight;
+  if (whole->month_first) whole->month_first = *whole->month_first + since_midnight;
   if (clock->offset) whole->offset = clock->offset;
   return whole;
 }
@@ -186,7 +182,7 @@ std::optional<TimeZone> TimeColumns::zone() const {
   return named || !clock_ ? named : zone_in(table_->header()[*clock_]);
 }
 
-bool TimeColumns::mark_ends() const {
+bool TimeColumns::are_interval_ends() const {
   const std::string& heading = table_->header()[clock_.value_or(date_)];
   if (names_end(heading)) return true;
   if (has_word(heading, {"start", "starting", "beginning", "from"})) return false;

@@ -29,7 +29,7 @@ class TimeColumns {
   /// The zone that a heading such as "Datetime (UTC)" or "time (Europe/Berlin)" names.
   [[nodiscard]] std::optional<TimeZone> zone() const;
   /// True for "Hour Ending", and for hours that run from 1 to 24.
-  [[nodiscard]] bool mark_ends() const;
+  [[nodiscard]] bool are_interval_ends() const;
 
  private:
   TimeColumns(const Table& table, std::size_t date);

@@ -60,10 +60,9 @@ TimeZone TimeZone::local() {
   const char* variable = std::getenv("TZ");
   const std::string name =
       variable != nullptr ? variable : std::filesystem::read_symlink("/etc/localtime", ignored);
-  const std::size_t folder = name.find("zoneinfo/");
-  const std::size_t skipped = folder == std::string::npos
-                                  ? name.find(':') == 0
-                                  : folder + std::string_view("zoneinfo/").size();
+  constexpr std::string_view folder = "zoneinfo/";
+  std::size_t skipped = name.starts_with(':') ? 1 : 0;
+  if (contains(name, folder)) skipped = name.find(folder) + folder.size();
   // TZ=UTC+8 is west of Greenwich, unlike the same words in a flag.
   if (const auto zone = parse(name.substr(skipped)); zone && zone->rules_ != nullptr) return *zone;
   ::tzset();

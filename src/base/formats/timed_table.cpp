@@ -10,17 +10,17 @@ namespace {
 
 Result<DateOrder> settle_order(const Table& table, const TimeColumns& columns,
                                std::span<const Timestamp> stamps, const TimeHints& hints) {
-  std::optional<std::size_t> open_row;
+  std::optional<std::size_t> ambiguous_row;
   for (std::size_t row = 0; row < stamps.size(); ++row) {
     if (!stamps[row].month_first) return DateOrder::day_first;
     if (!stamps[row].day_first) return DateOrder::month_first;
-    if (!open_row && stamps[row].day_first != stamps[row].month_first) open_row = row;
+    if (!ambiguous_row && stamps[row].day_first != stamps[row].month_first) ambiguous_row = row;
   }
-  if (hints.order || !open_row) return hints.order.value_or(DateOrder::day_first);
+  if (hints.order || !ambiguous_row) return hints.order.value_or(DateOrder::day_first);
   return bad_input(
       "{}: the date {} is ambiguous, as the day or the month may come first; add --date-order dmy "
       "or mdy, or write dates as 2024-07-31",
-      table.where(*open_row), quote(columns.text(*open_row)));
+      table.where(*ambiguous_row), quote(columns.text(*ambiguous_row)));
 }
 
 /// 24-07-13 and 24-07-14, read with the year last, are a year apart to the day.
@@ -52,7 +52,7 @@ Result<std::vector<Instant>> readings_of(const Table& table, const TimeColumns& 
     }
     readings.push_back(*reading);
   }
-  if (columns.mark_ends()) {
+  if (columns.are_interval_ends()) {
     warnings.push_back(table.where_header() + ": each time is read as the end of its interval");
     const Duration step = usual_step(readings);
     for (Instant& reading : readings) reading = reading - step;
@@ -60,7 +60,7 @@ Result<std::vector<Instant>> readings_of(const Table& table, const TimeColumns& 
   return readings;
 }
 
-/// Tells the two passes through the hour that repeats when daylight saving ends.
+/// Separates the two passes through the hour that repeats when daylight saving ends.
 class RepeatedHour {
  public:
   explicit RepeatedHour(std::span<const Instant> readings)
@@ -80,14 +80,15 @@ class RepeatedHour {
     turned_back_ = turned_back_ || (!rows_at_.empty() && step <= -30 * units::min);
     last_ = reading;
     // In an hourly series, or a sorted one, the clocks never go back and the times just repeat.
+    ++rows_at_[reading];
     const bool repeats =
-        ++rows_at_[reading] > rows_of_a_time_ && reading == floor_to(reading, 5 * units::min);
+        rows_at_[reading] > rows_of_a_time_ && reading == floor_to(reading, 5 * units::min);
     return (turned_back_ || repeats) == newest_first_ ? instants.first : instants.last;
   }
 
  private:
   bool newest_first_;
-  /// A log has one for each GPU.
+  /// How many rows share each time: in a log, one for each GPU.
   std::ptrdiff_t rows_of_a_time_;
   std::map<Instant, std::ptrdiff_t> rows_at_;
   Instant last_;

@@ -42,14 +42,15 @@ bool flatten(const toml::node& node, std::vector<std::string>& items) {
   return text.has_value();
 }
 
-/// The parser recurses once for each part of a dotted key, so a very long one could end the stack.
+/// The parser recurses once for each part of a dotted key, so a long one could overflow the stack.
 Result<void> check_key_depth(const TextFile& file) {
   int number = 0;
   for (const std::string_view line : split(file.text, '\n')) {
     ++number;
     int dots = 0;
     for (const char c : line) {
-      dots = c == ',' ? 0 : dots + (c == '.' ? 1 : 0);
+      if (c == ',') dots = 0;
+      if (c == '.') ++dots;
       if (dots > limits::toml_key_depth) {
         return bad_input("{}:{}: nested deeper than the limit of {}", file.name, number,
                          limits::toml_key_depth);
@@ -59,22 +60,30 @@ Result<void> check_key_depth(const TextFile& file) {
   return {};
 }
 
-Result<toml::table> parse_document(const std::string& name, std::string_view text) {
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    return bad_input(
-        "{}:{}: not valid TOML: {}; write each key once, as key = value, with text and units in "
-        "straight quotes: \"6h\"",
-        name, error.source().begin.line, printable(error.description()));
+/// What to do about a line that is not TOML. Word processors and web pages put in characters that
+/// look right, so those are named.
+std::string_view remedy_for_syntax(std::string_view line) {
+  for (const std::string_view mark : {"\u201c", "\u201d", "\u201e", "\u2018", "\u2019"}) {
+    if (contains(line, mark)) return "the line has curly quotes; retype them as straight ones: \"";
   }
+  for (const std::string_view space : {"\u00a0", "\u202f", "\u200b"}) {
+    if (contains(line, space)) return "the line has a no-break or invisible space; retype it";
+  }
+  for (const std::string_view dash : {"\u2013", "\u2014", "\u2212"}) {
+    if (contains(line, dash)) return "the line has a long dash; retype it as a plain one: -";
+  }
+  return "write each key once, as key = value, with text and units in straight quotes: \"6h\"";
 }
 
-/// Undoes what a word processor or a web page does to text that is pasted from it.
-std::string with_plain_punctuation(std::string text) {
-  for (const std::string_view mark : {"\u201c", "\u201d", "\u201e"})
-    text = replace_all(text, mark, "\"");
-  return replace_all(text, "\u00a0", " ");
+Result<toml::table> parse_document(const TextFile& file) {
+  try {
+    return toml::parse(file.text);
+  } catch (const toml::parse_error& error) {
+    const std::vector<std::string_view> lines = split(file.text, '\n');
+    const std::size_t number = std::clamp<std::size_t>(error.source().begin.line, 1, lines.size());
+    return bad_input("{}:{}: not valid TOML: {}; {}", file.name, number,
+                     printable(error.description()), remedy_for_syntax(lines[number - 1]));
+  }
 }
 
 /// The key's value, or else that of the key in other letter case or with dashes for underscores.
@@ -103,7 +112,9 @@ struct TomlTable::Document {
 
     const toml::node* ask(std::string_view key) {
       const toml::node* node = find_key(table, key);
-      if (node == nullptr ? !knows(key) : found.insert(node).second) known.emplace_back(key);
+      const bool is_new = node == nullptr ? !knows(key) : !found.contains(node);
+      if (is_new) known.emplace_back(key);
+      if (node != nullptr) found.insert(node);
       return node;
     }
     [[nodiscard]] bool knows(std::string_view key) const {
@@ -120,6 +131,7 @@ struct TomlTable::Document {
   std::string file;
   std::shared_ptr<const toml::table> root;
   std::vector<TomlOverride> overrides;
+  std::string advice_on_lists;
   std::deque<Visit> visits;
   std::map<const toml::table*, std::size_t> visit_of;
   std::optional<Error> first_error;
@@ -149,20 +161,15 @@ TomlTable::TomlTable(std::shared_ptr<Document> document, std::size_t index)
 
 Result<TomlTable> TomlTable::parse(const TextFile& file) {
   TRY(check_key_depth(file));
-  Result<toml::table> root = parse_document(file.name, file.text);
-  if (!root) {
-    auto retyped = parse_document(file.name, with_plain_punctuation(file.text));
-    if (retyped) root = std::move(retyped);
-  }
   auto document = std::make_shared<Document>();
   document->file = file.name;
-  document->root = std::make_shared<toml::table>(TRY(std::move(root)));
+  document->root = std::make_shared<toml::table>(TRY(parse_document(file)));
   document->visits.push_back({document->root.get()});
   return TomlTable(std::move(document), 0);
 }
 
 Result<TomlTable> TomlTable::read(const std::string& path) {
-  return parse(TRY(read_text_file(path, limits::settings_file_bytes)));
+  return parse(TRY(read_utf8_file(path, limits::settings_file_bytes)));
 }
 
 Result<TomlTable> TomlTable::built_in(std::string_view name) {
@@ -174,9 +181,16 @@ Result<TomlTable> TomlTable::built_in(std::string_view name) {
 
 TomlTable TomlTable::reread(std::vector<TomlOverride> overrides) const {
   auto document =
-      std::make_shared<Document>(Document{file(), document_->root, std::move(overrides)});
+      std::make_shared<Document>(Document{.file = file(),
+                                          .root = document_->root,
+                                          .overrides = std::move(overrides),
+                                          .advice_on_lists = document_->advice_on_lists});
   document->visits.push_back({document->root.get()});
   return {std::move(document), 0};
+}
+
+void TomlTable::advise_on_lists(std::string_view advice) const {
+  document_->advice_on_lists = fmt::format(", and {}", advice);
 }
 
 std::vector<std::string> TomlTable::asked_paths() const {
@@ -208,7 +222,10 @@ std::optional<std::string> TomlTable::scalar(std::string_view key) const {
   if (const TomlOverride* other = document_->override_of(index_, key)) return other->text;
   if (node == nullptr) return std::nullopt;
   auto text = text_of(*node);
-  if (!text) fail(key, fmt::format("{} takes one value; write {} = \"...\"", key, key));
+  if (!text) {
+    fail(key, fmt::format("{0} takes one value; write {0} = \"...\"{1}", key,
+                          document_->advice_on_lists));
+  }
   return text;
 }
 

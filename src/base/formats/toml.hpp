@@ -81,7 +81,9 @@ class TomlTable {
 
   /// The top of the same file, with nothing read yet. Each thread can have such a reading.
   [[nodiscard]] TomlTable reread(std::vector<TomlOverride> overrides = {}) const;
-  /// The paths of all the keys of the file whose values were asked for, be they there or not.
+  /// Adds to the message about a list where one value belongs: "put lists under [sweep]".
+  void advise_on_lists(std::string_view advice) const;
+  /// The paths of all the keys whose values were asked for, whether the file has them or not.
   [[nodiscard]] std::vector<std::string> asked_paths() const;
 
  private:

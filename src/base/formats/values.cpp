@@ -42,7 +42,7 @@ Result<double> size_of(const NumberAndUnit& value, const Measure& measure) {
 }
 
 /// Reads `part`, and words any error about the `whole` value that the user typed.
-Result<double> measured(std::string_view part, std::string_view whole, const Measure& measure) {
+Result<double> read_measure(std::string_view part, std::string_view whole, const Measure& measure) {
   const auto value = split_unit(part);
   if (!value) {
     return bad_input("{} is not {}; write a number and a unit, such as 6{}", quote(whole),
@@ -62,7 +62,32 @@ Result<Q> positive(double base, std::string_view text) {
 
 template <class Q>
 Result<Q> parse_positive(std::string_view text, const Measure& measure) {
-  return positive<Q>(TRY(measured(text, text, measure)), text);
+  return positive<Q>(TRY(read_measure(text, text, measure)), text);
+}
+
+/// The sum of parts such as "1d 12h".
+Result<double> total_seconds(std::string_view text) {
+  static const Measure measure{
+      "a duration", {{"h", 3600},      {"min", 60},       {"s", 1},        {"d", 86400},
+                     {"m", 60, true},  {"ms", 1e-3},      {"us", 1e-6},    {"sec", 1},
+                     {"second", 1},    {"seconds", 1},    {"mins", 60},    {"minute", 60},
+                     {"minutes", 60},  {"hr", 3600},      {"hrs", 3600},   {"hour", 3600},
+                     {"hours", 3600},  {"day", 86400},    {"days", 86400}, {"w", 604800, true},
+                     {"week", 604800}, {"weeks", 604800}, {"y", 31557600}, {"years", 31557600},
+                     {"secs", 1}}};
+  double seconds = 0;
+  std::string_view rest = trim(text);
+  do {
+    // A part ends where a digit follows its unit.
+    std::size_t length = rest.size();
+    const auto value = split_unit(rest);
+    if (value && !value->unit.empty() && is_letter(value->unit[0])) {
+      length = rest.find_first_of("0123456789", value->unit.data() - rest.data());
+    }
+    seconds += TRY(read_measure(rest.substr(0, length), text, measure));
+    rest.remove_prefix(std::min(length, rest.size()));
+  } while (!rest.empty());
+  return seconds;
 }
 
 }  // namespace
@@ -128,25 +153,14 @@ Parser<double> share_in(double least, double most) {
 }
 
 Result<Duration> parse_duration(std::string_view text) {
-  static const Measure measure{
-      "a duration", {{"h", 3600},      {"min", 60},       {"s", 1},        {"d", 86400},
-                     {"m", 60, true},  {"ms", 1e-3},      {"us", 1e-6},    {"sec", 1},
-                     {"second", 1},    {"seconds", 1},    {"mins", 60},    {"minute", 60},
-                     {"minutes", 60},  {"hr", 3600},      {"hrs", 3600},   {"hour", 3600},
-                     {"hours", 3600},  {"day", 86400},    {"days", 86400}, {"w", 604800, true},
-                     {"week", 604800}, {"weeks", 604800}, {"y", 31557600}, {"years", 31557600}}};
-  double seconds = 0;
-  std::string_view rest = trim(text);
-  do {
-    // A part ends where a digit follows its unit.
-    std::size_t length = rest.size();
-    if (const auto value = split_unit(rest);
-        value && is_letter(value->unit.empty() ? ' ' : value->unit[0])) {
-      length = rest.find_first_of("0123456789", value->unit.data() - rest.data());
-    }
-    seconds += TRY(measured(rest.substr(0, length), text, measure));
-    rest.remove_prefix(std::min(length, rest.size()));
-  } while (!rest.empty());
+  return positive<Duration>(TRY(total_seconds(text)), text);
+}
+
+Result<Duration> parse_duration_or_zero(std::string_view text) {
+  if (to_number(text) == 0) return Duration{};
+  const double seconds = TRY(total_seconds(text));
+  if (seconds == 0) return Duration{};
+  if (seconds < 0) return bad_input("{} must not be negative", quote(text));
   return positive<Duration>(seconds, text);
 }
 
@@ -192,20 +206,20 @@ Result<FlopRate> parse_flop_rate(std::string_view text) {
 }
 
 Result<Power> parse_gpu_power(std::string_view text) {
-  const double watts = TRY(measured(text, text, {"a power", {{"W", 1}, {"kW", 1e3}}}));
+  const double watts = TRY(read_measure(text, text, {"a power", {{"W", 1}, {"kW", 1e3}}}));
   if (watts < 1 || watts > 2e4) return bad_input("{} is not a power from 1W to 20kW", quote(text));
   return watts * units::W;
 }
 
 Result<Frequency> parse_gpu_clock(std::string_view text) {
-  const double mhz = TRY(measured(text, text, {"a clock rate", {{"MHz", 1}, {"GHz", 1e3}}}));
+  const double mhz = TRY(read_measure(text, text, {"a clock rate", {{"MHz", 1}, {"GHz", 1e3}}}));
   if (mhz < 50 || mhz > 1e4) return bad_input("{} is not a clock from 50MHz to 10GHz", quote(text));
   return mhz * units::MHz;
 }
 
 Result<Length> parse_altitude(std::string_view text) {
   const double metres =
-      TRY(measured(text, text, {"an altitude", {{"m", 1}, {"ft", 0.3048}, {"km", 1e3}}}));
+      TRY(read_measure(text, text, {"an altitude", {{"m", 1}, {"ft", 0.3048}, {"km", 1e3}}}));
   if (metres < -500 || metres > 6000) {
     return bad_input("{} is not an altitude from -500m to 6000m", quote(text));
   }

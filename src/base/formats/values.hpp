@@ -29,6 +29,8 @@ Parser<double> share_in(double least, double most);
 
 /// A positive span, in one unit or several: "90min", "1d 12h".
 Result<Duration> parse_duration(std::string_view text);
+/// Also takes "0" and "0s".
+Result<Duration> parse_duration_or_zero(std::string_view text);
 Parser<Duration> duration_in(Duration least, Duration most);
 Result<Mass> parse_mass(std::string_view text);
 Result<Power> parse_power(std::string_view text);

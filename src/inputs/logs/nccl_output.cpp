@@ -7,7 +7,7 @@
 #include "base/core/limits.hpp"
 #include "base/core/utf8.hpp"
 #include "base/formats/values.hpp"
-#include "inputs/logs/pasted_text.hpp"
+#include "inputs/logs/terminal_codes.hpp"
 #include "inputs/logs/tool_lines.hpp"
 
 namespace joulepod {
@@ -16,7 +16,7 @@ namespace {
 constexpr Bandwidth nccl_rate_unit = units::GB / units::s;
 constexpr Duration nccl_time_unit = 1e-6 * units::s;
 
-/// A row, with the columns that tell one collective from another.
+/// A row, with the columns that show which collective it is of.
 struct NcclLine {
   NcclRow row;
   double elements_in_size = 1;
@@ -36,23 +36,29 @@ double nccl_element_bytes(std::string_view type) {
 
 /// size count type [redop] [root] time algbw busbw wrong time algbw busbw wrong [timestamp]
 std::optional<NcclLine> nccl_line(std::vector<std::string_view> words) {
+  // Drops the timestamp's date and clock.
   while (!words.empty() && words.back().size() > 4 &&
          (words.back()[4] == '-' || words.back()[2] == ':')) {
     words.pop_back();
   }
   if (words.size() < 11 || words.size() > 13 || !is_letter(words[2].front())) return std::nullopt;
   const std::size_t first = words.size() - 8;
-  std::vector<double> numbers;
-  for (const std::size_t column :
-       {std::size_t{0}, std::size_t{1}, first, first + 2, first + 4, first + 6}) {
+  const auto number_in_column = [&](std::size_t column) {
     const auto number = to_number(words[column]);
-    if (!number || *number < 0 || *number > 1e15) return std::nullopt;
-    numbers.push_back(*number);
-  }
-  NcclLine line{.row = {numbers[0] * units::byte, numbers[2] * nccl_time_unit,
-                        numbers[3] * nccl_rate_unit, numbers[5] * nccl_rate_unit}};
-  if (numbers[1] > 0)
-    line.elements_in_size = numbers[0] / numbers[1] / nccl_element_bytes(words[2]);
+    return number >= 0 && number <= 1e15 ? number : std::nullopt;
+  };
+  const auto size = number_in_column(0);
+  const auto count = number_in_column(1);
+  const auto time = number_in_column(first);
+  const auto bus = number_in_column(first + 2);
+  const auto in_place_time = number_in_column(first + 4);
+  const auto in_place_bus = number_in_column(first + 6);
+  if (!size || !count || !time || !bus || !in_place_time || !in_place_bus) return std::nullopt;
+  NcclLine line{.row = {.size = *size * units::byte,
+                        .time = *time * nccl_time_unit,
+                        .bus = *bus * nccl_rate_unit,
+                        .in_place_bus = *in_place_bus * nccl_rate_unit}};
+  if (*count > 0) line.elements_in_size = *size / *count / nccl_element_bytes(words[2]);
   for (std::size_t column = 3; column < first; ++column) {
     const auto root = to_number(words[column]);
     line.rooted |= root && *root >= 0;
@@ -69,7 +75,8 @@ std::optional<NcclLine> nccl_line(std::vector<std::string_view> words) {
 NcclCollective collective_shown_by(const NcclLine& line) {
   using enum NcclCollective;
   const bool shared_out = line.elements_in_size > 1.5;
-  if (line.rooted) return shared_out ? gather : line.reduces ? reduce : broadcast;
+  if (line.rooted && shared_out) return gather;
+  if (line.rooted) return line.reduces ? reduce : broadcast;
   if (line.unchecked_in_place) return shared_out ? all_to_all : send_receive;
   if (shared_out) return line.reduces ? reduce_scatter : all_gather;
   return all_reduce;
@@ -79,7 +86,7 @@ NcclCollective collective_shown_by(const NcclLine& line) {
 std::optional<int> ranks_shown_by(const NcclLine& line, NcclCollective collective) {
   double ranks = line.elements_in_size;
   if (collective == NcclCollective::all_reduce) {
-    // Two decimals of a low bandwidth cannot tell one count from the next.
+    // A low bandwidth, printed to two decimals, is too coarse to give the count.
     if (line.row.bus < 10 * nccl_rate_unit) return std::nullopt;
     ranks = 2 / (2 - line.row.bus * line.row.time / line.row.size);
   }
@@ -101,7 +108,8 @@ class NcclReader {
                contains(line.text, "Test timeout")) {
       note_failure(line);
     } else if (line.words.size() > 3 && to_number(line.words[0]) && to_number(line.words[1])) {
-      if (broken_rows_++ > 0) return;
+      if (warned_of_broken_row_) return;
+      warned_of_broken_row_ = true;
       warnings_.push_back(
           fmt::format("{}:{}: a row is cut or mixed with other output; such rows "
                       "are left out",
@@ -110,16 +118,16 @@ class NcclReader {
   }
 
   std::vector<NcclRun> finish() {
-    end_run();
+    end_table();
     return std::move(runs_);
   }
 
  private:
   void read_comment(const ToolLine& line) {
     const bool names_test = contains(line.text, "test starting:");
-    const bool opens_run = names_test || contains(line.text, "nThread") ||
-                           contains(line.text, "Using devices") || contains(line.text, "busbw");
-    if (opens_run && !run_.where.empty()) end_run();
+    const bool opens_table = names_test || contains(line.text, "nThread") ||
+                             contains(line.text, "Using devices") || contains(line.text, "busbw");
+    if (opens_table && !run_.where.empty()) end_table();
     if (names_test) {
       const std::string_view program = line.words.back();
       const auto named = parse_named(nccl_collective_names,
@@ -165,7 +173,7 @@ class NcclReader {
     if (run_.where.empty()) run_.where = fmt::format("{}:{}", file_.name, number);
   }
 
-  void end_run() {
+  void end_table() {
     if (listed_ranks_ > 0) run_.ranks = std::max(listed_ranks_ / run_.groups, 1);
     if (largest_ && !unknown_collective_) {
       const NcclCollective collective = run_.collective.value_or(collective_shown_by(*largest_));
@@ -187,7 +195,7 @@ class NcclReader {
   std::optional<NcclLine> largest_;
   std::set<std::string_view> hosts_;
   int listed_ranks_ = 0;
-  int broken_rows_ = 0;
+  bool warned_of_broken_row_ = false;
   bool unknown_collective_ = false;
 };
 
@@ -198,9 +206,9 @@ bool is_nccl_output(std::string_view text) {
 }
 
 Result<std::vector<NcclRun>> read_nccl_output(const TextFile& file, Warnings& warnings) {
-  const TextFile printed = as_printed(file);
-  NcclReader reader(printed, warnings);
-  for_each_tool_line(printed.text, [&](const ToolLine& line) { reader.read(line); });
+  const std::string text = without_terminal_codes(file.text);
+  NcclReader reader(file, warnings);
+  for_each_tool_line(text, [&](const ToolLine& line) { reader.read(line); });
   std::vector<NcclRun> runs = reader.finish();
   if (runs.empty()) {
     return bad_input("{}: has no rows of nccl-tests results; save all that all_reduce_perf prints",

@@ -69,7 +69,7 @@ struct NcclRun {
 
 bool is_nccl_output(std::string_view text);
 
-/// Every table in the file. A run has no rows only if it has a `failure`.
+/// Every table in the file. A table has no rows only if it has a `failure`.
 Result<std::vector<NcclRun>> read_nccl_output(const TextFile& file, Warnings& warnings);
 
 }  // namespace joulepod

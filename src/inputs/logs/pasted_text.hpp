@@ -1,11 +1,12 @@
 #pragma once
 
 #include "base/formats/text_file.hpp"
+#include "inputs/logs/terminal_codes.hpp"
 
 namespace joulepod {
 
-/// A tool's output without what a terminal, a web page or a mail did to it: colours, no-break
-/// spaces, curly quotes and the ">" of a reply. Lines keep their numbers.
-TextFile as_printed(TextFile file);
+inline TextFile as_printed(const TextFile& file) {
+  return {file.name, without_terminal_codes(file.text)};
+}
 
 }  // namespace joulepod

@@ -1,9 +1,12 @@
 // The lines in which training frameworks report a step.
 
+#include <re2/re2.h>
+
 #include <charconv>
 #include <cmath>
-#include <regex>
+#include <memory>
 
+#include "base/core/text.hpp"
 #include "base/formats/timestamp.hpp"
 #include "inputs/logs/step_reader.hpp"
 
@@ -66,12 +69,10 @@ std::optional<StepMark> torchtitan_mark(std::string_view line) {
   StepMark mark{.number = number_after(line, " step:")};
   if (!mark.number) mark.number = number_after(line, "step:");
   if (!mark.number || contains(line, "validate")) return std::nullopt;
-  static const std::regex stamp(R"((\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)[,.](\d{3}))");
-  if (std::cmatch found; std::regex_search(line.begin(), line.end(), found, stamp)) {
-    const auto second = to_timestamp(found.format("$1 $2"));
-    if (second && second->day_first)
-      mark.written = *second->day_first + std::stoi(found[3]) * millisecond;
-  }
+  static const RE2 time_pattern(R"((\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d[,.]\d{3}))");
+  std::string time;
+  if (RE2::PartialMatch(line, time_pattern, &time))
+    mark.written = to_timestamp(time).value_or(Timestamp{}).day_first;
   return mark;
 }
 
@@ -121,18 +122,20 @@ std::vector<StepFormat> known_step_formats() {
 
 Result<StepFormat> pattern_format(const std::string& pattern, PatternUnit unit) {
   if (pattern.empty() || pattern.size() > 1024) return bad_input("give 1 to 1024 characters");
-  try {
-    const std::regex expression(pattern);
-    return StepFormat{"pattern", [=](std::string_view line) -> std::optional<StepMark> {
-                        std::cmatch found;
-                        if (!std::regex_search(line.begin(), line.end(), found, expression))
-                          return {};
-                        return found.size() > 1 ? captured_mark(found[1], unit) : StepMark{};
-                      }};
-  } catch (const std::regex_error& error) {
-    return bad_input("{} is no regular expression ({}); write one like 'step took ([0-9.]+)'",
-                     quote(pattern), error.what());
+  const auto expression = std::make_shared<const RE2>(pattern, RE2::Quiet);
+  if (!expression->ok()) {
+    return bad_input(
+        "{} is no regular expression in RE2's syntax ({}); write one like 'step took ([0-9.]+)'",
+        quote(pattern), printable(expression->error()));
   }
+  const auto read = [expression, unit](std::string_view line) -> std::optional<StepMark> {
+    if (expression->NumberOfCapturingGroups() == 0)
+      return RE2::PartialMatch(line, *expression) ? std::optional(StepMark{}) : std::nullopt;
+    std::string captured;
+    if (!RE2::PartialMatch(line, *expression, &captured)) return std::nullopt;
+    return captured_mark(captured, unit);
+  };
+  return StepFormat{.name = "pattern", .read = read};
 }
 
 }  // namespace joulepod

@@ -1,34 +1,20 @@
 #include "inputs/logs/step_reader.hpp"
 
 #include "base/core/limits.hpp"
+#include "base/core/text.hpp"
 #include "base/core/utf8.hpp"
+#include "inputs/logs/terminal_codes.hpp"
 
 namespace joulepod {
-namespace {
-
-/// Without colours, and with no-break spaces as plain ones.
-std::string plain_line(std::string_view line) {
-  std::string plain;
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    if (line.substr(i).starts_with("\x1b[")) {
-      while (i < line.size() && !is_letter(line[i])) ++i;
-    } else {
-      plain += line[i];
-    }
-  }
-  return replace_all(plain, "\u00a0", " ");
-}
-
-}  // namespace
 
 std::optional<StepMark> StepReader::mark_in(std::string_view line) {
-  const std::string plain = plain_line(cut_text(line, limits::step_line_bytes));
+  const std::string plain = without_terminal_codes(cut_text(line, limits::step_line_bytes));
   for (std::size_t i = 0; i < formats_.size() && i <= chosen_.value_or(i); ++i) {
     const std::optional<StepMark> mark = formats_[i].read(plain);
     if (!mark) continue;
     // Of several progress bars, the longest is the training's; the others are evaluations.
     if (chosen_ != i || mark->bar_total > bar_total_) {
-      fresh_starts_ += chosen_ ? 1 : 0;
+      if (chosen_) ++fresh_starts_;
       chosen_ = i;
       bar_total_ = mark->bar_total;
       number_.reset();

@@ -27,7 +27,7 @@ struct StepFormat {
   std::function<std::optional<StepMark>(std::string_view line)> read;
 };
 
-/// Megatron, NeMo, torchtitan and HF Trainer. A log may show two; the earlier is the more exact.
+/// Megatron, NeMo, torchtitan and HF Trainer. The more exact formats come first.
 std::vector<StepFormat> known_step_formats();
 
 /// What the number that a pattern captures is.
@@ -38,7 +38,7 @@ inline constexpr std::array<Named<PatternUnit>, 4> pattern_unit_names{
      {"rate", PatternUnit::rate},
      {"step", PatternUnit::step}}};
 
-/// A regular expression for a line that ends a step. Its first group, if any, holds the number.
+/// An RE2 expression for a line that ends a step. Its first group, if any, holds the number.
 Result<StepFormat> pattern_format(const std::string& pattern, PatternUnit unit);
 
 class StepReader {

@@ -14,7 +14,7 @@ struct StepSummary {
   int kept = 0;
   int left_out = 0;
 
-  /// Of the mean, as a share of it.
+  /// The standard error of the mean, as a share of the mean.
   [[nodiscard]] double error() const;
 };
 

@@ -1,5 +1,6 @@
 #include "operation/replay/trace.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 
@@ -43,7 +44,11 @@ Result<Trace> read_sacct_trace(const TextFile& file, const TimeHints& hints, War
     } else if (!duration || *duration < Duration{} || (!job.start && *duration == Duration{})) {
       trace.incomplete.push_back({id, "it never ran, or its duration is not given"});
     } else {
-      trace.jobs.push_back({id, *submit, *duration, job.gpus, job.time_limit});
+      trace.jobs.push_back({.id = id,
+                            .submit = *submit,
+                            .duration = *duration,
+                            .gpus = job.gpus,
+                            .time_limit = job.time_limit});
     }
   }));
   return trace;
@@ -91,7 +96,10 @@ int Trace::peak_demand() const {
   std::ranges::sort(changes);
   std::int64_t in_use = 0;
   std::int64_t peak = 1;
-  for (const auto& [time, gpus] : changes) peak = std::max(peak, in_use += gpus);
+  for (const auto& [time, gpus] : changes) {
+    in_use += gpus;
+    peak = std::max(peak, in_use);
+  }
   return static_cast<int>(std::min<std::int64_t>(peak, limits::gpus));
 }
 

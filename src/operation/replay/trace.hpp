@@ -33,7 +33,7 @@ struct Trace {
   std::string name;
   /// In order of submission. Never empty.
   std::vector<TraceJob> jobs;
-  /// Those of which the history says too little.
+  /// Jobs that lack a submission time, a duration or a count of GPUs.
   std::vector<ImpossibleJob> incomplete;
   /// False if its times count from a zero of its own.
   bool dated = true;

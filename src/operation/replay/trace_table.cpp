@@ -50,7 +50,7 @@ class JobTerms {
     };
     TRY(read_cell(row, work_, one_of(trace_work_names), job.work));
     TRY(read_cell(row, protection_, parse_bool, job.is_protected));
-    return read_cell(row, bound_, share, job.max_slowdown);
+    return read_cell(row, slowdown_limit_, share, job.max_slowdown);
   }
 
  private:
@@ -65,7 +65,7 @@ class JobTerms {
   const Table& table_;
   std::optional<std::size_t> work_ = table_.column({"work"});
   std::optional<std::size_t> protection_ = table_.column({"protected"});
-  std::optional<std::size_t> bound_ = table_.column({"max_slowdown"});
+  std::optional<std::size_t> slowdown_limit_ = table_.column({"max_slowdown"});
 };
 
 /// For a row that has a submission, a duration and GPUs.
@@ -106,33 +106,25 @@ std::optional<std::size_t> find_trace_header(const Table& table) {
 }
 
 Result<Trace> read_trace_table(Table& table, const TimeHints& hints, Warnings& warnings) {
-  table.warn_of_totals(warnings);
-  // One that is not the last row would be replayed as a large job.
-  table.keep_rows([&](std::size_t row) {
-    const std::string first = fold(table.cell(row, 0));
-    const bool sums = first == "total" || first == "totals" || first == "sum";
-    if (sums) warnings.push_back(table.where(row) + ": a row of totals is left out");
-    return !sums;
-  });
-  if (table.rows() == 0) return Trace{};
   const TraceValues values = TRY(read_values(table, hints, warnings));
   const JobTerms terms(table);
   const auto ids = table.column({"job_id", "id", "job"});
 
   Trace trace;
-  bool told_of_blanks = false;
+  bool warned_of_blanks = false;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     TraceJob job{.id = printable(ids ? table.cell(row, *ids) : "")};
     if (job.id.empty()) job.id = table.where(row);
     if (!values.submits[row] && !values.durations[row] && !values.gpus[row]) {
-      if (!std::exchange(told_of_blanks, true))
+      if (!warned_of_blanks)
         warnings.push_back(table.where(row) + ": rows with no times and no GPUs are left out");
+      warned_of_blanks = true;
       continue;
     }
-    const std::string_view lacks = !values.submits[row]     ? "submission time"
-                                   : !values.durations[row] ? "duration"
-                                   : !values.gpus[row]      ? "GPU count"
-                                                            : "";
+    std::string_view lacks;
+    if (!values.gpus[row]) lacks = "GPU count";
+    if (!values.durations[row]) lacks = "duration";
+    if (!values.submits[row]) lacks = "submission time";
     if (!lacks.empty()) {
       trace.incomplete.push_back({job.id, fmt::format("{} has no {}", table.where(row), lacks)});
       continue;

@@ -1,5 +1,8 @@
 #include "operation/replay/trace_times.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "base/core/limits.hpp"
 #include "base/formats/values.hpp"
 #include "inputs/sacct/sacct_row.hpp"
@@ -48,9 +51,7 @@ Result<std::optional<Duration>> spelled_span(std::string_view cell) {
   if (colons == 1) {
     return bad_input("{} is ambiguous, as it may be hours or minutes; write HH:MM:SS", quote(cell));
   }
-  const auto value = split_unit(cell);
-  if (value && value->number == 0 && unit_named(lower(value->unit))) return Duration{};
-  return TRY(parse_duration(cell));
+  return TRY(parse_duration_or_zero(cell));
 }
 
 bool is_spelled(std::string_view cell) {
@@ -64,10 +65,8 @@ Result<Spans> spans_up_to(const Table& table, const TimeColumn& column, Duration
   const std::string& name = table.header()[*column.index];
   const auto cell = [&](std::size_t row) { return table.cell(row, *column.index); };
 
-  // Bare numbers are read with the whole table, since any of its columns may show what a comma is.
-  Table bare = table;
-  bare.keep_rows([&](std::size_t row) { return !is_spelled(cell(row)); });
-  const Numbers numbers = TRY(bare.numbers(*column.index));
+  const Numbers numbers = TRY(table.numbers(
+      *column.index, [](std::string_view text) { return is_missing(text) || is_spelled(text); }));
   const Duration unit = column.unit.value_or(units::s);
   if (!column.unit &&
       std::ranges::any_of(numbers, [](auto number) { return number.has_value(); })) {
@@ -76,12 +75,11 @@ Result<Spans> spans_up_to(const Table& table, const TimeColumn& column, Duration
         table.where_header(), quote(name)));
   }
 
-  auto number = numbers.begin();
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    if (is_spelled(cell(row))) {
+    if (numbers[row]) {
+      spans[row] = *numbers[row] * unit;
+    } else if (is_spelled(cell(row))) {
       spans[row] = TRY(located(table.where(row), spelled_span(cell(row))));
-    } else if (const std::optional<double> count = *number++) {
-      spans[row] = *count * unit;
     }
     if (spans[row] && (*spans[row] < Duration{} || *spans[row] > most)) {
       return bad_input("{}: {} is {}; it must be from 0 to {:.0f}", table.where(row), quote(name),
@@ -143,7 +141,9 @@ Result<Spans> read_moments(const Table& table, const TimeColumn& column, const T
   auto next = times.begin();
   for (std::size_t row = 0; row < table.rows(); ++row) {
     if (!is_filled(row)) continue;
-    if (const std::optional<Instant> time = *next++) spans[row] = time->since_epoch;
+    const std::optional<Instant> time = *next;
+    ++next;
+    if (time) spans[row] = time->since_epoch;
   }
   return spans;
 }
