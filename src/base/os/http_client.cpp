@@ -4,8 +4,10 @@
 #include <curl/curl.h>
 
 #include <array>
+#include <functional>
 
 #include "base/core/limits.hpp"
+#include "base/core/text.hpp"
 #include "base/os/shared_library.hpp"
 
 namespace joulepod {
@@ -22,6 +24,19 @@ struct Curl {
   decltype(&curl_easy_strerror) explain = FUNCTION_IN(file, curl_easy_strerror);
   decltype(&curl_slist_append) append = FUNCTION_IN(file, curl_slist_append);
   decltype(&curl_slist_free_all) free_list = FUNCTION_IN(file, curl_slist_free_all);
+  decltype(&curl_url) new_url = FUNCTION_IN(file, curl_url);
+  decltype(&curl_url_cleanup) free_url = FUNCTION_IN(file, curl_url_cleanup);
+  decltype(&curl_url_set) set_url_part = FUNCTION_IN(file, curl_url_set);
+  decltype(&curl_url_get) get_url_part = FUNCTION_IN(file, curl_url_get);
+  decltype(&curl_url_strerror) explain_url = FUNCTION_IN(file, curl_url_strerror);
+  decltype(&curl_easy_escape) escape = FUNCTION_IN(file, curl_easy_escape);
+  decltype(&curl_free) free_text = FUNCTION_IN(file, curl_free);
+
+  /// Copies and frees a string that libcurl made.
+  [[nodiscard]] std::string take_text(char* text) const {
+    const std::unique_ptr<char, decltype(free_text)> owner(text, free_text);
+    return text == nullptr ? "" : text;
+  }
 };
 
 Result<Curl> load_curl() {
@@ -36,14 +51,14 @@ struct Download {
   const HttpCall& request;
   HttpAnswer& answer;
   std::function<int()> status;
-  Result<void> sunk;
+  Result<void> sink_result;
 };
 
 std::size_t take_body(char* data, std::size_t /*size*/, std::size_t count, void* target) {
   Download& download = *static_cast<Download*>(target);
   if (download.request.sink && download.status() == 200) {
-    download.sunk = download.request.sink({data, count});
-    return download.sunk ? count : 0;
+    download.sink_result = download.request.sink({data, count});
+    return download.sink_result ? count : 0;
   }
   download.answer.body.append(data, count);
   return download.answer.body.size() > limits::data_file_bytes ? 0 : count;
@@ -65,7 +80,7 @@ int is_cancelled(void* flag, curl_off_t /*unused*/, curl_off_t /*unused*/, curl_
   return *static_cast<const std::atomic<bool>*>(flag) ? 1 : 0;
 }
 
-/// Only a certificate's fault is told in detail, since the details of others may quote the URL.
+/// Gives libcurl's details only for a certificate, since other details may quote a secret URL.
 std::string why_it_failed(const Curl& curl, CURLcode code, std::string_view detail) {
   if (code == CURLE_WRITE_ERROR) return "the answer is past the limit on size";
   const bool certificate =
@@ -73,12 +88,15 @@ std::string why_it_failed(const Curl& curl, CURLcode code, std::string_view deta
   return certificate && !detail.empty() ? printable(detail) : curl.explain(code);
 }
 
-std::string_view host_of_url(std::string_view url) {
-  std::string_view host = url.substr(std::min(url.find("://"), url.size() - 3) + 3);
-  host = host.substr(0, host.find_first_of("/?#"));
-  host = host.substr(host.rfind('@') + 1);
-  return host.starts_with('[') ? host.substr(1, host.find(']') - 1)
-                               : host.substr(0, host.find(':'));
+/// An IPv6 address comes without its brackets.
+Result<std::string> host_of_url(const Curl& curl, const std::string& url) {
+  const std::unique_ptr<CURLU, decltype(curl.free_url)> parts(curl.new_url(), curl.free_url);
+  char* text = nullptr;
+  CURLUcode code = curl.set_url_part(parts.get(), CURLUPART_URL, url.c_str(), 0);
+  if (code == CURLUE_OK) code = curl.get_url_part(parts.get(), CURLUPART_HOST, &text, 0);
+  if (code != CURLUE_OK) return bad_input("the URL is not valid: {}", curl.explain_url(code));
+  const std::string host = curl.take_text(text);
+  return host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
 }
 
 }  // namespace
@@ -92,6 +110,7 @@ std::string HttpAnswer::header(std::string_view name) const {
 
 Result<HttpAnswer> HttpClient::call(const HttpCall& request) {
   const Curl curl = TRY(load_curl());
+  const std::string host = TRY(host_of_url(curl, request.url));
   if (!handle_) handle_.reset(curl.init(), curl.cleanup);
   CURL* handle = handle_.get();
   curl.reset(handle);
@@ -123,7 +142,7 @@ Result<HttpAnswer> HttpClient::call(const HttpCall& request) {
   curl.set(handle, CURLOPT_WRITEDATA, &download);
   curl.set(handle, CURLOPT_HEADERFUNCTION, take_header);
   curl.set(handle, CURLOPT_HEADERDATA, &answer);
-  if (is_loopback_host(host_of_url(request.url))) curl.set(handle, CURLOPT_PROXY, "");
+  if (is_loopback_host(host)) curl.set(handle, CURLOPT_PROXY, "");
   if (request.basic_login) curl.set(handle, CURLOPT_USERPWD, request.basic_login->c_str());
   if (request.method) curl.set(handle, CURLOPT_CUSTOMREQUEST, request.method->c_str());
   if (request.ca_file) {
@@ -144,22 +163,19 @@ Result<HttpAnswer> HttpClient::call(const HttpCall& request) {
   curl.set(handle, CURLOPT_ERRORBUFFER, detail.data());
   const CURLcode code = curl.perform(handle);
   curl.set(handle, CURLOPT_ERRORBUFFER, nullptr);
-  TRY(std::move(download.sunk));
+  TRY(std::move(download.sink_result));
   if (code != CURLE_OK) {
-    return failure("{}: {}", printable(host_of_url(request.url)),
-                   why_it_failed(curl, code, detail.data()));
+    return failure("{}: {}", printable(host), why_it_failed(curl, code, detail.data()));
   }
   answer.status = status();
   return answer;
 }
 
 std::string url_escape(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    const bool plain = is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.';
-    escaped += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return escaped;
+  // Without libcurl the call that this text is for fails, and says why.
+  const Result<Curl> curl = load_curl();
+  if (!curl || text.empty()) return "";
+  return curl->take_text(curl->escape(nullptr, text.data(), static_cast<int>(text.size())));
 }
 
 bool is_loopback_host(std::string_view host) {
@@ -172,9 +188,15 @@ bool is_loopback_host(std::string_view host) {
 Result<std::string> parse_safe_url(std::string_view url) {
   url = trim(url);
   while (url.ends_with('/')) url.remove_suffix(1);
-  if (url.starts_with("https://") ||
-      (url.starts_with("http://") && is_loopback_host(host_of_url(url)))) {
+  // Hooks read the config for every job, so the usual URLs pass without loading libcurl.
+  const std::string_view before_port = url.substr(0, url.find_last_not_of("0123456789") + 1);
+  if (url.starts_with("https://") || before_port == "http://localhost:" ||
+      before_port == "http://127.0.0.1:") {
     return std::string(url);
+  }
+  if (url.starts_with("http://")) {
+    const Curl curl = TRY(load_curl());
+    if (is_loopback_host(TRY(host_of_url(curl, std::string(url))))) return std::string(url);
   }
   return bad_input("write a URL that starts with https://, or with http:// for this machine only");
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/core/quantity.hpp"
+#include "base/core/result.hpp"
 #include "base/core/text_sink.hpp"
 
 namespace joulepod {
@@ -26,7 +27,7 @@ struct HttpCall {
   const std::atomic<bool>* cancelled = nullptr;
   /// In place of GET or POST.
   std::optional<std::string> method;
-  /// Takes the body of an answer of 200 as it comes, at any size. `patience` is then for a silence.
+  /// Takes the body of an answer of 200 as it comes, at any size. The timeout is then for a stall.
   TextSink sink;
 };
 
