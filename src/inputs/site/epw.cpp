@@ -60,9 +60,13 @@ Result<std::vector<double>> year_of(const Table& table, Column column, double le
   }
   std::vector<double> filled;
   filled.reserve(year.size());
+  // The year wraps round, so its last value fills a gap at its start.
   double last =
       **std::find_if(year.rbegin(), year.rend(), [](const auto& v) { return v.has_value(); });
-  for (const auto& value : year) filled.push_back(last = value.value_or(last));
+  for (const auto& value : year) {
+    last = value.value_or(last);
+    filled.push_back(last);
+  }
   return filled;
 }
 

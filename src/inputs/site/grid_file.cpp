@@ -52,7 +52,7 @@ std::string headings(const Table& table, const Columns& columns) {
 Basis basis_in(std::string_view heading) {
   const std::string name = fold(heading);
   if (contains(name, "moer") || contains(name, "marginal")) return Basis::marginal;
-  // "Local carbon" folds to hold "lca".
+  // "lca" must be a whole word, since "localcarbon" contains it.
   if (contains(name, "lifecycle") || std::ranges::count(heading_words(heading), "lca") > 0)
     return Basis::lifecycle;
   const bool direct = contains(name, "direct") && !contains(name, "indirect");
@@ -98,8 +98,10 @@ Result<Series> choose_series(const Table& table, const GridOptions& options) {
     // NESO's tables have an index column, count generation only, and may leave out the unit.
     const bool neso = table.column({"index"}).has_value();
     const auto unit = intensity_unit_in(heading(*with_word("actual")));
-    return Series{*with_word("actual"), *with_word("forecast"), neso ? unit.value_or(1) : unit,
-                  neso ? Basis::direct : Basis::unstated};
+    return Series{.column = *with_word("actual"),
+                  .fallback = *with_word("forecast"),
+                  .unit = neso ? unit.value_or(1) : unit,
+                  .basis = neso ? Basis::direct : Basis::unstated};
   }
   const auto other_basis = [&](std::size_t column) {
     return basis_in(heading(column)) != options.basis.value_or(Basis::direct);
@@ -172,7 +174,8 @@ Result<void> to_g_per_kwh(Numbers& values, double unit, const Table& table, Warn
   double highest = 0;
   for (std::size_t row = 0; row < values.size(); ++row) {
     if (!values[row]) continue;
-    const double intensity = *values[row] *= unit;
+    const double intensity = *values[row] * unit;
+    values[row] = intensity;
     highest = std::max(highest, intensity);
     if (intensity < 0 || intensity > highest_g_per_kwh) {
       return bad_input(

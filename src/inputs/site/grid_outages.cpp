@@ -15,28 +15,29 @@ constexpr double near_zero_g_per_kwh = 10;
 constexpr std::size_t many_zero_days = 20;
 
 /// The samples from `first` up to, but not including, `last`.
-struct ZeroRun {
+struct ZeroStretch {
   std::size_t first = 0;
   std::size_t last = 0;
 };
 
-std::vector<ZeroRun> zero_runs(std::span<const GridSample> samples) {
-  std::vector<ZeroRun> runs;
+std::vector<ZeroStretch> zero_stretches(std::span<const GridSample> samples) {
+  std::vector<ZeroStretch> stretches;
   for (std::size_t i = 0; i < samples.size(); ++i) {
     if (samples[i].g_per_kwh != 0) continue;
-    if (runs.empty() || runs.back().last != i) runs.push_back({.first = i});
-    runs.back().last = i + 1;
+    if (stretches.empty() || stretches.back().last != i) stretches.push_back({.first = i});
+    stretches.back().last = i + 1;
   }
-  return runs;
+  return stretches;
 }
 
-/// One long outage counts once, as only the days on which a run starts are counted.
-bool is_often_at_zero(std::span<const GridSample> samples, std::span<const ZeroRun> runs) {
+/// One long outage counts once, as only the days on which a stretch starts are counted.
+bool is_often_at_zero(std::span<const GridSample> samples, std::span<const ZeroStretch> stretches) {
   std::set<Instant> days;
   for (const GridSample& sample : samples) days.insert(floor_to(sample.time, units::day));
   std::set<Instant> zero_days;
-  for (const ZeroRun& run : runs) zero_days.insert(floor_to(samples[run.first].time, units::day));
-  const bool every_day = zero_days.size() == days.size() && runs.size() > 1;
+  for (const ZeroStretch& stretch : stretches)
+    zero_days.insert(floor_to(samples[stretch.first].time, units::day));
+  const bool every_day = zero_days.size() == days.size() && stretches.size() > 1;
   const bool every_third_day = zero_days.size() >= 3 && 3 * zero_days.size() >= days.size();
   return every_day || every_third_day || zero_days.size() >= many_zero_days;
 }
@@ -55,17 +56,18 @@ std::optional<double> median_above_zero(std::span<const GridSample> samples) {
 std::vector<GridSample> outage_zeros(std::vector<GridSample> samples, Basis basis) {
   if (basis == Basis::marginal) return {};
   std::ranges::stable_sort(samples, {}, &GridSample::time);
-  const std::vector<ZeroRun> runs = zero_runs(samples);
-  if (runs.empty() || is_often_at_zero(samples, runs)) return {};
+  const std::vector<ZeroStretch> stretches = zero_stretches(samples);
+  if (stretches.empty() || is_often_at_zero(samples, stretches)) return {};
   const std::optional<double> median = median_above_zero(samples);
   if (!median) return {};
   const double near_zero = std::max(near_zero_share * *median, near_zero_g_per_kwh);
   std::vector<GridSample> zeros;
-  for (const ZeroRun& run : runs) {
-    const bool came_down = run.first > 0 && samples[run.first - 1].g_per_kwh <= near_zero;
-    const bool went_up = run.last < samples.size() && samples[run.last].g_per_kwh <= near_zero;
+  for (const ZeroStretch& stretch : stretches) {
+    const bool came_down = stretch.first > 0 && samples[stretch.first - 1].g_per_kwh <= near_zero;
+    const bool went_up =
+        stretch.last < samples.size() && samples[stretch.last].g_per_kwh <= near_zero;
     if (came_down || went_up) continue;
-    for (std::size_t i = run.first; i < run.last; ++i) zeros.push_back(samples[i]);
+    for (std::size_t i = stretch.first; i < stretch.last; ++i) zeros.push_back(samples[i]);
   }
   return zeros;
 }

@@ -9,7 +9,7 @@ namespace joulepod {
 struct GridSample {
   Instant time;
   double g_per_kwh = 0;
-  /// The caller's own.
+  /// Lets the caller find the sample in its own data.
   std::size_t row = 0;
 };
 

@@ -1,9 +1,12 @@
 #include "inputs/site/live_data.hpp"
 
 #include <sys/file.h>
+#include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/core/limits.hpp"
+#include "base/core/named.hpp"
 #include "base/core/paths.hpp"
 #include "base/formats/record.hpp"
 #include "base/os/clock.hpp"
@@ -23,6 +26,12 @@ constexpr Duration settling_time = 7 * units::day;
 
 /// Each is a time in seconds, then the intensity, or the temperature and the humidity.
 using Points = std::vector<std::vector<double>>;
+
+enum class CallKind { history, recent, forecast };
+/// As the cache stores them.
+constexpr std::array<Named<CallKind>, 3> call_kind_names{{{"history", CallKind::history},
+                                                          {"recent", CallKind::recent},
+                                                          {"forecast", CallKind::forecast}}};
 
 struct BackOff {
   Instant until;
@@ -68,15 +77,15 @@ Points points_of(const std::vector<Signal>& signals) {
   return points;
 }
 
-/// Where both have a time, `strong` wins.
-Points merged(Points strong, const Points& weak) {
-  strong.insert(strong.end(), weak.begin(), weak.end());
-  std::erase_if(strong, [](const auto& point) { return point.size() < 2; });
-  std::ranges::stable_sort(strong, {}, [](const auto& point) { return point[0]; });
-  strong.erase(std::unique(strong.begin(), strong.end(),
-                           [](const auto& a, const auto& b) { return a[0] == b[0]; }),
-               strong.end());
-  return strong;
+/// Where both have a time, the point of `preferred` is kept.
+Points merged(Points preferred, const Points& other) {
+  preferred.insert(preferred.end(), other.begin(), other.end());
+  std::erase_if(preferred, [](const auto& point) { return point.size() < 2; });
+  std::ranges::stable_sort(preferred, {}, [](const auto& point) { return point[0]; });
+  preferred.erase(std::unique(preferred.begin(), preferred.end(),
+                              [](const auto& a, const auto& b) { return a[0] == b[0]; }),
+                  preferred.end());
+  return preferred;
 }
 
 /// Brings one provider's cache up to date for a period.
@@ -114,12 +123,13 @@ class Refresh {
     const std::string title = provider_title(provider_);
     Points points = merged(cache_.history, cache_.forecast);
     if (provider_.service != Service::open_meteo) drop_outages(points, warnings);
-    for (const std::string& problem : problems_) {
-      if (column > 1) break;
-      warnings.push_back(fmt::format("{}: {}; {}", title, problem,
-                                     !points.empty()       ? "its cached data is used"
-                                     : fallback != nullptr ? "the typical profile is used"
-                                                           : "nothing stands in for it"));
+    // The second column comes from the same calls, whose problems the first has reported.
+    if (column == 1) {
+      std::string_view outcome = "nothing stands in for it";
+      if (fallback != nullptr) outcome = "the typical profile is used";
+      if (!points.empty()) outcome = "its cached data is used";
+      for (const std::string& problem : problems_)
+        warnings.push_back(fmt::format("{}: {}; {}", title, problem, outcome));
     }
     if (points.empty()) return std::nullopt;
     std::vector<Instant> edges;
@@ -150,7 +160,8 @@ class Refresh {
 
  private:
   struct Call {
-    std::string kind;
+    CallKind kind = CallKind::history;
+    /// In `ProviderCache::fetched`.
     std::string key;
     Period period;
     /// An answer from after this time is final.
@@ -174,10 +185,11 @@ class Refresh {
       warnings.push_back(provider_title(provider_) + ": " + outage_warning(zeros));
   }
 
-  /// A cache that cannot be read is only a reason to ask again.
+  /// A cache that cannot be read counts as empty, so its data is fetched again.
   void load(const std::string& folder) {
-    const auto file = read_text_file(folder + '/' + file_name_, limits::data_file_bytes);
-    auto cache = file ? parse_record<ProviderCache>(file->name, file->text) : bad_input("");
+    const auto file = read_utf8_file(folder + '/' + file_name_, limits::data_file_bytes);
+    if (!file) return;
+    auto cache = parse_record<ProviderCache>(file->name, file->text);
     if (cache && cache->version == cache_version) cache_ = std::move(*cache);
   }
 
@@ -187,7 +199,7 @@ class Refresh {
     std::vector<Call> calls;
     if (window_.period.empty()) return calls;
     if (window_.period.end > now - (weather ? settling_time : Duration{}))
-      calls.push_back({"forecast", "forecast"});
+      calls.push_back({.kind = CallKind::forecast, .key = "forecast"});
     const Instant known_to =
         weather ? floor_to(now - settling_time, units::day) : floor_to(now, units::min);
     const Duration length = history_window(provider_.service);
@@ -198,14 +210,14 @@ class Refresh {
       // The UK's service cuts a range short at New Year.
       const Instant new_year = *from_civil({.year = to_civil(end - units::s).year});
       if (provider_.service == Service::uk_carbon_intensity && t < new_year) {
-        calls.push_back(
-            {"history", format_rfc3339(new_year), {new_year, end}, t + length + settling_time});
+        calls.push_back({.key = format_rfc3339(new_year),
+                         .period = {new_year, end},
+                         .settled = t + length + settling_time});
         end = new_year;
       }
-      calls.push_back({"history",
-                       format_rfc3339(t),
-                       {std::min(t, end - units::day), end},
-                       t + length + settling_time});
+      calls.push_back({.key = format_rfc3339(t),
+                       .period = {std::min(t, end - units::day), end},
+                       .settled = t + length + settling_time});
     }
     std::erase_if(calls, [&](const Call& call) {
       const auto found = cache_.fetched.find(call.key);
@@ -223,45 +235,56 @@ class Refresh {
         break;
       }
       if (fetch(call)) continue;
-      const bool current = call.kind == "history" && window_.now - call.period.end < units::day;
+      const bool current =
+          call.kind == CallKind::history && window_.now - call.period.end < units::day;
       const bool has_recent = cache_.fetched.contains("recent") &&
                               window_.now - cache_.fetched["recent"] < provider_.refresh;
       const bool made_up_for = current && provider_.service == Service::electricity_maps &&
-                               (has_recent || fetch({"recent", "recent"}));
+                               (has_recent || fetch({.kind = CallKind::recent, .key = "recent"}));
       stale_ = stale_ || (!made_up_for && cache_.fetched.contains(call.key));
     }
   }
 
+  ProviderClient::Answer send(const Call& call) {
+    if (call.kind == CallKind::history) return client_.history(call.period);
+    if (call.kind == CallKind::recent) return client_.recent();
+    return client_.forecast(window_.now);
+  }
+
   bool fetch(const Call& call) {
-    for (const std::string& kind : {std::string("all"), call.kind}) {
-      const auto wait = cache_.waits.find(kind);
+    const std::string kind(name_in(call_kind_names, call.kind));
+    for (const std::string& scope : {std::string("all"), kind}) {
+      const auto wait = cache_.waits.find(scope);
       if (wait == cache_.waits.end() || wait->second.until <= window_.now) continue;
       problems_.insert(wait->second.message);
       return false;
     }
     ++calls_;
-    auto answer = call.kind == "history"  ? client_.history(call.period)
-                  : call.kind == "recent" ? client_.recent()
-                                          : client_.forecast(window_.now);
-    const auto points = answer ? read_points(*answer) : bad_input("");
-    if (answer && !points)
-      answer = tl::unexpected(
-          ProviderClient::Refusal{client_.without_secrets(points.error().message), true});
+    const ProviderClient::Answer answer = send(call);
     if (!answer) {
-      back_off(answer.error().this_call_only ? call.kind : "all", answer.error());
+      back_off(answer.error().this_call_only ? kind : "all", answer.error());
       return false;
     }
-    if (call.kind == "forecast") cache_.forecast = *points;
-    if (call.kind != "forecast") cache_.history = merged(*points, cache_.history);
+    const Result<Points> points = read_points(*answer);
+    if (!points) {
+      back_off(kind, {.message = client_.without_secrets(points.error().message)});
+      return false;
+    }
+    if (call.kind == CallKind::forecast) {
+      cache_.forecast = *points;
+    } else {
+      cache_.history = merged(*points, cache_.history);
+    }
     cache_.fetched[call.key] = window_.now;
     cache_.waits.erase("all");
-    cache_.waits.erase(call.kind);
+    cache_.waits.erase(kind);
     return true;
   }
 
   void back_off(const std::string& kind, const ProviderClient::Refusal& refusal) {
     BackOff& wait = cache_.waits[kind];
-    const Duration doubling = units::min * (1 << std::clamp(wait.failures++, 0, 6));
+    const Duration doubling = units::min * (1 << std::clamp(wait.failures, 0, 6));
+    ++wait.failures;
     wait.until = window_.now + std::clamp(refusal.retry_after, doubling, units::day);
     wait.message = refusal.message;
     problems_.insert(refusal.message);

@@ -86,14 +86,15 @@ std::string provider_title(const Provider& provider) {
 
 Duration history_window(Service service) {
   // The limits are 14 days for the UK, 10 for Electricity Maps and about 30 for WattTime.
-  return (service == Service::open_meteo ? 91 : service == Service::watttime ? 28 : 7) * units::day;
+  if (service == Service::open_meteo) return 91 * units::day;
+  if (service == Service::watttime) return 28 * units::day;
+  return 7 * units::day;
 }
 
 Duration value_step(Service service) {
-  return (service == Service::watttime              ? 5
-          : service == Service::uk_carbon_intensity ? 30
-                                                    : 60) *
-         units::min;
+  if (service == Service::watttime) return 5 * units::min;
+  if (service == Service::uk_carbon_intensity) return 30 * units::min;
+  return units::h;
 }
 
 std::string ProviderClient::uk_path(Instant from, const std::string& to) const {
@@ -166,7 +167,7 @@ ProviderClient::Answer ProviderClient::secret() {
   if (provider_.secret_variable)
     secret_ = environment(provider_.secret_variable->c_str()).value_or("");
   if (secret_.empty() && provider_.secret_file) {
-    const auto file = read_text_file(*provider_.secret_file, limits::settings_file_bytes);
+    const auto file = read_utf8_file(*provider_.secret_file, limits::settings_file_bytes);
     if (!file) return tl::unexpected(Refusal{file.error().message});
     secret_ = trim(file->text);
   }
@@ -187,9 +188,10 @@ ProviderClient::Answer ProviderClient::send(const HttpCall& call) {
   if (answer->status == 200) return std::move(answer->body);
   const std::string reason = without_secrets(reason_in(answer->body));
   const bool later = answer->status == 429 || answer->status >= 500;
-  return tl::unexpected(Refusal{fmt::format("it answered {}, {}", answer->status, quote(reason)),
-                                !later,
-                                to_number(answer->header("retry-after")).value_or(0) * units::s});
+  return tl::unexpected(
+      Refusal{.message = fmt::format("it answered {}, {}", answer->status, quote(reason)),
+              .this_call_only = !later,
+              .retry_after = to_number(answer->header("retry-after")).value_or(0) * units::s});
 }
 
 ProviderClient::Answer ProviderClient::get(const std::string& path, bool archive) {
@@ -204,9 +206,10 @@ ProviderClient::Answer ProviderClient::get(const std::string& path, bool archive
   if (provider_.service == Service::watttime) {
     if (session_token_.empty()) {
       Answer login = send({.url = base + "/login", .basic_login = provider_.username + ':' + *key});
-      if (!login)
-        return tl::unexpected(
-            Refusal{"logging in: " + login.error().message, false, login.error().retry_after});
+      if (!login) {
+        return tl::unexpected(Refusal{.message = "logging in: " + login.error().message,
+                                      .retry_after = login.error().retry_after});
+      }
       session_token_ =
           printable(json_text(member(parse_json({"", *login}).value_or(JsonInput{}), "token")));
     }

@@ -31,7 +31,7 @@ struct Provider {
 
 /// Empty for a table that is absent. Mistakes are reported by the file's `finish`.
 std::optional<Provider> read_provider(const TomlTable& site, std::string_view key);
-/// With its credit.
+/// The service's name and zone, with the licence that its data comes under.
 std::string provider_title(const Provider& provider);
 
 /// The longest stretch of history that one call asks for, within the service's limit.
@@ -39,7 +39,7 @@ Duration history_window(Service service);
 /// The spacing of its values.
 Duration value_step(Service service);
 
-/// Asks one service, as its documents say to.
+/// Calls one service's HTTP API.
 class ProviderClient {
  public:
   struct Refusal {

@@ -26,7 +26,7 @@ Table watttime_table(const TextFile& file, const JsonInput& root) {
 Table uk_table(const TextFile& file, const JsonInput& periods) {
   Table table(file.name, {"from", "actual (gCO2/kWh)", "forecast (gCO2/kWh)", "index"});
   for (const JsonInput& period : periods) {
-    // Its history has a half hour twice, with two values.
+    // The service's history repeats some half hours with another value. The first is kept.
     if (table.rows() > 0 && table.cell(table.rows() - 1, 0) == text_at(period, "from")) continue;
     const JsonInput& intensity = member(period, "intensity");
     table.add_row(std::vector{text_at(period, "from"), text_at(intensity, "actual"),

@@ -89,8 +89,8 @@ class SiteLoader {
   }
 
  private:
-  /// The built-in site's pattern may extend a file only if one hand named both. A --grid flag over
-  /// a job's site is often another grid altogether.
+  /// The built-in site's pattern may extend a file only if both are named in the same file, or both
+  /// by flags. A --grid flag over a job's site is often another grid altogether.
   [[nodiscard]] bool named_with_site(const Setting& setting) const {
     return base_ && setting.file == settings_.site->file;
   }
@@ -124,7 +124,7 @@ class SiteLoader {
     if (!is_file(*setting))
       return TRY(grid_of(TRY(setting->read(load_built_in_site)), options_.basis));
     Grid grid = TRY(read_grid_file(setting->path(), options_, warnings_));
-    // A forecast of a few days says little about a month; the site's own profile says more.
+    // A file of under four weeks is too short to give a typical profile, so the site's is used.
     const bool brief = grid.g_per_kwh.recording->series.period().length() < 28 * units::day;
     if (brief && named_with_site(*setting)) {
       if (const auto typical = grid_of(*base_, grid.basis)) {
@@ -161,7 +161,7 @@ class SiteLoader {
   }
 
   Result<decltype(Site::cooling)> cooling(const CoolingDefaults& defaults) {
-    // A flag beats a file, also between a PUE and the weather that would model one.
+    // A --weather flag overrides a PUE in a file. Otherwise a PUE overrides the weather.
     const bool weather_flag = settings_.weather && settings_.weather->file.empty();
     if (settings_.pue && (settings_.pue->file.empty() || !weather_flag)) {
       if (settings_.weather) warnings_.emplace_back("the PUE is fixed, so the weather is not used");
