@@ -1,3 +1,4 @@
+#include "base/formats/file_warnings.hpp"
 #include "inputs/logs/step_reader.hpp"
 #include "support/testing.hpp"
 
@@ -43,6 +44,15 @@ TEST(StepReader, TimesTorchtitanByItsOwnClockThroughColoursAndRanks) {
   EXPECT_THAT(seconds_read(reader, line(0, "23:59:40,000", 10) + line(1, "23:59:40,020", 10) +
                                        line(0, "23:59:45,500", 20)),
               ElementsAre(0.55));
+}
+
+TEST(StepReader, WarnsOfALinePastedWithNoBreakSpaces) {
+  Warnings warnings;
+  set_file_warning_handler([&](const std::string& text) { warnings.push_back(text); });
+  StepReader(known_step_formats())
+      .read("iteration 2/ 9 | elapsed time\u00a0per iteration (ms): 500");
+  set_file_warning_handler(nullptr);
+  EXPECT_THAT(warnings, ElementsAre(AllOf(HasSubstr("iteration 2/ 9"), HasSubstr("no-break"))));
 }
 
 TEST(StepReader, FollowsTheTrainingBarAndNoOther) {

@@ -3,12 +3,20 @@
 #include "base/core/limits.hpp"
 #include "base/core/text.hpp"
 #include "base/core/utf8.hpp"
+#include "base/formats/file_warnings.hpp"
 #include "inputs/logs/terminal_codes.hpp"
 
 namespace joulepod {
 
 std::optional<StepMark> StepReader::mark_in(std::string_view line) {
   const std::string plain = without_terminal_codes(cut_text(line, limits::step_line_bytes));
+  if (!warned_of_spaces_ && contains(plain, "\u00a0")) {
+    warn_about_file(
+        fmt::format("the log's line {} has a no-break space, as pasted text does, which may hide a "
+                    "step; give the log as it was saved",
+                    quote(plain)));
+    warned_of_spaces_ = true;
+  }
   for (std::size_t i = 0; i < formats_.size() && i <= chosen_.value_or(i); ++i) {
     const std::optional<StepMark> mark = formats_[i].read(plain);
     if (!mark) continue;

@@ -71,6 +71,7 @@ class StepReader {
   std::optional<double> number_;
   std::optional<Position> last_;
   std::optional<int> global_batch_;
+  bool warned_of_spaces_ = false;
 };
 
 }  // namespace joulepod
