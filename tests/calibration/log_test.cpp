@@ -1,3 +1,4 @@
+#include "base/formats/file_warnings.hpp"
 #include "inputs/logs/step_reader.hpp"
 #include "support/testing.hpp"
 
@@ -45,10 +46,13 @@ TEST(StepReader, TimesTorchtitanByItsOwnClockThroughColoursAndRanks) {
               ElementsAre(0.55));
 }
 
-TEST(StepReader, ReadsALinePastedWithNoBreakSpaces) {
-  StepReader reader(known_step_formats());
-  EXPECT_EQ(seconds_read(reader, "iteration 2/ 9 | elapsed time\u00a0per iteration (ms):\u00a0500"),
-            std::vector{0.5});
+TEST(StepReader, WarnsOfALinePastedWithNoBreakSpaces) {
+  Warnings warnings;
+  set_file_warning_handler([&](const std::string& text) { warnings.push_back(text); });
+  StepReader(known_step_formats())
+      .read("iteration 2/ 9 | elapsed time\u00a0per iteration (ms): 500");
+  set_file_warning_handler(nullptr);
+  EXPECT_THAT(warnings, ElementsAre(AllOf(HasSubstr("iteration 2/ 9"), HasSubstr("no-break"))));
 }
 
 TEST(StepReader, FollowsTheTrainingBarAndNoOther) {

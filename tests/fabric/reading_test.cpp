@@ -105,13 +105,22 @@ TEST(Dumps, OneThatPastingMadeUnreadableIsRefusedWithTheLineAndTheCause) {
            {replace_all(text, " ", "\u00a0"), "dump.txt:1: has a no-break space"},
            {replace_all(text, "\"", "\u201d"), "dump.txt:1: has a curly quote"},
            {"Bob wrote:\n> " + replace_all(text, "\n", "\n> "),
-            "dump.txt:2: has the \">\" of a quoted mail"},
-           {replace_all(text, "Switch", "\x1b[31mSwitch\x1b[m"),
-            "dump.txt:1: has a terminal's colour code"}}) {
+            "dump.txt:2: has the \">\" of a quoted mail"}}) {
     Warnings warnings;
     EXPECT_THAT(error_of(check_fabric({.files = {{"dump.txt", pasted}}}, warnings)),
                 HasSubstr(message));
   }
+}
+
+TEST(Dumps, ColoursChangeNothing) {
+  MadeUpFabric fabric({.rails = 4});
+  fabric.pull({"node002 mlx5_1"});
+  const std::string text = fabric.ibnetdiscover();
+  const std::string coloured = replace_all(text, "Switch", "\x1b[01;31m\x1b[KSwitch\x1b[m\x1b[K");
+  Warnings warnings;
+  EXPECT_THAT(findings_of(checked({coloured}, &warnings)),
+              ElementsAre(finding("dead_adapter", {"node002", "leaf02 port 2"})));
+  EXPECT_THAT(warnings, IsEmpty());
 }
 
 TEST(Dumps, APastedLineThatStillParsesIsAWarning) {
