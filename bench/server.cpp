@@ -50,7 +50,7 @@ class StandInAgent {
     link.emplace(config, name,
                  ServerLink::Callbacks{usage, [this] { take_policy(); }, [](const std::string&) {},
                                        [](const Contact&) { return Result<void>{}; }});
-    link->show(report_);
+    link->set_report(report_);
   }
 
   std::atomic<int> rows = 0;
@@ -65,7 +65,7 @@ class StandInAgent {
         gpu.applied.limit = gpu.wanted.limit =
             report_.policy.budget_caps.gpus.at(gpu.identity.uuid);
     }
-    link->show(report_);
+    link->set_report(report_);
   }
 
   AgentReport report_;

@@ -37,9 +37,14 @@ std::string without_other_sections(std::string_view text, Section wanted) {
 
 }  // namespace
 
+Result<TomlTable> read_top_with(const std::string& path, Section section) {
+  const TextFile file = TRY(read_utf8_file(path, limits::settings_file_bytes));
+  return TomlTable::parse({file.name, without_other_sections(file.text, section)});
+}
+
 ConfigFile::ConfigFile(std::string path) : file_{.name = std::move(path)} {
   if (file_.name.empty()) return;
-  auto file = read_text_file(file_.name, limits::settings_file_bytes);
+  auto file = read_utf8_file(file_.name, limits::settings_file_bytes);
   if (file) {
     file_.text = std::move(file->text);
   } else {

@@ -44,4 +44,7 @@ class ConfigFile {
   std::vector<TomlTable> opened_;
 };
 
+/// The top of the file with one section in it, for a reader that takes only some of its keys.
+Result<TomlTable> read_top_with(const std::string& path, Section section);
+
 }  // namespace joulepod

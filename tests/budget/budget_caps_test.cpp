@@ -124,7 +124,7 @@ Scope scope_over(const std::vector<std::size_t>& nodes, double watts) {
           nodes};
 }
 
-TEST(Ceilings, NoRaisePassesALimitWhateverBecomesOfTheMessages) {
+TEST(BudgetCapRules, NoRaisePassesALimitWhateverBecomesOfTheMessages) {
   int raises = 0;
   int times_held = 0;
   for_all(150, [&] {
@@ -163,7 +163,7 @@ TEST(Ceilings, NoRaisePassesALimitWhateverBecomesOfTheMessages) {
         const Scope& scope = wires.scopes[i];
         const Power worst_case = scope.worst_case(wires.nodes);
         const bool raised = event >= 85 && worst_case > before[i];
-        holds(wires.caps_in(scope) <= worst_case, "the bound covers the caps");
+        holds(wires.caps_in(scope) <= worst_case, "the worst case covers the caps");
         holds(!raised || worst_case <= scope.limit, "a raise stays within the limit");
         holds(!met[i] || wires.caps_in(scope) <= scope.limit, "a limit that was met stays met");
         met[i] = met[i] || worst_case <= scope.limit;
@@ -179,7 +179,7 @@ TEST(Ceilings, NoRaisePassesALimitWhateverBecomesOfTheMessages) {
   EXPECT_GT(times_held, 10'000);
 }
 
-TEST(Ceilings, AJobHasOneCapAndIdleGpusGiveItTheirWatts) {
+TEST(BudgetCapRules, AJobHasOneCapAndIdleGpusGiveItTheirWatts) {
   Wires wires(3);
   wires.scopes = {scope_over({0, 1}, 400)};
   wires.run_job(0, 0, "7");
@@ -195,7 +195,7 @@ TEST(Ceilings, AJobHasOneCapAndIdleGpusGiveItTheirWatts) {
   EXPECT_FALSE(wires.nodes[0].account.sent.in_force());
 }
 
-TEST(Ceilings, WhatOneRackCannotUseGoesToOtherJobs) {
+TEST(BudgetCapRules, WhatOneRackCannotUseGoesToOtherJobs) {
   Wires wires(2);
   wires.scopes = {scope_over({0, 1}, 400), scope_over({0}, 300)};
   for (const int gpu : {0, 1}) {
@@ -217,7 +217,7 @@ TEST(Ceilings, WhatOneRackCannotUseGoesToOtherJobs) {
   EXPECT_GE(wires.cap(0, 0) + wires.cap(0, 1), 990 * units::W);
 }
 
-TEST(Ceilings, ARackFavoursAJobWhoseOtherGpusWouldWaitForIt) {
+TEST(BudgetCapRules, ARackFavoursAJobWhoseOtherGpusWouldWaitForIt) {
   Wires wires(3);
   wires.scopes = {scope_over({0}, 400)};
   for (const std::size_t node : {0, 1, 2}) {
@@ -228,7 +228,7 @@ TEST(Ceilings, ARackFavoursAJobWhoseOtherGpusWouldWaitForIt) {
   EXPECT_GT(wires.cap(0, 0), wires.cap(0, 1) + 150 * units::W);
 }
 
-TEST(Ceilings, ASilentNodeCountsAtTheHighestCapThatItMightHold) {
+TEST(BudgetCapRules, ASilentNodeCountsAtTheHighestCapThatItMightHold) {
   Wires wires(2);
   wires.run_job(0, 0, "1");
   wires.scopes = {scope_over({0, 1}, 500)};

@@ -84,14 +84,14 @@ TEST_F(StartMoves, AStartThatSomeoneElseSetStays) {
   for (int i = 0; i < 4; ++i) add_job(24);
   queue[1].eligible = queue[2].eligible = queue[3].eligible = now + 5 * units::h;
   const std::vector<QueuedJob> in_slurm = queue;
-  const LeftStarts left{{"2", now + 5 * units::h}, {"3", now + 9 * units::h}};
-  const LeftStarts kept = leave_others_starts(queue, left, now + 12 * units::min);
+  const KnownStarts left{{"2", now + 5 * units::h}, {"3", now + 9 * units::h}};
+  const KnownStarts kept = exclude_externally_moved(queue, left, now + 12 * units::min);
   EXPECT_TRUE(queue[0].terms && queue[1].terms) << "one is new, and one is where it was left";
   EXPECT_FALSE(queue[2].terms) << "its owner has moved it";
   EXPECT_FALSE(queue[3].terms) << "its owner moved it before the server saw it";
 
   queue = in_slurm;
-  leave_others_starts(queue, kept, now + 5 * units::h);
+  exclude_externally_moved(queue, kept, now + 5 * units::h);
   EXPECT_FALSE(queue[2].terms || queue[3].terms) << "also when the start is near";
 }
 

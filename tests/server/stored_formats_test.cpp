@@ -172,8 +172,8 @@ TEST(StoredFormats, ServerVersion3) {
   const TempDir folder;
   make_database(store_file_in(folder.path()), "server-3.sql");
   const auto store = must(Store::open(folder.path()));
-  EXPECT_EQ(must(store->deferred_starts()), (LeftStarts{{"4711", at("2027-01-15T08:00Z")}}));
-  const LeftStarts later{{"4712", at("2027-01-15T09:00Z")}};
+  EXPECT_EQ(must(store->deferred_starts()), (KnownStarts{{"4711", at("2027-01-15T08:00Z")}}));
+  const KnownStarts later{{"4712", at("2027-01-15T09:00Z")}};
   must(store->save_deferred_starts(later));
   EXPECT_EQ(must(must(Store::open(folder.path()))->deferred_starts()), later);
 }

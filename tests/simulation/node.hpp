@@ -169,7 +169,7 @@ class Machine final : Hardware, Storage {
       return Result<void>{};
     }));
     agent->schedule.plan(report, sample, config_.meter, AgentConfig{}.interval, now());
-    agent->has_update |= agent->sync.show(agent_report(report));
+    agent->has_update |= agent->sync.set_report(agent_report(report));
   }
 
   Result<GpuSet*> gpus() override {

@@ -29,8 +29,7 @@ FinishedJob finished_job_of(const Receipt& receipt) {
                   .gpu_time = receipt.tally[Tally::gpu_s] * units::s,
                   .nested = receipt.nested,
                   .simulated = receipt.tally[Tally::simulated_rows] > 0};
-  if (receipt.state != "COMPLETED" && receipt.state != "ENDED")
-    job.incomplete_state = receipt.state;
+  if (!ended_normally(receipt.state.value)) job.incomplete_state = receipt.state.text;
   if (receipt.period && !receipt.end_estimated) job.elapsed = receipt.period->length();
   if (receipt.gpu_models.size() == 1) job.gpu_model = *receipt.gpu_models.begin();
   if (all_measured(receipt.gpu_methods)) job.gpu_energy = receipt.tally.gpu_energy();

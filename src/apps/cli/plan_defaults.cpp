@@ -3,16 +3,33 @@
 #include <unistd.h>
 
 #include "base/core/paths.hpp"
+#include "inputs/config_file.hpp"
 
 namespace joulepod {
+namespace {
+
+/// The machine's config may be readable by root only.
+std::optional<std::string> readable_config(const OptionalSetting& config_flag) {
+  if (config_flag) return config_flag->text;
+  if (::access(paths::config, R_OK) != 0) return std::nullopt;
+  return paths::config;
+}
+
+}  // namespace
 
 Result<void> default_to_config_calibration(HardwareSettings& settings,
                                            const OptionalSetting& config_flag) {
   if (settings.calibration) return {};
-  // The machine's config may be readable by root only.
-  if (!config_flag && ::access(paths::config, R_OK) != 0) return {};
-  const TomlTable config = TRY(TomlTable::read(config_flag ? config_flag->text : paths::config));
-  settings.calibration = setting_in(config.table("node"), "calibration");
+  const std::optional<std::string> path = readable_config(config_flag);
+  if (!path) return {};
+  settings.calibration = setting_in(TRY(read_top_with(*path, Section::node)).table("node"), "calibration");
+  return {};
+}
+
+Result<void> default_to_config_site(SiteSettings& settings, const OptionalSetting& config_flag) {
+  if (settings.site || settings.grid) return {};
+  const std::optional<std::string> path = readable_config(config_flag);
+  if (path && TRY(read_top_with(*path, Section::site)).has_table("site")) settings.site = Setting{*path, *path};
   return {};
 }
 

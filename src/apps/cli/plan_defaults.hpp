@@ -10,7 +10,9 @@ namespace joulepod {
 Result<void> default_to_config_calibration(HardwareSettings& settings,
                                            const OptionalSetting& config_flag);
 
-/// The same, and where nothing names a site or a grid, takes the config's [site].
+/// Where nothing names a site or a grid, takes the [site] table of the config, if that has one.
+Result<void> default_to_config_site(SiteSettings& settings, const OptionalSetting& config_flag);
+/// Both.
 Result<void> default_to_config(PlanSettings& settings, const OptionalSetting& config_flag);
 
 }  // namespace joulepod

@@ -3,6 +3,7 @@
 #include "inputs/hardware/cluster_file.hpp"
 #include "inputs/site/site_settings.hpp"
 #include "operation/replay/views/replay_views.hpp"
+#include "apps/cli/plan_defaults.hpp"
 
 namespace joulepod {
 namespace {

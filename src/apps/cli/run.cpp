@@ -4,7 +4,7 @@
 #include "apps/cli/command.hpp"
 #include "apps/config/accounting.hpp"
 #include "base/os/descriptor.hpp"
-#include "operation/ledger/views/ledger_views.hpp"
+#include "operation/ledger/ledger_answers.hpp"
 #include "operation/node/views/node_views.hpp"
 
 namespace joulepod {

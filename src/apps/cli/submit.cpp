@@ -1,6 +1,5 @@
 #include "apps/cli/plan_options.hpp"
 #include "apps/cli/submission.hpp"
-#include "operation/node/node_config.hpp"
 #include "apps/config/config.hpp"
 #include "operation/schedulers/slurm/views/submission_views.hpp"
 

@@ -4,6 +4,7 @@
 #include "model/site/forecast.hpp"
 #include "planning/plan/files/goal_settings.hpp"
 #include "planning/plan/views/when_views.hpp"
+#include "apps/cli/plan_defaults.hpp"
 
 namespace joulepod {
 namespace {

@@ -89,7 +89,7 @@ void SimulatedNode::reconcile(Instant time, bool meter) {
     if (policy) adopt_policy(view, *policy);
     return Result<void>{};
   });
-  if (link_) link_->show(agent_report(report));
+  if (link_) link_->set_report(agent_report(report));
 }
 
 void SimulatedNode::stop_link() {

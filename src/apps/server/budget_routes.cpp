@@ -55,7 +55,7 @@ Answer put_limit(const Call& call) {
   const LimitPreview preview = call.service.preview_limit(next, name);
   if (!request.dry_run) {
     TRY(call.service.change_within_limits(request.force, edit));
-    call.service.hold_limits();
+    call.service.enforce_limits();
   }
   BudgetStatus status = call.service.budget_status();
   status.preview = preview;
@@ -71,7 +71,7 @@ Answer delete_limit(const Call& call) {
                       .target = call.name,
                       .before = to_record(old.mapped())};
   }));
-  call.service.hold_limits();
+  call.service.enforce_limits();
   return get_budget(call);
 }
 

@@ -50,7 +50,7 @@ Result<void> ServerClient::fetch(const std::string& method, const std::string& t
   std::optional<Result<void>> written;
   HttpCall call{.url = url() + target,
                 .ca_file = config_.ca_file,
-                .patience = 5 * units::min,
+                .timeout = 5 * units::min,
                 .method = method};
   call.sink = [&](std::string_view piece) {
     written.emplace(sink(piece));
@@ -84,10 +84,7 @@ Result<Json> ServerClient::ask(const std::string& method, const std::string& tar
 }
 
 Result<Duration> timeout_in(const OptionalSetting& wait) {
-  if (!wait) return 5 * units::s;
-  const auto value = split_unit(wait->text);
-  if (value && value->number == 0 && std::ranges::all_of(value->unit, is_letter)) return Duration{};
-  return wait->read(parse_duration);
+  return wait ? wait->read(parse_duration_or_zero) : 5 * units::s;
 }
 
 }  // namespace joulepod

@@ -53,7 +53,7 @@ Result<std::unique_ptr<ClusterService>> ClusterService::open(Config config, bool
   TRY(service->refresh_factors(service->site_problems_));
   TRY(service->steering_.load());
   TRY(service->budget_.load(service->settings_.limits));
-  service->hold_limits();
+  service->enforce_limits();
   return service;
 }
 
@@ -93,7 +93,7 @@ LimitPreview ClusterService::preview_limit(const ClusterSettings& next, const st
 }
 
 Power ClusterService::largest_node() {
-  hold_limits();
+  enforce_limits();
   const std::lock_guard one_at_a_time(deciding_);
   return budget_.largest_node();
 }
@@ -142,7 +142,7 @@ PowerLimits ClusterService::power_limits() const {
   return settings_.limits;
 }
 
-void ClusterService::hold_limits() {
+void ClusterService::enforce_limits() {
   const std::lock_guard one_at_a_time(deciding_);
   budget_.decide(power_limits(), recent_factors()->factors());
 }

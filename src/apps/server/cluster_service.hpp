@@ -39,7 +39,7 @@ class ClusterService {
   void do_housekeeping();
 
   /// One decision of the power budget.
-  void hold_limits();
+  void enforce_limits();
   /// From one thread only.
   void steer_slurm() { steering_.steer(power_limits(), recent_factors()->factors()); }
   /// From one thread only.
@@ -72,7 +72,7 @@ class ClusterService {
   BudgetKeeper budget_{catalog, config.budget, fleet, *store};
   SlurmSteering steering_{config, catalog, fleet, *store, *schedulers_.at(SchedulerKind::slurm)};
   TimeExtender extender_{fleet, *store, schedulers_};
-  JobFollower follower_{ledger_file(), fleet, /*asks_slurm=*/!simulated};
+  JobFollower follower_{ledger_file(), fleet, *schedulers_.at(SchedulerKind::slurm)};
   std::mutex deciding_;
   Descriptor only_server_;
   std::mutex changing_;

@@ -1,7 +1,6 @@
 #include "apps/server/job_follower.hpp"
 
 #include "base/os/process.hpp"
-#include "inputs/slurm_conf/conf_file.hpp"
 
 namespace joulepod {
 namespace {
@@ -9,7 +8,7 @@ namespace {
 /// A node's last usage of a job comes within this, unless the node has lost it.
 constexpr Duration delivery_time = 5 * units::s;
 /// How long Slurm is still asked about a job that is over.
-constexpr Duration longest_wait_for_slurm = 5 * units::min;
+constexpr Duration longest_wait_for_scheduler = 5 * units::min;
 constexpr Duration longest_round_pause = 10 * units::s;
 constexpr Duration longest_ask_pause = units::min;
 
@@ -25,7 +24,7 @@ const JobFacts* facts_of_attempt(const Attempt& attempt, std::span<const JobFact
     const bool same_cluster =
         facts.cluster == attempt.cluster || facts.cluster.empty() || attempt.cluster.empty();
     const bool had_begun = facts.start && *facts.start <= period.begin + attempt_slack;
-    const bool had_ended = facts.end && *facts.end + longest_wait_for_slurm < period.begin;
+    const bool had_ended = facts.end && *facts.end + longest_wait_for_scheduler < period.begin;
     if (same_cluster && had_begun && !had_ended) latest = &facts;
   }
   // With one entry, a node's clock that is a little behind is the likelier cause.
@@ -89,8 +88,7 @@ Result<void> JobFollower::follow_attempts() {
     return {};
   }));
   next_round_ = began + std::min(50 * (uptime() - began), longest_round_pause);
-  // With no slurm.conf, Slurm's commands would search the network for a controller.
-  has_slurm_ = asks_slurm_ && !attempts.empty() && find_slurm_conf() && find_program("squeue");
+  can_ask_ = !attempts.empty() && scheduler_.can_be_asked();
 
   Nodes nodes;
   for (const SeenNode& node : fleet) nodes[node.name] = &node;
@@ -101,7 +99,7 @@ Result<void> JobFollower::follow_attempts() {
     updates.push_back({.attempt = attempt.id});
     follow_stays(attempt, nodes, progress_[attempt.id], updates.back());
   }
-  ask_slurm(attempts, updates);
+  ask_scheduler(attempts, updates);
   for (std::size_t i = 0; i < attempts.size(); ++i)
     settle(attempts[i], progress_[attempts[i].id], updates[i]);
   std::erase_if(updates, [](const AttemptUpdate& each) { return !has_changes(each); });
@@ -151,11 +149,11 @@ void JobFollower::follow_stays(const Attempt& attempt, const Nodes& nodes, Progr
   progress.ask_pause = {};
 }
 
-bool JobFollower::is_slurm_job(const Attempt& attempt) const {
-  return has_slurm_ && attempt.period && std::ranges::all_of(attempt.job_id, is_digit);
+bool JobFollower::is_schedulers_job(const Attempt& attempt) const {
+  return can_ask_ && attempt.period && scheduler_.could_have_job(attempt.job_id);
 }
 
-void JobFollower::ask_slurm(std::vector<Attempt>& attempts, std::vector<AttemptUpdate>& updates) {
+void JobFollower::ask_scheduler(std::vector<Attempt>& attempts, std::vector<AttemptUpdate>& updates) {
   const Duration now = uptime();
   if (now < next_ask_) return;
   std::vector<std::size_t> asked;
@@ -163,7 +161,7 @@ void JobFollower::ask_slurm(std::vector<Attempt>& attempts, std::vector<AttemptU
   for (std::size_t i = 0; i < attempts.size(); ++i) {
     Progress& progress = progress_[attempts[i].id];
     const bool is_known = attempts[i].end_confirmed || (progress.is_named && progress.is_on_a_node);
-    if (!is_slurm_job(attempts[i]) || is_known || now < progress.next_ask) continue;
+    if (!is_schedulers_job(attempts[i]) || is_known || now < progress.next_ask) continue;
     progress.ask_pause = std::clamp(2 * progress.ask_pause, units::s, longest_ask_pause);
     progress.next_ask = now + progress.ask_pause;
     asked.push_back(i);
@@ -171,12 +169,12 @@ void JobFollower::ask_slurm(std::vector<Attempt>& attempts, std::vector<AttemptU
   }
   if (ids.empty()) return;
 
-  auto answer = ask_job_facts(ids);
+  auto answer = scheduler_.job_facts(ids);
   next_ask_ = uptime() + std::min(10 * (uptime() - now), longest_ask_pause);
   const std::string problem = answer ? "" : answer.error().message;
-  if (!answer && problem != slurm_problem_)
+  if (!answer && problem != scheduler_problem_)
     fmt::print(stderr, "warning: Slurm does not give jobs' names and states: {}\n", problem);
-  slurm_problem_ = problem;
+  scheduler_problem_ = problem;
   std::map<std::string, std::vector<JobFacts>> by_id;
   for (JobFacts& facts : std::move(answer).value_or(std::vector<JobFacts>{}))
     by_id[facts.job_id].push_back(std::move(facts));
@@ -188,18 +186,18 @@ void JobFollower::ask_slurm(std::vector<Attempt>& attempts, std::vector<AttemptU
 }
 
 void JobFollower::settle(const Attempt& attempt, Progress& progress, AttemptUpdate& update) const {
-  const bool is_active_in_slurm =
-      is_slurm_job(attempt) && !attempt.end_confirmed && attempt.state.value != JobState::unstated;
+  const bool is_still_scheduled =
+      is_schedulers_job(attempt) && !attempt.end_confirmed && attempt.state.value != JobState::unstated;
   const bool nodes_are_done =
       attempt.was_seen_to_end() || std::ranges::none_of(attempt.stays, &AttemptStay::is_running);
-  if (progress.is_on_a_node || is_active_in_slurm || !(attempt.end_confirmed || nodes_are_done))
+  if (progress.is_on_a_node || is_still_scheduled || !(attempt.end_confirmed || nodes_are_done))
     return progress.over_since.reset();
   if (!progress.over_since) progress.over_since = uptime();
   const Duration over_for = uptime() - *progress.over_since;
   if (over_for < delivery_time) return;
   update.settled = !attempt.settled;
   update.complete =
-      attempt.end_confirmed || !is_slurm_job(attempt) || over_for >= longest_wait_for_slurm;
+      attempt.end_confirmed || !is_schedulers_job(attempt) || over_for >= longest_wait_for_scheduler;
 }
 
 }  // namespace joulepod

@@ -2,20 +2,20 @@
 
 #include "apps/server/fleet.hpp"
 #include "operation/ledger/receipt.hpp"
-#include "operation/schedulers/slurm/job_facts.hpp"
+#include "operation/schedulers/scheduler.hpp"
 
 namespace joulepod {
 
 /// The jobs that reporting nodes have now.
 LiveUsage live_usage_in(const Fleet& fleet);
 
-/// Adds to the ledger's attempts what the meters do not know. Slurm gives their names, states and
+/// Adds to the ledger's attempts what the meters do not know. Their scheduler gives their names, states and
 /// array ids, and the nodes' reports show that a stay has begun or has been lost.
 class JobFollower {
  public:
-  /// `fleet` must outlive it.
-  JobFollower(std::string ledger_file, const Fleet& fleet, bool asks_slurm)
-      : ledger_file_(std::move(ledger_file)), fleet_(fleet), asks_slurm_(asks_slurm) {}
+  /// `fleet` and `scheduler` must outlive it.
+  JobFollower(std::string ledger_file, const Fleet& fleet, const Scheduler& scheduler)
+      : ledger_file_(std::move(ledger_file)), fleet_(fleet), scheduler_(scheduler) {}
 
   /// Call it about every second, from one thread.
   void follow();
@@ -37,23 +37,23 @@ class JobFollower {
   Result<void> record_new_stays(const std::vector<SeenNode>& fleet);
   static void follow_stays(const Attempt& attempt, const Nodes& nodes, Progress& progress,
                            AttemptUpdate& update);
-  void ask_slurm(std::vector<Attempt>& attempts, std::vector<AttemptUpdate>& updates);
-  [[nodiscard]] bool is_slurm_job(const Attempt& attempt) const;
+  void ask_scheduler(std::vector<Attempt>& attempts, std::vector<AttemptUpdate>& updates);
+  [[nodiscard]] bool is_schedulers_job(const Attempt& attempt) const;
   void settle(const Attempt& attempt, Progress& progress, AttemptUpdate& update) const;
 
   std::string ledger_file_;
   const Fleet& fleet_;
-  bool asks_slurm_;
-  bool has_slurm_ = false;
+  const Scheduler& scheduler_;
+  bool can_ask_ = false;
   Ledger ledger_;
   /// By node, job id and start.
   std::set<std::tuple<std::string, std::string, Instant>> recorded_stays_;
   /// By attempt.
   std::map<std::int64_t, Progress> progress_;
-  /// Uptimes. The pause after a round, or after asking Slurm, grows with the time that it took.
+  /// Uptimes. The pause after a round, or after asking the scheduler, grows with the time that it took.
   Duration next_round_;
   Duration next_ask_;
-  std::string slurm_problem_;
+  std::string scheduler_problem_;
 };
 
 }  // namespace joulepod

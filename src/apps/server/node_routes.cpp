@@ -130,7 +130,7 @@ Answer post_forget(const Call& call) {
                       .target = compress_hosts(names)};
   }));
   for (const std::string& name : names) fleet.forget(name);
-  call.service.hold_limits();
+  call.service.enforce_limits();
   return get_nodes(call);
 }
 
@@ -158,7 +158,7 @@ Answer post_reserve(const Call& call) {
                       .after = {{"power_w", power / units::W}}};
   };
   TRY(call.service.change_within_limits(request.force, edit));
-  call.service.hold_limits();
+  call.service.enforce_limits();
   return get_nodes(call);
 }
 

@@ -71,8 +71,8 @@ Result<std::unique_ptr<Server>> Server::start(std::unique_ptr<ClusterService> se
   HttpServer::Options options{config.listen};
   if (config.tls_certificate && config.tls_key) {
     options.certificate =
-        TRY(read_text_file(*config.tls_certificate, limits::settings_file_bytes)).text;
-    options.key = TRY(read_text_file(*config.tls_key, limits::settings_file_bytes)).text;
+        TRY(read_utf8_file(*config.tls_certificate, limits::settings_file_bytes)).text;
+    options.key = TRY(read_utf8_file(*config.tls_key, limits::settings_file_bytes)).text;
   }
   if (options.key.empty() && !is_loopback_host(config.listen.host)) {
     return bad_input(
@@ -94,7 +94,7 @@ Result<std::unique_ptr<Server>> Server::start(std::unique_ptr<ClusterService> se
   };
   server->http_ = TRY(HttpServer::start(std::move(options)));
   server->ticker_ = every(0.05 * units::s, [self] { self->service_->fleet.tick(); });
-  server->budget_keeper_ = every(0.1 * units::s, [self] { self->service_->hold_limits(); });
+  server->budget_keeper_ = every(0.1 * units::s, [self] { self->service_->enforce_limits(); });
   server->steerer_ = every(0.2 * units::s, [self] { self->service_->steer_slurm(); });
   server->extender_ = every(units::s, [self] { self->service_->extend_time_limits(); });
   server->housekeeper_ = every(30 * units::s, [self] { self->service_->do_housekeeping(); });

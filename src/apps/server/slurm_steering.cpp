@@ -83,8 +83,8 @@ Result<std::vector<DeferredJob>> SlurmSteering::move_starts(const PowerLimits& l
   TRY(refresh_outlook(now));
   if (!outlook_) problems.emplace_back("No job is deferred, since the config's [site] has no grid");
   std::vector<QueuedJob> queue = TRY(scheduler_.queue());
-  LeftStarts known_starts =
-      leave_others_starts(queue, known_starts_, now + start_grace(config_) + grace_tolerance);
+  KnownStarts known_starts =
+      exclude_externally_moved(queue, known_starts_, now + start_grace(config_) + grace_tolerance);
 
   std::vector<DeferredJob> deferred;
   for (const StartMove& move : plan_starts(queue, outlook_, open_book(limits, now), now)) {

@@ -40,8 +40,8 @@ class SlurmSteering {
   std::optional<Duration> steered_at_;
   std::optional<Duration> outlook_at_;
   std::optional<StepSeries> outlook_;
-  LeftStarts known_starts_;
-  LeftStarts stored_starts_;
+  KnownStarts known_starts_;
+  KnownStarts stored_starts_;
 
   mutable std::mutex mutex_;
   std::vector<DeferredJob> deferred_;

@@ -282,8 +282,8 @@ Result<void> Store::save_minutes_added(const std::string& job, int minutes) {
   });
 }
 
-Result<LeftStarts> Store::deferred_starts() {
-  LeftStarts starts;
+Result<KnownStarts> Store::deferred_starts() {
+  KnownStarts starts;
   TRY(read([&] {
     enum Column { job, start_ms };
     for (Rows rows = reader_.query("SELECT job, start_ms FROM deferred_starts"); rows.next();)
@@ -292,7 +292,7 @@ Result<LeftStarts> Store::deferred_starts() {
   return starts;
 }
 
-Result<void> Store::save_deferred_starts(const LeftStarts& starts) {
+Result<void> Store::save_deferred_starts(const KnownStarts& starts) {
   return write([&] {
     writer_.execute("DELETE FROM deferred_starts");
     for (const auto& [job, start] : starts)

@@ -77,8 +77,8 @@ class Store {
   Result<int> minutes_added(const std::string& job);
   Result<void> save_minutes_added(const std::string& job, int minutes);
 
-  Result<LeftStarts> deferred_starts();
-  Result<void> save_deferred_starts(const LeftStarts& starts);
+  Result<KnownStarts> deferred_starts();
+  Result<void> save_deferred_starts(const KnownStarts& starts);
 
  private:
   Result<void> read(const std::function<void()>& work);

@@ -42,7 +42,6 @@ class Table {
   Result<void> use_header(std::size_t row);
   /// Uses the first row that has a column called `name` as the header.
   Result<void> use_header_with(std::string_view name);
-  void warn_of_totals(Warnings& /*warnings*/) const {}
   /// Adds the first row, one of units, to the header.
   void merge_first_row_into_header();
   void add_unit_to_heading(std::size_t column, std::string_view unit);

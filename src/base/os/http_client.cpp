@@ -134,9 +134,9 @@ Result<HttpAnswer> HttpClient::call(const HttpCall& request) {
   curl.set(handle, CURLOPT_CONNECTTIMEOUT, 10L);
   if (request.sink) {
     curl.set(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl.set(handle, CURLOPT_LOW_SPEED_TIME, static_cast<long>(request.patience / units::s));
+    curl.set(handle, CURLOPT_LOW_SPEED_TIME, static_cast<long>(request.timeout / units::s));
   } else {
-    curl.set(handle, CURLOPT_TIMEOUT_MS, static_cast<long>(request.patience / units::s * 1000));
+    curl.set(handle, CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout / units::s * 1000));
   }
   curl.set(handle, CURLOPT_WRITEFUNCTION, take_body);
   curl.set(handle, CURLOPT_WRITEDATA, &download);

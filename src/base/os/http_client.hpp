@@ -22,7 +22,7 @@ struct HttpCall {
   std::optional<std::string> basic_login;
   /// Certificates to trust in place of the system's.
   std::optional<std::string> ca_file;
-  Duration patience = 20 * units::s;
+  Duration timeout = 20 * units::s;
   /// Ends the call within a second of becoming true.
   const std::atomic<bool>* cancelled = nullptr;
   /// In place of GET or POST.

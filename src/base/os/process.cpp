@@ -124,7 +124,7 @@ Result<Captured> capture(const Invocation& invocation) {
   const pid_t child = TRY(start_program(invocation, out.writing, err));
   out.writing = Descriptor();
 
-  auto text = read_all(out.reading.get(), limits::history_file_bytes, invocation.patience);
+  auto text = read_all(out.reading.get(), limits::history_file_bytes, invocation.timeout);
   if (!text) ::kill(child, SIGKILL);
   const int status = wait_for_exit(child);
   std::string printed = TRY(located(invocation.words.front(), std::move(text)));

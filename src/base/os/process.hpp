@@ -38,7 +38,7 @@ struct Invocation {
   std::vector<std::string> words;
   /// NAME=VALUE, on top of the caller's own. A bare NAME hides the caller's.
   std::vector<std::string> environment;
-  Duration patience = 30 * units::s;
+  Duration timeout = 30 * units::s;
 };
 
 /// Starts a program with no shell. The caller must reap it, and enforce any timeout.

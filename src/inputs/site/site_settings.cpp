@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/core/paths.hpp"
 #include "inputs/site/energy_units.hpp"
 #include "inputs/site/grid_file.hpp"
 #include "inputs/site/plant_file.hpp"
 #include "inputs/site/weather_file.hpp"
 #include "model/site/built_in_sites.hpp"
+#include "inputs/config_file.hpp"
 
 namespace joulepod {
 namespace {
@@ -221,14 +221,6 @@ SiteFile read_site_table(const TomlTable& table, SiteSettings& settings, Cooling
   return file;
 }
 
-Result<void> default_to_config_site(SiteSettings& settings, const OptionalSetting& config_flag) {
-  if (settings.site || settings.grid) return {};
-  // The machine's own config may be root's alone.
-  if (!config_flag && ::access(paths::config, R_OK) != 0) return {};
-  const std::string path = config_flag ? config_flag->text : paths::config;
-  if (TRY(TomlTable::read(path)).has_table("site")) settings.site = Setting{path, path};
-  return {};
-}
 
 Result<Site> load_site(SiteSettings settings, double usual_liquid_fraction, Warnings& warnings,
                        std::optional<LiveWindow> window, const GivenSeries& given) {
@@ -237,7 +229,7 @@ Result<Site> load_site(SiteSettings settings, double usual_liquid_fraction, Warn
   SiteFile own;
   std::optional<std::string> name;
   if (settings.site && is_file(*settings.site)) {
-    const TomlTable file = TRY(TomlTable::read(settings.site->path()));
+    const TomlTable file = TRY(read_top_with(settings.site->path(), Section::site));
     const bool is_config = file.has_table("site");
     const TomlTable table = is_config ? file.table("site") : file;
     settings.site.reset();

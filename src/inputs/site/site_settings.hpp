@@ -62,7 +62,5 @@ struct GivenSeries {
 Result<Site> load_site(SiteSettings settings, double usual_liquid_fraction, Warnings& warnings,
                        std::optional<LiveWindow> window = {}, const GivenSeries& given = {});
 
-/// Where nothing names a site or a grid, takes the [site] table of the config, if that has one.
-Result<void> default_to_config_site(SiteSettings& settings, const OptionalSetting& config_flag);
 
 }  // namespace joulepod

@@ -37,7 +37,7 @@ class ConfReader {
       return bad_input("{}: more than {} files are included; look for a loop", printable(path),
                        limits::included_files);
     }
-    const TextFile file = TRY(read_text_file(path, limits::data_file_bytes));
+    const TextFile file = TRY(read_utf8_file(path, limits::data_file_bytes));
     std::string text;
     int first = 1;
     int number = 1;
@@ -140,7 +140,7 @@ std::vector<std::string> files_matching(const std::string& pattern) {
 }
 
 std::string text_or_nothing(const std::string& path) {
-  return read_text_file(path, limits::settings_file_bytes).value_or(TextFile{}).text;
+  return read_utf8_file(path, limits::settings_file_bytes).value_or(TextFile{}).text;
 }
 
 }  // namespace joulepod

@@ -101,7 +101,7 @@ Result<Model> model_in(const JsonInput& config, const JsonInput& root) {
 }  // namespace
 
 Result<Model> read_hugging_face_config(const std::string& path, Warnings& warnings) {
-  const TextFile file = TRY(read_text_file(path, limits::settings_file_bytes));
+  const TextFile file = TRY(read_utf8_file(path, limits::settings_file_bytes));
   const JsonInput root = TRY(parse_json(file));
   const JsonInput& nested = member(root, "text_config");
   const JsonInput& config = nested.is_object() ? nested : root;

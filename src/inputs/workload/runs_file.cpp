@@ -98,7 +98,6 @@ Result<std::vector<TrainingRun>> read_runs(const std::string& path, const Catalo
 
 Result<std::vector<TrainingRun>> read_runs(const Table& table, const Catalog& catalog,
                                            const TrainingConstants& constants, Warnings& warnings) {
-  table.warn_of_totals(warnings);
   std::set<std::string> unknown_frameworks;
   auto runs =
       read_each_run<TrainingRun>(table, warnings, [&](RowReader& in, const TrainingRun& blank) {

@@ -214,7 +214,7 @@ class Agent {
     last_pass_ = uptime();
     schedule_.plan(report, sample, config_.meter, setup_.agent.interval, this_moment());
     metrics_.update(report, link_ ? std::optional(link_->connected()) : std::nullopt);
-    if (link_) link_->show(agent_report(report));
+    if (link_) link_->set_report(agent_report(report));
   }
 
   [[nodiscard]] NodeReport report_of(Result<NodeReport> outcome) const {

@@ -46,9 +46,9 @@ void ServerLink::stop() {
   session_.cancel();
 }
 
-void ServerLink::show(AgentReport report) {
+void ServerLink::set_report(AgentReport report) {
   const std::lock_guard lock(mutex_);
-  const bool is_urgent = state_.show(std::move(report));
+  const bool is_urgent = state_.set_report(std::move(report));
   if (is_urgent) session_.cancel();
   report_changed_.notify_all();
 }

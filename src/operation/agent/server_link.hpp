@@ -34,7 +34,7 @@ class ServerLink {
   /// The thread ends within a second.
   void stop();
   /// Sets the report to send next. A change that affects the power budget is sent at once.
-  void show(AgentReport report);
+  void set_report(AgentReport report);
   /// The server's policy, if the node does not have it yet.
   std::optional<NodePolicy> new_policy();
   /// Whether `wake` was called since this was last asked.

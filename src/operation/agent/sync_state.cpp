@@ -13,7 +13,7 @@ bool same_budget_inputs(const AgentReport& one, const AgentReport& other) {
 
 }  // namespace
 
-bool SyncState::show(AgentReport report) {
+bool SyncState::set_report(AgentReport report) {
   if (wanted_ == report.policy) wanted_.reset();
   if (report.uptime >= replied_at_) recheck_ = false;
   const bool urgent = last_sent_ && !same_budget_inputs(*last_sent_, report);

@@ -10,7 +10,7 @@ namespace joulepod {
 class SyncState {
  public:
   /// Records the node's report after a pass. Returns true if it should be sent at once.
-  bool show(AgentReport report);
+  bool set_report(AgentReport report);
   /// The server's policy, if the node does not have it yet.
   [[nodiscard]] const std::optional<NodePolicy>& new_policy() const { return wanted_; }
   /// Whether the last reply requires a pass whose report has not come yet.

@@ -1,3 +1,3 @@
 # The policy that shares a power limit among GPUs.
 joulepod_folder(
-  USES base model inputs operation/node operation/schedulers/slurm)
+  USES base model inputs operation/ledger operation/wire)

@@ -22,7 +22,7 @@ void apply_throttle(const Throttle& throttle, bool above_baseline, const GpuFact
                                              format(*resolved.setting.limit)));
     }
   } else if (throttle.cap) {
-    resolved.reasons.emplace_back("this GPU's power limit cannot be set");
+    resolved.reasons.emplace_back("this GPU's cap cannot be set");
   }
 
   if (throttle.clock && gpu.abilities.locks_clocks) {

@@ -73,7 +73,7 @@ bool has_nvidia_gpu(const MeterConfig& config) {
 std::optional<Power> read_bmc(const MeterConfig& config) {
   const bool has_bmc = !folders_in(config.sysfs + "/class/ipmi").empty();
   if (config.host != HostSource::bmc && !(may_use(config, HostSource::bmc) && has_bmc)) return {};
-  const auto answer = capture({.words = config.bmc_command, .patience = 3 * units::s});
+  const auto answer = capture({.words = config.bmc_command, .timeout = 3 * units::s});
   if (!answer || answer->status != 0 || contains(answer->out, "deactivated")) return std::nullopt;
   // ipmitool: "Instantaneous power reading: 6848 Watts". FreeIPMI: "Current Power : 6848 Watts".
   for (const std::string_view line : split(answer->out, '\n')) {

@@ -261,7 +261,8 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
                     .observing = config_.observe || pass.observe,
                     .dry_run = pass.dry_run,
                     .policy = state.policy,
-                    .boot_id = now.boot_id,
+                    .keeps_leases = true,
+.boot_id = now.boot_id,
                     .uptime = now.uptime};
   report.has_unreachable_gpus =
       gpus ? !(*gpus)->unreachable.empty() : !state.gpus.empty() || hardware_.has_gpus_installed();

@@ -28,7 +28,8 @@ AgentReport agent_report(const NodeReport& report) {
                    .budget_lifted = report.budget_lifted,
                    .host_power = report.host_power,
                    .has_unreachable_gpus = report.has_unreachable_gpus,
-                   .lease = report.lease,
+                   .keeps_leases = report.keeps_leases,
+.lease = report.lease,
                    .boot_id = report.boot_id,
                    .tracked_since = report.tracked_since,
                    .uptime = report.uptime};

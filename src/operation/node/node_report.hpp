@@ -25,6 +25,8 @@ struct NodeReport {
   /// It has GPUs that the driver cannot reach.
   bool has_unreachable_gpus = false;
 
+  /// False where the pass failed, since the journal then cannot keep one.
+  bool keeps_leases = false;
   LeaseState lease = LeaseState::leased;
   std::string boot_id;
   /// Uptimes: the journal's `tracked_since`, and that of this pass.

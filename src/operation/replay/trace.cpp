@@ -55,11 +55,8 @@ Result<Trace> read_sacct_trace(const TextFile& file, const TimeHints& hints, War
 }
 
 Result<Trace> read_any_trace(const std::string& path, const TimeHints& hints, Warnings& warnings) {
-  std::error_code ignored;
   if (file_exists(ledger_file_in(path))) return read_ledger_trace(ledger_file_in(path));
-  if (std::filesystem::is_regular_file(path, ignored) &&
-      read_kernel_file(path).starts_with("SQLite format 3"))
-    return read_ledger_trace(path);
+  if (is_ledger_file(path)) return read_ledger_trace(path);
 
   const TextFile file = TRY(read_text_file(path, limits::history_file_bytes));
   Result<Table> table = Table::parse(file);

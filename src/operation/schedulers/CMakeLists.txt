@@ -1,3 +1,3 @@
 # The Scheduler interface, and the kinds of job.
 joulepod_folder(
-  USES base)
+  USES base inputs)

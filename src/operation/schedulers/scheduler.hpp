@@ -7,6 +7,7 @@
 #include "base/core/result.hpp"
 #include "base/core/time.hpp"
 #include "operation/schedulers/job_kind.hpp"
+#include "inputs/sacct/job_state.hpp"
 
 namespace joulepod {
 
@@ -38,6 +39,22 @@ struct QueuedJob {
   std::optional<StartTerms> terms;
 };
 
+/// What a scheduler knows of one attempt of a job, and does not pass to its nodes.
+struct JobFacts {
+  std::string cluster;
+  /// For Slurm, its raw numeric id.
+  std::string job_id;
+  /// "7_1" for a task of an array, and "11+1" for a part of a heterogeneous job.
+  std::optional<std::string> alias;
+  std::string name;
+  /// Without the user who cancelled it.
+  ReportedState state;
+  /// Empty while it waits.
+  std::optional<Instant> start;
+  /// Set once it has finished.
+  std::optional<Instant> end;
+};
+
 /// All that the agent and the server ask of whatever runs jobs. Any thread may call it.
 ///
 /// The other direction needs no interface: a scheduler says which GPUs a job has, and who owns it,
@@ -54,6 +71,12 @@ class Scheduler {
   /// Puts a line where the job's user will see it.
   virtual Result<void> notify_user(const JobOnNode& job, const std::string& text) const = 0;
 
+  /// Whether this host is set up to ask it about jobs.
+  [[nodiscard]] virtual bool can_be_asked() const = 0;
+  /// Whether the id has the form of its jobs'.
+  [[nodiscard]] virtual bool could_have_job(const std::string& job_id) const = 0;
+  /// An entry for each attempt of these jobs that it still knows, the earliest first.
+  virtual Result<std::vector<JobFacts>> job_facts(const std::vector<std::string>& job_ids) const = 0;
   /// Adds to a running job's time limit, if it has one.
   virtual Result<void> extend_time_limit(const std::string& job_id, int minutes) const = 0;
   /// Every job that waits or runs.

@@ -59,9 +59,9 @@ std::vector<StartMove> plan_starts(std::span<const QueuedJob> queue,
   return moves;
 }
 
-LeftStarts leave_others_starts(std::span<QueuedJob> queue, const LeftStarts& left,
+KnownStarts exclude_externally_moved(std::span<QueuedJob> queue, const KnownStarts& left,
                                Instant latest_first_start) {
-  LeftStarts kept;
+  KnownStarts kept;
   for (QueuedJob& job : queue) {
     if (!job.terms) continue;
     const auto known = left.find(job.id);

@@ -22,12 +22,12 @@ std::vector<StartMove> plan_starts(std::span<const QueuedJob> queue,
                                    Instant now);
 
 /// By job id, the begin time that the server last set or accepted for each job.
-using LeftStarts = std::map<std::string, Instant>;
+using KnownStarts = std::map<std::string, Instant>;
 
 /// Clears `terms` in `queue` for each job whose begin time someone else has changed, so that it is
 /// not moved again. Returns the entries that identify those jobs next time. job_submit.lua sets no
 /// begin time after `latest_first_start`, unless the job asked for it.
-LeftStarts leave_others_starts(std::span<QueuedJob> queue, const LeftStarts& left,
+KnownStarts exclude_externally_moved(std::span<QueuedJob> queue, const KnownStarts& left,
                                Instant latest_first_start);
 
 }  // namespace joulepod

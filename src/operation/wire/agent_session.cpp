@@ -13,7 +13,7 @@ Result<HttpAnswer> AgentSession::call(const char* path, std::optional<std::strin
                                       .headers = std::move(headers),
                                       .body = std::move(body),
                                       .ca_file = config_.ca_file,
-                                      .patience = 90 * units::s,
+                                      .timeout = 90 * units::s,
                                       .cancelled = &cancelled_}));
   if (answer.status != 200) return failure("{}", refusal_in(answer));
   return answer;

@@ -23,7 +23,7 @@ Result<uid_t> server_uid(const ServerConfig& config) {
 }
 
 Result<std::string> token_in(const std::string& path) {
-  return printable(trim(TRY(read_text_file(path, limits::settings_file_bytes)).text));
+  return printable(trim(TRY(read_utf8_file(path, limits::settings_file_bytes)).text));
 }
 
 Result<std::optional<std::string>> configured_token(const ServerConfig& config) {

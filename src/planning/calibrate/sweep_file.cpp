@@ -124,7 +124,6 @@ Result<PowerSweep> sweep_of_rows(const SweepColumns& in, const std::vector<std::
 Result<std::vector<PowerSweep>> read_sweeps(const std::string& path, Warnings& warnings) {
   Table table = TRY(Table::parse(TRY(read_text_file(path, limits::data_file_bytes))));
   TRY(table.use_header_with("setting"));
-  table.warn_of_totals(warnings);
   if (table.rows() > limits::sweep_rows) {
     return bad_input("{}: more than the limit of {} rows; split the file", path,
                      limits::sweep_rows);

@@ -54,7 +54,6 @@ bool is_inference_table(const Table& table) {
 Result<std::vector<InferenceRun>> read_inference_runs(const Table& table, const Catalog& catalog,
                                                       const ServingConstants& constants,
                                                       Warnings& warnings) {
-  table.warn_of_totals(warnings);
   return read_each_run<InferenceRun>(
       table, warnings, [&](RowReader& in, const InferenceRun& blank) -> Result<InferenceRun> {
         InferenceRun run = TRY(read_inference_run(in, blank, catalog, constants));

@@ -20,7 +20,7 @@ namespace {
 /// order matters, since one may be `like` an earlier one.
 Result<std::map<toml::source_position, toml::table>> hardware_tables(const std::string& path) try {
   std::map<toml::source_position, toml::table> tables;
-  const TextFile file = TRY(read_text_file(path, limits::settings_file_bytes));
+  const TextFile file = TRY(read_utf8_file(path, limits::settings_file_bytes));
   for (auto&& [kind, section] : toml::parse(file.text)) {
     if (fold(kind) == "cluster" || !section.is_table()) continue;
     section.as_table()->is_inline(false);

@@ -191,7 +191,7 @@ class Doctor {
 
   void check_server(const std::string& url) {
     const auto answer = HttpClient().call(
-        {.url = url + "/healthz", .ca_file = config_.server.ca_file, .patience = 3 * units::s});
+        {.url = url + "/healthz", .ca_file = config_.server.ca_file, .timeout = 3 * units::s});
     checkups_.expect(
         "server", answer && answer->status == 200,
         "it answers; the agent's log says if it refuses the agent", CheckLevel::warning,

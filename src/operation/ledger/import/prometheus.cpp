@@ -51,7 +51,7 @@ std::string api_url(const std::string& server, std::string_view route,
 }
 
 Result<TextFile> get_from_prometheus(HttpClient& http, const std::string& url) {
-  HttpCall call{.url = url, .patience = 2 * units::min};
+  HttpCall call{.url = url, .timeout = 2 * units::min};
   if (const auto token = environment("JOULEPOD_PROMETHEUS_TOKEN")) {
     TRY(parse_safe_url(url));
     call.headers.push_back("Authorization: Bearer " + printable(*token));

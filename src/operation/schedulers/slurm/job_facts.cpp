@@ -111,7 +111,7 @@ JobFacts facts_in_sacct_row(const FactRow& row) {
 Result<Captured> capture_slurm_output(std::vector<std::string> words, Duration timeout) {
   return capture({.words = std::move(words),
                   .environment = without_squeue_defaults({"TZ=UTC", "SLURM_TIME_FORMAT=%s"}),
-                  .patience = timeout});
+                  .timeout = timeout});
 }
 
 Failure failure_of(std::string_view program, const Captured& answer) {

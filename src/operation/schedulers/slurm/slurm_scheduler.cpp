@@ -10,6 +10,8 @@
 #include "base/os/descriptor.hpp"
 #include "inputs/sacct/sacct_row.hpp"
 #include "operation/schedulers/slurm/controller.hpp"
+#include "inputs/slurm_conf/conf_file.hpp"
+#include "operation/schedulers/slurm/job_facts.hpp"
 
 namespace joulepod {
 namespace {
@@ -91,6 +93,19 @@ Result<void> SlurmScheduler::notify_user(const JobOnNode& job, const std::string
   if (!file_exists(slurm_conf)) return failure("its prolog named no slurm.conf that is here");
   TRY(ask_slurm({"scontrol", "notify", job.job_id, text}, slurm_conf));
   return {};
+}
+
+bool SlurmScheduler::can_be_asked() const {
+  // With no slurm.conf, Slurm's commands would search the network for a controller.
+  return find_slurm_conf() && find_program("squeue");
+}
+
+bool SlurmScheduler::could_have_job(const std::string& job_id) const {
+  return std::ranges::all_of(job_id, is_digit);
+}
+
+Result<std::vector<JobFacts>> SlurmScheduler::job_facts(const std::vector<std::string>& job_ids) const {
+  return ask_job_facts(job_ids);
 }
 
 Result<std::vector<QueuedJob>> SlurmScheduler::queue() const {

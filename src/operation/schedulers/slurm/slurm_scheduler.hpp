@@ -12,6 +12,9 @@ class SlurmScheduler final : public Scheduler {
   [[nodiscard]] bool shows_on_node(const JobOnNode& job) const override;
   [[nodiscard]] std::optional<bool> holds_node(const JobOnNode& job) const override;
   Result<void> notify_user(const JobOnNode& job, const std::string& text) const override;
+  [[nodiscard]] bool can_be_asked() const override;
+  [[nodiscard]] bool could_have_job(const std::string& job_id) const override;
+  Result<std::vector<JobFacts>> job_facts(const std::vector<std::string>& job_ids) const override;
   Result<void> extend_time_limit(const std::string& job_id, int minutes) const override;
   Result<std::vector<QueuedJob>> queue() const override;
   Result<void> move_start(const std::string& job_id, Instant start) const override;

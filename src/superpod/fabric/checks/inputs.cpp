@@ -3,16 +3,16 @@
 #include <algorithm>
 
 #include "superpod/fabric/cable_list.hpp"
+#include "inputs/logs/terminal_codes.hpp"
 
 namespace joulepod {
 namespace {
 
-/// What a mail client, a word processor or a terminal puts into text. No tool prints these.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 4> signs_of_pasting{{
+/// What a mail client or a word processor puts into text. No tool prints these.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 3> signs_of_pasting{{
     {"\u00a0", "a no-break space"},
     {"\xe2\x80", "a curly quote or another typographic character"},  // U+2000 to U+203F
     {"\n>", "the \">\" of a quoted mail"},
-    {"\x1b[", "a terminal's colour code"},
 }};
 
 std::optional<std::string> pasting_warning(const TextFile& file) {
@@ -65,7 +65,8 @@ Result<InputKind> add_check_input(const TextFile& file, CheckInputs& inputs, War
 
 Result<CheckInputs> read_check_inputs(const CheckRequest& request, Warnings& warnings) {
   CheckInputs inputs{.cables = request.cables};
-  for (const TextFile& file : request.files) {
+  for (const TextFile& printed : request.files) {
+    const TextFile file{printed.name, without_terminal_codes(printed.text)};
     Result<InputKind> kind = add_check_input(file, inputs, warnings);
     // A cable list is typed by people, and its reader allows for that.
     const auto pasted = is_cable_list(file.text) ? std::nullopt : pasting_warning(file);

@@ -35,7 +35,7 @@ Result<TextFile> run_ibdiagnet(std::string_view name, Warnings& /*warnings*/) {
   std::string folder = environment("TMPDIR").value_or("/tmp") + "/joulepod-ibdiagnet-XXXXXX";
   if (::mkdtemp(folder.data()) == nullptr) return failure("cannot make {}", printable(folder));
   const auto done = capture({{"ibdiagnet", "-o", folder}, {}, fabric_tool_timeout});
-  auto file = read_text_file(folder + "/ibdiagnet2.net_dump", limits::data_file_bytes);
+  auto file = read_utf8_file(folder + "/ibdiagnet2.net_dump", limits::data_file_bytes);
   std::error_code ignored;
   std::filesystem::remove_all(folder, ignored);
   if (!done) return Failure(done.error());

@@ -122,7 +122,7 @@ void notify_task(spank_t spank) {
   std::array<char, limits::name_bytes> node{};
   spank_getenv(spank, "SLURMD_NODENAME", node.data(), node.size());
   const auto status =
-      read_text_file(fmt::format("{}/{}/{}", replace_all(jobs_directory, "%n", node.data()), job,
+      read_utf8_file(fmt::format("{}/{}/{}", replace_all(jobs_directory, "%n", node.data()), job,
                                  job_folder::status),
                      limits::settings_file_bytes);
   if (!status) return;
