@@ -132,7 +132,8 @@ class MixedCluster : public ::testing::Test {
   [[nodiscard]] Result<Config> config_with(const std::string& map) const {
     const std::string text =
         "[budget]\nlicense = \"watts\"\n[accounting]\ncluster = \"dgx-h100\"\n" + map;
-    return load_config({.config = Setting{.text = folder.write("config.toml", text)}}, whole_config);
+    return load_config({.config = Setting{.text = folder.write("config.toml", text)}},
+                       whole_config);
   }
 
   TempDir folder;

@@ -53,15 +53,15 @@ TEST(ConfigSections, WhatBelongsToNoSectionStopsEveryProgram) {
 }
 
 TEST(ConfigSections, ASectionMayBeWrittenInAnyWayThatTomlAllows) {
-  for (const char* text :
-       {"node.default_profile = \"400W\"\nbudget.lease = \"60s\"",
-        "node = { default_profile = \"400W\" }",
-        "[budget]\nprotected_partitions = [\n  \"a\",\n]\n  [ \"node\" ] # ours\ndefault_profile = \"400W\""}) {
+  for (const char* text : {"node.default_profile = \"400W\"\nbudget.lease = \"60s\"",
+                           "node = { default_profile = \"400W\" }",
+                           "[budget]\nprotected_partitions = [\n  \"a\",\n]\n  [ \"node\" ] # "
+                           "ours\ndefault_profile = \"400W\""}) {
     const FakeNode node;
     const TempDir folder;
-    const Finished status =
-        joulepod({"profile", "status", "--json", "--config", folder.write("config.toml", text),
-                  "--state-dir", folder / "state", "--nvml-library", node.path("libnvidia-ml.so.1")});
+    const Finished status = joulepod(
+        {"profile", "status", "--json", "--config", folder.write("config.toml", text),
+         "--state-dir", folder / "state", "--nvml-library", node.path("libnvidia-ml.so.1")});
     EXPECT_EQ(status.json()["gpus"][0]["profile"], "400W") << text << status.err;
   }
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "accounting/clockwork_node.hpp"
+#include "apps/config/config.hpp"
 #include "base/core/limits.hpp"
 #include "base/formats/timestamp.hpp"
 #include "base/os/http_server.hpp"
@@ -28,7 +29,6 @@
 #include "planning/serving/runs.hpp"
 #include "planning/study/study.hpp"
 #include "superpod/fabric/checks/check.hpp"
-#include "apps/config/config.hpp"
 
 namespace joulepod::test {
 namespace {

@@ -5,11 +5,11 @@
 #include <fstream>
 
 #include "apps/server/store.hpp"
+#include "base/formats/record.hpp"
 #include "operation/ledger/sqlite/database.hpp"
+#include "operation/node/journal_files.hpp"
 #include "support/test_server.hpp"
 #include "support/testing.hpp"
-#include "operation/node/journal_files.hpp"
-#include "base/formats/record.hpp"
 
 namespace joulepod::test {
 
@@ -140,7 +140,6 @@ TEST(StoredFormats, ServerVersion2) {
   EXPECT_EQ(limit["limit_w"], 5000);
   EXPECT_EQ(limit["bound_w"], 5000) << "its silent node counts at the caps that it was sent";
 }
-
 
 TEST(StoredFormats, ServerVersion4) {
   const TempDir folder;

@@ -1,8 +1,8 @@
 // Agents and servers of different releases. The samples are taken from real exchanges.
 
+#include "base/formats/record.hpp"
 #include "operation/wire/handshake.hpp"
 #include "operation/wire/messages.hpp"
-#include "base/formats/record.hpp"
 #include "support/test_server.hpp"
 #include "support/testing.hpp"
 
@@ -82,7 +82,8 @@ TEST(Wire, AServerOfVersion1GetsBackThePolicyThatItSent) {
 /// So a change to any struct on the wire fails here until the version is raised.
 TEST(Wire, ThePresentVersionHasExactlyTheKeysOfItsSample) {
   const std::string request = wire_sample(fmt::format("{}-request", wire_version));
-  EXPECT_EQ(JsonInput::parse(encode_request(must(decode_request(request)))), JsonInput::parse(request));
+  EXPECT_EQ(JsonInput::parse(encode_request(must(decode_request(request)))),
+            JsonInput::parse(request));
   const std::string reply = wire_sample(fmt::format("{}-reply", wire_version));
   EXPECT_EQ(JsonInput::parse(encode_reply(must(decode_reply(reply, wire_version)), wire_version)),
             JsonInput::parse(reply));
@@ -94,8 +95,9 @@ TEST(Wire, AnUnknownVersionOrShapeIsRefused) {
   const HttpAnswer newer = agent.send(R"({"version": 99, "report": {"node": "node1"}})");
   EXPECT_EQ(newer.status, 400);
   EXPECT_THAT(newer.body, HasSubstr("version 99"));
-  for (const char* body : {"[]", R"({"report": 1})", R"({"report": {"gpus": [1]}})",
-                           R"({"report": {"node": "node1", "jobs": [{"process": 1, "parent": 2}]}})"}) {
+  for (const char* body :
+       {"[]", R"({"report": 1})", R"({"report": {"gpus": [1]}})",
+        R"({"report": {"node": "node1", "jobs": [{"process": 1, "parent": 2}]}})"}) {
     EXPECT_EQ(agent.send(body).status, 400) << body;
   }
 }

@@ -1,7 +1,7 @@
 #include "apps/cli/command.hpp"
+#include "apps/config/accounting.hpp"
 #include "operation/ledger/query_settings.hpp"
 #include "operation/ledger/views/import_text.hpp"
-#include "apps/config/accounting.hpp"
 
 namespace joulepod {
 namespace {

@@ -22,14 +22,16 @@ Result<void> default_to_config_calibration(HardwareSettings& settings,
   if (settings.calibration) return {};
   const std::optional<std::string> path = readable_config(config_flag);
   if (!path) return {};
-  settings.calibration = setting_in(TRY(read_top_with(*path, Section::node)).table("node"), "calibration");
+  settings.calibration =
+      setting_in(TRY(read_top_with(*path, Section::node)).table("node"), "calibration");
   return {};
 }
 
 Result<void> default_to_config_site(SiteSettings& settings, const OptionalSetting& config_flag) {
   if (settings.site || settings.grid) return {};
   const std::optional<std::string> path = readable_config(config_flag);
-  if (path && TRY(read_top_with(*path, Section::site)).has_table("site")) settings.site = Setting{*path, *path};
+  if (path && TRY(read_top_with(*path, Section::site)).has_table("site"))
+    settings.site = Setting{*path, *path};
   return {};
 }
 

@@ -1,9 +1,9 @@
 #include "apps/cli/command.hpp"
+#include "apps/cli/plan_defaults.hpp"
 #include "base/core/limits.hpp"
 #include "inputs/hardware/cluster_file.hpp"
 #include "inputs/site/site_settings.hpp"
 #include "operation/replay/views/replay_views.hpp"
-#include "apps/cli/plan_defaults.hpp"
 
 namespace joulepod {
 namespace {

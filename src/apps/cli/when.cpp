@@ -1,10 +1,10 @@
 #include "apps/cli/command.hpp"
+#include "apps/cli/plan_defaults.hpp"
 #include "base/formats/timestamp.hpp"
 #include "inputs/site/site_settings.hpp"
 #include "model/site/forecast.hpp"
 #include "planning/plan/files/goal_settings.hpp"
 #include "planning/plan/views/when_views.hpp"
-#include "apps/cli/plan_defaults.hpp"
 
 namespace joulepod {
 namespace {

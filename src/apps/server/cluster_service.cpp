@@ -1,7 +1,7 @@
 #include "apps/server/cluster_service.hpp"
 
-#include "inputs/hardware/catalog_file.hpp"
 #include "apps/config/accounting.hpp"
+#include "inputs/hardware/catalog_file.hpp"
 #include "operation/schedulers/local/local_scheduler.hpp"
 
 namespace joulepod {

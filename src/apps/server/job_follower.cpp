@@ -153,7 +153,8 @@ bool JobFollower::is_schedulers_job(const Attempt& attempt) const {
   return can_ask_ && attempt.period && scheduler_.could_have_job(attempt.job_id);
 }
 
-void JobFollower::ask_scheduler(std::vector<Attempt>& attempts, std::vector<AttemptUpdate>& updates) {
+void JobFollower::ask_scheduler(std::vector<Attempt>& attempts,
+                                std::vector<AttemptUpdate>& updates) {
   const Duration now = uptime();
   if (now < next_ask_) return;
   std::vector<std::size_t> asked;
@@ -186,8 +187,8 @@ void JobFollower::ask_scheduler(std::vector<Attempt>& attempts, std::vector<Atte
 }
 
 void JobFollower::settle(const Attempt& attempt, Progress& progress, AttemptUpdate& update) const {
-  const bool is_still_scheduled =
-      is_schedulers_job(attempt) && !attempt.end_confirmed && attempt.state.value != JobState::unstated;
+  const bool is_still_scheduled = is_schedulers_job(attempt) && !attempt.end_confirmed &&
+                                  attempt.state.value != JobState::unstated;
   const bool nodes_are_done =
       attempt.was_seen_to_end() || std::ranges::none_of(attempt.stays, &AttemptStay::is_running);
   if (progress.is_on_a_node || is_still_scheduled || !(attempt.end_confirmed || nodes_are_done))
@@ -196,8 +197,8 @@ void JobFollower::settle(const Attempt& attempt, Progress& progress, AttemptUpda
   const Duration over_for = uptime() - *progress.over_since;
   if (over_for < delivery_time) return;
   update.settled = !attempt.settled;
-  update.complete =
-      attempt.end_confirmed || !is_schedulers_job(attempt) || over_for >= longest_wait_for_scheduler;
+  update.complete = attempt.end_confirmed || !is_schedulers_job(attempt) ||
+                    over_for >= longest_wait_for_scheduler;
 }
 
 }  // namespace joulepod

@@ -9,8 +9,8 @@ namespace joulepod {
 /// The jobs that reporting nodes have now.
 LiveUsage live_usage_in(const Fleet& fleet);
 
-/// Adds to the ledger's attempts what the meters do not know. Their scheduler gives their names, states and
-/// array ids, and the nodes' reports show that a stay has begun or has been lost.
+/// Adds to the ledger's attempts what the meters do not know. Their scheduler gives their names,
+/// states and array ids, and the nodes' reports show that a stay has begun or has been lost.
 class JobFollower {
  public:
   /// `fleet` and `scheduler` must outlive it.
@@ -50,7 +50,8 @@ class JobFollower {
   std::set<std::tuple<std::string, std::string, Instant>> recorded_stays_;
   /// By attempt.
   std::map<std::int64_t, Progress> progress_;
-  /// Uptimes. The pause after a round, or after asking the scheduler, grows with the time that it took.
+  /// Uptimes. The pause after a round, or after asking the scheduler, grows with the time that it
+  /// took.
   Duration next_round_;
   Duration next_ask_;
   std::string scheduler_problem_;

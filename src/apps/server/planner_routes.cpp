@@ -7,9 +7,9 @@
 #include "inputs/workload/model_file.hpp"
 #include "model/hardware/gpu_model.hpp"
 #include "planning/plan/files/goal_settings.hpp"
+#include "planning/plan/job_file.hpp"
 #include "planning/plan/planner.hpp"
 #include "planning/plan/views/plan_views.hpp"
-#include "planning/plan/job_file.hpp"
 
 // The planner as a form. It takes values only, never a job file, which could name the server's
 // files. The cluster, the site and the calibration come from the config that the server loaded.

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "inputs/config_file.hpp"
 #include "inputs/site/energy_units.hpp"
 #include "inputs/site/grid_file.hpp"
 #include "inputs/site/plant_file.hpp"
 #include "inputs/site/weather_file.hpp"
 #include "model/site/built_in_sites.hpp"
-#include "inputs/config_file.hpp"
 
 namespace joulepod {
 namespace {
@@ -220,7 +220,6 @@ SiteFile read_site_table(const TomlTable& table, SiteSettings& settings, Cooling
   }
   return file;
 }
-
 
 Result<Site> load_site(SiteSettings settings, double usual_liquid_fraction, Warnings& warnings,
                        std::optional<LiveWindow> window, const GivenSeries& given) {

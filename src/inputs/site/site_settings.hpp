@@ -62,5 +62,4 @@ struct GivenSeries {
 Result<Site> load_site(SiteSettings settings, double usual_liquid_fraction, Warnings& warnings,
                        std::optional<LiveWindow> window = {}, const GivenSeries& given = {});
 
-
 }  // namespace joulepod

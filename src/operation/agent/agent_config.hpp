@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/core/quantity.hpp"
 #include "base/os/http_server.hpp"
 #include "inputs/config_file.hpp"
-#include "base/core/quantity.hpp"
 
 namespace joulepod {
 

@@ -262,7 +262,7 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
                     .dry_run = pass.dry_run,
                     .policy = state.policy,
                     .keeps_leases = true,
-.boot_id = now.boot_id,
+                    .boot_id = now.boot_id,
                     .uptime = now.uptime};
   report.has_unreachable_gpus =
       gpus ? !(*gpus)->unreachable.empty() : !state.gpus.empty() || hardware_.has_gpus_installed();

@@ -29,7 +29,7 @@ AgentReport agent_report(const NodeReport& report) {
                    .host_power = report.host_power,
                    .has_unreachable_gpus = report.has_unreachable_gpus,
                    .keeps_leases = report.keeps_leases,
-.lease = report.lease,
+                   .lease = report.lease,
                    .boot_id = report.boot_id,
                    .tracked_since = report.tracked_since,
                    .uptime = report.uptime};

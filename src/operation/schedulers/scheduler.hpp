@@ -6,8 +6,8 @@
 
 #include "base/core/result.hpp"
 #include "base/core/time.hpp"
-#include "operation/schedulers/job_kind.hpp"
 #include "inputs/sacct/job_state.hpp"
+#include "operation/schedulers/job_kind.hpp"
 
 namespace joulepod {
 
@@ -76,7 +76,8 @@ class Scheduler {
   /// Whether the id has the form of its jobs'.
   [[nodiscard]] virtual bool could_have_job(const std::string& job_id) const = 0;
   /// An entry for each attempt of these jobs that it still knows, the earliest first.
-  virtual Result<std::vector<JobFacts>> job_facts(const std::vector<std::string>& job_ids) const = 0;
+  virtual Result<std::vector<JobFacts>> job_facts(
+      const std::vector<std::string>& job_ids) const = 0;
   /// Adds to a running job's time limit, if it has one.
   virtual Result<void> extend_time_limit(const std::string& job_id, int minutes) const = 0;
   /// Every job that waits or runs.

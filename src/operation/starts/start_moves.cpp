@@ -60,7 +60,7 @@ std::vector<StartMove> plan_starts(std::span<const QueuedJob> queue,
 }
 
 KnownStarts exclude_externally_moved(std::span<QueuedJob> queue, const KnownStarts& left,
-                               Instant latest_first_start) {
+                                     Instant latest_first_start) {
   KnownStarts kept;
   for (QueuedJob& job : queue) {
     if (!job.terms) continue;

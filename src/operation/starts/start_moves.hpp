@@ -28,6 +28,6 @@ using KnownStarts = std::map<std::string, Instant>;
 /// not moved again. Returns the entries that identify those jobs next time. job_submit.lua sets no
 /// begin time after `latest_first_start`, unless the job asked for it.
 KnownStarts exclude_externally_moved(std::span<QueuedJob> queue, const KnownStarts& left,
-                               Instant latest_first_start);
+                                     Instant latest_first_start);
 
 }  // namespace joulepod

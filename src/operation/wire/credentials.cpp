@@ -1,11 +1,11 @@
 #include "operation/wire/credentials.hpp"
 
 #include "base/core/limits.hpp"
+#include "base/core/utf8.hpp"
 #include "base/formats/json.hpp"
 #include "base/formats/values.hpp"
 #include "base/os/process.hpp"
 #include "base/os/users.hpp"
-#include "base/core/utf8.hpp"
 
 namespace joulepod {
 

@@ -21,9 +21,12 @@ ImportedJob completed_by(ImportedJob job, const ImportedJob& old) {
 }
 
 auto compared_fields(const ImportedJob& job) {
-  return std::tie(job.alias, job.state, job.dated, job.period, job.submit, job.time_limit,
-                  job.node_list, job.gpus, job.gpu_model, job.gpu_power, job.host_power,
-                  job.energy_mj, job.owner);
+  // The powers are estimates, whose last digits differ between releases.
+  const auto milliwatts = [](Power power) { return std::llround(power / units::W * 1000); };
+  return std::tuple_cat(
+      std::tie(job.alias, job.state, job.dated, job.period, job.submit, job.time_limit,
+               job.node_list, job.gpus, job.gpu_model, job.energy_mj, job.owner),
+      std::tuple(milliwatts(job.gpu_power), milliwatts(job.host_power)));
 }
 
 void write_job(Database& db, std::int64_t attempt, const ImportedJob& job) {

@@ -19,7 +19,8 @@ class LocalScheduler final : public Scheduler {
   }
   [[nodiscard]] bool can_be_asked() const override { return false; }
   [[nodiscard]] bool could_have_job(const std::string& /*job_id*/) const override { return false; }
-  Result<std::vector<JobFacts>> job_facts(const std::vector<std::string>& /*job_ids*/) const override {
+  Result<std::vector<JobFacts>> job_facts(
+      const std::vector<std::string>& /*job_ids*/) const override {
     return {};
   }
   Result<void> extend_time_limit(const std::string& /*job_id*/, int /*minutes*/) const override {

@@ -10,7 +10,6 @@
 
 namespace joulepod {
 
-
 /// Asks the controller, and then sacct about the jobs that the controller has forgotten or has
 /// requeued. A job has an entry for each attempt, the earliest first. An id that Slurm does not
 /// know, or that is no number, has none. With PrivateData=jobs, only an operator learns of others'

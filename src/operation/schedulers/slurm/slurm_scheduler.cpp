@@ -9,8 +9,8 @@
 #include "base/formats/values.hpp"
 #include "base/os/descriptor.hpp"
 #include "inputs/sacct/sacct_row.hpp"
-#include "operation/schedulers/slurm/controller.hpp"
 #include "inputs/slurm_conf/conf_file.hpp"
+#include "operation/schedulers/slurm/controller.hpp"
 #include "operation/schedulers/slurm/job_facts.hpp"
 
 namespace joulepod {
@@ -104,7 +104,8 @@ bool SlurmScheduler::could_have_job(const std::string& job_id) const {
   return std::ranges::all_of(job_id, is_digit);
 }
 
-Result<std::vector<JobFacts>> SlurmScheduler::job_facts(const std::vector<std::string>& job_ids) const {
+Result<std::vector<JobFacts>> SlurmScheduler::job_facts(
+    const std::vector<std::string>& job_ids) const {
   return ask_job_facts(job_ids);
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "superpod/fabric/cable_list.hpp"
 #include "inputs/logs/terminal_codes.hpp"
+#include "superpod/fabric/cable_list.hpp"
 
 namespace joulepod {
 namespace {
