@@ -1,6 +1,7 @@
 // How well a few of a site's measurements predict the rest, on published sweeps and runs.
 
 #include "base/core/statistics.hpp"
+#include "inputs/workload/runs_file.hpp"
 #include "measure.hpp"
 #include "support/calibration_scores.hpp"
 
