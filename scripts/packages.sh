@@ -5,7 +5,7 @@
 library_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev libtomlplusplus-dev
   nlohmann-json3-dev libhowardhinnant-date-dev libexpected-dev libsqlite3-dev libcurl4-openssl-dev
   libmicrohttpd-dev libmunge-dev libsodium-dev libeigen3-dev libboost-dev libcsv-dev libre2-dev
-  tzdata)
+  pkg-config tzdata)
 build_packages=("${library_packages[@]}" libslurm-dev)
 command -v npm >/dev/null || build_packages+=(nodejs npm)
 developer_packages=(libgtest-dev libgmock-dev librapidcheck-dev)
@@ -20,7 +20,7 @@ if grep -qs '^ID=debian' /etc/os-release; then
   # Older releases spend half of their time in the libraries' headers.
   clang_tidy=clang-tidy-22
 fi
-lint_packages=(clang-format "$clang_tidy" shellcheck)
+lint_packages=(clang clang-format "$clang_tidy" shellcheck)
 
 # Sanitizers before LLVM 18 cannot start where the kernel randomises addresses widely.
 with_fixed_addresses() {

@@ -7,7 +7,7 @@
 #include "base/formats/json.hpp"
 #include "base/formats/sheet.hpp"
 #include "base/formats/table.hpp"
-#include "planning/plan/job_file.hpp"
+#include "planning/plan/files/job_file.hpp"
 #include "planning/plan/planner.hpp"
 #include "training_report.hpp"
 

@@ -3,7 +3,7 @@
 
 #include "inputs/hardware/cluster_file.hpp"
 #include "inputs/workload/model_file.hpp"
-#include "planning/plan/job_file.hpp"
+#include "planning/plan/files/job_file.hpp"
 #include "planning/plan/layouts.hpp"
 #include "planning/plan/planner.hpp"
 #include "support/testing.hpp"

@@ -102,11 +102,11 @@ TEST(Acceptance, FailsWrongValuesAndAbortsButNotUnknownHardware) {
 }
 
 /// The largest message of each published result.
-std::map<std::string, NcclRun> published_nccl_results() {
+std::map<std::string, NcclResult> published_nccl_results() {
   Table table =
       must(Table::parse(must(read_text_file(in_data("measured/nccl_busbw.csv"), 1 << 20))));
   must(table.use_header(0));
-  std::map<std::string, NcclRun> results;
+  std::map<std::string, NcclResult> results;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const auto cell = [&](std::string_view name) {
       return std::string(table.cell(row, table.column({name}).value()));

@@ -23,7 +23,7 @@
 #include "operation/schedulers/slurm/controller.hpp"
 #include "operation/schedulers/slurm/gres.hpp"
 #include "planning/calibrate/sweep_file.hpp"
-#include "planning/plan/job_file.hpp"
+#include "planning/plan/files/job_file.hpp"
 #include "planning/serving/demand.hpp"
 #include "planning/serving/job_file.hpp"
 #include "planning/serving/runs.hpp"

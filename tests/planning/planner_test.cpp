@@ -1,5 +1,5 @@
 #include "planning/plan/planner.hpp"
-#include "planning/plan/job_file.hpp"
+#include "planning/plan/files/job_file.hpp"
 #include "support/testing.hpp"
 
 namespace joulepod::test {

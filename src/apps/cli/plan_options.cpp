@@ -1,7 +1,7 @@
 #include "apps/cli/plan_options.hpp"
 
 #include "apps/cli/plan_defaults.hpp"
-#include "planning/plan/job_file.hpp"
+#include "planning/plan/files/job_file.hpp"
 
 namespace joulepod {
 

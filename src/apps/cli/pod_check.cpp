@@ -2,7 +2,7 @@
 #include "apps/cli/plan_defaults.hpp"
 #include "base/core/limits.hpp"
 #include "planning/plan/fault_cost.hpp"
-#include "planning/plan/job_file.hpp"
+#include "planning/plan/files/job_file.hpp"
 #include "superpod/design/compute_fabric.hpp"
 #include "superpod/fabric/cable_list.hpp"
 #include "superpod/fabric/checks/as_built.hpp"

@@ -1,6 +1,6 @@
 #include "apps/cli/fabric_arguments.hpp"
 #include "inputs/hardware/hardware_settings.hpp"
-#include "superpod/fabric/views/topology_files.hpp"
+#include "superpod/fabric/views/topology_json.hpp"
 
 namespace joulepod {
 namespace {

@@ -2,7 +2,7 @@
 #include "apps/cli/plan_defaults.hpp"
 #include "inputs/workload/runs_file.hpp"
 #include "planning/calibrate/calibrated_model.hpp"
-#include "planning/plan/job_file.hpp"
+#include "planning/plan/files/job_file.hpp"
 #include "planning/plan/views/prediction_views.hpp"
 #include "planning/serving/job_file.hpp"
 #include "planning/serving/views/serving_views.hpp"

@@ -7,7 +7,7 @@
 #include "inputs/workload/model_file.hpp"
 #include "model/hardware/gpu_model.hpp"
 #include "planning/plan/files/goal_settings.hpp"
-#include "planning/plan/job_file.hpp"
+#include "planning/plan/files/job_file.hpp"
 #include "planning/plan/planner.hpp"
 #include "planning/plan/views/plan_views.hpp"
 

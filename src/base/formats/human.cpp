@@ -93,4 +93,9 @@ std::string change_of(std::optional<double> from, std::optional<double> to) {
   return (change >= 0.0005 ? "+" : "") + format_share(change);
 }
 
+std::string counted(int count, std::string_view one, std::string_view several) {
+  if (count != 1 && !several.empty()) return fmt::format("{} {}", count, several);
+  return fmt::format("{} {}{}", count, one, count == 1 ? "" : "s");
+}
+
 }  // namespace joulepod

@@ -38,4 +38,7 @@ std::string change_of(const std::optional<Quantity<D>>& from,
   return from && to ? change_of(from->base(), to->base()) : "";
 }
 
+/// "1 link", "2 links"
+std::string counted(int count, std::string_view one, std::string_view several = "");
+
 }  // namespace joulepod

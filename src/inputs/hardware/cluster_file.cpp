@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/core/limits.hpp"
-#include "base/formats/json.hpp"
 #include "base/formats/values.hpp"
 #include "inputs/hardware/toml_text.hpp"
 
@@ -73,8 +72,6 @@ Result<Cluster> load_cluster(const std::string& spec, const Catalog& catalog,
   return reference_cluster(
       system, TRY(located("nodes", integer_in(1, limits::nodes)(spec.substr(colon + 1)))));
 }
-
-std::string toml_string(const std::string& text) { return std::string(trim(to_text(Json(text)))); }
 
 std::string cluster_file_text(const Cluster& cluster) {
   const double gb_per_s = cluster.storage_write / (units::GB / units::s);

@@ -36,7 +36,4 @@ Result<Cluster> load_cluster(const std::string& spec, const Catalog& catalog,
 /// The [cluster] table that `load_cluster` reads. It names the system, and does not define it.
 std::string cluster_file_text(const Cluster& cluster);
 
-/// In double quotes, with TOML's escapes.
-std::string toml_string(const std::string& text);
-
 }  // namespace joulepod

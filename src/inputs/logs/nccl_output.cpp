@@ -117,7 +117,7 @@ class NcclReader {
     }
   }
 
-  std::vector<NcclRun> finish() {
+  std::vector<NcclResult> finish() {
     end_table();
     return std::move(runs_);
   }
@@ -190,8 +190,8 @@ class NcclReader {
 
   const TextFile& file_;
   Warnings& warnings_;
-  std::vector<NcclRun> runs_;
-  NcclRun run_;
+  std::vector<NcclResult> runs_;
+  NcclResult run_;
   std::optional<NcclLine> largest_;
   std::set<std::string_view> hosts_;
   int listed_ranks_ = 0;
@@ -205,11 +205,11 @@ bool is_nccl_output(std::string_view text) {
   return (contains(text, "algbw") && contains(text, "busbw")) || contains(text, "# nThread ");
 }
 
-Result<std::vector<NcclRun>> read_nccl_output(const TextFile& file, Warnings& warnings) {
+Result<std::vector<NcclResult>> read_nccl_output(const TextFile& file, Warnings& warnings) {
   const std::string text = without_terminal_codes(file.text);
   NcclReader reader(file, warnings);
   for_each_tool_line(text, [&](const ToolLine& line) { reader.read(line); });
-  std::vector<NcclRun> runs = reader.finish();
+  std::vector<NcclResult> runs = reader.finish();
   if (runs.empty()) {
     return bad_input("{}: has no rows of nccl-tests results; save all that all_reduce_perf prints",
                      file.name);

@@ -46,7 +46,7 @@ struct NcclRow {
 };
 
 /// One table of results.
-struct NcclRun {
+struct NcclResult {
   /// "all_reduce.txt:14", its first row.
   std::string where;
   /// As the output names it, or else as its columns and the ratio of its bandwidths show.
@@ -70,6 +70,6 @@ struct NcclRun {
 bool is_nccl_output(std::string_view text);
 
 /// Every table in the file. A table has no rows only if it has a `failure`.
-Result<std::vector<NcclRun>> read_nccl_output(const TextFile& file, Warnings& warnings);
+Result<std::vector<NcclResult>> read_nccl_output(const TextFile& file, Warnings& warnings);
 
 }  // namespace joulepod

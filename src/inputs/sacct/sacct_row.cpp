@@ -5,6 +5,7 @@
 #include "base/core/limits.hpp"
 #include "base/core/text.hpp"
 #include "base/core/utf8.hpp"
+#include "base/formats/table.hpp"
 #include "base/formats/values.hpp"
 
 namespace joulepod {
@@ -21,26 +22,10 @@ bool can_be_state(std::string_view text) {
   return text.empty() || (text.front() >= 'A' && text.front() <= 'Z');
 }
 
-/// sacct writes no decimals or two, so three digits after a mark are a spreadsheet's thousands.
-std::string without_thousands(std::string_view text) {
-  if (std::ranges::all_of(text, is_digit) || contains(text, ":")) return std::string(text);
-  for (const std::string_view mark : {",", ".", " ", "'", "\u00a0", "\u202f"}) {
-    const std::string marked = replace_all(text, mark, ",");
-    const std::vector<std::string_view> groups = split(marked, ',');
-    const auto is_group = [](std::string_view group) {
-      return group.size() == 3 && std::ranges::all_of(group, is_digit);
-    };
-    if (groups.size() > 1 && groups[0].size() <= 3 &&
-        std::all_of(groups.begin() + 1, groups.end(), is_group))
-      return replace_all(marked, ",", "");
-  }
-  return std::string(text);
-}
-
 /// Slurm writes 0 where it has no reading, and numbers near 2^64 for its own markers.
 Result<std::optional<Energy>> sacct_energy(std::string_view text) {
   if (has_no_value(text) || text == "-" || text.ends_with('+')) return std::nullopt;
-  const std::string plain = replace_all(without_thousands(text), ",", ".");
+  const std::string plain = replace_all(ungrouped_digits(text), ",", ".");
   const auto value = split_unit(plain);
   const std::size_t prefix =
       value ? std::string_view(" KMGTP?").find(value->unit.empty() ? ' ' : value->unit.front())
@@ -199,9 +184,9 @@ Result<std::optional<TimeZone::Instants>> SacctColumns::time_in(std::string_view
 
 Result<void> SacctColumns::read_times(std::span<const std::string_view> cells,
                                       SacctJob& job) const {
-  job.elapsed = TRY(sacct_span(without_thousands(cell(cells, elapsed)), units::s));
+  job.elapsed = TRY(sacct_span(ungrouped_digits(cell(cells, elapsed)), units::s));
   job.time_limit = TRY(
-      sacct_span(without_thousands(cell(cells, columns_[time_limit] ? time_limit : time_limit_raw)),
+      sacct_span(ungrouped_digits(cell(cells, columns_[time_limit] ? time_limit : time_limit_raw)),
                  units::min));
   if (const auto submitted = TRY(time_in(cell(cells, submit)))) job.submit = submitted->first;
   const auto began = TRY(time_in(cell(cells, start)));

@@ -53,10 +53,6 @@ struct GpuRange {
   int most = 1;
 };
 
-inline std::string gpu_count_words(int gpus) {
-  return fmt::format("{} GPU{}", gpus, gpus == 1 ? "" : "s");
-}
-
 struct Job {
   std::string name;
   std::variant<ModelledStep, KnownStep> step;

@@ -8,7 +8,7 @@ constexpr double usual_gpu_share = 0.7;
 
 std::int64_t rounded(double value) { return std::llround(value); }
 
-struct OpenJob : JobOnNode {
+struct OpenJob : ApportionedJob {
   /// Rows have been made for it up to here.
   std::int64_t reached_ms = 0;
   bool has_readings = false;
@@ -80,10 +80,10 @@ struct Pool {
 
 class Apportionment {
  public:
-  Apportionment(std::vector<JobOnNode> jobs, std::span<const Period> metered)
+  Apportionment(std::vector<ApportionedJob> jobs, std::span<const Period> metered)
       : waiting_(std::move(jobs)), metered_(metered) {
     std::ranges::sort(waiting_, std::greater{},
-                      [](const JobOnNode& each) { return each.job->period.begin; });
+                      [](const ApportionedJob& each) { return each.job->period.begin; });
   }
 
   std::vector<DerivedRow> derive(std::span<const Reading> readings) {
@@ -286,7 +286,7 @@ class Apportionment {
   }
 
   /// Sorted so that the next to start is at the back.
-  std::vector<JobOnNode> waiting_;
+  std::vector<ApportionedJob> waiting_;
   std::vector<OpenJob> open_;
   std::span<const Period> metered_;
   std::vector<DerivedRow> rows_;
@@ -294,7 +294,8 @@ class Apportionment {
 
 }  // namespace
 
-std::vector<DerivedRow> apportion(std::vector<JobOnNode> jobs, std::span<const Reading> readings,
+std::vector<DerivedRow> apportion(std::vector<ApportionedJob> jobs,
+                                  std::span<const Reading> readings,
                                   std::span<const Period> metered) {
   return Apportionment(std::move(jobs), metered).derive(readings);
 }

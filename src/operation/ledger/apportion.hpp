@@ -10,7 +10,7 @@
 namespace joulepod {
 
 /// An imported job's part on one of its nodes.
-struct JobOnNode {
+struct ApportionedJob {
   std::int64_t attempt = 0;
   std::shared_ptr<const ImportedJob> job;
   /// 1 / its number of nodes.
@@ -29,7 +29,8 @@ struct DerivedRow {
 /// rest of a job comes from Slurm's reading or an estimate. Within `metered` the node's own meter
 /// has counted everything, so readings are dropped and estimates are kept out of the totals.
 /// `readings` and `metered` must be in order of time.
-std::vector<DerivedRow> apportion(std::vector<JobOnNode> jobs, std::span<const Reading> readings,
+std::vector<DerivedRow> apportion(std::vector<ApportionedJob> jobs,
+                                  std::span<const Reading> readings,
                                   std::span<const Period> metered);
 
 }  // namespace joulepod

@@ -83,7 +83,7 @@ void fit_link(const std::vector<TimedCollective>& timed, const SystemSpec& syste
 
 }  // namespace
 
-Result<std::vector<TimedCollective>> timed_collectives(const NcclRun& run,
+Result<std::vector<TimedCollective>> timed_collectives(const NcclResult& run,
                                                        const SystemSpec& system) {
   if (!run.failure.empty() || run.wrong_values > 0) {
     return bad_input("{}: the test failed or gave wrong values; mend that and run it again",

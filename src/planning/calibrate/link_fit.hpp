@@ -9,7 +9,7 @@ namespace joulepod {
 inline constexpr Bytes least_fitted_message = units::GiB / 64;
 
 /// The rows of a test that the model can be fitted to. Fails, with the reason, if there are none.
-Result<std::vector<TimedCollective>> timed_collectives(const NcclRun& run,
+Result<std::vector<TimedCollective>> timed_collectives(const NcclResult& run,
                                                        const SystemSpec& system);
 
 Duration predicted_time(const TimedCollective& timed, const SystemSpec& system,

@@ -10,7 +10,7 @@ namespace {
 
 constexpr double poor_link_fit = 0.2;
 
-Result<GpuSpec> tested_gpu(const NcclRun& run, CalibrationContext& context) {
+Result<GpuSpec> tested_gpu(const NcclResult& run, CalibrationContext& context) {
   const CalibrateSettings& settings = context.settings;
   if (settings.gpu) {
     return settings.gpu->read(
@@ -28,7 +28,7 @@ Result<GpuSpec> tested_gpu(const NcclRun& run, CalibrationContext& context) {
   return *in_name;
 }
 
-Result<SystemSpec> tested_system(const NcclRun& run, CalibrationContext& context) {
+Result<SystemSpec> tested_system(const NcclResult& run, CalibrationContext& context) {
   if (const OptionalSetting& cluster = context.settings.hardware.cluster) {
     return TRY(located(cluster->place, load_cluster(cluster->text, context.catalog, ""))).system;
   }
@@ -75,9 +75,9 @@ void report_links(const std::vector<TimedCollective>& timed, const SystemSpec& s
 
 Result<void> calibrate_from_nccl_tests(CalibrationContext& context) {
   const TextFile file = TRY(read_text_file(context.settings.nccl->text, limits::data_file_bytes));
-  const std::vector<NcclRun> runs = TRY(read_nccl_output(file, context.warnings));
+  const std::vector<NcclResult> runs = TRY(read_nccl_output(file, context.warnings));
   std::map<std::string, SystemSpec> systems;
-  for (const NcclRun& run : runs) {
+  for (const NcclResult& run : runs) {
     const SystemSpec system = TRY(tested_system(run, context));
     const auto timed = timed_collectives(run, system);
     if (!timed && systems.empty() && &run == &runs.back()) return Failure(timed.error());

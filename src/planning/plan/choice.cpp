@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t frontier_length = 6;
 
 std::string summary(const Contender& contender) {
-  return fmt::format("{}, {}", gpu_count_words(contender.gpus), name_of(contender.profile));
+  return fmt::format("{}, {}", counted(contender.gpus, "GPU"), name_of(contender.profile));
 }
 
 Result<std::vector<std::size_t>> feasible(std::span<const Contender> contenders, const Goal& goal) {

@@ -95,7 +95,7 @@ class Explainer {
 
   [[nodiscard]] std::string cause() const {
     const std::string gpus = job_.gpus.least == job_.gpus.most
-                                 ? gpu_count_words(job_.gpus.least)
+                                 ? counted(job_.gpus.least, "GPU")
                                  : fmt::format("{} to {} GPUs", job_.gpus.least,
                                                std::min(job_.gpus.most, cluster_.gpus()));
     if (counts_.empty()) {

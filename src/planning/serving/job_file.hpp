@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planning/plan/job_file.hpp"
+#include "planning/plan/files/job_file.hpp"
 #include "planning/serving/planner.hpp"
 
 namespace joulepod {

@@ -7,7 +7,7 @@
 #include "base/formats/setting.hpp"
 #include "inputs/hardware/cluster_file.hpp"
 #include "planning/calibrate/calibrated_model.hpp"
-#include "planning/plan/job_file.hpp"
+#include "planning/plan/files/job_file.hpp"
 #include "planning/study/detailed_job.hpp"
 #include "planning/study/layout_text.hpp"
 #include "planning/study/zero.hpp"

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/core/limits.hpp"
-#include "planning/plan/job_file.hpp"
+#include "planning/plan/files/job_file.hpp"
 #include "planning/study/study.hpp"
 
 namespace joulepod::study {
@@ -51,12 +51,6 @@ void add_distinct(const Warnings& found, Warnings& warnings) {
   for (const std::string& warning : found) {
     if (seen.size() < most_warnings && seen.insert(warning).second) warnings.push_back(warning);
   }
-}
-
-Result<void> with_hint_on_lists(Result<void> result) {
-  if (!result && contains(result.error().message, "takes one value"))
-    result.error().message += ", and put lists and ranges under [sweep]";
-  return result;
 }
 
 }  // namespace
@@ -162,8 +156,9 @@ Result<Study> Study::read(const std::string& path, const Flags& flags, Instant n
   const std::vector<SweepableKey> keys = TRY(study.sweepable_keys(file));
   TRY(top);
   study.space_ = TRY(read_space(file, keys, study.pinned_));
-  TRY(with_hint_on_lists(study.choose_usual_start(now, found)));
-  TRY(with_hint_on_lists(study.check_values(found)));
+  study.file_.advise_on_lists("put lists and ranges under [sweep]");
+  TRY(study.choose_usual_start(now, found));
+  TRY(study.check_values(found));
   add_distinct(found, warnings);
   return study;
 }

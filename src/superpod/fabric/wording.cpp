@@ -19,11 +19,6 @@ std::string short_list(const std::vector<std::string>& items, std::size_t most) 
                      all ? items.back() : fmt::format("{} more", items.size() - listed));
 }
 
-std::string counted(int count, std::string_view one, std::string_view several) {
-  if (count != 1 && !several.empty()) return fmt::format("{} {}", count, several);
-  return fmt::format("{} {}{}", count, one, count == 1 ? "" : "s");
-}
-
 std::string format(Bandwidth bandwidth) {
   const double gb_per_s = bandwidth / (units::GB / units::s);
   if (gb_per_s < 999.5) return format_number(gb_per_s) + " GB/s";

@@ -16,9 +16,6 @@ std::string port_name(const FabricGraph& graph, Port port);
 /// "a, b and c", or "a, b, c, d and 5 more".
 std::string short_list(const std::vector<std::string>& items, std::size_t most = 4);
 
-/// "1 link", "2 links"
-std::string counted(int count, std::string_view one, std::string_view several = "");
-
 /// "412 GB/s" or "25.2 TB/s"
 std::string format(Bandwidth bandwidth);
 

@@ -51,9 +51,9 @@ const Derivation::NodeFacts& Derivation::facts_of(std::int64_t node) {
 std::vector<Derivation::NodePart> Derivation::parts_of_import(std::int64_t attempt,
                                                               const ImportedJob& job) {
   const std::vector<std::string> hosts = hosts_of(job);
-  const JobOnNode on_each{.attempt = attempt,
-                          .job = std::make_shared<ImportedJob>(job),
-                          .share = 1 / static_cast<double>(hosts.size())};
+  const ApportionedJob on_each{.attempt = attempt,
+                               .job = std::make_shared<ImportedJob>(job),
+                               .share = 1 / static_cast<double>(hosts.size())};
   std::vector<NodePart> parts;
   parts.reserve(hosts.size());
   for (const std::string& host : hosts) parts.push_back({ledger_.node_known_as(host), on_each});
@@ -199,7 +199,7 @@ void Derivation::finish() {
 void Derivation::derive_whole_nodes() {
   Database& db = ledger_.db;
   facts_.clear();
-  std::map<std::int64_t, std::vector<JobOnNode>> jobs;
+  std::map<std::int64_t, std::vector<ApportionedJob>> jobs;
   std::vector<std::int64_t> attempts;
   for (Rows rows = db.query("SELECT run FROM imports UNION SELECT id FROM runs WHERE has_unseen");
        rows.next();) {

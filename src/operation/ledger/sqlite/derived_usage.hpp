@@ -34,7 +34,7 @@ class Derivation {
   };
   struct NodePart {
     std::int64_t node = 0;
-    JobOnNode job;
+    ApportionedJob job;
   };
   using Existing = std::multimap<StoredUsage, std::int64_t>;
 

@@ -1,7 +1,7 @@
 #include "planning/plan/files/measured_job.hpp"
 
 #include "planning/calibrate/run_rows.hpp"
-#include "planning/plan/job_file.hpp"
+#include "planning/plan/files/job_file.hpp"
 #include "planning/plan/layout_search.hpp"
 
 namespace joulepod {

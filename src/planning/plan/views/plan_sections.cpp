@@ -45,7 +45,7 @@ std::string gpu_count_note(const PlanView& view) {
   return fmt::format(
       "Of {} GPU counts that work, {} is best; the best plan on {} takes {} and comes to {} "
       "({}).",
-      plan.by_gpu_count.size(), chosen, gpu_count_words(other.option.configuration.gpus),
+      plan.by_gpu_count.size(), chosen, counted(other.option.configuration.gpus, "GPU"),
       format(other.period.length()), amount_of(other.footprint, view.traded(), view.request.site),
       change_of(score(plan.recommended.footprint, view.traded()),
                 score(other.footprint, view.traded())));
@@ -113,7 +113,7 @@ std::string plan_subtitle(const PlanView& view) {
 std::string plan_headline(const PlanView& view) {
   const PlanOutcome& best = view.plan.recommended;
   return fmt::format("{} on {} with {}: {}.", start_words(best, view.request.goal, view.now),
-                     gpu_count_words(best.option.configuration.gpus),
+                     counted(best.option.configuration.gpus, "GPU"),
                      best.option.profile == Profile::standard ? "the default profile"
                                                               : name_of(best.option.profile),
                      saving_words(view.plan.baseline, best, view.request.goal, view.request.site));

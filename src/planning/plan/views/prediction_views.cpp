@@ -72,7 +72,7 @@ std::string prediction_text(const PlanRequest& request, const JobPrediction& pre
       wrapped(
           fmt::format("One step takes an estimated {} (80% range: {} to {}) on {}, and the job {}.",
                       format(step), format(prediction.low * step), format(prediction.high * step),
-                      gpu_count_words(option.configuration.gpus), format(option.load.duration()))) +
+                      counted(option.configuration.gpus, "GPU"), format(option.load.duration()))) +
       wrapped(fmt::format("{}; on {} with {}", job_words(request.job), request.cluster.name,
                           throttle_words(option.profile, request.cluster.system.gpu.curve)));
   text += calibration_text_line(request.calibration.file());

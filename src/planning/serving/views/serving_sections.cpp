@@ -62,7 +62,7 @@ std::string serving_headline(const ServingView& view) {
   const Profile profile = deployment.setup->profile;
   return fmt::format("{} on {} ({} of tp {}) with {}: {}{}.",
                      view.is_service() ? "Serve" : start_words(best, view.request.goal, view.now),
-                     gpu_count_words(deployment.gpus()), replica_count_words(deployment),
+                     counted(deployment.gpus(), "GPU"), replica_count_words(deployment),
                      deployment.setup->tp(),
                      profile == Profile::standard ? "the default profile" : name_of(profile),
                      view.is_service() ? "a day comes to " : "",
@@ -178,7 +178,7 @@ std::vector<std::string> serving_notes(const ServingView& view) {
   if (view.is_service()) {
     notes.push_back(fmt::format(
         "The peak needs at least {}, with {:g}% headroom at the slow end of the 80% range.",
-        gpu_count_words(plan.gpus_needed), 100 * request.job.headroom));
+        counted(plan.gpus_needed, "GPU"), 100 * request.job.headroom));
     if (fewest_serving(plan.recommended.deployment) < plan.recommended.deployment.replicas) {
       notes.emplace_back(
           "To follow the demand, your router or autoscaler must send requests to only as many "
@@ -186,7 +186,7 @@ std::vector<std::string> serving_notes(const ServingView& view) {
     }
   } else if (request.goal.deadline) {
     notes.push_back(
-        fmt::format("The deadline needs at least {}.", gpu_count_words(plan.gpus_needed)));
+        fmt::format("The deadline needs at least {}.", counted(plan.gpus_needed, "GPU")));
   }
   const std::vector<std::string> more =
       view.is_service() ? data_notes(request.site, plan.recommended.period)

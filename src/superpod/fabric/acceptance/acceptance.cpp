@@ -48,7 +48,7 @@ Result<std::vector<Verdict>> judge_benchmarks(std::span<const TextFile> files,
   // A job's log may hold the output of all three tools.
   for (const TextFile& file : files) {
     if (is_nccl_output(file.text)) {
-      for (const NcclRun& result : TRY(read_nccl_output(file, warnings)))
+      for (const NcclResult& result : TRY(read_nccl_output(file, warnings)))
         verdicts.push_back(judge_nccl(result, hardware, rules));
     }
     for (const OsuResult& result : read_osu_output(file))

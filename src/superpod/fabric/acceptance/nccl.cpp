@@ -21,7 +21,7 @@ std::optional<SystemSpec> system_with_gpu(const Catalog& catalog, std::string_vi
 }
 
 /// The cluster with healthy links, whatever its file says, so that a benchmark shows their faults.
-std::optional<Cluster> tested_cluster(const NcclRun& result, int ranks,
+std::optional<Cluster> tested_cluster(const NcclResult& result, int ranks,
                                       const TestedHardware& hardware) {
   const std::optional<Cluster>& named = hardware.cluster;
   std::optional<SystemSpec> system = system_with_gpu(hardware.catalog, result.gpu);
@@ -59,7 +59,7 @@ std::optional<Bandwidth> expected_bus(NcclCollective collective, const Fabric& f
 }
 
 /// If the result cannot be judged, the error's message is the remedy.
-Result<Bandwidth> expected_bandwidth(const NcclRun& result, Bytes size,
+Result<Bandwidth> expected_bandwidth(const NcclResult& result, Bytes size,
                                      const TestedHardware& hardware, const AcceptanceRules& rules) {
   if (!result.collective || !result.ranks)
     return failure("Save the whole output, from its first line: the list of devices is needed.");
@@ -87,7 +87,7 @@ std::string nccl_hosts(const std::vector<std::string>& hosts) {
 
 }  // namespace
 
-Verdict judge_nccl(const NcclRun& result, const TestedHardware& hardware,
+Verdict judge_nccl(const NcclResult& result, const TestedHardware& hardware,
                    const AcceptanceRules& rules) {
   Verdict verdict{result.where, BenchmarkTool::nccl_tests,
                   std::string(result.collective ? name_in(nccl_collective_names, *result.collective)

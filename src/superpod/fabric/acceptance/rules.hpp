@@ -28,7 +28,7 @@ struct AcceptanceRules {
 
 Result<AcceptanceRules> load_acceptance_rules();
 
-Verdict judge_nccl(const NcclRun& result, const TestedHardware& hardware,
+Verdict judge_nccl(const NcclResult& result, const TestedHardware& hardware,
                    const AcceptanceRules& rules);
 Verdict judge_osu(const OsuResult& result, const TestedHardware& hardware,
                   const AcceptanceRules& rules);

@@ -1,6 +1,6 @@
 #include "model/pod/cluster_views.hpp"
 #include "superpod/fabric/views/check_views.hpp"
-#include "superpod/fabric/views/topology_files.hpp"
+#include "superpod/fabric/views/topology_json.hpp"
 
 namespace joulepod {
 namespace {

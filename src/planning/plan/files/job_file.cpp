@@ -1,4 +1,4 @@
-#include "planning/plan/job_file.hpp"
+#include "planning/plan/files/job_file.hpp"
 
 #include <cmath>
 
