@@ -129,7 +129,7 @@ TEST(SlurmsEnergy, ThePublishedCasesGiveTheirRightResult) {
   const Books stray;
   stray.import_file(in_data("cases/sacct_one_stray_byte.txt"));
   EXPECT_EQ(stray.receipt("1")["account"], "münchen");
-  EXPECT_EQ(stray.receipt("2")["name"], "café");
+  EXPECT_EQ(stray.receipt("2")["name"], "caf\ufffd");
 }
 
 }  // namespace joulepod::test

@@ -98,7 +98,9 @@ TEST(RealSlurmFacts, AccountingKnowsWhatTheControllerHasForgottenOrRequeued) {
   EXPECT_TRUE(eventually([&] { return runs_of({requeued}) == both_runs; }, 60))
       << join(runs_of({requeued}), "; ");
   commands.hide_the_controllers_jobs();
-  EXPECT_EQ(runs_of(array_and_het_ids), array_and_het_runs);
+  // slurmdbd may learn that a short job has ended some seconds before it learns the rest.
+  EXPECT_TRUE(eventually([&] { return runs_of(array_and_het_ids) == array_and_het_runs; }, 60))
+      << join(runs_of(array_and_het_ids), "; ");
   EXPECT_THAT(runs_of({"5001"}), ElementsAre("pod 5000_1 COMPLETED"));
   EXPECT_THAT(runs_of({"5004"}), ElementsAre("pod 5003+1 COMPLETED"));
   EXPECT_TRUE(eventually([&] { return runs_of({requeued}) == both_runs; }));
