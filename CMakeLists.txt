@@ -43,6 +43,7 @@ find_library(MUNGE munge REQUIRED)
 find_library(SODIUM sodium REQUIRED)
 
 include(cmake/Embed.cmake)
+include(cmake/Precompiled.cmake)
 add_subdirectory(src)
 include(cmake/Packages.cmake)
 

@@ -1,5 +1,6 @@
 # Each folder says what it uses in its own CMakeLists.txt. docs/architecture.md has the picture.
 include(${PROJECT_SOURCE_DIR}/cmake/Folders.cmake)
+joulepod_precompile(library_headers)
 
 file(GLOB_RECURSE declarations CONFIGURE_DEPENDS */CMakeLists.txt)
 if(JOULEPOD_PLUGIN_ONLY)

@@ -4,11 +4,15 @@ include(GoogleTest)
 
 # Tests spend their time in the product's code, and compile three times as fast this way.
 add_compile_options(-O0)
+# Programs can share a precompiled header with a library only if they too are built as one.
+add_compile_options(-fPIC)
+joulepod_precompile(test_headers <gmock/gmock.h>)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC fake_machine GTest::gmock rapidcheck)
+target_precompile_headers(test_support REUSE_FROM test_headers)
 target_compile_definitions(test_support PRIVATE
   JOULEPOD_SOURCE_DIR="${PROJECT_SOURCE_DIR}" JOULEPOD_BUILD_DIR="${PROJECT_BINARY_DIR}")
 
@@ -22,6 +26,7 @@ function(joulepod_tests NAME)
   file(GLOB sources CONFIGURE_DEPENDS ${NAME}/*.cpp)
   add_executable(${NAME}_tests ${sources})
   target_link_libraries(${NAME}_tests PRIVATE test_support GTest::gmock_main ${ARGN})
+  target_precompile_headers(${NAME}_tests REUSE_FROM test_headers)
   add_dependencies(${NAME}_tests product)
   gtest_discover_tests(${NAME}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()

@@ -23,6 +23,12 @@ std::string scaled(double value, std::initializer_list<Scale> scales) {
   return format_number(value / chosen.size) + chosen.suffix;
 }
 
+std::string with_spaced_thousands(std::string number) {
+  for (auto at = std::min(number.find('.'), number.size()); at > 3; at -= 3)
+    number.insert(at - 3, 1, ' ');
+  return number;
+}
+
 }  // namespace
 
 std::string format_number(double number, int digits) {
@@ -34,10 +40,12 @@ std::string format_number(double number, int digits) {
   const double rounded = std::round(number / last_digit) * last_digit;
   std::string text =
       fmt::format("{:.{}f}", std::abs(rounded), std::clamp(digits - 1 - magnitude(rounded), 0, 12));
-  if (std::abs(rounded) >= 1e4) {
-    for (auto at = std::min(text.find('.'), text.size()); at > 3; at -= 3) text.insert(at - 3, " ");
-  }
+  if (std::abs(rounded) >= 1e4) text = with_spaced_thousands(text);
   return number < 0 ? "-" + text : text;
+}
+
+std::string format_whole(std::uint64_t count) {
+  return with_spaced_thousands(std::to_string(count));
 }
 
 std::string format_count(double count) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -10,6 +11,8 @@ namespace joulepod {
 
 /// To three significant digits, with spaces between thousands: "0.0412", "4.12", "41 200".
 std::string format_number(double number, int digits = 3);
+/// Every digit: "1 048 576".
+std::string format_whole(std::uint64_t count);
 /// "70.6B"
 std::string format_count(double count);
 /// "4.1%"

@@ -188,12 +188,7 @@ bool is_loopback_host(std::string_view host) {
 Result<std::string> parse_safe_url(std::string_view url) {
   url = trim(url);
   while (url.ends_with('/')) url.remove_suffix(1);
-  // Hooks read the config for every job, so the usual URLs pass without loading libcurl.
-  const std::string_view before_port = url.substr(0, url.find_last_not_of("0123456789") + 1);
-  if (url.starts_with("https://") || before_port == "http://localhost:" ||
-      before_port == "http://127.0.0.1:") {
-    return std::string(url);
-  }
+  if (url.starts_with("https://")) return std::string(url);
   if (url.starts_with("http://")) {
     const Curl curl = TRY(load_curl());
     if (is_loopback_host(TRY(host_of_url(curl, std::string(url))))) return std::string(url);

@@ -89,7 +89,7 @@ class Doctor {
     checkups_.expect(
         "profiles", native || all([](Gpu& gpu) { return gpu.abilities().power.has_value(); }),
         native ? "native" : "emulated with power caps and clock ceilings", CheckLevel::warning,
-        "the power limit cannot be set", "use a data-centre GPU and driver, or set observe = true");
+        "the power cap cannot be set", "use a data-centre GPU and driver, or set observe = true");
     checkups_.expect("energy", all([](Gpu& gpu) { return gpu.read().energy_mj.has_value(); }),
                      "every GPU has a counter", CheckLevel::warning, "a GPU has no energy counter",
                      "run the agent, which integrates its power");
@@ -130,7 +130,7 @@ class Doctor {
     for (const GpuStatus& gpu : report.gpus) {
       if (!gpu.has_low_baseline()) continue;
       const std::string finding =
-          fmt::format("the baseline power limit is {}, under the default of {}",
+          fmt::format("the baseline cap is {}, under the default of {}",
                       format(*gpu.baseline.limit), format(gpu.range->factory));
       indices_by_finding[finding].push_back(std::to_string(gpu.identity.index));
     }

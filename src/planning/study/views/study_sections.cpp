@@ -9,12 +9,6 @@
 namespace joulepod::study {
 namespace {
 
-std::string with_thousands(std::uint64_t count) {
-  std::string text = std::to_string(count);
-  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, " ");
-  return text;
-}
-
 std::string_view metric_of(const Findings& findings) {
   return findings.by_carbon() ? "carbon" : "facility energy";
 }
@@ -83,10 +77,10 @@ std::string counts_words(const StudyView& view) {
       view.shard.count == 1
           ? ""
           : fmt::format(" in shard {}/{} of the study's {}", view.shard.number, view.shard.count,
-                        with_thousands(view.study.space().size()));
+                        format_whole(view.study.space().size()));
   return fmt::format("{} point{}{}, {} feasible. Every figure is estimated.",
-                     with_thousands(summary.points), summary.points == 1 ? "" : "s", share,
-                     with_thousands(summary.feasible));
+                     format_whole(summary.points), summary.points == 1 ? "" : "s", share,
+                     format_whole(summary.feasible));
 }
 
 std::string reference_words(const StudyView& view) {
@@ -193,7 +187,7 @@ std::vector<std::string> study_notes(const StudyView& view) {
   }
   if (const auto& row = summary.first_infeasible) {
     notes.push_back(fmt::format("Infeasible points: {}. The first ({}): {}.",
-                                with_thousands(summary.points - summary.feasible),
+                                format_whole(summary.points - summary.feasible),
                                 point_words(view.study.space(), row->point), row->fault));
   }
   if (view.findings && view.findings->rack) {
@@ -202,7 +196,7 @@ std::vector<std::string> study_notes(const StudyView& view) {
         fmt::format("A rack of {} needs a liquid fraction of at least {:.4f}, as air carries {}. "
                     "{} points fall short, and are left out of the lowest, highest and fastest.",
                     format(rack.power), rack.least_liquid_fraction(), format(rack.air_limit),
-                    with_thousands(summary.racks_too_hot)));
+                    format_whole(summary.racks_too_hot)));
   }
   if (summary.mixed_bases)
     notes.emplace_back("The grids count emissions on different bases; compare rows within one.");
