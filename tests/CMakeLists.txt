@@ -7,6 +7,7 @@ add_compile_options(-O0)
 # Programs can share a precompiled header with a library only if they too are built as one.
 add_compile_options(-fPIC)
 joulepod_precompile(test_headers <gmock/gmock.h>)
+target_link_libraries(test_headers PRIVATE GTest::gmock)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${sources})
