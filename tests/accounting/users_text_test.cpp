@@ -3,6 +3,7 @@
 #include "base/formats/csv.hpp"
 #include "base/formats/html.hpp"
 #include "base/formats/metrics.hpp"
+#include "base/formats/record.hpp"
 
 namespace joulepod::test {
 namespace {

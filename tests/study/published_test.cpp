@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/formats/table.hpp"
+#include "base/formats/values.hpp"
 #include "studies.hpp"
 
 namespace joulepod::test {

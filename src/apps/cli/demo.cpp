@@ -5,6 +5,7 @@
 #include "base/os/descriptor.hpp"
 #include "base/os/http_server.hpp"
 #include "base/os/process.hpp"
+#include "operation/wire/server_config.hpp"
 
 namespace joulepod {
 namespace {

@@ -1,5 +1,6 @@
 #include "apps/cli/remote_profile.hpp"
 
+#include <set>
 #include "apps/cli/server_views.hpp"
 #include "base/formats/host_list.hpp"
 #include "base/os/clock.hpp"

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include <climits>
 #include "base/core/paths.hpp"
 #include "base/core/text.hpp"
 #include "base/os/clock.hpp"

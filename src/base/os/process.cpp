@@ -11,6 +11,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include <algorithm>
 #include "base/core/limits.hpp"
 #include "base/core/text.hpp"
 #include "base/os/descriptor.hpp"

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/formats/toml.hpp"
 #include "base/formats/values.hpp"
 
 namespace joulepod {

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include <cmath>
 #include "base/core/limits.hpp"
 #include "base/core/text.hpp"
 #include "base/core/utf8.hpp"

@@ -1,5 +1,6 @@
 #include "operation/schedulers/slurm/nodes.hpp"
 
+#include <algorithm>
 #include "base/core/text.hpp"
 #include "base/formats/host_list.hpp"
 #include "base/os/process.hpp"

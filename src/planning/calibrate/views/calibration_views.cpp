@@ -1,6 +1,7 @@
 #include "planning/calibrate/views/calibration_views.hpp"
 
 #include "base/formats/human.hpp"
+#include "base/formats/json.hpp"
 #include "base/formats/sheet.hpp"
 
 namespace joulepod {

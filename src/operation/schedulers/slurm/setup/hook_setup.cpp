@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
 #include "base/core/text.hpp"
 #include "base/formats/text_file.hpp"
 #include "base/os/process.hpp"

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include <algorithm>
 #include "base/core/limits.hpp"
 #include "base/core/text.hpp"
 #include "base/formats/text_file.hpp"

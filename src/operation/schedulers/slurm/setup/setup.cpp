@@ -1,5 +1,6 @@
 #include "operation/schedulers/slurm/setup/setup.hpp"
 
+#include <algorithm>
 #include "base/core/text.hpp"
 #include "base/formats/text_file.hpp"
 #include "base/os/users.hpp"
