@@ -56,7 +56,8 @@ TomlTable ConfigFile::top_with(Section section) {
   auto top = TomlTable::parse({file_.name, without_other_sections(file_.text, section)});
   if (!top) {
     if (first_failure_) first_failure_ = Failure(top.error());
-    return TomlTable::parse({file_.name, ""}).value();
+    // An empty document always parses.
+    return *TomlTable::parse({file_.name, ""});
   }
   // Dotted keys of any section may stand at the top of the file.
   for (const auto& [name, known] : section_names) static_cast<void>(top->has(name));

@@ -10,11 +10,12 @@ namespace joulepod {
 
 /// The values as TOML, under the header that `path` spells; with no path, at the top of a file.
 /// toml++ writes no comments, so a file is written a table at a time, with its comments between.
-inline std::string toml_text(const std::vector<std::string>& path, toml::table values) {
-  for (auto name = path.rbegin(); name != path.rend(); ++name) {
+inline std::string toml_text(std::vector<std::string> path, toml::table values) {
+  while (!path.empty()) {
     toml::table outer;
-    outer.insert(*name, std::move(values));
+    outer.insert(path.back(), std::move(values));
     values = std::move(outer);
+    path.pop_back();
   }
   using Flag = toml::format_flags;
   std::ostringstream text;

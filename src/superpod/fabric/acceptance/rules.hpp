@@ -32,6 +32,6 @@ Verdict judge_nccl(const NcclResult& result, const TestedHardware& hardware,
                    const AcceptanceRules& rules);
 Verdict judge_osu(const OsuResult& result, const TestedHardware& hardware,
                   const AcceptanceRules& rules);
-Verdict judge_diag(const DiagReport& result);
+Verdict judge_diag(const DiagReport& report);
 
 }  // namespace joulepod

@@ -22,7 +22,7 @@ Findings unnamed_host_findings(const FabricGraph& graph);
 Findings routing_findings(const Routing& routing);
 
 /// Cables that are in each other's ports are one finding.
-Findings miscabling_findings(const FabricGraph& graph, const std::vector<MiscabledLink>& miscabled);
+Findings miscabling_findings(const FabricGraph& graph, const std::vector<MiscabledLink>& cables);
 
 /// For each link, the rate that it should have: the plan's where there is one, and else that of
 /// links between the same kinds of device. It is never below the link's own.
