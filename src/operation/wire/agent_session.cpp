@@ -20,7 +20,8 @@ Result<HttpAnswer> AgentSession::call(const char* path, std::optional<std::strin
 }
 
 Result<void> AgentSession::open() {
-  AgentHello hello{node_, text_in_answer(TRY(call(nonce_path, {})), "nonce")};
+  const HttpAnswer challenge = TRY(call(nonce_path, {}));
+  AgentHello hello{node_, text_in_answer(challenge, "nonce")};
   if (const auto token = TRY(configured_token(config_))) {
     const TokenKeys keys(*token);
     hello.token = keys.id;

@@ -67,12 +67,13 @@ Result<CheckInputs> read_check_inputs(const CheckRequest& request, Warnings& war
   CheckInputs inputs{.cables = request.cables};
   for (const TextFile& printed : request.files) {
     const TextFile file{printed.name, without_terminal_codes(printed.text)};
-    Result<InputKind> kind = add_check_input(file, inputs, warnings);
+    const Result<InputKind> kind = add_check_input(file, inputs, warnings);
     // A cable list is typed by people, and its reader allows for that.
     const auto pasted = is_cable_list(file.text) ? std::nullopt : pasting_warning(file);
     if (pasted && !kind) return bad_input("{}. {}", kind.error().message, *pasted);
+    if (!kind) return Failure(kind.error());
     if (pasted) warnings.push_back(*pasted);
-    inputs.files.push_back({file.name, TRY(std::move(kind))});
+    inputs.files.push_back({file.name, *kind});
   }
   if (inputs.cables && !inputs.dump) {
     return bad_input("a cable list needs a dump to compare with; add one, or --run ibnetdiscover");
