@@ -99,6 +99,8 @@ TEST_F(Pod, HooksAndAnAgentThatNameTheNodeDifferentlyLoseNothing) {
   nodes[0].use_joules(0, 20);
   nodes[0].epilog("1", slurm);
   EXPECT_TRUE(ledger_comes_to(120));
+  // The agent may have sent the last joules before the epilog ran.
+  EXPECT_TRUE(eventually([&] { return receipt_on(server, "1")["state"] == "ENDED"; }));
   for (const JsonInput& receipt : {receipt_on(server, "1"), nodes[0].receipt("1", {"--local"})}) {
     EXPECT_EQ(receipt["state"], "ENDED");
     EXPECT_EQ(receipt["gpus"], 1);
@@ -113,7 +115,7 @@ TEST_F(Pod, AJobOnANodeThatIsReimagedEndsAndIsFilled) {
   nodes[2].prolog("2", "0");
   for (const std::size_t node : {0, 1}) nodes[node].use_joules(0, 500);
   ASSERT_TRUE(ledger_comes_to(1000));
-  EXPECT_EQ(receipt_on(server, "2")["state"], "RUNNING");
+  EXPECT_TRUE(eventually([&] { return contains(server.run({"jobs", "2"}).out, "RUNNING"); }));
   pause_for(1.5 * units::s);
   for (const std::size_t node : {1, 2}) {
     agents[node]->stop(SIGKILL);

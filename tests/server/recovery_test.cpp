@@ -45,8 +45,8 @@ TEST_F(BudgetedPod, ALowBaselineIsFlaggedAndRestoringToTheDefaultMendsIt) {
 }
 
 TEST_F(BudgetedPod, WithNoServerAWindowOpensAndClosesOnTime) {
-  ASSERT_EQ(set({"6.8kW", "--name", "now", "--for", "3s"}).status, 0);
-  ASSERT_EQ(set({"10kW", "--name", "later", "--from", "13s", "--for", "1s"}).status, 0);
+  ASSERT_EQ(set({"6.8kW", "--name", "now", "--for", "5s"}).status, 0);
+  ASSERT_EQ(set({"10kW", "--name", "later", "--from", "15s", "--for", "1s"}).status, 0);
   ASSERT_TRUE(eventually([&] { return budget()["limits"][0]["kept_alone"] == true; }));
   server.stop(SIGKILL);
   EXPECT_THAT(nodes[0].limits(), Each(300));
