@@ -116,6 +116,7 @@ TEST_F(Pod, AJobOnANodeThatIsReimagedEndsAndIsFilled) {
   for (const std::size_t node : {0, 1}) nodes[node].use_joules(0, 500);
   ASSERT_TRUE(ledger_comes_to(1000));
   EXPECT_TRUE(eventually([&] { return contains(server.run({"jobs", "2"}).out, "RUNNING"); }));
+  EXPECT_EQ(receipt_on(server, "2")["state"], "RUNNING");
   pause_for(1.5 * units::s);
   for (const std::size_t node : {1, 2}) {
     agents[node]->stop(SIGKILL);
