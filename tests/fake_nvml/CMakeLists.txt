@@ -24,7 +24,8 @@ endfunction()
 
 fake_driver(fake-nvml)
 fake_driver(fake-nvml-570 *UpdateProfiles_v1)
-fake_driver(fake-nvml-old *WorkloadPowerProfile* *LockedClocks *TotalEnergy* *FieldValues *EventReasons *Mig*)
+fake_driver(fake-nvml-old *WorkloadPowerProfile* *LockedClocks *TotalEnergy* *FieldValues *EventReasons *Mig*
+  *Gpm* *_v3 *MemoryInfo_v2)
 
 add_executable(fake-trainer trainer.cpp)
 target_link_libraries(fake-trainer PRIVATE fake_machine)

@@ -11,11 +11,34 @@
 
 namespace joulepod::fake {
 
+namespace {
+
+constexpr std::size_t file_bytes = sizeof(Machine) + most_phases * sizeof(LoadPhase);
+
+}  // namespace
+
+std::span<LoadPhase> Machine::phases() {
+  return {reinterpret_cast<LoadPhase*>(this + 1), most_phases};
+}
+
+void Machine::play(const std::vector<int>& gpus, std::span<const LoadPhase> workload) {
+  if (phases_used + workload.size() > most_phases) throw std::runtime_error("too many phases");
+  const std::span<LoadPhase> stored = phases().subspan(phases_used, workload.size());
+  std::ranges::copy(workload, stored.begin());
+  for (const int gpu : gpus) {
+    Board& board = boards.at(gpu);
+    board.first_phase = phases_used;
+    board.phase_count = static_cast<int>(stored.size());
+    board.play(stored);
+  }
+  phases_used += static_cast<int>(stored.size());
+}
+
 MachineFile::MachineFile(const std::string& path)
     : fd_(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
   ::fchmod(fd_, 0666);
-  void* memory = ::ftruncate(fd_, sizeof(Machine)) == 0
-                     ? ::mmap(nullptr, sizeof(Machine), PROT_READ | PROT_WRITE, MAP_SHARED, fd_, 0)
+  void* memory = ::ftruncate(fd_, file_bytes) == 0
+                     ? ::mmap(nullptr, file_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd_, 0)
                      : nullptr;
   if (memory == nullptr || reinterpret_cast<std::intptr_t>(memory) == -1)
     throw std::runtime_error("cannot map " + path);
@@ -23,7 +46,7 @@ MachineFile::MachineFile(const std::string& path)
 }
 
 MachineFile::~MachineFile() {
-  ::munmap(machine_, sizeof(Machine));
+  ::munmap(machine_, file_bytes);
   ::close(fd_);
 }
 
@@ -37,6 +60,7 @@ MachineFile::Lock::Lock(const MachineFile& file) : file_(file) {
     Board& board = machine.boards.at(i);
     const Duration time = static_cast<double>(now.count()) / 1000 * units::s;
     if (machine.frozen || board.advanced_to == Duration{}) board.advanced_to = time;
+    board.phases = machine.phases().subspan(board.first_phase, board.phase_count);
     board.advance(time);
   }
 }

@@ -12,6 +12,8 @@ namespace joulepod::fake {
 
 inline constexpr const char* state_file = "gpus.state";
 
+inline constexpr std::size_t most_phases = 4096;
+
 struct Board : SimulatedBoard {
   std::array<char, 64> name{};
   int minor = 0;
@@ -26,6 +28,9 @@ struct Board : SimulatedBoard {
   /// The sizes of its MIG slices, in sevenths.
   std::array<int, 7> slices{};
   int writes = 0;
+  /// Its workload, in the machine's `phases`.
+  int first_phase = 0;
+  int phase_count = 0;
 };
 
 struct Fault {
@@ -51,6 +56,14 @@ struct Machine {
   int clients = 0;
   /// Counts down at each step, and kills the process that brings it to zero.
   int steps_to_kill = 0;
+  /// GPM samples that have been allocated and not freed.
+  int gpm_samples = 0;
+  int phases_used = 0;
+
+  /// Gives these boards a workload from now on.
+  void play(const std::vector<int>& gpus, std::span<const LoadPhase> workload);
+  /// They follow the machine in its file. Each process maps them at an address of its own.
+  [[nodiscard]] std::span<LoadPhase> phases();
 };
 
 /// Maps a machine's file. Hold a Lock to look at it or change it.

@@ -157,6 +157,39 @@ Return change_by_old_call(const char* function, Device device, nvml::Operation o
   });
 }
 
+bool has_mig(const Board& board) { return board.slices.front() > 0; }
+
+unsigned percent(std::optional<double> share) {
+  return static_cast<unsigned>(std::lround(share.value() * 100));
+}
+
+/// A GPM sample. The metrics of two are those of the later one, and not means.
+GpuCounters& counters_in(nvml::GpmSample sample) { return *reinterpret_cast<GpuCounters*>(sample); }
+
+std::optional<double> gpm_metric(const GpuCounters& counters, nvml::GpmMetricId id) {
+  const Bandwidth both_ways = 2 * units::MiB / units::s;
+  switch (id) {
+    case nvml::gpm_sm:
+      return 100 * counters.sm.value();
+    case nvml::gpm_tensor:
+      return 100 * counters.tensor.value();
+    case nvml::gpm_dram:
+      return 100 * counters.dram.value();
+    case nvml::gpm_fp32:
+      return 100 * counters.floating_point.value();
+    case nvml::gpm_fp16:
+    case nvml::gpm_fp64:
+      return 0;
+    case nvml::gpm_pcie_tx:
+    case nvml::gpm_pcie_rx:
+      return counters.pcie.value() / both_ways;
+    case nvml::gpm_nvlink_rx:
+    case nvml::gpm_nvlink_tx:
+      return counters.nvlink.value() / both_ways;
+  }
+  return std::nullopt;
+}
+
 int step_around(long result) {
   take_step();
   return static_cast<int>(result);
@@ -170,6 +203,8 @@ extern "C" {
 #define DECLARE(name, ...) Return name(__VA_ARGS__);
 using nvml::CurrentProfiles, nvml::DeviceAttributes, nvml::FieldValue, nvml::ProfilesInfo,
     nvml::RequestedProfiles, nvml::UpdateProfiles;
+using nvml::GpmMetrics, nvml::GpmSample, nvml::GpmSupport, nvml::Memory, nvml::ProcessInfo,
+    nvml::Utilization;
 JOULEPOD_NVML_FUNCTIONS(DECLARE)
 
 Return nvmlInit_v2() {
@@ -311,12 +346,82 @@ Return nvmlDeviceGetFieldValues(Device device, int count, FieldValue* values) {
 }
 
 Return nvmlDeviceGetCurrentClocksEventReasons(Device device, unsigned long long* reasons) {
-  return reading(__func__, device,
-                 [&](Board& board) { *reasons = board.capped() ? nvml::power_cap_reason : 0; });
+  return reading(__func__, device, [&](Board& board) {
+    *reasons = board.capped() ? nvml::power_cap_reason : 0;
+    if (board.hot_clock) *reasons |= nvml::thermal_reasons;
+    if (board.lock) *reasons |= nvml::clock_setting_reason;
+  });
 }
 
 Return nvmlDeviceGetCurrentClocksThrottleReasons(Device device, unsigned long long* reasons) {
   return nvmlDeviceGetCurrentClocksEventReasons(device, reasons);
+}
+
+Return nvmlDeviceGetUtilizationRates(Device device, Utilization* rates) {
+  return reading(__func__, device, [&](Board& board) {
+    const GpuCounters counters = board.counters();
+    *rates = {.gpu = percent(counters.utilisation), .memory = percent(counters.memory_utilisation)};
+    return has_mig(board) ? nvml::not_supported : nvml::success;
+  });
+}
+
+Return nvmlDeviceGetMemoryInfo_v2(Device device, Memory* memory) {
+  return reading(__func__, device, [&](Board& board) {
+    memory->used =
+        static_cast<unsigned long long>(board.counters().memory_used.value() / units::byte);
+    return memory->version == Memory{}.version ? nvml::success : nvml::version_mismatch;
+  });
+}
+
+Return nvmlDeviceGetComputeRunningProcesses_v3(Device device, unsigned* count,
+                                               ProcessInfo* processes) {
+  return reading(__func__, device, [&](Board& board) {
+    const unsigned room = *count;
+    *count = board.counters().processes.value();
+    if (*count > room) return nvml::insufficient_size;
+    std::fill_n(processes, *count, ProcessInfo{.pid = 1});
+    return nvml::success;
+  });
+}
+
+Return nvmlDeviceGetGraphicsRunningProcesses_v3(Device device, unsigned* count,
+                                                ProcessInfo* /*processes*/) {
+  return reading(__func__, device, [&](Board&) { *count = 0; });
+}
+
+Return nvmlGpmQueryDeviceSupport(Device device, GpmSupport* support) {
+  return reading(__func__, device,
+                 [&](Board& board) { support->is_supported = board.has_gpm ? 1 : 0; });
+}
+
+Return nvmlGpmSampleAlloc(GpmSample* sample) {
+  *sample = reinterpret_cast<GpmSample>(new GpuCounters);
+  ++Lock(machine_file())->gpm_samples;
+  return nvml::success;
+}
+
+Return nvmlGpmSampleFree(GpmSample sample) {
+  delete &counters_in(sample);
+  --Lock(machine_file())->gpm_samples;
+  return nvml::success;
+}
+
+Return nvmlGpmSampleGet(Device device, GpmSample sample) {
+  return reading(__func__, device, [&](Board& board) {
+    counters_in(sample) = board.counters();
+    return board.has_gpm && !has_mig(board) ? nvml::success : nvml::not_supported;
+  });
+}
+
+Return nvmlGpmMetricsGet(GpmMetrics* request) {
+  if (!counters_in(request->first).sm || !counters_in(request->second).sm)
+    return nvml::invalid_argument;
+  for (nvml::GpmMetric& metric : std::span(request->metrics).first(request->count)) {
+    const std::optional<double> value = gpm_metric(counters_in(request->second), metric.id);
+    metric.result = value ? nvml::success : nvml::not_supported;
+    metric.value = value.value_or(0);
+  }
+  return nvml::success;
 }
 
 Return nvmlDeviceGetMaxMigDeviceCount(Device device, unsigned* count) {

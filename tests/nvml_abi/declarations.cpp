@@ -12,6 +12,8 @@ constexpr std::size_t size_behind() {
     return sizeof(T);
   } else if constexpr (std::is_same_v<T, Device> || std::is_same_v<T, nvmlDevice_t>) {
     return 1000;
+  } else if constexpr (std::is_same_v<T, GpmSample> || std::is_same_v<T, nvmlGpmSample_t>) {
+    return 500;
   } else {
     return 2000 + size_behind<std::remove_pointer_t<T>>();
   }
@@ -47,6 +49,17 @@ SAME_PLACE(FieldValue, type, nvmlFieldValue_t, valueType);
 SAME_PLACE(FieldValue, result, nvmlFieldValue_t, nvmlReturn);
 SAME_PLACE(FieldValue, value, nvmlFieldValue_t, value);
 SAME_PLACE(DeviceAttributes, multiprocessors, nvmlDeviceAttributes_t, multiprocessorCount);
+SAME_PLACE(Utilization, gpu, nvmlUtilization_t, gpu);
+SAME_PLACE(Utilization, memory, nvmlUtilization_t, memory);
+SAME_PLACE(Memory, used, nvmlMemory_v2_t, used);
+SAME_PLACE(GpmSupport, is_supported, nvmlGpmSupport_t, isSupportedDevice);
+SAME_PLACE(GpmMetric, id, nvmlGpmMetric_t, metricId);
+SAME_PLACE(GpmMetric, result, nvmlGpmMetric_t, nvmlReturn);
+SAME_PLACE(GpmMetric, value, nvmlGpmMetric_t, value);
+SAME_PLACE(GpmMetrics, count, nvmlGpmMetricsGet_t, numMetrics);
+SAME_PLACE(GpmMetrics, first, nvmlGpmMetricsGet_t, sample1);
+SAME_PLACE(GpmMetrics, second, nvmlGpmMetricsGet_t, sample2);
+SAME_PLACE(GpmMetrics, metrics, nvmlGpmMetricsGet_t, metrics);
 
 #define SAME_VALUE(ours, theirs) \
   static_assert(static_cast<long long>(ours) == static_cast<long long>(theirs))
@@ -57,6 +70,23 @@ SAME_VALUE(version_1<RequestedProfiles>, nvmlWorkloadPowerProfileRequestedProfil
 SAME_VALUE(most_profiles, NVML_WORKLOAD_POWER_MAX_PROFILES);
 SAME_VALUE(text_size, NVML_DEVICE_UUID_V2_BUFFER_SIZE);
 SAME_VALUE(graphics_clock, NVML_CLOCK_GRAPHICS);
+SAME_VALUE(sm_clock, NVML_CLOCK_SM);
+SAME_VALUE(Memory{}.version, nvmlMemory_v2);
+SAME_VALUE(GpmSupport{}.version, NVML_GPM_SUPPORT_VERSION);
+SAME_VALUE(GpmMetrics{}.version, NVML_GPM_METRICS_GET_VERSION);
+SAME_VALUE(most_gpm_metrics, NVML_GPM_METRIC_MAX);
+SAME_VALUE(gpm_sm, NVML_GPM_METRIC_SM_UTIL);
+SAME_VALUE(gpm_tensor, NVML_GPM_METRIC_ANY_TENSOR_UTIL);
+SAME_VALUE(gpm_dram, NVML_GPM_METRIC_DRAM_BW_UTIL);
+SAME_VALUE(gpm_fp64, NVML_GPM_METRIC_FP64_UTIL);
+SAME_VALUE(gpm_fp32, NVML_GPM_METRIC_FP32_UTIL);
+SAME_VALUE(gpm_fp16, NVML_GPM_METRIC_FP16_UTIL);
+SAME_VALUE(gpm_pcie_tx, NVML_GPM_METRIC_PCIE_TX_PER_SEC);
+SAME_VALUE(gpm_pcie_rx, NVML_GPM_METRIC_PCIE_RX_PER_SEC);
+SAME_VALUE(gpm_nvlink_rx, NVML_GPM_METRIC_NVLINK_TOTAL_RX_PER_SEC);
+SAME_VALUE(gpm_nvlink_tx, NVML_GPM_METRIC_NVLINK_TOTAL_TX_PER_SEC);
+SAME_VALUE(clock_setting_reason, nvmlClocksEventReasonApplicationsClocksSetting);
+SAME_VALUE(insufficient_size, NVML_ERROR_INSUFFICIENT_SIZE);
 SAME_VALUE(volta, NVML_DEVICE_ARCH_VOLTA);
 SAME_VALUE(clear, NVML_POWER_PROFILE_OPERATION_CLEAR);
 SAME_VALUE(add, NVML_POWER_PROFILE_OPERATION_SET);

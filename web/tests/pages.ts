@@ -6,7 +6,7 @@ import type { Page } from "playwright-core";
 import { energy } from "../src/lib/format";
 import { api, button, eventually, heading, rowsOf, scenario, see } from "./harness";
 
-const titles = "Overview Nodes Groups Budget Jobs Planner Reports Fabric Audit".split(" ");
+const titles = "Overview Nodes Groups Budget Jobs Waste Planner Reports Fabric Audit".split(" ");
 
 async function downloaded(page: Page, name: string): Promise<string> {
   const [file] = await Promise.all([
@@ -95,6 +95,30 @@ export function pages(): void {
       await see(page.getByText(/sbatch --nodes=\d+/));
     },
     /status of 400/,
+  );
+
+  scenario(
+    "the demo has each kind of waste, and a hung job leads to its activity",
+    async (page) => {
+      await page.goto("/#/waste?period=now");
+      for (const cause of ["Idle", "Empty", "Hung"]) {
+        await see(rowsOf(page, "Waste by job").filter({ hasText: cause }));
+      }
+      await see(page.getByText(/below the clock of the job's other GPUs by heat/));
+      await page.getByLabel("Period").selectOption("7d");
+      await see(rowsOf(page, "Counted apart").filter({ hasText: /^[1-9]\d* timed-out job/ }));
+      await see(rowsOf(page, "Counted apart").filter({ hasText: /^[1-9]\d* failed job/ }));
+      await button(page, "Accounts").click();
+      await see(rowsOf(page, "Waste by account").filter({ hasText: "language" }));
+      assert.match(await downloaded(page, "CSV"), /^name,cause,gpu_hours[^]*\nlanguage,/);
+      assert.match(await downloaded(page, "HTML"), /^<!doctype html>/);
+
+      await page.goto("/#/overview");
+      const hung = page.getByRole("listitem").filter({ hasText: /is hung: all \d+ GPUs/ });
+      await hung.getByRole("link", { name: /^Job / }).first().click();
+      await see(page.getByRole("img", { name: /^GPU activity: .* working, .* hung/ }));
+      await see(page.getByText(/^warning: Its GPUs were hung/));
+    },
   );
 
   scenario("a report can be regrouped and downloaded", async (page) => {

@@ -10,11 +10,13 @@ namespace {
 
 AgentSetup read_agent_setup(const NodeSettings& settings,
                             const std::optional<ListenAddress>& listen) {
-  Config config = config_despite_errors(settings, {.gpus = true, .server = true, .agent = true});
+  Config config =
+      config_despite_errors(settings, {.gpus = true, .server = true, .agent = true, .waste = true});
   if (listen) config.agent.listen = listen;
   return {.node = config,
           .agent = config.agent,
           .server = config.server,
+          .waste = config.waste,
           .schedulers = schedulers_for(config)};
 }
 

@@ -29,7 +29,8 @@ Result<ImportOptions> options_of(const ImportArguments& arguments, const Config&
 Result<Output> run(const ImportArguments& arguments, Context& context) {
   if (arguments.sources.empty() && !arguments.sacct)
     return bad_input("name a file or the URL of a Prometheus server, or give --sacct");
-  const Config config = TRY(load_config(arguments.node, {.gpus = true, .accounting = true}));
+  const Config config =
+      TRY(load_config(arguments.node, {.gpus = true, .accounting = true, .waste = true}));
   const UsageFilter filter = TRY(read_filter(arguments.period, context.now, context.warnings));
   const auto period = [&]() -> Result<Period> {
     if (!filter.from)

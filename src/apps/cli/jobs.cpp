@@ -1,5 +1,5 @@
 #include "apps/cli/ledger_arguments.hpp"
-#include "apps/cli/own_jobs.hpp"
+#include "apps/cli/ledger_queries.hpp"
 
 namespace joulepod {
 namespace {
@@ -14,21 +14,8 @@ Result<Output> run(JobsArguments arguments, Context& context) {
   if (!arguments.ids.empty()) arguments.query.ids = Setting{ids, "ID"};
   const Format format = arguments.hugging_face ? Format::hugging_face : arguments.format(context);
   const Config config = TRY(load_config(arguments.node, ledger_sections));
-  if (auto remote = TRY(arguments.server(config))) {
-    const std::string route =
-        arguments.ids.empty() ? "/api/v1/jobs" : "/api/v1/jobs/" + url_escape(ids);
-    TRY(remote->fetch("GET", route + arguments.query_string(format), nullptr, context.warnings,
-                      context.print));
-    return Output{};
-  }
-  if (needs_agent(config, arguments)) {
-    return Output{
-        TRY(ask_for_own_jobs(config, QuerySubject::jobs, arguments, {&format, 1}, context.warnings))
-            .front()};
-  }
-  const Ledger ledger = TRY(open_ledger(config, arguments.ledger, LedgerStore::Access::read));
-  TRY(answer_jobs(*ledger, arguments.question(config, format, context), context.warnings,
-                  context.print));
+  const ReportOutlet outlet{.format = format, .sink = context.print};
+  TRY(ask_ledger(config, QuerySubject::jobs, arguments, {&outlet, 1}, context));
   return Output{};
 }
 

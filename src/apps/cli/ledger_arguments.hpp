@@ -7,7 +7,7 @@
 
 namespace joulepod {
 
-/// What `jobs` and `report` share.
+/// What `jobs`, `report` and `waste` share.
 struct LedgerArguments {
   NodeSettings node;
   SiteSettings site;
@@ -51,6 +51,7 @@ struct LedgerArguments {
     for (const auto& key : filter_keys) add(key.key, query.*key.setting);
     for (const auto& key : job_list_keys) add(key.key, query.*key.setting);
     add("by", query.by);
+    add("now", query.now);
     add("group_kind", group_kind);
     add("training_type", training_type);
     return text;

@@ -1,5 +1,6 @@
 #include "apps/cli/own_jobs.hpp"
 
+#include "apps/cli/ledger_queries.hpp"
 #include "base/os/users.hpp"
 #include "operation/node/hidden_jobs.hpp"
 #include "operation/node/journal_files.hpp"
@@ -14,6 +15,7 @@ void for_each_query_setting(Like<LedgerArguments> auto& arguments, const auto& v
   for (const auto& key : job_list_keys) visit(key.key, arguments.query.*key.setting);
   for (const auto& key : site_keys) visit(key.key, arguments.site.*key.setting);
   visit("ids", arguments.query.ids);
+  visit("now", arguments.query.now);
   visit("training_type", arguments.training_type);
 }
 
@@ -60,16 +62,12 @@ Result<std::vector<std::string>> own_usage(const Config& config, const UserQuery
   if (!arguments.query.ids)
     context.warnings.emplace_back("Slurm has PrivateData=jobs, so this is only of your own jobs");
 
-  const Ledger ledger = TRY(open_ledger(config, {}, LedgerStore::Access::read));
-  const LedgerQuestion question = arguments.question(config, formats.front(), context);
   std::vector<std::string> answers(formats.size());
   std::vector<ReportOutlet> outlets;
   outlets.reserve(formats.size());
   for (std::size_t i = 0; i < formats.size(); ++i)
     outlets.push_back({formats[i], sink_into(answers[i])});
-  TRY(query.subject == QuerySubject::report
-          ? answer_report(*ledger, question, context.warnings, outlets)
-          : answer_jobs(*ledger, question, context.warnings, outlets.front().sink));
+  TRY(answer_from_file(config, query.subject, arguments, outlets, context));
   return answers;
 }
 

@@ -1,5 +1,5 @@
 #include "apps/cli/ledger_arguments.hpp"
-#include "apps/cli/own_jobs.hpp"
+#include "apps/cli/ledger_queries.hpp"
 #include "base/os/users.hpp"
 #include "operation/ledger/closing.hpp"
 
@@ -65,51 +65,19 @@ Result<void> change_in_file(const Config& config, const ReportArguments& argumen
   return {};
 }
 
-Result<void> report_from_server(ServerClient& server, const ReportArguments& arguments,
-                                std::span<const ReportOutlet> outlets, Context& context) {
-  if (arguments.close || arguments.reopen) TRY(change_on_server(server, arguments, context));
-  for (const ReportOutlet& outlet : outlets) {
-    TRY(server.fetch("GET", "/api/v1/report" + arguments.query_string(outlet.format), nullptr,
-                     context.warnings, outlet.sink));
-  }
-  return {};
-}
-
-Result<void> report_from_agent(const Config& config, const ReportArguments& arguments,
-                               std::span<const ReportOutlet> outlets, Context& context) {
-  std::vector<Format> formats;
-  for (const ReportOutlet& outlet : outlets) formats.push_back(outlet.format);
-  const std::vector<std::string> answers =
-      TRY(ask_for_own_jobs(config, QuerySubject::report, arguments, formats, context.warnings));
-  for (std::size_t i = 0; i < outlets.size(); ++i) TRY(outlets[i].sink(answers.at(i)));
-  return {};
-}
-
-Result<void> report_from_file(const Config& config, const ReportArguments& arguments,
-                              std::span<const ReportOutlet> outlets, Context& context) {
-  if (arguments.close || arguments.reopen) TRY(change_in_file(config, arguments, context));
-  if (needs_agent(config, arguments)) return report_from_agent(config, arguments, outlets, context);
-  const Ledger ledger = TRY(open_ledger(config, arguments.ledger, LedgerStore::Access::read));
-  return answer_report(*ledger, arguments.question(config, outlets.front().format, context),
-                       context.warnings, outlets);
-}
-
 Result<Output> run(const ReportArguments& arguments, Context& context) {
   if (arguments.close && arguments.reopen) return bad_input("give either --close or --reopen");
   if (arguments.force && !arguments.close) return bad_input("--force goes with --close");
   if (arguments.reason && !arguments.reopen) return bad_input("--reason goes with --reopen");
-  std::string page;
-  std::vector<ReportOutlet> outlets{
-      {.format = arguments.audit ? Format::audit : arguments.format(context),
-       .sink = context.print}};
-  if (arguments.html) outlets.push_back({.format = Format::html, .sink = sink_into(page)});
   const Config config = TRY(load_config(arguments.node, ledger_sections));
-  auto remote = TRY(arguments.server(config));
-  TRY(remote ? report_from_server(*remote, arguments, outlets, context)
-             : report_from_file(config, arguments, outlets, context));
+  if (arguments.close || arguments.reopen) {
+    auto server = TRY(arguments.server(config));
+    TRY(server ? change_on_server(*server, arguments, context)
+               : change_in_file(config, arguments, context));
+  }
   if (arguments.reopen && !context.json) fmt::print(stderr, "The whole period is open again.\n");
-  if (arguments.html) TRY(write_text_file(arguments.html->text, page));
-  return Output{};
+  const Format format = arguments.audit ? Format::audit : arguments.format(context);
+  return print_with_page(config, QuerySubject::report, arguments, format, arguments.html, context);
 }
 
 }  // namespace

@@ -58,7 +58,8 @@ Result<Output> run(const RunArguments& arguments, Context& context) {
   if (arguments.profile && arguments.observe)
     context.warnings.emplace_back("with --observe, the profile is not applied");
   TRY(check_some_gpu_is_named(arguments.gpus));
-  const Config config = TRY(load_config(arguments.node, {.gpus = true, .accounting = true}));
+  const Config config =
+      TRY(load_config(arguments.node, {.gpus = true, .accounting = true, .waste = true}));
   JobRequest request{.gpus = arguments.gpus ? arguments.gpus->text : "",
                      .observe = arguments.observe,
                      .dry_run = arguments.dry_run};
@@ -68,7 +69,7 @@ Result<Output> run(const RunArguments& arguments, Context& context) {
   TRY(configured_site(config, arguments.site, {{}, context.now}, later));
 
   const RunOutcome outcome = TRY(run_under_profile(
-      config, request, {context.command, context.json},
+      config, config.waste, request, {context.command, context.json},
       [](const std::string& line) { fmt::print(stderr, "warning: {}\n", printable(line)); }));
   if (arguments.dry_run)
     return Output{context.json ? to_text(node_json(outcome.begun))

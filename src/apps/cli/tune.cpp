@@ -27,8 +27,9 @@ Result<Output> run(const TuneArguments& arguments, Context& context) {
           [&](const TuneReport& report) {
             print_line("tune", "saved " + report.profile->spelled_out);
           }};
-  const TuneReport report = TRY(tune(TRY(load_config(arguments.node, {.gpus = true})),
-                                     arguments.tune, {context.command, context.json}, listener));
+  const Config config = TRY(load_config(arguments.node, {.gpus = true, .waste = true}));
+  const TuneReport report =
+      TRY(tune(config, config.waste, arguments.tune, {context.command, context.json}, listener));
   if (context.json) return Output{tuning_json(report, warnings), report.status()};
   // The command's own output stays as it is.
   static_cast<void>(write_all(STDERR_FILENO, '\n' + tuning_text(report)));

@@ -74,6 +74,7 @@ Result<ImportOptions> import_options(const Config& config, const OptionalSetting
   options.hardware = config.accounting.hardware;
   TRY(check_hardware_map(options.hardware, options.catalog));
   options.bucket = config.meter.bucket;
+  options.thresholds = config.waste.thresholds;
   options.local_node = config.node_name;
   return options;
 }
@@ -105,11 +106,29 @@ LiveUsage live_usage_of(const Config& config) {
   const NodeState state = JournalFiles(config).load().value_or(NodeState{});
   const Moment now = this_moment();
   if (state.boot_id != now.boot_id) return {};
-  UsageBatch batch{.node = ledger_name_of(config, state.meter), .rows = state.meter.open};
+  UsageBatch batch{.node = ledger_name_of(config, state.meter)};
+  std::vector<UsageRow> held_rows;
+  for (const OpenRow& row : state.meter.open) {
+    std::vector<UsageRow>& rows = row.is_closed ? held_rows : batch.rows;
+    rows.push_back(static_cast<const UsageRow&>(row));
+  }
   for (const NodeJob& job : state.jobs) {
     if (!job.handle.has_lost_its_process()) batch.stays.push_back(job.stay_for_ledger());
   }
-  return {.batches = {std::move(batch)}, .now = now.wall};
+  return {.batches = {std::move(batch)}, .now = now.wall, .held_rows = std::move(held_rows)};
+}
+
+AgentReport live_report_of(const Config& config) {
+  LocalStorage storage(config);
+  NodeState state = JournalFiles(config).load().value_or(NodeState{});
+  NodeReport report{.node = ledger_name_of(config, state.meter), .activity = storage.activity()};
+  const Moment now = this_moment();
+  report.uptime = now.uptime;
+  report.simulated = report.activity.simulated;
+  if (report.activity.boot_id != now.boot_id) report.activity = {};
+  if (state.boot_id == now.boot_id) report.jobs = std::move(state.jobs);
+  std::erase_if(report.jobs, [](const NodeJob& job) { return job.handle.has_lost_its_process(); });
+  return agent_report(report);
 }
 
 }  // namespace joulepod

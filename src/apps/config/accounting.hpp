@@ -6,6 +6,7 @@
 #include "operation/ledger/factors.hpp"
 #include "operation/ledger/import/importer.hpp"
 #include "operation/ledger/receipt.hpp"
+#include "operation/wire/report.hpp"
 
 // From the config and flags to what the ledger's commands need.
 
@@ -39,5 +40,7 @@ Result<Ledger> open_ledger(const Config& config, const OptionalSetting& path,
 
 /// The jobs that run on this node now, from its journal. Empty if that cannot be read.
 LiveUsage live_usage_of(const Config& config);
+/// The same with what their GPUs are doing, as an agent would report it. It lists no GPU.
+AgentReport live_report_of(const Config& config);
 
 }  // namespace joulepod

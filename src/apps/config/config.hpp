@@ -1,5 +1,6 @@
 #pragma once
 
+#include "operation/activity/waste_config.hpp"
 #include "operation/agent/agent_config.hpp"
 #include "operation/budget/budget_config.hpp"
 #include "operation/ledger/accounting_config.hpp"
@@ -21,10 +22,11 @@ struct ConfigUse {
   bool budget = false;
   bool server = false;
   bool agent = false;
+  bool waste = false;
 };
 
 inline constexpr ConfigUse whole_config{
-    .gpus = true, .accounting = true, .budget = true, .server = true, .agent = true};
+    .gpus = true, .accounting = true, .budget = true, .server = true, .agent = true, .waste = true};
 /// For commands that read or write a ledger, the node's or the server's.
 inline constexpr ConfigUse ledger_sections{.gpus = true, .accounting = true, .server = true};
 inline constexpr ConfigUse server_sections{.accounting = true, .budget = true, .server = true};
@@ -36,6 +38,7 @@ struct Config : NodeConfig {
   ServerConfig server;
   BudgetConfig budget;
   StartsConfig starts;
+  WasteConfig waste;
   AccountingConfig accounting;
 };
 

@@ -146,6 +146,20 @@ class Demo {
                            TRY(simulated_fabric_dump(system, hosts)));
   }
 
+  /// What Slurm would say of the jobs that did not complete.
+  Result<void> record_states(LedgerStore& ledger) const {
+    std::vector<AttemptUpdate> updates;
+    TRY(ledger.read([&](LedgerSnapshot& snapshot) -> Result<void> {
+      for (const auto& [id, state] : jobs_.value().unsuccessful()) {
+        for (const ListedAttempt& each : snapshot.find_attempts({.ids = {id}}))
+          updates.push_back(
+              {.attempt = each.id, .state = reported_as(state), .confirmed_end = each.period.end});
+      }
+      return {};
+    }));
+    return ledger.update_attempts(updates);
+  }
+
   Result<void> play_history(ClusterService& service, const SystemSpec& system) {
     const Instant end = floor_to(wall_clock(), units::min);
     const Instant begin = floor_to(end - demo_history, units::h);
@@ -164,6 +178,7 @@ class Demo {
     std::vector<std::pair<Instant, Power>> power;
     for (Instant t = begin; t < end; t = t + units::min) {
       const bool on_the_hour = t == floor_to(t, units::h);
+      if (t == floor_to(end - 8 * units::h, units::h)) jobs_->show_each_flaw();
       // Towards the present, jobs get as short as the live ones.
       if (t == floor_to(t, history_step)) jobs_->step(t, end - t < 2 * units::h ? 4 : 1);
       Power total;
@@ -178,6 +193,7 @@ class Demo {
       std::ranges::move(node.take_usage(), std::back_inserter(usage));
     const Ledger ledger = TRY(open_ledger_file(service.ledger_file(), LedgerStore::Access::write));
     TRY(ledger->add_usage(usage));
+    TRY(record_states(*ledger));
     return service.store->add_power(power);
   }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <random>
 
 #include "apps/demo/simulated_node.hpp"
+#include "inputs/sacct/job_state.hpp"
 
 namespace joulepod {
 
@@ -16,15 +18,29 @@ class JobStream {
   /// Ends the jobs that are due, and starts others towards the demand of that hour. `pace` shortens
   /// the new ones, so that a viewer sees them turn over.
   void step(Instant now, double pace);
+  /// The next jobs have one kind of waste each, and do not end.
+  void show_each_flaw();
+  /// By id, those that have failed or timed out.
+  [[nodiscard]] const std::map<std::string, JobState>& unsuccessful() const {
+    return unsuccessful_;
+  }
 
  private:
+  enum class Flaw { none, sleeps, uses_half, idles, hangs, overheats, fails };
+
   struct Running {
     std::string id;
     std::vector<std::size_t> nodes;
     Instant end;
+    Flaw flaw = Flaw::none;
+    /// When its work gives way to idling or to a hang.
+    std::optional<Instant> stalls_at;
   };
 
   void start_job(Instant now, bool training, std::vector<std::size_t> nodes, double pace);
+  Flaw pick_flaw(std::size_t nodes);
+  void stall(Running& job, Instant now);
+  void end_job(const Running& job, Instant now);
   void fill_partition(Instant now, bool training, double pace);
   template <class Choices>
   auto pick(const Choices& choices) {
@@ -35,6 +51,8 @@ class JobStream {
   std::size_t training_nodes_;
   std::vector<bool> busy_;
   std::vector<Running> running_;
+  std::vector<Flaw> flaws_to_show_;
+  std::map<std::string, JobState> unsuccessful_;
   int last_id_ = 41'000;
   std::mt19937 random_{7};
 };

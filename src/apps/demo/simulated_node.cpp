@@ -1,5 +1,6 @@
 #include "apps/demo/simulated_node.hpp"
 
+#include "operation/node/activity_sampler.hpp"
 #include "operation/node/requests.hpp"
 
 namespace joulepod {
@@ -14,7 +15,7 @@ SimulatedNode::SimulatedNode(NodeConfig config, const SystemSpec& system, const 
                                        [this] { return time_ - booted_; }));
   }
   model_ = joulepod::model_of(catalog, model, gpus_.gpus.front()->abilities());
-  set_work({}, 1);
+  change_boards([](SimulatedBoard& board, int /*index*/) { board.noise = 0.03; });
 }
 
 Result<void> SimulatedNode::save(const NodeState& state, Warnings& /*problems*/) {
@@ -43,16 +44,21 @@ std::vector<UsageBatch> SimulatedNode::take_usage() {
 
 NodeReport SimulatedNode::update(Instant time, const Pass& pass, const Node::Edit& edit) {
   time_ = std::max(time_, time);
+  // The boards change only at a pass, so one sample stands for all the time since the last.
+  log_samples(activity_,
+              {.uptime = time_ - booted_,
+               .reach = 2 * units::h,
+               .gpus = sample_held_gpus(*this, gpus_, state_.jobs)},
+              {});
   return Node(config_, *this, *this).update(pass, edit).value();
 }
 
-void SimulatedNode::set_work(std::optional<Work> work, double duty) {
+void SimulatedNode::change_boards(const std::function<void(SimulatedBoard&, int index)>& change) {
   it_power_ = {};
-  for (SimulatedBoard& board : boards_) {
-    board.advance(time_ - booted_);
-    board.work = work;
-    board.duty = duty;
-    it_power_ += board.point().power + model_.host_power.value();
+  for (int i = 0; i < std::ssize(boards_); ++i) {
+    boards_[i].advance(time_ - booted_);
+    change(boards_[i], i);
+    it_power_ += boards_[i].point().power + model_.host_power.value();
   }
 }
 

@@ -18,8 +18,8 @@ class SimulatedNode final : Hardware, Storage {
   [[nodiscard]] std::deque<SimulatedBoard>& boards() { return boards_; }
   /// One pass at `time`, which must not go back. Everything but the link belongs to one thread.
   NodeReport update(Instant time, const Pass& pass, const Node::Edit& edit = {});
-  /// Sets what the boards do from the time of the last pass on.
-  void set_work(std::optional<Work> work, double duty);
+  /// Changes what the boards do from the time of the last pass on.
+  void change_boards(const std::function<void(SimulatedBoard&, int index)>& change);
   [[nodiscard]] Power it_power() const { return it_power_; }
 
   /// Hands over the usage so far, and forgets it.
@@ -42,6 +42,7 @@ class SimulatedNode final : Hardware, Storage {
   Result<NodeState> load() override { return state_; }
   Result<void> save(const NodeState& state, Warnings& problems) override;
   std::optional<Contact> contact() override;
+  ActivityLog activity() override { return activity_; }
   Result<void> store_usage(const UsageBatch& batch) override;
   Result<void> publish(const NodeJob& /*job*/) override { return {}; }
   void log(const std::string& /*line*/) override {}
@@ -54,6 +55,7 @@ class SimulatedNode final : Hardware, Storage {
   GpuModel model_;
   Power it_power_;
   NodeState state_;
+  ActivityLog activity_{.boot_id = "simulated", .simulated = true};
 
   /// Guards what the link's thread shares.
   std::mutex mutex_;

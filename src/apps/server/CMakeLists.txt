@@ -1,8 +1,8 @@
 # The server: routes, authentication, groups, the audit log and the budget's loop.
 joulepod_folder(
-  USES base model inputs planning/plan superpod/design superpod/fabric operation/budget
-    operation/ledger operation/node operation/schedulers operation/schedulers/local
-    operation/schedulers/slurm operation/starts operation/wire apps/config)
+  USES base model inputs planning/plan superpod/design superpod/fabric operation/activity
+    operation/budget operation/ledger operation/node operation/schedulers operation/schedulers/local
+    operation/schedulers/slurm operation/starts operation/waste operation/wire apps/config)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Console.cmake)
 target_sources(joulepod_server PRIVATE assets.S ${CONSOLE_FILES})

@@ -31,10 +31,14 @@ enum class AuditAction {
   drop_usage,
   prune_usage,
   restore_ledger,
+  notify_of_waste,
+  lower_idle_clock,
+  warn_of_cancelling,
+  cancel_job,
 };
 
 /// As the database and the API have them.
-inline constexpr std::array<Named<AuditAction>, 21> audit_action_names{
+inline constexpr std::array<Named<AuditAction>, 25> audit_action_names{
     {{"set profile", AuditAction::set_profile},
      {"clear profile", AuditAction::clear_profile},
      {"undo profile", AuditAction::undo_profile},
@@ -55,7 +59,11 @@ inline constexpr std::array<Named<AuditAction>, 21> audit_action_names{
      {"reopen period", AuditAction::reopen_period},
      {"drop usage", AuditAction::drop_usage},
      {"prune usage", AuditAction::prune_usage},
-     {"restore ledger", AuditAction::restore_ledger}}};
+     {"restore ledger", AuditAction::restore_ledger},
+     {"notify of waste", AuditAction::notify_of_waste},
+     {"lower idle clock", AuditAction::lower_idle_clock},
+     {"warn of cancelling", AuditAction::warn_of_cancelling},
+     {"cancel job", AuditAction::cancel_job}}};
 constexpr const auto& names_of(AuditAction /*value*/) { return audit_action_names; }
 
 constexpr bool changes_profiles(AuditAction action) {

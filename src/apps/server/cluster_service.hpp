@@ -7,6 +7,7 @@
 #include "apps/server/slurm_steering.hpp"
 #include "apps/server/time_extender.hpp"
 #include "apps/server/usage_intake.hpp"
+#include "apps/server/waste_follower.hpp"
 #include "operation/ledger/factors.hpp"
 
 namespace joulepod {
@@ -46,6 +47,8 @@ class ClusterService {
   void extend_time_limits() { extender_.extend(); }
   /// From one thread only.
   void follow_jobs() { follower_.follow(); }
+  /// From one thread only.
+  void follow_waste() { waste_follower_.follow(); }
   /// Applies the config's retention, if it has one.
   void prune_ledger(const std::stop_token& stop);
   [[nodiscard]] BudgetStatus budget_status() const;
@@ -73,6 +76,7 @@ class ClusterService {
   SlurmSteering steering_{config, catalog, fleet, *store, *schedulers_.at(SchedulerKind::slurm)};
   TimeExtender extender_{fleet, *store, schedulers_};
   JobFollower follower_{ledger_file(), fleet, *schedulers_.at(SchedulerKind::slurm)};
+  WasteFollower waste_follower_{fleet, *store};
   std::mutex deciding_;
   Descriptor only_server_;
   std::mutex changing_;

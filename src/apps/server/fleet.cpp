@@ -69,6 +69,14 @@ bool SeenNode::has_low_baseline() const {
   return reporting() && std::ranges::any_of(report->gpus, &ReportedGpu::has_low_baseline);
 }
 
+AgentReports reports_of(const std::vector<SeenNode>& nodes) {
+  AgentReports reports;
+  for (const SeenNode& node : nodes) {
+    if (node.reporting()) reports.push_back(node.report);
+  }
+  return reports;
+}
+
 NodePolicy Fleet::Entry::policy() const {
   NodePolicy wanted{
       .node = place->policy.node, .group = place->policy.group, .budget_caps = budget_caps};
@@ -87,7 +95,8 @@ SyncReply Fleet::reply_to(Entry& entry) const {
           .lease = LeaseGrant{.stamp = {instance_, now.uptime},
                               .server_time = now.wall,
                               .waited = now.uptime - entry.seen_at,
-                              .left = std::max(Duration{}, entry.leased_until - now.uptime)}};
+                              .left = std::max(Duration{}, entry.leased_until - now.uptime)},
+          .wide_jobs = entry.wide_jobs};
 }
 
 SyncReply Fleet::reply_to(const std::string& node) {
@@ -172,6 +181,14 @@ void Fleet::take_report(SyncRequest request, Reply reply) {
     entry.replied_at = request.last_reply->uptime;
   entry.waiting = std::move(reply);
   if (!request.wait || entry.has_update()) send_reply(entry);
+}
+
+void Fleet::set_wide_jobs(std::map<std::string, std::vector<WideJob>> jobs) {
+  const std::lock_guard lock(mutex_);
+  for (auto& [name, entry] : entries_) {
+    const auto found = jobs.find(name);
+    entry.wide_jobs = found == jobs.end() ? std::vector<WideJob>{} : std::move(found->second);
+  }
 }
 
 void Fleet::tick() {

@@ -8,6 +8,7 @@
 #include "base/formats/json.hpp"
 #include "base/os/clock.hpp"
 #include "base/os/secrets.hpp"
+#include "operation/waste/live_jobs.hpp"
 #include "operation/wire/messages.hpp"
 
 namespace joulepod {
@@ -50,6 +51,9 @@ struct SeenNode {
   [[nodiscard]] bool has_low_baseline() const;
 };
 
+/// Of the nodes that are reporting.
+AgentReports reports_of(const std::vector<SeenNode>& nodes);
+
 inline constexpr const char* low_baseline_message =
     "a GPU's baseline is under its default; if the site did not set that, run joulepod profile "
     "restore --to-default there";
@@ -81,6 +85,8 @@ class Fleet {
             const KnownBaselines& baselines);
   /// Renews the lease of every node but the `refused` ones, from `uptime` on.
   void renew_leases(Duration uptime, const std::set<std::string>& refused);
+  /// By node. They go with each node's next reply, in place of all earlier ones.
+  void set_wide_jobs(std::map<std::string, std::vector<WideJob>> jobs);
   /// Answers the agents whose next report is due.
   void tick();
 
@@ -98,6 +104,7 @@ class Fleet {
     BudgetCaps budget_caps;
     KnownBaselines baselines;
     bool known = false;
+    std::vector<WideJob> wide_jobs;
     Instant last_seen;
     Reply waiting;
     /// As uptimes.

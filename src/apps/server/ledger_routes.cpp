@@ -4,6 +4,7 @@
 #include "base/core/utf8.hpp"
 #include "operation/ledger/closing.hpp"
 #include "operation/ledger/ledger_answers.hpp"
+#include "operation/waste/waste_answer.hpp"
 
 namespace joulepod {
 namespace {
@@ -20,6 +21,7 @@ QuerySettings query_in(const Call& call) {
   fill(filter_keys);
   fill(report_keys);
   fill(job_list_keys);
+  settings.now = call.parameter("now");
   if (!call.name.empty()) settings.ids = Setting{call.name, "id"};
   return settings;
 }
@@ -100,6 +102,8 @@ Result<Ledger> ledger_for(const Call& call, LedgerStore::Access access) {
 
 Lane lane_for_jobs(const Call& call) {
   if (!call.name.empty()) return Lane::receipts;
+  // Sorting works out the receipt of every job in the period.
+  if (call.parameter("sort")) return Lane::downloads;
   const OptionalSetting limit = call.parameter("limit");
   const bool is_short = limit && integer_in(1, limits::jobs_in_a_short_list)(limit->text);
   return is_short ? Lane::receipts : Lane::downloads;
@@ -131,6 +135,18 @@ Answer get_report(const Call& call) {
   Download download(call, [&] { return head_of_answer(question.format, "report", warnings); });
   const ReportOutlet outlet{.format = question.format, .sink = download.sink()};
   TRY(answer_report(*ledger, question, warnings, {&outlet, 1}));
+  return download.finish();
+}
+
+Answer get_waste(const Call& call) {
+  if (asks_for_another_user(call)) return only_your_own();
+  Warnings warnings;
+  const LedgerQuestion question = TRY(question_in(call, warnings));
+  const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::read));
+  Download download(call, [&] { return head_of_answer(question.format, "waste", warnings); });
+  const ReportOutlet outlet{.format = question.format, .sink = download.sink()};
+  const auto reports = [&] { return reports_of(call.service.fleet.nodes()); };
+  TRY(answer_waste(*ledger, question, reports, warnings, {&outlet, 1}));
   return download.finish();
 }
 

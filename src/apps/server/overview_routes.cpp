@@ -1,10 +1,33 @@
 #include "apps/server/routes.hpp"
 #include "base/formats/host_list.hpp"
+#include "operation/activity/views/activity_views.hpp"
 
 namespace joulepod {
 namespace {
 
 constexpr std::size_t most_attention_items = 20;
+
+/// Those with the most hung GPUs come first, and then those with a straggler.
+Json job_attention_json(const std::vector<SeenNode>& nodes) {
+  const AgentReports reports = reports_of(nodes);
+  std::vector<LiveJob> jobs = live_jobs(reports);
+  std::ranges::stable_sort(jobs, std::greater{},
+                           [](const LiveJob& job) { return job.activity.gpus[Activity::hung]; });
+  Json list = Json::array();
+  for (const LiveJob& job : jobs) {
+    const bool is_hung = job.activity.gpus[Activity::hung] > 0;
+    if ((!is_hung && !job.straggler) || list.size() >= most_attention_items / 2) continue;
+    const JobStay& stay = job.stay();
+    const std::string what = is_hung ? "is hung: " + describe_waste(job.activity)
+                                     : "has a straggler: " + describe(job.straggler.value());
+    list.push_back({{"severity", to_record(is_hung ? AlarmLevel::error : AlarmLevel::warning)},
+                    {"message", fmt::format("Job {} of {} {}", stay.alias.value_or(stay.job_id),
+                                            stay.owner.user, what)},
+                    {"nodes", is_hung ? compress_hosts(job.nodes()) : job.straggler.value().node},
+                    {"job_id", stay.job_id}});
+  }
+  return list;
+}
 
 Json attention_json(const ClusterService& service, const std::vector<SeenNode>& nodes) {
   std::map<std::pair<AlarmLevel, std::string>, std::vector<std::string>> concerns;
@@ -41,7 +64,13 @@ Json attention_json(const ClusterService& service, const std::vector<SeenNode>& 
     if (list.size() < most_attention_items)
       list.push_back({{"severity", to_record(concern.first)},
                       {"message", concern.second},
-                      {"nodes", compress_hosts(names)}});
+                      {"nodes", compress_hosts(names)},
+                      {"job_id", nullptr}});
+  }
+  for (const Json& item : job_attention_json(nodes)) {
+    const auto is_milder = [&](const Json& other) { return other["severity"] != item["severity"]; };
+    const bool is_error = item["severity"] == to_record(AlarmLevel::error);
+    list.insert(is_error ? std::ranges::find_if(list, is_milder) : list.end(), item);
   }
   return list;
 }

@@ -33,6 +33,36 @@ void add_budget_metrics(const BudgetStatus& budget, Metrics& metrics) {
   metrics.add("deferred_jobs", "Jobs that wait for a cleaner grid.", budget.deferred.size());
 }
 
+/// Anyone may read the metrics, so they name no job or user.
+void add_waste_metrics(const AgentReports& reports, Metrics& metrics) {
+  ByActivity<double> gpus;
+  ByActivity<Power> power;
+  int hung_jobs = 0;
+  int straggling_jobs = 0;
+  for (const LiveJob& job : live_jobs(reports)) {
+    hung_jobs += job.activity.gpus[Activity::hung] > 0 ? 1 : 0;
+    straggling_jobs += job.straggler ? 1 : 0;
+    for (const LiveJob::Part& part : job.parts) {
+      for (const HeldGpu& gpu : part.job->claims) {
+        gpus[gpu.activity.activity] += gpu.share;
+        power[gpu.activity.activity] += gpu.share * gpu.activity.power;
+      }
+    }
+  }
+  for (const auto& [name, activity] : activity_names) {
+    metrics.add("held_gpus", "GPUs that jobs hold, by what they are doing.", gpus[activity],
+                {{"activity", name}});
+    if (is_waste(activity)) {
+      metrics.add_watts("wasted_gpu_power_watts",
+                        "Mean power of jobs' GPUs since they became idle, empty or hung.",
+                        power[activity], {{"activity", name}});
+    }
+  }
+  metrics.add("hung_jobs", "Jobs that have a hung GPU.", hung_jobs);
+  metrics.add("straggling_jobs", "Jobs of which heat or a limit holds a GPU back.",
+              straggling_jobs);
+}
+
 }  // namespace
 
 Answer get_asset(const Call& call) {
@@ -84,6 +114,7 @@ Answer get_metrics(const Call& call) {
               service.intake.rows_stored());
 
   add_budget_metrics(service.budget_status(), metrics);
+  add_waste_metrics(reports_of(nodes), metrics);
 
   const FleetPower power = power_of(nodes);
   const Instant now = wall_clock();

@@ -106,6 +106,13 @@ Result<void> Store::audit(const AuditEntry& entry) {
   return write([&] { add_entry(entry); });
 }
 
+Result<Instant> Store::last_audited(const std::string& who) {
+  std::optional<std::int64_t> time_ms;
+  TRY(read(
+      [&] { time_ms = reader_.integer("SELECT max(time_ms) FROM audit WHERE who = ?", who); }));
+  return instant_at_ms(time_ms.value_or(0));
+}
+
 Result<std::vector<AuditEntry>> Store::audit_before(std::int64_t id, int most) {
   std::vector<AuditEntry> entries;
   TRY(read([&] {

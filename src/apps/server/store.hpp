@@ -50,6 +50,8 @@ class Store {
   Result<std::int64_t> save_settings(const ClusterSettings& settings, const AuditEntry& entry);
 
   Result<void> audit(const AuditEntry& entry);
+  /// The time of the latest entry by this author, or the start of 1970.
+  Result<Instant> last_audited(const std::string& who);
   /// The latest first.
   Result<std::vector<AuditEntry>> audit_before(std::int64_t id, int most);
 

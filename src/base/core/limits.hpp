@@ -39,6 +39,8 @@ inline constexpr int included_files = 256;
 /// KEY=VALUE pairs in one of Slurm's config files, with those that it includes.
 inline constexpr std::size_t slurm_conf_settings = 1'000'000;
 inline constexpr int listed_jobs = 1'000'000;
+/// In each ranking of `waste`.
+inline constexpr int ranked_rows = 10'000;
 
 // What a job or a user may ask of a node
 inline constexpr std::size_t comment_bytes = 16'384;

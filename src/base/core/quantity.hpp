@@ -105,6 +105,7 @@ inline constexpr Length m{1};
 inline constexpr Volume litre{1e-3};
 inline constexpr Bytes byte{1};
 inline constexpr Bytes GB{1e9};
+inline constexpr Bytes MiB{1024.0 * 1024};
 inline constexpr Bytes GiB{1024.0 * 1024 * 1024};
 inline constexpr Bandwidth Gbit_per_s{1e9 / 8};
 inline constexpr Flops flop{1};

@@ -119,7 +119,7 @@ Result<int> Supervisor::run(const Task& task) {
     return lines.empty() || task.watch(lines);
   };
 
-  Duration next_call = uptime() + task.interval;
+  Duration next_call = uptime();
   bool stopped = false;
   int status = 0;
   while (::waitpid(child, &status, WNOHANG) == 0) {
@@ -132,9 +132,7 @@ Result<int> Supervisor::run(const Task& task) {
       stopped = true;
       ::kill(child, SIGTERM);
     }
-    if (uptime() < next_call) continue;
-    task.meanwhile();
-    next_call = uptime() + task.interval;
+    if (uptime() >= next_call) next_call = task.meanwhile();
   }
   relay_output();
   return exit_status_of(status);

@@ -18,9 +18,8 @@ class Supervisor {
     User user;
     /// NAME=VALUE, on top of the caller's own.
     std::vector<std::string> environment;
-    /// Called this often while the command runs.
-    Duration interval;
-    std::function<void()> meanwhile;
+    /// Called as the command starts, and again whenever the uptime that it returns has come.
+    std::function<Duration()> meanwhile;
     bool output_to_stderr = false;
     /// If set, the command's stdout and stderr pass through this process, and this is called with
     /// each batch of complete lines. It returns false to have the command stopped.

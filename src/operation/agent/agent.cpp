@@ -13,7 +13,9 @@
 #include "operation/agent/dead_jobs.hpp"
 #include "operation/agent/query_workers.hpp"
 #include "operation/agent/server_link.hpp"
+#include "operation/agent/waste_orders.hpp"
 #include "operation/ledger/store.hpp"
+#include "operation/node/activity_sampler.hpp"
 #include "operation/node/host_sensors.hpp"
 #include "operation/node/job_folders.hpp"
 #include "operation/node/privacy.hpp"
@@ -58,7 +60,10 @@ class Agent {
       check_private_data();
       if (uptime() >= schedule_.next_sample && !bmc_.started())
         bmc_.start([this] { return read_bmc(config_.meter); });
-      if (uptime() >= schedule_.next_pass || bmc_.ready()) run_pass();
+      sample_activity();
+      if (uptime() >= schedule_.next_pass || bmc_.ready() || sampler_.has_clock_to_lift() ||
+          waste_orders_.has_answers())
+        run_pass();
       // The first sample sets `next_sample`, so the agent is announced only once it is metering.
       if (schedule_.next_sample > Duration{} && !announced) {
         announced = true;
@@ -113,6 +118,7 @@ class Agent {
     if (socket_) socket_->add_watched(watched);
     Duration until = schedule_.next_pass;
     if (!bmc_.started()) until = std::min(until, schedule_.next_sample);
+    until = std::min(until, sampler_.next_sample().value_or(until));
     if (socket_ && socket_->has_callers()) until = std::min(until, uptime() + units::s);
     ::poll(watched.data(), watched.size(), poll_milliseconds(until - uptime()));
 
@@ -127,11 +133,12 @@ class Agent {
     return watched[0].revents == 0 ? 0 : static_cast<int>(signals_.next().ssi_signo);
   }
 
-  /// Ignores the contact file: the link rewrites it at each reply, and wakes the agent itself when
-  /// a pass is needed.
+  /// Ignores the activity log, and the contact file: the link rewrites that at each reply, and
+  /// wakes the agent itself when a pass is needed.
   bool others_changed_files() {
     std::set<std::string> names = changes_.take_names();
     names.erase(LocalStorage::contact_name);
+    names.erase(LocalStorage::activity_name);
     return !names.empty();
   }
 
@@ -180,6 +187,23 @@ class Agent {
     run_pass();
   }
 
+  void sample_activity() {
+    const std::optional<Duration> due = sampler_.next_sample();
+    if (!due || uptime() < *due) return;
+    const Watchdog watchdog(3 * config_.timeout);
+    const Result<void> sampled = sampler_.sample_if_due();
+    const std::string message = sampled ? "" : "activity is unknown: " + sampled.error().message;
+    if (!sampled && message != sampling_failure_) log(message);
+    sampling_failure_ = message;
+  }
+
+  WasteEvents waste_events() {
+    return {.answered = waste_orders_.take_answers(),
+            .wide_jobs = link_ ? link_->wide_jobs() : std::vector<WideJob>{},
+            .holds_back = events_.stopping || config_.mistake || !failures_.empty() ||
+                          !sampling_failure_.empty()};
+  }
+
   void run_pass() {
     const bool sample = bmc_.ready();
     if (sample) local_.hardware.take_bmc_reading(bmc_.take());
@@ -189,9 +213,12 @@ class Agent {
     if (!setup_.server.url) events_.policy = NodePolicy{};
     const Pass pass{.all_gpus = true, .meter = sample || events_.stopping, .may_lack_gpus = true};
     const Watchdog watchdog(3 * config_.timeout);
+    const WasteEvents waste = waste_events();
+    WasteDecision decision;
     NodeReport report = report_of(local_.node.update(pass, [&](NodeView& view) {
       std::ranges::move(apply_agent_events(view, events_), std::back_inserter(notices_));
       follow_profile_files(view);
+      decision = respond_to_waste(view, setup_.waste, waste);
       const bool is_damaged = ledger_is_damaged_.exchange(false);
       if (is_damaged) replace_ledger();
       // Discard the queued inotify events, since this pass has already read those changes.
@@ -199,6 +226,9 @@ class Agent {
       return Result<void>{};
     }));
     events_.dead_jobs.clear();
+    for (const WasteAction& action : decision.actions) log(describe(action));
+    waste_orders_.send(std::move(decision.orders));
+    sampler_.follow(report.jobs);
     // An open driver blocks GPU resets and MIG changes. After a failure, starting it afresh is
     // what finds a GPU or a driver that has come back.
     if (report.jobs.empty() || !report.failures.empty()) local_.hardware.release_gpus();
@@ -213,7 +243,8 @@ class Agent {
     send_notices();
     last_pass_ = uptime();
     schedule_.plan(report, sample, config_.meter, setup_.agent.interval, this_moment());
-    metrics_.update(report, link_ ? std::optional(link_->connected()) : std::nullopt);
+    metrics_.update(report, sampler_.latest(),
+                    link_ ? std::optional(link_->connected()) : std::nullopt);
     if (link_) link_->set_report(agent_report(report));
   }
 
@@ -299,10 +330,12 @@ class Agent {
   QueryWorkers& queries_;
   AgentSchedule schedule_;
   AgentEvents events_;
+  ActivitySampler sampler_{local_, setup_.waste};
   /// As uptimes.
   Duration last_pass_;
   Duration next_privacy_check_;
   std::string privacy_failure_;
+  std::string sampling_failure_;
   std::vector<std::string> failures_;
   std::vector<JobNotice> notices_;
   FileWatch changes_;
@@ -322,6 +355,7 @@ class Agent {
   Background<std::set<std::string>> dead_jobs_{wakeup_};
   Background<Warnings> notifier_{wakeup_};
   Background<Result<void>> privacy_{wakeup_};
+  WasteOrders waste_orders_{setup_.schedulers, wakeup_};
   std::optional<ServerLink> link_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "operation/activity/waste_config.hpp"
 #include "operation/agent/agent_config.hpp"
 #include "operation/node/node_config.hpp"
 #include "operation/schedulers/scheduler.hpp"
@@ -8,10 +9,11 @@
 namespace joulepod {
 
 struct AgentSetup {
-  /// `node.mistake` also holds a mistake in the sections behind `agent` and `server`.
+  /// `node.mistake` also holds a mistake in the sections behind `agent`, `server` and `waste`.
   NodeConfig node;
   AgentConfig agent;
   ServerConfig server;
+  WasteConfig waste;
   Schedulers schedulers;
 };
 

@@ -1,8 +1,32 @@
 #include "operation/agent/agent_metrics.hpp"
 
 #include "base/formats/metrics.hpp"
+#include "operation/node/logged_activity.hpp"
 
 namespace joulepod {
+namespace {
+
+void add_counters(const GpuCounters& counters, Metrics::Labels labels, Metrics& metrics) {
+  const auto in_base_units = [](const auto& amount) {
+    return amount ? std::optional(amount->base()) : std::nullopt;
+  };
+  metrics.add("gpu_utilisation_ratio", "The share of the time in which a kernel ran.",
+              counters.utilisation, labels);
+  metrics.add("gpu_sm_active_ratio", "The share of the SMs that were busy.", counters.sm, labels);
+  metrics.add("gpu_tensor_active_ratio", "The share of the time with tensor operations.",
+              counters.tensor, labels);
+  metrics.add("gpu_dram_active_ratio", "The share of the memory bandwidth in use.", counters.dram,
+              labels);
+  metrics.add("gpu_sm_clock_hertz", "The SM clock.", in_base_units(counters.sm_clock), labels);
+  metrics.add("gpu_memory_used_bytes", "Memory in use.", in_base_units(counters.memory_used),
+              labels);
+  metrics.add("gpu_nvlink_bytes_per_second", "NVLink traffic, both ways.",
+              in_base_units(counters.nvlink), labels);
+  metrics.add("gpu_pcie_bytes_per_second", "PCIe traffic, both ways.", in_base_units(counters.pcie),
+              labels);
+}
+
+}  // namespace
 
 Result<void> AgentMetrics::listen(const std::optional<ListenAddress>& address) {
   if (address == address_) return {};
@@ -34,7 +58,8 @@ Result<void> AgentMetrics::start_server(const ListenAddress& address) {
   return {};
 }
 
-void AgentMetrics::update(const NodeReport& report, std::optional<bool> server_connected) {
+void AgentMetrics::update(const NodeReport& report, std::span<const HeldSample> samples,
+                          std::optional<bool> server_connected) {
   if (!server_) return;
   Metrics metrics;
   metrics.add("agent_simulated", "1 if the GPUs are simulated.", report.simulated);
@@ -64,6 +89,17 @@ void AgentMetrics::update(const NodeReport& report, std::optional<bool> server_c
                  {"uuid", gpu.identity.uuid},
                  {"profile", gpu.profile.text()},
                  {"method", name_in(profile_method_names, gpu.method)}});
+    if (gpu.jobs.empty()) continue;
+    const CurrentActivity now =
+        current_activity(gpu.identity.uuid, report.jobs, report.activity, report.uptime);
+    metrics.add("gpu_activity_info", "What a GPU that a job holds is doing.", 1,
+                {{"gpu", index},
+                 {"uuid", gpu.identity.uuid},
+                 {"activity", name_in(activity_names, now.activity)}});
+    metrics.add("gpu_clock_lowered", "1 while its clock is lowered because it is idle.",
+                gpu.is_clock_lowered, labels);
+    const auto sample = std::ranges::find(samples, gpu.identity.uuid, &HeldSample::uuid);
+    if (sample != samples.end()) add_counters(sample->counters, labels, metrics);
   }
   const std::lock_guard lock(mutex_);
   text_ = metrics.text();

@@ -14,7 +14,8 @@ class AgentMetrics {
   /// stays.
   Result<void> listen(const std::optional<ListenAddress>& address);
   /// `server_connected` is empty for a node with no server.
-  void update(const NodeReport& report, std::optional<bool> server_connected);
+  void update(const NodeReport& report, std::span<const HeldSample> samples,
+              std::optional<bool> server_connected);
   [[nodiscard]] std::string url() const { return server_ ? server_->url() : ""; }
 
  private:

@@ -12,6 +12,8 @@ namespace {
 
 constexpr int rows_in_a_delivery = 500;
 constexpr Duration longest_back_off = 10 * units::s;
+/// Three of the usual intervals between replies.
+constexpr Duration wide_jobs_valid_for = 30 * units::s;
 
 }  // namespace
 
@@ -58,6 +60,12 @@ std::optional<NodePolicy> ServerLink::new_policy() {
   return state_.new_policy();
 }
 
+std::vector<WideJob> ServerLink::wide_jobs() {
+  const std::lock_guard lock(mutex_);
+  const bool is_recent = connected_ && callbacks_.now().uptime <= wide_jobs_valid_until_;
+  return is_recent ? wide_jobs_ : std::vector<WideJob>{};
+}
+
 Result<void> ServerLink::sync_once(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   // A node that cannot take its policy still reports, and says why.
@@ -87,6 +95,8 @@ Result<void> ServerLink::sync_once(const std::stop_token& stop) {
   cursor_ = reply.usage;
   lock.lock();
   state_.take_reply(reply, asked_at, callbacks_.now(), callbacks_.keep_contact);
+  wide_jobs_ = reply.wide_jobs;
+  wide_jobs_valid_until_ = callbacks_.now().uptime + wide_jobs_valid_for;
   const bool has_update = state_.needs_pass();
   lock.unlock();
   if (has_update) {

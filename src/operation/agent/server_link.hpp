@@ -37,6 +37,8 @@ class ServerLink {
   void set_report(AgentReport report);
   /// The server's policy, if the node does not have it yet.
   std::optional<NodePolicy> new_policy();
+  /// From the last reply. Empty if that is not recent.
+  std::vector<WideJob> wide_jobs();
   /// Whether `wake` was called since this was last asked.
   bool take_wakeup() { return woken_.exchange(false); }
   [[nodiscard]] bool connected() const { return connected_; }
@@ -56,6 +58,8 @@ class ServerLink {
   std::mutex mutex_;
   std::condition_variable_any report_changed_;
   SyncState state_;
+  std::vector<WideJob> wide_jobs_;
+  Duration wide_jobs_valid_until_;
   std::jthread thread_;
 };
 

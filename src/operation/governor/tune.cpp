@@ -100,14 +100,10 @@ class Tuning {
   }
 
   void sample_power_during(Supervisor::Task& task) {
-    task.meanwhile = [this, meter = task.meanwhile, every = task.interval,
-                      last = uptime()]() mutable {
+    task.meanwhile = [this, meter = task.meanwhile] {
       if (!concluded_) static_cast<void>(gpus_.read());
-      if (uptime() - last < every) return;
-      meter();
-      last = uptime();
+      return std::min(meter(), uptime() + power_sampling);
     };
-    task.interval = power_sampling;
   }
 
   void time_whole_runs() {
@@ -221,10 +217,10 @@ class Tuning {
 
 }  // namespace
 
-Result<TuneReport> tune(NodeConfig config, const TuneSettings& settings, const RunCommand& command,
-                        const TuneListener& listener) {
+Result<TuneReport> tune(NodeConfig config, const WasteConfig& waste, const TuneSettings& settings,
+                        const RunCommand& command, const TuneListener& listener) {
   TunePlan plan = TRY(read_tune_plan(settings, command, config));
-  LocalRun run(std::move(config),
+  LocalRun run(std::move(config), waste,
                {.profile = ProfileName(), .gpus = settings.gpus ? settings.gpus->text : ""},
                listener.warning);
   TRY(run.begin(command));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "inputs/logs/pattern_settings.hpp"
+#include "operation/activity/waste_config.hpp"
 #include "operation/governor/tuner.hpp"
 #include "operation/schedulers/local/run.hpp"
 
@@ -69,7 +70,7 @@ struct TuneListener {
   std::function<void(const TuneReport&)> saved;
 };
 
-Result<TuneReport> tune(NodeConfig config, const TuneSettings& settings, const RunCommand& command,
-                        const TuneListener& listener);
+Result<TuneReport> tune(NodeConfig config, const WasteConfig& waste, const TuneSettings& settings,
+                        const RunCommand& command, const TuneListener& listener);
 
 }  // namespace joulepod

@@ -10,6 +10,7 @@
 #include "base/core/quantity.hpp"
 #include "base/core/result.hpp"
 #include "model/hardware/gpu_abilities.hpp"
+#include "operation/activity/counters.hpp"
 
 namespace joulepod {
 
@@ -77,6 +78,8 @@ class Gpu {
   virtual std::vector<MigSlice> slices() = 0;
   virtual Result<Controls> controls() = 0;
   virtual GpuReading read() = 0;
+  /// GPM's counters are means since the last call, so the first call lacks them.
+  virtual GpuCounters counters() = 0;
 
   virtual Result<void> set_power_limit(Power limit) = 0;
   /// Replaces the profiles that are requested.

@@ -10,6 +10,7 @@
 namespace joulepod::nvml {
 
 using Device = struct DeviceHandle*;
+using GpmSample = struct GpmSampleHandle*;
 
 enum Return : int {
   success = 0,
@@ -17,6 +18,7 @@ enum Return : int {
   not_supported = 3,
   no_permission = 4,
   not_found = 6,
+  insufficient_size = 7,
   insufficient_power = 8,
   driver_not_loaded = 9,
   interrupt_fault = 11,
@@ -31,6 +33,7 @@ enum Return : int {
 };
 
 inline constexpr int graphics_clock = 0;
+inline constexpr int sm_clock = 1;
 inline constexpr unsigned volta = 5;
 inline constexpr unsigned text_size = 96;
 inline constexpr unsigned most_profiles = 255;
@@ -41,6 +44,7 @@ inline constexpr unsigned thermal_slowdown_ns_field = 269;
 inline constexpr unsigned thermal_policy_ns_field = 75;
 inline constexpr int unsigned_long_long_value = 3;
 
+inline constexpr unsigned long long clock_setting_reason = 0x2;
 inline constexpr unsigned long long power_cap_reason = 0x4;
 inline constexpr unsigned long long hardware_slowdown_reason = 0x8;
 inline constexpr unsigned long long thermal_reasons = 0x20 | 0x40;
@@ -115,6 +119,64 @@ struct DeviceAttributes {
   unsigned long long memory_mb = 0;
 };
 
+/// In percent.
+struct Utilization {
+  unsigned gpu = 0;
+  unsigned memory = 0;
+};
+
+struct Memory {
+  unsigned version = sizeof(Memory) | 2U << 24;
+  unsigned long long total = 0;
+  unsigned long long reserved = 0;
+  unsigned long long free = 0;
+  unsigned long long used = 0;
+};
+
+struct ProcessInfo {
+  unsigned pid = 0;
+  unsigned long long used_memory = 0;
+  unsigned gpu_instance = 0;
+  unsigned compute_instance = 0;
+};
+
+struct GpmSupport {
+  unsigned version = 1;
+  unsigned is_supported = 0;
+};
+
+/// Those of the links are in MiB/s, and the others in percent.
+enum GpmMetricId : unsigned {
+  gpm_sm = 2,
+  gpm_tensor = 5,
+  gpm_dram = 10,
+  gpm_fp64 = 11,
+  gpm_fp32 = 12,
+  gpm_fp16 = 13,
+  gpm_pcie_tx = 20,
+  gpm_pcie_rx = 21,
+  gpm_nvlink_rx = 60,
+  gpm_nvlink_tx = 61,
+};
+
+struct GpmMetric {
+  GpmMetricId id{};
+  Return result = not_supported;
+  double value = 0;
+  std::array<char*, 3> names{};
+};
+
+/// It has grown from one header to the next. A driver reads only the metrics that are asked for.
+inline constexpr unsigned most_gpm_metrics = 333;
+
+struct GpmMetrics {
+  unsigned version = 1;
+  unsigned count = 0;
+  GpmSample first = nullptr;
+  GpmSample second = nullptr;
+  std::array<GpmMetric, most_gpm_metrics> metrics;
+};
+
 /// Each function as F(name, parameters...). All return a Return.
 #define JOULEPOD_NVML_FUNCTIONS(F)                                                  \
   F(nvmlInit_v2, void)                                                              \
@@ -141,6 +203,15 @@ struct DeviceAttributes {
   F(nvmlDeviceGetFieldValues, Device, int, FieldValue*)                             \
   F(nvmlDeviceGetCurrentClocksEventReasons, Device, unsigned long long*)            \
   F(nvmlDeviceGetCurrentClocksThrottleReasons, Device, unsigned long long*)         \
+  F(nvmlDeviceGetUtilizationRates, Device, Utilization*)                            \
+  F(nvmlDeviceGetMemoryInfo_v2, Device, Memory*)                                    \
+  F(nvmlDeviceGetComputeRunningProcesses_v3, Device, unsigned*, ProcessInfo*)       \
+  F(nvmlDeviceGetGraphicsRunningProcesses_v3, Device, unsigned*, ProcessInfo*)      \
+  F(nvmlGpmQueryDeviceSupport, Device, GpmSupport*)                                 \
+  F(nvmlGpmSampleAlloc, GpmSample*)                                                 \
+  F(nvmlGpmSampleFree, GpmSample)                                                   \
+  F(nvmlGpmSampleGet, Device, GpmSample)                                            \
+  F(nvmlGpmMetricsGet, GpmMetrics*)                                                 \
   F(nvmlDeviceGetMaxMigDeviceCount, Device, unsigned*)                              \
   F(nvmlDeviceGetMigDeviceHandleByIndex, Device, unsigned, Device*)                 \
   F(nvmlDeviceGetGpuInstanceId, Device, unsigned*)                                  \

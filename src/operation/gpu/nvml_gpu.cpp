@@ -5,12 +5,14 @@
 
 #include "base/formats/human.hpp"
 #include "base/formats/text_file.hpp"
+#include "operation/gpu/nvml_activity.hpp"
 #include "operation/gpu/nvml_library.hpp"
 
 namespace joulepod {
 namespace {
 
 using nvml::check;
+using nvml::query;
 
 Power from_milliwatts(unsigned milliwatts) { return milliwatts / 1000.0 * units::W; }
 Frequency from_megahertz(unsigned megahertz) { return megahertz * units::MHz; }
@@ -25,13 +27,6 @@ std::optional<Duration> time_in(const nvml::FieldValue& field) {
   if (field.result != nvml::success || field.type != nvml::unsigned_long_long_value)
     return std::nullopt;
   return static_cast<double>(field.value) * 1e-9 * units::s;
-}
-
-/// Calls a getter whose last parameter takes the answer.
-template <class T, class Getter, class... Arguments>
-std::optional<T> query(const Getter& getter, Arguments... arguments) {
-  T value{};
-  return getter(arguments..., &value) == nvml::success ? std::optional(value) : std::nullopt;
 }
 
 template <class Getter, class... Arguments>
@@ -136,6 +131,16 @@ class NvmlGpu final : public Gpu {
     return reading;
   }
 
+  GpuCounters counters() override {
+    GpuCounters counters = read_basic_counters(*nvml_, device_);
+    if (const auto power = query<unsigned>(nvml_->nvmlDeviceGetPowerUsage, device_))
+      counters.power = from_milliwatts(*power);
+    counters.restraint = restraint_in(clock_event_reasons());
+    if (!gpm_) gpm_.emplace(*nvml_, device_);
+    gpm_->add_to(counters);
+    return counters;
+  }
+
   Result<void> set_power_limit(Power limit) override {
     return check(
         nvml_->nvmlDeviceSetPowerManagementLimit(device_, to_whole(limit / units::W * 1000)),
@@ -209,11 +214,15 @@ class NvmlGpu final : public Gpu {
     return capped.value_or(Duration{}) + hot.value_or(Duration{});
   }
 
-  [[nodiscard]] std::vector<ThrottleReason> throttle_reasons() const {
+  [[nodiscard]] unsigned long long clock_event_reasons() const {
     const auto& getter = nvml_->nvmlDeviceGetCurrentClocksEventReasons
                              ? nvml_->nvmlDeviceGetCurrentClocksEventReasons
                              : nvml_->nvmlDeviceGetCurrentClocksThrottleReasons;
-    const unsigned long long bits = query<unsigned long long>(getter, device_).value_or(0);
+    return query<unsigned long long>(getter, device_).value_or(0);
+  }
+
+  [[nodiscard]] std::vector<ThrottleReason> throttle_reasons() const {
+    const unsigned long long bits = clock_event_reasons();
     std::vector<ThrottleReason> reasons;
     for (const auto& [mask, reason] :
          {std::pair{nvml::power_cap_reason, ThrottleReason::power_cap},
@@ -229,6 +238,8 @@ class NvmlGpu final : public Gpu {
   nvml::Device device_;
   GpuIdentity identity_;
   std::optional<Abilities> abilities_;
+  /// Made on first use, since hooks need none.
+  std::optional<GpmSampler> gpm_;
 };
 
 Result<std::unique_ptr<Gpu>> open_gpu(const std::shared_ptr<const nvml::Library>& library,

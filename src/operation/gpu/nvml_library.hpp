@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/os/shared_library.hpp"
@@ -40,6 +41,13 @@ class Library {
   JOULEPOD_NVML_FUNCTIONS(JOULEPOD_NVML_MEMBER)
 #undef JOULEPOD_NVML_MEMBER
 };
+
+/// Calls a getter whose last parameter takes the answer.
+template <class T, class Getter, class... Arguments>
+std::optional<T> query(const Getter& getter, Arguments... arguments) {
+  T value{};
+  return getter(arguments..., &value) == success ? std::optional(value) : std::nullopt;
+}
 
 /// "cannot `action`: " and what the code means, unless it is success. A value that the driver
 /// refuses is bad input.

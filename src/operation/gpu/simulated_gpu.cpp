@@ -1,6 +1,7 @@
 #include "operation/gpu/simulated_gpu.hpp"
 
 #include <algorithm>
+#include <random>
 #include <utility>
 
 namespace joulepod {
@@ -43,6 +44,8 @@ class SimulatedGpu final : public Gpu {
     return reading;
   }
 
+  GpuCounters counters() override { return advanced().counters(); }
+
   Result<void> set_power_limit(Power limit) override {
     advanced().limit = limit;
     return {};
@@ -71,10 +74,13 @@ class SimulatedGpu final : public Gpu {
 }  // namespace
 
 SimulatedBoard SimulatedBoard::of(const GpuSpec& spec) {
-  return {.curve = spec.curve,
-          .idle_power = spec.idle_power,
-          .native = spec.generation.starts_with("blackwell"),
-          .limit = spec.curve.limit};
+  SimulatedBoard board;
+  board.curve = spec.curve;
+  board.idle_power = spec.idle_power;
+  board.native = spec.generation.starts_with("blackwell");
+  board.has_gpm = spec.generation != "ampere";
+  board.limit = spec.curve.limit;
+  return board;
 }
 
 std::vector<NativeProfile> SimulatedBoard::offered() const {
@@ -93,11 +99,18 @@ Power SimulatedBoard::enforced_limit() const {
 }
 
 OperatingPoint SimulatedBoard::point() const {
+  if (recorded) return {.speed = 1, .power = recorded->power, .clock = recorded->clock};
   // NVIDIA does not publish what a native profile sets, so here it acts as its emulation does.
   Throttle throttle = throttle_for(emulation_of(enforced_profiles()), curve);
   throttle.cap = std::min(enforced_limit(), throttle.cap.value_or(limit));
   if (lock) throttle.clock = std::min(lock->high, throttle.clock.value_or(lock->high));
-  if (!work) return {0, idle_power, curve.top_clock / 6};
+  if (hot_clock) throttle.clock = std::min(*hot_clock, throttle.clock.value_or(*hot_clock));
+  if (!work && waiting == Waiting::empty) return {0, idle_power, curve.top_clock / 6};
+  if (!work) {
+    const Frequency clock = throttle.clock.value_or(curve.top_clock);
+    const Power above_idle = waiting_power_share(waiting) * curve.limit * (clock / curve.top_clock);
+    return {.speed = 0, .power = idle_power + above_idle, .clock = clock};
+  }
   OperatingPoint busy = curve.operate(*work, throttle);
   busy.power = duty * busy.power + (1 - duty) * idle_power;
   return busy;
@@ -107,14 +120,55 @@ bool SimulatedBoard::capped() const {
   return work && curve.operate(*work, {enforced_limit()}).speed < 1;
 }
 
+Restraint SimulatedBoard::restraint() const {
+  if (hot_clock) return Restraint::heat;
+  return capped() || lock ? Restraint::limit : Restraint::none;
+}
+
+GpuCounters SimulatedBoard::counters() const {
+  GpuCounters all = counters_of(*this, point());
+  all.restraint = restraint();
+  // Seeded by the time and the energy, so that a run can be repeated.
+  std::minstd_rand random(static_cast<std::uint64_t>(advanced_to / units::s * 1e6 + energy_mj));
+  std::uniform_real_distribution factor(1 - noise, 1 + noise);
+  for (std::optional<double>* share :
+       {&all.memory_utilisation, &all.sm, &all.tensor, &all.floating_point, &all.dram})
+    *share = std::min(share->value() * factor(random), 1.0);
+  all.power = all.power.value() * factor(random);
+  if (has_gpm) return all;
+  return {.utilisation = all.utilisation,
+          .memory_utilisation = all.memory_utilisation,
+          .processes = all.processes,
+          .memory_used = all.memory_used,
+          .sm_clock = all.sm_clock,
+          .power = all.power,
+          .restraint = all.restraint};
+}
+
+void SimulatedBoard::play(std::span<const LoadPhase> workload) {
+  phases = workload;
+  phase = 0;
+  time_in_phase = {};
+  if (!phases.empty()) set_load(phases.front().load);
+}
+
 void SimulatedBoard::advance(Duration now) {
-  const Duration span = now - advanced_to;
+  Duration left = now - advanced_to;
   advanced_to = now;
-  if (span <= Duration{}) return;
-  const OperatingPoint running = point();
-  energy_mj += running.power * span / units::J * 1000;
-  progress += running.speed * span;
-  if (capped()) throttled += duty * span;
+  while (left > Duration{}) {
+    const bool ends_phase = !phases.empty() && time_in_phase + left >= phases[phase].length;
+    const Duration span = ends_phase ? phases[phase].length - time_in_phase : left;
+    const OperatingPoint running = point();
+    energy_mj += running.power * span / units::J * 1000;
+    progress += running.speed * span;
+    if (capped()) throttled += duty * span;
+    left -= span;
+    time_in_phase += span;
+    if (!ends_phase) return;
+    phase = (phase + 1) % phases.size();
+    time_in_phase = {};
+    set_load(phases[phase].load);
+  }
 }
 
 void SimulatedBoard::reset() {

@@ -1,5 +1,7 @@
 #include "operation/ledger/apportion.hpp"
 
+#include "operation/ledger/reading_parts.hpp"
+
 namespace joulepod {
 namespace {
 
@@ -17,37 +19,6 @@ struct OpenJob : ApportionedJob {
   [[nodiscard]] std::int64_t end_ms() const { return to_ms(job->period.end); }
 };
 
-struct MethodPart {
-  std::int64_t gpu_ms = 0;
-  std::int64_t gpu_mj = 0;
-};
-using MethodParts = std::map<Method, MethodPart>;
-
-/// The row once for each method, in the proportions of `parts`.
-std::vector<DerivedRow> split_by_method(const DerivedRow& whole, const MethodParts& parts) {
-  MethodPart left;
-  for (const auto& [method, part] : parts) {
-    left.gpu_ms += part.gpu_ms;
-    left.gpu_mj += part.gpu_mj;
-  }
-  const auto share_of = [](std::int64_t part, std::int64_t all) {
-    return all > 0 ? static_cast<double>(part) / static_cast<double>(all) : 1;
-  };
-  Amounts by_time = whole.amounts;
-  by_time.gpu_mj = 0;
-  Amounts by_energy{.gpu_mj = whole.amounts.gpu_mj};
-  std::vector<DerivedRow> rows;
-  for (const auto& [method, part] : parts) {
-    DerivedRow& row = rows.emplace_back(whole);
-    row.label.kind.gpu_method = method;
-    row.amounts = take_share(by_time, share_of(part.gpu_ms, left.gpu_ms));
-    row.amounts += take_share(by_energy, share_of(part.gpu_mj, left.gpu_mj));
-    left.gpu_ms -= part.gpu_ms;
-    left.gpu_mj -= part.gpu_mj;
-  }
-  return rows;
-}
-
 /// Whether a row has its readings to itself, or a part of them.
 enum class Sharing { whole, shared };
 
@@ -61,15 +32,25 @@ struct Pool {
   std::int64_t gpu_mj = 0;
   /// Of the readings that it comes from.
   MethodParts methods;
+  ActivityParts activities;
 
   /// A pool from the same readings, with nothing in it yet.
   [[nodiscard]] Pool part(std::int64_t from_ms, std::int64_t until_ms) const {
-    return {.sample = sample, .start_ms = from_ms, .end_ms = until_ms, .methods = methods};
+    return {.sample = sample,
+            .start_ms = from_ms,
+            .end_ms = until_ms,
+            .methods = methods,
+            .activities = activities};
   }
 
   void add(const Reading& reading) {
-    methods[reading.method].gpu_ms += reading.end_ms - reading.start_ms;
-    methods[reading.method].gpu_mj += reading.gpu_mj;
+    methods[reading.method] +=
+        {.gpu_ms = reading.end_ms - reading.start_ms, .gpu_mj = reading.gpu_mj};
+    for (const auto& [name, activity] : activity_names) {
+      const GpuAmount amount =
+          activity == Activity::unknown ? reading.unclassified() : reading.activity[activity];
+      if (amount.gpu_ms > 0) activities[activity] += amount;
+    }
     sample = &reading;
     start_ms = std::min(start_ms, reading.start_ms);
     end_ms = std::max(end_ms, reading.end_ms);
@@ -212,10 +193,10 @@ class Apportionment {
       row.label.owner = each->job->owner;
       row.attempt = each->attempt;
     }
-    for (DerivedRow& part : split_by_method(row, pool.methods)) {
+    for (DerivedRow& part : split_row(row, pool.methods)) {
       Method& method = part.label.kind.gpu_method;
       if (sharing == Sharing::shared && is_measured(method)) method = Method::share;
-      rows_.push_back(std::move(part));
+      std::ranges::move(split_row(part, pool.activities), std::back_inserter(rows_));
     }
   }
 
@@ -265,6 +246,9 @@ class Apportionment {
     const Sharing sharing = has_one_user ? Sharing::whole : Sharing::shared;
     pool.gpu_ms -= busy_ms;
     pool.gpu_mj -= busy_mj;
+    ActivityParts held = pool.activities;
+    pool.activities = take_unheld(held, pool.gpu_ms);
+    if (jobs.size() > 1) held = common_activity(held);
     for (std::size_t i = 0; i < jobs.size(); ++i) {
       Pool& part = parts[i];
       if (part.gpu_ms == 0) continue;
@@ -274,8 +258,20 @@ class Apportionment {
       part.gpu_mj = rounded(share * static_cast<double>(busy_mj));
       busy_ms -= part.gpu_ms;
       busy_mj -= part.gpu_mj;
+      part.activities = held;
       add_pool(part, Use::job, sharing, jobs[i]);
     }
+    const DerivedRow unheld{.amounts = {.gpu_ms = pool.gpu_ms, .gpu_mj = pool.gpu_mj}};
+    for (const DerivedRow& each : split_row(unheld, pool.activities)) {
+      Pool part = pool.part(pool.start_ms, pool.end_ms);
+      part.gpu_ms = each.amounts.gpu_ms;
+      part.gpu_mj = each.amounts.gpu_mj;
+      part.activities = {{each.label.kind.activity, {}}};
+      add_unheld(part, sharing);
+    }
+  }
+
+  void add_unheld(Pool pool, Sharing sharing) {
     const std::int64_t excess = above_idle(pool.gpu_mj, pool.sample->idle_power, pool.gpu_ms);
     pool.gpu_mj -= excess;
     if (pool.gpu_ms > 0) add_pool(pool, Use::idle, sharing, nullptr);

@@ -16,6 +16,11 @@ bool Attempt::is_running() const {
          (state.value == JobState::running && std::ranges::all_of(stays, is_lost));
 }
 
+ReportedState Attempt::shown_state() const {
+  if (end_confirmed && state.value != JobState::unstated) return state;
+  return reported_as(is_running() ? JobState::running : JobState::ended);
+}
+
 Duration Attempt::clock_error_of(const JobStay& stay) const {
   return period && are_far_apart(*period, {stay.start, stay.end}) ? stay.start - period->begin
                                                                   : Duration{};

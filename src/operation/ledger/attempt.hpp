@@ -44,6 +44,8 @@ struct Attempt {
   /// Whether `wanted` is its id, or that of its array or heterogeneous job.
   [[nodiscard]] bool has_id(const std::string& wanted) const;
   [[nodiscard]] bool is_running() const;
+  /// Slurm's final state where that is known; otherwise `running` or `ended`.
+  [[nodiscard]] ReportedState shown_state() const;
   /// How far the clock of a stay's node was ahead. Zero unless the stay is far from the period.
   [[nodiscard]] Duration clock_error_of(const JobStay& stay) const;
   /// Corrected for the error of its node's clock.

@@ -35,6 +35,22 @@ struct ImportedJob {
   bool energy_rejected = false;
 };
 
+struct GpuAmount {
+  std::int64_t gpu_ms = 0;
+  std::int64_t gpu_mj = 0;
+
+  GpuAmount& operator+=(const GpuAmount& other) {
+    gpu_ms += other.gpu_ms;
+    gpu_mj += other.gpu_mj;
+    return *this;
+  }
+  GpuAmount& operator-=(const GpuAmount& other) {
+    gpu_ms -= other.gpu_ms;
+    gpu_mj -= other.gpu_mj;
+    return *this;
+  }
+};
+
 /// What one GPU used within one bucket, by a log or by Prometheus.
 struct Reading {
   std::string node;
@@ -49,6 +65,14 @@ struct Reading {
   std::string gpu_model;
   Power idle_power;
   std::optional<Power> host_power;
+  /// The parts of it whose activity is known.
+  ByActivity<GpuAmount> activity;
+
+  [[nodiscard]] GpuAmount unclassified() const {
+    GpuAmount rest{.gpu_ms = end_ms - start_ms, .gpu_mj = gpu_mj};
+    for (const GpuAmount& part : activity.values) rest -= part;
+    return rest;
+  }
 };
 
 /// What storing a job or a reading did. `joined` is for a job that the meters had recorded.

@@ -3,6 +3,7 @@
 #include "base/core/limits.hpp"
 #include "operation/ledger/views/audit_csv.hpp"
 #include "operation/ledger/views/job_list_views.hpp"
+#include "operation/ledger/views/job_order.hpp"
 #include "operation/ledger/views/report_views.hpp"
 
 namespace joulepod {
@@ -40,19 +41,21 @@ Result<void> answer_jobs(LedgerStore& ledger, const LedgerQuestion& question, Wa
   JobQuery query =
       TRY(read_job_query(question.settings, default_job_limit(question), question.now, warnings));
   query.abandoned = question.abandoned;
+  TRY(update(question.settings.sort, parse_job_order, query.order));
   const auto write = [&](Receipts& receipts) -> Result<void> {
     const JobSearch& search = receipts.search();
     if (!search.unknown_ids.empty())
       return not_found("the ledger has no job {}", quote(search.unknown_ids.front()));
     if (search.more && !question.settings.limit)
-      warnings.push_back(
-          fmt::format("these are the latest {} jobs; --limit gives more", query.limit));
+      warnings.push_back(fmt::format("these are the {} {} jobs; --limit gives more",
+                                     query.order ? "first" : "latest", query.limit));
 
     if (format == Format::csv) return write_jobs_csv(receipts, sink);
     if (format == Format::json) return write_jobs_json(receipts, warnings, sink);
     if (format == Format::hugging_face)
       return sink(TRY(hugging_face_block(receipts, question.training_type)));
-    return query.ids.empty() ? write_job_table(receipts, sink) : write_receipts(receipts, sink);
+    return query.ids.empty() ? write_job_table(receipts, query.order, sink)
+                             : write_receipts(receipts, sink);
   };
   const LiveUsage live = question.live ? question.live() : LiveUsage{};
   return read_receipts(ledger, query, question.factors, live, write);

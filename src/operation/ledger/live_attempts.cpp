@@ -65,12 +65,14 @@ std::vector<LiveAttempt> live_attempts(const LiveUsage& live, const JobQuery& qu
       if (job.attempt.stays.empty()) job.attempt = attempt_from(stay);
       job.attempt.stays.push_back({.node = batch.node, .stay = stay});
       widen_to(stay, job.attempt);
-      for (const UsageRow& row : batch.rows) {
-        if (row.stay != stay.key()) continue;
-        job.open_rows.push_back(
-            row_of(number_of({row.kind, stay.owner}), node, row.period, row.amounts));
-      }
-
+      const auto add_own = [&](const std::vector<UsageRow>& rows, std::vector<UsageGroup>& own) {
+        for (const UsageRow& row : rows) {
+          if (row.stay == stay.key())
+            own.push_back(row_of(number_of({row.kind, stay.owner}), node, row.period, row.amounts));
+        }
+      };
+      add_own(batch.rows, job.open_rows);
+      add_own(live.held_rows, job.held_rows);
       const Period so_far{stay.start, std::max(stay.end, live.now)};
       const Duration gpu_time = stay.gpus * so_far.length();
       const auto method_for = [](Power usual) {
@@ -124,7 +126,9 @@ void add_live_stays(Attempt& stored, const Attempt& live) {
       stored.stays.push_back(fresh);
     } else if (AttemptStay& old = stored.stays[known->second];
                !old.stay.finished && old.stay.end <= fresh.stay.end) {
+      const std::vector<GpuUse> stored_use = std::move(old.stay.gpu_use);
       old = fresh;
+      if (old.stay.gpu_use.empty()) old.stay.gpu_use = stored_use;
     }
     widen_to(fresh.stay, stored);
   }

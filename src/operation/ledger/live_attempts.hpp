@@ -10,6 +10,7 @@ namespace joulepod {
 struct LiveAttempt {
   Attempt attempt;
   std::vector<UsageGroup> open_rows;
+  std::vector<UsageGroup> held_rows;
   /// Stands in while nothing of it is metered.
   std::vector<UsageGroup> estimate;
 };

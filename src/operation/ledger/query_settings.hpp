@@ -4,13 +4,13 @@
 #include "operation/ledger/receipt.hpp"
 #include "operation/ledger/report.hpp"
 
-// The flags of `jobs` and `report`, which are also the parameters of the server's routes.
+// The flags of `jobs`, `report` and `waste`, which are also the parameters of the server's routes.
 
 namespace joulepod {
 
 struct QuerySettings {
   OptionalSetting period, from, to, user, account, partition, profile, nodes, by, ids, limit,
-      offset;
+      offset, sort, now;
 };
 
 inline constexpr std::array<SettingKey<QuerySettings>, 8> filter_keys{{
@@ -27,9 +27,12 @@ inline constexpr std::array<SettingKey<QuerySettings>, 1> report_keys{{
     {"by", &QuerySettings::by, "NAME",
      "user (default), account, partition, profile, node, or on a server group"},
 }};
-inline constexpr std::array<SettingKey<QuerySettings>, 2> job_list_keys{{
+inline constexpr std::array<SettingKey<QuerySettings>, 3> job_list_keys{{
     {"limit", &QuerySettings::limit, "N", "At most this many, the latest first"},
     {"offset", &QuerySettings::offset, "N", "Pass over this many"},
+    {"sort", &QuerySettings::sort, "FIGURE",
+     "The largest first by energy, carbon, cost, time, waste or a key of --json; FIGURE:asc turns "
+     "it round"},
 }};
 
 Result<UsageFilter> read_filter(const QuerySettings& settings, Instant now, Warnings& warnings);

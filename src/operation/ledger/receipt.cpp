@@ -1,12 +1,12 @@
 #include "operation/ledger/receipt.hpp"
 
 #include "operation/ledger/live_attempts.hpp"
+#include "operation/ledger/receipt_details.hpp"
 #include "operation/ledger/unseen.hpp"
 
 namespace joulepod {
 namespace {
 
-constexpr int power_steps = 96;
 /// An array with more tasks comes without their power.
 constexpr std::size_t most_power_charts = 100;
 constexpr std::size_t most_notes = 50;
@@ -36,9 +36,7 @@ Receipt receipt_without_usage(const Attempt& attempt) {
                   .running = attempt.is_running(),
                   .metered = !attempt.stays.empty(),
                   .imported = attempt.imported_gpus.has_value()};
-  receipt.state = reported_as(receipt.running ? JobState::running : JobState::ended);
-  if (attempt.end_confirmed && attempt.state.value != JobState::unstated)
-    receipt.state = attempt.state;
+  receipt.state = attempt.shown_state();
   for (const AttemptStay& each : attempt.stays) {
     receipt.nodes.insert(each.node);
     receipt.gpus += each.stay.gpus;
@@ -48,6 +46,7 @@ Receipt receipt_without_usage(const Attempt& attempt) {
     if (!receipt.estimate) receipt.estimate = each.stay.estimate;
   }
   add_node_notes(attempt, receipt);
+  receipt.findings = gpu_findings(attempt);
   if (receipt.metered && !receipt.running && !attempt.end_confirmed && !attempt.was_seen_to_end())
     receipt.end_estimated = true;
 
@@ -62,29 +61,6 @@ Receipt receipt_without_usage(const Attempt& attempt) {
   if (receipt.imported && (!silent.empty() || receipt.gpus < *attempt.imported_gpus))
     receipt.gpus = *attempt.imported_gpus;
   return receipt;
-}
-
-void add_power(Receipt& receipt, const std::vector<UsageGroup>& usage) {
-  if (!receipt.period || receipt.period->empty() || usage.empty()) return;
-  const Period span = *receipt.period;
-  std::int64_t shortest_ms = INT64_MAX;
-  for (const UsageGroup& group : usage) {
-    for (const Segment& segment : group.segments)
-      shortest_ms = std::min(shortest_ms, segment.end_ms - segment.start_ms);
-  }
-  const int steps = std::clamp(
-      static_cast<int>(std::min(1e6, span.length() / from_ms(shortest_ms))), 1, power_steps);
-  for (int i = 0; i < steps; ++i) {
-    const Period step{span.begin + span.length() * i / steps,
-                      span.begin + span.length() * (i + 1) / steps};
-    std::int64_t gpu_mj = 0;
-    for (const UsageGroup& group : usage) {
-      const Segment extent = group.extent();
-      if (extent.end_ms > to_ms(step.begin) && extent.start_ms < to_ms(step.end))
-        gpu_mj += part_of(group, to_ms(step.begin), to_ms(step.end)).amounts.gpu_mj;
-    }
-    receipt.power.emplace_back(step, from_mj(gpu_mj) / step.length());
-  }
 }
 
 /// With no date, only its IT energy can be known.
@@ -118,8 +94,9 @@ class FoundReceipts final : public Receipts {
     find_attempts();
     find_unknown_ids();
     std::vector<Period> periods;
-    periods.reserve(stored_.size() + live_.size());
-    for (const ListedAttempt& each : stored_) periods.push_back(each.period);
+    for (const Found& each : found_) {
+      if (each.stored) periods.push_back(each.stored->period);
+    }
     for (const LiveAttempt& each : live_) {
       const Period period = each.attempt.period.value();
       periods.push_back({period.begin, std::max(period.end, live.now)});
@@ -130,43 +107,74 @@ class FoundReceipts final : public Receipts {
   [[nodiscard]] const JobSearch& search() const override { return search_; }
 
   Result<void> for_each(const Visitor& visit) override {
-    for (const LiveAttempt* each : only_live_) TRY(visit(TRY(receipt_of(each->attempt, {}, each))));
-    for (const ListedAttempt& each : stored_) {
-      if (query_.abandoned && query_.abandoned())
-        return failure("the list was stopped, since nobody waits for it");
-      const auto live = live_by_attempt_.find(each.id);
-      TRY(visit(TRY(receipt_of(ledger_.attempt(each.id), ledger_.usage_of(each.id),
-                               live == live_by_attempt_.end() ? nullptr : live->second))));
+    for (const Found& each : found_) TRY(visit(TRY(receipt_of(each))));
+    return {};
+  }
+
+  /// Puts all that the query admits in its order, and only then applies its offset and limit.
+  Result<void> sort() {
+    const JobOrder& order = query_.order.value();
+    for (Found& each : found_) {
+      const std::optional<double> figure = order.figure(TRY(receipt_of(each)));
+      // Unknown figures come last, in either order.
+      each.rank = figure ? std::optional(order.ascending ? -*figure : *figure) : std::nullopt;
     }
+    std::ranges::stable_sort(found_, std::greater{}, &Found::rank);
+    found_.erase(found_.begin(),
+                 found_.begin() + std::min<std::int64_t>(query_.offset, std::ssize(found_)));
+    search_.more = std::ssize(found_) > query_.limit;
+    if (search_.more) found_.resize(query_.limit);
     return {};
   }
 
  private:
+  /// It is in the ledger, known to a meter, or both.
+  struct Found {
+    std::optional<ListedAttempt> stored;
+    const LiveAttempt* live = nullptr;
+    std::optional<double> rank;
+  };
+
   /// Jobs that the ledger lacks have only just begun, so they come first.
   void find_attempts() {
+    std::map<std::int64_t, const LiveAttempt*> live_by_attempt;
     for (const LiveAttempt& each : live_) {
       const auto same_id = ledger_.find_attempts({.ids = {each.attempt.job_id}});
       const auto same = std::ranges::find_if(same_id, [&](const ListedAttempt& stored) {
         return is_same_attempt(ledger_.attempt(stored.id), each.attempt);
       });
       if (same == same_id.end()) {
-        only_live_.push_back(&each);
+        found_.push_back({.live = &each});
       } else {
-        live_by_attempt_[same->id] = &each;
+        live_by_attempt[same->id] = &each;
       }
     }
-    const std::int64_t passed_over = std::min<std::int64_t>(query_.offset, std::ssize(only_live_));
-    only_live_.erase(only_live_.begin(), only_live_.begin() + passed_over);
-    search_.more = std::ssize(only_live_) > query_.limit;
-    if (search_.more) only_live_.resize(query_.limit);
 
     JobQuery rest = query_;
+    if (query_.order) {
+      rest.offset = 0;
+      rest.limit = INT32_MAX;
+    }
+    const std::int64_t limit = rest.limit;
+    const std::int64_t passed_over = std::min<std::int64_t>(rest.offset, std::ssize(found_));
+    found_.erase(found_.begin(), found_.begin() + passed_over);
     rest.offset -= passed_over;
-    rest.limit = query_.limit - std::ssize(only_live_) + 1;
-    stored_ = ledger_.find_attempts(rest);
-    if (std::ssize(stored_) < rest.limit) return;
-    search_.more = true;
-    stored_.pop_back();
+    rest.limit += 1 - std::ssize(found_);
+    for (const ListedAttempt& each : ledger_.find_attempts(rest)) {
+      const auto live = live_by_attempt.find(each.id);
+      found_.push_back(
+          {.stored = each, .live = live == live_by_attempt.end() ? nullptr : live->second});
+    }
+    search_.more = std::ssize(found_) > limit;
+    if (search_.more) found_.resize(limit);
+  }
+
+  Result<Receipt> receipt_of(const Found& found) {
+    if (query_.abandoned && query_.abandoned())
+      return failure("the list was stopped, since nobody waits for it");
+    if (!found.stored) return receipt_of(found.live->attempt, {}, found.live);
+    return receipt_of(ledger_.attempt(found.stored->id), ledger_.usage_of(found.stored->id),
+                      found.live);
   }
 
   void find_unknown_ids() {
@@ -190,6 +198,7 @@ class FoundReceipts final : public Receipts {
       std::ranges::copy_if(live->open_rows, std::back_inserter(usage), [&](const UsageGroup& row) {
         return row.extent().end_ms > stored_to_ms;
       });
+      std::ranges::copy(live->held_rows, std::back_inserter(usage));
       if (usage.empty()) usage = live->estimate;
       for (const UsageGroup& group : usage) {
         const Period used = group.extent().period();
@@ -205,7 +214,8 @@ class FoundReceipts final : public Receipts {
       TRY(price(group, receipt));
     }
     if (!attempt.period) forget_what_needs_a_date(receipt);
-    if (query_.with_power && stored_.size() <= most_power_charts) add_power(receipt, usage);
+    if (query_.with_power && receipt.period && found_.size() <= most_power_charts)
+      receipt.power = power_steps(*receipt.period, usage, labels_);
     return receipt;
   }
 
@@ -225,9 +235,11 @@ class FoundReceipts final : public Receipts {
     for (const PricedPeriod& piece : *TRY(pieces_over(whole))) {
       const Period part = whole.clipped_to(piece.period);
       if (part.empty()) continue;
-      receipt.tally.add(
+      const Tally tally =
           part == whole ? piece.factors->tally(usage)
-                        : piece.factors->tally(part_of(usage, to_ms(part.begin), to_ms(part.end))));
+                        : piece.factors->tally(part_of(usage, to_ms(part.begin), to_ms(part.end)));
+      receipt.tally.add(tally);
+      receipt.by_activity[labels_[usage.label].kind.activity].add(tally);
       if (!add_sources(receipt.sources, piece.factors->factors().sources))
         receipt.tally.forget_carbon();
     }
@@ -255,9 +267,7 @@ class FoundReceipts final : public Receipts {
   std::vector<Label> labels_;
   std::vector<std::string> nodes_;
   std::vector<LiveAttempt> live_;
-  std::vector<const LiveAttempt*> only_live_;
-  std::map<std::int64_t, const LiveAttempt*> live_by_attempt_;
-  std::vector<ListedAttempt> stored_;
+  std::vector<Found> found_;
   JobSearch search_;
   std::vector<Period> spans_to_price_;
   std::vector<std::vector<PricedPeriod>> priced_;
@@ -268,8 +278,9 @@ class FoundReceipts final : public Receipts {
 Result<void> read_receipts(LedgerStore& ledger, const JobQuery& query, const FactorSource& source,
                            const LiveUsage& live,
                            const std::function<Result<void>(Receipts&)>& work) {
-  return ledger.read([&](LedgerSnapshot& snapshot) {
+  return ledger.read([&](LedgerSnapshot& snapshot) -> Result<void> {
     FoundReceipts receipts(snapshot, query, source, live);
+    if (query.order) TRY(receipts.sort());
     return work(receipts);
   });
 }

@@ -4,6 +4,21 @@
 
 namespace joulepod {
 
+struct PowerStep {
+  Period period;
+  /// The mean of all the job's GPUs together.
+  Power gpu_power;
+  ByActivity<Duration> gpu_time;
+};
+
+/// What its meters saw of its GPUs one by one.
+struct GpuFindings {
+  int never_had_a_process = 0;
+  /// The mean while they were busy, against their top clock.
+  std::optional<double> clock_share;
+  std::optional<Straggler> straggler;
+};
+
 /// What one attempt of a job cost.
 struct Receipt {
   std::string job_id;
@@ -13,7 +28,6 @@ struct Receipt {
   JobOwner owner;
   /// Empty for a job that was imported without dates.
   std::optional<Period> period;
-  /// Slurm's final state where that is known; otherwise `running` or `ended`.
   ReportedState state;
   bool running = false;
   bool metered = false;
@@ -36,9 +50,12 @@ struct Receipt {
   /// What `submit` expected.
   std::optional<JobEstimate> estimate;
   Tally tally;
+  /// The parts of `tally`.
+  ByActivity<Tally> by_activity;
+  GpuFindings findings;
   std::vector<FactorSources> sources;
-  /// Mean GPU power of the whole job in steps; filled only on request.
-  std::vector<std::pair<Period, Power>> power;
+  /// Filled only on request.
+  std::vector<PowerStep> power;
 };
 
 /// What meters know of running jobs that the ledger may not have yet.
@@ -46,6 +63,8 @@ struct LiveUsage {
   /// Their stays, with the rows that still grow.
   std::vector<UsageBatch> batches;
   Instant now;
+  /// Rows of those stays that have ended, and that a meter holds until it knows their activity.
+  std::vector<UsageRow> held_rows;
 };
 
 struct JobSearch {
@@ -62,7 +81,7 @@ class Receipts {
 
   virtual ~Receipts() = default;
   [[nodiscard]] virtual const JobSearch& search() const = 0;
-  /// The latest first. It stops at the first failure of `visit`.
+  /// The latest first, or in the query's order. It stops at the first failure of `visit`.
   virtual Result<void> for_each(const Visitor& visit) = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "operation/ledger/report_period.hpp"
+#include "operation/ledger/usage_selection.hpp"
 
 namespace joulepod {
 namespace {
@@ -23,42 +24,6 @@ std::vector<std::pair<Period, Tally>> empty_timeline(Period period) {
     timeline.emplace_back(period.clipped_to({t, t + step}), Tally{});
   return timeline;
 }
-
-/// The usage that a query's filter admits.
-class Selection {
- public:
-  Selection(LedgerSnapshot& ledger, const ReportQuery& query)
-      : labels(ledger.labels()), nodes(ledger.node_names()), ledger_(ledger), query_(query) {
-    for (const Label& label : labels) label_counts_.push_back(query.filter.admits(label));
-    node_counts_.assign(nodes.size(), !query.filter.nodes);
-    if (!query.filter.nodes) return;
-    for (const std::int64_t node : ledger.nodes_named(*query.filter.nodes))
-      node_counts_.at(node) = true;
-  }
-
-  /// `visit` returns false to stop.
-  template <class Visit>
-  Result<void> scan(Period period, LedgerSnapshot::Detail detail, const Visit& visit) {
-    constexpr int groups_between_polls = 8192;
-    int seen = 0;
-    const bool whole = ledger_.scan_usage(period, detail, [&](const UsageGroup& usage) {
-      ++seen;
-      if (seen % groups_between_polls == 0 && query_.abandoned && query_.abandoned()) return false;
-      return !label_counts_.at(usage.label) || !node_counts_.at(usage.node) || visit(usage);
-    });
-    if (whole) return {};
-    return failure("the report was stopped, since nobody waits for it");
-  }
-
-  const std::vector<Label> labels;
-  const std::vector<std::string> nodes;
-
- private:
-  LedgerSnapshot& ledger_;
-  const ReportQuery& query_;
-  std::vector<bool> label_counts_;
-  std::vector<bool> node_counts_;
-};
 
 /// Counts each attempt once in the total, and once in each group that it has usage in.
 class JobCounter {
@@ -106,7 +71,7 @@ ReportRow row_for(const Label& label, Grouping by) {
 
 class ReportBuilder {
  public:
-  ReportBuilder(const ReportQuery& query, const Selection& selection, Report& report)
+  ReportBuilder(const ReportQuery& query, const UsageSelection& selection, Report& report)
       : labels_(selection.labels),
         report_(report),
         by_node_(query.by == Grouping::node || query.by == Grouping::group),
@@ -233,7 +198,7 @@ Result<Report> make_report(LedgerStore& ledger, const ReportQuery& query,
     ReportPeriod found = TRY(period_to_report(snapshot, query.filter, query.now));
     report.period = found.period;
     report.stray = std::move(found.stray);
-    Selection selection(snapshot, query);
+    UsageSelection selection(snapshot, query.filter, query.abandoned);
     const auto pieces = TRY(price_period(snapshot, report.period, source, selection.labels));
     ReportBuilder builder(query, selection, report);
     for (const PricedPeriod& piece : pieces) {
@@ -256,7 +221,7 @@ Result<void> for_each_audit_line(LedgerStore& ledger, const ReportQuery& query,
                                  const std::function<Result<void>(const AuditLine&)>& visit) {
   return ledger.read([&](LedgerSnapshot& snapshot) -> Result<void> {
     const Period period = TRY(period_to_report(snapshot, query.filter, query.now)).period;
-    Selection selection(snapshot, query);
+    UsageSelection selection(snapshot, query.filter, query.abandoned);
     const auto pieces = TRY(price_period(snapshot, period, source, selection.labels));
     for (const PricedPeriod& piece : pieces) {
       Result<void> visited;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <stop_token>
+#include <unordered_map>
 
 #include "operation/ledger/attempt.hpp"
 #include "operation/ledger/closure.hpp"
@@ -72,6 +73,8 @@ class LedgerSnapshot {
   /// Metered attempts of which there may be more to learn.
   virtual std::vector<Attempt> incomplete_attempts() = 0;
   virtual std::int64_t undated_jobs(const UsageFilter& filter) = 0;
+  /// The states of those that reach into the period, and are known not to have completed.
+  virtual std::unordered_map<std::int64_t, JobState> unsuccessful_attempts(Period period) = 0;
   virtual void for_each_past_job(const std::function<void(const PastJob&)>& visit) = 0;
 
   /// Those that overlap the period, in order.

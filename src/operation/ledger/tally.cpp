@@ -48,6 +48,9 @@ Tally Tally::of(const UsageGroup& usage, const UsageKind& kind, const FactorInde
   } else {
     t[job_mj] = it_mj;
     t[job_gpu_s] = t[gpu_s];
+    t[classified_gpu_s] = kind.activity == Activity::unknown ? 0 : t[gpu_s];
+    t[wasted_gpu_s] = is_waste(kind.activity) ? t[gpu_s] : 0;
+    t[wasted_mj] = is_waste(kind.activity) ? it_mj : 0;
     // SCI is for each GPU-hour, so a job with no GPU has no part in it.
     t[job_carbon_kg] = amounts.gpu_ms > 0 ? t[carbon_kg] : 0;
     t[job_embodied_kg] = t[embodied_kg];
@@ -58,6 +61,8 @@ Tally Tally::of(const UsageGroup& usage, const UsageKind& kind, const FactorInde
 std::optional<double> Tally::known(Sum sum) const {
   const bool between_jobs = sum == idle_mj || sum == idle_carbon_kg || sum == unattributed_mj;
   if (between_jobs && sums_[watched_rows] == 0) return std::nullopt;
+  if ((sum == wasted_gpu_s || sum == wasted_mj) && sums_[classified_gpu_s] == 0)
+    return std::nullopt;
   return std::isnan(sums_[sum]) ? std::nullopt : std::optional(sums_[sum]);
 }
 
@@ -80,6 +85,10 @@ std::optional<Energy> Tally::host_energy() const {
 std::optional<Energy> Tally::it_energy() const {
   return has_energy() ? std::optional((sums_[gpu_mj] + sums_[host_mj]) / 1000 * units::J)
                       : std::nullopt;
+}
+
+std::optional<double> Tally::hours(Sum sum) const {
+  return known(sum) ? std::optional(sums_[sum] / 3600) : std::nullopt;
 }
 
 std::optional<Mass> Tally::mass(Sum sum) const {

@@ -27,6 +27,10 @@ class Tally {
     unseen_gpu_s,
     throttled_s,
     throttle_known_s,
+    /// Of jobs: the time whose activity is known, and the time and IT energy that were wasted.
+    classified_gpu_s,
+    wasted_gpu_s,
+    wasted_mj,
     gpu_mj,
     host_mj,
     measured_mj,
@@ -67,6 +71,7 @@ class Tally {
   [[nodiscard]] std::optional<Energy> it_energy() const;
   /// Idle and unattributed sums are also empty where nothing watched the nodes.
   [[nodiscard]] std::optional<Energy> energy(Sum sum) const;
+  [[nodiscard]] std::optional<double> hours(Sum sum) const;
   [[nodiscard]] std::optional<Mass> mass(Sum sum) const;
   /// Of IT energy; empty where that is none.
   [[nodiscard]] std::optional<double> share_of_it(Sum sum) const;

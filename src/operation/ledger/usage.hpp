@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/formats/record.hpp"
+#include "operation/activity/gpu_use.hpp"
 #include "operation/ledger/job_estimate.hpp"
 
 // What a node's meter hands to a ledger. Energy is in whole millijoules, so that sums are exact.
@@ -135,6 +136,8 @@ struct JobStay {
   /// The catalogue's power for each GPU. It gives an estimate if nothing of the job is metered.
   Power usual_gpu_power;
   Power usual_host_power;
+  /// Those of its GPUs here that were sampled.
+  std::vector<GpuUse> gpu_use;
 
   /// Unique among the stays of its node.
   [[nodiscard]] std::string key() const { return job_id + '@' + format_precise(start); }
@@ -158,6 +161,7 @@ void fields(auto& field, Like<JobStay> auto& stay) {
   field("node_list", stay.node_list);
   field("usual_gpu_power_w", stay.usual_gpu_power);
   field("usual_host_power_w", stay.usual_host_power);
+  field("gpu_use", stay.gpu_use);
 }
 
 /// What usage must have in common to be added up in one row.
@@ -168,6 +172,7 @@ struct UsageKind {
   Method gpu_method = Method::unknown;
   Method host_method = Method::unknown;
   bool simulated = false;
+  Activity activity = Activity::unknown;
 
   auto operator<=>(const UsageKind&) const = default;
 };
@@ -179,6 +184,7 @@ void fields(auto& field, Like<UsageKind> auto& kind) {
   field("gpu_method", kind.gpu_method);
   field("host_method", kind.host_method);
   field("simulated", kind.simulated);
+  field("activity", kind.activity);
 }
 
 /// An amount whose method is unknown is 0 here, and must be shown as unknown.
@@ -245,7 +251,7 @@ struct UsageRow {
   std::int64_t sequence = 0;
 };
 
-void fields(auto& field, Like<UsageRow> auto& row) {
+void usage_row_fields(auto& field, auto& row) {
   fields(field, row.kind);
   field("stay", row.stay);
   field("start", row.period.begin);
@@ -254,6 +260,8 @@ void fields(auto& field, Like<UsageRow> auto& row) {
   field("stream", row.stream);
   field("sequence", row.sequence);
 }
+
+void fields(auto& field, Like<UsageRow> auto& row) { usage_row_fields(field, row); }
 
 struct UsageBatch {
   std::string node;

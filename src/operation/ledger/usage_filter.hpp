@@ -24,6 +24,16 @@ struct UsageFilter {
   }
 };
 
+struct Receipt;
+
+struct JobOrder {
+  /// Empty where it is unknown.
+  std::function<std::optional<double>(const Receipt&)> figure;
+  /// Its key in a receipt's JSON.
+  std::string key;
+  bool ascending = false;
+};
+
 struct JobQuery {
   UsageFilter filter;
   /// An array's or a heterogeneous job's id brings its parts. Empty for all jobs.
@@ -31,6 +41,8 @@ struct JobQuery {
   std::int64_t limit = 50;
   std::int64_t offset = 0;
   bool with_power = false;
+  /// Without it, the latest come first.
+  std::optional<JobOrder> order;
   /// Polled during the work, which fails once it returns true.
   std::function<bool()> abandoned;
 };

@@ -150,6 +150,19 @@ void keep_slowdown_limits(const NodeState& state, const GpuFacts& gpu, Decision&
   }
 }
 
+void lower_idle_clock(const NodeState& state, const GpuFacts& gpu, Decision& decision) {
+  // Above the lowest clock of every data-centre GPU, and low enough for the lowest voltage.
+  constexpr double idle_clock_share = 0.25;
+  const auto has_lowered_it = [&](const NodeJob& job) {
+    return !job.stay.finished && job.waste.lowered_clocks.contains(gpu.identity.uuid);
+  };
+  if (!gpu.abilities.locks_clocks || std::ranges::none_of(state.jobs, has_lowered_it)) return;
+  Frequency high = std::round(idle_clock_share * gpu.curve().top_clock / units::MHz) * units::MHz;
+  if (decision.setting.clock) high = std::min(high, decision.setting.clock->high);
+  decision.setting.clock = {.low = {}, .high = high};
+  decision.is_clock_lowered = true;
+}
+
 }  // namespace
 
 ResolvedProfile resolve_profile(const ProfileName& profile, const ProfileBook& book,
@@ -167,6 +180,11 @@ ResolvedProfile resolve_profile(const ProfileName& profile, const ProfileBook& b
   resolved.work = work_of(*ids);
   if (!ids->empty() && !use_native(*ids, gpu, resolved)) emulate(*ids, gpu, resolved);
   return resolved;
+}
+
+bool has_locked_profile(const NodeState& state, const NodeConfig& config, const std::string& gpu) {
+  const std::vector<ProfileRequest> standing = standing_requests(state, config, gpu);
+  return !standing.empty() && standing.front().locked;
 }
 
 Decision arbitrate(const NodeState& state, const NodeConfig& config, const GpuFacts& gpu) {
@@ -192,6 +210,7 @@ Decision arbitrate(const NodeState& state, const NodeConfig& config, const GpuFa
   // A `joulepod run` inside a job is the owner's more recent choice, so it overrides
   // --max-slowdown.
   if (!decision.winner.locked && !by_run) keep_slowdown_limits(state, gpu, decision);
+  if (!decision.winner.locked) lower_idle_clock(state, gpu, decision);
 
   const ProfileRequest& winner = decision.winner;
   const auto record_loss = [&](const ProfileRequest& request, std::string_view why) {

@@ -44,11 +44,16 @@ struct Decision : ResolvedProfile {
   bool is_users_choice = false;
   /// How a job's slowdown limit has eased the winner, in words.
   std::optional<std::string> eased;
+  /// The setting has a lower clock than the winner's, for as long as the GPU is idle.
+  bool is_clock_lowered = false;
 };
 
 /// Strongest first: a locked profile; the job's request; the node's default; its group's; the
 /// baseline. Of live jobs on one board, the fastest request wins. A job's slowdown limit eases any
 /// winner that is not locked.
 Decision arbitrate(const NodeState& state, const NodeConfig& config, const GpuFacts& gpu);
+
+/// Whether an administrator's profile holds on the GPU against every other request.
+bool has_locked_profile(const NodeState& state, const NodeConfig& config, const std::string& gpu);
 
 }  // namespace joulepod

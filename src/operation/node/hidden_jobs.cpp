@@ -86,6 +86,7 @@ void hide_other_jobs(NodeState& state, uid_t viewer) {
   std::erase_if(state.pending, [&](const std::string& gpu) { return !state.gpus.contains(gpu); });
   state.meter.open.clear();
   state.meter.outbox = {};
+  state.waste_actions.clear();
 }
 
 }  // namespace joulepod

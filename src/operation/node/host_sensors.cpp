@@ -62,6 +62,20 @@ HostReading read_host_sensors(const MeterConfig& config) {
   return reading;
 }
 
+std::optional<Bytes> read_infiniband_traffic(const MeterConfig& config) {
+  constexpr Bytes counter_unit = 4 * units::byte;
+  std::optional<Bytes> total;
+  for (const std::string& adapter : folders_in(config.sysfs + "/class/infiniband")) {
+    for (const std::string& port : folders_in(adapter + "/ports")) {
+      for (const char* counter : {"/counters/port_xmit_data", "/counters/port_rcv_data"}) {
+        if (const auto count = to_number(read_kernel_file(port + counter)))
+          total = total.value_or(Bytes{}) + *count * counter_unit;
+      }
+    }
+  }
+  return total;
+}
+
 bool has_nvidia_gpu(const MeterConfig& config) {
   return std::ranges::any_of(folders_in(config.sysfs + "/bus/pci/devices"), [](const auto& device) {
     // Class 03 is that of display and 3D controllers.

@@ -8,6 +8,9 @@ namespace joulepod {
 /// The sensors that are quick to read: the ACPI power meter under hwmon, and RAPL.
 HostReading read_host_sensors(const MeterConfig& config);
 
+/// All that the InfiniBand ports have sent and received. Empty on a node that has none.
+std::optional<Bytes> read_infiniband_traffic(const MeterConfig& config);
+
 /// Whether the PCI bus has one, with or without a driver.
 bool has_nvidia_gpu(const MeterConfig& config);
 

@@ -34,6 +34,8 @@ void record_slowdown(NodeJob& job, const std::vector<GpuStatus>& gpus,
   for (std::size_t i = 0; i < gpus.size(); ++i) {
     const GpuStatus& gpu = gpus[i];
     if (!job.has(gpu.identity.uuid) || gpu.applied == gpu.baseline) continue;
+    // An idle GPU loses no time.
+    if (gpu.is_clock_lowered) continue;
     const PowerCurve curve = curve_of(i);
     GpuSetting expected = without_budget(gpu);
     const bool is_capped = expected != gpu.applied;

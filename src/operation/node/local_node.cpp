@@ -61,16 +61,38 @@ Result<NodeState> LocalStorage::load() {
   return sees_only_own_jobs(config_) ? journal_from_agent(config_) : journal_.load();
 }
 
-std::optional<Contact> LocalStorage::contact() {
+std::optional<std::string> LocalStorage::read_runtime_file(const char* name) const {
   for (const std::string& path : {config_.runtime_dir(), config_.state_dir}) {
     const auto folder = Folder::open(path, Folder::Missing::fail);
     if (!folder) continue;
-    const auto text =
-        folder->read(contact_name, limits::settings_file_bytes).value_or(std::nullopt);
-    if (!text) continue;
-    if (const auto contact = parse_record<Contact>(contact_name, *text)) return *contact;
+    if (auto text = folder->read(name, limits::settings_file_bytes).value_or(std::nullopt))
+      return text;
   }
   return std::nullopt;
+}
+
+std::optional<Contact> LocalStorage::contact() {
+  const std::optional<std::string> text = read_runtime_file(contact_name);
+  if (!text) return std::nullopt;
+  const auto contact = parse_record<Contact>(contact_name, *text);
+  return contact ? std::optional(*contact) : std::nullopt;
+}
+
+ActivityLog LocalStorage::activity() {
+  const std::optional<std::string> text = read_runtime_file(activity_name);
+  if (!text) return {};
+  if (*text == activity_text_) return activity_;
+  const auto log = parse_record<ActivityLog>(activity_name, *text);
+  return log && log->version == activity_log_version ? *log : ActivityLog{};
+}
+
+Result<void> LocalStorage::edit_activity(const std::function<void(ActivityLog&)>& edit) {
+  const Folder runtime = TRY(runtime_folder());
+  const Descriptor lock = TRY(runtime.lock("activity.lock", 0.1 * units::s));
+  activity_ = activity();
+  edit(activity_);
+  activity_text_ = compact(to_record(activity_));
+  return runtime.replace(activity_name, activity_text_, {});
 }
 
 Result<void> LocalStorage::save_contact(const Contact& contact) const {

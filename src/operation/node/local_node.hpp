@@ -38,6 +38,7 @@ class LocalHardware final : public Hardware {
 class LocalStorage final : public Storage {
  public:
   static constexpr const char* contact_name = "contact.json";
+  static constexpr const char* activity_name = "activity.json";
   static constexpr const char* log_name = "joulepod.log";
 
   explicit LocalStorage(const NodeConfig& config) : config_(config) {}
@@ -52,6 +53,9 @@ class LocalStorage final : public Storage {
   std::optional<Contact> contact() override;
   /// It needs no lock, and any one thread may call it.
   [[nodiscard]] Result<void> save_contact(const Contact& contact) const;
+  ActivityLog activity() override;
+  /// Several processes may sample at once, so each edits the log under its lock.
+  Result<void> edit_activity(const std::function<void(ActivityLog&)>& edit);
   Result<void> store_usage(const UsageBatch& batch) override;
   Result<void> publish(const NodeJob& job) override;
   void log(const std::string& line) override;
@@ -63,8 +67,13 @@ class LocalStorage final : public Storage {
   [[nodiscard]] Result<Folder> runtime_folder() const;
 
  private:
+  [[nodiscard]] std::optional<std::string> read_runtime_file(const char* name) const;
+
   const NodeConfig& config_;
   JournalFiles journal_{config_};
+  /// What this process wrote last, which saves parsing it again.
+  std::string activity_text_;
+  ActivityLog activity_;
 };
 
 /// Whether the journal has budget caps. Such a node must keep following the server even with a

@@ -1,9 +1,9 @@
 #include "operation/node/meter.hpp"
 
-#include <random>
-
 #include "base/formats/human.hpp"
 #include "operation/node/interval_energy.hpp"
+#include "operation/node/logged_activity.hpp"
+#include "operation/node/open_rows.hpp"
 #include "operation/node/requests.hpp"
 
 namespace joulepod {
@@ -30,33 +30,11 @@ struct BoardUsage {
   std::vector<std::string> notes;
 };
 
-void close_rows(NodeState& state) {
-  MeterState& meter = state.meter;
-  if (meter.stream == 0) {
-    // Small enough for any JSON reader to keep exactly.
-    std::random_device source;
-    meter.stream = std::uniform_int_distribution<std::int64_t>(1, std::int64_t{1} << 52)(source);
-  }
-  UsageBatch& outbox = meter.outbox;
-  for (UsageRow& row : meter.open) {
-    row.stream = meter.stream;
-    ++meter.sequence;
-    row.sequence = meter.sequence;
-    outbox.rows.push_back(std::move(row));
-  }
-  meter.open.clear();
-  for (const NodeJob& job : state.jobs) {
-    const std::string key = job.stay.key();
-    std::erase_if(outbox.stays, [&](const JobStay& stay) { return stay.key() == key; });
-    if (std::ranges::count(outbox.rows, key, &UsageRow::stay) > 0)
-      outbox.stays.push_back(job.stay_for_ledger());
-  }
-}
-
 class Meter {
  public:
-  Meter(NodeState& state, const Sample& sample, const MeterConfig& config)
-      : state_(state), meter_(state.meter), sample_(sample), config_(config) {}
+  Meter(NodeState& state, const Sample& sample, const ActivityLog& activity,
+        const MeterConfig& config)
+      : state_(state), meter_(state.meter), sample_(sample), activity_(activity), config_(config) {}
 
   void read() {
     const Moment& now = sample_.now;
@@ -66,6 +44,8 @@ class Meter {
     } else if (before) {
       count_since(*before);
     }
+    note_gpu_use(state_.jobs, activity_);
+    settle_pauses(state_, activity_, now.uptime);
     const auto changes = [](const NodeJob& job) { return job.is_new || job.stay.finished; };
     if (std::ranges::any_of(state_.jobs, changes) || !before ||
         bucket_of(before->wall) != bucket_of(now.wall)) {
@@ -90,6 +70,7 @@ class Meter {
     const Instant booted = sample_.now.wall - sample_.now.uptime;
     period_ = {before.wall,
                std::clamp(booted, before.wall + millisecond, before.wall + longest_bridge)};
+    settle_pauses(state_, {}, sample_.now.uptime);
     close_rows(state_);
     for (NodeJob& job : state_.jobs) {
       if (job.is_new) continue;
@@ -240,7 +221,10 @@ class Meter {
       if (share < whole && is_measured(kind.gpu_method)) kind.gpu_method = Method::share;
       if (job.is_nested()) {
         Amounts copy = board.amounts;
-        add(kind, job.stay.key(), period_, take_share(copy, share));
+        add_by_activity(board.uuid, {.kind = kind,
+                                     .stay = job.stay.key(),
+                                     .period = period_,
+                                     .amounts = take_share(copy, share)});
         continue;
       }
       Amounts part = take_share(rest, share / left);
@@ -267,7 +251,8 @@ class Meter {
       unknown_use.use = Use::unattributed;
       add(unknown_use, "", {std::min(period.end, period_.end - millisecond), period_.end}, after);
     }
-    add(kind, job.stay.key(), period, part);
+    add_by_activity(board.uuid,
+                    {.kind = kind, .stay = job.stay.key(), .period = period, .amounts = part});
   }
 
   void add_unused(const BoardUsage& board, Amounts amounts) {
@@ -281,15 +266,14 @@ class Meter {
   }
 
   void add(const UsageKind& kind, const std::string& stay, Period period, const Amounts& amounts) {
-    for (UsageRow& row : meter_.open) {
-      const bool follows_on =
-          period.begin <= row.period.end + units::s && period.end >= row.period.begin;
-      if (row.kind != kind || row.stay != stay || !follows_on) continue;
-      row.period.end = std::max(row.period.end, period.end);
-      row.amounts += amounts;
-      return;
-    }
-    meter_.open.push_back({.kind = kind, .stay = stay, .period = period, .amounts = amounts});
+    add_open_row(meter_.open, {{.kind = kind, .stay = stay, .period = period, .amounts = amounts}});
+  }
+
+  /// For usage from the start of the interval on.
+  void add_by_activity(const std::string& gpu, const UsageRow& whole) {
+    const LoggedGpu* logged = logged_gpu(gpu, state_.jobs, activity_);
+    for (OpenRow& part : split_by_activity(whole, meter_.read_at.value().uptime, gpu, logged))
+      add_open_row(meter_.open, std::move(part));
   }
 
   void remember_sample() {
@@ -320,6 +304,7 @@ class Meter {
   NodeState& state_;
   MeterState& meter_;
   const Sample& sample_;
+  const ActivityLog& activity_;
   const MeterConfig& config_;
   Period period_;
 };
@@ -365,9 +350,10 @@ void follow_node_name(NodeState& state, const NodeConfig& config) {
   meter.stream = 0;
 }
 
-void read_meter(NodeState& state, const Sample& sample, const MeterConfig& config) {
+void read_meter(NodeState& state, const Sample& sample, const ActivityLog& activity,
+                const MeterConfig& config) {
   const Sample checked = checked_sample(sample, state.meter, config);
-  Meter(state, checked, config).read();
+  Meter(state, checked, activity, config).read();
 }
 
 }  // namespace joulepod

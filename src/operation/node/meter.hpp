@@ -35,8 +35,10 @@ std::string ledger_name_of(const NodeConfig& config, const MeterState& meter);
 /// Under a new name the meter begins a new stream, since it may be one of an image's many clones.
 void follow_node_name(NodeState& state, const NodeConfig& config);
 
-/// Divides the energy since the last sample among jobs, idle time and unattributed use, so that the
-/// parts add up exactly. Jobs that have finished are counted for the last time.
-void read_meter(NodeState& state, const Sample& sample, const MeterConfig& config);
+/// Divides the energy since the last sample among jobs, idle time and unattributed use, and a job's
+/// by activity, so that the parts add up exactly. Jobs that have finished are counted for the last
+/// time.
+void read_meter(NodeState& state, const Sample& sample, const ActivityLog& activity,
+                const MeterConfig& config);
 
 }  // namespace joulepod

@@ -2,6 +2,7 @@
 
 #include "base/formats/human.hpp"
 #include "operation/node/job_slowdown.hpp"
+#include "operation/node/logged_activity.hpp"
 #include "operation/node/meter.hpp"
 #include "operation/node/requests.hpp"
 
@@ -25,7 +26,7 @@ class Reconciliation {
   void run() {
     if (pass_.meter || !state_.pending.empty() || std::ranges::any_of(state_.jobs, has_finished)) {
       read_meter(state_, take_sample(hardware_, view_.gpus, view_.now, state_.meter),
-                 view_.config.meter);
+                 report_.activity, view_.config.meter);
     }
     std::vector<NodeJob> finished;
     std::ranges::copy_if(state_.jobs, std::back_inserter(finished), has_finished);
@@ -127,8 +128,9 @@ class Reconciliation {
     } else if (record.intent) {
       write_and_read_back(gpu, record, status);
       if (status.power) status.power = gpu.read().power;
-      storage_.log(fmt::format("GPU {}: {} from {}: now {}, was {}", status.identity.index,
+      storage_.log(fmt::format("GPU {}: {} from {}{}: now {}, was {}", status.identity.index,
                                status.profile.text(), describe(status.origin),
+                               status.is_clock_lowered ? ", while idle" : "",
                                describe(status.applied), describe(status.before)));
     }
     if (view_.config.observe && record.held()) {
@@ -222,6 +224,20 @@ void handle_reboot(NodeState& state, const Moment& now) {
   state.budget_lifted = false;
 }
 
+/// Any pass lifts a lowered clock once its GPU is not known to be idle, as after the agent's death.
+void lift_idle_clocks(NodeView& view) {
+  NodeState& state = view.state;
+  for (NodeJob& job : state.jobs) {
+    for (const std::string& gpu : std::set(job.waste.lowered_clocks)) {
+      const CurrentActivity now =
+          current_activity(gpu, state.jobs, view.report.activity, view.now.uptime);
+      if (now.activity == Activity::idle && !state.restored.contains(gpu)) continue;
+      job.waste.lowered_clocks.erase(gpu);
+      state.pending.insert(gpu);
+    }
+  }
+}
+
 /// Works out which budget caps apply now, from the server's last reply.
 void follow_lease(NodeView& view, std::optional<Contact> contact) {
   NodeState& state = view.state;
@@ -255,6 +271,7 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
   const auto locks = pass.dry_run ? std::vector<Descriptor>() : TRY(storage_.lock());
   NodeState state = TRY(storage_.load());
   const GpuSet no_gpus;
+  ActivityLog activity = state.jobs.empty() ? ActivityLog{} : storage_.activity();
   const Moment now = hardware_.now();
   NodeReport report{.node = config_.node_name,
                     .simulated = gpus && (*gpus)->simulated,
@@ -264,6 +281,7 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
                     .keeps_leases = true,
                     .boot_id = now.boot_id,
                     .uptime = now.uptime};
+  if (activity.boot_id == now.boot_id) report.activity = std::move(activity);
   report.has_unreachable_gpus =
       gpus ? !(*gpus)->unreachable.empty() : !state.gpus.empty() || hardware_.has_gpus_installed();
   if (!gpus && (report.has_unreachable_gpus || !pass.may_lack_gpus))
@@ -282,6 +300,7 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
   if (auto edited = edit ? edit(view) : Result<void>{}; !edited) {
     return Failure(gpus ? edited.error() : gpus.error());
   }
+  lift_idle_clocks(view);
   follow_lease(view, storage_.contact());
   Reconciliation(view, pass, hardware_, storage_).run();
 
@@ -291,6 +310,7 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
   report.tracked_since = state.tracked_since;
   report.readings_left_out = state.meter.readings_left_out;
   report.jobs = std::move(state.jobs);
+  report.waste_actions = std::move(state.waste_actions);
   report.budget_lifted = state.budget_lifted;
   return report;
 }

@@ -31,6 +31,8 @@ class Storage {
   virtual void mark_ended(const NodeJob& /*job*/) {}
   /// The last reply from the server, if one is on record.
   virtual std::optional<Contact> contact() { return std::nullopt; }
+  /// What has been sampled of the jobs' GPUs. Empty if nothing has.
+  virtual ActivityLog activity() { return {}; }
   virtual Result<void> store_usage(const UsageBatch& batch) = 0;
   /// Shows the job's owner what became of the request; for a finished job, tidies that away.
   virtual Result<void> publish(const NodeJob& job) = 0;

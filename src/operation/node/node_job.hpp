@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "base/os/process.hpp"
 #include "operation/ledger/usage.hpp"
 #include "operation/node/cap_history.hpp"
@@ -24,6 +26,32 @@ void fields(auto& field, Like<Claim> auto& claim) {
   field("share", claim.share);
   field("index", claim.index);
   field("instance", claim.instance);
+}
+
+/// How far the agent has got with the actions of [waste] for a job. Times are uptimes.
+struct WasteResponse {
+  /// The kinds of waste that its user has been told of.
+  std::set<Activity> notified;
+  /// The steps that have been taken towards cancelling it: each warning, and then that itself.
+  int cancel_steps = 0;
+  Duration last_cancel_step;
+  bool steps_were_dry = false;
+  /// While the scheduler is being asked, and for a while after it has refused.
+  Duration wait_until;
+  /// By UUID.
+  std::set<std::string> lowered_clocks;
+  /// Empty until a lowering has been audited.
+  std::optional<bool> lowering_was_dry;
+};
+
+void fields(auto& field, Like<WasteResponse> auto& response) {
+  field("notified", response.notified);
+  field("cancel_steps", response.cancel_steps);
+  field("last_cancel_step_s", response.last_cancel_step);
+  field("steps_were_dry", response.steps_were_dry);
+  field("wait_until_s", response.wait_until);
+  field("lowered_clocks", response.lowered_clocks);
+  field("lowering_was_dry", response.lowering_was_dry);
 }
 
 /// A job on this node.
@@ -64,6 +92,9 @@ struct NodeJob {
   /// Of a scheduled job's nodes, this is the one that notifies its user of a cap.
   bool is_first_node = false;
   std::int64_t readings_left_out = 0;
+  /// Its user accepts the latency of a lower clock on its idle GPUs, even if it serves.
+  bool accepts_idle_clock = false;
+  WasteResponse waste;
 
   /// It starts in this pass, so what was used up to now is not its own. Not stored.
   bool is_new = false;
@@ -126,6 +157,8 @@ void fields(auto& field, Like<NodeJob> auto& job) {
   field("lost_time", job.lost_time);
   field("is_first_node", job.is_first_node);
   field("readings_left_out", job.readings_left_out);
+  field("accepts_idle_clock", job.accepts_idle_clock);
+  field("waste", job.waste);
 }
 
 }  // namespace joulepod

@@ -1,8 +1,10 @@
 #include "operation/node/node_report.hpp"
 
+#include "operation/node/logged_activity.hpp"
+
 namespace joulepod {
 
-ReportedJob reported_job(const NodeJob& job, Duration uptime) {
+ReportedJob reported_job(const NodeJob& job, const NodeReport& report) {
   ReportedJob reported{.stay = job.stay,
                        .closing_notes = job.closing_notes(),
                        .scheduler = job.handle.scheduler,
@@ -11,10 +13,18 @@ ReportedJob reported_job(const NodeJob& job, Duration uptime) {
                        .applied = job.applied,
                        .reasons = job.reasons,
                        .max_slowdown = job.max_slowdown,
-                       .time_lost = job.lost_time.by(uptime),
+                       .time_lost = job.lost_time.by(report.uptime),
                        .loss_rate = job.lost_time.rate};
-  for (const Claim& claim : job.claims)
-    reported.claims.push_back({.gpu = claim.gpu, .slice = claim.slice});
+  // It comes with the usage, which is sent far less often.
+  reported.stay.gpu_use.clear();
+  for (const Claim& claim : job.claims) {
+    reported.claims.push_back(
+        {.gpu = claim.gpu,
+         .slice = claim.slice,
+         .index = claim.index,
+         .share = claim.share,
+         .activity = current_activity(claim.gpu, report.jobs, report.activity, report.uptime)});
+  }
   return reported;
 }
 
@@ -32,8 +42,9 @@ AgentReport agent_report(const NodeReport& report) {
                    .lease = report.lease,
                    .boot_id = report.boot_id,
                    .tracked_since = report.tracked_since,
-                   .uptime = report.uptime};
-  for (const NodeJob& job : report.jobs) sent.jobs.push_back(reported_job(job, report.uptime));
+                   .uptime = report.uptime,
+                   .waste_actions = report.waste_actions};
+  for (const NodeJob& job : report.jobs) sent.jobs.push_back(reported_job(job, report));
   return sent;
 }
 

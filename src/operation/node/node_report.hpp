@@ -1,5 +1,6 @@
 #pragma once
 
+#include "operation/activity/activity_log.hpp"
 #include "operation/node/reconciler.hpp"
 
 namespace joulepod {
@@ -36,6 +37,9 @@ struct NodeReport {
   std::optional<Duration> caps_change_at;
   /// The meter's count. It is not sent to commands.
   std::optional<std::int64_t> readings_left_out;
+  /// Nor are these.
+  ActivityLog activity;
+  std::vector<WasteAction> waste_actions;
 };
 
 void fields(auto& field, Like<NodeReport> auto& report) {
@@ -58,7 +62,7 @@ void fields(auto& field, Like<NodeReport> auto& report) {
 }
 
 /// What the server gets of it.
-ReportedJob reported_job(const NodeJob& job, Duration uptime);
+ReportedJob reported_job(const NodeJob& job, const NodeReport& report);
 AgentReport agent_report(const NodeReport& report);
 
 }  // namespace joulepod

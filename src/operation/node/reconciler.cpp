@@ -150,6 +150,8 @@ GpuStatus examine(Gpu& gpu, NodeState& state, const NodeConfig& config,
   status.eased = decision.eased;
   if (status.eased) status.reasons.push_back(*status.eased);
   for (const LostRequest& loss : status.losses) status.reasons.push_back(loss.text);
+  status.is_clock_lowered = decision.is_clock_lowered;
+  if (status.is_clock_lowered) status.reasons.emplace_back("its clock is lowered while it is idle");
   status.baseline = record.baseline;
   status.wanted = decision.setting;
   status.range = gpu.abilities().power;

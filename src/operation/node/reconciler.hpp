@@ -16,6 +16,7 @@ struct GpuStatus : ReportedGpu {
   std::optional<std::string> eased;
   std::vector<LostRequest> losses;
   bool is_users_choice = false;
+  bool is_clock_lowered = false;
   /// The only error is that the driver refused the values, so the GPU itself is not at fault.
   bool values_refused = false;
 

@@ -8,6 +8,7 @@
 #include "operation/node/host_estimate.hpp"
 #include "operation/node/lease.hpp"
 #include "operation/node/node_job.hpp"
+#include "operation/wire/waste_action.hpp"
 
 // Everything that a node remembers. docs/node.md describes the file that holds it.
 
@@ -93,6 +94,32 @@ void fields(auto& field, Like<Moment> auto& moment) {
   field("boot_id", moment.boot_id);
 }
 
+/// Names a pause by its GPU, and by the uptime at which it began.
+struct PauseId {
+  std::string gpu;
+  Duration begin;
+
+  bool operator==(const PauseId&) const = default;
+};
+
+void fields(auto& field, Like<PauseId> auto& pause) {
+  field("gpu", pause.gpu);
+  field("begin_s", pause.begin);
+}
+
+struct OpenRow : UsageRow {
+  /// Set while it is not known whether this was work or waste. Until then it shows as work.
+  std::optional<PauseId> pause;
+  /// It grows no more, and only waits for its pause to be settled.
+  bool is_closed = false;
+};
+
+void fields(auto& field, Like<OpenRow> auto& row) {
+  usage_row_fields(field, row);
+  field("pause", row.pause);
+  field("is_closed", row.is_closed);
+}
+
 struct MeterState {
   /// The node's name in its ledger, and its host's name when it was given that.
   std::string node;
@@ -103,8 +130,8 @@ struct MeterState {
   /// When the node's power was last read. Hooks do not wait for the BMC.
   Duration host_read_at;
   HostEstimate host_estimate;
-  /// Rows that are still accumulating.
-  std::vector<UsageRow> open;
+  /// Rows that still grow, or that wait for the outcome of a pause.
+  std::vector<OpenRow> open;
   /// Closed rows that the node's ledger does not have yet.
   UsageBatch outbox;
   std::int64_t stream = 0;
@@ -159,6 +186,7 @@ struct NodeState {
   std::vector<NodeJob> jobs;
   std::int64_t runs_started = 0;
   MeterState meter;
+  std::vector<WasteAction> waste_actions;
   /// GPUs whose baseline becomes their default in this pass. Not stored.
   std::set<std::string> to_default;
 
@@ -187,6 +215,7 @@ void fields(auto& field, Like<NodeState> auto& state) {
   field("jobs", state.jobs);
   field("runs_started", state.runs_started);
   field("meter", state.meter);
+  field("waste_actions", state.waste_actions);
 }
 
 }  // namespace joulepod

@@ -70,6 +70,8 @@ class Scheduler {
   [[nodiscard]] virtual std::optional<bool> holds_node(const JobOnNode& job) const = 0;
   /// Puts a line where the job's user will see it.
   virtual Result<void> notify_user(const JobOnNode& job, const std::string& text) const = 0;
+  /// Ends this job if it is running, and no other with it.
+  virtual Result<void> cancel(const JobOnNode& job) const = 0;
 
   /// Whether this host is set up to ask it about jobs.
   [[nodiscard]] virtual bool can_be_asked() const = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "operation/activity/job_activity.hpp"
 #include "operation/ledger/delivery.hpp"
 #include "operation/wire/report.hpp"
 
@@ -60,17 +61,33 @@ void fields(auto& field, Like<SyncRequest> auto& request) {
   field("heard", request.last_reply);
 }
 
+/// A job that has waste, over all its nodes.
+struct WideJob {
+  std::string job_id;
+  std::string attempt;
+  JobActivity activity;
+};
+
+void fields(auto& field, Like<WideJob> auto& job) {
+  field("job_id", job.job_id);
+  field("attempt", job.attempt);
+  field("activity", job.activity);
+}
+
 struct SyncReply {
   NodePolicy policy;
   /// How far the server has the node's ledger.
   UsageCursor usage;
   std::optional<LeaseGrant> lease;
+  /// Those of the node's jobs that have waste and other nodes too.
+  std::vector<WideJob> wide_jobs;
 };
 
 void fields(auto& field, Like<SyncReply> auto& reply) {
   field("policy", reply.policy);
   field("usage", reply.usage);
   field("lease", reply.lease);
+  field("wide_jobs", reply.wide_jobs);
 }
 
 std::string encode_request(const SyncRequest& request);

@@ -3,6 +3,7 @@
 #include "operation/ledger/usage.hpp"
 #include "operation/schedulers/job_kind.hpp"
 #include "operation/wire/policy.hpp"
+#include "operation/wire/waste_action.hpp"
 
 // What an agent says of its node.
 namespace joulepod {
@@ -106,11 +107,19 @@ struct HeldGpu {
   /// The board's UUID, and the MIG slice's where the job has only that.
   std::string gpu;
   std::string slice;
+  /// NVML's.
+  int index = 0;
+  /// Of the board.
+  double share = 1;
+  CurrentActivity activity;
 };
 
 void fields(auto& field, Like<HeldGpu> auto& held) {
   field("gpu", held.gpu);
   field("slice", held.slice);
+  field("index", held.index);
+  field("share", held.share);
+  field("activity", held.activity);
 }
 
 struct ReportedJob {
@@ -176,6 +185,8 @@ struct AgentReport {
   /// Uptimes: when its journal first saw this boot, and when the report was made.
   Duration tracked_since;
   Duration uptime;
+  /// The latest, in order. They are repeated, so that a server which was down still gets them.
+  std::vector<WasteAction> waste_actions;
 };
 
 void fields(auto& field, Like<AgentReport> auto& report) {
@@ -194,6 +205,7 @@ void fields(auto& field, Like<AgentReport> auto& report) {
   field("boot_id", report.boot_id);
   field("tracked_since_s", report.tracked_since);
   field("uptime_s", report.uptime);
+  field("waste_actions", report.waste_actions);
 }
 
 }  // namespace joulepod

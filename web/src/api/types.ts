@@ -16,6 +16,7 @@ export type PlanOutcome = Schema<"PlanOutcome">;
 export type Receipt = Schema<"Receipt">;
 export type Report = Schema<"Report">;
 export type Session = Schema<"Session">;
+export type Waste = Schema<"Waste">;
 
 export type Path = keyof paths;
 export type Method = "get" | "post" | "put" | "delete";

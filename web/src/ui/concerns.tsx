@@ -7,18 +7,20 @@ interface Concern {
   severity: Schema<"Severity">;
   message: string;
   nodes?: string;
+  job_id?: string | null;
 }
 
 export function Concerns({ items }: { items: Concern[] }) {
   if (items.length === 0) return null;
   return (
     <ul class="attention">
-      {items.map(({ severity, message, nodes }, index) => (
+      {items.map(({ severity, message, nodes, job_id }, index) => (
         <li key={index} class={severity}>
           <Icon name={severity} />
           <div>
             <span class="unseen">{severity}: </span>
             {capitalised(message)}
+            {job_id && <a href={href("jobs", job_id)}>Job {job_id}</a>}
             {nodes && <a href={href("nodes", "", { search: nodes })}>{nodes}</a>}
           </div>
         </li>

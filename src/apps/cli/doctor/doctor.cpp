@@ -8,6 +8,7 @@
 #include "inputs/hardware/catalog_file.hpp"
 #include "inputs/slurm_conf/conf_file.hpp"
 #include "inputs/slurm_conf/private_data.hpp"
+#include "operation/activity/waste_config.hpp"
 #include "operation/node/file_access.hpp"
 #include "operation/node/host_sensors.hpp"
 #include "operation/node/privacy.hpp"
@@ -93,6 +94,23 @@ class Doctor {
     checkups_.expect("energy", all([](Gpu& gpu) { return gpu.read().energy_mj.has_value(); }),
                      "every GPU has a counter", CheckLevel::warning, "a GPU has no energy counter",
                      "run the agent, which integrates its power");
+    if (config_.waste.enabled) check_activity(set);
+  }
+
+  void check_activity(const GpuSet& set) {
+    for (const auto& gpu : set.gpus) gpu->counters();
+    pause_for(shortest_sample_interval);
+    bool has_utilisation = true;
+    bool has_gpm = true;
+    for (const auto& gpu : set.gpus) {
+      const GpuCounters counters = gpu->counters();
+      has_utilisation = has_utilisation && counters.utilisation;
+      has_gpm = has_gpm && counters.dram;
+    }
+    std::string seen = has_gpm ? "by utilisation, power and GPM's counters"
+                               : "by utilisation and power, without GPM";
+    if (!has_utilisation) seen = "unknown on a GPU that gives no utilisation, as under MIG";
+    checkups_.add("activity", CheckLevel::ok, seen);
   }
 
   void check_settings() {

@@ -24,10 +24,20 @@ std::vector<std::string_view> dmon_cells(std::string_view line) {
   return cells;
 }
 
+/// dmon's headings, with those that --query-gpu has for the same.
+constexpr std::array<Named<std::string_view>, 6> dmon_activity_headings{
+    {{"sm", "utilization.gpu"},
+     {"mem", "utilization.memory"},
+     {"fb", "memory.used"},
+     {"pclk", "clocks.sm"},
+     {"txpci", "txpci"},
+     {"rxpci", "rxpci"}}};
+
 struct DmonColumns {
   std::size_t count = 0;
   std::size_t gpu = 0;
   std::optional<std::size_t> date, time, power;
+  std::array<std::optional<std::size_t>, dmon_activity_headings.size()> activity;
 };
 
 std::optional<DmonColumns> dmon_header(const std::vector<std::string_view>& cells) {
@@ -37,11 +47,20 @@ std::optional<DmonColumns> dmon_header(const std::vector<std::string_view>& cell
   };
   const auto gpu = column("gpu");
   if (!gpu || !(column("pwr") || column("sm"))) return std::nullopt;
-  return DmonColumns{.count = cells.size(),
-                     .gpu = *gpu,
-                     .date = column("date"),
-                     .time = column("time"),
-                     .power = column("pwr")};
+  DmonColumns columns{.count = cells.size(),
+                      .gpu = *gpu,
+                      .date = column("date"),
+                      .time = column("time"),
+                      .power = column("pwr")};
+  std::ranges::transform(dmon_activity_headings, columns.activity.begin(), column,
+                         &Named<std::string_view>::name);
+  return columns;
+}
+
+std::string queried_header() {
+  std::string header = "timestamp,index,power.draw";
+  for (const auto& [own, queried] : dmon_activity_headings) header += fmt::format(",{}", queried);
+  return header;
 }
 
 std::string dmon_date(std::string_view date) {
@@ -76,6 +95,8 @@ Result<std::vector<GpuSeries>> read_dmon_log(const TextFile& file, const TimeHin
       queried.text +=
           fmt::format("{} {},{},{}", dmon_date(cells[*columns->date]), cells[*columns->time],
                       cells[columns->gpu], cells[*columns->power]);
+      for (const std::optional<std::size_t>& column : columns->activity)
+        queried.text += fmt::format(",{}", column ? cells[*column] : "-");
     } else if (is_sample) {
       misfits.push_back(number);
     } else if (const auto header = dmon_header(cells)) {
@@ -85,7 +106,7 @@ Result<std::vector<GpuSeries>> read_dmon_log(const TextFile& file, const TimeHin
             "-s p -o DT",
             file.name, number);
       }
-      if (!columns) queried.text += "timestamp,index,power.draw";
+      if (!columns) queried.text += queried_header();
       columns = header;
     }
     queried.text += '\n';

@@ -40,6 +40,7 @@ std::size_t count_nodes(const GpuHosts& hosts) {
 void append_samples(GpuSeries& series, const GpuSeries& more) {
   series.power.insert(series.power.end(), more.power.begin(), more.power.end());
   series.counter.insert(series.counter.end(), more.counter.begin(), more.counter.end());
+  series.activity.append(more.activity);
   if (series.model.empty()) series.model = more.model;
 }
 
@@ -115,7 +116,8 @@ void Importer::add_series(GpuSeries series, Period period, TelemetrySource& sour
     host_power = card->host_power;
 
   const GpuPlace place{.node = series.node, .gpu = series.gpu};
-  SeriesReadings read = readings_of(std::move(series), rating, options_.bucket, period);
+  const ActivityRules rules{.envelope = GpuEnvelope::of(model), .thresholds = options_.thresholds};
+  SeriesReadings read = readings_of(std::move(series), rating, options_.bucket, period, rules);
   source.left_out.add_samples(read, place.node, place.gpu);
   counts_.samples_left_out += read.left_out.size();
   for (Reading& reading : read.readings) {
@@ -210,7 +212,10 @@ Result<void> Importer::import_prometheus(const std::string& url, Period period) 
       return {};
     });
   };
-  Result<void> asked = ask_prometheus(url, period, options_.bucket, store);
+  // A spell that reaches into a window must be seen for long enough to count.
+  const SpellThresholds& thresholds = options_.thresholds;
+  const Duration margin = std::max(thresholds.idle_after, thresholds.hung_after) + 5 * units::min;
+  Result<void> asked = ask_prometheus(url, period, options_.bucket, margin, store);
   TRY(in_transaction([&](ImportWriter& writer) -> Result<void> {
     for (const std::string& node : nodes) writer.derive_node(node);
     finish_telemetry(source, writer);

@@ -25,6 +25,7 @@ struct ImportOptions {
   bool trust_slurm_energy = true;
   /// It comes before `system`. Its names must be in the catalogue.
   HardwareMap hardware;
+  SpellThresholds thresholds;
 };
 
 struct ImportCounts {

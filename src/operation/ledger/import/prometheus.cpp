@@ -7,7 +7,25 @@ namespace joulepod {
 namespace {
 
 constexpr std::string_view dcgm_metrics = "DCGM_FI_DEV_(POWER_USAGE|TOTAL_ENERGY_CONSUMPTION)";
-constexpr Duration query_window = 24 * units::h;
+constexpr Duration query_window = 4 * units::h;
+
+constexpr std::array<CounterName, 15> dcgm_activity_metrics{{
+    {"DCGM_FI_DEV_GPU_UTIL", LoggedCounter::utilisation, 0.01},
+    {"DCGM_FI_DEV_MEM_COPY_UTIL", LoggedCounter::memory_utilisation, 0.01},
+    {"DCGM_FI_DEV_FB_USED", LoggedCounter::memory_used, units::MiB.base()},
+    {"DCGM_FI_DEV_SM_CLOCK", LoggedCounter::sm_clock, units::MHz.base()},
+    {"DCGM_FI_PROF_GR_ENGINE_ACTIVE", LoggedCounter::engine},
+    {"DCGM_FI_PROF_SM_ACTIVE", LoggedCounter::sm},
+    {"DCGM_FI_PROF_PIPE_TENSOR_ACTIVE", LoggedCounter::tensor},
+    {"DCGM_FI_PROF_PIPE_FP16_ACTIVE", LoggedCounter::fp16},
+    {"DCGM_FI_PROF_PIPE_FP32_ACTIVE", LoggedCounter::fp32},
+    {"DCGM_FI_PROF_PIPE_FP64_ACTIVE", LoggedCounter::fp64},
+    {"DCGM_FI_PROF_DRAM_ACTIVE", LoggedCounter::dram},
+    {"DCGM_FI_PROF_NVLINK_TX_BYTES", LoggedCounter::nvlink_sent},
+    {"DCGM_FI_PROF_NVLINK_RX_BYTES", LoggedCounter::nvlink_received},
+    {"DCGM_FI_PROF_PCIE_TX_BYTES", LoggedCounter::pcie_sent},
+    {"DCGM_FI_PROF_PCIE_RX_BYTES", LoggedCounter::pcie_received},
+}};
 
 /// Slurm knows a node by its name without the domain.
 std::string short_host_name(std::string name) {
@@ -72,7 +90,11 @@ Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file) {
     const JsonInput& labels = member(result, "metric");
     const auto label = [&](std::string_view key) { return json_text(member(labels, key)); };
     const bool counter = label("__name__") == "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION";
-    if (!counter && label("__name__") != "DCGM_FI_DEV_POWER_USAGE") continue;
+    const auto* activity =
+        std::ranges::find(dcgm_activity_metrics, label("__name__"), &CounterName::name);
+    // A MIG slice's counters say nothing of its board.
+    const bool is_activity = activity != dcgm_activity_metrics.end() && label("GPU_I_ID").empty();
+    if (!counter && !is_activity && label("__name__") != "DCGM_FI_DEV_POWER_USAGE") continue;
     const GpuSeries named = series_with(labels);
     GpuSeries& series =
         gpus.try_emplace({named.node, named.gpu, named.uuid, named.instance}, named).first->second;
@@ -82,21 +104,24 @@ Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file) {
       if (!sample.is_array() || sample.size() != 2) return;
       const auto seconds = json_number(sample[0]);
       if (!(seconds > 0 && seconds < 7e9)) return;
-      points.push_back({.time = {*seconds * units::s},
-                        .value = json_number(sample[1]).value_or(NAN),
-                        .job_id = job});
+      const Instant time{*seconds * units::s};
+      const double value = json_number(sample[1]).value_or(NAN);
+      if (is_activity) return series.activity.add(*activity, time, value);
+      points.push_back({.time = time, .value = value, .job_id = job});
     };
     add(member(result, "value"));
     for (const JsonInput& sample : member(result, "values")) add(sample);
   }
   std::vector<GpuSeries> all;
   all.reserve(gpus.size());
-  for (auto& [key, series] : gpus) all.push_back(std::move(series));
+  for (auto& [key, series] : gpus) {
+    if (!series.power.empty() || !series.counter.empty()) all.push_back(std::move(series));
+  }
   return all;
 }
 
 Result<void> ask_prometheus(
-    const std::string& url, Period period, Duration bucket,
+    const std::string& url, Period period, Duration bucket, Duration margin,
     const std::function<Result<void>(std::vector<GpuSeries>, Period)>& visit) {
   HttpClient http;
   const std::string names = fmt::format("__name__=~\"{}\"", dcgm_metrics);
@@ -105,13 +130,17 @@ Result<void> ask_prometheus(
                                              {"start", format_rfc3339(period.begin)},
                                              {"end", format_rfc3339(period.end)}});
   const JsonInput instances = TRY(prometheus_data(TRY(get_from_prometheus(http, instances_url))));
+  std::string all_metrics(dcgm_metrics);
+  for (const CounterName& metric : dcgm_activity_metrics)
+    all_metrics += fmt::format("|{}", metric.name);
   // A range selector gives the samples as they were scraped, where query_range would repeat them.
   for (const JsonInput& instance : instances) {
     for (Instant begin = period.begin; begin < period.end;) {
       const Period window{begin, std::min(period.end, floor_to(begin + query_window, bucket))};
-      const Duration margin = 10 * units::min;
-      const std::string query = fmt::format("{{{},instance={}}}[{:.0f}s]", names, instance.dump(),
-                                            (window.length() + 2 * margin) / units::s);
+
+      const std::string query =
+          fmt::format("{{__name__=~\"{}\",instance={}}}[{:.0f}s]", all_metrics, instance.dump(),
+                      (window.length() + 2 * margin) / units::s);
       const std::string query_url =
           api_url(url, "query", {{"query", query}, {"time", format_rfc3339(window.end + margin)}});
       const TextFile answer = TRY(get_from_prometheus(http, query_url));

@@ -29,6 +29,42 @@ void drop_broken_rows(Table& table, std::size_t power, Warnings& warnings) {
   table.keep_rows([&](std::size_t row) { return !std::ranges::binary_search(broken, row); });
 }
 
+/// The last two are dmon's.
+constexpr std::array<CounterName, 7> smi_activity_columns{{
+    {"utilization.gpu", LoggedCounter::utilisation, 0.01},
+    {"utilization.memory", LoggedCounter::memory_utilisation, 0.01},
+    {"memory.used", LoggedCounter::memory_used, units::MiB.base()},
+    {"clocks.current.sm", LoggedCounter::sm_clock, units::MHz.base()},
+    {"clocks.sm", LoggedCounter::sm_clock, units::MHz.base()},
+    {"txpci", LoggedCounter::pcie_sent, 1e6},
+    {"rxpci", LoggedCounter::pcie_received, 1e6},
+}};
+
+struct ActivityColumn {
+  CounterName name;
+  Numbers values;
+};
+
+/// One that cannot be read costs the log its activity, and not its energy.
+std::vector<ActivityColumn> activity_columns(const Table& table, Warnings& warnings) {
+  const auto has_no_digit = [](std::string_view cell) {
+    return std::ranges::none_of(cell, is_digit);
+  };
+  std::vector<ActivityColumn> columns;
+  for (const CounterName& each : smi_activity_columns) {
+    const std::string name(each.name);
+    const auto column = table.column({name, name + " [MiB]", name + " [MHz]"});
+    if (!column) continue;
+    auto values = table.numbers(*column, has_no_digit);
+    if (!values) {
+      warnings.push_back(values.error().message + "; until then, the log's activity is unknown");
+      return {};
+    }
+    columns.push_back({.name = each, .values = std::move(*values)});
+  }
+  return columns;
+}
+
 }  // namespace
 
 Result<std::vector<GpuSeries>> read_smi_log(const TextFile& file, const TimeHints& hints,
@@ -57,6 +93,7 @@ Result<std::vector<GpuSeries>> read_smi_log(const TextFile& file, const TimeHint
   const Times times =
       TRY(read_times(table, {hints.zone.value_or(TimeZone::local()), hints.order}, warnings));
   const Numbers watts = TRY(table.numbers(*power));
+  const std::vector<ActivityColumn> activity = activity_columns(table, warnings);
   if (!hints.zone)
     warnings.push_back(
         file.name +
@@ -81,6 +118,8 @@ Result<std::vector<GpuSeries>> read_smi_log(const TextFile& file, const TimeHint
     }
     series.power.push_back(
         {.time = *times[row], .value = watts[row].value_or(NAN), .line = table.line(row)});
+    for (const ActivityColumn& column : activity)
+      series.activity.add(column.name, *times[row], column.values[row].value_or(NAN));
   }
   std::vector<GpuSeries> all;
   all.reserve(gpus.size());

@@ -13,6 +13,7 @@ struct SeriesStep {
   Period period;
   std::string job_id;
   std::optional<KnownEnergy> known;
+  Activity activity = Activity::unknown;
 };
 
 /// Each MIG slice repeats its board's figure.
@@ -104,6 +105,28 @@ void estimate_unknown_steps(std::span<SeriesStep> steps) {
   }
 }
 
+void classify_steps(std::span<SeriesStep> steps, const GpuSeries& series,
+                    const ActivityRules& rules) {
+  const Duration longest_gap = longest_sample_gap(all_sample_times(series));
+  std::vector<Spell> spells;
+  for (const SeriesStep& step : steps) {
+    GpuCounters counters = series.activity.within(step.period);
+    if (step.known) counters.power = step.known->energy / step.period.length();
+    // The counter bridges a gap for the energy, but nothing says what the GPU did in it.
+    const bool is_gap = step.period.length() > longest_gap;
+    extend_spells(spells,
+                  {.begin = step.period.begin.since_epoch,
+                   .end = step.period.end.since_epoch,
+                   .activity = is_gap ? Activity::unknown : classify(counters, rules.envelope)},
+                  rules.thresholds);
+  }
+  auto spell = spells.begin();
+  for (SeriesStep& step : steps) {
+    while (spell->end < step.period.end.since_epoch) ++spell;
+    step.activity = spell->counts_as();
+  }
+}
+
 /// Adds steps up to one reading for each bucket, job and method.
 class ReadingBuckets {
  public:
@@ -116,8 +139,11 @@ class ReadingBuckets {
       Reading& reading = reading_for(step, to_ms(begin), to_ms(part.begin));
       // What rounding leaves over is carried on, so that the sum stays exact.
       owed_mj_ += step.known->energy / units::J * 1000 * (part.length() / step.period.length());
+      const GpuAmount added{.gpu_ms = to_ms(part.end) - to_ms(part.begin),
+                            .gpu_mj = std::llround(owed_mj_)};
       reading.end_ms = to_ms(part.end);
-      reading.gpu_mj += std::llround(owed_mj_);
+      reading.gpu_mj += added.gpu_mj;
+      if (step.activity != Activity::unknown) reading.activity[step.activity] += added;
       owed_mj_ -= std::round(owed_mj_);
     }
   }
@@ -151,12 +177,14 @@ class ReadingBuckets {
 }  // namespace
 
 SeriesReadings readings_of(GpuSeries series, const GpuRating& rating, Duration bucket,
-                           Period period) {
+                           Period period, const ActivityRules& rules) {
   series.power = one_for_each_time(std::move(series.power));
   series.counter = one_for_each_time(std::move(series.counter));
   SeriesReadings result;
   std::vector<SeriesStep> steps = measured_steps(series, rating, result.left_out);
   estimate_unknown_steps(steps);
+  series.activity.sort();
+  if (!series.activity.empty()) classify_steps(steps, series, rules);
   std::erase_if(result.left_out, [&](const BadSample& sample) {
     return sample.time < period.begin || sample.time >= period.end;
   });

@@ -5,6 +5,9 @@
 #include "base/core/time.hpp"
 #include "base/formats/text_file.hpp"
 #include "base/formats/timed_table.hpp"
+#include "operation/activity/classifier.hpp"
+#include "operation/activity/spells.hpp"
+#include "operation/ledger/import/counter_series.hpp"
 #include "operation/ledger/imported_usage.hpp"
 #include "operation/ledger/plausibility.hpp"
 
@@ -32,6 +35,7 @@ struct GpuSeries {
   std::string uuid;
   /// The host that Prometheus scraped.
   std::string instance;
+  CounterSeries activity;
 };
 
 /// A log of nvidia-smi --query-gpu with timestamp and power.draw.
@@ -45,9 +49,10 @@ Result<std::vector<GpuSeries>> read_dmon_log(const TextFile& file, const TimeHin
 
 /// A saved answer of Prometheus's query API. A GPU under two host names gives two series.
 Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file);
-/// dcgm-exporter's raw samples, a day of one node at a time, with a margin round each period.
+/// dcgm-exporter's raw samples, some hours of one node at a time. Each period comes with `margin`
+/// on both sides.
 Result<void> ask_prometheus(
-    const std::string& url, Period period, Duration bucket,
+    const std::string& url, Period period, Duration bucket, Duration margin,
     const std::function<Result<void>(std::vector<GpuSeries>, Period)>& visit);
 
 struct BadSample {
@@ -63,10 +68,15 @@ struct SeriesReadings {
   Duration unfilled;
 };
 
+struct ActivityRules {
+  GpuEnvelope envelope;
+  SpellThresholds thresholds;
+};
+
 /// For each step, the counter, the power, or an estimate from the steps on both sides: the first
 /// that can be true. Across a long gap in the samples nothing is made up. Only what lies in
 /// `period` is kept.
 SeriesReadings readings_of(GpuSeries series, const GpuRating& rating, Duration bucket,
-                           Period period);
+                           Period period, const ActivityRules& rules = {});
 
 }  // namespace joulepod

@@ -137,7 +137,8 @@ AttemptStay stay_in(const Rows& rows) {
       .alias = rows.maybe_text("alias"),
       .node = known_as.empty() ? node : known_as,
       .usual_gpu_power = rows.real("gpu_w") * units::W,
-      .usual_host_power = rows.real("host_w") * units::W};
+      .usual_host_power = rows.real("host_w") * units::W,
+      .gpu_use = parse_record<std::vector<GpuUse>>("gpu_use", rows.text("gpu_use")).value()};
   return {
       .id = rows.integer("id"), .node = node, .stay = std::move(stay), .lost = rows.flag("lost")};
 }

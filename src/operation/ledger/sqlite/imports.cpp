@@ -46,9 +46,14 @@ void write_job(Database& db, std::int64_t attempt, const ImportedJob& job) {
                             {"energy_mj", job.energy_mj}});
 }
 
-/// An estimate is worse than a measurement, and so is a stored reading that cannot be true.
+/// An estimate is worse than a measurement, and so is a stored reading that cannot be true. Of two
+/// for the same time, the one that knows more of the activity is better.
 bool is_as_good_as(const Reading& stored, const Reading& reading) {
   if (!is_measured(stored.method) && is_measured(reading.method)) return false;
+  const bool covers_it = reading.start_ms <= stored.start_ms && reading.end_ms >= stored.end_ms;
+  const bool is_as_sound = is_measured(reading.method) || !is_measured(stored.method);
+  if (covers_it && is_as_sound && reading.unclassified().gpu_ms < stored.unclassified().gpu_ms)
+    return false;
   const bool same = stored.gpu_mj == reading.gpu_mj;
   const Duration length = from_ms(stored.end_ms - stored.start_ms);
   return same || !counter_fault(from_mj(stored.gpu_mj), length, exporter_lag, {});
@@ -116,6 +121,14 @@ Reading reading_in(const Rows& rows) {
       .gpu_model = rows.text("gpu_model"),
       .idle_power = rows.real("idle_w") * units::W};
   if (!rows.is_null("host_w")) reading.host_power = rows.real("host_w") * units::W;
+  reading.activity[Activity::working] = {.gpu_ms = rows.integer("working_ms"),
+                                         .gpu_mj = rows.integer("working_mj")};
+  reading.activity[Activity::idle] = {.gpu_ms = rows.integer("idle_ms"),
+                                      .gpu_mj = rows.integer("idle_mj")};
+  reading.activity[Activity::empty] = {.gpu_ms = rows.integer("empty_ms"),
+                                       .gpu_mj = rows.integer("empty_mj")};
+  reading.activity[Activity::hung] = {.gpu_ms = rows.integer("hung_ms"),
+                                      .gpu_mj = rows.integer("hung_mj")};
   return reading;
 }
 
@@ -172,7 +185,15 @@ Stored store_reading(LedgerTables& ledger, const Reading& reading, Derivation& d
                                     {"job_id", reading.job_id},
                                     {"gpu_model", reading.gpu_model},
                                     {"idle_w", reading.idle_power / units::W},
-                                    {"host_w", host_w}});
+                                    {"host_w", host_w},
+                                    {"working_ms", reading.activity[Activity::working].gpu_ms},
+                                    {"working_mj", reading.activity[Activity::working].gpu_mj},
+                                    {"idle_ms", reading.activity[Activity::idle].gpu_ms},
+                                    {"idle_mj", reading.activity[Activity::idle].gpu_mj},
+                                    {"empty_ms", reading.activity[Activity::empty].gpu_ms},
+                                    {"empty_mj", reading.activity[Activity::empty].gpu_mj},
+                                    {"hung_ms", reading.activity[Activity::hung].gpu_ms},
+                                    {"hung_mj", reading.activity[Activity::hung].gpu_mj}});
   derivation.note_readings(node);
   return overlapping.empty() ? Stored::added : Stored::updated;
 }

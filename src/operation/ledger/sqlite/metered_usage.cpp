@@ -35,13 +35,14 @@ std::int64_t insert_empty_stay(Database& db, std::int64_t attempt, std::int64_t 
 bool advance_stay(Database& db, std::int64_t id, const JobStay& stay) {
   const int changes = db.execute(R"sql(
       UPDATE stays SET end_ms = :end, finished = :finished, end_estimated = :end_estimated,
-        notes = :notes, gpus = max(gpus, :gpus), lost = 0
+        notes = :notes, gpus = max(gpus, :gpus), lost = 0, gpu_use = iif(:use = '[]', gpu_use, :use)
       WHERE id = :id AND (:finished, :end, :gpus) > (finished, end_ms, gpus))sql",
                                  {{":id", id},
                                   {":end", to_ms(stay.end)},
                                   {":finished", stay.finished},
                                   {":end_estimated", stay.end_estimated},
                                   {":notes", compact(to_record(stay.notes))},
+                                  {":use", compact(to_record(stay.gpu_use))},
                                   {":gpus", stay.gpus}});
   return changes > 0;
 }

@@ -133,11 +133,36 @@ CREATE TABLE gpu_hosts (  -- where imported readings of a GPU are stored; the or
 )
 )sql";
 
+// A table's unique key cannot be altered, so the labels are copied. They keep their ids.
+constexpr const char* ledger_version_4 = R"sql(
+ALTER TABLE labels RENAME TO old_labels;
+CREATE TABLE labels (
+  id INTEGER PRIMARY KEY, use TEXT NOT NULL, user TEXT NOT NULL, account TEXT NOT NULL,
+  partition TEXT NOT NULL, profile TEXT NOT NULL, gpu_model TEXT NOT NULL,
+  gpu_method TEXT NOT NULL, host_method TEXT NOT NULL, simulated INTEGER NOT NULL,
+  activity TEXT NOT NULL DEFAULT 'unknown',
+  UNIQUE (user, account, partition, profile, use, gpu_model, gpu_method, host_method, simulated, activity)
+);
+INSERT INTO labels SELECT *, 'unknown' FROM old_labels;
+DROP TABLE old_labels;
+ALTER TABLE stays ADD COLUMN gpu_use TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE readings ADD COLUMN working_ms INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE readings ADD COLUMN working_mj INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE readings ADD COLUMN idle_ms INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE readings ADD COLUMN idle_mj INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE readings ADD COLUMN empty_ms INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE readings ADD COLUMN empty_mj INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE readings ADD COLUMN hung_ms INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE readings ADD COLUMN hung_mj INTEGER NOT NULL DEFAULT 0
+)sql";
+
 }  // namespace
 
 const Schema& ledger_schema() {
   static const Schema schema{
-      "ledger", 0x4a504c47, {ledger_version_1, ledger_version_2, ledger_version_3}};
+      "ledger",
+      0x4a504c47,
+      {ledger_version_1, ledger_version_2, ledger_version_3, ledger_version_4}};
   return schema;
 }
 

@@ -28,6 +28,7 @@ class SqliteSnapshot final : public LedgerSnapshot {
   std::vector<UsageGroup> usage_of(std::int64_t attempt) override;
   std::vector<Attempt> incomplete_attempts() override;
   std::int64_t undated_jobs(const UsageFilter& filter) override;
+  std::unordered_map<std::int64_t, JobState> unsuccessful_attempts(Period period) override;
   void for_each_past_job(const std::function<void(const PastJob&)>& visit) override;
   std::vector<GpuHost> gpu_hosts() override;
   std::set<std::string> cluster_nodes() override;

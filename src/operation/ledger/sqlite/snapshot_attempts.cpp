@@ -132,6 +132,19 @@ std::int64_t SqliteSnapshot::undated_jobs(const UsageFilter& filter) {
       .value();
 }
 
+std::unordered_map<std::int64_t, JobState> SqliteSnapshot::unsuccessful_attempts(Period period) {
+  std::unordered_map<std::int64_t, JobState> states;
+  for (Rows rows = db_.query(R"sql(
+           SELECT r.id, coalesce(nullif(i.state, ''), r.state) AS final_state
+           FROM runs r LEFT JOIN imports i ON i.run = r.id
+           WHERE r.end_ms >= ? AND r.start_ms < ? AND final_state NOT IN ('', 'COMPLETED'))sql",
+                             to_ms(period.begin), to_ms(period.end));
+       rows.next();) {
+    states[rows.integer("id")] = parse_job_state(rows.text("final_state")).value;
+  }
+  return states;
+}
+
 void SqliteSnapshot::for_each_past_job(const std::function<void(const PastJob&)>& visit) {
   Rows rows = db_.query(R"sql(
       SELECT r.job_id, coalesce(i.dated, 1) AS dated, i.time_limit_ms,

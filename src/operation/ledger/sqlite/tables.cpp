@@ -14,7 +14,8 @@ UsageKind kind_in(const Rows& rows) {
           .gpu_model = rows.text("gpu_model"),
           .gpu_method = parse_named(method_names, rows.text("gpu_method"), "").value(),
           .host_method = parse_named(method_names, rows.text("host_method"), "").value(),
-          .simulated = rows.flag("simulated")};
+          .simulated = rows.flag("simulated"),
+          .activity = parse_named(activity_names, rows.text("activity"), "").value()};
 }
 
 }  // namespace
@@ -101,12 +102,14 @@ std::int64_t LedgerTables::label_id(const Label& label) {
                            {":gpu_model", kind.gpu_model},
                            {":gpu_method", gpu_method},
                            {":host_method", host_method},
-                           {":simulated", kind.simulated}};
-#define COLUMNS \
-  "(user, account, partition, profile, use, gpu_model, gpu_method, host_method, simulated)"
+                           {":simulated", kind.simulated},
+                           {":activity", name_in(activity_names, kind.activity)}};
+#define COLUMNS                                                                              \
+  "(user, account, partition, profile, use, gpu_model, gpu_method, host_method, simulated, " \
+  "activity)"
 #define VALUES                                                                            \
   "(:user, :account, :partition, :profile, :use, :gpu_model, :gpu_method, :host_method, " \
-  ":simulated)"
+  ":simulated, :activity)"
   id = db.integer("SELECT id FROM labels WHERE " COLUMNS " = " VALUES, values).value_or(0);
   if (id == 0)
     id =

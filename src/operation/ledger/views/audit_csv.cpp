@@ -32,6 +32,7 @@ void for_each_audit_column(const AuditLine& line, const auto& column) {
   column("carbon_g_per_kwh", has_intensity ? Json(*carbon / *facility / units::g_per_kWh) : Json());
   column("carbon_kg", or_null(carbon, units::kg));
   column("basis", to_record(line.sources.basis));
+  column("activity", to_record(kind.activity));
 }
 
 }  // namespace

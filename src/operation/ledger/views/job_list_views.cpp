@@ -3,6 +3,7 @@
 #include "base/formats/csv.hpp"
 #include "base/formats/human.hpp"
 #include "operation/ledger/views/ledger_views.hpp"
+#include "operation/ledger/views/receipt_activity.hpp"
 #include "operation/ledger/views/receipt_views.hpp"
 
 namespace joulepod {
@@ -11,8 +12,16 @@ namespace {
 /// A table's columns are as wide as its cells, so a long one is written in parts.
 constexpr std::size_t rows_in_a_table = 5000;
 
-std::vector<std::string> table_row_of(const Receipt& receipt) {
+std::string last_cell_of(const Receipt& receipt, const std::optional<JobOrder>& order) {
+  if (!order) return format_known_share(receipt.tally.share_of_it(Tally::measured_mj));
+  const std::optional<double> figure = order->figure(receipt);
+  return figure ? format_number(*figure) : "unknown";
+}
+
+std::vector<std::string> table_row_of(const Receipt& receipt,
+                                      const std::optional<JobOrder>& order) {
   const Tally& tally = receipt.tally;
+  const std::optional<double> wasted_s = tally.known(Tally::wasted_gpu_s);
   return {printable(receipt.alias.value_or(receipt.job_id)),
           printable(receipt.owner.user),
           receipt.period ? format_time(receipt.period->begin).substr(4) : "unknown",
@@ -21,7 +30,8 @@ std::vector<std::string> table_row_of(const Receipt& receipt) {
           printable(main_profile(receipt).value_or("unknown")),
           format(receipt.period ? tally.energy(Tally::facility_mj) : tally.it_energy()),
           format(tally.mass(Tally::carbon_kg)),
-          format_known_share(tally.share_of_it(Tally::measured_mj))};
+          wasted_s ? format_share(*wasted_s / tally[Tally::gpu_s]) : "unknown",
+          last_cell_of(receipt, order)};
 }
 
 struct JobTotal {
@@ -86,17 +96,18 @@ std::string caveats_of(const JobTotal& total) {
 
 }  // namespace
 
-Result<void> write_job_table(Receipts& receipts, const TextSink& sink) {
-  Sheet sheet{
-      {"Job", "User", "Start (UTC)", "Time", "GPUs", "Profile", "Energy", "Carbon", "Measured"},
-      "lllrrlrrr"};
+Result<void> write_job_table(Receipts& receipts, const std::optional<JobOrder>& order,
+                             const TextSink& sink) {
+  Sheet sheet{{"Job", "User", "Start (UTC)", "Time", "GPUs", "Profile", "Energy", "Carbon",
+               "Wasted", order ? order->key : "Measured"},
+              "lllrrlrrrr"};
   JobTotal total;
   TRY(receipts.for_each([&](const Receipt& receipt) -> Result<void> {
     if (sheet.rows.size() == rows_in_a_table) {
       TRY(sink(to_text(sheet)));
       sheet.rows.clear();
     }
-    sheet.rows.push_back(table_row_of(receipt));
+    sheet.rows.push_back(table_row_of(receipt, order));
     total.add(receipt);
     return {};
   }));
@@ -136,9 +147,14 @@ Result<void> write_jobs_csv(Receipts& receipts, const TextSink& sink) {
   header.push_back("basis");
   header.push_back("array_id");
   header.push_back("unseen_gpu_hours");
+  for (const Json& more : {wasted_json({}), activity_json({})}) {
+    for (auto each = more.begin(); each != more.end(); ++each) header.push_back(each.key());
+  }
+  header.push_back("advice");
   TRY(sink(csv_line(header)));
   return receipts.for_each([&](const Receipt& receipt) {
-    const Json json = receipt_json(receipt);
+    Json json = receipt_json(receipt);
+    json.update(Json(json["activity"]));
     Json cells = Json::array();
     for (const Json& key : header) cells.push_back(json.at(key.get<std::string>()));
     return sink(csv_line(cells));

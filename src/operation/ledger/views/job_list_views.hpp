@@ -7,7 +7,9 @@ namespace joulepod {
 
 // Lists of receipts, each written as it comes.
 
-Result<void> write_job_table(Receipts& receipts, const TextSink& sink);
+/// The figure that they are sorted by takes the last column.
+Result<void> write_job_table(Receipts& receipts, const std::optional<JobOrder>& order,
+                             const TextSink& sink);
 Result<void> write_receipts(Receipts& receipts, const TextSink& sink);
 Result<void> write_jobs_csv(Receipts& receipts, const TextSink& sink);
 Result<void> write_jobs_json(Receipts& receipts, const Warnings& warnings, const TextSink& sink);

@@ -47,6 +47,11 @@ Json tally_json(const Tally& tally) {
            tally[Tally::throttle_known_s] > 0 ? Json(tally[Tally::throttled_s]) : Json()}};
 }
 
+Json wasted_json(const Tally& tally) {
+  return {{"wasted_gpu_hours", or_null(tally.hours(Tally::wasted_gpu_s))},
+          {"wasted_energy_kwh", or_null(tally.energy(Tally::wasted_mj), units::kWh)}};
+}
+
 std::string_view name_of(Evidence evidence) {
   switch (evidence) {
     case Evidence::measured:

@@ -9,6 +9,7 @@ namespace joulepod {
 
 /// Its keys are part of the public interface, and are also the columns of CSV.
 Json tally_json(const Tally& tally);
+Json wasted_json(const Tally& tally);
 std::string_view name_of(Evidence evidence);
 std::string method_words(Method method);
 std::string format_known_share(std::optional<double> share);

@@ -2,7 +2,9 @@
 
 #include "base/formats/host_list.hpp"
 #include "base/formats/human.hpp"
+#include "operation/activity/views/activity_views.hpp"
 #include "operation/ledger/views/ledger_views.hpp"
+#include "operation/ledger/views/receipt_activity.hpp"
 
 namespace joulepod {
 namespace {
@@ -118,16 +120,21 @@ Json receipt_json(const Receipt& receipt) {
             {"imported", receipt.imported}};
   json.update(tally_json(receipt.tally));
   json["unseen_gpu_hours"] = receipt.tally[Tally::unseen_gpu_s] / 3600;
+  json.update(wasted_json(receipt.tally));
+  json["activity"] = activity_json(receipt);
+  json["straggler"] = straggler_json(receipt.findings.straggler);
+  json["advice"] = or_null(advice_for(receipt));
   json["gpu_methods"] = to_record(receipt.gpu_methods);
   json["host_methods"] = to_record(receipt.host_methods);
   json["basis"] = receipt.sources.empty() ? Json() : to_record(receipt.sources.front().basis);
   json["sources"] = to_record(receipt.sources);
   json["predicted"] = to_record(receipt.estimate);
   json["notes"] = receipt_notes(receipt);
-  for (const auto& [period, power] : receipt.power) {
-    json["power"].push_back({{"start", format_precise(period.begin)},
-                             {"end", format_precise(period.end)},
-                             {"gpu_power_w", power / units::W}});
+  for (const PowerStep& step : receipt.power) {
+    json["power"].push_back({{"start", format_precise(step.period.begin)},
+                             {"end", format_precise(step.period.end)},
+                             {"gpu_power_w", step.gpu_power / units::W},
+                             {"activity", activity_shares_json(step.gpu_time)}});
   }
   return json;
 }
@@ -142,6 +149,8 @@ std::string receipt_text(const Receipt& receipt) {
       "Job {}{}: {} {}{}; {}.", printable(receipt.alias.value_or(receipt.job_id)), name,
       format(facility ? facility : tally.it_energy()), facility ? "with cooling" : "of IT energy",
       carbon ? ", " + format(carbon) + " CO2e" : "", name_of(tally.evidence())));
+  if (const auto advice = advice_for(receipt))
+    text += wrapped(printable(*advice), "Advice: ", "  ");
   Sheet facts{{}, "ll"};
   const auto add = [&](const char* what, const std::string& value) {
     if (!value.empty()) facts.rows.push_back({what, printable(value)});
@@ -157,10 +166,14 @@ std::string receipt_text(const Receipt& receipt) {
                         host_list_of(receipt)));
   add("Profile", profile_words(receipt));
   add("Predicted", estimate_words(receipt));
+  add("GPU time", activity_words(receipt));
+  add("Wasted", wasted_words(receipt));
   const double watched_s = tally[Tally::throttle_known_s];
   add("Throttled", watched_s > 0 ? format_share(tally[Tally::throttled_s] / watched_s) +
                                        " of GPU time, by the power limit or by heat"
                                  : "unknown");
+  if (const auto clock = receipt.findings.clock_share)
+    add("Clock", format_share(*clock) + " of the top clock, on average while busy");
   add("Measured", format_known_share(tally.share_of_it(Tally::measured_mj)) + " of IT energy");
 
   const Sheet costs = cost_sheet(tally, receipt.sources, methods_words(receipt.gpu_methods),

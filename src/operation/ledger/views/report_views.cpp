@@ -43,6 +43,7 @@ Json report_row_json(const ReportRow& row, bool closed, const Json& more = Json:
   json["adjustment_carbon_kg"] = closed ? or_null(change.known(Tally::carbon_kg)) : Json();
   json.update(more);
   json["unseen_gpu_hours"] = row.tally[Tally::unseen_gpu_s] / 3600;
+  json.update(wasted_json(row.tally));
   return json;
 }
 
@@ -192,9 +193,11 @@ Sheet report_figures(const Report& report) {
       {"WUE", figure(indicators.wue_l_per_kwh, "L"), "for each kWh of IT energy" + interim});
   const auto idle_carbon = total.mass(Tally::idle_carbon_kg);
   sheet.rows.push_back(
-      {"Idle waste", format(total.energy(Tally::idle_mj)),
+      {"Idle nodes", format(total.energy(Tally::idle_mj)),
        "of IT energy" +
            (idle_carbon ? ", and " + format(idle_carbon) + " CO2e with its cooling" : "")});
+  sheet.rows.push_back({"Wasted in jobs", format(total.energy(Tally::wasted_mj)),
+                        "of IT energy, by idle, empty and hung GPUs; see joulepod waste"});
   sheet.rows.push_back({"Unattributed", format(total.energy(Tally::unattributed_mj)),
                         "drawn above idle by GPUs with no job"});
   return sheet;

@@ -150,7 +150,7 @@ Json node_json(const NodeReport& report) {
             {"failures", report.failures}};
   for (const GpuStatus& gpu : report.gpus) json["gpus"].push_back(gpu_json(gpu));
   for (const NodeJob& job : report.jobs)
-    json["jobs"].push_back(node_job_json(reported_job(job, report.uptime)));
+    json["jobs"].push_back(node_job_json(reported_job(job, report)));
   return json;
 }
 

@@ -17,6 +17,9 @@ class LocalScheduler final : public Scheduler {
   Result<void> notify_user(const JobOnNode& /*job*/, const std::string& /*text*/) const override {
     return {};
   }
+  Result<void> cancel(const JobOnNode& job) const override {
+    return failure("only its user ends {}", job.job_id);
+  }
   [[nodiscard]] bool can_be_asked() const override { return false; }
   [[nodiscard]] bool could_have_job(const std::string& /*job_id*/) const override { return false; }
   Result<std::vector<JobFacts>> job_facts(

@@ -52,28 +52,46 @@ Result<NodeReport> LocalRun::begin(const RunCommand& command) {
   if (!begun) return begun;
   job_ = *std::ranges::find(begun->jobs, begun->job_id, &NodeJob::id);
   request_.job_id = job_.id();
+  follow_own_gpus(begun->jobs);
+  next_meter_ = uptime() + local_.config.meter.interval;
   std::set<std::string> warnings(begun->failures.begin(), begun->failures.end());
   warnings.insert(job_.reasons.begin(), job_.reasons.end());
   std::ranges::for_each(warnings, warn_);
   return begun;
 }
 
-Supervisor::Task LocalRun::task_for(const RunCommand& command) {
-  const auto sample = [this] {
-    if (!may_change_node(local_.config)) return;
+/// Other jobs' GPUs are left to their own samplers, which hear sooner when those jobs end.
+void LocalRun::follow_own_gpus(std::vector<NodeJob> jobs) {
+  for (NodeJob& job : jobs)
+    std::erase_if(job.claims, [&](const Claim& claim) { return !job_.has(claim.gpu); });
+  std::erase_if(jobs, [](const NodeJob& job) { return job.claims.empty(); });
+  sampler_.follow(std::move(jobs));
+}
+
+Duration LocalRun::watch() {
+  // The agent does both for a user who may not.
+  if (!may_change_node(local_.config)) return uptime() + local_.config.meter.interval;
+  // Without a sample, the activity of that time is unknown.
+  static_cast<void>(sampler_.sample_if_due());
+  if (uptime() >= next_meter_) {
     local_.hardware.ask_bmc();
     // A pass that fails leaves its interval to the next.
-    static_cast<void>(
+    const auto report =
         local_.node.update({.observe = request_.observe, .meter = true}, [&](NodeView& view) {
           for (const Claim& claim : job_.claims) view.state.pending.insert(claim.gpu);
           return Result<void>{};
-        }));
-  };
+        });
+    if (report) follow_own_gpus(report->jobs);
+    next_meter_ = uptime() + local_.config.meter.interval;
+  }
+  return std::min(next_meter_, sampler_.next_sample().value_or(next_meter_));
+}
+
+Supervisor::Task LocalRun::task_for(const RunCommand& command) {
   return {.words = command.words,
           .user = asking_user(),
           .environment = variables_for(job_, request_),
-          .interval = local_.config.meter.interval,
-          .meanwhile = sample,
+          .meanwhile = [this] { return watch(); },
           .output_to_stderr = command.output_to_stderr};
 }
 
@@ -95,9 +113,10 @@ bool LocalRun::end() {
       ended->gpus, [&](const GpuStatus& gpu) { return request_.observe || gpu.in_sync(); });
 }
 
-Result<RunOutcome> run_under_profile(NodeConfig config, JobRequest request,
-                                     const RunCommand& command, const Warn& warn) {
-  LocalRun run(std::move(config), std::move(request), warn);
+Result<RunOutcome> run_under_profile(NodeConfig config, const WasteConfig& waste,
+                                     JobRequest request, const RunCommand& command,
+                                     const Warn& warn) {
+  LocalRun run(std::move(config), waste, std::move(request), warn);
   const NodeReport begun = TRY(run.begin(command));
   RunOutcome outcome{.job = run.job(), .state_dir = run.local().config.state_dir, .begun = begun};
   if (begun.dry_run) return outcome;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/os/supervise.hpp"
+#include "operation/node/activity_sampler.hpp"
 #include "operation/schedulers/local/job_requests.hpp"
 
 namespace joulepod {
@@ -27,8 +28,11 @@ using Warn = std::function<void(const std::string&)>;
 /// this process, so if that is killed, the next pass over the node ends the job.
 class LocalRun {
  public:
-  LocalRun(NodeConfig config, JobRequest request, Warn warn)
-      : local_(std::move(config)), request_(std::move(request)), warn_(std::move(warn)) {}
+  LocalRun(NodeConfig config, const WasteConfig& waste, JobRequest request, Warn warn)
+      : local_(std::move(config)),
+        sampler_(local_, waste),
+        request_(std::move(request)),
+        warn_(std::move(warn)) {}
 
   Result<NodeReport> begin(const RunCommand& command);
   /// Runs the command as the user who asked, and meters it. The caller may add to the task first.
@@ -42,16 +46,23 @@ class LocalRun {
   [[nodiscard]] const NodeJob& job() const { return job_; }
 
  private:
+  /// Meters and samples where that is due, and returns the uptime at which it next is.
+  Duration watch();
+  void follow_own_gpus(std::vector<NodeJob> jobs);
+
   Supervisor supervisor_;
   LocalNode local_;
+  ActivitySampler sampler_;
+  Duration next_meter_;
   JobRequest request_;
   Warn warn_;
   NodeJob job_;
 };
 
 /// Applies the profile, runs the command, and restores.
-Result<RunOutcome> run_under_profile(NodeConfig config, JobRequest request,
-                                     const RunCommand& command, const Warn& warn);
+Result<RunOutcome> run_under_profile(NodeConfig config, const WasteConfig& waste,
+                                     JobRequest request, const RunCommand& command,
+                                     const Warn& warn);
 
 /// Refuses a --gpus, or without one a CUDA_VISIBLE_DEVICES, that names no GPU.
 Result<void> check_some_gpu_is_named(const OptionalSetting& gpus);

@@ -77,6 +77,7 @@ Result<HookEnvironment> read_hook_environment() {
     hook.uid = static_cast<uid_t>(*uid);
   }
   if (const auto share = share_in(0, 10)(text("SPANK_MAX_SLOWDOWN"))) hook.max_slowdown = *share;
+  hook.accepts_idle_clock = text("SPANK_LOWER_IDLE_CLOCK") == "1";
   hook.estimate = estimate_in(text("SPANK_JOULEPOD_ESTIMATE"));
   const std::string visible = text("CUDA_VISIBLE_DEVICES");
   if (contains(visible, "GPU-") || contains(visible, "MIG-") ||

@@ -36,6 +36,8 @@ struct HookEnvironment {
   /// From --max-slowdown and from `submit`. Empty also where they make no sense.
   std::optional<double> max_slowdown;
   std::optional<JobEstimate> estimate;
+  /// From --lower-idle-clock.
+  bool accepts_idle_clock = false;
   /// Each is Slurm's own index, or a UUID where it knows that. Empty for a job with no GPU.
   std::string gpus;
   /// Slurm 24.11 counts MIG slices after all whole boards, and 22.05 in their board's place.

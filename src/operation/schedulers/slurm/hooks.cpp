@@ -113,7 +113,8 @@ Result<void> admit_slurm_job(NodeView& view, const HookEnvironment& hook,
       .claims = std::move(found.claims),
       .shares_gpus = found.shared,
       .max_slowdown = hook.max_slowdown,
-      .is_first_node = is_first_node(hook, view.config.node_name)};
+      .is_first_node = is_first_node(hook, view.config.node_name),
+      .accepts_idle_clock = hook.accepts_idle_clock};
   job.stay.estimate = hook.estimate;
   job.stay.name = hook.name;
   job.stay.alias = hook.alias;

@@ -59,6 +59,36 @@ bool has_step_daemon(const std::string& job_id) {
   return false;
 }
 
+struct StartedJob {
+  /// One task of an array has the array's own raw id, which to Slurm's commands means every task.
+  /// This id names the one job alone.
+  std::string id;
+  std::optional<Duration> time_limit;
+};
+
+/// Empty if squeue does not list it in one of those states.
+Result<std::optional<StartedJob>> find_started_job(const std::string& job_id,
+                                                   const std::string& states,
+                                                   const std::string& slurm_conf = "") {
+  if (!number_in(1, UINT32_MAX)(job_id)) return bad_input("{} is no job's id", quote(job_id));
+  const std::string text = TRY(ask_slurm({"squeue", "--noheader", "--all", "--states=" + states,
+                                          "--jobs=" + job_id, "--format=%A|%i|%l"},
+                                         slurm_conf));
+  for (const std::string_view line : split(text, '\n')) {
+    const std::vector<std::string_view> cells = split(line, '|');
+    if (cells.size() != 3 || cells[0] != job_id) continue;
+    return StartedJob{.id = std::string(cells[1]),
+                      .time_limit = sacct_span(trim(cells[2]), units::min).value_or(std::nullopt)};
+  }
+  return std::nullopt;
+}
+
+Result<void> check_slurm_conf(const JobOnNode& job) {
+  // Slurm's commands would wait a minute for the file to appear.
+  if (file_exists(job.handle.config_file)) return {};
+  return failure("its prolog named no slurm.conf that is here");
+}
+
 }  // namespace
 
 bool SlurmScheduler::shows_on_node(const JobOnNode& job) const {
@@ -88,10 +118,19 @@ std::optional<bool> SlurmScheduler::holds_node(const JobOnNode& job) const {
 }
 
 Result<void> SlurmScheduler::notify_user(const JobOnNode& job, const std::string& text) const {
-  const std::string& slurm_conf = job.handle.config_file;
-  // Slurm's commands would wait a minute for the file to appear.
-  if (!file_exists(slurm_conf)) return failure("its prolog named no slurm.conf that is here");
-  TRY(ask_slurm({"scontrol", "notify", job.job_id, text}, slurm_conf));
+  TRY(check_slurm_conf(job));
+  TRY(ask_slurm({"scontrol", "notify", job.job_id, text}, job.handle.config_file));
+  return {};
+}
+
+Result<void> SlurmScheduler::cancel(const JobOnNode& job) const {
+  TRY(check_slurm_conf(job));
+  const std::optional<StartedJob> found =
+      TRY(find_started_job(job.job_id, "RUNNING", job.handle.config_file));
+  if (!found) return failure("squeue does not list it as running");
+  if (contains(found->id, "+"))
+    return failure("it is a part of a heterogeneous job, whose other parts may need it");
+  TRY(ask_slurm({"scancel", found->id}, job.handle.config_file));
   return {};
 }
 
@@ -121,23 +160,15 @@ Result<void> SlurmScheduler::move_start(const std::string& job_id, Instant start
 }
 
 Result<void> SlurmScheduler::extend_time_limit(const std::string& job_id, int minutes) const {
-  if (!number_in(1, UINT32_MAX)(job_id)) return bad_input("{} is no job's id", quote(job_id));
-  const std::string text =
-      TRY(ask_slurm({"squeue", "--noheader", "--all", "--states=RUNNING,SUSPENDED",
-                     "--jobs=" + job_id, "--format=%A|%i|%l"}));
-  // One task of an array has the array's own id, which to scontrol means every task.
-  for (const std::string_view line : split(text, '\n')) {
-    const std::vector<std::string_view> cells = split(line, '|');
-    if (cells.size() != 3 || cells[0] != job_id) continue;
-    const std::optional<Duration> limit =
-        sacct_span(trim(cells[2]), units::min).value_or(std::nullopt);
-    if (!limit) return {};
-    TRY(ask_slurm({"scontrol", "update", fmt::format("JobId={}", cells[1]),
-                   fmt::format("TimeLimit={:.0f}", *limit / units::min + minutes)}));
-    return {};
+  const std::optional<StartedJob> job = TRY(find_started_job(job_id, "RUNNING,SUSPENDED"));
+  if (!job) {
+    return failure(
+        "squeue does not list it; if it still runs, make the server's user a Slurm operator");
   }
-  return failure(
-      "squeue does not list it; if it still runs, make the server's user a Slurm operator");
+  if (!job->time_limit) return {};
+  TRY(ask_slurm({"scontrol", "update", "JobId=" + job->id,
+                 fmt::format("TimeLimit={:.0f}", *job->time_limit / units::min + minutes)}));
+  return {};
 }
 
 }  // namespace joulepod

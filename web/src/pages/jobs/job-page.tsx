@@ -9,6 +9,7 @@ import {
   number,
   pue,
   ratio,
+  share,
   time,
   unknown,
   watts,
@@ -16,10 +17,12 @@ import {
 import { href } from "../../lib/route";
 import { stepsOf } from "../../lib/steps";
 import { Chart } from "../../ui/chart";
+import { Concerns } from "../../ui/concerns";
 import { Download } from "../../ui/controls";
 import { Card, Evidence, Facts, Notes, PageHead, Panel } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
 import { EnergyParts, joulesPerKwh, otherCosts, Sources } from "../../ui/tally";
+import { ActivityBand } from "./activity";
 import { JobState } from "./job-state";
 
 const sensorMethods: Receipt["gpu_methods"] = ["counter", "integrated", "share"];
@@ -61,6 +64,11 @@ function JobFacts({ job }: { job: Receipt }) {
               ? unknown
               : `${number(job.throttled_gpu_s / 3600)} GPU-hours`,
           ],
+          [
+            "Clock",
+            job.activity.clock_share !== null &&
+              `${share(job.activity.clock_share)} of the top clock while busy`,
+          ],
           ["Market-based carbon", job.market_carbon_kg !== null && mass(job.market_carbon_kg)],
           ...otherCosts(job, job.sources),
         ]}
@@ -74,6 +82,11 @@ function Attempt({ job }: { job: Receipt }) {
   const kgPerKwh = ratio(job.carbon_kg, job.facility_energy_kwh);
   return (
     <>
+      {job.advice && (
+        <Panel title="Advice">
+          <Concerns items={[{ severity: "warning", message: job.advice }]} />
+        </Panel>
+      )}
       <div class="cards">
         <Card
           label="IT energy"
@@ -99,7 +112,7 @@ function Attempt({ job }: { job: Receipt }) {
           detail={`${number(job.gpus)} × ${job.gpu_models.join(", ") || "GPU"}`}
         />
       </div>
-      <Panel title="GPU power" aside={<Evidence of={gpuEvidence(job)} />}>
+      <Panel title="GPU power and activity" aside={<Evidence of={gpuEvidence(job)} />}>
         <Chart
           label="GPU power"
           height={220}
@@ -117,6 +130,7 @@ function Attempt({ job }: { job: Receipt }) {
             },
           ]}
         />
+        <ActivityBand job={job} />
       </Panel>
       <div class="halves">
         <JobFacts job={job} />

@@ -3,7 +3,17 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { apiUrl } from "../../api/client";
 import { useRemote, useSession } from "../../api/hooks";
 import type { QueryKey, Receipt } from "../../api/types";
-import { capitalised, duration, energy, mass, number, time, unknown } from "../../lib/format";
+import {
+  capitalised,
+  duration,
+  energy,
+  mass,
+  number,
+  ratio,
+  share,
+  time,
+  unknown,
+} from "../../lib/format";
 import { href, type Route, setQuery } from "../../lib/route";
 import { Download, Pager, Select, TextField } from "../../ui/controls";
 import { Evidence, Notes, PageHead } from "../../ui/layout";
@@ -21,6 +31,14 @@ const periods = [
   ["7d", "Last 7 days"],
   ["30d", "Last 30 days"],
   ["365d", "Last year"],
+] as const;
+
+const orders = [
+  ["", "Latest first"],
+  ["energy", "Energy"],
+  ["carbon", "Carbon"],
+  ["time", "Time"],
+  ["waste", "Wasted GPU-hours"],
 ] as const;
 
 function Filters({ query }: Pick<Route, "query">) {
@@ -51,6 +69,12 @@ function Filters({ query }: Pick<Route, "query">) {
           <TextField key={key} label={capitalised(key)} {...field(key)} />
         ))}
       <Select label="Period" value={query.from ?? "7d"} options={periods} onChange={submit} />
+      <Select
+        label="Sort by"
+        value={query.sort ?? ""}
+        options={orders}
+        onChange={(sort) => setQuery({ sort, offset: null })}
+      />
       <button>Find</button>
     </form>
   );
@@ -78,6 +102,11 @@ function JobTable({ jobs }: { jobs: Receipt[] }) {
         { title: "Profile", cell: (job) => job.profile ?? unknown },
         { title: "Energy", kind: "figure", cell: (job) => energy(job.facility_energy_kwh) },
         { title: "Carbon", kind: "figure", cell: (job) => mass(job.carbon_kg) },
+        {
+          title: "Wasted",
+          kind: "figure",
+          cell: (job) => share(ratio(job.wasted_gpu_hours, job.gpu_hours)),
+        },
         { title: "Evidence", cell: (job) => <Evidence of={job.evidence} /> },
       ]}
     />
@@ -88,6 +117,7 @@ export function JobsPage({ query }: Pick<Route, "query">) {
   const filters = {
     ...Object.fromEntries(filterKeys.map((key) => [key, query[key]?.trim()])),
     from: query.from ?? "7d",
+    sort: query.sort,
   };
   const offset = Number(query.offset) || 0;
   const remote = useRemote(

@@ -107,7 +107,7 @@ function Figures({ report }: { report: Report }) {
           detail="Without embodied carbon"
         />
         <Card
-          label="Idle waste"
+          label="Idle nodes"
           value={energy(total.idle_energy_kwh)}
           evidence={total.evidence}
           detail={`${share(ratio(total.idle_energy_kwh, total.it_energy_kwh))} of IT energy`}

@@ -1,6 +1,6 @@
-// Adds --power-profile, --max-slowdown and --finish-by to sbatch, srun and salloc, and tells the
-// job what became of its request. It touches no GPU: each value travels to job_submit.lua and to
-// the prolog in a variable such as SPANK_POWER_PROFILE.
+// Adds --power-profile, --max-slowdown, --finish-by and --lower-idle-clock to sbatch, srun and
+// salloc, and tells the job what became of its request. It touches no GPU: each value travels to
+// job_submit.lua and to the prolog in a variable such as SPANK_POWER_PROFILE.
 
 extern "C" {
 #include <slurm/slurm_version.h>
@@ -65,6 +65,10 @@ int on_slowdown_option(int /*option*/, const char* text, int remote) noexcept {
                        share.map([](double value) { return fmt::format("{}", value); }), remote);
 }
 
+int on_idle_clock_option(int /*option*/, const char* /*text*/, int remote) noexcept {
+  return export_option("--lower-idle-clock", "LOWER_IDLE_CLOCK", "1", remote);
+}
+
 Result<std::string> deadline_in_seconds(std::string_view text) {
   const Instant now{static_cast<double>(std::time(nullptr)) * units::s};
   const Instant deadline = TRY(parse_local_time(text, now));
@@ -108,7 +112,7 @@ void add_option(spank_t spank, const char* name, const char* value, const char* 
   spank_option option{.name = const_cast<char*>(name),
                       .arginfo = const_cast<char*>(value),
                       .usage = const_cast<char*>(help),
-                      .has_arg = 1,
+                      .has_arg = value == nullptr ? 0 : 1,
                       .val = 0,
                       .cb = callback};
   spank_option_register(spank, &option);
@@ -170,6 +174,10 @@ int slurm_spank_init(spank_t spank, int count, char** arguments) {
   add_option(spank, "finish-by", "TIME",
              "wait for a cleaner grid, and still finish by then: 2027-07-09T09:00, or 36h from now",
              on_deadline_option);
+  add_option(
+      spank, "lower-idle-clock", nullptr,
+      "let the site lower the clock of a serving job's idle GPUs, which delays the next request",
+      on_idle_clock_option);
   return 0;
 }
 
