@@ -37,6 +37,26 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.node }} has not applied its policy. See joulepod profile status --nodes {{ $labels.node }}."
+      - alert: JoulepodJobHung
+        expr: joulepod_hung_jobs > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "A job's GPUs are busy, but move no data. See joulepod waste --now."
+      - alert: JoulepodJobHasStraggler
+        expr: joulepod_straggling_jobs > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Heat or a limit holds one of a job's GPUs back. See joulepod waste --now."
+      - alert: JoulepodWasteHigh
+        expr: >
+          sum without (activity) (joulepod_held_gpus{activity=~"idle|empty|hung"})
+          > 0.25 * sum without (activity) (joulepod_held_gpus)
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: "Over a quarter of the GPUs that jobs hold do no work. See joulepod waste --now."
       - alert: JoulepodSimulatedGpus
         expr: joulepod_simulated == 1
         for: 15m

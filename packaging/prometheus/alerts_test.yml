@@ -120,3 +120,31 @@ tests:
         exp_alerts:
           - exp_labels: {severity: "warning", kind: "uncapped"}
             exp_annotations: {summary: "The power budget has a warning (uncapped). See joulepod budget."}
+
+  - name: Waste, of which unknown activity is no part
+    interval: 1m
+    input_series:
+      - {series: 'joulepod_hung_jobs', values: 1x20}
+      - {series: 'joulepod_straggling_jobs', values: 1x40}
+      - {series: 'joulepod_held_gpus{instance="a",activity="working"}', values: 70x70}
+      - {series: 'joulepod_held_gpus{instance="a",activity="idle"}', values: 10x70}
+      - {series: 'joulepod_held_gpus{instance="a",activity="empty"}', values: 20x70}
+      - {series: 'joulepod_held_gpus{instance="b",activity="idle"}', values: 10x70}
+      - {series: 'joulepod_held_gpus{instance="b",activity="unknown"}', values: 90x70}
+    alert_rule_test:
+      - {alertname: JoulepodJobHung, eval_time: 9m}
+      - alertname: JoulepodJobHung
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: "warning"}
+            exp_annotations: {summary: "A job's GPUs are busy, but move no data. See joulepod waste --now."}
+      - alertname: JoulepodJobHasStraggler
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: "warning"}
+            exp_annotations: {summary: "Heat or a limit holds one of a job's GPUs back. See joulepod waste --now."}
+      - alertname: JoulepodWasteHigh
+        eval_time: 60m
+        exp_alerts:
+          - exp_labels: {severity: "info", instance: "a"}
+            exp_annotations: {summary: "Over a quarter of the GPUs that jobs hold do no work. See joulepod waste --now."}

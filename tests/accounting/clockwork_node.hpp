@@ -114,6 +114,7 @@ class ClockworkNode final : public Hardware, public Storage {
       delivered.push_back(batch);
     });
   }
+  ActivityLog activity() override { return activity_log; }
   Result<void> publish(const NodeJob& /*job*/) override { return {}; }
   void log(const std::string& /*line*/) override {}
 
@@ -124,6 +125,7 @@ class ClockworkNode final : public Hardware, public Storage {
   std::vector<SimulatedBoard> boards;
   bool driver_loaded = true;
   NodeState journal;
+  ActivityLog activity_log{.boot_id = moment.boot_id};
   Ledger ledger = ledger_in_memory();
   std::vector<UsageBatch> delivered;
   std::function<Mishap()> next_mishap = [] { return Mishap::none; };

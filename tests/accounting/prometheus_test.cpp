@@ -27,17 +27,16 @@ TEST(Prometheus, ARealServersSeriesBecomeJobsEnergy) {
   const std::string first = R"(instance="10.0.0.1:9400",Hostname="dgx1.example.org",)";
   const std::string samples = books.files.write(
       "samples",
-      dcgm_series("TOTAL_ENERGY_CONSUMPTION", first + R"(gpu="0",hpc_job="7")", [](int second) {
-        return 9e9 + 300e3 * second;
-      }) + dcgm_series("POWER_USAGE", first + R"(gpu="0",hpc_job="7")", [](int) {
-        return 1;
-      }) + dcgm_series("POWER_USAGE", first + R"(gpu="1")", [](int) {
-        return 70;
-      }) + dcgm_series("POWER_USAGE", R"(instance="dgx2:9400",gpu="0",GPU_I_ID="1")", [](int) {
-        return 280;
-      }) + dcgm_series("POWER_USAGE", R"(instance="dgx2:9400",gpu="0",GPU_I_ID="2")", [](int) {
-        return 280;
-      }) + "# EOF\n");
+      dcgm_series("TOTAL_ENERGY_CONSUMPTION", first + R"(gpu="0",hpc_job="7")",
+                  [](int second) { return 9e9 + 300e3 * second; }) +
+          dcgm_series("POWER_USAGE", first + R"(gpu="0",hpc_job="7")", [](int) { return 1; }) +
+          dcgm_series("POWER_USAGE", first + R"(gpu="1")", [](int) { return 70; }) +
+          dcgm_series("GPU_UTIL", first + R"(gpu="0",hpc_job="7")", [](int) { return 90; }) +
+          dcgm_series("POWER_USAGE", R"(instance="dgx2:9400",gpu="0",GPU_I_ID="1")",
+                      [](int) { return 280; }) +
+          dcgm_series("POWER_USAGE", R"(instance="dgx2:9400",gpu="0",GPU_I_ID="2")",
+                      [](int) { return 280; }) +
+          "# EOF\n");
   const Finished filled =
       run({"promtool", "tsdb", "create-blocks-from", "openmetrics", samples, books.files / "tsdb"});
   ASSERT_EQ(filled.status, 0) << filled.err;
@@ -58,6 +57,7 @@ TEST(Prometheus, ARealServersSeriesBecomeJobsEnergy) {
   EXPECT_EQ(books.import_file(url, period)["readings_added"], 3 * 8);
   EXPECT_EQ(books.receipt("7")["gpu_energy_j"], 300 * 7200);
   EXPECT_EQ(books.receipt("7")["gpu_methods"], JsonInput({"counter"}));
+  EXPECT_EQ(books.receipt("7")["activity"]["working_share"], 1);
   EXPECT_NEAR(books.report({"--nodes", "dgx1"})["total"]["gpu_energy_j"], 370 * 7200, 1e-3);
   EXPECT_NEAR(books.report({"--nodes", "dgx2"})["total"]["gpu_energy_j"], 280 * 7200, 1e-3);
 

@@ -7,8 +7,9 @@ namespace joulepod::test {
 /// Real Slurm with an agent on each node, and a server that is not root.
 class ServedCluster {
  public:
-  /// `options.config` must not open a [server] table.
-  explicit ServedCluster(SlurmCluster::Options options) : slurm(with_server(std::move(options))) {
+  /// `options.config` must not open a [server] table; `server_keys` go in that.
+  explicit ServedCluster(SlurmCluster::Options options, const std::string& server_keys = "")
+      : slurm(with_server(std::move(options), server_keys)) {
     start_server();
     for (const int number : {1, 2})
       agents.push_back(slurm.node(number).start_agent(slurm.inside()));
@@ -39,10 +40,12 @@ class ServedCluster {
   std::vector<std::unique_ptr<Process>> agents;
 
  private:
-  static SlurmCluster::Options with_server(SlurmCluster::Options options) {
+  static SlurmCluster::Options with_server(SlurmCluster::Options options,
+                                           const std::string& server_keys) {
     options.config +=
         "\n[server]\nurl = \"http://127.0.0.1:9584\"\nuser = \"daemon\"\nmunge_socket = "
-        "\"../munge.socket\"\n";
+        "\"../munge.socket\"\n" +
+        server_keys + '\n';
     return options;
   }
 };

@@ -161,6 +161,27 @@ export function api(): void {
     await exchange(400, "post", "/api/v1/closures");
   });
 
+  it("ranks waste over a period and right now, and sorts jobs by it", async () => {
+    const week = await call("get", apiUrl("/api/v1/waste", { from: "7d", sort: "carbon" }));
+    const carbon = week.jobs.map((job) => job.carbon_kg ?? 0);
+    assert.deepEqual(
+      carbon,
+      [...carbon].sort((a, b) => b - a),
+    );
+    assert.ok(week.failed_jobs?.jobs);
+    const now = await call("get", apiUrl("/api/v1/waste", { now: "true" }));
+    assert.ok(now.total.wasted_gpus && now.stragglers.length > 0);
+    assert.equal(
+      (await call("get", apiUrl("/api/v1/waste", { period: "2020-01" }))).total.gpu_hours,
+      null,
+    );
+    for (const format of ["text", "csv", "html"])
+      await download(apiUrl("/api/v1/waste", { from: "1d", format }));
+    await exchange(400, "get", "/api/v1/waste?now=true&from=1d");
+    const { jobs } = await call("get", apiUrl("/api/v1/jobs", { sort: "waste", limit: 1 }));
+    assert.ok(jobs[0]?.advice);
+  });
+
   it("plans a job", async () => {
     await call("get", apiUrl("/api/v1/planner"));
     const url = apiUrl("/api/v1/plan");

@@ -27,6 +27,7 @@ void log_sample(LoggedGpu& gpu, const HeldSample& sample, Activity activity,
   if (activity == Activity::unknown) return;
   gpu.use.watched += step.length();
   if (activity == Activity::empty) gpu.use.empty += step.length();
+  if (activity != Activity::working) return;
   gpu.use.clock.add(sample.counters, sample.envelope.top_clock, step.length());
   gpu.recent_clock.add(sample.counters, sample.envelope.top_clock, step.length(),
                        recent_clock_memory);

@@ -29,7 +29,7 @@ std::optional<Straggler> find_straggler(std::span<const ClockedGpu> gpus) {
   // A GPU that was busy for much less time is not in step with the others.
   std::vector<const ClockedGpu*> in_step;
   for (const ClockedGpu& gpu : gpus) {
-    if (gpu.clock.busy > longest_busy / 2) in_step.push_back(&gpu);
+    if (gpu.clock.busy > longest_busy / 4) in_step.push_back(&gpu);
   }
   if (in_step.size() < 2) return std::nullopt;
   std::ranges::stable_sort(in_step, {},

@@ -38,7 +38,7 @@ GpuCounters counters_of(const SimulatedLoad& load, const OperatingPoint& point) 
   if (load.recorded) {
     counters.utilisation = load.recorded->utilisation;
     counters.dram = load.recorded->dram;
-    counters.memory_utilisation = load.recorded->dram;
+    counters.memory_utilisation = load.recorded->memory_utilisation.value_or(load.recorded->dram);
     counters.floating_point = load.recorded->floating_point;
   } else if (load.work) {
     add_work(*load.work, load.duty, point.speed, counters);

@@ -26,8 +26,9 @@ struct RecordedLoad {
   Frequency clock;
   double dram = 0;
   double floating_point = 0;
-  /// Such logs seldom have it, so whoever plays one must choose.
+  /// Such logs seldom have these two. Where the second is empty, `dram` stands in.
   double utilisation = 1;
+  std::optional<double> memory_utilisation;
 };
 
 struct SimulatedLoad {

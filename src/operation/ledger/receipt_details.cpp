@@ -7,12 +7,16 @@ namespace joulepod {
 std::vector<PowerStep> power_steps(Period span, const std::vector<UsageGroup>& usage,
                                    const std::vector<Label>& labels) {
   constexpr int most_steps = 96;
-  if (span.empty() || usage.empty()) return {};
   std::int64_t shortest_ms = INT64_MAX;
+  std::int64_t known_until_ms = 0;
   for (const UsageGroup& group : usage) {
+    known_until_ms = std::max(known_until_ms, group.extent().end_ms);
     for (const Segment& segment : group.segments)
       shortest_ms = std::min(shortest_ms, segment.end_ms - segment.start_ms);
   }
+  // A running job's latest usage has not come yet, and is not 0.
+  span.end = std::min(span.end, instant_at_ms(known_until_ms));
+  if (span.empty()) return {};
   const int count = std::clamp(
       static_cast<int>(std::min(1e6, span.length() / from_ms(shortest_ms))), 1, most_steps);
   std::vector<PowerStep> steps(count);

@@ -111,7 +111,15 @@ void classify_steps(std::span<SeriesStep> steps, const GpuSeries& series,
   std::vector<Spell> spells;
   for (const SeriesStep& step : steps) {
     GpuCounters counters = series.activity.within(step.period);
-    if (step.known) counters.power = step.known->energy / step.period.length();
+    // The counters are of the step's end, and so is the power where it was sampled then.
+    const auto power =
+        std::ranges::lower_bound(series.power, step.period.end, {}, &GpuSeries::Point::time);
+    if (power != series.power.end() && power->time == step.period.end &&
+        !is_blank_sample(power->value)) {
+      counters.power = power->value * units::W;
+    } else if (step.known) {
+      counters.power = step.known->energy / step.period.length();
+    }
     // The counter bridges a gap for the energy, but nothing says what the GPU did in it.
     const bool is_gap = step.period.length() > longest_gap;
     extend_spells(spells,

@@ -12,6 +12,11 @@ namespace {
 /// A table's columns are as wide as its cells, so a long one is written in parts.
 constexpr std::size_t rows_in_a_table = 5000;
 
+bool has_own_column(const JobOrder& order) {
+  return order.key == "facility_energy_kwh" || order.key == "carbon_kg" ||
+         order.key == "duration_s" || order.key == "gpus";
+}
+
 std::string last_cell_of(const Receipt& receipt, const std::optional<JobOrder>& order) {
   if (!order) return format_known_share(receipt.tally.share_of_it(Tally::measured_mj));
   const std::optional<double> figure = order->figure(receipt);
@@ -21,7 +26,7 @@ std::string last_cell_of(const Receipt& receipt, const std::optional<JobOrder>& 
 std::vector<std::string> table_row_of(const Receipt& receipt,
                                       const std::optional<JobOrder>& order) {
   const Tally& tally = receipt.tally;
-  const std::optional<double> wasted_s = tally.known(Tally::wasted_gpu_s);
+
   return {printable(receipt.alias.value_or(receipt.job_id)),
           printable(receipt.owner.user),
           receipt.period ? format_time(receipt.period->begin).substr(4) : "unknown",
@@ -30,7 +35,7 @@ std::vector<std::string> table_row_of(const Receipt& receipt,
           printable(main_profile(receipt).value_or("unknown")),
           format(receipt.period ? tally.energy(Tally::facility_mj) : tally.it_energy()),
           format(tally.mass(Tally::carbon_kg)),
-          wasted_s ? format_share(*wasted_s / tally[Tally::gpu_s]) : "unknown",
+
           last_cell_of(receipt, order)};
 }
 
@@ -96,11 +101,12 @@ std::string caveats_of(const JobTotal& total) {
 
 }  // namespace
 
-Result<void> write_job_table(Receipts& receipts, const std::optional<JobOrder>& order,
+Result<void> write_job_table(Receipts& receipts, std::optional<JobOrder> order,
                              const TextSink& sink) {
+  if (order && has_own_column(*order)) order.reset();
   Sheet sheet{{"Job", "User", "Start (UTC)", "Time", "GPUs", "Profile", "Energy", "Carbon",
-               "Wasted", order ? order->key : "Measured"},
-              "lllrrlrrrr"};
+               order ? order->key : "Measured"},
+              "lllrrlrrr"};
   JobTotal total;
   TRY(receipts.for_each([&](const Receipt& receipt) -> Result<void> {
     if (sheet.rows.size() == rows_in_a_table) {

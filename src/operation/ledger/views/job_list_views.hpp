@@ -7,8 +7,8 @@ namespace joulepod {
 
 // Lists of receipts, each written as it comes.
 
-/// The figure that they are sorted by takes the last column.
-Result<void> write_job_table(Receipts& receipts, const std::optional<JobOrder>& order,
+/// The figure that they are sorted by takes the last column, unless it has one already.
+Result<void> write_job_table(Receipts& receipts, std::optional<JobOrder> order,
                              const TextSink& sink);
 Result<void> write_receipts(Receipts& receipts, const TextSink& sink);
 Result<void> write_jobs_csv(Receipts& receipts, const TextSink& sink);

@@ -164,7 +164,9 @@ FiledFigures waste_figures(const Tally& tally, bool is_none, const WasteReport& 
 }
 
 std::string_view waste_evidence(const WasteReport& report) {
-  return name_of(report.simulated ? Evidence::simulated : report.total.wasted.evidence());
+  if (report.simulated) return name_of(Evidence::simulated);
+  const bool saw_none = report.knows_activity() && report.total.wasted[Tally::rows] == 0;
+  return name_of(saw_none ? Evidence::measured : report.total.wasted.evidence());
 }
 
 std::vector<std::string> waste_notes(const WasteReport& report) {
