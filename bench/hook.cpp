@@ -6,11 +6,20 @@
 
 #include "base/core/statistics.hpp"
 #include "base/core/text.hpp"
+#include "base/os/clock.hpp"
 #include "measure.hpp"
 #include "support/fake_node.hpp"
 
 namespace joulepod::test {
 namespace {
+
+constexpr const char* lowering_config = R"(
+[waste]
+idle_after = "1s"
+[waste.lower_clock]
+partitions = ["*"]
+after = "1s"
+)";
 
 double children_cpu_seconds() {
   rusage usage{};
@@ -62,25 +71,59 @@ void agents() {
   constexpr int seconds = 65;
   const FakeNode idle;
   const FakeNode busy;
-  busy.machine()->frozen = false;
-  const std::array agents{idle.start_agent(), busy.start_agent()};
+  const FakeNode lowered;
+  busy.change_all([](fake::Board& board) { board.work = Work::compute_bound; });
+  lowered.change_all([](fake::Board& board) { board.waiting = Waiting::loaded; });
+  lowered.configure(lowering_config);
   // The agent looks for a job's step among the node's processes.
-  const Process step({"bash", "-c", "exec -a 'slurmstepd: [1.batch]' sleep 100"});
-  busy.prolog("1", "0,1,2,3,4,5,6,7", "max-q-training");
-  const std::array before{cpu_seconds_of(*agents[0]), cpu_seconds_of(*agents[1])};
-  std::this_thread::sleep_for(std::chrono::seconds(seconds));
-  if (busy.limits()[0] != max_q_h100_watts) throw std::runtime_error("the job did not last");
-  for (const std::size_t i : {0, 1}) {
-    const std::string what = i == 0 ? "agent: idle, " : "agent: with a job, ";
-    print_figure(what + "CPU", 100 * (cpu_seconds_of(*agents.at(i)) - before.at(i)) / seconds, "%",
-                 "0.1");
-    print_figure(what + "peak memory", peak_mb_of(*agents.at(i)), "MB", "25");
+  const Process step({"bash", "-c", "exec -a 'slurmstepd: [1.batch]' sleep 200"});
+  const std::array agents{idle.start_agent(), busy.start_agent(), lowered.start_agent()};
+  for (const FakeNode* node : {&busy, &lowered}) {
+    node->machine()->frozen = false;
+    node->prolog("1", all_eight, "max-q-training");
   }
+  // A job's first half minute is sampled more often.
+  std::this_thread::sleep_for(std::chrono::seconds(30));
+  const std::array before{cpu_seconds_of(*agents[0]), cpu_seconds_of(*agents[1]),
+                          cpu_seconds_of(*agents[2])};
+  std::this_thread::sleep_for(std::chrono::seconds(seconds));
+  if (busy.receipt("1")["activity"]["working_share"] < 0.99 || !lowered.board(0).lock)
+    throw std::runtime_error("the jobs were not followed");
+  const std::array<std::pair<std::string, const char*>, 3> cases{
+      {{"idle", "0.1"}, {"8 busy GPUs", "0.2"}, {"8 lowered clocks", ""}}};
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    const auto& [what, target] = cases.at(i);
+    print_figure("agent: " + what + ", CPU",
+                 100 * (cpu_seconds_of(*agents.at(i)) - before.at(i)) / seconds, "%", target);
+    print_figure("agent: " + what + ", peak memory", peak_mb_of(*agents.at(i)), "MB", "25");
+  }
+}
+
+void lifting_clocks() {
+  const FakeNode node;
+  node.configure(std::string(lowering_config) + "[agent]\ninterval = \"1s\"\ngrace = \"1h\"");
+  const auto agent = node.start_agent();
+  node.prolog("1", all_eight);
+  Duration slowest;
+  for (int round = 0; round < 10; ++round) {
+    node.change_all([](fake::Board& board) { board.set_load({.waiting = Waiting::loaded}); });
+    if (!eventually([&] { return node.board(7).lock.has_value(); }))
+      throw std::runtime_error("no clock was lowered");
+    // So that work returns at any point between two samples.
+    pause_for(0.023 * round * units::s);
+    const Duration start = uptime();
+    node.change_all([](fake::Board& board) { board.work = Work::compute_bound; });
+    if (!eventually([&] { return !node.board(7).lock; }))
+      throw std::runtime_error("no clock was lifted");
+    slowest = std::max(slowest, uptime() - start);
+  }
+  print_figure("agent: from work to 8 lifted clocks, slowest of 10", slowest / units::s, "s", "1");
 }
 
 void hook() {
   hooks();
   agents();
+  lifting_clocks();
 }
 
 }  // namespace

@@ -35,8 +35,14 @@ class StandInAgent {
            .throttle_reasons = {ThrottleReason::power_cap},
            .jobs = {"4711"}});
     }
-    report_.jobs.push_back({.stay = {"pod", "4711"},
-                            .claims = std::vector<HeldGpu>(8, {report_.gpus[0].identity.uuid})});
+    const HeldGpu held{.gpu = report_.gpus[0].identity.uuid,
+                       .activity = {.activity = Activity::working,
+                                    .lasted = 3600.123456 * units::s,
+                                    .power = 612.3456789 * units::W,
+                                    .clock = {.busy = 5 * units::min,
+                                              .clock_share = 0.9123456789,
+                                              .limit_share = 0.9876543211}}};
+    report_.jobs.push_back({.stay = {"pod", "4711"}, .claims = std::vector(8, held)});
     const auto usage = [this](const UsageCursor& after, int /*most*/) -> Result<UsagePage> {
       if (after.row >= rows) return UsagePage{};
       const UsageRow row{

@@ -170,6 +170,13 @@ void measure_upgrade(const Words& report, double joules) {
                "0");
 }
 
+/// The released ledger knows no activity. A tenth of the users are taken to waste all their time.
+void add_activity(const std::string& path) {
+  Database db = must(Database::open(path, ledger_schema(), Database::Access::write, units::s));
+  db.run_script(
+      "UPDATE labels SET activity = iif(id % 10 = 0, 'idle', 'working') WHERE use = 'job'");
+}
+
 void measure_reports(const Words& place) {
   const auto measure = [&](std::string_view what, const Words& command, std::string_view target) {
     std::vector<double> seconds;
@@ -189,6 +196,11 @@ void measure_reports(const Words& place) {
           {"report", "--from", "2024-01-01T01:00Z", "--to", "2024-04-01T01:00Z"}, "0.5");
   measure("the year's", {"report", "--period", "2024"}, "2");
   measure("the year's, by node", {"report", "--period", "2024", "--by", "node"}, "2");
+  measure("a quarter's waste", {"waste", "--period", "2024-Q1"}, "");
+  measure("a week's jobs, sorted",
+          {"jobs", "--from", "2024-01-08T00:00Z", "--to", "2024-01-15T00:00Z", "--sort", "waste",
+           "--limit", "50"},
+          "");
   measure("one receipt", {"jobs", "4242"}, "");
 }
 
@@ -231,6 +243,7 @@ void year(int days) {
                     "germany"};
   measure_upgrade(Words{"report"} + place, joules);
   print_figure("year: the ledger with its roll-ups", gibibytes_of(path), "GiB");
+  add_activity(path);
   measure_reports(place);
   measure_downloads(server);
 }

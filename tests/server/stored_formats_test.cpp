@@ -6,6 +6,7 @@
 
 #include "apps/server/store.hpp"
 #include "base/formats/record.hpp"
+#include "operation/activity/activity_log.hpp"
 #include "operation/ledger/sqlite/database.hpp"
 #include "operation/node/journal_files.hpp"
 #include "support/test_server.hpp"
@@ -122,12 +123,28 @@ TEST(StoredFormats, LedgerVersion3) {
   const FakeNode node;
   make_database(node.path("state/ledger.sqlite"), "ledger-3.sql");
   EXPECT_EQ(node.receipt("9")["gpu_energy_j"], 137.7);
+  EXPECT_EQ(node.receipt("9")["activity"]["unknown_share"], 1);
   const JsonInput july = node.run({"report", "--period", "2024-07", "--json"}).json();
   EXPECT_NEAR(july["total"]["it_energy_kwh"], 50.81344, 1e-9);
   EXPECT_EQ(july["closures"].size(), 1);
   EXPECT_NEAR(july["reopenings"].at(0)["filed"]["carbon_kg"], 6.0976128, 1e-9);
   EXPECT_NEAR(node.run({"report", "--period", "2026", "--json"}).json()["total"]["gpu_energy_j"],
               2270.859, 1e-9);
+}
+
+TEST(StoredFormats, LedgerVersion4) {
+  const FakeNode node;
+  make_database(node.path("state/ledger.sqlite"), "ledger-4.sql");
+  EXPECT_NEAR(node.receipt("77")["activity"]["hung_energy_kwh"], 0.12875, 1e-9);
+  EXPECT_THAT(node.receipt("run-node1-1")["advice"].dump(), HasSubstr("2 of 2 GPUs never had"));
+}
+
+TEST(StoredFormats, ActivityLogVersion1) {
+  const auto log =
+      must(parse_record<ActivityLog>("", contents_of(in_source("tests/stored/activity-1.json"))));
+  const LoggedGpu& gpu = log.gpus.begin()->second;
+  EXPECT_EQ(gpu.current(gpu.valid_until).activity, Activity::empty);
+  EXPECT_EQ(gpu.use.empty, gpu.use.watched);
 }
 
 TEST(StoredFormats, ServerVersion2) {

@@ -79,6 +79,18 @@ TEST(Wire, AServerOfVersion1GetsBackThePolicyThatItSent) {
   EXPECT_EQ(again["jobs"][1]["onlooker"], true);
 }
 
+TEST(Wire, AnAgentOfVersion2HasUnknownActivity) {
+  const TestServer server;
+  ASSERT_EQ(HandSignedAgent(server)
+                .send(replace_all(wire_sample("2-request"), "\"wait\":true", "\"wait\":false"))
+                .status,
+            200);
+  const JsonInput total = server.ask("GET", "/api/v1/waste?now=true")["total"];
+  EXPECT_GT(total["held_gpus"], 0);
+  EXPECT_TRUE(total["wasted_gpus"].is_null());
+  EXPECT_THAT(must(decode_reply(wire_sample("2-reply"), 2)).wide_jobs, IsEmpty());
+}
+
 /// So a change to any struct on the wire fails here until the version is raised.
 TEST(Wire, ThePresentVersionHasExactlyTheKeysOfItsSample) {
   const std::string request = wire_sample(fmt::format("{}-request", wire_version));

@@ -200,8 +200,8 @@ class Agent {
   WasteEvents waste_events() {
     return {.answered = waste_orders_.take_answers(),
             .wide_jobs = link_ ? link_->wide_jobs() : std::vector<WideJob>{},
-            .holds_back = events_.stopping || config_.mistake || !failures_.empty() ||
-                          !sampling_failure_.empty()};
+            .holds_back = events_.stopping || !setup_.waste.enabled || config_.mistake ||
+                          !failures_.empty() || !sampling_failure_.empty()};
   }
 
   void run_pass() {

@@ -24,7 +24,8 @@ struct WasteEvents {
   std::vector<WasteOrder> answered;
   /// From the server's last reply, if that is recent.
   std::vector<WideJob> wide_jobs;
-  /// The node has a fault, or the agent is stopping. No action begins, and every clock is lifted.
+  /// The node has a fault or is not sampled, or the agent is stopping. No action begins, and every
+  /// clock is lifted.
   bool holds_back = false;
 };
 

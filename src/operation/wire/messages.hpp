@@ -9,8 +9,8 @@
 namespace joulepod {
 
 /// Raise it when a key or a name changes, and convert the version before as version_1.cpp does.
-/// tests/stored has a sample of each.
-inline constexpr int wire_version = 2;
+/// Version 3 only adds keys to 2, so that needs no conversion. tests/stored has a sample of each.
+inline constexpr int wire_version = 3;
 
 /// Names one reply by when the server sent it.
 struct ServerStamp {

@@ -40,13 +40,18 @@ constexpr std::array<CounterName, 7> smi_activity_columns{{
     {"rxpci", LoggedCounter::pcie_received, 1e6},
 }};
 
+std::string_view smi_unit_of(LoggedCounter counter) {
+  if (counter == LoggedCounter::memory_used) return "MiB";
+  return counter == LoggedCounter::sm_clock ? "MHz" : "%";
+}
+
 struct ActivityColumn {
   CounterName name;
   Numbers values;
 };
 
 /// One that cannot be read costs the log its activity, and not its energy.
-std::vector<ActivityColumn> activity_columns(const Table& table, Warnings& warnings) {
+std::vector<ActivityColumn> activity_columns(Table& table, Warnings& warnings) {
   const auto has_no_digit = [](std::string_view cell) {
     return std::ranges::none_of(cell, is_digit);
   };
@@ -55,6 +60,8 @@ std::vector<ActivityColumn> activity_columns(const Table& table, Warnings& warni
     const std::string name(each.name);
     const auto column = table.column({name, name + " [MiB]", name + " [MHz]"});
     if (!column) continue;
+    // So that the cells are read however the heading spells its unit.
+    table.add_unit_to_heading(*column, smi_unit_of(each.counter));
     auto values = table.numbers(*column, has_no_digit);
     if (!values) {
       warnings.push_back(values.error().message + "; until then, the log's activity is unknown");
