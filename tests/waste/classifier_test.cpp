@@ -74,7 +74,7 @@ std::string spells_of(const std::vector<std::pair<Activity, double>>& steps) {
   return join(words, ", ");
 }
 
-ClockedGpu clocked(const std::string& node, int index, double clock_share, double heat_share,
+ClockedGpu clocked(std::string_view node, int index, double clock_share, double heat_share,
                    double limit_share) {
   return {.node = node,
           .index = index,

@@ -16,14 +16,16 @@ Json job_attention_json(const std::vector<SeenNode>& nodes) {
   Json list = Json::array();
   for (const LiveJob& job : jobs) {
     const bool is_hung = job.activity.gpus[Activity::hung] > 0;
-    if ((!is_hung && !job.straggler) || list.size() >= most_attention_items / 2) continue;
+    if (list.size() >= most_attention_items / 2) break;
+    const std::optional<Straggler> straggler = is_hung ? std::nullopt : job.straggler();
+    if (!is_hung && !straggler) continue;
     const JobStay& stay = job.stay();
     const std::string what = is_hung ? "is hung: " + describe_waste(job.activity)
-                                     : "has a straggler: " + describe(job.straggler.value());
+                                     : "has a straggler: " + describe(straggler.value());
     list.push_back({{"severity", to_record(is_hung ? AlarmLevel::error : AlarmLevel::warning)},
                     {"message", fmt::format("Job {} of {} {}", stay.alias.value_or(stay.job_id),
                                             stay.owner.user, what)},
-                    {"nodes", is_hung ? compress_hosts(job.nodes()) : job.straggler.value().node},
+                    {"nodes", is_hung ? compress_hosts(job.nodes()) : straggler.value().node},
                     {"job_id", stay.job_id}});
   }
   return list;

@@ -41,7 +41,7 @@ void add_waste_metrics(const AgentReports& reports, Metrics& metrics) {
   int straggling_jobs = 0;
   for (const LiveJob& job : live_jobs(reports)) {
     hung_jobs += job.activity.gpus[Activity::hung] > 0 ? 1 : 0;
-    straggling_jobs += job.straggler ? 1 : 0;
+    straggling_jobs += job.straggler() ? 1 : 0;
     for (const LiveJob::Part& part : job.parts) {
       for (const HeldGpu& gpu : part.job->claims) {
         gpus[gpu.activity.activity] += gpu.share;

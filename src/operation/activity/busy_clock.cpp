@@ -50,7 +50,7 @@ std::optional<Straggler> find_straggler(std::span<const ClockedGpu> gpus) {
     // A hot GPU is often at its cap as well, like its peers.
     const bool is_hot =
         clock.heat_share >= std::min(clock.limit_share, constants.straggler_held_back);
-    slowest = Straggler{.node = gpu->node,
+    slowest = Straggler{.node = std::string(gpu->node),
                         .index = gpu->index,
                         .cause = is_hot ? Restraint::heat : Restraint::limit,
                         .clock_gap = gap};

@@ -31,7 +31,7 @@ void fields(auto& field, Like<BusyClock> auto& clock) {
 }
 
 struct ClockedGpu {
-  std::string node;
+  std::string_view node;
   int index = 0;
   BusyClock clock;
 };

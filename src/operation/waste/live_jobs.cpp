@@ -9,16 +9,9 @@ namespace joulepod {
 namespace {
 
 void sum_up(LiveJob& job) {
-  std::vector<ClockedGpu> working;
   for (const LiveJob::Part& part : job.parts) {
-    for (const HeldGpu& gpu : part.job->claims) {
-      job.activity.add(gpu.activity);
-      if (gpu.activity.activity == Activity::working)
-        working.push_back(
-            {.node = part.report->node, .index = gpu.index, .clock = gpu.activity.clock});
-    }
+    for (const HeldGpu& gpu : part.job->claims) job.activity.add(gpu.activity);
   }
-  job.straggler = find_straggler(working);
   if (!job.activity.main_waste()) return;
   const auto listed = expand_hosts(job.stay().node_list);
   job.activity.has_all_nodes = listed && listed->size() == job.parts.size();
@@ -31,6 +24,18 @@ std::vector<std::string> LiveJob::nodes() const {
   names.reserve(parts.size());
   for (const Part& part : parts) names.push_back(part.report->node);
   return names;
+}
+
+std::optional<Straggler> LiveJob::straggler() const {
+  std::vector<ClockedGpu> working;
+  for (const Part& part : parts) {
+    for (const HeldGpu& gpu : part.job->claims) {
+      if (gpu.activity.activity == Activity::working)
+        working.push_back(
+            {.node = part.report->node, .index = gpu.index, .clock = gpu.activity.clock});
+    }
+  }
+  return find_straggler(working);
 }
 
 std::vector<LiveJob> live_jobs(const AgentReports& reports) {

@@ -18,10 +18,10 @@ struct LiveJob {
 
   std::vector<Part> parts;
   JobActivity activity;
-  std::optional<Straggler> straggler;
 
   [[nodiscard]] const JobStay& stay() const { return parts.front().job->stay; }
   [[nodiscard]] std::vector<std::string> nodes() const;
+  [[nodiscard]] std::optional<Straggler> straggler() const;
 };
 
 /// A `run` inside another job is left out, since that job has its GPUs.

@@ -92,8 +92,8 @@ Result<WasteReport> waste_now(const AgentReports& reports, const WasteQuery& que
   for (const LiveJob& job : jobs) {
     WastefulJob row = row_of_live_job(job, query, factors, report);
     if (row.current.all_gpus() == 0) continue;
-    if (job.straggler)
-      report.stragglers.push_back({.job_id = row.job_id, .straggler = *job.straggler});
+    if (const auto straggler = job.straggler())
+      report.stragglers.push_back({.job_id = row.job_id, .straggler = *straggler});
     report.total.add(row);
     owners.add(row.owner, row);
     if (row.current.wasted_gpus() > 0) report.jobs.push_back(std::move(row));
