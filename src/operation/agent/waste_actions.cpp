@@ -37,7 +37,7 @@ class WasteResponder {
     std::erase_if(kept, [&](const WasteAction& action) {
       return action.time + actions_kept_for < view_.now.wall;
     });
-    for (const WasteOrder& order : events_.answered) take_answer(order);
+    for (const WasteOrder& order : events_.answered) take_answer(order, true);
     for (NodeJob& job : view_.state.jobs) {
       if (!job.is_scheduled() || job.stay.finished) continue;
       lower_clocks(job);
@@ -103,13 +103,14 @@ class WasteResponder {
                            .stay = job.stay.key(),
                            .cause = activity.main_waste().value(),
                            .message = message};
-    if (is_dry(rule)) return take_answer(order);
+    if (is_dry(rule)) return take_answer(order, is_dry(config_.notify));
     job.waste.wait_until = now_ + retry_after;
     decision_.orders.push_back(order);
   }
 
-  /// A warning counts only once the scheduler has taken it.
-  void take_answer(const WasteOrder& order) {
+  /// A warning counts only once the scheduler has taken it. One that nobody saw, in a dry run,
+  /// cannot stand for a real notice.
+  void take_answer(const WasteOrder& order, bool stands_for_notice) {
     const auto job = std::ranges::find(view_.state.jobs, order.stay,
                                        [](const NodeJob& each) { return each.stay.key(); });
     const bool is_here = job != view_.state.jobs.end();
@@ -123,7 +124,7 @@ class WasteResponder {
     }
     if (order.error || !is_here) return;
     job->waste.wait_until = {};
-    job->waste.notified.insert(order.cause);
+    if (stands_for_notice) job->waste.notified.insert(order.cause);
     if (order.kind == WasteActionKind::notify) return;
     ++job->waste.cancel_steps;
     job->waste.last_cancel_step = now_;
