@@ -48,8 +48,6 @@ class Acting : public ::testing::Test {
   std::string messages;
 };
 
-}  // namespace
-
 TEST_F(Acting, ByDefaultNothingIsDone) {
   begin();
   watched.run_for(130 * units::min, hung_load);
@@ -89,6 +87,16 @@ TEST_F(Acting, ALateWarningStillGivesTheNoticeThatItStates) {
   config.cancel.dry_run = false;
   watched.run_for(70 * units::min);
   EXPECT_THAT(orders, ElementsAre("warn at 130", "warn at 175", "cancel at 190"));
+}
+
+TEST_F(Acting, ADryRunsWarningDoesNotStandForARealNotice) {
+  config.cancel.dry_run = true;
+  cancel_everywhere();
+  config.notify.partitions = every_partition.partitions;
+  config.notify.after = 70 * units::min;
+  begin();
+  watched.run_for(80 * units::min);
+  EXPECT_THAT(orders, ElementsAre("notify at 70"));
 }
 
 TEST_F(Acting, AWarningThatWasRefusedDoesNotCount) {
@@ -204,4 +212,5 @@ TEST_F(Acting, AServingPartitionALockAndADryRunKeepTheirClocks) {
   EXPECT_FALSE(is_lowered(0));
 }
 
+}  // namespace
 }  // namespace joulepod::test
