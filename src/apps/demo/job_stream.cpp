@@ -58,6 +58,7 @@ void JobStream::start_job(Instant now, bool training, std::vector<std::size_t> n
   if (job.flaw == Flaw::idles || job.flaw == Flaw::hangs) job.stalls_at = now + work_time;
 
   std::vector<std::string> names;
+  names.reserve(job.nodes.size());
   for (const std::size_t index : job.nodes) names.push_back(nodes_[index].name());
   hook.nodes = compress_hosts(names);
   for (const std::size_t index : job.nodes) {

@@ -160,7 +160,7 @@ enum GpmMetricId : unsigned {
 };
 
 struct GpmMetric {
-  GpmMetricId id{};
+  GpmMetricId id = gpm_sm;
   Return result = not_supported;
   double value = 0;
   std::array<char*, 3> names{};
