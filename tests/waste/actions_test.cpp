@@ -30,6 +30,7 @@ class Acting : public ::testing::Test {
   }
   [[nodiscard]] std::vector<std::string> audited() const {
     std::vector<std::string> lines;
+    lines.reserve(watched.node.journal.waste_actions.size());
     for (const WasteAction& action : watched.node.journal.waste_actions)
       lines.push_back(describe(action));
     return lines;
