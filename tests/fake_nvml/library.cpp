@@ -166,7 +166,7 @@ unsigned percent(std::optional<double> share) {
 /// A GPM sample. The metrics of two are those of the later one, and not means.
 GpuCounters& counters_in(nvml::GpmSample sample) { return *reinterpret_cast<GpuCounters*>(sample); }
 
-std::optional<double> gpm_metric(const GpuCounters& counters, nvml::GpmMetricId id) {
+std::optional<double> gpm_metric(const GpuCounters& counters, unsigned id) {
   const Bandwidth both_ways = 2 * units::MiB / units::s;
   switch (id) {
     case nvml::gpm_sm:
@@ -186,8 +186,9 @@ std::optional<double> gpm_metric(const GpuCounters& counters, nvml::GpmMetricId 
     case nvml::gpm_nvlink_rx:
     case nvml::gpm_nvlink_tx:
       return counters.nvlink.value() / both_ways;
+    default:
+      return std::nullopt;
   }
-  return std::nullopt;
 }
 
 int step_around(long result) {

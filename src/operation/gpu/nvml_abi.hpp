@@ -160,7 +160,7 @@ enum GpmMetricId : unsigned {
 };
 
 struct GpmMetric {
-  GpmMetricId id = gpm_sm;
+  unsigned id = 0;  ///< A GpmMetricId, or 0 where none is asked for.
   Return result = not_supported;
   double value = 0;
   std::array<char*, 3> names{};
