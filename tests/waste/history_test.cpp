@@ -1,4 +1,5 @@
 #include "accounting/books.hpp"
+#include "base/formats/record.hpp"
 
 namespace joulepod::test {
 namespace {
