@@ -49,6 +49,7 @@ include(cmake/Packages.cmake)
 
 if(JOULEPOD_DEVELOPER)
   enable_testing()
+  add_subdirectory(tools/sweeps)
   add_subdirectory(tests)
   if(NOT JOULEPOD_SUITES)
     add_subdirectory(tools)

@@ -6,9 +6,10 @@
 
 #include "base/core/limits.hpp"
 #include "base/formats/table.hpp"
-#include "least_squares.hpp"
+#include "curve_fit.hpp"
 #include "model/hardware/power_curve.hpp"
 #include "refit.hpp"
+#include "sweeps/counter_sweeps.hpp"
 
 namespace joulepod {
 namespace {
@@ -19,32 +20,29 @@ struct Selection {
   std::string_view gpu;
   std::string_view workload_part;
   Work work;
+  bool is_other_work = false;
 };
 
-struct Point {
-  Throttle throttle;
-  double throughput = 0;
-  std::optional<Power> power;
-};
+Result<Table> read_sweep_table(const std::string& path) {
+  Table table = TRY(Table::parse(TRY(read_text_file(path, limits::data_file_bytes))));
+  TRY(table.use_header_with("knob"));
+  return table;
+}
 
-/// Its first point is the one that throughputs are relative to.
-struct Sweep {
-  Work work = Work::compute_bound;
-  std::vector<Point> points;
-};
-
-Result<std::vector<Sweep>> select(const Table& table, std::initializer_list<Selection> selections) {
+Result<std::vector<CurveFitSweep>> select(const Table& table,
+                                          std::initializer_list<Selection> selections) {
   std::map<std::string, std::size_t> columns;
-  for (const char* name : {"source", "gpu", "workload", "batch", "knob", "setting",
-                           "rel_throughput", "mean_power_w", "power_scope"}) {
+  for (const char* name : {"source", "gpu", "workload", "knob", "setting", "rel_throughput",
+                           "mean_power_w", "power_scope"}) {
     const auto column = table.column({name});
     if (!column) return bad_input("{}: there is no column \"{}\"", table.file(), name);
     columns[name] = *column;
   }
+  const std::optional<std::size_t> batch = table.column({"batch"});
   const Numbers settings = TRY(table.numbers(columns["setting"]));
   const Numbers throughputs = TRY(table.numbers(columns["rel_throughput"]));
   const Numbers powers = TRY(table.numbers(columns["mean_power_w"]));
-  std::map<std::string, Sweep> sweeps;
+  std::map<std::string, CurveFitSweep> sweeps;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const auto cell = [&](const char* name) { return table.cell(row, columns[name]); };
     for (const Selection& selection : selections) {
@@ -52,67 +50,38 @@ Result<std::vector<Sweep>> select(const Table& table, std::initializer_list<Sele
           !contains(cell("workload"), selection.workload_part)) {
         continue;
       }
-      Point point{.throughput = throughputs[row].value()};
+      CurveFitPoint point{.throughput = throughputs[row].value()};
       if (cell("knob") == "power_limit_w") point.throttle.cap = settings[row].value() * units::W;
       if (cell("knob") == "sm_clock_mhz") point.throttle.clock = settings[row].value() * units::MHz;
       if (cell("power_scope") == "gpu") point.power = powers[row].value() * units::W;
-      Sweep& sweep =
-          sweeps[fmt::format("{}/{}/{}", cell("source"), cell("workload"), cell("batch"))];
+      CurveFitSweep& sweep =
+          sweeps[fmt::format("{}/{}/{}/{}", cell("source"), cell("gpu"), cell("workload"),
+                             batch ? table.cell(row, *batch) : "")];
+      sweep.workload = cell("workload");
       sweep.work = selection.work;
+      sweep.is_other_work = selection.is_other_work;
       sweep.points.push_back(point);
     }
   }
-  std::vector<Sweep> chosen;
+  std::vector<CurveFitSweep> chosen;
   chosen.reserve(sweeps.size());
   for (auto& entry : sweeps) chosen.push_back(std::move(entry.second));
   return chosen;
 }
 
-struct Errors {
-  std::vector<double> throughput;
-  std::vector<double> power;
-};
-
-Errors errors_of(const PowerCurve& curve, const Sweep& sweep) {
-  // The clock sweeps ran on a board whose limit was raised, so no cap slowed them.
-  PowerCurve board = curve;
-  if (sweep.points.front().throttle.clock) board.shape.cap_fill = 10;
-  const double reference = board.operate(sweep.work, sweep.points.front().throttle).speed;
-  Errors errors;
-  for (const Point& point : sweep.points) {
-    const OperatingPoint at = board.operate(sweep.work, point.throttle);
-    errors.throughput.push_back(at.speed / reference - point.throughput);
-    if (point.power) errors.power.push_back((at.power - *point.power) / curve.limit);
-  }
-  return errors;
-}
-
-void fit_to(PowerCurve& curve, const std::vector<Sweep>& sweeps,
-            std::initializer_list<double CurveShape::*> free, std::string_view label) {
-  std::vector<Unknown> unknowns;
-  for (const auto constant : free) unknowns.push_back({&(curve.shape.*constant), 0.01});
-  fit(unknowns, [&] {
-    std::vector<double> residuals;
-    for (const Sweep& sweep : sweeps) {
-      const Errors errors = errors_of(curve, sweep);
-      const double weight = 1 / std::sqrt(sweep.points.size());
-      for (const auto* kind : {&errors.throughput, &errors.power}) {
-        for (const double error : *kind) residuals.push_back(weight * robust(error, 0.02));
-      }
-    }
-    return residuals;
-  });
-  double total = 0;
-  int count = 0;
-  for (const Sweep& sweep : sweeps) {
-    const std::vector<double> errors = errors_of(curve, sweep).throughput;
-    for (std::size_t i = 1; i < errors.size(); ++i) {
-      total += std::abs(errors[i]);
-      ++count;
+std::vector<CurveFitSweep> h100_sweeps(const std::vector<CounterSweep>& all, bool of_training) {
+  std::vector<CurveFitSweep> chosen;
+  for (const CounterSweep& sweep : all) {
+    if (sweep.gpu != "h100" || sweep.is_training != of_training) continue;
+    chosen.push_back({.workload = sweep.workload, .is_other_work = true});
+    for (auto point = sweep.points.rbegin(); point != sweep.points.rend(); ++point) {
+      chosen.back().points.push_back({.throttle = {.cap = point->setting * units::W},
+                                      .throughput = point->speed,
+                                      .power = point->watts * units::W,
+                                      .clock = point->mhz * units::MHz});
     }
   }
-  fmt::print("{:28} {:3} points, mean error {:.1f}% of full throughput\n", label, count,
-             100 * total / count);
+  return chosen;
 }
 
 std::string to_toml(std::string_view name, const CurveShape& shape, std::string_view source) {
@@ -123,46 +92,94 @@ std::string to_toml(std::string_view name, const CurveShape& shape, std::string_
   return text;
 }
 
+Result<PowerCurve> fit_ampere(const Table& table) {
+  using S = CurveShape;
+  const PowerCurve start{.shape = {0.2, 0.7, 0.8, 0.96, 1.2, 0.9, 0.8, 0.5},
+                         .limit = 400 * units::W,
+                         .top_clock = 1410 * units::MHz};
+  const auto training =
+      TRY(select(table, {{"perseus_stage", "A100-SXM-80GB", "", Work::compute_bound},
+                         {"emerald_2025", "A100-SXM", "pt_", Work::compute_bound}}));
+  const FreeConstants of_training{&S::static_share, &S::knee,           &S::floor_voltage,
+                                  &S::cap_fill,     &S::compute_demand, &S::compute_sensitivity};
+  held_out_errors(start, training, of_training, training).print("A100, training");
+  const PowerCurve trained = fit_curve(start, training, of_training);
+
+  const auto inference =
+      TRY(select(table, {{"emerald_2025", "A100-SXM", "infer_", Work::memory_bound}}));
+  const FreeConstants of_inference{&S::memory_demand, &S::memory_sensitivity};
+  held_out_errors(trained, inference, of_inference, inference).print("A100, inference");
+  return fit_curve(trained, inference, of_inference);
+}
+
+/// The H100 sweeps are of small models and of matrix kernels. They give how power falls with the
+/// clock. What a large model draws, and how much of its time follows the clock, stay Ampere's.
+Result<PowerCurve> fit_hopper(const PowerCurve& ampere, const Table& table, const Table& modern,
+                              const std::vector<CounterSweep>& counters) {
+  using S = CurveShape;
+  const PowerCurve start{
+      .shape = ampere.shape, .limit = 700 * units::W, .top_clock = 1980 * units::MHz};
+  const auto training = h100_sweeps(counters, /*of_training=*/true);
+  const auto kernels =
+      TRY(select(modern, {{"fau_sweetspot", "H100-94GB", "", Work::compute_bound, true},
+                          {"fau_sweetspot", "H200", "", Work::compute_bound, true}}));
+  const auto mlperf =
+      TRY(select(table, {{"mlperf_inf_v4.0", "H100-SXM", "", Work::compute_bound},
+                         {"mlperf_inf_v4.1", "H200-SXM", "", Work::compute_bound}}));
+  std::vector<CurveFitSweep> all = training;
+  all.insert(all.end(), kernels.begin(), kernels.end());
+  all.insert(all.end(), mlperf.begin(), mlperf.end());
+  const FreeConstants free{&S::static_share, &S::knee, &S::floor_voltage, &S::cap_fill};
+  held_out_errors(start, all, free, training).print("H100, training of small models");
+  held_out_errors(start, all, free, kernels).print("H100 and H200, matrix kernels");
+  held_out_errors(start, all, free, mlperf).print("H100 and H200, MLPerf Inference");
+  const PowerCurve hopper = fit_curve(start, all, free);
+
+  CurveErrors hpc;
+  for (const CurveFitSweep& sweep : h100_sweeps(counters, /*of_training=*/false))
+    hpc.add(hopper, sweep);
+  hpc.print("H100, HPC, in no fit");
+  CurveErrors blackwell;
+  const PowerCurve b300{
+      .shape = hopper.shape, .limit = 1100 * units::W, .top_clock = hopper.top_clock};
+  for (const CurveFitSweep& sweep :
+       TRY(select(modern, {{"gpu_power_lab", "B300", "", Work::compute_bound}})))
+    blackwell.add(b300, sweep);
+  blackwell.print("B300, matrix kernel, in no fit");
+
+  // The one sweep of decoding that starts far below its cap, as Hopper's decoding does.
+  const PowerCurve rtx4090{
+      .shape = hopper.shape, .limit = 600 * units::W, .top_clock = hopper.top_clock};
+  return fit_curve(rtx4090,
+                   TRY(select(table, {{"club3090", "RTX 4090", "decode", Work::memory_bound}})),
+                   {&S::memory_demand, &S::memory_sensitivity});
+}
+
 }  // namespace
 
 Result<void> refit_curves(const Folders& folders) {
-  using S = CurveShape;
-  Table table = TRY(Table::parse(
-      TRY(read_text_file(folders.data + "/measured/power_sweeps.csv", limits::data_file_bytes))));
-  TRY(table.use_header_with("knob"));
-
-  PowerCurve a100{.shape = {0.2, 0.7, 0.8, 0.96, 1.2, 0.9, 0.8, 0.5},
-                  .limit = 400 * units::W,
-                  .top_clock = 1410 * units::MHz};
-  fit_to(a100,
-         TRY(select(table, {{"perseus_stage", "A100-SXM-80GB", "", Work::compute_bound},
-                            {"emerald_2025", "A100-SXM", "pt_", Work::compute_bound}})),
-         {&S::static_share, &S::knee, &S::floor_voltage, &S::cap_fill, &S::compute_demand,
-          &S::compute_sensitivity},
-         "ampere, compute-bound");
-  fit_to(a100, TRY(select(table, {{"emerald_2025", "A100-SXM", "infer_", Work::memory_bound}})),
-         {&S::memory_demand, &S::memory_sensitivity}, "ampere, memory-bound");
-
-  // For Hopper only throughput is published, at one cap for each benchmark. That fixes how far
-  // power falls before the voltage stops falling; the rest is Ampere's.
-  PowerCurve h100{.shape = a100.shape, .limit = 700 * units::W, .top_clock = 1980 * units::MHz};
-  fit_to(h100,
-         TRY(select(table, {{"mlperf_inf_v4.0", "H100-SXM", "", Work::compute_bound},
-                            {"mlperf_inf_v4.1", "H200-SXM", "", Work::compute_bound}})),
-         {&S::knee, &S::floor_voltage}, "hopper, compute-bound");
-  // The one sweep of decoding that starts far below its cap, as Hopper's decoding does.
-  PowerCurve rtx4090{.shape = h100.shape, .limit = 600 * units::W, .top_clock = h100.top_clock};
-  fit_to(rtx4090, TRY(select(table, {{"club3090", "RTX 4090", "decode", Work::memory_bound}})),
-         {&S::memory_demand, &S::memory_sensitivity}, "hopper, memory-bound");
-
-  return write_text_file(
+  const Table table = TRY(read_sweep_table(folders.data + "/measured/power_sweeps.csv"));
+  const Table modern = TRY(read_sweep_table(folders.data + "/measured/power_sweeps_modern.csv"));
+  const std::vector<CounterSweep> counters = TRY(read_counter_sweeps(folders.data));
+  const PowerCurve ampere = TRY(fit_ampere(table));
+  const PowerCurve hopper = TRY(fit_hopper(ampere, table, modern, counters));
+  TRY(write_text_file(
       folders.project + "/catalog/fitted/curves.toml",
       std::string(generated_notice) +
-          to_toml("ampere", a100.shape,
+          to_toml("ampere", ampere.shape,
                   "fitted to A100 sweeps by Perseus (University of Michigan) and Emerald AI") +
-          to_toml("hopper", rtx4090.shape,
-                  "extrapolated from the A100 curve, with H100 and H200 throughput from MLPerf "
-                  "Inference 4.0 and 4.1 and RTX 4090 decoding from club-3090"));
+          to_toml("hopper", hopper.shape,
+                  "fitted to H100 training sweeps from zzheng33/overprovision, H100 and H200 "
+                  "kernels by Ayesha Afzal, and MLPerf Inference 4.0 and 4.1; a large model's "
+                  "demand is the A100's, and decoding is from an RTX 4090 by club-3090")));
+  const CounterBias bias = fit_counter_bias(counters);
+  return write_text_file(folders.project + "/catalog/fitted/counters.toml",
+                         fmt::format("{}\n# Nine times in ten, the slowdown that DRAM activity "
+                                     "shows is within floor + slope x slowdown of\n"
+                                     "# the true one. From the H100 and A100 sweeps of "
+                                     "zzheng33/overprovision and zzheng33/power_2.\n"
+                                     "[dram_bias]\nfloor = {:.4f}\nslope = {:.4f}\n",
+                                     generated_notice, bias.floor, bias.slope));
 }
 
 }  // namespace joulepod

@@ -6,7 +6,7 @@
 namespace joulepod {
 namespace {
 
-constexpr std::array<Named<Section>, 12> section_names{{{"node", Section::node},
+constexpr std::array<Named<Section>, 13> section_names{{{"node", Section::node},
                                                         {"baseline", Section::baseline},
                                                         {"profile", Section::profile},
                                                         {"meter", Section::meter},
@@ -16,6 +16,7 @@ constexpr std::array<Named<Section>, 12> section_names{{{"node", Section::node},
                                                         {"budget", Section::budget},
                                                         {"starts", Section::starts},
                                                         {"waste", Section::waste},
+                                                        {"governor", Section::governor},
                                                         {"accounting", Section::accounting},
                                                         {"site", Section::site}}};
 

@@ -20,6 +20,7 @@ enum class Section {
   budget,
   starts,
   waste,
+  governor,
   accounting,
   site
 };

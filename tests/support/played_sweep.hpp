@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "operation/governor/tuning_session.hpp"
+#include "operation/tune/tuning_session.hpp"
 #include "planning/calibrate/sweep_file.hpp"
 #include "support/testing.hpp"
 

@@ -10,13 +10,14 @@ namespace {
 
 AgentSetup read_agent_setup(const NodeSettings& settings,
                             const std::optional<ListenAddress>& listen) {
-  Config config =
-      config_despite_errors(settings, {.gpus = true, .server = true, .agent = true, .waste = true});
+  Config config = config_despite_errors(
+      settings, {.gpus = true, .server = true, .agent = true, .waste = true, .governor = true});
   if (listen) config.agent.listen = listen;
   return {.node = config,
           .agent = config.agent,
           .server = config.server,
           .waste = config.waste,
+          .governor = config.governor,
           .schedulers = schedulers_for(config)};
 }
 

@@ -102,6 +102,7 @@ void add_doctor(const Command& root);
 void add_jobs(const Command& root);
 void add_report(const Command& root);
 void add_waste(const Command& root);
+void add_savings(const Command& root);
 void add_import(const Command& root);
 void add_node(const Command& root);
 void add_group(const Command& root);

@@ -20,6 +20,25 @@ std::optional<Profile> only_profile_of(const Receipt& receipt) {
   return built_in_profile(receipt.profiles.begin()->first);
 }
 
+std::vector<PowerSweep> sweeps_learnt_in(const Receipt& receipt) {
+  std::vector<PowerSweep> sweeps;
+  for (const auto& [name, knob] : knob_names) {
+    PowerSweep sweep{
+        .place = "job " + printable(receipt.job_id), .workload = receipt.job_id, .knob = knob};
+    for (const LearntPoint& point : receipt.saving.curve) {
+      // Most points are of a period or two.
+      if (point.knob == knob)
+        sweep.points.push_back({.setting = point.setting,
+                                .speed = point.speed,
+                                .power = point.power / units::W,
+                                .speed_error = 0.01});
+    }
+    std::ranges::sort(sweep.points, {}, &SweepPoint::setting);
+    if (sweep.points.size() >= 2) sweeps.push_back(std::move(sweep));
+  }
+  return sweeps;
+}
+
 }  // namespace
 
 FinishedJob finished_job_of(const Receipt& receipt) {
@@ -28,7 +47,8 @@ FinishedJob finished_job_of(const Receipt& receipt) {
                   .profile = only_profile_of(receipt),
                   .gpu_time = receipt.tally[Tally::gpu_s] * units::s,
                   .nested = receipt.nested,
-                  .simulated = receipt.tally[Tally::simulated_rows] > 0};
+                  .simulated = receipt.tally[Tally::simulated_rows] > 0,
+                  .sweeps = sweeps_learnt_in(receipt)};
   if (!ended_normally(receipt.state.value)) job.incomplete_state = receipt.state.text;
   if (receipt.period && !receipt.end_estimated) job.elapsed = receipt.period->length();
   if (receipt.gpu_models.size() == 1) job.gpu_model = *receipt.gpu_models.begin();

@@ -2,6 +2,7 @@
 
 #include "apps/cli/own_jobs.hpp"
 #include "base/formats/text_file.hpp"
+#include "operation/savings/savings_answer.hpp"
 #include "operation/waste/waste_answer.hpp"
 
 namespace joulepod {
@@ -13,6 +14,8 @@ Result<void> answer_from_file(const Config& config, QuerySubject subject,
   const LedgerQuestion question = arguments.question(config, outlets.front().format, context);
   if (subject == QuerySubject::report)
     return answer_report(*ledger, question, context.warnings, outlets);
+  if (subject == QuerySubject::savings)
+    return answer_savings(*ledger, question, context.warnings, outlets);
   if (subject == QuerySubject::waste) {
     const auto reports = [&] {
       return AgentReports{std::make_shared<AgentReport>(live_report_of(config))};

@@ -4,6 +4,7 @@
 #include "apps/cli/command.hpp"
 #include "apps/config/accounting.hpp"
 #include "base/os/descriptor.hpp"
+#include "inputs/logs/pattern_settings.hpp"
 #include "operation/ledger/ledger_answers.hpp"
 #include "operation/node/views/node_views.hpp"
 
@@ -13,7 +14,8 @@ namespace {
 struct RunArguments {
   NodeSettings node;
   SiteSettings site;
-  OptionalSetting profile, gpus;
+  OptionalSetting profile, max_slowdown, gpus;
+  PatternSettings steps;
   bool observe = false;
   bool dry_run = false;
 };
@@ -58,18 +60,22 @@ Result<Output> run(const RunArguments& arguments, Context& context) {
   if (arguments.profile && arguments.observe)
     context.warnings.emplace_back("with --observe, the profile is not applied");
   TRY(check_some_gpu_is_named(arguments.gpus));
-  const Config config =
-      TRY(load_config(arguments.node, {.gpus = true, .accounting = true, .waste = true}));
+  const Config config = TRY(load_config(
+      arguments.node, {.gpus = true, .accounting = true, .waste = true, .governor = true}));
   JobRequest request{.gpus = arguments.gpus ? arguments.gpus->text : "",
                      .observe = arguments.observe,
                      .dry_run = arguments.dry_run};
   if (arguments.profile) request.profile = TRY(config.profiles.canonical(arguments.profile->text));
+  TRY(update(arguments.max_slowdown, share_in(0, 1), request.max_slowdown));
+  const RunWatch watch{.waste = config.waste,
+                       .governor = config.governor,
+                       .step_formats = TRY(step_formats_of(arguments.steps))};
   // A mistake in the site is better heard of before the command than after it.
   Warnings later;
   TRY(configured_site(config, arguments.site, {{}, context.now}, later));
 
   const RunOutcome outcome = TRY(run_under_profile(
-      config, config.waste, request, {context.command, context.json},
+      config, watch, request, {context.command, context.json},
       [](const std::string& line) { fmt::print(stderr, "warning: {}\n", printable(line)); }));
   if (arguments.dry_run)
     return Output{context.json ? to_text(node_json(outcome.begun))
@@ -89,7 +95,11 @@ void add_run(const Command& root) {
   const Command command =
       root.subcommand("run", "Run a command under a profile, restore, and print its receipt");
   command.takes_command();
-  command.option("--profile", "NAME", "Such as max-q-training", arguments->profile);
+  command.option("--profile", "NAME", "Such as max-q-auto or max-q-training", arguments->profile);
+  command.option("--max-slowdown", "SHARE",
+                 "How much longer it may take; 3% by default under max-q-auto",
+                 arguments->max_slowdown);
+  command.options(pattern_keys, arguments->steps);
   command.flag("--observe", "Only measure: write to no GPU", arguments->observe);
   command.option("--gpus", "LIST", "NVML indices or UUIDs; CUDA_VISIBLE_DEVICES or all by default",
                  arguments->gpus);

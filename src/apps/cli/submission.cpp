@@ -24,6 +24,8 @@ Submission submission_of(const PlanRequest& request, const PlanOutcome& outcome,
                          .gpu = request.cluster.system.gpu.name,
                          .profile = std::string(name_of(option.profile)),
                          .calibrated = request.calibration.file().has_value()};
+  if (outcome.period.begin > request.goal.earliest)
+    submission.estimate.earliest_start = request.goal.earliest;
   if (const auto& layout = option.configuration.layout) {
     const StepTime& step = option.configuration.step;
     submission.environment = {"JOULEPOD_MEGATRON_FLAGS=" +

@@ -1,7 +1,7 @@
 #include "apps/cli/command.hpp"
 #include "apps/config/config.hpp"
 #include "base/os/descriptor.hpp"
-#include "operation/governor/views/tuning_views.hpp"
+#include "operation/tune/views/tuning_views.hpp"
 
 namespace joulepod {
 namespace {

@@ -14,6 +14,7 @@ Config config_despite_errors(const NodeSettings& settings, const ConfigUse& use)
   }
   if (use.agent) config.agent = read_agent_config(file);
   if (use.waste) config.waste = read_waste_config(file);
+  if (use.governor) config.governor = read_governor_config(file, config.profiles);
   if (use.server) config.server = read_server_config(file);
   if (use.budget) {
     config.budget = read_budget_config(file);

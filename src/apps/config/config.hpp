@@ -3,6 +3,7 @@
 #include "operation/activity/waste_config.hpp"
 #include "operation/agent/agent_config.hpp"
 #include "operation/budget/budget_config.hpp"
+#include "operation/governor/governor_config.hpp"
 #include "operation/ledger/accounting_config.hpp"
 #include "operation/schedulers/scheduler.hpp"
 #include "operation/schedulers/slurm/slurm_config.hpp"
@@ -23,10 +24,16 @@ struct ConfigUse {
   bool server = false;
   bool agent = false;
   bool waste = false;
+  bool governor = false;
 };
 
-inline constexpr ConfigUse whole_config{
-    .gpus = true, .accounting = true, .budget = true, .server = true, .agent = true, .waste = true};
+inline constexpr ConfigUse whole_config{.gpus = true,
+                                        .accounting = true,
+                                        .budget = true,
+                                        .server = true,
+                                        .agent = true,
+                                        .waste = true,
+                                        .governor = true};
 /// For commands that read or write a ledger, the node's or the server's.
 inline constexpr ConfigUse ledger_sections{.gpus = true, .accounting = true, .server = true};
 inline constexpr ConfigUse server_sections{.accounting = true, .budget = true, .server = true};
@@ -39,6 +46,7 @@ struct Config : NodeConfig {
   BudgetConfig budget;
   StartsConfig starts;
   WasteConfig waste;
+  GovernorConfig governor;
   AccountingConfig accounting;
 };
 

@@ -1,6 +1,7 @@
 #include "apps/server/cluster_service.hpp"
 
 #include "apps/config/accounting.hpp"
+#include "apps/server/plan_relay.hpp"
 #include "inputs/hardware/catalog_file.hpp"
 #include "operation/schedulers/local/local_scheduler.hpp"
 
@@ -170,6 +171,10 @@ Result<void> ClusterService::drop_old_limits() {
                       nullptr};
   }));
   return {};
+}
+
+void ClusterService::relay_job_plans() {
+  fleet.set_job_plans(agreed_plans(reports_of(fleet.nodes())));
 }
 
 void ClusterService::prune_ledger(const std::stop_token& stop) {

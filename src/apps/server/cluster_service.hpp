@@ -49,6 +49,7 @@ class ClusterService {
   void follow_jobs() { follower_.follow(); }
   /// From one thread only.
   void follow_waste() { waste_follower_.follow(); }
+  void relay_job_plans();
   /// Applies the config's retention, if it has one.
   void prune_ledger(const std::stop_token& stop);
   [[nodiscard]] BudgetStatus budget_status() const;

@@ -91,12 +91,14 @@ NodePolicy Fleet::Entry::policy() const {
 SyncReply Fleet::reply_to(Entry& entry) const {
   const Moment now = clock_();
   entry.sent_leased_until = entry.leased_until;
+  entry.has_new_plans = false;
   return {.policy = entry.policy(),
           .lease = LeaseGrant{.stamp = {instance_, now.uptime},
                               .server_time = now.wall,
                               .waited = now.uptime - entry.seen_at,
                               .left = std::max(Duration{}, entry.leased_until - now.uptime)},
-          .wide_jobs = entry.wide_jobs};
+          .wide_jobs = entry.wide_jobs,
+          .plans = entry.plans};
 }
 
 SyncReply Fleet::reply_to(const std::string& node) {
@@ -188,6 +190,19 @@ void Fleet::set_wide_jobs(std::map<std::string, std::vector<WideJob>> jobs) {
   for (auto& [name, entry] : entries_) {
     const auto found = jobs.find(name);
     entry.wide_jobs = found == jobs.end() ? std::vector<WideJob>{} : std::move(found->second);
+  }
+}
+
+void Fleet::set_job_plans(std::map<std::string, std::vector<JobPlan>> plans) {
+  const std::lock_guard lock(mutex_);
+  for (auto& [name, entry] : entries_) {
+    const auto found = plans.find(name);
+    std::vector<JobPlan> own =
+        found == plans.end() ? std::vector<JobPlan>{} : std::move(found->second);
+    if (own == entry.plans) continue;
+    entry.plans = std::move(own);
+    entry.has_new_plans = true;
+    send_reply(entry);
   }
 }
 

@@ -87,6 +87,8 @@ class Fleet {
   void renew_leases(Duration uptime, const std::set<std::string>& refused);
   /// By node. They go with each node's next reply, in place of all earlier ones.
   void set_wide_jobs(std::map<std::string, std::vector<WideJob>> jobs);
+  /// The same, and a node whose plans change is answered at once.
+  void set_job_plans(std::map<std::string, std::vector<JobPlan>> plans);
   /// Answers the agents whose next report is due.
   void tick();
 
@@ -105,6 +107,8 @@ class Fleet {
     KnownBaselines baselines;
     bool known = false;
     std::vector<WideJob> wide_jobs;
+    std::vector<JobPlan> plans;
+    bool has_new_plans = false;
     Instant last_seen;
     Reply waiting;
     /// As uptimes.
@@ -117,7 +121,9 @@ class Fleet {
     /// The policy to send. It repeats the node's own budget caps, unless there are newer ones that
     /// the node will accept.
     [[nodiscard]] NodePolicy policy() const;
-    [[nodiscard]] bool has_update() const { return report && report->policy != policy(); }
+    [[nodiscard]] bool has_update() const {
+      return has_new_plans || (report && report->policy != policy());
+    }
   };
 
   [[nodiscard]] SeenNode seen(const std::string& name, const Entry& entry, Duration now) const;

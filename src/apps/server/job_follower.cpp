@@ -42,6 +42,7 @@ void take_facts(const JobFacts* facts, Attempt& attempt, AttemptUpdate& update) 
   if (facts == nullptr) return;
   if (facts->name != attempt.name) update.name = facts->name;
   if (facts->alias != attempt.alias) update.alias = facts->alias;
+  if (!attempt.deferred && facts->deferred >= units::s) update.deferred = facts->deferred;
   if (is_unfinished(facts->state.value)) return;
   attempt.end_confirmed = true;
   const auto saw_the_end = [](const AttemptStay& each) {
@@ -54,7 +55,7 @@ void take_facts(const JobFacts* facts, Attempt& attempt, AttemptUpdate& update) 
 }
 
 bool has_changes(const AttemptUpdate& update) {
-  return update.alias || update.name || update.state || update.confirmed_end ||
+  return update.alias || update.name || update.state || update.confirmed_end || update.deferred ||
          !update.lost_stays.empty() || update.settled || update.complete;
 }
 

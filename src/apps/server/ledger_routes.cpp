@@ -4,6 +4,7 @@
 #include "base/core/utf8.hpp"
 #include "operation/ledger/closing.hpp"
 #include "operation/ledger/ledger_answers.hpp"
+#include "operation/savings/savings_answer.hpp"
 #include "operation/waste/waste_answer.hpp"
 
 namespace joulepod {
@@ -147,6 +148,17 @@ Answer get_waste(const Call& call) {
   const ReportOutlet outlet{.format = question.format, .sink = download.sink()};
   const auto reports = [&] { return reports_of(call.service.fleet.nodes()); };
   TRY(answer_waste(*ledger, question, reports, warnings, {&outlet, 1}));
+  return download.finish();
+}
+
+Answer get_savings(const Call& call) {
+  if (asks_for_another_user(call)) return only_your_own();
+  Warnings warnings;
+  const LedgerQuestion question = TRY(question_in(call, warnings));
+  const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::read));
+  Download download(call, [&] { return head_of_answer(question.format, "savings", warnings); });
+  const ReportOutlet outlet{.format = question.format, .sink = download.sink()};
+  TRY(answer_savings(*ledger, question, warnings, {&outlet, 1}));
   return download.finish();
 }
 

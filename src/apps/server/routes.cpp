@@ -25,6 +25,7 @@ std::span<const Route> all_routes() {
       {"GET", "/api/v1/jobs/{id}", Role::user, get_jobs, lane_for_jobs},
       {"GET", "/api/v1/report", Role::user, get_report, lane_for_report},
       {"GET", "/api/v1/waste", Role::user, get_waste, slow},
+      {"GET", "/api/v1/savings", Role::user, get_savings, slow},
       {"GET", "/api/v1/planner", Role::user, get_planner},
       {"POST", "/api/v1/plan", Role::user, post_plan, slow},
       {"GET", "/api/v1/overview", Role::viewer, get_overview},

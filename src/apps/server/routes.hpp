@@ -105,6 +105,7 @@ Answer get_fabric(const Call& call);
 Answer get_jobs(const Call& call);
 Answer get_report(const Call& call);
 Answer get_waste(const Call& call);
+Answer get_savings(const Call& call);
 Answer post_closure(const Call& call);
 Answer delete_closure(const Call& call);
 Lane lane_for_jobs(const Call& call);

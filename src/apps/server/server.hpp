@@ -36,6 +36,7 @@ class Server {
   std::jthread housekeeper_;
   std::jthread job_follower_;
   std::jthread waste_follower_;
+  std::jthread plan_relay_;
   std::jthread pruner_;
   std::unique_ptr<HttpServer> http_;
 };

@@ -29,6 +29,8 @@ inline constexpr Duration report_period = 3 * planning_window;
 inline constexpr Duration replay_length = 50 * 365 * units::day;
 /// How long a job may be held back for a cleaner grid.
 inline constexpr Duration deferral = 7 * units::day;
+/// A job that waited longer for its start is not counted as deferred.
+inline constexpr Duration counted_deferral = 31 * units::day;
 
 // Clusters
 inline constexpr int nodes = 32'768;

@@ -23,6 +23,12 @@ Duration read_clock(clockid_t clock) {
 Instant wall_clock() { return {read_clock(CLOCK_REALTIME)}; }
 Duration uptime() { return read_clock(CLOCK_BOOTTIME); }
 
+Duration stopwatch() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch())
+             .count() *
+         units::s;
+}
+
 Duration thread_cpu_time() {
   timespec used{};
   ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);

@@ -16,6 +16,8 @@ struct Moment {
 /// To the millisecond.
 Instant wall_clock();
 Duration uptime();
+/// Finer than `uptime`, whose milliseconds would blur short steps.
+Duration stopwatch();
 Duration thread_cpu_time();
 Moment this_moment();
 void pause_for(Duration span);

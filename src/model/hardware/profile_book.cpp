@@ -67,6 +67,8 @@ std::optional<DefinedProfile> spelled_profile(std::string_view request) {
   return profile;
 }
 
+bool names_auto_profile(std::string_view name) { return fold(name) == fold(auto_profile_name); }
+
 const DefinedProfile* profile_called(std::span<const DefinedProfile> profiles,
                                      std::string_view name) {
   const auto found = std::ranges::find_if(
@@ -77,7 +79,7 @@ const DefinedProfile* profile_called(std::span<const DefinedProfile> profiles,
 }  // namespace
 
 bool is_profile_name(const std::string& name) {
-  return !name.empty() && name.size() <= 64 && !native_ids_in(name) &&
+  return !name.empty() && name.size() <= 64 && !native_ids_in(name) && !names_auto_profile(name) &&
          std::ranges::all_of(name, [](char c) {
            return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.';
          });
@@ -161,7 +163,7 @@ std::vector<DefinedProfile> ProfileBook::defined() const {
 const DefinedProfile* ProfileBook::find(std::string_view name) const {
   if (const DefinedProfile* configured = profile_called(configured_, name)) return configured;
   // What most jobs ask for is no saved profile's name, so their hooks read no folder.
-  if (native_ids_in(name) || spelled_profile(name)) return nullptr;
+  if (native_ids_in(name) || names_auto_profile(name) || spelled_profile(name)) return nullptr;
   return profile_called(saved(), name);
 }
 
@@ -178,6 +180,10 @@ Result<ProfileName> ProfileBook::canonical(std::string_view request) const {
   const std::vector<std::string> parts = request_parts(request);
   if (parts.empty()) return bad_input("no profile is named; try max-q-training");
   for (const std::string& part : parts) {
+    if (names_auto_profile(part)) {
+      if (parts.size() == 1) return ProfileName::from_text(std::string(auto_profile_name));
+      return bad_input("{} cannot be combined with other profiles", quote(part));
+    }
     if (const auto profile = definition_of(part)) {
       const bool in_config = find(part) != nullptr && !profile->saved;
       if (parts.size() == 1)
@@ -187,7 +193,8 @@ Result<ProfileName> ProfileBook::canonical(std::string_view request) const {
     if (native_ids_in(part)) continue;
     std::vector<std::string> names;
     const std::vector<DefinedProfile> own = defined();
-    names.reserve(profile_names.size() + own.size());
+    names.reserve(profile_names.size() + own.size() + 1);
+    names.emplace_back(auto_profile_name);
     for (const auto& each : profile_names) names.emplace_back(each.name);
     for (const DefinedProfile& each : own) names.push_back(each.name);
     return bad_input("unknown profile {}; {}", quote(part), suggest(part, names));

@@ -6,6 +6,9 @@
 
 namespace joulepod {
 
+/// MAX-Q with a setting that the governor finds for each job.
+inline constexpr std::string_view auto_profile_name = "max-q-auto";
+
 /// A profile as it can be asked for, in its one spelling: a built-in one, a site's own, a list of
 /// NVIDIA's, or a setting such as "350W". `ProfileBook::canonical` makes it from what users write.
 class ProfileName {
@@ -18,6 +21,7 @@ class ProfileName {
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] bool is_default() const { return text_ == name_of(Profile::standard); }
+  [[nodiscard]] bool is_auto() const { return text_ == auto_profile_name; }
 
   auto operator<=>(const ProfileName&) const = default;
 

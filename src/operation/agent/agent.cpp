@@ -14,11 +14,14 @@
 #include "operation/agent/query_workers.hpp"
 #include "operation/agent/server_link.hpp"
 #include "operation/agent/waste_orders.hpp"
+#include "operation/governor/node_governor.hpp"
 #include "operation/ledger/store.hpp"
 #include "operation/node/activity_sampler.hpp"
 #include "operation/node/host_sensors.hpp"
+#include "operation/node/job_folder_layout.hpp"
 #include "operation/node/job_folders.hpp"
 #include "operation/node/privacy.hpp"
+#include "operation/node/steering.hpp"
 #include "operation/node/user_query.hpp"
 #include "operation/schedulers/local/job_requests.hpp"
 
@@ -61,6 +64,7 @@ class Agent {
       if (uptime() >= schedule_.next_sample && !bmc_.started())
         bmc_.start([this] { return read_bmc(config_.meter); });
       sample_activity();
+      govern();
       if (uptime() >= schedule_.next_pass || bmc_.ready() || sampler_.has_clock_to_lift() ||
           waste_orders_.has_answers())
         run_pass();
@@ -119,6 +123,7 @@ class Agent {
     Duration until = schedule_.next_pass;
     if (!bmc_.started()) until = std::min(until, schedule_.next_sample);
     until = std::min(until, sampler_.next_sample().value_or(until));
+    until = std::min(until, governor_.next_due().value_or(until));
     if (socket_ && socket_->has_callers()) until = std::min(until, uptime() + units::s);
     ::poll(watched.data(), watched.size(), poll_milliseconds(until - uptime()));
 
@@ -197,6 +202,24 @@ class Agent {
     sampling_failure_ = message;
   }
 
+  NodeGovernor::Sources governor_sources() {
+    NodeGovernor::Sources sources{
+        .is_own = &NodeJob::relies_on_agent,
+        .progress = [this](const NodeJob& job) { return read_progress(config_, job); }};
+    if (setup_.server.url)
+      sources.plans = [this] { return link_ ? link_->job_plans() : std::vector<JobPlan>{}; };
+    return sources;
+  }
+
+  void govern() {
+    const std::optional<Duration> due = governor_.next_due();
+    if (!due || uptime() < *due) return;
+    const Watchdog watchdog(3 * config_.timeout);
+    // The pass that follows tells the server of the new settings and plans.
+    if (governor_.act_if_due())
+      schedule_.next_pass = std::min(schedule_.next_pass, last_pass_ + min_pass_interval);
+  }
+
   WasteEvents waste_events() {
     return {.answered = waste_orders_.take_answers(),
             .wide_jobs = link_ ? link_->wide_jobs() : std::vector<WideJob>{},
@@ -215,20 +238,24 @@ class Agent {
     const Watchdog watchdog(3 * config_.timeout);
     const WasteEvents waste = waste_events();
     WasteDecision decision;
-    NodeReport report = report_of(local_.node.update(pass, [&](NodeView& view) {
+    Result<NodeReport> outcome = local_.node.update(pass, [&](NodeView& view) {
       std::ranges::move(apply_agent_events(view, events_), std::back_inserter(notices_));
       follow_profile_files(view);
+      set_agent(view.state, events_.stopping ? std::nullopt : identify_process(::getpid()));
       decision = respond_to_waste(view, setup_.waste, waste);
       const bool is_damaged = ledger_is_damaged_.exchange(false);
       if (is_damaged) replace_ledger();
       // Discard the queued inotify events, since this pass has already read those changes.
       changes_.take_names();
       return Result<void>{};
-    }));
+    });
+    if (outcome) governor_.follow(*outcome);
+    NodeReport report = report_of(std::move(outcome));
     events_.dead_jobs.clear();
     for (const WasteAction& action : decision.actions) log(describe(action));
     waste_orders_.send(std::move(decision.orders));
     sampler_.follow(report.jobs);
+
     // An open driver blocks GPU resets and MIG changes. After a failure, starting it afresh is
     // what finds a GPU or a driver that has come back.
     if (report.jobs.empty() || !report.failures.empty()) local_.hardware.release_gpus();
@@ -245,7 +272,10 @@ class Agent {
     schedule_.plan(report, sample, config_.meter, setup_.agent.interval, this_moment());
     metrics_.update(report, sampler_.latest(),
                     link_ ? std::optional(link_->connected()) : std::nullopt);
-    if (link_) link_->set_report(agent_report(report));
+    if (!link_) return;
+    AgentReport sent = agent_report(report);
+    if (!events_.stopping) sent.plan_offers = governor_.plan_offers();
+    link_->set_report(std::move(sent));
   }
 
   [[nodiscard]] NodeReport report_of(Result<NodeReport> outcome) const {
@@ -299,7 +329,8 @@ class Agent {
     if (runtime) changes_.add(runtime->path(), IN_MOVED_TO);
     changes_.add(config_.state_dir + '/' + agent_socket_name, IN_ATTRIB | IN_DONT_FOLLOW);
     for (const NodeJob& job : report.jobs)
-      changes_.add(config_.jobs.directory + '/' + job.id(), IN_CLOSE_WRITE | IN_DONT_FOLLOW);
+      changes_.add(job_folder_of(config_, job) + '/' + job_folder::profiles,
+                   IN_CLOSE_WRITE | IN_DONT_FOLLOW);
   }
 
   void start_dead_job_check(const std::vector<NodeJob>& jobs) {
@@ -331,6 +362,7 @@ class Agent {
   AgentSchedule schedule_;
   AgentEvents events_;
   ActivitySampler sampler_{local_, setup_.waste};
+  NodeGovernor governor_{local_.node, local_.hardware, setup_.governor, governor_sources()};
   /// As uptimes.
   Duration last_pass_;
   Duration next_privacy_check_;

@@ -2,6 +2,7 @@
 
 #include "operation/activity/waste_config.hpp"
 #include "operation/agent/agent_config.hpp"
+#include "operation/governor/governor_config.hpp"
 #include "operation/node/node_config.hpp"
 #include "operation/schedulers/scheduler.hpp"
 #include "operation/wire/server_config.hpp"
@@ -9,11 +10,12 @@
 namespace joulepod {
 
 struct AgentSetup {
-  /// `node.mistake` also holds a mistake in the sections behind `agent`, `server` and `waste`.
+  /// `node.mistake` also holds a mistake in the sections behind the other members.
   NodeConfig node;
   AgentConfig agent;
   ServerConfig server;
   WasteConfig waste;
+  GovernorConfig governor;
   Schedulers schedulers;
 };
 

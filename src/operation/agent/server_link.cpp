@@ -13,7 +13,7 @@ namespace {
 constexpr int rows_in_a_delivery = 500;
 constexpr Duration longest_back_off = 10 * units::s;
 /// Three of the usual intervals between replies.
-constexpr Duration wide_jobs_valid_for = 30 * units::s;
+constexpr Duration reply_valid_for = 30 * units::s;
 
 }  // namespace
 
@@ -62,8 +62,16 @@ std::optional<NodePolicy> ServerLink::new_policy() {
 
 std::vector<WideJob> ServerLink::wide_jobs() {
   const std::lock_guard lock(mutex_);
-  const bool is_recent = connected_ && callbacks_.now().uptime <= wide_jobs_valid_until_;
-  return is_recent ? wide_jobs_ : std::vector<WideJob>{};
+  return has_recent_reply() ? wide_jobs_ : std::vector<WideJob>{};
+}
+
+std::vector<JobPlan> ServerLink::job_plans() {
+  const std::lock_guard lock(mutex_);
+  return has_recent_reply() ? job_plans_ : std::vector<JobPlan>{};
+}
+
+bool ServerLink::has_recent_reply() const {
+  return connected_ && callbacks_.now().uptime <= reply_valid_until_;
 }
 
 Result<void> ServerLink::sync_once(const std::stop_token& stop) {
@@ -96,7 +104,8 @@ Result<void> ServerLink::sync_once(const std::stop_token& stop) {
   lock.lock();
   state_.take_reply(reply, asked_at, callbacks_.now(), callbacks_.keep_contact);
   wide_jobs_ = reply.wide_jobs;
-  wide_jobs_valid_until_ = callbacks_.now().uptime + wide_jobs_valid_for;
+  job_plans_ = reply.plans;
+  reply_valid_until_ = callbacks_.now().uptime + reply_valid_for;
   const bool has_update = state_.needs_pass();
   lock.unlock();
   if (has_update) {

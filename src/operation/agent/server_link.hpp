@@ -33,17 +33,20 @@ class ServerLink {
 
   /// The thread ends within a second.
   void stop();
-  /// Sets the report to send next. A change that affects the power budget is sent at once.
+  /// Sets the report to send next. A change to the power budget's inputs or to a plan is sent at
+  /// once.
   void set_report(AgentReport report);
   /// The server's policy, if the node does not have it yet.
   std::optional<NodePolicy> new_policy();
   /// From the last reply. Empty if that is not recent.
   std::vector<WideJob> wide_jobs();
+  std::vector<JobPlan> job_plans();
   /// Whether `wake` was called since this was last asked.
   bool take_wakeup() { return woken_.exchange(false); }
   [[nodiscard]] bool connected() const { return connected_; }
 
  private:
+  [[nodiscard]] bool has_recent_reply() const;
   void run(const std::stop_token& stop);
   Result<void> sync_once(const std::stop_token& stop);
 
@@ -59,7 +62,8 @@ class ServerLink {
   std::condition_variable_any report_changed_;
   SyncState state_;
   std::vector<WideJob> wide_jobs_;
-  Duration wide_jobs_valid_until_;
+  std::vector<JobPlan> job_plans_;
+  Duration reply_valid_until_;
   std::jthread thread_;
 };
 

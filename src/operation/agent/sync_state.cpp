@@ -16,7 +16,8 @@ bool same_budget_inputs(const AgentReport& one, const AgentReport& other) {
 bool SyncState::set_report(AgentReport report) {
   if (wanted_ == report.policy) wanted_.reset();
   if (report.uptime >= replied_at_) recheck_ = false;
-  const bool urgent = last_sent_ && !same_budget_inputs(*last_sent_, report);
+  const bool urgent = last_sent_ && (!same_budget_inputs(*last_sent_, report) ||
+                                     last_sent_->plan_offers != report.plan_offers);
   report_ = std::move(report);
   return urgent;
 }

@@ -1,3 +1,4 @@
-# The search for a job's best setting within its slowdown limit.
+# Finds and follows each job's best setting within its slowdown limit, and measures what that saves.
 joulepod_folder(
-  USES base model inputs operation/activity operation/schedulers/local)
+  USES base model inputs operation/activity operation/gpu operation/ledger operation/node
+    operation/wire)

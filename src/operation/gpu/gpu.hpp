@@ -68,6 +68,9 @@ struct MigSlice {
   std::optional<unsigned> instance;
 };
 
+/// GPM's counters are means between two calls, so each of its readers has a window of its own.
+enum class GpmWindow { activity, governor };
+
 /// One board. Real and simulated GPUs both sit behind this.
 class Gpu {
  public:
@@ -78,8 +81,8 @@ class Gpu {
   virtual std::vector<MigSlice> slices() = 0;
   virtual Result<Controls> controls() = 0;
   virtual GpuReading read() = 0;
-  /// GPM's counters are means since the last call, so the first call lacks them.
-  virtual GpuCounters counters() = 0;
+  /// With a window, it also has GPM's counters since the last call with that window, if any.
+  virtual GpuCounters counters(std::optional<GpmWindow> window) = 0;
 
   virtual Result<void> set_power_limit(Power limit) = 0;
   /// Replaces the profiles that are requested.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <filesystem>
+#include <map>
 
 #include "base/formats/human.hpp"
 #include "base/formats/text_file.hpp"
@@ -131,13 +132,12 @@ class NvmlGpu final : public Gpu {
     return reading;
   }
 
-  GpuCounters counters() override {
+  GpuCounters counters(std::optional<GpmWindow> window) override {
     GpuCounters counters = read_basic_counters(*nvml_, device_);
     if (const auto power = query<unsigned>(nvml_->nvmlDeviceGetPowerUsage, device_))
       counters.power = from_milliwatts(*power);
     counters.restraint = restraint_in(clock_event_reasons());
-    if (!gpm_) gpm_.emplace(*nvml_, device_);
-    gpm_->add_to(counters);
+    if (window) gpm_.try_emplace(*window, *nvml_, device_).first->second.add_to(counters);
     return counters;
   }
 
@@ -239,7 +239,7 @@ class NvmlGpu final : public Gpu {
   GpuIdentity identity_;
   std::optional<Abilities> abilities_;
   /// Made on first use, since hooks need none.
-  std::optional<GpmSampler> gpm_;
+  std::map<GpmWindow, GpmSampler> gpm_;
 };
 
 Result<std::unique_ptr<Gpu>> open_gpu(const std::shared_ptr<const nvml::Library>& library,

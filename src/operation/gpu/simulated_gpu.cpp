@@ -44,7 +44,9 @@ class SimulatedGpu final : public Gpu {
     return reading;
   }
 
-  GpuCounters counters() override { return advanced().counters(); }
+  GpuCounters counters(std::optional<GpmWindow> /*window*/) override {
+    return advanced().counters();
+  }
 
   Result<void> set_power_limit(Power limit) override {
     advanced().limit = limit;

@@ -39,6 +39,8 @@ struct Attempt {
   bool settled = false;
   /// Set if it was imported.
   std::optional<double> imported_gpus;
+  /// How long it was held back for a cleaner grid.
+  std::optional<Duration> deferred;
   std::vector<AttemptStay> stays;
 
   /// Whether `wanted` is its id, or that of its array or heterogeneous job.
@@ -63,6 +65,7 @@ struct AttemptUpdate {
   std::optional<std::string> alias, name;
   std::optional<ReportedState> state;
   std::optional<Instant> confirmed_end;
+  std::optional<Duration> deferred;
   std::vector<std::int64_t> lost_stays;
   /// Marks the stays that are still unfinished as lost, and has nodes with no stay estimated.
   bool settled = false;

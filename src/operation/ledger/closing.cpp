@@ -95,8 +95,10 @@ Result<std::optional<FiledFigures>> close_period(LedgerStore& ledger, const Clos
   std::set<std::string> models;
   std::optional<Period> closed;
   Coverage coverage;
+  Period priced = period;
   TRY(ledger.read([&](LedgerSnapshot& snapshot) -> Result<void> {
     models = gpu_models_in(snapshot.labels());
+    priced = with_earliest_starts(snapshot, period);
     if (const auto all = snapshot.closures(period); !all.empty()) closed = all[0].first.period;
     // The margin finds a node that was metered until just before the period, and is missing in it.
     const Duration margin = std::min(period.length(), 7 * units::day);
@@ -112,7 +114,7 @@ Result<std::optional<FiledFigures>> close_period(LedgerStore& ledger, const Clos
                      period_in_words(*closed));
   }
 
-  const Factors factors = TRY(source(period, models));
+  const Factors factors = TRY(source(priced, models));
   if (factors.provisional)
     return failure("a provider did not answer; try again, or give --grid and --weather");
   if (!factors.sources.grid)

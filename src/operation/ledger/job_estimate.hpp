@@ -5,7 +5,7 @@
 namespace joulepod {
 
 /// What `submit` expected of a job. It travels with the job, through the plugin and the prolog, to
-/// the ledger. It is the user's own word, so no total depends on it.
+/// the ledger. It is the user's own word, so no total of usage depends on it.
 struct JobEstimate {
   Instant start;
   /// With its 80% range.
@@ -23,6 +23,8 @@ struct JobEstimate {
   bool calibrated = false;
   /// The job and its layout as a row of a runs file, for `calibrate --jobs`. It may be empty.
   std::string run;
+  /// Set if the plan waits from then until `start`.
+  std::optional<Instant> earliest_start;
 
   bool operator==(const JobEstimate&) const = default;
 };
@@ -40,6 +42,7 @@ void fields(auto& field, Like<JobEstimate> auto& estimate) {
   field("profile", estimate.profile);
   field("calibrated", estimate.calibrated);
   field("run", estimate.run);
+  field("earliest_start", estimate.earliest_start);
 }
 
 }  // namespace joulepod

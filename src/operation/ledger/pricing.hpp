@@ -12,6 +12,7 @@ class PricedFactors {
   PricedFactors(Factors factors, const std::vector<Label>& labels);
 
   [[nodiscard]] const Factors& factors() const { return index_.factors(); }
+  [[nodiscard]] Multipliers mean_over(Period period) const { return index_.mean_over(period); }
   /// The usage must lie within the factors' period.
   [[nodiscard]] Tally tally(const UsageGroup& usage) const {
     return Tally::of(usage, labels_.at(usage.label).kind, index_, embodied_per_hour_[usage.label]);
@@ -33,9 +34,10 @@ struct PricedPeriod {
   /// What a closed one would have today.
   std::shared_ptr<const PricedFactors> current;
 
-  [[nodiscard]] bool counts(const UsageGroup& usage) const {
-    return closure ? usage.epochs.was_there_in(closure->epoch) : !usage.epochs.removed;
+  [[nodiscard]] bool counts(const Epochs& epochs) const {
+    return closure ? epochs.was_there_in(closure->epoch) : !epochs.removed;
   }
+  [[nodiscard]] bool counts(const UsageGroup& usage) const { return counts(usage.epochs); }
 };
 
 /// The period, cut where closed periods begin and end. `labels` must outlive the result.

@@ -4,7 +4,8 @@
 #include "operation/ledger/receipt.hpp"
 #include "operation/ledger/report.hpp"
 
-// The flags of `jobs`, `report` and `waste`, which are also the parameters of the server's routes.
+// The flags of `jobs`, `report`, `waste` and `savings`, which are also the parameters of the
+// server's routes.
 
 namespace joulepod {
 
@@ -31,7 +32,8 @@ inline constexpr std::array<SettingKey<QuerySettings>, 3> job_list_keys{{
     {"limit", &QuerySettings::limit, "N", "At most this many, the latest first"},
     {"offset", &QuerySettings::offset, "N", "Pass over this many"},
     {"sort", &QuerySettings::sort, "FIGURE",
-     "The largest first by energy, carbon, cost, time, waste or a key of --json; FIGURE:asc turns "
+     "The largest first by energy, carbon, cost, time, waste, saving or a key of --json; "
+     "FIGURE:asc turns "
      "it round"},
 }};
 

@@ -214,6 +214,9 @@ class FoundReceipts final : public Receipts {
       TRY(price(group, receipt));
     }
     if (!attempt.period) forget_what_needs_a_date(receipt);
+    receipt.saving = saving_of(attempt, receipt.tally);
+    if (attempt.deferred && attempt.period)
+      receipt.saving.carbon_at_earliest_start = carbon_if_sooner(usage, *attempt.deferred);
     if (query_.with_power && receipt.period && found_.size() <= most_power_charts)
       receipt.power = power_steps(*receipt.period, usage, labels_);
     return receipt;
@@ -244,6 +247,15 @@ class FoundReceipts final : public Receipts {
         receipt.tally.forget_carbon();
     }
     return {};
+  }
+
+  /// Empty where the grid of that time is not known.
+  std::optional<Mass> carbon_if_sooner(const std::vector<UsageGroup>& usage, Duration span) {
+    Receipt sooner;
+    for (const UsageGroup& group : usage) {
+      if (!price(moved_back(group, span), sooner)) return std::nullopt;
+    }
+    return sooner.tally.mass(Tally::carbon_kg);
   }
 
   /// Usage lies within its attempt's period, unless a clock was stepped meanwhile.

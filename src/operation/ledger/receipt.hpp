@@ -1,5 +1,6 @@
 #pragma once
 
+#include "operation/ledger/job_saving.hpp"
 #include "operation/ledger/pricing.hpp"
 
 namespace joulepod {
@@ -53,6 +54,7 @@ struct Receipt {
   /// The parts of `tally`.
   ByActivity<Tally> by_activity;
   GpuFindings findings;
+  JobSaving saving;
   std::vector<FactorSources> sources;
   /// Filled only on request.
   std::vector<PowerStep> power;

@@ -199,7 +199,12 @@ Result<Report> make_report(LedgerStore& ledger, const ReportQuery& query,
     report.period = found.period;
     report.stray = std::move(found.stray);
     UsageSelection selection(snapshot, query.filter, query.abandoned);
-    const auto pieces = TRY(price_period(snapshot, report.period, source, selection.labels));
+    // Making factors can ask a provider, so usage and savings share them.
+    const Factors current = TRY(source(report.period, gpu_models_in(selection.labels)));
+    const auto factors = [&](Period period, const std::set<std::string>& models) {
+      return period == report.period ? Result<Factors>(current) : source(period, models);
+    };
+    const auto pieces = TRY(price_period(snapshot, report.period, factors, selection.labels));
     ReportBuilder builder(query, selection, report);
     for (const PricedPeriod& piece : pieces) {
       TRY(selection.scan(piece.period, LedgerSnapshot::Detail::sums, [&](const UsageGroup& usage) {
@@ -208,6 +213,10 @@ Result<Report> make_report(LedgerStore& ledger, const ReportQuery& query,
       }));
     }
     builder.finish(pieces);
+
+    TRY(scan_savings(
+        snapshot, {.period = report.period, .filter = query.filter, .abandoned = query.abandoned},
+        factors, [&](const CountedSaving& saving) { report.saved.add(saving); }));
     report.undated_jobs = snapshot.undated_jobs(query.filter);
     // Reopenings hold the whole ledger's figures, and a user may be limited to their own.
     if (!query.filter.user) report.reopenings = snapshot.reopenings(report.period);

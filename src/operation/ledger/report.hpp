@@ -1,6 +1,7 @@
 #pragma once
 
 #include "operation/ledger/pricing.hpp"
+#include "operation/ledger/saving_sums.hpp"
 
 namespace joulepod {
 
@@ -41,6 +42,7 @@ struct Report {
   /// The largest first.
   std::vector<ReportRow> rows;
   ReportRow total;
+  SavingSums saved;
   /// The period in steps, for charts.
   std::vector<std::pair<Period, Tally>> timeline;
   std::vector<Closure> closures;

@@ -11,6 +11,7 @@
 #include "operation/ledger/delivery.hpp"
 #include "operation/ledger/gpu_hosts.hpp"
 #include "operation/ledger/imported_usage.hpp"
+#include "operation/ledger/stored_saving.hpp"
 #include "operation/ledger/usage_filter.hpp"
 
 // What joulepod asks of a database. ledger/sqlite implements it, and has all the SQL.
@@ -76,6 +77,13 @@ class LedgerSnapshot {
   /// The states of those that reach into the period, and are known not to have completed.
   virtual std::unordered_map<std::int64_t, JobState> unsuccessful_attempts(Period period) = 0;
   virtual void for_each_past_job(const std::function<void(const PastJob&)>& visit) = 0;
+
+  /// Those of stays that reach into the period, of every epoch. A stay's come together. It stops
+  /// when `visit` returns false.
+  virtual void scan_savings(Period period,
+                            const std::function<bool(const StoredSaving&)>& visit) = 0;
+  /// By attempt, for those that reach into the period.
+  virtual std::unordered_map<std::int64_t, StoredDeferral> deferrals(Period period) = 0;
 
   /// Those that overlap the period, in order.
   virtual std::vector<std::pair<Closure, Factors>> closures(Period period) = 0;

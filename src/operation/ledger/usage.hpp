@@ -8,6 +8,7 @@
 #include "base/formats/record.hpp"
 #include "operation/activity/gpu_use.hpp"
 #include "operation/ledger/job_estimate.hpp"
+#include "operation/ledger/saving.hpp"
 
 // What a node's meter hands to a ledger. Energy is in whole millijoules, so that sums are exact.
 
@@ -138,6 +139,7 @@ struct JobStay {
   Power usual_host_power;
   /// Those of its GPUs here that were sampled.
   std::vector<GpuUse> gpu_use;
+  StaySaving saving;
 
   /// Unique among the stays of its node.
   [[nodiscard]] std::string key() const { return job_id + '@' + format_precise(start); }
@@ -162,6 +164,7 @@ void fields(auto& field, Like<JobStay> auto& stay) {
   field("usual_gpu_power_w", stay.usual_gpu_power);
   field("usual_host_power_w", stay.usual_host_power);
   field("gpu_use", stay.gpu_use);
+  field("saving", stay.saving);
 }
 
 /// What usage must have in common to be added up in one row.

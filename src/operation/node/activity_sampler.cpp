@@ -16,7 +16,7 @@ std::vector<HeldSample> sample_held_gpus(Hardware& hardware, const GpuSet& gpus,
     samples.push_back({.uuid = gpu->identity().uuid,
                        .held_since = hold->since,
                        .is_shared = hold->is_shared,
-                       .counters = gpu->counters(),
+                       .counters = gpu->counters(GpmWindow::activity),
                        .envelope = GpuEnvelope::of(hardware.model_of(*gpu))});
   }
   return samples;

@@ -4,6 +4,7 @@
 
 #include "base/formats/human.hpp"
 #include "operation/node/slowdown_limit.hpp"
+#include "operation/node/steering.hpp"
 
 namespace joulepod {
 namespace {
@@ -134,10 +135,14 @@ std::vector<ProfileRequest> job_requests(const NodeState& state, const std::stri
   return any_asked ? requests : std::vector<ProfileRequest>{};
 }
 
-void keep_slowdown_limits(const NodeState& state, const GpuFacts& gpu, Decision& decision) {
+/// A `joulepod run` inside a job is the owner's more recent choice, so where its request has won,
+/// `by_run`, only its own limit counts.
+void keep_slowdown_limits(const NodeState& state, const GpuFacts& gpu, bool by_run,
+                          Decision& decision) {
   const ProfileRequest& winner = decision.winner;
   for (const NodeJob& job : state.jobs) {
     if (!job.max_slowdown || job.stay.finished || !job.has(gpu.identity.uuid)) continue;
+    if (by_run && winner.origin.job_id != job.id()) continue;
     // Only a profile that the job has asked for says what its work is.
     const bool is_its_own = winner.origin.job_id == job.id() && decision.is_users_choice;
     const Work work = is_its_own ? decision.work : Work::compute_bound;
@@ -148,6 +153,42 @@ void keep_slowdown_limits(const NodeState& state, const GpuFacts& gpu, Decision&
         fmt::format("{} is eased to {}, for --max-slowdown={} of job {}", describe(winner),
                     describe(eased), format_share(*job.max_slowdown), job.id());
   }
+}
+
+void follow_steering(const NodeState& state, const GpuFacts& gpu, Decision& decision) {
+  const ProfileRequest& winner = decision.winner;
+  const NodeJob* job = sole_job_on(state.jobs, gpu.identity.uuid);
+  if (job == nullptr || (winner.locked && !winner.profile.is_auto())) return;
+  if (!job->steering || job->steering->profile != winner.profile) return;
+  decision.is_steered = true;
+  const Steering& steering = job->steering->setting;
+  if (steering.kind == Steering::Kind::profile) return;
+  decision.setting = gpu.baseline;
+  if (winner.profile.is_auto()) {
+    decision.method = ProfileMethod::emulated;
+    decision.eased.reset();
+  }
+  Throttle throttle;
+  if (steering.kind == Steering::Kind::cap) throttle.cap = steering.value * units::W;
+  if (steering.kind == Steering::Kind::clock) throttle.clock = steering.value * units::MHz;
+  apply_throttle(throttle, /*above_baseline=*/false, gpu, decision);
+}
+
+void explain_fixed_max_q(const NodeState& state, const GpuFacts& gpu, Decision& decision) {
+  if (!decision.winner.profile.is_auto() || decision.is_steered) return;
+  const NodeJob* job = sole_job_on(state.jobs, gpu.identity.uuid);
+  const auto has_it = [&](const NodeJob& each) {
+    return each.has(gpu.identity.uuid) && !each.stay.finished && !only_observes(each.kind);
+  };
+  std::optional<std::string> why;
+  if (job != nullptr) {
+    why = why_not_governed(state, *job);
+  } else if (std::ranges::any_of(state.jobs, has_it)) {
+    why = "other jobs share the GPU";
+  }
+  if (why)
+    decision.reasons.push_back(
+        fmt::format("{} is the fixed MAX-Q, since {}", auto_profile_name, *why));
 }
 
 void lower_idle_clock(const NodeState& state, const GpuFacts& gpu, Decision& decision) {
@@ -172,7 +213,8 @@ ResolvedProfile resolve_profile(const ProfileName& profile, const ProfileBook& b
     follow_recipe(*defined, gpu, resolved);
     return resolved;
   }
-  const std::optional<NativeIds> ids = native_ids_in(profile.text());
+  const std::optional<NativeIds> ids =
+      profile.is_auto() ? native_ids_of(Profile::max_q_training) : native_ids_in(profile.text());
   if (!ids) {
     resolved.reasons.push_back(quote(profile.text()) + " is not in this node's config");
     return resolved;
@@ -207,9 +249,9 @@ Decision arbitrate(const NodeState& state, const NodeConfig& config, const GpuFa
   const bool was_asked = job_wins && asker != state.jobs.end() && asker->request;
   const bool by_run = was_asked && !asker->is_scheduled();
   decision.is_users_choice = by_run || (was_asked && asker->chose_profile);
-  // A `joulepod run` inside a job is the owner's more recent choice, so it overrides
-  // --max-slowdown.
-  if (!decision.winner.locked && !by_run) keep_slowdown_limits(state, gpu, decision);
+  if (!decision.winner.locked) keep_slowdown_limits(state, gpu, by_run, decision);
+  follow_steering(state, gpu, decision);
+  explain_fixed_max_q(state, gpu, decision);
   if (!decision.winner.locked) lower_idle_clock(state, gpu, decision);
 
   const ProfileRequest& winner = decision.winner;

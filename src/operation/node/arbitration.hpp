@@ -46,11 +46,13 @@ struct Decision : ResolvedProfile {
   std::optional<std::string> eased;
   /// The setting has a lower clock than the winner's, for as long as the GPU is idle.
   bool is_clock_lowered = false;
+  /// The governor has chosen the setting, and keeps it within the slowdown limit by measuring.
+  bool is_steered = false;
 };
 
 /// Strongest first: a locked profile; the job's request; the node's default; its group's; the
 /// baseline. Of live jobs on one board, the fastest request wins. A job's slowdown limit eases any
-/// winner that is not locked.
+/// winner that is not locked, and the governor steers max-q-auto and the profiles that it checks.
 Decision arbitrate(const NodeState& state, const NodeConfig& config, const GpuFacts& gpu);
 
 /// Whether an administrator's profile holds on the GPU against every other request.

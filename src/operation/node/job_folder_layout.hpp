@@ -1,6 +1,6 @@
 #pragma once
 
-// The folder that the prolog makes for each job, in WPPS's layout with one file more.
+// The folder that the prolog makes for each job, in WPPS's layout with two files more.
 
 namespace joulepod::job_folder {
 
@@ -12,5 +12,9 @@ inline constexpr const char* uuids = "uuids";
 inline constexpr const char* profiles = "profiles";
 /// Lines of "asked=NAME", "applied=NAME" and "note=TEXT".
 inline constexpr const char* status = "status";
+/// Any process of the job writes its count of steps or tokens here.
+inline constexpr const char* progress = "progress";
+/// It gives a job the path of that file.
+inline constexpr const char* progress_variable = "JOULEPOD_PROGRESS";
 
 }  // namespace joulepod::job_folder

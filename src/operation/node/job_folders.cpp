@@ -1,5 +1,7 @@
 #include "operation/node/job_folders.hpp"
 
+#include <filesystem>
+
 #include "base/core/limits.hpp"
 #include "base/os/folder.hpp"
 #include "operation/node/job_folder_layout.hpp"
@@ -13,6 +15,26 @@ Result<void> write_if_changed(const Folder& folder, const char* name, const std:
   const auto old = folder.read(name, limits::settings_file_bytes, how.owner.value_or(0));
   if (old.value_or(std::nullopt) == text) return {};
   return folder.replace(name, text, how);
+}
+
+std::optional<uid_t> owner_of_files(const NodeJob& job) {
+  return ::geteuid() == 0 ? job.uid : std::nullopt;
+}
+
+/// An empty file for the job's owner to write in, unless the job has it already.
+Result<void> make_owners_file(const Folder& folder, const char* name, const NodeJob& job,
+                              mode_t mode) {
+  // A file from before the job began is that of an earlier job with the same id.
+  const auto old = folder.status_of(name);
+  if (old && static_cast<double>(old->st_ctime + 1) * units::s >= job.stay.start.since_epoch)
+    return {};
+  return folder.replace(name, "", {.mode = mode, .owner = owner_of_files(job)});
+}
+
+std::string runs_directory(const NodeConfig& config) {
+  std::error_code error;
+  const bool has_runtime_folder = std::filesystem::is_directory(config.runtime_dir(), error);
+  return (has_runtime_folder ? config.runtime_dir() : config.state_dir) + "/runs";
 }
 
 /// Any other mode than the usual one is the site's own choice.
@@ -68,19 +90,28 @@ Result<void> publish_job_folder(const std::string& parent, const NodeJob& job, b
   for (const std::string& reason : job.reasons) status += "note=" + printable(reason) + '\n';
   if (const CappedPeriod* capped = ongoing_cap(job.capped_periods, wall_clock()))
     status += "note=" + printable(describe(*capped)) + '\n';
-  const std::optional<uid_t> owner = ::geteuid() == 0 ? job.uid : std::nullopt;
+
   const Folder::Writing read_only =
-      is_private ? Folder::Writing{.mode = 0400, .owner = owner} : Folder::Writing{.mode = 0444};
+      is_private ? Folder::Writing{.mode = 0400, .owner = owner_of_files(job)}
+                 : Folder::Writing{.mode = 0444};
   TRY(write_if_changed(folder, job_folder::username, job.stay.owner.user + '\n', read_only));
   TRY(write_if_changed(folder, job_folder::uuids, uuids, read_only));
   TRY(write_if_changed(folder, job_folder::status, status, read_only));
 
-  // A file from before the job began is that of an earlier job with the same id.
-  const auto old = folder.status_of(job_folder::profiles);
-  if (old && static_cast<double>(old->st_ctime + 1) * units::s >= job.stay.start.since_epoch)
-    return {};
-  return folder.replace(job_folder::profiles, "",
-                        {.mode = is_private ? 0600U : 0644U, .owner = owner});
+  TRY(make_owners_file(folder, job_folder::profiles, job, is_private ? 0600U : 0644U));
+  return make_owners_file(folder, job_folder::progress, job, 0600U);
+}
+
+std::string job_folder_of(const NodeConfig& config, const NodeJob& job) {
+  return (job.is_scheduled() ? config.jobs.directory : runs_directory(config)) + '/' + job.id();
+}
+
+Result<void> publish_run_folder(const NodeConfig& config, const NodeJob& run) {
+  const Folder runs = TRY(Folder::open(runs_directory(config), Folder::Missing::create));
+  if (!run.stay.finished)
+    return make_owners_file(TRY(runs.subfolder(run.id())), job_folder::progress, run, 0600U);
+  runs.remove(run.id());
+  return {};
 }
 
 Result<void> publish_job_mapping(const std::string& directory, const NodeJob& job) {

@@ -19,7 +19,7 @@ GpuSetting without_budget(const GpuStatus& gpu) {
 
 /// By how much a profile that no user asked for lengthens the work that it is meant for.
 double imposed_slowdown(const GpuStatus& gpu, const PowerCurve& curve) {
-  if (gpu.is_users_choice) return 0;
+  if (gpu.is_users_choice || (gpu.is_steered && gpu.profile.is_auto())) return 0;
   const Work work = gpu.work;
   return speed_under(gpu.baseline, curve, work) / speed_under(without_budget(gpu), curve, work) - 1;
 }

@@ -115,6 +115,11 @@ Result<NodeState> JournalFiles::load() {
       runtime_.state && runtime_journal_is_later(*runtime_.state, on_disk_.state, boot_id);
   Copy& latest = from_runtime ? runtime_ : on_disk_;
   NodeState state = std::move(latest.state).value_or(NodeState{});
+  // The runtime folder was lost, and with it the record of any clock lock that the governor set.
+  if (!can_stand_in && can_write_folder(config_.runtime_dir())) {
+    for (auto& [uuid, record] : state.gpus)
+      record.clock_in_doubt = record.clock_in_doubt || record.is_steered;
+  }
   end_marked_jobs(state);
   return state;
 }
@@ -142,34 +147,48 @@ void JournalFiles::mark_ended(const NodeJob& job) const {
   }
 }
 
-Result<void> JournalFiles::save(const NodeState& state, Warnings& problems) {
+JournalFiles::Copy JournalFiles::copy_of(const NodeState& state, std::int64_t steered_since) const {
   Json json = to_record(state);
-  const auto text_at = [&](std::int64_t revision) {
+  json["steered_since"] = steered_since;
+  const auto at_revision = [&](std::int64_t revision) {
     json["revision"] = revision;
-    return compact(json) + '\n';
+    return Copy{.revision = revision, .text = compact(json) + '\n'};
   };
-  std::int64_t revision = std::max(on_disk_.revision, runtime_.revision);
-  std::string text = text_at(revision);
-  if (text != on_disk_.text && text != runtime_.text) {
-    // The revision comes from the clock, so that a journal copied from another node is unlikely to
-    // have the same one.
-    revision = std::max(revision + 1, to_ms(wall_clock()));
-    text = text_at(revision);
-  }
+  Copy copy = at_revision(std::max(on_disk_.revision, runtime_.revision));
+  if (copy.text == on_disk_.text || copy.text == runtime_.text) return copy;
+  // The revision comes from the clock, so that a journal copied from another node is unlikely to
+  // have the same one.
+  return at_revision(std::max(copy.revision + 1, to_ms(wall_clock())));
+}
 
+Result<void> JournalFiles::write(const Copy& copy, Copy& to, const std::string& folder,
+                                 bool durable) const {
+  if (copy.text != to.text)
+    TRY(write_journal(folder, copy.text, {.durable = durable, .mode = job_data_mode(config_)}));
+  to = copy;
+  return {};
+}
+
+Result<void> JournalFiles::save_steering(const NodeState& state) {
+  if (write(copy_of(state, on_disk_.revision), runtime_, config_.runtime_dir(), /*durable=*/false))
+    return {};
+  // With no runtime folder, the state folder's is the only journal.
+  return write(copy_of(state, 0), on_disk_, config_.state_dir, /*durable=*/false);
+}
+
+Result<void> JournalFiles::save(const NodeState& state, Warnings& problems) {
+  const bool was_only_steered =
+      state.steered_since != 0 && state.steered_since == on_disk_.revision;
+  if (was_only_steered && copy_of(state, state.steered_since).text == runtime_.text) return {};
+  const Copy copy = copy_of(state, 0);
   if (replaces_damaged_) {
     replaces_damaged_ = false;
     set_journal_aside(config_.state_dir);
   }
-  const mode_t mode = job_data_mode(config_);
-  const auto write = [&](Copy& copy, const std::string& folder, bool durable) -> Result<void> {
-    if (text != copy.text) TRY(write_journal(folder, text, {.durable = durable, .mode = mode}));
-    copy = {.revision = revision, .text = text};
-    return {};
-  };
   // Without root there is no runtime folder, and no GPU is set.
-  const bool in_runtime = write(runtime_, config_.runtime_dir(), /*durable=*/false).has_value();
-  Result<void> on_disk = write(on_disk_, config_.state_dir, /*durable=*/true);
+  const bool in_runtime =
+      write(copy, runtime_, config_.runtime_dir(), /*durable=*/false).has_value();
+  Result<void> on_disk = write(copy, on_disk_, config_.state_dir, /*durable=*/true);
   if (!on_disk && !in_runtime) return on_disk;
   if (!on_disk)
     problems.push_back(on_disk.error().message + ", so the journal lasts only until a reboot");

@@ -26,6 +26,8 @@ class JournalFiles {
   Result<NodeState> load();
   /// Fails only if neither can be written. Otherwise a fault with one is added to `problems`.
   Result<void> save(const NodeState& state, Warnings& problems);
+  /// Writes one copy, unsynced. `save` then leaves the other as it is until something else changes.
+  Result<void> save_steering(const NodeState& state);
   /// Records the job's end in an empty file, which works on a full disk where `save` has failed.
   /// The next `load` ends the job.
   void mark_ended(const NodeJob& job) const;
@@ -40,6 +42,9 @@ class JournalFiles {
   };
 
   static Result<Copy> read_copy(const std::string& folder);
+  /// Gives the state a new revision, unless one of the copies has it already.
+  [[nodiscard]] Copy copy_of(const NodeState& state, std::int64_t steered_since) const;
+  Result<void> write(const Copy& copy, Copy& to, const std::string& folder, bool durable) const;
   void end_marked_jobs(NodeState& state);
 
   const NodeConfig& config_;

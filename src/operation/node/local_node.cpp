@@ -109,7 +109,8 @@ Result<void> LocalStorage::store_usage(const UsageBatch& batch) {
 Result<void> LocalStorage::publish(const NodeJob& job) {
   const auto& mappings = config_.jobs.dcgm_mapping_directory;
   if (mappings && !job.is_nested()) TRY(publish_job_mapping(*mappings, job));
-  if (!job.is_scheduled()) return {};
+  if (only_observes(job.kind)) return {};
+  if (!job.is_scheduled()) return publish_run_folder(config_, job);
   return publish_job_folder(config_.jobs.directory, job, jobs_are_private(config_));
 }
 

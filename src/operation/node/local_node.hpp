@@ -49,6 +49,9 @@ class LocalStorage final : public Storage {
   Result<void> save(const NodeState& state, Warnings& problems) override {
     return journal_.save(state, problems);
   }
+  Result<void> save_steering(const NodeState& state) override {
+    return journal_.save_steering(state);
+  }
   void mark_ended(const NodeJob& job) override { journal_.mark_ended(job); }
   std::optional<Contact> contact() override;
   /// It needs no lock, and any one thread may call it.

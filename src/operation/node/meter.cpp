@@ -3,6 +3,7 @@
 #include "base/formats/human.hpp"
 #include "operation/node/interval_energy.hpp"
 #include "operation/node/logged_activity.hpp"
+#include "operation/node/modelled_saving.hpp"
 #include "operation/node/open_rows.hpp"
 #include "operation/node/requests.hpp"
 
@@ -113,6 +114,25 @@ class Meter {
         job.stay.end = job.stay.end - (1 - time_alive(job, boards)) * length;
     }
     for (const BoardUsage& board : boards) share_out(board, boards);
+    if (length > Duration{})
+      add_modelled_savings(state_, measured_intervals(boards, length), length);
+  }
+
+  [[nodiscard]] std::vector<BoardInterval> measured_intervals(const std::vector<BoardUsage>& boards,
+                                                              Duration length) const {
+    std::vector<BoardInterval> intervals;
+    for (const BoardUsage& board : boards) {
+      const auto gpu = std::ranges::find(sample_.gpus, board.uuid, &GpuSample::uuid);
+      if (gpu == sample_.gpus.end() || !is_measured(board.kind.gpu_method)) continue;
+      const Amounts& used = board.amounts;
+      intervals.push_back({.uuid = board.uuid,
+                           .model = &gpu->model,
+                           .gpu_power = from_mj(used.gpu_mj) / length,
+                           .host_power = from_mj(used.host_mj) / length});
+      if (used.throttled_ms)
+        intervals.back().throttled = std::min(from_ms(*used.throttled_ms) / length, 1.0);
+    }
+    return intervals;
   }
 
   static void note_faults(NodeJob& job, const std::vector<BoardUsage>& boards) {
@@ -288,6 +308,7 @@ class Meter {
     for (NodeJob& job : state_.jobs) {
       if (job.is_new) note_usual_power(job);
       job.is_new = false;
+      job.stay.saving.simulated = sample_.simulated;
     }
   }
 

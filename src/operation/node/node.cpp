@@ -5,6 +5,7 @@
 #include "operation/node/logged_activity.hpp"
 #include "operation/node/meter.hpp"
 #include "operation/node/requests.hpp"
+#include "operation/node/steering.hpp"
 
 namespace joulepod {
 namespace {
@@ -24,7 +25,10 @@ class Reconciliation {
         storage_(storage) {}
 
   void run() {
-    if (pass_.meter || !state_.pending.empty() || std::ranges::any_of(state_.jobs, has_finished)) {
+    const bool reads_meter =
+        pass_.meter || !state_.pending.empty() || std::ranges::any_of(state_.jobs, has_finished);
+    only_steers_ = !reads_meter && !state_.to_steer.empty();
+    if (reads_meter) {
       read_meter(state_, take_sample(hardware_, view_.gpus, view_.now, state_.meter),
                  report_.activity, view_.config.meter);
     }
@@ -32,11 +36,11 @@ class Reconciliation {
     std::ranges::copy_if(state_.jobs, std::back_inserter(finished), has_finished);
     std::erase_if(state_.jobs, has_finished);
     examine_gpus();
-    if (pass_.all_gpus) report_.host_power = host_power();
+    report_.host_power = host_power();
     if (pass_.dry_run) return;
 
     Warnings repeated_by_the_second_save;
-    const Result<void> saved = storage_.save(state_, repeated_by_the_second_save);
+    const Result<void> saved = save(repeated_by_the_second_save);
     record_if_failed(saved);
     const bool journalled = saved.has_value();
     // The server relies on the budget caps that a node reports, so report only those that are
@@ -53,12 +57,16 @@ class Reconciliation {
       if (state_.live_job(job.id()) == nullptr) record_if_failed(storage_.publish(job));
     }
     if (!journalled) return;
-    deliver_usage();
-    record_if_failed(storage_.save(state_, report_.failures));
+    if (!only_steers_) deliver_usage();
+    record_if_failed(save(report_.failures));
   }
 
  private:
   static bool has_finished(const NodeJob& job) { return job.stay.finished; }
+
+  Result<void> save(Warnings& problems) {
+    return only_steers_ ? storage_.save_steering(state_) : storage_.save(state_, problems);
+  }
 
   void record_if_failed(const Result<void>& outcome) {
     if (!outcome) report_.failures.push_back(outcome.error().message);
@@ -69,9 +77,13 @@ class Reconciliation {
     for (const auto& gpu : view_.gpus.gpus) {
       const std::string& uuid = gpu->identity().uuid;
       present.insert(uuid);
-      if (!pass_.all_gpus && !state_.pending.contains(uuid)) continue;
+      if (!pass_.all_gpus && !state_.pending.contains(uuid) && !state_.to_steer.contains(uuid))
+        continue;
+      const bool was_steered = state_.gpus.contains(uuid) && state_.gpus[uuid].is_steered;
       GpuStatus status =
           examine(*gpu, state_, view_.config, [&] { return hardware_.model_of(*gpu).curve; });
+      // The synced journal must say that a GPU is steered before an unsynced one says how.
+      if (status.is_steered != was_steered) only_steers_ = false;
       if (pass_.all_gpus) {
         GpuReading reading = gpu->read();
         status.power = reading.power;
@@ -93,7 +105,7 @@ class Reconciliation {
     if (is_recent && meter.host_estimate.power) return meter.host_estimate.power;
     if (view_.config.meter.host_power || examined_.empty()) return view_.config.meter.host_power;
     const std::optional<Power> each = hardware_.model_of(*examined_.front()).host_power;
-    return each ? std::optional(*each * static_cast<double>(examined_.size())) : std::nullopt;
+    return each ? std::optional(*each * static_cast<double>(view_.gpus.gpus.size())) : std::nullopt;
   }
 
   void account_for_missing(const std::set<std::string>& present) {
@@ -128,10 +140,11 @@ class Reconciliation {
     } else if (record.intent) {
       write_and_read_back(gpu, record, status);
       if (status.power) status.power = gpu.read().power;
-      storage_.log(fmt::format("GPU {}: {} from {}{}: now {}, was {}", status.identity.index,
-                               status.profile.text(), describe(status.origin),
-                               status.is_clock_lowered ? ", while idle" : "",
-                               describe(status.applied), describe(status.before)));
+      if (!only_steers_ || status.error)
+        storage_.log(fmt::format("GPU {}: {} from {}{}: now {}, was {}", status.identity.index,
+                                 status.profile.text(), describe(status.origin),
+                                 status.is_clock_lowered ? ", while idle" : "",
+                                 describe(status.applied), describe(status.before)));
     }
     if (view_.config.observe && record.held()) {
       status.error = fmt::format(
@@ -139,7 +152,10 @@ class Reconciliation {
           describe(record.applied));
     }
     const bool settled = !status.error && !needs_writing(status, record);
-    if (settled) record.profile = status.profile;
+    if (settled) {
+      record.profile = status.profile;
+      record.is_steered = status.is_steered;
+    }
     if (settled || (report_.observing && !record.held())) state_.pending.erase(uuid);
   }
 
@@ -204,6 +220,7 @@ class Reconciliation {
   Hardware& hardware_;
   Storage& storage_;
   std::vector<Gpu*> examined_;
+  bool only_steers_ = false;
 };
 
 void handle_reboot(NodeState& state, const Moment& now) {
@@ -211,6 +228,7 @@ void handle_reboot(NodeState& state, const Moment& now) {
   state.boot_id = now.boot_id;
   state.tracked_since = now.uptime;
   state.assumed_contact.reset();
+  state.agent.reset();
   // The reboot has cleared every GPU's budget cap.
   state.caps_in_force = {};
   for (NodeJob& job : state.jobs) {
@@ -297,6 +315,8 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
   for (NodeJob& job : state.jobs) {
     if (job.handle.has_lost_its_process()) finish_job(state, job, Ending::estimated);
   }
+  if (state.agent && identify_process(state.agent->pid) != state.agent)
+    set_agent(state, std::nullopt);
   if (auto edited = edit ? edit(view) : Result<void>{}; !edited) {
     return Failure(gpus ? edited.error() : gpus.error());
   }

@@ -27,6 +27,12 @@ class Storage {
   /// When it returns, the state lasts as long as the GPUs' settings do. If it may not outlive a
   /// reboot, that is added to `problems`.
   virtual Result<void> save(const NodeState& state, Warnings& problems) = 0;
+  /// For a change of the governor's steering alone. It need not outlive a reboot, so it is not
+  /// synced.
+  virtual Result<void> save_steering(const NodeState& state) {
+    Warnings problems;
+    return save(state, problems);
+  }
   /// For a job that has ended while the state cannot be saved.
   virtual void mark_ended(const NodeJob& /*job*/) {}
   /// The last reply from the server, if one is on record.

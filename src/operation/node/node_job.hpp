@@ -2,10 +2,12 @@
 
 #include <set>
 
+#include "base/formats/human.hpp"
 #include "base/os/process.hpp"
 #include "operation/ledger/usage.hpp"
 #include "operation/node/cap_history.hpp"
 #include "operation/schedulers/scheduler.hpp"
+#include "operation/wire/job_plan.hpp"
 #include "operation/wire/policy.hpp"
 
 namespace joulepod {
@@ -54,6 +56,29 @@ void fields(auto& field, Like<WasteResponse> auto& response) {
   field("lowering_was_dry", response.lowering_was_dry);
 }
 
+/// What the governor has given a job's GPUs. It holds only while `profile` wins on them.
+struct JobSteering {
+  ProfileName profile;
+  Steering setting;
+};
+
+void fields(auto& field, Like<JobSteering> auto& steering) {
+  field("profile", steering.profile);
+  field("setting", steering.setting);
+}
+
+/// Whether a profile's fixed cap ever held a job back.
+struct CapUse {
+  /// The lowest that it had.
+  std::optional<Power> cap;
+  bool has_bound = false;
+};
+
+void fields(auto& field, Like<CapUse> auto& use) {
+  field("cap_w", use.cap);
+  field("has_bound", use.has_bound);
+}
+
 /// A job on this node.
 struct NodeJob {
   JobStay stay;
@@ -95,6 +120,10 @@ struct NodeJob {
   /// Its user accepts the latency of a lower clock on its idle GPUs, even if it serves.
   bool accepts_idle_clock = false;
   WasteResponse waste;
+  std::optional<JobSteering> steering;
+  /// Why the governor leaves it alone for now, in words.
+  std::string not_governed;
+  CapUse cap_use;
 
   /// It starts in this pass, so what was used up to now is not its own. Not stored.
   bool is_new = false;
@@ -104,6 +133,8 @@ struct NodeJob {
 
   [[nodiscard]] bool is_nested() const { return joulepod::is_nested(kind); }
   [[nodiscard]] bool is_scheduled() const { return kind == JobKind::scheduled; }
+  /// Otherwise it is a `run` that watches its GPUs itself.
+  [[nodiscard]] bool relies_on_agent() const { return is_scheduled() || ends_with_agent; }
   [[nodiscard]] const std::string& id() const { return stay.job_id; }
   [[nodiscard]] bool has(const std::string& gpu) const {
     return std::ranges::count(claims, gpu, &Claim::gpu) > 0;
@@ -122,6 +153,12 @@ struct NodeJob {
     std::vector<std::string> notes;
     notes.reserve(capped_periods.size());
     for (const CappedPeriod& capped : capped_periods) notes.push_back(describe(capped));
+    if (cap_use.cap && !cap_use.has_bound) {
+      notes.push_back(
+          fmt::format("its cap of {} never bound, so that saved nothing and cost no time; {} finds "
+                      "a setting for each job",
+                      format(*cap_use.cap), auto_profile_name));
+    }
     if (readings_left_out > 0)
       notes.push_back(fmt::format("readings that were left out: {}", readings_left_out));
     return notes;
@@ -159,6 +196,9 @@ void fields(auto& field, Like<NodeJob> auto& job) {
   field("readings_left_out", job.readings_left_out);
   field("accepts_idle_clock", job.accepts_idle_clock);
   field("waste", job.waste);
+  field("steering", job.steering);
+  field("not_governed", job.not_governed);
+  field("cap_use", job.cap_use);
 }
 
 }  // namespace joulepod

@@ -15,8 +15,9 @@ ReportedJob reported_job(const NodeJob& job, const NodeReport& report) {
                        .max_slowdown = job.max_slowdown,
                        .time_lost = job.lost_time.by(report.uptime),
                        .loss_rate = job.lost_time.rate};
-  // It comes with the usage, which is sent far less often.
+  // These come with the usage, which is sent far less often.
   reported.stay.gpu_use.clear();
+  reported.stay.saving.curve.clear();
   for (const Claim& claim : job.claims) {
     reported.claims.push_back(
         {.gpu = claim.gpu,

@@ -16,9 +16,10 @@ std::vector<ListedProfile> list_profiles(const NodeConfig& config, Hardware* har
                                          const NodeReport& status) {
   std::vector<ListedProfile> profiles;
   const auto& defined = config.profiles.defined();
-  profiles.reserve(profile_names.size() + defined.size());
+  profiles.reserve(profile_names.size() + defined.size() + 1);
   for (const auto& [name, profile] : profile_names)
     profiles.push_back({std::string(name), purpose_of(profile)});
+  profiles.push_back({std::string(auto_profile_name), "Found for each job; this while unwatched"});
   for (const DefinedProfile& own : defined)
     profiles.push_back({own.name, printable(own.description)});
   const GpuSet* set = hardware == nullptr ? nullptr : hardware->gpus().value_or(nullptr);

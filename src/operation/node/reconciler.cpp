@@ -37,7 +37,7 @@ void observe_control(std::optional<T> GpuSetting::*control, const std::optional<
   // The older profile calls pass through "none" on the way from one set to another.
   const bool half_written = intended != applied && found == T{};
   if (found == applied || found == intended || half_written) return;
-  const bool held = applied != baseline || intended != baseline;
+  const bool held = applied != baseline || intended != baseline || record.is_steered;
   const bool adopt = !held || on_drift == OnDrift::adopt;
   findings.drift.push_back(fmt::format(
       "something else set {} in place of {}; {}", describe_control(found),
@@ -73,11 +73,17 @@ void note_enforcement(const Controls& found, GpuStatus& status) {
 }
 
 void hold_under_budget(const NodeState& state, GpuStatus& status) {
-  status.demand = status.wanted.limit;
+  // The governor needs the baseline's cap for its baseline periods, and a steady demand moves no
+  // other job's cap.
+  const bool may_be_steered =
+      status.is_steered || (status.profile.is_auto() && !status.jobs.empty());
+  status.demand =
+      may_be_steered ? std::max(status.baseline.limit, status.wanted.limit) : status.wanted.limit;
   if (!status.range || !status.demand) return;
   const std::optional<BudgetCap> cap = budget_cap(state.policy.budget_caps, state.caps_in_force,
                                                   status.identity.uuid, *status.range);
-  if (!cap || cap->most >= *status.demand) return;
+  status.is_under_budget = cap && cap->most < status.baseline.limit;
+  if (!cap || cap->most >= status.wanted.limit) return;
   status.wanted.limit = cap->most;
   status.capped_for = cap->reason;
 }
@@ -151,11 +157,15 @@ GpuStatus examine(Gpu& gpu, NodeState& state, const NodeConfig& config,
   if (status.eased) status.reasons.push_back(*status.eased);
   for (const LostRequest& loss : status.losses) status.reasons.push_back(loss.text);
   status.is_clock_lowered = decision.is_clock_lowered;
+  status.is_steered = decision.is_steered;
   if (status.is_clock_lowered) status.reasons.emplace_back("its clock is lowered while it is idle");
   status.baseline = record.baseline;
   status.wanted = decision.setting;
   status.range = gpu.abilities().power;
   hold_under_budget(state, status);
+  // It is cleared only once the GPU has its fixed setting again.
+  record.is_steered =
+      status.is_steered || (record.is_steered && !rebooted && needs_writing(status, record));
   status.before = record.applied;
   status.applied = record.applied;
   status.drift = findings.drift;

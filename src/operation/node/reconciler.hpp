@@ -17,6 +17,9 @@ struct GpuStatus : ReportedGpu {
   std::vector<LostRequest> losses;
   bool is_users_choice = false;
   bool is_clock_lowered = false;
+  bool is_steered = false;
+  /// A budget cap keeps it from its baseline, whether or not its profile is lower still.
+  bool is_under_budget = false;
   /// The only error is that the driver refused the values, so the GPU itself is not at fault.
   bool values_refused = false;
 

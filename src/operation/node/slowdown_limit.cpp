@@ -2,11 +2,15 @@
 
 namespace joulepod {
 
-double speed_under(const GpuSetting& setting, const PowerCurve& curve, Work work) {
+OperatingPoint point_under(const GpuSetting& setting, const PowerCurve& curve, Work work) {
   Throttle throttle = throttle_for(emulation_of(setting.profiles.value_or(NativeIds{})), curve);
   if (setting.limit) throttle.cap = std::min(*setting.limit, throttle.cap.value_or(*setting.limit));
   if (setting.clock) throttle.clock = setting.clock->high;
-  return curve.operate(work, throttle).speed;
+  return curve.operate(work, throttle);
+}
+
+double speed_under(const GpuSetting& setting, const PowerCurve& curve, Work work) {
+  return point_under(setting, curve, work).speed;
 }
 
 GpuSetting eased_to_limit(GpuSetting setting, double slowdown_limit, Work work,

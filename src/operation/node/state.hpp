@@ -29,8 +29,12 @@ struct GpuRecord {
   ProfileName profile;
   /// The request that gave way to somebody else's change, under on_drift = "adopt".
   std::optional<ProfileRequest> yielded;
+  /// The governor changes its setting, and only the runtime folder's journal has each change.
+  bool is_steered = false;
 
-  [[nodiscard]] bool held() const { return applied != baseline || intent || clock_in_doubt; }
+  [[nodiscard]] bool held() const {
+    return applied != baseline || intent || clock_in_doubt || is_steered;
+  }
 };
 
 void fields(auto& field, Like<GpuRecord> auto& record) {
@@ -41,6 +45,7 @@ void fields(auto& field, Like<GpuRecord> auto& record) {
   field("clock_in_doubt", record.clock_in_doubt);
   field("profile", record.profile);
   field("yielded", record.yielded);
+  field("is_steered", record.is_steered);
 }
 
 /// A GPU's counters when they were last read.
@@ -163,6 +168,9 @@ struct NodeState {
   int version = journal_version;
   /// Rises with each change, to tell which of two journals is the later.
   std::int64_t revision = 0;
+  /// The revision of the state folder's journal, where this one differs from it only by the
+  /// governor's steering.
+  std::int64_t steered_since = 0;
   std::string boot_id;
   /// The uptime at which this journal first saw this boot.
   Duration tracked_since;
@@ -187,8 +195,13 @@ struct NodeState {
   std::int64_t runs_started = 0;
   MeterState meter;
   std::vector<WasteAction> waste_actions;
+  /// While it runs.
+  std::optional<ProcessIdentity> agent;
   /// GPUs whose baseline becomes their default in this pass. Not stored.
   std::set<std::string> to_default;
+  /// GPUs that the governor steers in this pass. Their profile stays, so the meter need not be
+  /// read. Not stored.
+  std::set<std::string> to_steer;
 
   /// The job with this id that has not finished, or null.
   [[nodiscard]] NodeJob* live_job(const std::string& id) {
@@ -201,6 +214,7 @@ struct NodeState {
 void fields(auto& field, Like<NodeState> auto& state) {
   field("version", state.version);
   field("revision", state.revision);
+  field("steered_since", state.steered_since);
   field("boot_id", state.boot_id);
   field("tracked_since_s", state.tracked_since);
   field("gpus", state.gpus);
@@ -216,6 +230,7 @@ void fields(auto& field, Like<NodeState> auto& state) {
   field("runs_started", state.runs_started);
   field("meter", state.meter);
   field("waste_actions", state.waste_actions);
+  field("agent", state.agent);
 }
 
 }  // namespace joulepod

@@ -9,13 +9,14 @@ namespace joulepod {
 
 inline constexpr const char* agent_socket_name = "agent.sock";
 
-enum class QuerySubject { journal, jobs, report, waste };
+enum class QuerySubject { journal, jobs, report, waste, savings };
 
-inline constexpr std::array<Named<QuerySubject>, 4> query_subject_names{
+inline constexpr std::array<Named<QuerySubject>, 5> query_subject_names{
     {{"journal", QuerySubject::journal},
      {"jobs", QuerySubject::jobs},
      {"report", QuerySubject::report},
-     {"waste", QuerySubject::waste}}};
+     {"waste", QuerySubject::waste},
+     {"savings", QuerySubject::savings}}};
 constexpr const auto& names_of(QuerySubject /*value*/) { return query_subject_names; }
 
 /// The agent gives up on a query after this long.

@@ -53,6 +53,8 @@ struct JobFacts {
   std::optional<Instant> start;
   /// Set once it has finished.
   std::optional<Instant> end;
+  /// How long it was held back for a cleaner grid, if it opted in to that.
+  std::optional<Duration> deferred;
 };
 
 /// All that the agent and the server ask of whatever runs jobs. Any thread may call it.

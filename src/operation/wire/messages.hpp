@@ -9,8 +9,8 @@
 namespace joulepod {
 
 /// Raise it when a key or a name changes, and convert the version before as version_1.cpp does.
-/// Version 3 only adds keys to 2, so that needs no conversion. tests/stored has a sample of each.
-inline constexpr int wire_version = 3;
+/// Versions 3 and 4 only add keys, so they need no conversion. tests/stored has a sample of each.
+inline constexpr int wire_version = 4;
 
 /// Names one reply by when the server sent it.
 struct ServerStamp {
@@ -81,6 +81,8 @@ struct SyncReply {
   std::optional<LeaseGrant> lease;
   /// Those of the node's jobs that have waste and other nodes too.
   std::vector<WideJob> wide_jobs;
+  /// For those of its jobs that every one of their nodes has offered to govern.
+  std::vector<JobPlan> plans;
 };
 
 void fields(auto& field, Like<SyncReply> auto& reply) {
@@ -88,6 +90,7 @@ void fields(auto& field, Like<SyncReply> auto& reply) {
   field("usage", reply.usage);
   field("lease", reply.lease);
   field("wide_jobs", reply.wide_jobs);
+  field("plans", reply.plans);
 }
 
 std::string encode_request(const SyncRequest& request);

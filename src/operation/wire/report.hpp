@@ -2,6 +2,7 @@
 
 #include "operation/ledger/usage.hpp"
 #include "operation/schedulers/job_kind.hpp"
+#include "operation/wire/job_plan.hpp"
 #include "operation/wire/policy.hpp"
 #include "operation/wire/waste_action.hpp"
 
@@ -187,6 +188,8 @@ struct AgentReport {
   Duration uptime;
   /// The latest, in order. They are repeated, so that a server which was down still gets them.
   std::vector<WasteAction> waste_actions;
+  /// One for each job of several nodes whose GPUs here are free to follow a plan.
+  std::vector<JobPlan> plan_offers;
 };
 
 void fields(auto& field, Like<AgentReport> auto& report) {
@@ -206,6 +209,7 @@ void fields(auto& field, Like<AgentReport> auto& report) {
   field("tracked_since_s", report.tracked_since);
   field("uptime_s", report.uptime);
   field("waste_actions", report.waste_actions);
+  field("plan_offers", report.plan_offers);
 }
 
 }  // namespace joulepod

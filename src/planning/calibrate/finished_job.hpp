@@ -5,6 +5,7 @@
 
 #include "base/core/quantity.hpp"
 #include "model/hardware/profile.hpp"
+#include "planning/calibrate/sweep_file.hpp"
 
 namespace joulepod {
 
@@ -37,6 +38,8 @@ struct FinishedJob {
   bool nested = false;
   bool simulated = false;
   std::optional<Expected> expected;
+  /// What the governor measured of its curve, along each knob. Their `gpu` and `work` are not set.
+  std::vector<PowerSweep> sweeps;
 };
 
 }  // namespace joulepod

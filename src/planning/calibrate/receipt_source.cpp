@@ -174,9 +174,13 @@ Result<void> calibrate_from_jobs(CalibrationContext& context,
           fmt::format("job {} gives no step time: {}", printable(job.id), run.error().message));
     }
   }
-  if (runs.empty() && (context.settings.job || (any_work.empty() && hosts.empty()))) {
+  const bool has_curves =
+      std::ranges::any_of(jobs, [](const FinishedJob& job) { return !job.sweeps.empty(); });
+  if (runs.empty() &&
+      (context.settings.job || (any_work.empty() && hosts.empty() && !has_curves))) {
     return failure(
-        "none of {} receipts can calibrate anything; that takes a job that did all its work, or "
+        "none of {} receipts can calibrate anything; that takes a job that did all its work, one "
+        "that max-q-auto governed, or "
         "measured energy of busy GPUs from the catalogue under the default profile",
         jobs.size());
   }
@@ -193,7 +197,7 @@ Result<void> calibrate_from_jobs(CalibrationContext& context,
         {gpu, "host_power_per_gpu_w", usual / units::W, own / units::W});
     context.calibration.host_power[gpu] = own;
   }
-  return {};
+  return calibrate_from_governed_jobs(context, jobs);
 }
 
 }  // namespace joulepod

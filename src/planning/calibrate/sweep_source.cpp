@@ -57,6 +57,10 @@ Result<void> report_curve(const FittedCurve& fitted, const std::vector<AskedSett
 
 }  // namespace
 
+Result<void> report_measured_points(const FittedCurve& fitted, CalibrationContext& context) {
+  return report_curve(fitted, {}, context);
+}
+
 Result<void> calibrate_from_sweeps(CalibrationContext& context) {
   const CalibrateSettings& settings = context.settings;
   std::vector<AskedSetting> asked;

@@ -98,12 +98,12 @@ class Doctor {
   }
 
   void check_activity(const GpuSet& set) {
-    for (const auto& gpu : set.gpus) gpu->counters();
+    for (const auto& gpu : set.gpus) gpu->counters(GpmWindow::activity);
     pause_for(shortest_sample_interval);
     bool has_utilisation = true;
     bool has_gpm = true;
     for (const auto& gpu : set.gpus) {
-      const GpuCounters counters = gpu->counters();
+      const GpuCounters counters = gpu->counters(GpmWindow::activity);
       has_utilisation = has_utilisation && counters.utilisation;
       has_gpm = has_gpm && counters.dram;
     }

@@ -1,6 +1,7 @@
 #include "operation/ledger/sqlite/attempts.hpp"
 
 #include "base/formats/host_list.hpp"
+#include "operation/ledger/sqlite/savings.hpp"
 
 namespace joulepod {
 namespace {
@@ -102,7 +103,9 @@ void absorb(LedgerTables& ledger, std::int64_t attempt, std::int64_t other) {
   db.execute(R"sql(
       UPDATE runs SET name = max(runs.name, b.name), attempt = coalesce(runs.attempt, b.attempt),
         alias = coalesce(runs.alias, b.alias), node_list = max(runs.node_list, b.node_list),
-        incomplete = runs.incomplete OR b.incomplete, has_unseen = runs.has_unseen OR b.has_unseen
+        incomplete = runs.incomplete OR b.incomplete, has_unseen = runs.has_unseen OR b.has_unseen,
+        deferred_ms = coalesce(runs.deferred_ms, b.deferred_ms),
+        deferred_added = coalesce(runs.deferred_added, b.deferred_added)
       FROM (SELECT * FROM runs WHERE id = :other) b WHERE runs.id = :id)sql",
              {{":id", attempt}, {":other", other}});
   ledger.move_usage(other, attempt);
@@ -139,6 +142,8 @@ AttemptStay stay_in(const Rows& rows) {
       .usual_gpu_power = rows.real("gpu_w") * units::W,
       .usual_host_power = rows.real("host_w") * units::W,
       .gpu_use = parse_record<std::vector<GpuUse>>("gpu_use", rows.text("gpu_use")).value()};
+  if (const auto saving = rows.maybe_text("saving"))
+    stay.saving = parse_record<StaySaving>("saving", *saving).value();
   return {
       .id = rows.integer("id"), .node = node, .stay = std::move(stay), .lost = rows.flag("lost")};
 }
@@ -224,6 +229,7 @@ bool absorb_misdated_twin(LedgerTables& ledger, std::int64_t attempt) {
 Attempt read_attempt(Database& db, std::int64_t id) {
   Rows rows = db.query(R"sql(
       SELECT job_id, cluster, name, user, account, partition, r.start_ms, r.end_ms, settled, i.gpus,
+        deferred_ms,
         coalesce(i.alias, r.alias) AS alias, coalesce(nullif(i.state, ''), r.state) AS state,
         end_confirmed OR coalesce(i.state != '', 0) AS end_confirmed,
         coalesce(nullif(i.node_list, ''), r.node_list) AS node_list
@@ -243,6 +249,7 @@ Attempt read_attempt(Database& db, std::int64_t id) {
                   .settled = rows.flag("settled")};
   if (rows.integer("start_ms") > 0) attempt.period = period_in(rows);
   if (!rows.is_null("gpus")) attempt.imported_gpus = rows.real("gpus");
+  if (!rows.is_null("deferred_ms")) attempt.deferred = from_ms(rows.integer("deferred_ms"));
   for (Rows stays = db.query(STAY_QUERY " WHERE run = ?", id); stays.next();)
     attempt.stays.push_back(stay_in(stays));
   return attempt;
@@ -270,6 +277,7 @@ bool apply_update(Database& db, const AttemptUpdate& update) {
               {":end", maybe_ms(update.confirmed_end)},
               {":settled", update.settled},
               {":complete", update.complete}});
+  if (update.deferred) store_deferral(db, update.attempt, *update.deferred);
   for (const std::int64_t stay : update.lost_stays)
     db.execute("UPDATE stays SET lost = 1 WHERE id = ? AND NOT finished", stay);
   if (update.settled)

@@ -2,6 +2,7 @@
 
 #include "operation/ledger/sqlite/attempts.hpp"
 #include "operation/ledger/sqlite/new_rows.hpp"
+#include "operation/ledger/sqlite/savings.hpp"
 
 namespace joulepod {
 namespace {
@@ -74,9 +75,13 @@ StoredStay merge_stay(LedgerTables& ledger, std::int64_t node, const JobStay& st
   } else {
     stored.attempt = attempt_of(ledger, record).id;
     stored.id = insert_empty_stay(db, stored.attempt, node, stay);
+    if (stay.estimate && stay.estimate->earliest_start)
+      store_deferral(db, stored.attempt,
+                     std::min(stay.estimate->start, stay.start) - *stay.estimate->earliest_start);
   }
   stored.changed = advance_stay(db, stored.id, stay);
   if (stored.changed) {
+    store_saving(db, stored.id, stay);
     db.execute("UPDATE runs SET incomplete = 1, settled = settled AND ? WHERE id = ?",
                stay.finished, stored.attempt);
   }

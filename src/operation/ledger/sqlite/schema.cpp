@@ -156,13 +156,32 @@ ALTER TABLE readings ADD COLUMN hung_ms INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE readings ADD COLUMN hung_mj INTEGER NOT NULL DEFAULT 0
 )sql";
 
+// `savings` has the parts of `stays.saving` again, so that a period's are quick to add up, and a
+// closed period keeps those that it had.
+constexpr const char* ledger_version_5 = R"sql(
+ALTER TABLE runs ADD COLUMN deferred_ms INTEGER;     -- how long it was held back for a cleaner grid
+ALTER TABLE runs ADD COLUMN deferred_added INTEGER;  -- the epoch in which that was learnt
+CREATE INDEX deferred_runs ON runs (end_ms) WHERE deferred_ms IS NOT NULL;
+ALTER TABLE stays ADD COLUMN saving TEXT;
+CREATE TABLE savings (
+  id INTEGER PRIMARY KEY, stay INTEGER NOT NULL, start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL,
+  lever TEXT,  -- null for an experiment that was too short
+  basis TEXT NOT NULL, profile TEXT NOT NULL, simulated INTEGER NOT NULL, used_j REAL NOT NULL,
+  saved_j REAL NOT NULL, saved_noise_j REAL NOT NULL, saved_below_j REAL NOT NULL, saved_above_j REAL NOT NULL,
+  lost_s REAL NOT NULL, lost_noise_s REAL NOT NULL, lost_below_s REAL NOT NULL, lost_above_s REAL NOT NULL,
+  added INTEGER NOT NULL, removed INTEGER
+);
+CREATE INDEX savings_by_stay ON savings (stay);
+CREATE INDEX savings_by_end ON savings (end_ms)
+)sql";
+
 }  // namespace
 
 const Schema& ledger_schema() {
   static const Schema schema{
       "ledger",
       0x4a504c47,
-      {ledger_version_1, ledger_version_2, ledger_version_3, ledger_version_4}};
+      {ledger_version_1, ledger_version_2, ledger_version_3, ledger_version_4, ledger_version_5}};
   return schema;
 }
 

@@ -36,6 +36,10 @@ class SqliteSnapshot final : public LedgerSnapshot {
   void for_each_import(const std::function<void(const ImportedJob&)>& job,
                        const std::function<void(const Reading&)>& reading) override;
 
+  // savings.cpp
+  void scan_savings(Period period, const std::function<bool(const StoredSaving&)>& visit) override;
+  std::unordered_map<std::int64_t, StoredDeferral> deferrals(Period period) override;
+
  private:
   const std::vector<Label>& known_labels();
   bool scan_rows(std::int64_t start_ms, std::int64_t end_ms, const UsageVisitor& visit);

@@ -49,7 +49,10 @@ class SqliteImport final : public ImportWriter {
       ids.merge(merge_usage(tables_, batch, derivation_).attempts);
     }
     for (const std::int64_t id : ids) {
-      AttemptUpdate update{.attempt = id, .settled = attempt.settled, .complete = attempt.settled};
+      AttemptUpdate update{.attempt = id,
+                           .deferred = attempt.deferred,
+                           .settled = attempt.settled,
+                           .complete = attempt.settled};
       if (attempt.end_confirmed && attempt.period) {
         update.state = attempt.state;
         update.confirmed_end = attempt.period->end;

@@ -5,6 +5,7 @@
 #include "operation/ledger/views/ledger_views.hpp"
 #include "operation/ledger/views/receipt_activity.hpp"
 #include "operation/ledger/views/receipt_views.hpp"
+#include "operation/ledger/views/saving_views.hpp"
 
 namespace joulepod {
 namespace {
@@ -157,10 +158,15 @@ Result<void> write_jobs_csv(Receipts& receipts, const TextSink& sink) {
     for (auto each = more.begin(); each != more.end(); ++each) header.push_back(each.key());
   }
   header.push_back("advice");
+  const Json saving = job_saving_json({});
+  for (auto each = saving.begin(); each != saving.end(); ++each)
+    header.push_back("saving_" + each.key());
   TRY(sink(csv_line(header)));
   return receipts.for_each([&](const Receipt& receipt) {
     Json json = receipt_json(receipt);
     json.update(Json(json["activity"]));
+    for (auto each = saving.begin(); each != saving.end(); ++each)
+      json["saving_" + each.key()] = Json(json["saving"][each.key()]);
     Json cells = Json::array();
     for (const Json& key : header) cells.push_back(json.at(key.get<std::string>()));
     return sink(csv_line(cells));

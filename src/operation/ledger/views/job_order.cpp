@@ -3,17 +3,19 @@
 #include "operation/ledger/views/ledger_views.hpp"
 #include "operation/ledger/views/receipt_activity.hpp"
 #include "operation/ledger/views/receipt_views.hpp"
+#include "operation/ledger/views/saving_views.hpp"
 
 namespace joulepod {
 namespace {
 
-constexpr std::array<Named<std::string_view>, 8> short_figure_names{
+constexpr std::array<Named<std::string_view>, 9> short_figure_names{
     {{"energy", "facility_energy_kwh"},
      {"carbon", "carbon_kg"},
      {"water", "water_l"},
      {"time", "duration_s"},
      {"duration", "duration_s"},
      {"waste", "wasted_gpu_hours"},
+     {"saving", "saving_it_energy_kwh"},
      {"idle", "idle_share"},
      {"hung", "hung_share"}}};
 
@@ -25,6 +27,9 @@ Json sortable_figures(const Receipt& receipt) {
   json["unseen_gpu_hours"] = receipt.tally[Tally::unseen_gpu_s] / 3600;
   json.update(wasted_json(receipt.tally));
   json.update(activity_json(receipt));
+  const Json saving = job_saving_json(receipt.saving);
+  json["saving_it_energy_kwh"] = saving["it_energy_kwh"];
+  json["slowdown"] = saving["slowdown"];
   return json;
 }
 

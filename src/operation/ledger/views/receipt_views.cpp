@@ -5,6 +5,7 @@
 #include "operation/activity/views/activity_views.hpp"
 #include "operation/ledger/views/ledger_views.hpp"
 #include "operation/ledger/views/receipt_activity.hpp"
+#include "operation/ledger/views/saving_views.hpp"
 
 namespace joulepod {
 namespace {
@@ -124,6 +125,7 @@ Json receipt_json(const Receipt& receipt) {
   json["activity"] = activity_json(receipt);
   json["straggler"] = straggler_json(receipt.findings.straggler);
   json["advice"] = or_null(advice_for(receipt));
+  json["saving"] = job_saving_json(receipt.saving);
   json["gpu_methods"] = to_record(receipt.gpu_methods);
   json["host_methods"] = to_record(receipt.host_methods);
   json["basis"] = receipt.sources.empty() ? Json() : to_record(receipt.sources.front().basis);
@@ -149,6 +151,7 @@ std::string receipt_text(const Receipt& receipt) {
       "Job {}{}: {} {}{}; {}.", printable(receipt.alias.value_or(receipt.job_id)), name,
       format(facility ? facility : tally.it_energy()), facility ? "with cooling" : "of IT energy",
       carbon ? ", " + format(carbon) + " CO2e" : "", name_of(tally.evidence())));
+  for (const std::string& line : job_saving_lines(receipt)) text += wrapped(line, "", "  ");
   if (const auto advice = advice_for(receipt))
     text += wrapped(printable(*advice), "Advice: ", "  ");
   Sheet facts{{}, "ll"};

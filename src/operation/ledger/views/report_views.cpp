@@ -4,6 +4,7 @@
 #include "base/formats/human.hpp"
 #include "operation/ledger/closing.hpp"
 #include "operation/ledger/views/ledger_views.hpp"
+#include "operation/ledger/views/saving_views.hpp"
 
 namespace joulepod {
 namespace {
@@ -86,6 +87,7 @@ Json report_json(const Report& report) {
       {"closed", report.wholly_closed},
       {"adjusted", report.adjusted},
       {"total", report_row_json(report.total, closed)},
+      {"saving", report.saved.has_any ? saving_sums_json(report.saved) : Json()},
       {"groups", Json::array()},
       {"scope2_location_kg", or_null(indicators.scope_2, units::kg)},
       {"scope2_market_kg", or_null(report.total.tally.mass(Tally::market_carbon_kg), units::kg)},
@@ -198,6 +200,17 @@ Sheet report_figures(const Report& report) {
            (idle_carbon ? ", and " + format(idle_carbon) + " CO2e with its cooling" : "")});
   sheet.rows.push_back({"Wasted in jobs", format(total.energy(Tally::wasted_mj)),
                         "of IT energy, by idle, empty and hung GPUs; see joulepod waste"});
+  if (report.saved.has_any) {
+    const SavedAmount saved = report.saved.whole();
+    sheet.rows.push_back(
+        {"Saved", format_signed(saved.it_energy.value),
+         fmt::format("of IT energy, {} to {}; {}; see joulepod savings",
+                     format_signed(saved.it_energy.low()), format_signed(saved.it_energy.high()),
+                     measured_and_modelled_words(report.saved))});
+    if (const auto carbon = saved.known_carbon())
+      sheet.rows.push_back({"Carbon saved", format_signed(carbon->value),
+                            "estimated, with cooling and clean starts"});
+  }
   sheet.rows.push_back({"Unattributed", format(total.energy(Tally::unattributed_mj)),
                         "drawn above idle by GPUs with no job"});
   return sheet;
@@ -234,7 +247,7 @@ std::vector<std::string> report_notes(const Report& report) {
     const Tally& change = report.total.adjustment;
     const auto carbon = change.known(Tally::carbon_kg);
     const auto with_sign = [](auto value) {
-      return value.base() < 0 ? "-" + format(-1 * value) : "+" + format(value);
+      return (value.base() < 0 ? "" : "+") + format_signed(value);
     };
     notes.push_back(
         fmt::format("Adjustment, not in the figures above: data and factors that came after "

@@ -99,7 +99,12 @@ Result<void> begin_run(NodeView& view, const JobRequest& request, const Requeste
 
   const NodeJob* parent = view.state.live_job(request.job_id);
   if (parent != nullptr && !may_act_on(*parent, from)) parent = nullptr;
-  if (parent != nullptr) run.parent = parent->id();
+  if (parent != nullptr) {
+    run.parent = parent->id();
+    run.stay.owner.account = parent->stay.owner.account;
+    run.stay.owner.partition = parent->stay.owner.partition;
+  }
+  if (request.max_slowdown) run.max_slowdown = std::clamp(*request.max_slowdown, 0.0, 1.0);
   if (parent != nullptr && request.gpus.empty()) {
     run.claims = parent->claims;
   } else {

@@ -22,6 +22,8 @@ struct JobRequest {
   /// The job to change or to end; for `begin_run`, the job that it may be inside.
   std::string job_id;
   std::optional<ProfileName> profile;
+  /// For `begin_run`.
+  std::optional<double> max_slowdown;
   /// For `begin_run`: the GPUs that were named, and failing that those that CUDA would see.
   std::string gpus;
   std::string visible_gpus;
@@ -34,6 +36,7 @@ void fields(auto& field, Like<JobRequest> auto& request) {
   field("action", request.action);
   field("job_id", request.job_id);
   field("profile", request.profile);
+  field("max_slowdown", request.max_slowdown);
   field("gpus", request.gpus);
   field("visible_gpus", request.visible_gpus);
   field("name", request.name);

@@ -1,5 +1,7 @@
 #include "operation/schedulers/local/run.hpp"
 
+#include "operation/node/job_folder_layout.hpp"
+#include "operation/node/job_folders.hpp"
 #include "operation/node/privacy.hpp"
 
 namespace joulepod {
@@ -73,6 +75,7 @@ Duration LocalRun::watch() {
   if (!may_change_node(local_.config)) return uptime() + local_.config.meter.interval;
   // Without a sample, the activity of that time is unknown.
   static_cast<void>(sampler_.sample_if_due());
+  if (governor_) governor_->act_if_due();
   if (uptime() >= next_meter_) {
     local_.hardware.ask_bmc();
     // A pass that fails leaves its interval to the next.
@@ -82,9 +85,22 @@ Duration LocalRun::watch() {
           return Result<void>{};
         });
     if (report) follow_own_gpus(report->jobs);
+    if (report && governor_) governor_->follow(*report);
     next_meter_ = uptime() + local_.config.meter.interval;
   }
-  return std::min(next_meter_, sampler_.next_sample().value_or(next_meter_));
+  const std::optional<Duration> governed = governor_ ? governor_->next_due() : std::nullopt;
+  return std::min(
+      {next_meter_, sampler_.next_sample().value_or(next_meter_), governed.value_or(next_meter_)});
+}
+
+void LocalRun::govern(const GovernorConfig& config, const NodeReport& begun) {
+  if (job_.relies_on_agent()) return;
+  governor_.emplace(
+      local_.node, local_.hardware, config,
+      NodeGovernor::Sources{
+          .is_own = [this](const NodeJob& job) { return job.id() == job_.id(); },
+          .progress = [this](const NodeJob& job) { return read_progress(local_.config, job); }});
+  governor_->follow(begun);
 }
 
 Supervisor::Task LocalRun::task_for(const RunCommand& command) {
@@ -113,14 +129,30 @@ bool LocalRun::end() {
       ended->gpus, [&](const GpuStatus& gpu) { return request_.observe || gpu.in_sync(); });
 }
 
-Result<RunOutcome> run_under_profile(NodeConfig config, const WasteConfig& waste,
-                                     JobRequest request, const RunCommand& command,
-                                     const Warn& warn) {
-  LocalRun run(std::move(config), waste, std::move(request), warn);
+Result<RunOutcome> run_under_profile(NodeConfig config, const RunWatch& watch, JobRequest request,
+                                     const RunCommand& command, const Warn& warn) {
+  LocalRun run(std::move(config), watch.waste, std::move(request), warn);
   const NodeReport begun = TRY(run.begin(command));
   RunOutcome outcome{.job = run.job(), .state_dir = run.local().config.state_dir, .begun = begun};
   if (begun.dry_run) return outcome;
-  const Result<int> status = run.supervisor().run(run.task_for(command));
+  run.govern(watch.governor, begun);
+  Supervisor::Task task = run.task_for(command);
+  const std::string progress_file =
+      job_folder_of(run.local().config, run.job()) + '/' + job_folder::progress;
+  ProgressWriter progress(progress_file, watch.step_formats);
+  if (!only_observes(run.job().kind))
+    task.environment.push_back(fmt::format("{}={}", job_folder::progress_variable, progress_file));
+  // Reading the output puts a pipe between the command and its terminal, so it is done only where
+  // it serves.
+  if (!only_observes(run.job().kind) &&
+      watch.governor.covers(ProfileName::from_text(run.job().applied))) {
+    task.environment.emplace_back(unbuffered_python);
+    task.watch = [&](std::string_view lines) {
+      progress.take(lines);
+      return true;
+    };
+  }
+  const Result<int> status = run.supervisor().run(task);
   const bool restored = run.end();
   outcome.status = TRY(Result<int>(status));
   if (outcome.status == 0 && !restored) outcome.status = 1;

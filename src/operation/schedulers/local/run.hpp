@@ -1,10 +1,14 @@
 #pragma once
 
 #include "base/os/supervise.hpp"
+#include "operation/governor/node_governor.hpp"
 #include "operation/node/activity_sampler.hpp"
 #include "operation/schedulers/local/job_requests.hpp"
 
 namespace joulepod {
+
+/// Python holds its output back when that goes to a pipe.
+inline constexpr const char* unbuffered_python = "PYTHONUNBUFFERED=1";
 
 struct RunCommand {
   std::vector<std::string> words;
@@ -37,6 +41,8 @@ class LocalRun {
   Result<NodeReport> begin(const RunCommand& command);
   /// Runs the command as the user who asked, and meters it. The caller may add to the task first.
   [[nodiscard]] Supervisor::Task task_for(const RunCommand& command);
+  /// From here on the job is governed, unless the agent does that.
+  void govern(const GovernorConfig& config, const NodeReport& begun);
   Result<NodeReport> change_profile(const ProfileName& profile);
   /// Whether every GPU was restored.
   bool end();
@@ -53,16 +59,24 @@ class LocalRun {
   Supervisor supervisor_;
   LocalNode local_;
   ActivitySampler sampler_;
+  std::optional<NodeGovernor> governor_;
   Duration next_meter_;
   JobRequest request_;
   Warn warn_;
   NodeJob job_;
 };
 
+/// How a `run` watches its command.
+struct RunWatch {
+  WasteConfig waste;
+  GovernorConfig governor;
+  /// Of the lines that show its progress.
+  std::vector<StepFormat> step_formats;
+};
+
 /// Applies the profile, runs the command, and restores.
-Result<RunOutcome> run_under_profile(NodeConfig config, const WasteConfig& waste,
-                                     JobRequest request, const RunCommand& command,
-                                     const Warn& warn);
+Result<RunOutcome> run_under_profile(NodeConfig config, const RunWatch& watch, JobRequest request,
+                                     const RunCommand& command, const Warn& warn);
 
 /// Refuses a --gpus, or without one a CUDA_VISIBLE_DEVICES, that names no GPU.
 Result<void> check_some_gpu_is_named(const OptionalSetting& gpus);

@@ -89,10 +89,7 @@ std::optional<QueuedJob> queued_job(std::string_view line) {
   if (cells[queue_column::reason].starts_with("JobHeld") ||
       cells[queue_column::reason].starts_with("Dependency"))
     job.eligible.reset();
-  const std::string words = replace_all(line, "|", " ");
-  const auto earliest = epoch_time(slurm_value(words, "joulepod_earliest="));
-  const auto finish_by = epoch_time(slurm_value(words, "joulepod_finish_by="));
-  if (earliest && finish_by) job.terms = {*earliest, *finish_by};
+  job.terms = start_terms_in(replace_all(line, "|", " "));
   return job;
 }
 
@@ -135,6 +132,14 @@ Result<std::string> ask_slurm(std::vector<std::string> words, const std::string&
 }
 
 std::string scontrol_time(Instant t) { return replace_all(format_rfc3339(t), "Z", ""); }
+
+std::optional<StartTerms> start_terms_in(std::string_view admin_comment) {
+  const std::string words = ' ' + std::string(admin_comment);
+  const auto earliest = epoch_time(slurm_value(words, "joulepod_earliest="));
+  const auto finish_by = epoch_time(slurm_value(words, "joulepod_finish_by="));
+  if (!earliest || !finish_by) return std::nullopt;
+  return StartTerms{.earliest = *earliest, .finish_by = *finish_by};
+}
 
 std::vector<QueuedJob> parse_queue(std::string_view text) {
   std::vector<QueuedJob> jobs;

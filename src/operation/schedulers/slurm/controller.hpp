@@ -24,6 +24,9 @@ inline constexpr const char* queue_format =
     "--Format=JobID:0|,ArrayTaskID:0|,StateCompact:0|,Partition:0|,EligibleTime:0|,StartTime:0|,"
     "TimeLimit:0|,NumNodes:0|,tres-alloc:0|,Reason:0|,admin_comment:0";
 
+/// What job_submit.lua has noted there.
+std::optional<StartTerms> start_terms_in(std::string_view admin_comment);
+
 /// The output of squeue under `queue_format`. Lines that make no sense are left out.
 std::vector<QueuedJob> parse_queue(std::string_view text);
 

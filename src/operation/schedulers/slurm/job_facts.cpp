@@ -93,6 +93,12 @@ JobFacts facts_in_squeue_row(const FactRow& row) {
     job.alias = row.at("HetJobID") + '+' + row.at("HetJobOffset");
   job.state = parse_squeue_state(row.at("State"));
   set_times(job, row.at("StartTime"), row.at("EndTime"));
+  // job_submit.lua has noted its earliest start, and the server has moved its begin time.
+  // Requeueing moves that too.
+  const std::optional<StartTerms> terms = start_terms_in(row.at("admin_comment"));
+  const auto eligible = number_in(1, 1e10)(row.at("EligibleTime"));
+  if (terms && eligible && row.at("RestartCnt") == "0")
+    job.deferred = Instant{*eligible * units::s} - terms->earliest;
   return job;
 }
 
@@ -125,9 +131,10 @@ struct ControllerFacts {
 };
 
 Result<ControllerFacts> facts_from_squeue(const JobIds& ids) {
-  const std::vector<std::string> fields{"JobID",    "Cluster",      "ArrayJobID", "ArrayTaskID",
-                                        "HetJobID", "HetJobOffset", "State",      "StartTime",
-                                        "EndTime",  "RestartCnt",   "Name"};
+  const std::vector<std::string> fields{"JobID",    "Cluster",      "ArrayJobID",   "ArrayTaskID",
+                                        "HetJobID", "HetJobOffset", "State",        "StartTime",
+                                        "EndTime",  "RestartCnt",   "EligibleTime", "admin_comment",
+                                        "Name"};
   const std::string separator = random_separator();
   const std::string whole_cell = ":0" + separator;
   std::vector<std::string> words{"squeue", "--all", "--noheader", "--states=all",

@@ -125,11 +125,11 @@ void notify_task(spank_t spank) {
   spank_get_item(spank, S_TASK_GLOBAL_ID, &task);
   std::array<char, limits::name_bytes> node{};
   spank_getenv(spank, "SLURMD_NODENAME", node.data(), node.size());
-  const auto status =
-      read_utf8_file(fmt::format("{}/{}/{}", replace_all(jobs_directory, "%n", node.data()), job,
-                                 job_folder::status),
-                     limits::settings_file_bytes);
+  const std::string folder =
+      fmt::format("{}/{}/", replace_all(jobs_directory, "%n", node.data()), job);
+  const auto status = read_utf8_file(folder + job_folder::status, limits::settings_file_bytes);
   if (!status) return;
+  spank_setenv(spank, job_folder::progress_variable, (folder + job_folder::progress).c_str(), 1);
   for (const std::string_view line : split(status->text, '\n')) {
     const std::string value(line.substr(line.find('=') + 1));
     std::string message;
@@ -165,12 +165,13 @@ int slurm_spank_init(spank_t spank, int count, char** arguments) {
     if (argument.starts_with("jobs_directory=")) jobs_directory = value;
   }
   add_option(spank, "power-profile", "NAME",
-             "GPU power profile: max-q-training, max-q-inference, max-p-training, "
+             "GPU power profile: max-q-auto, max-q-training, max-q-inference, max-p-training, "
              "max-p-inference, default, or one of this site's",
              on_profile_option);
-  add_option(spank, "max-slowdown", "SHARE",
-             "how much a default profile or a power budget should slow the job at most: 5%",
-             on_slowdown_option);
+  add_option(
+      spank, "max-slowdown", "SHARE",
+      "how much max-q-auto, a default profile or a power budget should slow the job at most: 5%",
+      on_slowdown_option);
   add_option(spank, "finish-by", "TIME",
              "wait for a cleaner grid, and still finish by then: 2027-07-09T09:00, or 36h from now",
              on_deadline_option);

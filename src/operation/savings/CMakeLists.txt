@@ -1,0 +1,3 @@
+# What jobs saved over a period, and whom that slowed.
+joulepod_folder(
+  USES base operation/ledger)
