@@ -30,30 +30,16 @@ struct Score {
     worst_slowdown = std::max(worst_slowdown, node.slowdown());
     inside_limit += node.slowdown() <= limit ? 1 : 0;
     far_past_limit += node.slowdown() > limit + 0.02 ? 1 : 0;
-    const SavingPart claimed = node.job().stay.saving.parts.at(0);
-    const auto share = [&](Energy saved) { return saved / (claimed.used + saved); };
-    const auto slowdown = [&](Duration lost) { return lost / (claimed.time - lost); };
-    constexpr double rounding = 0.0005;
-    saving_held += share(claimed.saved.low()) - rounding <= node.saving() &&
-                           node.saving() <= share(claimed.saved.high()) + rounding
-                       ? 1
-                       : 0;
-    slowdown_held += slowdown(claimed.lost.low()) - rounding <= node.slowdown() &&
-                             node.slowdown() <= slowdown(claimed.lost.high()) + rounding
-                         ? 1
-                         : 0;
-    const double width = (share(claimed.saved.high()) - share(claimed.saved.low())) / 2;
+    const JobSaving claimed = node.claimed();
+    // A receipt rounds to a tenth of a point.
+    const auto holds = [](const ShareInterval& interval, double truth) {
+      return interval.low - 0.0005 <= truth && truth <= interval.high + 0.0005;
+    };
+    saving_held += holds(claimed.energy_share, node.saving()) ? 1 : 0;
+    slowdown_held += holds(claimed.slowdown, node.slowdown()) ? 1 : 0;
+    const double width = (claimed.energy_share.high - claimed.energy_share.low) / 2;
     half_width += width;
     widest = std::max(widest, width);
-    if (getenv("V"))
-      fmt::print(
-          "  {} {} {} dram {:.3f} sc {:.2f} best {:.1f} got {:.1f} slow {:.1f} | {} {:.1f} ({:.1f} "
-          "{:.1f}) slow {:.1f} base {:.2f} writes {}\n",
-          sweep.gpu, sweep.workload, sweep.gpus, sweep.points.back().dram, sweep.dram_scatter,
-          100 * best_possible_saving(sweep, limit), 100 * node.saving(), 100 * node.slowdown(),
-          int(claimed.basis), 100 * share(claimed.saved.value), 100 * share(claimed.saved.low()),
-          100 * share(claimed.saved.high()), 100 * slowdown(claimed.lost.value),
-          node.time_at_baseline() / node.elapsed(), node.gpu().writes);
   }
 
   void print(const std::string& name) const {
@@ -76,7 +62,6 @@ void score_sweeps(const std::vector<CounterSweep>& sweeps, int periods,
   std::map<std::string, Score> scores;
   std::uint32_t seed = 0;
   for (const CounterSweep& sweep : sweeps) {
-    if (getenv("T") && !sweep.is_training) continue;
     const GovernorConfig governor{.counter_bias = fit_counter_bias(sweeps, sweep.workload)};
     for (int trial = 0; trial < (sweep.is_training ? trials : 1); ++trial) {
       GovernedNode node(sweep, {.governor = governor, .step = step, .seed = ++seed});
@@ -101,10 +86,6 @@ void score_servers(const std::vector<CounterSweep>& sweeps) {
       node.run_for(150 * GovernorConfig().period);
       worst = std::max(worst, node.gpu().truth().busy / node.gpu().truth().work - 1);
       saving += node.saving();
-      if (getenv("V"))
-        fmt::print("  {} {} {} {:.1f} {:.1f}\n", sweep.gpu, sweep.workload, sweep.gpus,
-                   100 * (node.gpu().truth().busy / node.gpu().truth().work - 1),
-                   100 * node.saving());
     }
   }
   fmt::print(
@@ -125,12 +106,11 @@ void measure_governor() {
       "{:24} jobs   best  saved  of best  inside  +2 pt  worst  holds: saving, slowdown; mean, "
       "widest half\n",
       "");
-  const int trials = getenv("N") ? atoi(getenv("N")) : 4;
+  constexpr int trials = 8;
   score_sweeps(sweeps, 150, std::nullopt, trials);
   score_sweeps(sweeps, 150, 0.5 * units::s, trials);
-  if (getenv("S")) return;
-  score_sweeps(sweeps, 360, std::nullopt, 1);
-  score_sweeps(sweeps, 360, 0.5 * units::s, 1);
+  score_sweeps(sweeps, 360, std::nullopt, 2);
+  score_sweeps(sweeps, 360, 0.5 * units::s, 2);
   score_servers(sweeps);
 }
 

@@ -159,7 +159,16 @@ TEST(RealSlurmBudget, AnOperatorKeepsLicensesAndStartsBesideASitesOwnScript) {
   EXPECT_TRUE(has(deferred, "EligibleTime", epoch(cleanest - 2 * units::h)));
   EXPECT_EQ(as_owner({"scontrol", "update", "JobId=" + deferred, "StartTime=now+9hours"}).err, "");
   EXPECT_TRUE(shows("\"deferred\": []")) << "its owner has the last word";
-  slurm.run({"scancel", deferred});
+  slurm.run({"scontrol", "update", "JobId=" + deferred, "StartTime=now", "Licenses=watts:1",
+             "Partition=gpu"});
+  EXPECT_TRUE(eventually(
+      [&] {
+        const Finished listed = pod.run({"jobs", deferred, "--json"});
+        return listed.status == 0 &&
+               listed.json()["jobs"].at(0)["saving"]["carbon_at_earliest_start_kg"].is_number();
+      },
+      60))
+      << pod.run({"jobs", deferred}).out;
   EXPECT_THAT(slurm.run({"sbatch", "--finish-by=2020-01-01T00:00", "--wrap=true"}).err,
               HasSubstr("has passed"));
 

@@ -44,9 +44,10 @@ HookEnvironment hook_with(const std::map<std::string, std::string>& variables) {
 TEST(JobFacts, ThousandsOfIdsTakeFewCalls) {
   const ScriptedSlurm slurm;
   slurm.answer("squeue",
-               "7;pod;7;2-5;0;N/A;PENDING;1900000000;1700000100;0;waits;\n"
-               "8;pod;7;1;0;N/A;COMPLETING;1700000000;1700000100;0;a|b\n9|c;\n"
-               "99999;pod;99999;N/A;0;N/A;RUNNING;1700000000;1700000100;0;not asked for;\n");
+               "7;pod;7;2-5;0;N/A;PENDING;1900000000;1700000100;0;1699990000;(null);waits;\n"
+               "8;pod;7;1;0;N/A;COMPLETING;1700000000;1700000100;0;1699990000;(null);a|b\n9|c;\n"
+               "99999;pod;99999;N/A;0;N/A;RUNNING;1700000000;1700000100;0;1699990000;(null);not "
+               "asked for;\n");
   slurm.answer("sacct", "9;9;pod;CANCELLED by 1000;1600000000;1700000100;old;\n");
   Words ids{"run-node1-1", "--help", ""};
   for (int id = 1; id <= 9000; ++id) ids.push_back(std::to_string(id));
@@ -65,7 +66,8 @@ TEST(JobFacts, ThousandsOfIdsTakeFewCalls) {
 
 TEST(JobFacts, OneSourceThatFailsLosesNothingOfTheOthers) {
   const ScriptedSlurm slurm;
-  slurm.answer("squeue", "7;pod;7;N/A;0;N/A;TIMEOUT;1700000000;1700000100;0;train;\n");
+  slurm.answer("squeue",
+               "7;pod;7;N/A;0;N/A;TIMEOUT;1700000000;1700000100;0;1699990000;(null);train;\n");
   slurm.fail("sacct", "Problem talking to the database");
   EXPECT_EQ(must(ask_job_facts({"7", "8"})).size(), 1);
   EXPECT_THAT(error_of(ask_job_facts({"8"})), HasSubstr("sacct failed: Problem talking"));
@@ -74,6 +76,18 @@ TEST(JobFacts, OneSourceThatFailsLosesNothingOfTheOthers) {
   slurm.answer("sacct", "8;8;pod;COMPLETED;1600000000;1700000100;old;\n");
   EXPECT_EQ(must(ask_job_facts({"7", "8"})).size(), 1);
   EXPECT_THAT(error_of(ask_job_facts({"7"})), HasSubstr("squeue failed: Unable"));
+}
+
+TEST(JobFacts, ADeferralIsFromTheEarliestStartToTheBeginTime) {
+  const ScriptedSlurm slurm;
+  const std::string terms =
+      ";1700007200;site joulepod_earliest=1700000000 joulepod_finish_by=1700090000;train;\n";
+  slurm.answer("squeue", "7;pod;7;N/A;0;N/A;RUNNING;1700009000;1700090000;0" + terms +
+                             "8;pod;8;N/A;0;N/A;RUNNING;1700009000;1700090000;1" + terms);
+  slurm.answer("sacct", "");
+  const std::vector<JobFacts> jobs = must(ask_job_facts({"7", "8"}));
+  EXPECT_EQ(jobs.at(0).deferred, 2 * units::h) << "its wait in the queue after that is no deferral";
+  EXPECT_FALSE(jobs.at(1).deferred) << "a requeued job's begin time is Slurm's own";
 }
 
 TEST(JobFacts, AHookHasThoseThatSlurmGivesIt) {

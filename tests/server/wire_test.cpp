@@ -91,6 +91,13 @@ TEST(Wire, AnAgentOfVersion2HasUnknownActivity) {
   EXPECT_THAT(must(decode_reply(wire_sample("2-reply"), 2)).wide_jobs, IsEmpty());
 }
 
+TEST(Wire, AnAgentOfVersion3OffersNoPlanAndHasNoSaving) {
+  const AgentReport report = must(decode_request(wire_sample("3-request"))).report;
+  EXPECT_THAT(report.plan_offers, IsEmpty());
+  EXPECT_TRUE(report.jobs.at(0).stay.saving.empty());
+  EXPECT_THAT(must(decode_reply(wire_sample("3-reply"), 3)).plans, IsEmpty());
+}
+
 /// So a change to any struct on the wire fails here until the version is raised.
 TEST(Wire, ThePresentVersionHasExactlyTheKeysOfItsSample) {
   const std::string request = wire_sample(fmt::format("{}-request", wire_version));

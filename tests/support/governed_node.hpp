@@ -5,6 +5,7 @@
 
 #include "model/hardware/catalog.hpp"
 #include "operation/governor/node_governor.hpp"
+#include "operation/ledger/job_saving.hpp"
 #include "operation/node/requests.hpp"
 #include "support/played_gpu.hpp"
 
@@ -46,6 +47,10 @@ class GovernedNode final : public Hardware, public Storage {
   [[nodiscard]] Duration elapsed() const { return elapsed_; }
   [[nodiscard]] Duration time_at_baseline() const { return time_at_baseline_; }
   [[nodiscard]] int synced_saves() const { return synced_saves_; }
+  /// As its receipt would have it.
+  [[nodiscard]] JobSaving claimed() const {
+    return saving_of({.stays = {{.stay = job().stay}}}, {});
+  }
   /// True, of the job so far.
   [[nodiscard]] double slowdown() const { return elapsed_ / gpu_->truth().baseline_time - 1; }
   [[nodiscard]] double saving() const {

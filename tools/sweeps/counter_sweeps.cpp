@@ -46,30 +46,8 @@ struct LoggedSample : CounterPoint {
   double activity = 0;
 };
 
-/// By the GPU's index, in order of time.
+/// By their time. Each has all the run's GPUs.
 using LoggedRun = std::map<std::string, std::vector<LoggedSample>>;
-
-/// From each GPU's first to its last sample with half the activity of the run's busy ones. A
-/// missing reading is logged as 0, and is left out.
-std::vector<LoggedSample> working_samples(const LoggedRun& run) {
-  std::vector<double> activities{0};
-  for (const auto& [gpu, samples] : run) {
-    for (const LoggedSample& sample : samples) {
-      if (sample.activity > 0.01) activities.push_back(sample.activity);
-    }
-  }
-  const auto is_busy = [least = std::max(quantile(activities, 0.9) / 2, 0.01)](
-                           const LoggedSample& each) { return each.activity >= least; };
-  std::vector<LoggedSample> working;
-  for (const auto& [gpu, samples] : run) {
-    const auto first = std::ranges::find_if(samples, is_busy);
-    if (first == samples.end()) continue;
-    const auto last = std::find_if(samples.rbegin(), samples.rend(), is_busy).base();
-    std::copy_if(first, last, std::back_inserter(working),
-                 [](const LoggedSample& each) { return each.activity > 0 && each.watts > 0; });
-  }
-  return working;
-}
 
 template <class Point>
 double mean_of_column(const std::vector<Point>& points, double CounterPoint::*column) {
@@ -88,6 +66,31 @@ double scatter_of_column(const std::vector<LoggedSample>& samples, double Counte
 constexpr std::array measured_columns{&CounterPoint::speed, &CounterPoint::watts,
                                       &CounterPoint::mhz, &CounterPoint::dram,
                                       &CounterPoint::utilisation};
+
+/// Means over the GPUs, at the times when they had at least half the activity of the run's busy
+/// ones. That leaves out its start-up and its pauses. So it does a missing reading, which is logged
+/// as 0.
+std::vector<LoggedSample> working_samples(LoggedRun run) {
+  std::vector<LoggedSample> samples;
+  std::vector<double> activities;
+  // A log may have GPUs that the run did not use.
+  std::size_t used_gpus = 1;
+  for (auto& [time, gpus] : run) {
+    std::erase_if(gpus, [](const LoggedSample& gpu) { return gpu.activity == 0; });
+    used_gpus = std::max(used_gpus, gpus.size());
+  }
+  for (const auto& [time, gpus] : run) {
+    if (gpus.size() < used_gpus) continue;
+    LoggedSample& mean = samples.emplace_back();
+    for (const auto column : measured_columns) mean.*column = mean_of_column(gpus, column);
+    for (const LoggedSample& gpu : gpus) mean.activity += gpu.activity;
+    activities.push_back(mean.activity);
+  }
+  if (samples.empty()) return samples;
+  const double least = quantile(activities, 0.95) / 2;
+  std::erase_if(samples, [&](const LoggedSample& each) { return each.activity < least; });
+  return samples;
+}
 
 /// Pools adjacent violators (Ayer et al. 1955).
 void make_rising(std::vector<CounterPoint>& points, double CounterPoint::*column) {
@@ -139,7 +142,7 @@ Result<std::map<std::string, LoggedRun>> read_series(const std::string& path) {
                          .dram = series.number(row, "dram_active")}};
     sample.activity = sample.dram + series.number(row, "fp16_active") +
                       series.number(row, "fp32_active") + series.number(row, "fp64_active");
-    logs[series.text(row, "run")][series.text(row, "gpu")].push_back(sample);
+    logs[series.text(row, "run")][series.text(row, "t_s")].push_back(sample);
   }
   return logs;
 }

@@ -5,52 +5,13 @@ import { readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { it } from "node:test";
 
-import { type ApiUrl, apiUrl } from "../src/api/client";
-import type { Answer, Body, Method, Path, PathWith } from "../src/api/types";
+import { apiUrl } from "../src/api/client";
+import { call, download, exchange, refused, succeeded } from "./calls";
 import { demo } from "./harness";
 import { checkExchange, operationNames } from "./openapi";
 
 /** Only an agent can sign these, so here they are only refused. tests/server has their success. */
 const agentOperations = ["post /api/v1/agent/session", "post /api/v1/agent/sync"];
-
-const succeeded = new Set<string>();
-const refused = new Set<string>();
-
-interface Options<RequestBody = unknown> {
-  body?: RequestBody;
-  /** In place of the administrator's token. */
-  headers?: Record<string, string>;
-}
-
-async function exchange(status: number, method: Method, path: string, options: Options = {}) {
-  const url = demo.origin + path;
-  const requestBody = options.body === undefined ? undefined : JSON.stringify(options.body);
-  const response = await fetch(url, {
-    method: method.toUpperCase(),
-    headers: options.headers ?? { Authorization: `Bearer ${demo.token}` },
-    body: requestBody,
-    redirect: "manual",
-  });
-  const answer = await response.text();
-  assert.equal(response.status, status, `${method} ${path}: ${answer}`);
-  const contentType = response.headers.get("content-type") ?? "";
-  const name = checkExchange({ method, url, requestBody, status, contentType, answer });
-  if (status < 400) succeeded.add(name);
-  else refused.add(name);
-  return { answer, headers: response.headers };
-}
-
-/** A call that must succeed, with JSON. */
-async function call<M extends Method, P extends PathWith<M>>(
-  method: M,
-  url: ApiUrl<P>,
-  options?: Options<Body<P, M>>,
-) {
-  const { answer } = await exchange(200, method, url, options);
-  return JSON.parse(answer) as Answer<P, M>;
-}
-
-const download = (url: ApiUrl<Path>) => exchange(200, "get", url);
 
 export function api(): void {
   it("serves its pages and its health to anyone", async () => {
@@ -159,6 +120,24 @@ export function api(): void {
     for (const format of ["text", "csv", "html", "audit"])
       await download(apiUrl("/api/v1/report", { ...filters, format }));
     await exchange(400, "post", "/api/v1/closures");
+  });
+
+  it("adds up savings, as the report does", async () => {
+    const savings = await call("get", apiUrl("/api/v1/savings", { from: "7d", by: "account" }));
+    assert.ok(savings.total.it_energy_kwh > 0 && savings.slowed_jobs.length > 0);
+    assert.deepEqual(savings.groups, savings.accounts);
+    const { saving } = await call(
+      "get",
+      apiUrl("/api/v1/report", { from: savings.from, to: savings.to }),
+    );
+    assert.ok(Math.abs((saving?.it_energy_kwh ?? 0) / savings.total.it_energy_kwh - 1) < 0.05);
+    assert.equal(
+      (await call("get", apiUrl("/api/v1/savings", { period: "2020-01" }))).total.evidence,
+      "unknown",
+    );
+    for (const format of ["text", "csv", "html"])
+      await download(apiUrl("/api/v1/savings", { from: "1d", format }));
+    await exchange(400, "get", "/api/v1/savings?by=node");
   });
 
   it("ranks waste over a period and right now, and sorts jobs by it", async () => {

@@ -6,7 +6,9 @@ import type { Page } from "playwright-core";
 import { energy } from "../src/lib/format";
 import { api, button, eventually, heading, rowsOf, scenario, see } from "./harness";
 
-const titles = "Overview Nodes Groups Budget Jobs Waste Planner Reports Fabric Audit".split(" ");
+const titles = "Overview Nodes Groups Budget Jobs Savings Waste Planner Reports Fabric Audit".split(
+  " ",
+);
 
 async function downloaded(page: Page, name: string): Promise<string> {
   const [file] = await Promise.all([
@@ -96,6 +98,23 @@ export function pages(): void {
     },
     /status of 400/,
   );
+
+  scenario("the overview leads with the saving, and that leads to a governed job", async (page) => {
+    await page.goto("/#/overview");
+    await see(
+      page
+        .locator(".card")
+        .first()
+        .filter({ hasText: /Measured saving.*kWh/ }),
+    );
+    await page.getByRole("link", { name: "Saved in the last 30 days" }).click();
+    await see(rowsOf(page, "Savings by lever").filter({ hasText: "governor" }));
+    await button(page, "Accounts").click();
+    await see(rowsOf(page, "Savings by account").filter({ hasText: "language" }));
+    assert.match(await downloaded(page, "CSV"), /^name,jobs,evidence,it_energy_kwh[^]*\nlanguage,/);
+    await rowsOf(page, "Slowed jobs").getByRole("link").first().click();
+    await see(page.getByRole("region", { name: "Saving" }).getByText("Slower by"));
+  });
 
   scenario(
     "the demo has each kind of waste, and a hung job leads to its activity",

@@ -97,14 +97,14 @@ export function states(): void {
     }
   });
 
-  scenario("a user is offered only jobs, waste, the planner and reports", async (page) => {
+  scenario("a user is offered only jobs, savings, waste, the planner and reports", async (page) => {
     await amend(page, "/api/v1/session", (session) => ({ ...session, role: "user" as const }));
     await page.goto("/");
     await see(heading(page, "Jobs"));
     const links = await page.getByRole("navigation").getByRole("link").allInnerTexts();
     assert.deepEqual(
       links.map((text) => text.trim()),
-      ["Jobs", "Waste", "Planner", "Reports"],
+      ["Jobs", "Savings", "Waste", "Planner", "Reports"],
     );
     await page.goto("/#/audit");
     await see(page.getByText("Your role cannot open this page"));

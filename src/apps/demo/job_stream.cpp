@@ -43,7 +43,7 @@ void JobStream::start_job(Instant now, bool training, std::vector<std::size_t> n
         pick(std::array{"", "", "", "", "max-q-training", "max-q-training", "max-p-training"});
   const char* name = training ? pick(std::array{"pretrain", "fine-tune", "ablation", "distil"})
                               : pick(std::array{"serve", "evaluate"});
-  const double duty = std::uniform_real_distribution(training ? 0.75 : 0.5, 0.98)(random_);
+  double duty = std::uniform_real_distribution(training ? 0.75 : 0.5, 0.98)(random_);
   const Duration length =
       std::clamp(std::lognormal_distribution(1.5, 0.9)(random_), 0.3, 40.0) * units::h / pace;
   Running job{.id = hook.job_id, .nodes = std::move(nodes), .end = now + length};
@@ -54,6 +54,13 @@ void JobStream::start_job(Instant now, bool training, std::vector<std::size_t> n
     flaws_to_show_.pop_back();
     job.end = now + 365 * units::day;
     work_time = units::h;
+  }
+  if (training && job.nodes.size() == 1 && job.flaw == Flaw::none && governed_jobs_left_ > 0) {
+    --governed_jobs_left_;
+    job.is_governed = true;
+    job.end = now + 6 * units::h;
+    hook.profile = auto_profile_name;
+    duty = 1;
   }
   if (job.flaw == Flaw::idles || job.flaw == Flaw::hangs) job.stalls_at = now + work_time;
 
@@ -125,6 +132,7 @@ void JobStream::fill_partition(Instant now, bool training, double pace) {
 
 void JobStream::step(Instant now, double pace) {
   for (Running& job : running_) {
+    if (job.is_governed) nodes_[job.nodes.front()].govern_until(now);
     if (job.stalls_at && *job.stalls_at <= now) stall(job, now);
     if (job.end <= now) end_job(job, now);
   }

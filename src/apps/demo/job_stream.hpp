@@ -33,6 +33,7 @@ class JobStream {
     std::vector<std::size_t> nodes;
     Instant end;
     Flaw flaw = Flaw::none;
+    bool is_governed = false;
     /// When its work gives way to idling or to a hang.
     std::optional<Instant> stalls_at;
   };
@@ -54,6 +55,8 @@ class JobStream {
   std::vector<Flaw> flaws_to_show_;
   std::map<std::string, JobState> unsuccessful_;
   int last_id_ = 41'000;
+  /// The first few jobs of one node have max-q-auto. They are over long before the demo goes live.
+  int governed_jobs_left_ = 3;
   std::mt19937 random_{7};
 };
 

@@ -1,7 +1,10 @@
 #include "apps/demo/simulated_node.hpp"
 
+#include <unistd.h>
+
 #include "operation/node/activity_sampler.hpp"
 #include "operation/node/requests.hpp"
+#include "operation/node/steering.hpp"
 
 namespace joulepod {
 
@@ -50,7 +53,26 @@ NodeReport SimulatedNode::update(Instant time, const Pass& pass, const Node::Edi
                .reach = 2 * units::h,
                .gpus = sample_held_gpus(*this, gpus_, state_.jobs)},
               {});
-  return Node(config_, *this, *this).update(pass, edit).value();
+  return node_.update(pass, edit).value();
+}
+
+void SimulatedNode::govern_until(Instant time) {
+  if (!governor_) {
+    // Long periods keep the demo's start quick.
+    governor_.emplace(
+        node_, static_cast<Hardware&>(*this), GovernorConfig{.period = 3 * units::min},
+        NodeGovernor::Sources{.is_own = &NodeJob::relies_on_agent,
+                              .progress = [](const NodeJob& /*job*/) { return std::nullopt; }});
+  }
+  governor_->follow(update(time_, {.all_gpus = true}, [](NodeView& view) {
+    set_agent(view.state, identify_process(::getpid()));
+    return Result<void>{};
+  }));
+  for (auto due = governor_->next_due(); due && booted_ + *due < time;
+       due = governor_->next_due()) {
+    time_ = std::max(time_, booted_ + *due) + 0.001 * units::s;
+    governor_->act_if_due();
+  }
 }
 
 void SimulatedNode::change_boards(const std::function<void(SimulatedBoard&, int index)>& change) {

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "operation/agent/server_link.hpp"
+#include "operation/governor/node_governor.hpp"
 #include "operation/gpu/simulated_gpu.hpp"
 #include "operation/node/node.hpp"
 
@@ -20,6 +21,8 @@ class SimulatedNode final : Hardware, Storage {
   NodeReport update(Instant time, const Pass& pass, const Node::Edit& edit = {});
   /// Changes what the boards do from the time of the last pass on.
   void change_boards(const std::function<void(SimulatedBoard&, int index)>& change);
+  /// Runs the governor on to `time`, as an agent would have.
+  void govern_until(Instant time);
   [[nodiscard]] Power it_power() const { return it_power_; }
 
   /// Hands over the usage so far, and forgets it.
@@ -56,6 +59,9 @@ class SimulatedNode final : Hardware, Storage {
   Power it_power_;
   NodeState state_;
   ActivityLog activity_{.boot_id = "simulated", .simulated = true};
+
+  Node node_{config_, *this, *this};
+  std::optional<NodeGovernor> governor_;
 
   /// Guards what the link's thread shares.
   std::mutex mutex_;

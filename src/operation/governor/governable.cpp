@@ -61,6 +61,8 @@ std::optional<GovernableJob> as_governable(const NodeReport& report, const NodeJ
       found.wide_job = *outer;
   }
   found.max_slowdown = limit.value_or(max_q_slowdown);
+  // A job that did not ask for the profile has a time limit that allows for no more.
+  if (!covered->is_users_choice) found.max_slowdown = std::min(found.max_slowdown, max_q_slowdown);
   found.obstacle = std::ranges::all_of(job.claims, is_its_own)
                        ? obstacle_for(found)
                        : "another job or run has some of its GPUs";

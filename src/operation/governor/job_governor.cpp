@@ -9,12 +9,19 @@ namespace {
 
 /// The share of baseline periods, at most; and one in how many is drawn while the interval is wide.
 constexpr double most_drawn_share = 0.1;
-constexpr int usual_baseline_every = 12;
+constexpr int usual_baseline_every = 14;
 /// Each time that chance's part of the interval falls below one of these, half as many are drawn.
 constexpr std::array narrow_intervals{0.005, 0.003};
 constexpr int least_drawn_for_a_claim = 2;
 /// The job's lost time is taken as this many standard errors above its estimate.
 constexpr double loss_margin = 1.8;
+/// By counters, the margin is a share of the limit instead, since their bias does not average out.
+constexpr double counters_share_of_limit = 0.85;
+/// In standard deviations, by which a setting's own slowdown is within the limit.
+constexpr double setting_margin = 0.4;
+constexpr double least_kept_saving = 0.004;
+/// A promising setting is tried about this often, so one period need not settle it.
+constexpr double periods_in_a_probe = 3;
 /// Time that the job has to spare is spent over this many periods, at up to this multiple of its
 /// limit.
 constexpr double spending_periods = 20;
@@ -113,20 +120,31 @@ int JobGovernor::baseline_every(const WorkPhase* phase) const {
   return every;
 }
 
+double JobGovernor::aimed_slowdown(SpeedBasis basis) const {
+  return basis == SpeedBasis::counters ? counters_share_of_limit * terms_.max_slowdown
+                                       : terms_.max_slowdown;
+}
+
 /// The time that the job may yet lose and still be within its limit, if it ended now.
 double JobGovernor::spare_periods() const {
-  const Duration lost =
-      proof_.lost.value + loss_margin * proof_.lost.noise + proof_.unmeasured_loss;
-  return (terms_.max_slowdown * (proof_.time - lost) - lost) / period_;
+  const SpeedBasis basis = proof_.basis();
+  const Duration margin =
+      basis == SpeedBasis::counters ? Duration{} : loss_margin * proof_.lost.noise;
+  const Duration lost = proof_.lost.value + margin + proof_.unmeasured_loss;
+  return (aimed_slowdown(basis) * (proof_.time - lost) - lost) / period_;
 }
 
 Steering JobGovernor::search(const Comparison& comparison) {
-  const double limit = terms_.max_slowdown;
-  const double spare = spare_periods();
   const SpeedJudge& judge = comparison.judge;
+  const double limit = aimed_slowdown(judge.basis);
+  const double spare = spare_periods();
+  // The spare time keeps the whole job within its limit, so one setting need not surely be.
   SearchGoal goal{
       .max_slowdown = std::clamp(limit + spare / spending_periods, 0.0, most_overshoot * limit),
-      .knobs = terms_.knobs};
+      .knobs = terms_.knobs,
+      .confidence_margin = setting_margin,
+      .least_saving = least_kept_saving,
+      .riskiest_slowdown = limit + std::max(spare, 0.0) / (terms_.lag + 1)};
   if (judge.per_busy_time) {
     // A request is not made faster by those before it, so no spare time is spent.
     const double rounding =
@@ -136,14 +154,13 @@ Steering JobGovernor::search(const Comparison& comparison) {
   }
   std::vector<Probe> probes{probe_of(comparison.baseline)};
   std::ranges::transform(comparison.others, std::back_inserter(probes), probe_of);
-  const double probe_error = std::max(comparison.period_error, least_speed_error);
+  const double probe_error =
+      std::max(comparison.period_error / std::sqrt(periods_in_a_probe), least_speed_error);
   // It fails only for a broken catalogue, and the baseline is safe.
   const SearchResult found = search_settings(goal, probes, probe_error).value_or(SearchResult{});
-  const bool can_afford_probe =
-      found.next && (found.next->slowdown_at_most - limit) * (terms_.lag + 1) <= spare;
-  if (can_afford_probe) return steering_of(found.next->setting);
+  if (found.next) return steering_of(found.next->setting);
   kept_ = steering_of(found.best.setting);
-  kept_for_ = found.next ? 0 : periods_between_searches - 1;
+  kept_for_ = periods_between_searches - 1;
   return kept_;
 }
 

@@ -38,6 +38,7 @@ class JobGovernor {
  private:
   void lengthen_period_for(Duration report_gap);
   [[nodiscard]] int baseline_every(const WorkPhase* phase) const;
+  [[nodiscard]] double aimed_slowdown(SpeedBasis basis) const;
   [[nodiscard]] double spare_periods() const;
   Steering search(const Comparison& comparison);
 

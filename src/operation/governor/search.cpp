@@ -9,9 +9,6 @@
 namespace joulepod {
 namespace {
 
-/// A setting is kept only if its slowdown is this many standard deviations within the slowdown
-/// limit.
-constexpr double confidence_margin = 1.8;
 /// A probe that is expected to save a smaller share of the energy is not worth its time.
 constexpr double least_expected_saving = 0.001;
 
@@ -51,7 +48,7 @@ Result<std::vector<Candidate>> candidates_along(const KnobRange& range, const Se
     const TunedPoint point{
         .setting = setting,
         .slowdown = std::expm1(at.loss),
-        .slowdown_at_most = std::expm1(at.loss + confidence_margin * at.loss_error),
+        .slowdown_at_most = std::expm1(at.loss + goal.confidence_margin * at.loss_error),
         .energy_ratio =
             std::exp(goal.time_share * at.loss) * (power + others) / (full_power + others),
         .gpu_power_ratio = power / full_power};
@@ -63,7 +60,7 @@ Result<std::vector<Candidate>> candidates_along(const KnobRange& range, const Se
 }
 
 /// `probe_error` is that of the difference between two probes.
-double expected_saving(const Candidate& candidate, const TunedPoint& best, double slowdown_limit,
+double expected_saving(const Candidate& candidate, const TunedPoint& best, const SearchGoal& goal,
                        double probe_error) {
   // One more probe would shift the estimate with the standard deviation `shift`, and leave it the
   // standard error `error_after`.
@@ -72,8 +69,8 @@ double expected_saving(const Candidate& candidate, const TunedPoint& best, doubl
   const double shift = std::max(std::sqrt(error_now * error_now - error_after * error_after), 1e-6);
   const double saving = std::log(best.energy_ratio / candidate.point.energy_ratio);
   // The shift must put it within the slowdown limit with confidence, and leave a saving.
-  const double room =
-      std::log1p(slowdown_limit) - confidence_margin * error_after - candidate.estimate.loss;
+  const double room = std::log1p(goal.max_slowdown) - goal.confidence_margin * error_after -
+                      candidate.estimate.loss;
   const double reach = std::min(room, saving) / shift;
   const double density = std::exp(-reach * reach / 2) / std::sqrt(2 * std::numbers::pi);
   return saving * normal_cdf(reach) + shift * density;
@@ -91,13 +88,15 @@ Result<SearchResult> search_settings(const SearchGoal& goal, const std::vector<P
   SearchResult result;
   for (const Candidate& each : candidates) {
     if (each.probed && each.point.slowdown_at_most <= goal.max_slowdown &&
-        each.point.energy_ratio < result.best.energy_ratio) {
+        each.point.energy_ratio < std::min(result.best.energy_ratio, 1 - goal.least_saving)) {
       result.best = each.point;
     }
   }
   double greatest = least_expected_saving;
   for (const Candidate& each : candidates) {
-    const double saving = expected_saving(each, result.best, goal.max_slowdown, probe_error);
+    if (std::expm1(each.estimate.loss + 2 * each.estimate.loss_error) > goal.riskiest_slowdown)
+      continue;
+    const double saving = expected_saving(each, result.best, goal, probe_error);
     if (saving <= greatest) continue;
     greatest = saving;
     result.next = each.point;

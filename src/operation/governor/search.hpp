@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -28,6 +29,13 @@ struct SearchGoal {
   double drift = 0;
   /// The share of a slowdown that lengthens the job. It is under 1 where the GPU often waits.
   double time_share = 1;
+  /// A setting is kept only if its slowdown is this many standard deviations within the limit.
+  double confidence_margin = 1.8;
+  /// A setting that saves a smaller share of the energy than this is not kept.
+  double least_saving = 0;
+
+  /// No probe is made of a setting whose slowdown may be more than this.
+  double riskiest_slowdown = INFINITY;
 };
 
 struct TunedSetting {

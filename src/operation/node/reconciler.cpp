@@ -158,6 +158,11 @@ GpuStatus examine(Gpu& gpu, NodeState& state, const NodeConfig& config,
   for (const LostRequest& loss : status.losses) status.reasons.push_back(loss.text);
   status.is_clock_lowered = decision.is_clock_lowered;
   status.is_steered = decision.is_steered;
+  if (status.is_steered) {
+    status.reasons.emplace_back(status.profile.is_auto()
+                                    ? "the governor chooses its setting for the job"
+                                    : "the governor compares it with the baseline at times");
+  }
   if (status.is_clock_lowered) status.reasons.emplace_back("its clock is lowered while it is idle");
   status.baseline = record.baseline;
   status.wanted = decision.setting;

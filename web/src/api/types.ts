@@ -15,6 +15,7 @@ export type Plan = Schema<"Plan">;
 export type PlanOutcome = Schema<"PlanOutcome">;
 export type Receipt = Schema<"Receipt">;
 export type Report = Schema<"Report">;
+export type Savings = Schema<"Savings">;
 export type Session = Schema<"Session">;
 export type Waste = Schema<"Waste">;
 

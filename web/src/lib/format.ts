@@ -57,6 +57,16 @@ export function change(before: Figure, after: Figure): string {
   return size === "0%" ? size : `${factor < 1 ? "−" : "+"}${size}`;
 }
 
+/** "4.2% (3.6% to 4.8%)" */
+export function interval(
+  format: (value: Figure) => string,
+  value: Figure,
+  low: Figure,
+  high: Figure,
+): string {
+  return value === null ? unknown : `${format(value)} (${format(low)} to ${format(high)})`;
+}
+
 export function count(value: Figure, noun: string): string {
   return `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 }

@@ -14,6 +14,7 @@ import { NodesPage } from "../pages/nodes/nodes-page";
 import { OverviewPage } from "../pages/overview/overview-page";
 import { PlannerPage } from "../pages/planner/planner-page";
 import { ReportsPage } from "../pages/reports/reports-page";
+import { SavingsPage } from "../pages/savings/savings-page";
 import { WastePage } from "../pages/waste/waste-page";
 import type { IconName } from "../ui/icon";
 
@@ -37,6 +38,7 @@ export const pages: Page[] = [
     forUsers: true,
     show: ({ item, query }) => (item ? <JobPage id={item} /> : <JobsPage query={query} />),
   },
+  { name: "savings", forUsers: true, show: ({ query }) => <SavingsPage query={query} /> },
   { name: "waste", forUsers: true, show: ({ query }) => <WastePage query={query} /> },
   { name: "planner", forUsers: true, show: () => <PlannerPage /> },
   { name: "reports", forUsers: true, show: ({ query }) => <ReportsPage query={query} /> },

@@ -6,6 +6,7 @@ const paths = {
   groups: "M12 3l9 5-9 5-9-5zM3 12l9 5 9-5M3 16l9 5 9-5",
   budget: "M4 18a9 9 0 1 1 16 0M12 14l4-5",
   jobs: "M6 3h12v18l-3-2-3 2-3-2-3 2zM9 8h6M9 12h6",
+  savings: "M4 6l6 6 4-3 6 8M20 12v5h-5",
   waste: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5",
   planner: "M4 6h16v14H4zM4 10h16M8 3v4M16 3v4",
   reports: "M5 20V11M12 20V4M19 20v-6",

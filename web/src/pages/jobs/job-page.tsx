@@ -24,6 +24,7 @@ import { Empty, Loaded } from "../../ui/states";
 import { EnergyParts, joulesPerKwh, otherCosts, Sources } from "../../ui/tally";
 import { ActivityBand } from "./activity";
 import { JobState } from "./job-state";
+import { SavingPanel } from "./saving";
 
 const sensorMethods: Receipt["gpu_methods"] = ["counter", "integrated", "share"];
 
@@ -112,6 +113,7 @@ function Attempt({ job }: { job: Receipt }) {
           detail={`${number(job.gpus)} × ${job.gpu_models.join(", ") || "GPU"}`}
         />
       </div>
+      <SavingPanel job={job} />
       <Panel title="GPU power and activity" aside={<Evidence of={gpuEvidence(job)} />}>
         <Chart
           label="GPU power"

@@ -20,6 +20,7 @@ import { basisWords } from "../../ui/tally";
 import { AttentionPanel } from "./attention";
 import { HeatMap } from "./heat-map";
 import { History } from "./history";
+import { Saved } from "./saved";
 
 function Figures({ now }: { now: Overview }) {
   const evidence = useGpuEvidence();
@@ -74,7 +75,11 @@ export function OverviewPage({ query }: Pick<Route, "query">) {
       <Loaded from={overview} what="the overview">
         {(now) => (
           <>
-            <Figures now={now} />
+            <Saved />
+            <section aria-label="Right now">
+              <h2 class="cards-title">Right now</h2>
+              <Figures now={now} />
+            </section>
             <History samples={now.history} />
             <div class="split">
               <Panel

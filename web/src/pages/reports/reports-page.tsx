@@ -7,6 +7,7 @@ import {
   capitalised,
   count,
   energy,
+  interval,
   mass,
   number,
   pue,
@@ -22,6 +23,7 @@ import { Empty, Loaded } from "../../ui/states";
 import { Table } from "../../ui/table";
 import { EnergyParts, otherCosts, Sources } from "../../ui/tally";
 import { groupKinds } from "../groups/kinds";
+import { savedEnergy } from "../savings/totals";
 import { periodOptions, periodQuery } from "./periods";
 import { Timeline } from "./timeline";
 
@@ -124,6 +126,17 @@ function Figures({ report }: { report: Report }) {
               ["SCI", withUnit(report.sci_g_per_gpu_hour, "g per GPU-hour")],
               ["CUE", withUnit(report.cue_kg_per_kwh, "kg per kWh of IT energy")],
               ["WUE", withUnit(report.wue_l_per_kwh, "L per kWh of IT energy")],
+              [
+                "IT energy saved",
+                report.saving &&
+                  interval(
+                    energy,
+                    report.saving.it_energy_kwh,
+                    report.saving.it_energy_kwh_low,
+                    report.saving.it_energy_kwh_high,
+                  ),
+              ],
+              ["Of that, measured", report.saving && savedEnergy(report.saving.measured)],
               ...otherCosts(total, report.sources),
             ]}
           />
