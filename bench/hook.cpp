@@ -72,12 +72,17 @@ void agents() {
   const FakeNode idle;
   const FakeNode busy;
   const FakeNode lowered;
+  const FakeNode governed;
+  governed.change_all([](fake::Board& board) { board.work = Work::memory_bound; });
+  governed.machine()->frozen = false;
   busy.change_all([](fake::Board& board) { board.work = Work::compute_bound; });
   lowered.change_all([](fake::Board& board) { board.waiting = Waiting::loaded; });
   lowered.configure(lowering_config);
   // The agent looks for a job's step among the node's processes.
   const Process step({"bash", "-c", "exec -a 'slurmstepd: [1.batch]' sleep 200"});
-  const std::array agents{idle.start_agent(), busy.start_agent(), lowered.start_agent()};
+  const std::array agents{idle.start_agent(), busy.start_agent(), lowered.start_agent(),
+                          governed.start_agent()};
+  governed.prolog("1", all_eight, "max-q-auto");
   for (const FakeNode* node : {&busy, &lowered}) {
     node->machine()->frozen = false;
     node->prolog("1", all_eight, "max-q-training");
@@ -85,12 +90,15 @@ void agents() {
   // A job's first half minute is sampled more often.
   std::this_thread::sleep_for(std::chrono::seconds(30));
   const std::array before{cpu_seconds_of(*agents[0]), cpu_seconds_of(*agents[1]),
-                          cpu_seconds_of(*agents[2])};
+                          cpu_seconds_of(*agents[2]), cpu_seconds_of(*agents[3])};
   std::this_thread::sleep_for(std::chrono::seconds(seconds));
   if (busy.receipt("1")["activity"]["working_share"] < 0.99 || !lowered.board(0).lock)
     throw std::runtime_error("the jobs were not followed");
-  const std::array<std::pair<std::string, const char*>, 3> cases{
-      {{"idle", "0.1"}, {"8 busy GPUs", "0.2"}, {"8 lowered clocks", ""}}};
+  const std::array<std::pair<std::string, const char*>, 4> cases{
+      {{"idle", "0.1"},
+       {"8 busy GPUs", "0.2"},
+       {"8 lowered clocks", ""},
+       {"8 governed GPUs, searching", ""}}};
   for (std::size_t i = 0; i < cases.size(); ++i) {
     const auto& [what, target] = cases.at(i);
     print_figure("agent: " + what + ", CPU",

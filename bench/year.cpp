@@ -177,7 +177,19 @@ void add_activity(const std::string& path) {
       "UPDATE labels SET activity = iif(id % 10 = 0, 'idle', 'working') WHERE use = 'job'");
 }
 
-void measure_reports(const Words& place) {
+/// Nor does it know savings. Every stay is given one, as under a default profile.
+void add_savings(const std::string& path) {
+  Database db = must(Database::open(path, ledger_schema(), Database::Access::write, units::s));
+  db.run_script(R"sql(
+      INSERT INTO savings (stay, start_ms, end_ms, lever, basis, profile, simulated, used_j, saved_j, saved_noise_j,
+                           saved_below_j, saved_above_j, lost_s, lost_noise_s, lost_below_s, lost_above_s, added)
+      SELECT id, start_ms, end_ms, 'profile', 'model', 'default', 0, 6.6 * (end_ms - start_ms),
+        0.2 * (end_ms - start_ms), 0, 1e5, 1e5, (end_ms - start_ms) * (id % 30) / 1e6, 0, 10, 10, 1
+      FROM stays ORDER BY end_ms;
+      UPDATE ledger SET longest_saving_ms = (SELECT max(end_ms - start_ms) FROM savings))sql");
+}
+
+void measure_reports(const std::string& path, const Words& place) {
   const auto measure = [&](std::string_view what, const Words& command, std::string_view target) {
     std::vector<double> seconds;
     Cost cost;
@@ -202,6 +214,13 @@ void measure_reports(const Words& place) {
            "--limit", "50"},
           "");
   measure("one receipt", {"jobs", "4242"}, "");
+  add_savings(path);
+  measure("with savings, an hour's report",
+          {"report", "--from", "2024-01-20T12:00Z", "--to", "2024-01-20T13:00Z"}, "0.05");
+  measure("with savings, a quarter's", {"report", "--period", "2024-Q1"}, "0.5");
+  measure("with savings, the year's", {"report", "--period", "2024"}, "2");
+  measure("a month's savings", {"savings", "--period", "2024-01"}, "");
+  measure("the year's savings", {"savings", "--period", "2024"}, "");
 }
 
 double peak_mb_of(pid_t pid) {
@@ -244,7 +263,7 @@ void year(int days) {
   measure_upgrade(Words{"report"} + place, joules);
   print_figure("year: the ledger with its roll-ups", gibibytes_of(path), "GiB");
   add_activity(path);
-  measure_reports(place);
+  measure_reports(path, place);
   measure_downloads(server);
 }
 

@@ -120,7 +120,7 @@ TEST(SlurmsEnergy, ThePublishedCasesGiveTheirRightResult) {
         books.import_file(in_data(fmt::format("cases/sacct_energy_{}.txt", name)));
     EXPECT_THAT(counts["warnings"].dump(), AllOf(HasSubstr(".txt:2: "), HasSubstr(warning)));
     EXPECT_EQ(books.receipt("1")["evidence"], "estimated");
-    EXPECT_NEAR(gpu_watts(books, "1"), 569, 1);
+    EXPECT_NEAR(gpu_watts(books, "1"), 568, 1);
   }
   const Books t4;
   t4.import_file(in_data("cases/sacct_t4.txt"));

@@ -71,7 +71,7 @@ TEST_F(MeterFaults, WithHooksAloneABadCounterIsEstimated) {
     board.energy_mj += change;
     const Receipt receipt = finish();
     EXPECT_THAT(receipt.gpu_methods, ElementsAre(Method::estimated));
-    EXPECT_NEAR(receipt.tally[Tally::gpu_mj] / 600e3, 569, 1);
+    EXPECT_NEAR(receipt.tally[Tally::gpu_mj] / 600e3, 568, 1);
     run_soundly(units::min);
   }
 }

@@ -16,7 +16,7 @@ TEST(Profile, IsEmulatedOnAnH100AndRestored) {
 
   node.run({"profile", "set", "max-q-inference", "--gpus", "1"});
   EXPECT_EQ(node.limits()[1], 700);
-  EXPECT_EQ(node.board(1).lock.value().high / units::MHz, 1800);
+  EXPECT_EQ(node.board(1).lock.value().high / units::MHz, 1785);
   EXPECT_EQ(node.run({"profile", "restore"}).status, 0);
   EXPECT_THAT(node.limits(), Each(700));
   EXPECT_FALSE(node.board(1).lock);
@@ -115,7 +115,7 @@ TEST(Profile, ResetsOnlyALockThatItSet) {
 
   node.configure("[baseline.gpu.H100]\nclock = [\"1200MHz\", \"1900MHz\"]");
   node.run({"profile", "set", "max-q-inference"});
-  EXPECT_EQ(node.board(0).lock, (ClockRange{own.low, 1800 * units::MHz}));
+  EXPECT_EQ(node.board(0).lock, (ClockRange{own.low, 1785 * units::MHz}));
   node.run({"profile", "restore"});
   EXPECT_EQ(node.board(0).lock, own);
 }

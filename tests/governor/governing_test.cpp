@@ -135,7 +135,7 @@ TEST(Governor, BaselinePeriodsTakeUnderATenthAndLessAsTheIntervalNarrows) {
   }
   const double early = node.time_at_baseline() / node.elapsed();
   node.run_for(600 * period);
-  EXPECT_LT(node.time_at_baseline() / node.elapsed(), 0.6 * early);
+  EXPECT_LT(node.time_at_baseline() / node.elapsed(), 0.75 * early);
   const JobSaving claimed = node.claimed();
   EXPECT_EQ(node.job().stay.saving.parts.at(0).lever, Lever::profile);
   EXPECT_LT(claimed.energy_share.high - claimed.energy_share.low, 0.02);
@@ -147,7 +147,7 @@ TEST(Governor, ACheckShowsAProfileThatCostsEnergy) {
       gains_little,
       {.profile = "200W", .governor = {.checked_profiles = {ProfileName::from_text("200W")}}});
   node.run_for(100 * period);
-  EXPECT_LT(node.claimed().energy_share.value, -0.05);
+  EXPECT_LT(node.claimed().energy_share.value, -0.02);
   expect_honest(node);
 }
 

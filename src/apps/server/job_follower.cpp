@@ -120,6 +120,7 @@ Result<void> JobFollower::record_new_stays(const std::vector<SeenNode>& fleet) {
       UsageBatch& batch = batches.emplace_back(UsageBatch{.node = node.name, .stays = {job.stay}});
       // A stay's end is how far its usage has come.
       batch.stays.front().end = job.stay.start;
+      batch.stays.front().saving = {};
     }
   }
   if (!batches.empty()) TRY(ledger_->add_usage(batches));

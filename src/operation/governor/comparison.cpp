@@ -118,16 +118,17 @@ class Comparer {
       effect.speed_error = speed_scatter_ / std::sqrt(own->count);
       effect.throughput_error = throughput_scatter_ / std::sqrt(own->count);
     }
-    // A counter is only a proxy, and the truth lies between the clock's ratio and no loss at all.
+    const auto busy =
+        mean_utilisation(readings_, [&](const Steering& each) { return each == setting; });
+    const double busy_ratio = judge_.per_busy_time && busy ? *busy / judge_.utilisation : 1;
+    // A counter is only a proxy. The truth lies between the clock's ratio and no loss at all, and a
+    // slower GPU does no more work.
     if (effect.basis == SpeedBasis::counters && !setting.is_baseline()) {
-      effect.speed = std::clamp(effect.speed, effect.slowest, 1.0);
+      effect.speed = std::clamp(std::min(effect.speed, 1 / busy_ratio), effect.slowest, 1.0);
       effect.speed_error =
           std::min(effect.speed_error, std::hypot((1 - effect.slowest) / 2, clock_error));
     }
-    effect.throughput = effect.speed;
-    const auto busy =
-        mean_utilisation(readings_, [&](const Steering& each) { return each == setting; });
-    if (judge_.per_busy_time && busy) effect.throughput *= *busy / judge_.utilisation;
+    effect.throughput = effect.speed * busy_ratio;
     return effect;
   }
 

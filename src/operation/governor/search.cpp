@@ -59,6 +59,10 @@ Result<std::vector<Candidate>> candidates_along(const KnobRange& range, const Se
   return candidates;
 }
 
+double energy_to_beat(const TunedPoint& best, const SearchGoal& goal) {
+  return std::min(best.energy_ratio, 1 - goal.least_saving);
+}
+
 /// `probe_error` is that of the difference between two probes.
 double expected_saving(const Candidate& candidate, const TunedPoint& best, const SearchGoal& goal,
                        double probe_error) {
@@ -67,7 +71,7 @@ double expected_saving(const Candidate& candidate, const TunedPoint& best, const
   const double error_now = std::max(candidate.estimate.loss_error, 1e-6);
   const double error_after = error_now * probe_error / std::hypot(error_now, probe_error);
   const double shift = std::max(std::sqrt(error_now * error_now - error_after * error_after), 1e-6);
-  const double saving = std::log(best.energy_ratio / candidate.point.energy_ratio);
+  const double saving = std::log(energy_to_beat(best, goal) / candidate.point.energy_ratio);
   // The shift must put it within the slowdown limit with confidence, and leave a saving.
   const double room = std::log1p(goal.max_slowdown) - goal.confidence_margin * error_after -
                       candidate.estimate.loss;
@@ -88,7 +92,7 @@ Result<SearchResult> search_settings(const SearchGoal& goal, const std::vector<P
   SearchResult result;
   for (const Candidate& each : candidates) {
     if (each.probed && each.point.slowdown_at_most <= goal.max_slowdown &&
-        each.point.energy_ratio < std::min(result.best.energy_ratio, 1 - goal.least_saving)) {
+        each.point.energy_ratio < energy_to_beat(result.best, goal)) {
       result.best = each.point;
     }
   }

@@ -8,13 +8,20 @@
 namespace joulepod {
 namespace {
 
+/// The governor's last period may be later than the meter's last reading.
+Instant end_of_saving(const JobStay& stay) {
+  Duration covered;
+  for (const SavingPart& part : stay.saving.parts) covered += part.time;
+  return std::max(stay.end, stay.start + std::max(covered, 0.001 * units::s));
+}
+
 void insert_saving(Database& db, std::int64_t id, const JobStay& stay,
                    const std::optional<SavingPart>& given) {
   const SavingPart part = given.value_or(SavingPart{});
   db.insert_row("savings",
                 {{"stay", id},
                  {"start_ms", to_ms(stay.start)},
-                 {"end_ms", std::max(to_ms(stay.end), to_ms(stay.start) + 1)},
+                 {"end_ms", to_ms(end_of_saving(stay))},
                  {"lever", given ? std::optional(name_in(lever_names, part.lever)) : std::nullopt},
                  {"basis", name_in(speed_basis_names, part.basis)},
                  {"profile", part.profile},
@@ -57,6 +64,8 @@ void store_saving(Database& db, std::int64_t id, const JobStay& stay) {
       id);
   for (const SavingPart& part : stay.saving.parts) insert_saving(db, id, stay, part);
   if (stay.saving.parts.empty()) insert_saving(db, id, stay, std::nullopt);
+  db.execute("UPDATE ledger SET longest_saving_ms = :span WHERE longest_saving_ms < :span",
+             {{":span", to_ms(end_of_saving(stay)) - to_ms(stay.start)}});
 }
 
 void store_deferral(Database& db, std::int64_t attempt, Duration span) {
@@ -72,8 +81,9 @@ void SqliteSnapshot::scan_savings(Period period,
   Rows rows = db_.query(R"sql(
       SELECT v.*, s.run, s.node, r.user, r.account, r.partition
       FROM savings v INDEXED BY savings_by_end JOIN stays s ON s.id = v.stay JOIN runs r ON r.id = s.run
-      WHERE v.end_ms > ? AND v.start_ms < ? ORDER BY v.end_ms, v.id)sql",
-                        to_ms(period.begin), to_ms(period.end));
+      WHERE v.end_ms > :from AND v.end_ms < :to + (SELECT longest_saving_ms FROM ledger) AND v.start_ms < :to
+      ORDER BY v.end_ms, v.id)sql",
+                        {{":from", to_ms(period.begin)}, {":to", to_ms(period.end)}});
   while (rows.next()) {
     const StoredSaving saving{
         .stay = rows.integer("stay"),

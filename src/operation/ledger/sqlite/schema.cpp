@@ -162,6 +162,7 @@ constexpr const char* ledger_version_5 = R"sql(
 ALTER TABLE runs ADD COLUMN deferred_ms INTEGER;     -- how long it was held back for a cleaner grid
 ALTER TABLE runs ADD COLUMN deferred_added INTEGER;  -- the epoch in which that was learnt
 CREATE INDEX deferred_runs ON runs (end_ms) WHERE deferred_ms IS NOT NULL;
+ALTER TABLE ledger ADD COLUMN longest_saving_ms INTEGER NOT NULL DEFAULT 0;  -- bounds a search
 ALTER TABLE stays ADD COLUMN saving TEXT;
 CREATE TABLE savings (
   id INTEGER PRIMARY KEY, stay INTEGER NOT NULL, start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL,

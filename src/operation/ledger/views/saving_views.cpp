@@ -47,8 +47,10 @@ std::string deferral_line(const Receipt& receipt) {
   const std::string waited =
       fmt::format("It waited {} for a cleaner grid", format(receipt.saving.deferred));
   if (!earliest || !carbon) return waited + ", and its carbon without that is unknown.";
-  return fmt::format("{}, which saved an estimated {} of the {} CO2e at its earliest start.",
-                     waited, format_signed(*earliest - *carbon), format(*earliest));
+  return fmt::format(
+      "{}. At its earliest start it would have had an estimated {} CO2e, so waiting {} {}.", waited,
+      format(*earliest), *earliest < *carbon ? "cost" : "saved",
+      format(std::max(*earliest - *carbon, *carbon - *earliest)));
 }
 
 }  // namespace
