@@ -49,12 +49,13 @@ joulepod_tests(savings joulepod_config joulepod_sweeps)
 joulepod_tests(cluster joulepod_server)
 joulepod_tests(server joulepod_server joulepod_agent)
 joulepod_tests(simulation joulepod_server joulepod_agent)
-joulepod_tests(fuzz joulepod_server joulepod_replay joulepod_serving joulepod_study)
+joulepod_tests(fuzz joulepod_governor joulepod_server joulepod_replay joulepod_serving
+  joulepod_study)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer)
   add_executable(fuzzer fuzz/daemon_parsers.cpp fuzz/file_parsers.cpp fuzz/libfuzzer/main.cpp)
-  target_link_libraries(fuzzer PRIVATE test_support joulepod_server joulepod_replay
-    joulepod_serving joulepod_study)
+  target_link_libraries(fuzzer PRIVATE test_support joulepod_governor joulepod_server
+    joulepod_replay joulepod_serving joulepod_study)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
 

@@ -9,6 +9,7 @@
 #include "operation/budget/even_shares.hpp"
 #include "operation/budget/node_reader.hpp"
 #include "operation/budget/shares.hpp"
+#include "operation/governor/progress.hpp"
 #include "operation/schedulers/local/job_requests.hpp"
 #include "operation/schedulers/slurm/comment.hpp"
 #include "operation/schedulers/slurm/hook_environment.hpp"
@@ -127,6 +128,7 @@ void feed_api(std::string_view text) {
 Parsers daemon_parsers() {
   return {{"comment", feed_comment},
           {"host-list", feed_host_list},
+          {"progress", [](std::string_view text) { parse_progress(text, {}); }},
           {"hook-environment", feed_hook_environment},
           {"agent-socket", feed_agent_socket},
           {"agent-report", feed_agent_report},

@@ -1,9 +1,11 @@
 #include <csignal>
 #include <filesystem>
+#include <thread>
 
 #include "accounting/books.hpp"
 #include "apps/server/plan_relay.hpp"
 #include "base/os/clock.hpp"
+#include "base/os/threads.hpp"
 #include "operation/governor/progress.hpp"
 #include "support/slurm_cluster.hpp"
 
@@ -92,6 +94,16 @@ TEST(GovernedRun, ANativeProfileCanBeChecked) {
   EXPECT_EQ(job["saving"]["basis"], "counters");
   EXPECT_NEAR(job["saving"]["slowdown"], 0.027, 0.01);
   EXPECT_THAT(node.board(0).requested.ids(), IsEmpty());
+}
+
+TEST(GovernedRun, AClockLockThatDoesNothingGivesWayToTheCap) {
+  const BusyNode node;
+  // The driver accepts each lock, and something lifts it at once.
+  const std::jthread lifter([&](const std::stop_token& stop) {
+    while (rest_for(stop, 0.005 * units::s))
+      node.change(0, [](fake::Board& board) { board.lock.reset(); });
+  });
+  EXPECT_GT(node.governed({"sleep", "14"})["saving"]["energy_share"], 0.015);
 }
 
 TEST(GovernedRun, AKilledOneLeavesNothingBehindEvenWithoutItsRuntimeFolder) {

@@ -139,6 +139,16 @@ TEST(StoredFormats, LedgerVersion4) {
   EXPECT_THAT(node.receipt("run-node1-1")["advice"].dump(), HasSubstr("2 of 2 GPUs never had"));
 }
 
+TEST(StoredFormats, LedgerVersion5) {
+  const FakeNode node;
+  make_database(node.path("state/ledger.sqlite"), "ledger-5.sql");
+  const JsonInput saving = node.receipt("run-node1-1")["saving"];
+  EXPECT_EQ(saving["basis"], "progress");
+  EXPECT_NEAR(saving["energy_share"], 0.0783, 1e-4);
+  const JsonInput total = node.run({"savings", "--json"}).json()["total"];
+  EXPECT_NEAR(total["measured"]["it_energy_kwh"], saving["it_energy_kwh"], 1e-9);
+}
+
 TEST(StoredFormats, ActivityLogVersion1) {
   const auto log =
       must(parse_record<ActivityLog>("", contents_of(in_source("tests/stored/activity-1.json"))));

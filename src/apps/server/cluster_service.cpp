@@ -173,8 +173,10 @@ Result<void> ClusterService::drop_old_limits() {
   return {};
 }
 
-void ClusterService::relay_job_plans() {
-  fleet.set_job_plans(agreed_plans(reports_of(fleet.nodes())));
+void ClusterService::follow_reports() {
+  const AgentReports reports = reports_of(fleet.nodes());
+  fleet.set_job_plans(agreed_plans(reports));
+  waste_follower_.follow(reports);
 }
 
 void ClusterService::prune_ledger(const std::stop_token& stop) {

@@ -47,9 +47,8 @@ class ClusterService {
   void extend_time_limits() { extender_.extend(); }
   /// From one thread only.
   void follow_jobs() { follower_.follow(); }
-  /// From one thread only.
-  void follow_waste() { waste_follower_.follow(); }
-  void relay_job_plans();
+  /// Tells the nodes of each job what they need to know of one another. From one thread only.
+  void follow_reports();
   /// Applies the config's retention, if it has one.
   void prune_ledger(const std::stop_token& stop);
   [[nodiscard]] BudgetStatus budget_status() const;

@@ -99,8 +99,7 @@ Result<std::unique_ptr<Server>> Server::start(std::unique_ptr<ClusterService> se
   server->extender_ = every(units::s, [self] { self->service_->extend_time_limits(); });
   server->housekeeper_ = every(30 * units::s, [self] { self->service_->do_housekeeping(); });
   server->job_follower_ = every(units::s, [self] { self->service_->follow_jobs(); });
-  server->waste_follower_ = every(units::s, [self] { self->service_->follow_waste(); });
-  server->plan_relay_ = every(units::s, [self] { self->service_->relay_job_plans(); });
+  server->report_follower_ = every(units::s, [self] { self->service_->follow_reports(); });
   server->pruner_ = std::jthread([self](const std::stop_token& stop) {
     Duration pause;
     while (rest_for(stop, pause)) {

@@ -35,8 +35,7 @@ class Server {
   std::jthread extender_;
   std::jthread housekeeper_;
   std::jthread job_follower_;
-  std::jthread waste_follower_;
-  std::jthread plan_relay_;
+  std::jthread report_follower_;
   std::jthread pruner_;
   std::unique_ptr<HttpServer> http_;
 };

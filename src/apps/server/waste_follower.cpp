@@ -19,8 +19,7 @@ AuditAction audit_action_for(WasteActionKind kind) {
 
 }  // namespace
 
-void WasteFollower::follow() {
-  const AgentReports reports = reports_of(fleet_.nodes());
+void WasteFollower::follow(const AgentReports& reports) {
   std::map<std::string, std::vector<WideJob>> wide_jobs;
   for (const LiveJob& job : live_jobs(reports)) {
     if (job.parts.size() < 2 || !job.activity.main_waste()) continue;

@@ -13,7 +13,7 @@ class WasteFollower {
   WasteFollower(Fleet& fleet, Store& store) : fleet_(fleet), store_(store) {}
 
   /// Call it about every second, from one thread.
-  void follow();
+  void follow(const AgentReports& reports);
 
  private:
   Result<void> audit_actions(const AgentReport& report);

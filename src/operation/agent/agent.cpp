@@ -11,6 +11,7 @@
 #include "operation/agent/agent_metrics.hpp"
 #include "operation/agent/agent_pass.hpp"
 #include "operation/agent/dead_jobs.hpp"
+#include "operation/agent/ledger_upkeep.hpp"
 #include "operation/agent/query_workers.hpp"
 #include "operation/agent/server_link.hpp"
 #include "operation/agent/waste_orders.hpp"
@@ -74,7 +75,7 @@ class Agent {
         announce();
       }
     }
-    stopping_.request_stop();
+    ledger_.stop_pruning();
     if (signal != SIGHUP) stop();
     if (const auto state = local_.storage.folder()) state->remove(agent_socket_name);
     return signal;
@@ -92,22 +93,11 @@ class Agent {
   }
 
   void start_server_link() {
-    const auto usage = [this](const UsageCursor& after, int most) {
-      auto page = open_ledger_file(ledger_path(config_), LedgerStore::Access::read)
-                      .and_then([&](const Ledger& ledger) {
-                        return ledger->usage_after(after, most, LedgerStore::Nodes::own);
-                      });
-      ledger_is_damaged_ = !page && page.error().kind == Error::Kind::damaged;
-      // A server that keeps no digest may lack rows that it seems to have.
-      const bool has_all = page && page->batches.empty() && page->after == after && after.digest;
-      const bool had_all = server_has_all_usage_.exchange(has_all);
-      if (!had_all && has_all && is_time_to_prune()) wakeup_.raise();
-      return page;
-    };
     link_.emplace(
         setup_.server, config_.node_name,
         ServerLink::Callbacks{
-            .usage_after = usage,
+            .usage_after = [this](const UsageCursor& after,
+                                  int most) { return ledger_.usage_after(after, most); },
             .wake = [this] { wakeup_.raise(); },
             .log = [this](const std::string& line) { log(line); },
             .keep_contact =
@@ -133,7 +123,8 @@ class Agent {
     if (dead_jobs_.ready()) events_.dead_jobs = dead_jobs_.take();
     if (notifier_.ready()) std::ranges::for_each(notifier_.take(), [&](auto& line) { log(line); });
     send_notices();
-    prune_ledger();
+    if (const auto pruned = ledger_.prune_if_due(link_ && link_->connected()); !pruned)
+      log(pruned.error().message);
     if (!events_.dead_jobs.empty() || (link_ && link_->take_wakeup())) schedule_.next_pass = {};
     return watched[0].revents == 0 ? 0 : static_cast<int>(signals_.next().ssi_signo);
   }
@@ -243,8 +234,7 @@ class Agent {
       follow_profile_files(view);
       set_agent(view.state, events_.stopping ? std::nullopt : identify_process(::getpid()));
       decision = respond_to_waste(view, setup_.waste, waste);
-      const bool is_damaged = ledger_is_damaged_.exchange(false);
-      if (is_damaged) replace_ledger();
+      if (const auto replaced = ledger_.replace_if_damaged()) log(*replaced);
       // Discard the queued inotify events, since this pass has already read those changes.
       changes_.take_names();
       return Result<void>{};
@@ -281,28 +271,6 @@ class Agent {
   [[nodiscard]] NodeReport report_of(Result<NodeReport> outcome) const {
     if (outcome) return std::move(*outcome);
     return {.node = config_.node_name, .failures = {outcome.error().message}, .uptime = uptime()};
-  }
-
-  [[nodiscard]] bool is_time_to_prune() const { return uptime() >= next_pruning_.load(); }
-
-  void prune_ledger() {
-    if (pruner_.ready()) {
-      if (const Result<std::int64_t> pruned = pruner_.take(); !pruned) log(pruned.error().message);
-    }
-    if (pruner_.started() || !is_time_to_prune() || !server_has_all_usage_ || !link_->connected())
-      return;
-    next_pruning_ = uptime() + units::day;
-    pruner_.start([this] {
-      return open_ledger_file(ledger_path(config_), LedgerStore::Access::write)
-          .and_then([&](const Ledger& ledger) {
-            return ledger->prune(wall_clock() - setup_.agent.retention, stopping_.get_token());
-          });
-    });
-  }
-
-  void replace_ledger() {
-    const auto moved = set_ledger_aside(config_);
-    log(moved ? *moved : moved.error().message);
   }
 
   /// Creates the socket, and does so again if it was removed with the state folder, as in an image
@@ -377,12 +345,7 @@ class Agent {
   // Other threads use these. The threads are declared last, so that they are joined first.
   Wakeup wakeup_;
   DeadJobFinder finder_{setup_.schedulers, config_.node_name, setup_.agent.grace};
-  std::atomic<bool> ledger_is_damaged_ = false;
-  std::atomic<bool> server_has_all_usage_ = false;
-  /// As an uptime.
-  std::atomic<Duration> next_pruning_;
-  std::stop_source stopping_;
-  Background<Result<std::int64_t>> pruner_{wakeup_};
+  LedgerUpkeep ledger_{config_, setup_.agent.retention, wakeup_};
   Background<std::optional<Power>> bmc_{wakeup_};
   Background<std::set<std::string>> dead_jobs_{wakeup_};
   Background<Warnings> notifier_{wakeup_};

@@ -11,6 +11,8 @@ namespace {
 
 /// With no clock to read, a setting is taken to halve it.
 constexpr double unknown_clock_ratio = 0.5;
+/// No setting makes a job faster than this. Progress is the job's own word, and enters totals.
+constexpr double highest_speed = 1.25;
 
 JobSignal signal_of(SpeedBasis basis) {
   if (basis == SpeedBasis::progress) return JobSignal::progress;
@@ -114,7 +116,7 @@ class Comparer {
     if (const auto own = ratio(setting, signal_of(judge_.basis), judge_.per_busy_time);
         own && judge_.basis != SpeedBasis::clock) {
       effect.basis = judge_.basis;
-      effect.speed = own->mean;
+      effect.speed = std::min(own->mean, highest_speed);
       effect.speed_error = speed_scatter_ / std::sqrt(own->count);
       effect.throughput_error = throughput_scatter_ / std::sqrt(own->count);
     }

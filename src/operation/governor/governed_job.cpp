@@ -51,7 +51,7 @@ void GovernedJob::update(GovernableJob seen, std::optional<Power> host) {
     if (!has_another) refusal_ = "the GPUs refused the governor's setting: " + failed->failure();
   }
   const auto has_another_setting = [](const GpuStatus& gpu) {
-    return gpu.error || gpu.is_clock_lowered || !gpu.drift.empty();
+    return gpu.error || gpu.is_clock_lowered;
   };
   if (std::ranges::any_of(seen_.gpus, has_another_setting)) is_spoilt_ = true;
   if (obstacle().empty()) return;
@@ -135,9 +135,12 @@ void GovernedJob::propose(Instant period_start) {
 void GovernedJob::write_to(NodeState& state) const {
   NodeJob* job = state.live_job(seen_.job.id());
   if (job == nullptr || job->stay.key() != seen_.job.stay.key()) return;
-  if (!setting_) return stop_steering(state, *job, why_not_steered_);
-  steer_job(state, *job, {.profile = seen_.profile, .setting = *setting_});
-  if (leads()) write_saving(job->stay.saving);
+  if (setting_) {
+    steer_job(state, *job, {.profile = seen_.profile, .setting = *setting_});
+  } else {
+    stop_steering(state, *job, why_not_steered_);
+  }
+  if (leads() && why_not_steered_.empty()) write_saving(job->stay.saving);
 }
 
 void GovernedJob::write_saving(StaySaving& saving) const {

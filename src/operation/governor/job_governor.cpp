@@ -15,6 +15,8 @@ constexpr std::array narrow_intervals{0.005, 0.003};
 constexpr int least_drawn_for_a_claim = 2;
 /// The job's lost time is taken as this many standard errors above its estimate.
 constexpr double loss_margin = 1.8;
+/// The rest is for what no period measures: the moments after each switch, and the job's last.
+constexpr double usual_share_of_limit = 0.97;
 /// By counters, the margin is a share of the limit instead, since their bias does not average out.
 constexpr double counters_share_of_limit = 0.85;
 /// In standard deviations, by which a setting's own slowdown is within the limit.
@@ -121,8 +123,8 @@ int JobGovernor::baseline_every(const WorkPhase* phase) const {
 }
 
 double JobGovernor::aimed_slowdown(SpeedBasis basis) const {
-  return basis == SpeedBasis::counters ? counters_share_of_limit * terms_.max_slowdown
-                                       : terms_.max_slowdown;
+  return (basis == SpeedBasis::counters ? counters_share_of_limit : usual_share_of_limit) *
+         terms_.max_slowdown;
 }
 
 /// The time that the job may yet lose and still be within its limit, if it ended now.

@@ -12,6 +12,7 @@ namespace {
 
 constexpr Duration least_sample_gap = 0.03 * units::s;
 constexpr double most_sample_gaps = 8;
+constexpr Duration shortest_progress_span = 1e-6 * units::s;
 /// GPM needs more than 0.1 s between two samples.
 constexpr Duration shortest_window = 0.105 * units::s;
 
@@ -80,7 +81,8 @@ void ProgressMeter::close(Instant now, PeriodReading& reading) {
   if (first_ && last_->count > first_->count) {
     const Duration span = first_->time && last_->time ? *last_->time - *first_->time
                                                       : last_->written - first_->written;
-    if (span > Duration{}) reading.progress = (last_->count - first_->count) / (span / units::s);
+    if (span >= shortest_progress_span)
+      reading.progress = (last_->count - first_->count) / (span / units::s);
     first_ = last_;
   } else if (gaps_.size() >= 2 && now - last_->written < 2 * std::ranges::min(gaps_)) {
     reading.report_gap = std::ranges::min(gaps_);

@@ -16,6 +16,7 @@ namespace joulepod {
 namespace {
 
 constexpr std::size_t longest_progress_bytes = 128;
+constexpr double largest_count = 1e30;
 
 Instant modified_at(const struct stat& status) {
   return Instant{(static_cast<double>(status.st_mtim.tv_sec) +
@@ -30,7 +31,8 @@ std::optional<ProgressMark> parse_progress(std::string_view text, Instant writte
   const std::size_t gap = std::min(text.find_first_of(" \t"), text.size());
   const std::optional<double> count = to_number(text.substr(0, gap));
   const std::optional<double> seconds = to_number(trim(text.substr(gap)));
-  if (!count || !std::isfinite(*count) || (gap < text.size() && !seconds)) return std::nullopt;
+  if (!count || std::abs(*count) > largest_count || (gap < text.size() && !seconds))
+    return std::nullopt;
   return ProgressMark{.written = written,
                       .count = *count,
                       .time = seconds ? std::optional(*seconds * units::s) : std::nullopt};

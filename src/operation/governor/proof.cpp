@@ -49,11 +49,11 @@ void add_effect(const SettingEffect& effect, const SettingEffect& baseline,
   const SpeedBias bias = bias_of(effect, counter);
   const Energy at_baseline = baseline.it_power * effect.time;
   const Energy less_power = at_baseline - effect.it_power * effect.time;
-  const Energy sensor_bias = sensor_error * std::max(less_power, -1 * less_power);
+  const double sensor_bias = sensor_error * (less_power / std::max(at_baseline, units::J));
   proof.saved += {.value = effect.throughput * at_baseline - effect.it_power * effect.time,
                   .noise = std::hypot(effect.throughput_error, effect.power_error) * at_baseline,
-                  .below = std::hypot(bias.slower, sensor_bias / at_baseline) * at_baseline,
-                  .above = std::hypot(bias.faster, sensor_bias / at_baseline) * at_baseline};
+                  .below = std::hypot(bias.slower, sensor_bias) * at_baseline,
+                  .above = std::hypot(bias.faster, sensor_bias) * at_baseline};
   proof.lost += {.value = (1 - effect.speed) * effect.time,
                  .noise = effect.speed_error * effect.time,
                  .below = bias.faster * effect.time,

@@ -50,11 +50,14 @@ class SavingScanner {
   }
 
   [[nodiscard]] bool is_admitted(const StoredSaving& saving) const {
+    if (nodes_ && !nodes_->contains(saving.node)) return false;
+    const UsageFilter& filter = scan_.filter;
+    if (!filter.user && !filter.account && !filter.partition && !filter.profile) return true;
     const Label label{
         .kind = {.use = Use::job,
                  .profile = saving.part ? saving.part->profile : std::string(auto_profile_name)},
         .owner = saving.owner};
-    return scan_.filter.admits(label) && (!nodes_ || nodes_->contains(saving.node));
+    return filter.admits(label);
   }
 
   Result<void> visit_parts(const PricedPeriod& piece) {

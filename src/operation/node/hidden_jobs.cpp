@@ -41,6 +41,7 @@ NodeJob anonymous_job(const NodeJob& job, const std::map<std::string, std::strin
   anonymous.request = job.request;
   anonymous.chose_profile = job.chose_profile;
   anonymous.max_slowdown = job.max_slowdown;
+  anonymous.steering = job.steering;
   return anonymous;
 }
 

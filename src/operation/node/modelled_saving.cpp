@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "operation/node/slowdown_limit.hpp"
+#include "operation/node/steering.hpp"
 
 namespace joulepod {
 namespace {
@@ -96,9 +97,10 @@ void add_modelled_saving(NodeState& state, NodeJob& job, std::span<const BoardIn
     load.add(record->second, *board, claim.share);
   }
   if (!load.profile || is_steered) return;
-  // The moment between a job's start and the governor's first period.
-  const bool awaits_governor = job.steering && job.stay.saving.parts.empty() &&
-                               job.stay.end - job.stay.start < 10 * units::s;
+  // A job that is too short for the governor claims nothing, not even for its wait for that.
+  const bool is_watched =
+      job.steering || (load.profile->is_auto() && !why_not_governed(state, job));
+  const bool awaits_governor = is_watched && job.stay.end - job.stay.start < 2 * units::min;
   if (!awaits_governor)
     job.stay.saving.add(part_of(load, is_capped ? Lever::power_limit : Lever::profile, length));
 }
