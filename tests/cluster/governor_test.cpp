@@ -70,7 +70,7 @@ TEST(RealSlurmGovernor, AJobFindsItsProgressFile) {
   slurm.wait_until_idle();
   EXPECT_EQ(
       slurm.output_of(job),
-      "joulepod: max-q-auto is the fixed MAX-Q, since no agent is running to watch the job\n12\n");
+      "joulepod: max-q-auto is the fixed MAX-Q while no agent is running to watch the job\n12\n");
 }
 
 }  // namespace joulepod::test

@@ -181,7 +181,7 @@ TEST(Governor, ObeysALockAndABudgetAndThenGoesOn) {
     adopt_policy(view, policy);
   });
   EXPECT_TRUE(stays_at(420 * units::W));
-  EXPECT_THAT(node.job().reasons, Contains(HasSubstr("since a power limit holds")));
+  EXPECT_THAT(node.job().reasons, Contains(HasSubstr("while a power limit holds")));
   node.edit([](NodeView& view) { adopt_policy(view, {.budget_caps = {.serial = 2}}); });
   EXPECT_EQ(node.job().stay.saving.parts.back().lever, Lever::power_limit);
   EXPECT_EQ(node.job().stay.saving.parts.back().basis, SpeedBasis::model);

@@ -125,7 +125,7 @@ TEST(GovernedJob, WithNoAgentItIsTheFixedMaxQAndSaysSo) {
   node.epilog("7");
   const JsonInput job = node.receipt("7");
   EXPECT_THAT(job["notes"].dump(),
-              HasSubstr("max-q-auto is the fixed MAX-Q, since no agent is running"));
+              HasSubstr("max-q-auto is the fixed MAX-Q while no agent is running"));
   EXPECT_EQ(job["saving"]["basis"], "model");
   EXPECT_NEAR(job["saving"]["slowdown"], 0.028, 0.005);
 }

@@ -58,6 +58,7 @@ void JobStream::start_job(Instant now, bool training, std::vector<std::size_t> n
   if (training && job.nodes.size() == 1 && job.flaw == Flaw::none && governed_jobs_left_ > 0) {
     --governed_jobs_left_;
     job.is_governed = true;
+    nodes_[job.nodes.front()].govern_until(now);
     job.end = now + 6 * units::h;
     hook.profile = auto_profile_name;
     duty = 1;

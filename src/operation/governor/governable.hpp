@@ -17,7 +17,7 @@ struct GovernableJob {
   double max_slowdown = 0;
   /// The scheduled job that it is, or is inside, if that has other nodes too.
   std::optional<NodeJob> wide_job;
-  /// Why it cannot be steered now, in words that follow "since". Empty if it can.
+  /// Why it cannot be steered now, in words that follow "while". Empty if it can.
   std::string obstacle;
 };
 

@@ -48,7 +48,7 @@ void GovernedJob::update(GovernableJob seen, std::optional<Power> host) {
     const bool has_another =
         is_a_knobs && leads() &&
         governor_.forbid(setting_->kind == Steering::Kind::cap ? Knob::cap : Knob::clock);
-    if (!has_another) refusal_ = "the GPUs refused the governor's setting: " + failed->failure();
+    if (!has_another) refusal_ = "the GPUs refuse the governor's setting: " + failed->failure();
   }
   const auto has_another_setting = [](const GpuStatus& gpu) {
     return gpu.error || gpu.is_clock_lowered;
@@ -117,9 +117,8 @@ std::optional<GovernorChoice> GovernedJob::agreed_choice(std::span<const JobPlan
       choice ? std::nullopt : std::optional(without_plan_since_.value_or(now.uptime));
   if (!choice && (!has_server_ ||
                   now.uptime - *without_plan_since_ > usual_wait_for_a_plan + 2 * least_period_)) {
-    why_not_steered_ = has_server_
-                           ? "the server has no plan that all the job's nodes can follow"
-                           : "a job's nodes agree on one setting only through agents and a server";
+    why_not_steered_ = has_server_ ? "the server has no plan that all the job's nodes can follow"
+                                   : "no agents and server give the job's nodes one setting";
   }
   return choice;
 }

@@ -188,7 +188,7 @@ void explain_fixed_max_q(const NodeState& state, const GpuFacts& gpu, Decision& 
   }
   if (why)
     decision.reasons.push_back(
-        fmt::format("{} is the fixed MAX-Q, since {}", auto_profile_name, *why));
+        fmt::format("{} is the fixed MAX-Q while {}", auto_profile_name, *why));
 }
 
 void lower_idle_clock(const NodeState& state, const GpuFacts& gpu, Decision& decision) {
