@@ -28,6 +28,8 @@ constexpr double periods_in_a_probe = 3;
 /// limit.
 constexpr double spending_periods = 20;
 constexpr double most_overshoot = 1.2;
+/// As a multiple of the limit. The requests of that period feel all of it.
+constexpr double riskiest_probe_of_a_server = 3;
 /// Two readings of utilisation, in whole percent, differ by about this through rounding alone.
 constexpr double utilisation_rounding = 0.004;
 constexpr int periods_between_searches = 4;
@@ -98,7 +100,10 @@ GovernorChoice JobGovernor::choose() {
   if (phase == nullptr) return choice;
   if (const std::optional<PeriodReading>& doubtful = phases_.doubtful()) {
     // The same again shows whether the work has changed.
-    if (!doubtful->is_quiet()) choice.setting = doubtful->setting;
+    const std::optional<TunedSetting> again = tuned_setting_of(doubtful->setting);
+    const bool is_allowed =
+        again && std::ranges::count(terms_.knobs, again->knob, &KnobRange::knob) > 0;
+    if (is_allowed && !doubtful->is_quiet()) choice.setting = doubtful->setting;
     return choice;
   }
   if (kept_for_ > 0) {
@@ -153,6 +158,7 @@ Steering JobGovernor::search(const Comparison& comparison) {
         judge.basis == SpeedBasis::clock ? 0 : utilisation_rounding / judge.utilisation;
     goal.max_slowdown = std::clamp(limit - rounding, 0.0, goal.max_slowdown);
     goal.time_share = judge.utilisation;
+    goal.riskiest_slowdown = std::min(goal.riskiest_slowdown, riskiest_probe_of_a_server * limit);
   }
   std::vector<Probe> probes{probe_of(comparison.baseline)};
   std::ranges::transform(comparison.others, std::back_inserter(probes), probe_of);
