@@ -31,9 +31,9 @@ TEST(RealSlurmGovernor, AJobOfTwoNodesGetsOneSettingAndAMeasuredSaving) {
         ++samples;
         alike += first == setting_of(slurm.node(2), 7) ? 1 : 0;
         seen.emplace(first.first, first.second.value_or(ClockRange{}).high);
-        return samples % 20 == 0 &&
-               pod.run({"jobs", job, "--json"}).json()["jobs"].at(0)["saving"]["energy_share"] >
-                   0.03;
+        if (samples % 20 != 0) return false;
+        const Finished listed = pod.run({"jobs", job, "--json"});
+        return listed.status == 0 && listed.json()["jobs"].at(0)["saving"]["energy_share"] > 0.03;
       },
       150))
       << pod.run({"jobs", job}).out << pod.agents[0]->err();
