@@ -74,12 +74,13 @@ std::vector<CurveFitSweep> h100_sweeps(const std::vector<CounterSweep>& all, boo
   for (const CounterSweep& sweep : all) {
     if (sweep.gpu != "h100" || sweep.is_training != of_training) continue;
     chosen.push_back({.workload = sweep.workload, .is_other_work = true});
-    for (auto point = sweep.points.rbegin(); point != sweep.points.rend(); ++point) {
-      chosen.back().points.push_back({.throttle = {.cap = point->setting * units::W},
-                                      .throughput = point->speed,
-                                      .power = point->watts * units::W,
-                                      .clock = point->mhz * units::MHz});
+    for (const CounterPoint& point : sweep.points) {
+      chosen.back().points.push_back({.throttle = {.cap = point.setting * units::W},
+                                      .throughput = point.speed,
+                                      .power = point.watts * units::W,
+                                      .clock = point.mhz * units::MHz});
     }
+    std::ranges::reverse(chosen.back().points);
   }
   return chosen;
 }

@@ -55,7 +55,7 @@ TEST(Tuner, MeetsItsTargetsOnPublishedSweepsWithNoise) {
 
 TEST(Tuner, StopsAtTheLeastEnergyThoughTheBoundAllowsMore) {
   PlayedSweep gpu(made_up_sweep(), 300 * units::W, {}, 1);
-  TuningSession session({0.9, {gpu.range()}}, {}, gpu);
+  TuningSession session({{0.9, {gpu.range()}}}, {}, gpu);
   gpu.play(session);
   EXPECT_LT(gpu.energy(session.best().setting) / gpu.least_energy(0.9), 1.02);
   EXPECT_GT(session.best().setting->value, 170);

@@ -111,7 +111,7 @@ struct TuningScore {
     const SweepPoint& top = sweep.points.back();
     const Power host = 0.4 * (sweep.knob == Knob::cap ? top.setting : *top.power) * units::W;
     PlayedSweep gpu(sweep, host, noise, seed);
-    TuningSession session({max_slowdown, {gpu.range()}}, {}, gpu);
+    TuningSession session({{max_slowdown, {gpu.range()}}}, {}, gpu);
     steps += gpu.play(session);
     const Energy least = gpu.least_energy(max_slowdown);
     const double over = std::max(0.0, gpu.energy(session.best().setting) / least - 1);
