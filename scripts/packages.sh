@@ -5,7 +5,7 @@
 library_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev libtomlplusplus-dev
   nlohmann-json3-dev libhowardhinnant-date-dev libexpected-dev libsqlite3-dev libcurl4-openssl-dev
   libmicrohttpd-dev libmunge-dev libsodium-dev libeigen3-dev libboost-dev libcsv-dev libre2-dev
-  pkg-config tzdata)
+  libprotozero-dev pkg-config tzdata)
 build_packages=("${library_packages[@]}" libslurm-dev)
 command -v npm >/dev/null || build_packages+=(nodejs npm)
 developer_packages=(libgtest-dev libgmock-dev librapidcheck-dev)

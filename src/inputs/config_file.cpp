@@ -6,11 +6,12 @@
 namespace joulepod {
 namespace {
 
-constexpr std::array<Named<Section>, 14> section_names{{{"node", Section::node},
+constexpr std::array<Named<Section>, 15> section_names{{{"node", Section::node},
                                                         {"baseline", Section::baseline},
                                                         {"profile", Section::profile},
                                                         {"meter", Section::meter},
                                                         {"slurm", Section::slurm},
+                                                        {"kubernetes", Section::kubernetes},
                                                         {"agent", Section::agent},
                                                         {"server", Section::server},
                                                         {"budget", Section::budget},

@@ -15,6 +15,7 @@ enum class Section {
   profile,
   meter,
   slurm,
+  kubernetes,
   agent,
   server,
   budget,

@@ -3,6 +3,7 @@ joulepod_folder(
   USES base model inputs planning/calibrate planning/plan planning/serving planning/study
     superpod/design superpod/fabric operation/activity operation/agent operation/budget
     operation/ledger operation/node operation/replay operation/savings
+    operation/schedulers/kubernetes
     operation/schedulers/local operation/schedulers/slurm operation/sleep operation/tune
     operation/waste operation/wire apps/config apps/demo apps/server
   LINKS CLI11::CLI11)

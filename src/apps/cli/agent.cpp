@@ -4,21 +4,33 @@
 #include "apps/cli/command.hpp"
 #include "apps/config/config.hpp"
 #include "operation/agent/query_workers.hpp"
+#include "operation/schedulers/kubernetes/pod_watch.hpp"
 
 namespace joulepod {
 namespace {
 
 AgentSetup read_agent_setup(const NodeSettings& settings,
                             const std::optional<ListenAddress>& listen) {
-  Config config = config_despite_errors(
-      settings, {.gpus = true, .server = true, .agent = true, .waste = true, .governor = true});
+  Config config = config_despite_errors(settings, {.gpus = true,
+                                                   .server = true,
+                                                   .agent = true,
+                                                   .waste = true,
+                                                   .governor = true,
+                                                   .kubernetes = true});
   if (listen) config.agent.listen = listen;
-  return {.node = config,
-          .agent = config.agent,
-          .server = config.server,
-          .waste = config.waste,
-          .governor = config.governor,
-          .schedulers = schedulers_for(config)};
+  AgentSetup setup{.node = config,
+                   .agent = config.agent,
+                   .server = config.server,
+                   .waste = config.waste,
+                   .governor = config.governor,
+                   .schedulers = schedulers_for(config)};
+  if (!config.kubernetes.enabled) return setup;
+  setup.server.service_account_token_file = config.kubernetes.token_file;
+  setup.watch_jobs = [kubernetes = config.kubernetes,
+                      node = config.node_name](JobWatch::Callbacks callbacks) {
+    return watch_pods(kubernetes, node, std::move(callbacks));
+  };
+  return setup;
 }
 
 void add_agent_answer(const Command& agent) {

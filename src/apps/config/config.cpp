@@ -1,5 +1,6 @@
 #include "apps/config/config.hpp"
 
+#include "operation/schedulers/kubernetes/kubernetes_scheduler.hpp"
 #include "operation/schedulers/local/local_scheduler.hpp"
 #include "operation/schedulers/slurm/slurm_scheduler.hpp"
 
@@ -12,6 +13,7 @@ Config config_despite_errors(const NodeSettings& settings, const ConfigUse& use)
     read_gpu_sections(file, config);
     config.slurm = read_slurm_config(file, config);
   }
+  if (use.kubernetes) config.kubernetes = read_kubernetes_config(file, config.profiles);
   if (use.agent) config.agent = read_agent_config(file);
   if (use.waste) config.waste = read_waste_config(file);
   if (use.governor) config.governor = read_governor_config(file, config.profiles);
@@ -39,9 +41,10 @@ Result<ServerConfig> load_server_config(const NodeSettings& settings) {
   return server;
 }
 
-Schedulers schedulers_for(const NodeConfig& config) {
+Schedulers schedulers_for(const Config& config) {
   return {{SchedulerKind::slurm, std::make_shared<SlurmScheduler>(config.meter.sysfs)},
-          {SchedulerKind::local, std::make_shared<LocalScheduler>()}};
+          {SchedulerKind::local, std::make_shared<LocalScheduler>()},
+          {SchedulerKind::kubernetes, std::make_shared<KubernetesScheduler>(config.kubernetes)}};
 }
 
 }  // namespace joulepod

@@ -5,6 +5,7 @@
 #include "operation/budget/budget_config.hpp"
 #include "operation/governor/governor_config.hpp"
 #include "operation/ledger/accounting_config.hpp"
+#include "operation/schedulers/kubernetes/kubernetes_config.hpp"
 #include "operation/schedulers/scheduler.hpp"
 #include "operation/schedulers/slurm/slurm_config.hpp"
 #include "operation/sleep/sleep_config.hpp"
@@ -26,6 +27,7 @@ struct ConfigUse {
   bool agent = false;
   bool waste = false;
   bool governor = false;
+  bool kubernetes = false;
 };
 
 inline constexpr ConfigUse whole_config{.gpus = true,
@@ -34,14 +36,17 @@ inline constexpr ConfigUse whole_config{.gpus = true,
                                         .server = true,
                                         .agent = true,
                                         .waste = true,
-                                        .governor = true};
+                                        .governor = true,
+                                        .kubernetes = true};
 /// For commands that read or write a ledger, the node's or the server's.
 inline constexpr ConfigUse ledger_sections{.gpus = true, .accounting = true, .server = true};
-inline constexpr ConfigUse server_sections{.accounting = true, .budget = true, .server = true};
+inline constexpr ConfigUse server_sections{
+    .accounting = true, .budget = true, .server = true, .kubernetes = true};
 
 /// A section that was not asked for has its defaults.
 struct Config : NodeConfig {
   SlurmConfig slurm;
+  KubernetesConfig kubernetes;
   AgentConfig agent;
   ServerConfig server;
   BudgetConfig budget;
@@ -58,6 +63,6 @@ Config config_despite_errors(const NodeSettings& settings, const ConfigUse& use)
 /// [server] alone, for a command that only calls the server.
 Result<ServerConfig> load_server_config(const NodeSettings& settings);
 
-Schedulers schedulers_for(const NodeConfig& config);
+Schedulers schedulers_for(const Config& config);
 
 }  // namespace joulepod

@@ -2,8 +2,8 @@
 joulepod_folder(
   USES base model inputs planning/plan planning/serving superpod/design superpod/fabric
     operation/activity operation/budget operation/ledger operation/node operation/savings
-    operation/schedulers operation/schedulers/local operation/schedulers/slurm operation/sleep
-    operation/starts operation/waste operation/wire apps/config)
+    operation/schedulers operation/schedulers/kubernetes operation/schedulers/local
+    operation/schedulers/slurm operation/sleep operation/starts operation/waste operation/wire apps/config)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Console.cmake)
 # A library of its own. As a part of the server's, the bundle would wait for every library that the

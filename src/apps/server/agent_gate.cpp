@@ -1,9 +1,12 @@
 #include "apps/server/agent_gate.hpp"
 
+#include "operation/schedulers/kubernetes/token_review.hpp"
+
 namespace joulepod {
 namespace {
 
 constexpr Duration nonce_lifetime = units::min;
+constexpr std::size_t least_key_bytes = 32;
 
 }  // namespace
 
@@ -24,11 +27,19 @@ Result<AgentGate::AgentIdentity> AgentGate::authenticate(const AgentHello& hello
     return AgentIdentity{
         .node = hello.node, .key = token_session_key(client_key, hello), .token_id = token.id};
   }
+  if (!hello.service_account_token.empty()) {
+    const std::string node =
+        TRY(node_of_agent_token(kubernetes_, api_server_, hello.service_account_token));
+    if (node != hello.node) return failure("the token is not that of {}'s agent", hello.node);
+    if (hello.key.size() < least_key_bytes) return failure("the session's key is too short");
+    return AgentIdentity{.node = hello.node, .key = hello.key};
+  }
   if (!config_.munge) return failure("this server takes tokens only");
   const MungeMessage message = TRY(read_munge_credential(hello.credential, config_.munge_socket));
   const AgentHello sealed = TRY(parse_record<AgentHello>("the credential", message.payload));
   if (message.uid != 0) return failure("an agent's credential must be root's");
-  if (sealed.node != hello.node || sealed.nonce != hello.nonce || sealed.key.size() < 32)
+  if (sealed.node != hello.node || sealed.nonce != hello.nonce ||
+      sealed.key.size() < least_key_bytes)
     return failure("the credential is for another node or nonce");
   return AgentIdentity{.node = hello.node, .key = sealed.key};
 }

@@ -2,6 +2,7 @@
 
 #include "apps/server/store.hpp"
 #include "base/os/http_server.hpp"
+#include "operation/schedulers/kubernetes/api.hpp"
 #include "operation/wire/handshake.hpp"
 #include "operation/wire/server_config.hpp"
 
@@ -10,7 +11,8 @@ namespace joulepod {
 /// Authenticates agents, and finds which node a message is from.
 class AgentGate {
  public:
-  AgentGate(const ServerConfig& config, Store& store) : config_(config), store_(store) {}
+  AgentGate(const ServerConfig& config, Store& store, KubernetesConfig kubernetes = {})
+      : config_(config), store_(store), kubernetes_(std::move(kubernetes)) {}
 
   [[nodiscard]] std::string nonce() const;
   /// Returns the session's id. A node has one session at a time.
@@ -31,6 +33,8 @@ class AgentGate {
 
   const ServerConfig& config_;
   Store& store_;
+  KubernetesConfig kubernetes_;
+  KubernetesApi api_server_{kubernetes_};
   std::string nonce_key_ = random_secret();
   std::mutex mutex_;
   std::map<std::string, AgentIdentity> sessions_;

@@ -5,8 +5,9 @@
 #include "apps/server/gate.hpp"
 #include "apps/server/job_follower.hpp"
 #include "apps/server/job_suspender.hpp"
+#include "apps/server/receipt_sender.hpp"
+#include "apps/server/scheduler_steering.hpp"
 #include "apps/server/sleep_keeper.hpp"
-#include "apps/server/slurm_steering.hpp"
 #include "apps/server/time_extender.hpp"
 #include "apps/server/usage_intake.hpp"
 #include "apps/server/waste_follower.hpp"
@@ -45,7 +46,7 @@ class ClusterService {
   /// One decision of the power budget.
   void enforce_limits();
   /// From one thread only.
-  void steer_slurm() { steering_.steer(power_limits(), recent_factors()->factors()); }
+  void steer_schedulers() { steering_.steer(power_limits(), recent_factors()->factors()); }
   /// From one thread only.
   void keep_sleep();
   [[nodiscard]] SleepStatus sleep_status() const { return sleep_.status(); }
@@ -55,7 +56,7 @@ class ClusterService {
   /// From one thread only.
   void extend_time_limits() { extender_.extend(); }
   /// From one thread only.
-  void follow_jobs() { follower_.follow(); }
+  void follow_jobs() { receipt_sender_.send(follower_.follow()); }
   /// Tells the nodes of each job what they need to know of one another. From one thread only.
   void follow_reports();
   /// Applies the config's retention, if it has one.
@@ -72,7 +73,7 @@ class ClusterService {
   const Catalog catalog;
   const std::unique_ptr<Store> store;
   Gate gate{config.server, *store};
-  AgentGate agent_gate{config.server, *store};
+  AgentGate agent_gate{config.server, *store, config.kubernetes};
   Fleet fleet{config.server.report_interval, config.budget.lease};
   UsageIntake intake;
 
@@ -84,11 +85,13 @@ class ClusterService {
 
   Schedulers schedulers_;
   BudgetKeeper budget_{catalog, config.budget, fleet, *store};
-  SlurmSteering steering_{config, catalog, fleet, *store, *schedulers_.at(SchedulerKind::slurm)};
+  SchedulerSteering steering_{config, catalog, fleet, *store,
+                              *schedulers_.at(SchedulerKind::slurm)};
   SleepKeeper sleep_{config, catalog, fleet, *store, std::make_unique<SlurmPowerSaving>()};
   JobSuspender suspender_{config.budget, fleet, *store, *schedulers_.at(SchedulerKind::slurm)};
   TimeExtender extender_{fleet, *store, schedulers_};
-  JobFollower follower_{ledger_file(), fleet, *schedulers_.at(SchedulerKind::slurm)};
+  JobFollower follower_{ledger_file(), fleet, schedulers_};
+  ReceiptSender receipt_sender_{config, schedulers_};
   WasteFollower waste_follower_{fleet, *store};
   std::mutex deciding_;
   Descriptor only_server_;

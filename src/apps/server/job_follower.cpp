@@ -7,7 +7,7 @@ namespace {
 
 /// A node's last usage of a job comes within this, unless the node has lost it.
 constexpr Duration delivery_time = 5 * units::s;
-/// How long Slurm is still asked about a job that is over.
+/// How long its scheduler is still asked about a job that is over.
 constexpr Duration longest_wait_for_scheduler = 5 * units::min;
 constexpr Duration longest_round_pause = 10 * units::s;
 constexpr Duration longest_ask_pause = units::min;
@@ -34,7 +34,8 @@ const JobFacts* facts_of_attempt(const Attempt& attempt, std::span<const JobFact
   return latest == nullptr && is_only_one ? same_id.data() : latest;
 }
 
-/// Applies Slurm's facts to the attempt, and records what changed in `update`. `facts` may be null.
+/// Applies the scheduler's facts to the attempt, and records what changed in `update`. `facts` may
+/// be null.
 void take_facts(const JobFacts* facts, Attempt& attempt, AttemptUpdate& update) {
   const ReportedState state = facts == nullptr ? ReportedState{} : facts->state;
   if (attempt.state != state) update.state = state;
@@ -71,13 +72,16 @@ LiveUsage live_usage_in(const Fleet& fleet) {
   return live;
 }
 
-void JobFollower::follow() {
-  if (uptime() < next_round_) return;
+std::vector<Attempt> JobFollower::follow() {
+  if (uptime() < next_round_) return {};
+  Result<std::vector<Attempt>> settled = follow_attempts();
+  if (settled) return std::move(*settled);
   // The intake reports a ledger that cannot be written.
-  if (!follow_attempts()) ledger_.reset();
+  ledger_.reset();
+  return {};
 }
 
-Result<void> JobFollower::follow_attempts() {
+Result<std::vector<Attempt>> JobFollower::follow_attempts() {
   if (!ledger_)
     ledger_ = TRY(open_ledger_file(ledger_file_, LedgerStore::Access::write, 5 * units::s));
   const std::vector<SeenNode> fleet = fleet_.nodes();
@@ -89,7 +93,10 @@ Result<void> JobFollower::follow_attempts() {
     return {};
   }));
   next_round_ = began + std::min(50 * (uptime() - began), longest_round_pause);
-  can_ask_ = !attempts.empty() && scheduler_.can_be_asked();
+  askable_.clear();
+  for (const auto& [kind, scheduler] : schedulers_) {
+    if (!attempts.empty() && scheduler->can_be_asked()) askable_.insert(kind);
+  }
 
   Nodes nodes;
   for (const SeenNode& node : fleet) nodes[node.name] = &node;
@@ -100,11 +107,15 @@ Result<void> JobFollower::follow_attempts() {
     updates.push_back({.attempt = attempt.id});
     follow_stays(attempt, nodes, progress_[attempt.id], updates.back());
   }
-  ask_scheduler(attempts, updates);
-  for (std::size_t i = 0; i < attempts.size(); ++i)
+  for (const SchedulerKind kind : askable_) ask_scheduler(kind, attempts, updates);
+  std::vector<Attempt> settled;
+  for (std::size_t i = 0; i < attempts.size(); ++i) {
     settle(attempts[i], progress_[attempts[i].id], updates[i]);
+    if (updates[i].settled) settled.push_back(std::move(attempts[i]));
+  }
   std::erase_if(updates, [](const AttemptUpdate& each) { return !has_changes(each); });
-  return updates.empty() ? Result<void>{} : ledger_->update_attempts(updates);
+  if (!updates.empty()) TRY(ledger_->update_attempts(updates));
+  return settled;
 }
 
 /// A stay is recorded as soon as it begins, so that the ledger can estimate its usage even if the
@@ -152,19 +163,23 @@ void JobFollower::follow_stays(const Attempt& attempt, const Nodes& nodes, Progr
 }
 
 bool JobFollower::is_schedulers_job(const Attempt& attempt) const {
-  return can_ask_ && attempt.period && scheduler_.could_have_job(attempt.job_id);
+  return attempt.period && std::ranges::any_of(askable_, [&](SchedulerKind kind) {
+           return schedulers_.at(kind)->could_have_job(attempt.job_id);
+         });
 }
 
-void JobFollower::ask_scheduler(std::vector<Attempt>& attempts,
+void JobFollower::ask_scheduler(SchedulerKind kind, std::vector<Attempt>& attempts,
                                 std::vector<AttemptUpdate>& updates) {
   const Duration now = uptime();
-  if (now < next_ask_) return;
+  if (now < next_asks_[kind]) return;
+  const Scheduler& scheduler = *schedulers_.at(kind);
   std::vector<std::size_t> asked;
   std::vector<std::string> ids;
   for (std::size_t i = 0; i < attempts.size(); ++i) {
     Progress& progress = progress_[attempts[i].id];
     const bool is_known = attempts[i].end_confirmed || (progress.is_named && progress.is_on_a_node);
-    if (!is_schedulers_job(attempts[i]) || is_known || now < progress.next_ask) continue;
+    const bool is_its_job = attempts[i].period && scheduler.could_have_job(attempts[i].job_id);
+    if (!is_its_job || is_known || now < progress.next_ask) continue;
     progress.ask_pause = std::clamp(2 * progress.ask_pause, units::s, longest_ask_pause);
     progress.next_ask = now + progress.ask_pause;
     asked.push_back(i);
@@ -172,12 +187,13 @@ void JobFollower::ask_scheduler(std::vector<Attempt>& attempts,
   }
   if (ids.empty()) return;
 
-  auto answer = scheduler_.job_facts(ids);
-  next_ask_ = uptime() + std::min(10 * (uptime() - now), longest_ask_pause);
+  auto answer = scheduler.job_facts(ids);
+  next_asks_[kind] = uptime() + std::min(10 * (uptime() - now), longest_ask_pause);
   const std::string problem = answer ? "" : answer.error().message;
-  if (!answer && problem != scheduler_problem_)
-    fmt::print(stderr, "warning: Slurm does not give jobs' names and states: {}\n", problem);
-  scheduler_problem_ = problem;
+  if (!answer && problem != scheduler_problems_[kind])
+    fmt::print(stderr, "warning: {} does not give jobs' names and states: {}\n", title_of(kind),
+               problem);
+  scheduler_problems_[kind] = problem;
   std::map<std::string, std::vector<JobFacts>> by_id;
   for (JobFacts& facts : std::move(answer).value_or(std::vector<JobFacts>{}))
     by_id[facts.job_id].push_back(std::move(facts));

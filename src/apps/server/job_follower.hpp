@@ -13,12 +13,13 @@ LiveUsage live_usage_in(const Fleet& fleet);
 /// states and array ids, and the nodes' reports show that a stay has begun or has been lost.
 class JobFollower {
  public:
-  /// `fleet` and `scheduler` must outlive it.
-  JobFollower(std::string ledger_file, const Fleet& fleet, const Scheduler& scheduler)
-      : ledger_file_(std::move(ledger_file)), fleet_(fleet), scheduler_(scheduler) {}
+  /// `fleet` and `schedulers` must outlive it.
+  JobFollower(std::string ledger_file, const Fleet& fleet, const Schedulers& schedulers)
+      : ledger_file_(std::move(ledger_file)), fleet_(fleet), schedulers_(schedulers) {}
 
-  /// Call it about every second, from one thread.
-  void follow();
+  /// Call it about every second, from one thread. Returns the attempts that are newly over, and
+  /// whose nodes have had time to report.
+  std::vector<Attempt> follow();
 
  private:
   /// Times are uptimes.
@@ -33,18 +34,20 @@ class JobFollower {
   };
   using Nodes = std::map<std::string, const SeenNode*>;
 
-  Result<void> follow_attempts();
+  Result<std::vector<Attempt>> follow_attempts();
   Result<void> record_new_stays(const std::vector<SeenNode>& fleet);
   static void follow_stays(const Attempt& attempt, const Nodes& nodes, Progress& progress,
                            AttemptUpdate& update);
-  void ask_scheduler(std::vector<Attempt>& attempts, std::vector<AttemptUpdate>& updates);
+  void ask_scheduler(SchedulerKind kind, std::vector<Attempt>& attempts,
+                     std::vector<AttemptUpdate>& updates);
   [[nodiscard]] bool is_schedulers_job(const Attempt& attempt) const;
   void settle(const Attempt& attempt, Progress& progress, AttemptUpdate& update) const;
 
   std::string ledger_file_;
   const Fleet& fleet_;
-  const Scheduler& scheduler_;
-  bool can_ask_ = false;
+  const Schedulers& schedulers_;
+  /// Those that can be asked in this round.
+  std::set<SchedulerKind> askable_;
   Ledger ledger_;
   /// By node, job id and start.
   std::set<std::tuple<std::string, std::string, Instant>> recorded_stays_;
@@ -53,8 +56,8 @@ class JobFollower {
   /// Uptimes. The pause after a round, or after asking the scheduler, grows with the time that it
   /// took.
   Duration next_round_;
-  Duration next_ask_;
-  std::string scheduler_problem_;
+  std::map<SchedulerKind, Duration> next_asks_;
+  std::map<SchedulerKind, std::string> scheduler_problems_;
 };
 
 }  // namespace joulepod

@@ -96,7 +96,7 @@ Result<std::unique_ptr<Server>> Server::start(std::unique_ptr<ClusterService> se
   server->http_ = TRY(HttpServer::start(std::move(options)));
   server->ticker_ = every(0.05 * units::s, [self] { self->service_->fleet.tick(); });
   server->budget_keeper_ = every(0.1 * units::s, [self] { self->service_->enforce_limits(); });
-  server->steerer_ = every(0.2 * units::s, [self] { self->service_->steer_slurm(); });
+  server->steerer_ = every(0.2 * units::s, [self] { self->service_->steer_schedulers(); });
   server->sleep_keeper_ = every(0.1 * units::s, [self] { self->service_->keep_sleep(); });
   server->suspender_ = every(0.5 * units::s, [self] { self->service_->suspend_jobs(); });
   server->extender_ = every(units::s, [self] { self->service_->extend_time_limits(); });

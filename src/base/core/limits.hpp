@@ -54,6 +54,9 @@ inline constexpr int agent_callers_for_each_user = 8;
 inline constexpr Duration agent_request_time = 2 * units::s;
 inline constexpr int runs_for_each_user = 64;
 
+/// An event of the API server's, or a message of the container runtime's.
+inline constexpr std::size_t kubernetes_message_bytes = std::size_t{8} << 20;
+
 // The server
 inline constexpr std::size_t request_body_bytes = 256 << 10;
 inline constexpr std::size_t agent_report_bytes = 4 << 20;

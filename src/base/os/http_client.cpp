@@ -143,6 +143,10 @@ Result<HttpAnswer> HttpClient::call(const HttpCall& request) {
   curl.set(handle, CURLOPT_HEADERFUNCTION, take_header);
   curl.set(handle, CURLOPT_HEADERDATA, &answer);
   if (is_loopback_host(host)) curl.set(handle, CURLOPT_PROXY, "");
+  if (request.http2_socket) {
+    curl.set(handle, CURLOPT_UNIX_SOCKET_PATH, request.http2_socket->c_str());
+    curl.set(handle, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE));
+  }
   if (request.basic_login) curl.set(handle, CURLOPT_USERPWD, request.basic_login->c_str());
   if (request.method) curl.set(handle, CURLOPT_CUSTOMREQUEST, request.method->c_str());
   if (request.ca_file) {

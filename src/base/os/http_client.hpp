@@ -29,6 +29,8 @@ struct HttpCall {
   std::optional<std::string> method;
   /// Takes the body of an answer of 200 as it comes, at any size. The timeout is then for a stall.
   TextSink sink;
+  /// A Unix socket to speak HTTP/2 on, as gRPC does. Trailers come as headers.
+  std::optional<std::string> http2_socket;
 };
 
 struct HttpAnswer {

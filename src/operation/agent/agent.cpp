@@ -49,6 +49,10 @@ class Agent {
         [](const Folder& folder) { return folder.lock("agent.lock", {}); });
     if (!instance_lock) return failure("cannot start: {}", instance_lock.error().message);
     if (setup_.server.url) start_server_link();
+    if (setup_.watch_jobs) {
+      job_watch_ = setup_.watch_jobs({.wake = [this] { wakeup_.raise(); },
+                                      .log = [this](const std::string& line) { log(line); }});
+    }
     run_pass();
     log_privacy_failure(follow_private_data(config_));
 
@@ -68,7 +72,7 @@ class Agent {
       sample_activity();
       govern();
       if (uptime() >= schedule_.next_pass || bmc_.ready() || sampler_.has_clock_to_lift() ||
-          waste_orders_.has_answers())
+          waste_orders_.has_answers() || (job_watch_ && job_watch_->has_news()))
         run_pass();
       // The first sample sets `next_sample`, so the agent is announced only once it is metering.
       if (schedule_.next_sample > Duration{} && !announced) {
@@ -219,6 +223,12 @@ class Agent {
                           !failures_.empty() || !sampling_failure_.empty()};
   }
 
+  void follow_job_watch(NodeView& view) {
+    if (!job_watch_) return;
+    if (events_.stopping) return job_watch_->leave(view);
+    job_watch_->follow(view);
+  }
+
   void run_pass() {
     const bool sample = bmc_.ready();
     if (sample) local_.hardware.take_bmc_reading(bmc_.take());
@@ -233,6 +243,7 @@ class Agent {
     WasteDecision decision;
     Result<NodeReport> outcome = local_.node.update(pass, [&](NodeView& view) {
       std::ranges::move(apply_agent_events(view, events_), std::back_inserter(notices_));
+      follow_job_watch(view);
       follow_profile_files(view);
       set_agent(view.state, events_.stopping ? std::nullopt : identify_process(::getpid()));
       decision = respond_to_waste(view, setup_.waste, waste);
@@ -241,6 +252,7 @@ class Agent {
       changes_.take_names();
       return Result<void>{};
     });
+    if (job_watch_) job_watch_->finish_pass();
     if (outcome) governor_.follow(*outcome);
     NodeReport report = report_of(std::move(outcome));
     events_.dead_jobs.clear();
@@ -355,6 +367,7 @@ class Agent {
   Background<Result<void>> privacy_{wakeup_};
   WasteOrders waste_orders_{setup_.schedulers, wakeup_};
   std::optional<ServerLink> link_;
+  std::unique_ptr<JobWatch> job_watch_;
 };
 
 }  // namespace

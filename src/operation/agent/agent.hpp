@@ -3,6 +3,7 @@
 #include "operation/activity/waste_config.hpp"
 #include "operation/agent/agent_config.hpp"
 #include "operation/governor/governor_config.hpp"
+#include "operation/node/job_watch.hpp"
 #include "operation/node/node_config.hpp"
 #include "operation/schedulers/scheduler.hpp"
 #include "operation/wire/server_config.hpp"
@@ -17,6 +18,8 @@ struct AgentSetup {
   WasteConfig waste;
   GovernorConfig governor;
   Schedulers schedulers;
+  /// Empty where every scheduler has hooks.
+  std::function<std::unique_ptr<JobWatch>(JobWatch::Callbacks)> watch_jobs;
 };
 
 /// Repairs drift, closes dead jobs, samples the meter and serves users, until SIGTERM or SIGINT.

@@ -57,8 +57,12 @@ void read_meter_table(const TomlTable& table, MeterConfig& meter) {
   table.update("sysfs", path_in(table), meter.sysfs);
 }
 
-/// Slurm gives its own name for the node to hooks alone.
-std::optional<std::string> schedulers_node_name() { return environment("SLURMD_NODENAME"); }
+/// Slurm gives its own name for the node to hooks alone, and a DaemonSet gives Kubernetes' to the
+/// agent.
+std::optional<std::string> schedulers_node_name() {
+  const std::optional<std::string> slurms = environment("SLURMD_NODENAME");
+  return slurms ? slurms : environment("JOULEPOD_NODE_NAME");
+}
 
 }  // namespace
 
@@ -75,6 +79,15 @@ std::optional<ClockRange> NodeConfig::site_lock_of(std::string_view device_name)
 
 Parser<ProfileName> profile_in(const ProfileBook& book) {
   return [&book](std::string_view text) { return book.canonical(text); };
+}
+
+std::map<std::string, ProfileName> read_default_profiles(const TomlTable& table,
+                                                         const ProfileBook& book) {
+  std::map<std::string, ProfileName> defaults;
+  for (const std::string& name : table.keys()) {
+    if (auto profile = table.get(name, profile_in(book))) defaults[name] = *profile;
+  }
+  return defaults;
 }
 
 ConfigFile open_config_file(const NodeSettings& settings) {

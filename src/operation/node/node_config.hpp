@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "base/formats/setting.hpp"
 #include "inputs/config_file.hpp"
 #include "model/hardware/profile_book.hpp"
@@ -95,5 +97,8 @@ void read_gpu_sections(ConfigFile& file, NodeConfig& config);
 
 /// `book` must outlive it.
 Parser<ProfileName> profile_in(const ProfileBook& book);
+/// A table of names, as of accounts, each with its profile.
+std::map<std::string, ProfileName> read_default_profiles(const TomlTable& table,
+                                                         const ProfileBook& book);
 
 }  // namespace joulepod

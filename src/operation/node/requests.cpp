@@ -150,6 +150,14 @@ void request_for_job(NodeView& view, NodeJob& job, std::string_view profile, Ori
   mark_pending(view.state, job.claims);
 }
 
+void drop_request(NodeState& state, NodeJob& job) {
+  job.request.reset();
+  job.chose_profile = false;
+  job.asked.clear();
+  job.refusal.clear();
+  mark_pending(state, job.claims);
+}
+
 Result<void> set_node_profile(NodeView& view, std::string_view gpus, const ProfileName& profile,
                               bool locked) {
   const ProfileRequest request{

@@ -26,6 +26,9 @@ void finish_job(NodeState& state, NodeJob& job, Ending ending);
 void request_for_job(NodeView& view, NodeJob& job, std::string_view profile, OriginKind origin,
                      bool by_user);
 
+/// The job asks for nothing any more.
+void drop_request(NodeState& state, NodeJob& job);
+
 Result<void> set_node_profile(NodeView& view, std::string_view gpus, const ProfileName& profile,
                               bool locked);
 Result<void> clear_node_profile(NodeView& view, std::string_view gpus);

@@ -10,10 +10,12 @@
 namespace joulepod {
 
 /// Who gave a job its GPUs. `joulepod run` is the local one.
-enum class SchedulerKind { slurm, local };
+enum class SchedulerKind { slurm, local, kubernetes };
 
-inline constexpr std::array<Named<SchedulerKind>, 2> scheduler_names{
-    {{"slurm", SchedulerKind::slurm}, {"local", SchedulerKind::local}}};
+inline constexpr std::array<Named<SchedulerKind>, 3> scheduler_names{
+    {{"slurm", SchedulerKind::slurm},
+     {"local", SchedulerKind::local},
+     {"kubernetes", SchedulerKind::kubernetes}}};
 constexpr const auto& names_of(SchedulerKind /*value*/) { return scheduler_names; }
 
 /// For messages.
@@ -21,6 +23,8 @@ constexpr std::string_view title_of(SchedulerKind scheduler) {
   switch (scheduler) {
     case SchedulerKind::slurm:
       return "Slurm";
+    case SchedulerKind::kubernetes:
+      return "Kubernetes";
     case SchedulerKind::local:
       break;
   }

@@ -17,6 +17,8 @@ struct JobOnNode {
   uid_t uid = 0;
   std::string node;
   JobHandle handle;
+  /// As `JobStay::attempt`.
+  std::string attempt;
 };
 
 /// The window of a job that opted in to a cleaner start.
@@ -67,10 +69,18 @@ struct JobInProgress {
   Duration run_time;
 };
 
+/// What a finished job used and saved, in one line.
+struct ShortReceipt {
+  std::string sentences;
+  /// As KEY=VALUE words in lower case.
+  std::string figures;
+};
+
 /// All that the agent and the server ask of whatever runs jobs. Any thread may call it.
 ///
 /// The other direction needs no interface: a scheduler says which GPUs a job has, and who owns it,
-/// by handing a `NodeJob` to `admit_job` when it starts, and calls `finish_job` when it ends.
+/// by handing a `NodeJob` to `admit_job` when it starts, and calls `finish_job` when it ends. It
+/// does so from its hooks, or from a `JobWatch` in the agent.
 class Scheduler {
  public:
   virtual ~Scheduler() = default;
@@ -82,6 +92,8 @@ class Scheduler {
   [[nodiscard]] virtual std::optional<bool> holds_node(const JobOnNode& job) const = 0;
   /// Puts a line where the job's user will see it.
   virtual Result<void> notify_user(const JobOnNode& job, const std::string& text) const = 0;
+  /// Leaves it in the scheduler's own record of the job.
+  virtual Result<void> leave_receipt(const JobOnNode& job, const ShortReceipt& receipt) const = 0;
   /// Ends this job if it is running, and no other with it.
   virtual Result<void> cancel(const JobOnNode& job) const = 0;
 

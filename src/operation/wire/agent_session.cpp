@@ -28,6 +28,10 @@ Result<void> AgentSession::open() {
     hello.own_nonce = random_secret();
     hello.proof = xor_hex(keys.client_key, sign(digest(keys.client_key), hello.transcript()));
     key_ = token_session_key(keys.client_key, hello);
+  } else if (config_.service_account_token_file) {
+    hello.service_account_token = TRY(token_in(*config_.service_account_token_file));
+    key_ = random_secret();
+    hello.key = key_;
   } else {
     AgentHello sealed = hello;
     key_ = random_secret();

@@ -25,10 +25,12 @@ struct AgentHello {
   /// Either a MUNGE credential, which holds this record again with the key in it...
   std::string credential;
   std::string key;
-  /// ...or a token's id, with proof of its secret.
+  /// ...or a token's id, with proof of its secret...
   std::string token;
   std::string own_nonce;
   std::string proof;
+  /// ...or a token of Kubernetes', with `key` beside it. TLS keeps both secret.
+  std::string service_account_token;
 
   [[nodiscard]] std::string transcript() const {
     return fmt::format("{}\n{}\n{}", nonce, own_nonce, node);
@@ -43,6 +45,7 @@ void fields(auto& field, Like<AgentHello> auto& hello) {
   field("token", hello.token);
   field("own_nonce", hello.own_nonce);
   field("proof", hello.proof);
+  field("service_account_token", hello.service_account_token);
 }
 
 /// A token is "jp_ID_SECRET". As in SCRAM (RFC 5802), the server keeps only the digest of the

@@ -27,6 +27,8 @@ std::string describe_kind(const Origin& origin) {
       return "the profiles file";
     case OriginKind::run:
       return "run";
+    case OriginKind::annotation:
+      return "joulepod/power-profile";
     case OriginKind::baseline:
       break;
   }

@@ -21,9 +21,10 @@ enum class OriginKind {
   job_comment,
   profiles_file,
   run,
+  annotation,
 };
 
-inline constexpr std::array<Named<OriginKind>, 12> origin_names{
+inline constexpr std::array<Named<OriginKind>, 13> origin_names{
     {{"baseline", OriginKind::baseline},
      {"adopted_change", OriginKind::adopted_change},
      {"node_config", OriginKind::node_config},
@@ -35,7 +36,8 @@ inline constexpr std::array<Named<OriginKind>, 12> origin_names{
      {"job_option", OriginKind::job_option},
      {"job_comment", OriginKind::job_comment},
      {"profiles_file", OriginKind::profiles_file},
-     {"run", OriginKind::run}}};
+     {"run", OriginKind::run},
+     {"annotation", OriginKind::annotation}}};
 constexpr const auto& names_of(OriginKind /*value*/) { return origin_names; }
 
 /// Who or what asked for a profile.

@@ -27,6 +27,7 @@ ServerConfig read_server_config(ConfigFile& file) {
   server.administrators = table.list("administrators");
   server.viewers = table.list("viewers");
   table.update("report_interval", duration_in(0.1 * units::s, units::min), server.report_interval);
+  table.update("admin_comment", parse_bool, server.admin_comment);
   server.retention = table.get("retention", parse_retention);
   return server;
 }

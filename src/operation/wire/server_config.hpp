@@ -17,6 +17,8 @@ struct ServerConfig {
   std::optional<std::string> token_file;
   /// In place of the file. No key sets it.
   std::optional<std::string> token;
+  /// For an agent under Kubernetes that has no token of joulepod's. No key of this section sets it.
+  std::optional<std::string> service_account_token_file;
   std::optional<std::string> munge_socket;
 
   // The server's own settings.
@@ -29,6 +31,8 @@ struct ServerConfig {
   std::vector<std::string> administrators;
   std::vector<std::string> viewers;
   Duration report_interval = 10 * units::s;
+  /// A finished job's AdminComment in Slurm gets a line on what it used.
+  bool admin_comment = false;
   /// How long the ledger keeps metered rows. For ever if it is empty.
   std::optional<Duration> retention;
 };

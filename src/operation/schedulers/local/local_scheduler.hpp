@@ -17,6 +17,10 @@ class LocalScheduler final : public Scheduler {
   Result<void> notify_user(const JobOnNode& /*job*/, const std::string& /*text*/) const override {
     return {};
   }
+  Result<void> leave_receipt(const JobOnNode& /*job*/,
+                             const ShortReceipt& /*receipt*/) const override {
+    return {};
+  }
   Result<void> cancel(const JobOnNode& job) const override {
     return failure("only its user ends {}", job.job_id);
   }

@@ -4,18 +4,6 @@
 #include "operation/node/job_folder_layout.hpp"
 
 namespace joulepod {
-namespace {
-
-std::map<std::string, ProfileName> read_default_profiles(const TomlTable& table,
-                                                         const ProfileBook& book) {
-  std::map<std::string, ProfileName> defaults;
-  for (const std::string& name : table.keys()) {
-    if (auto profile = table.get(name, profile_in(book))) defaults[name] = *profile;
-  }
-  return defaults;
-}
-
-}  // namespace
 
 SlurmConfig read_slurm_config(ConfigFile& file, NodeConfig& node) {
   const TomlTable table = file.table(Section::slurm);

@@ -10,6 +10,7 @@
 #include "base/os/descriptor.hpp"
 #include "inputs/sacct/sacct_row.hpp"
 #include "inputs/slurm_conf/conf_file.hpp"
+#include "operation/schedulers/slurm/admin_comment.hpp"
 #include "operation/schedulers/slurm/controller.hpp"
 #include "operation/schedulers/slurm/job_facts.hpp"
 
@@ -121,6 +122,11 @@ Result<void> SlurmScheduler::notify_user(const JobOnNode& job, const std::string
   TRY(check_slurm_conf(job));
   TRY(ask_slurm({"scontrol", "notify", job.job_id, text}, job.handle.config_file));
   return {};
+}
+
+Result<void> SlurmScheduler::leave_receipt(const JobOnNode& job,
+                                           const ShortReceipt& receipt) const {
+  return add_to_admin_comment(job.job_id, receipt.figures);
 }
 
 Result<void> SlurmScheduler::cancel(const JobOnNode& job) const {

@@ -12,6 +12,7 @@ class SlurmScheduler final : public Scheduler {
   [[nodiscard]] bool shows_on_node(const JobOnNode& job) const override;
   [[nodiscard]] std::optional<bool> holds_node(const JobOnNode& job) const override;
   Result<void> notify_user(const JobOnNode& job, const std::string& text) const override;
+  Result<void> leave_receipt(const JobOnNode& job, const ShortReceipt& receipt) const override;
   Result<void> cancel(const JobOnNode& job) const override;
   [[nodiscard]] bool can_be_asked() const override;
   [[nodiscard]] bool could_have_job(const std::string& job_id) const override;

@@ -1,4 +1,4 @@
-#include "apps/server/slurm_steering.hpp"
+#include "apps/server/scheduler_steering.hpp"
 
 #include "apps/config/accounting.hpp"
 #include "base/core/limits.hpp"
@@ -14,27 +14,29 @@ constexpr Duration grace_tolerance = 10 * units::min;
 
 }  // namespace
 
-SlurmSteering::SlurmSteering(const Config& config, const Catalog& catalog, const Fleet& fleet,
-                             Store& store, const Scheduler& scheduler)
+SchedulerSteering::SchedulerSteering(const Config& config, const Catalog& catalog,
+                                     const Fleet& fleet, Store& store, const Scheduler& scheduler)
     : config_(config),
       catalog_(catalog),
       fleet_(fleet),
       store_(store),
       scheduler_(scheduler),
-      cluster_(nodes_by_system(config, catalog, {})) {}
+      cluster_(nodes_by_system(config, catalog, {})) {
+  if (config.kubernetes.enabled) suspended_jobs_.emplace(config.kubernetes);
+}
 
-Result<void> SlurmSteering::load() {
+Result<void> SchedulerSteering::load() {
   stored_starts_ = TRY(store_.deferred_starts());
   known_starts_ = stored_starts_;
   return {};
 }
 
-Result<std::vector<NodesAlike>> SlurmSteering::read_cluster() const {
+Result<std::vector<NodesAlike>> SchedulerSteering::read_cluster() const {
   return nodes_by_system(config_, catalog_, TRY(nodes_from_sinfo()));
 }
 
-Result<void> SlurmSteering::follow_limits(const PowerLimits& limits, const Factors& factors,
-                                          Instant now) const {
+Result<void> SchedulerSteering::follow_limits(const PowerLimits& limits, const Factors& factors,
+                                              Instant now) const {
   const std::string& license = config_.budget.license.value();
   PowerLimits on_cluster;
   for (const auto& [name, limit] : limits) {
@@ -50,7 +52,7 @@ Result<void> SlurmSteering::follow_limits(const PowerLimits& limits, const Facto
       now);
 }
 
-Result<void> SlurmSteering::refresh_outlook(Instant now) {
+Result<void> SchedulerSteering::refresh_outlook(Instant now) {
   if (outlook_at_ && uptime() - *outlook_at_ < intervals_in_an_outlook * config_.starts.interval)
     return {};
   // The reports' factors ask the same providers, and show what is wrong with them.
@@ -63,8 +65,8 @@ Result<void> SlurmSteering::refresh_outlook(Instant now) {
   return {};
 }
 
-StartRules SlurmSteering::start_rules(const PowerLimits& limits, const Factors& factors,
-                                      Instant now) const {
+StartRules SchedulerSteering::start_rules(const PowerLimits& limits, const Factors& factors,
+                                          Instant now) const {
   int gpus = 0;
   for (const SeenNode& node : fleet_.nodes()) gpus += node.gpus();
   if (cluster_) {
@@ -90,8 +92,8 @@ StartRules SlurmSteering::start_rules(const PowerLimits& limits, const Factors& 
   return rules;
 }
 
-Result<std::vector<DeferredJob>> SlurmSteering::move_starts(const StartRules& rules, Instant now,
-                                                            Warnings& problems) {
+Result<std::vector<DeferredJob>> SchedulerSteering::move_starts(const StartRules& rules,
+                                                                Instant now, Warnings& problems) {
   TRY(refresh_outlook(now));
   if (!outlook_) problems.emplace_back("No job is deferred, since the config's [site] has no grid");
   std::vector<QueuedJob> queue = TRY(scheduler_.queue());
@@ -121,18 +123,41 @@ Result<std::vector<DeferredJob>> SlurmSteering::move_starts(const StartRules& ru
   return deferred;
 }
 
-void SlurmSteering::steer(const PowerLimits& limits, const Factors& factors) {
-  const bool due = !steered_at_ || uptime() - *steered_at_ >= config_.starts.interval;
-  if (followed_ == limits && !due) return;
+void SchedulerSteering::steer(const PowerLimits& limits, const Factors& factors) {
+  const Instant now = floor_to(wall_clock(), units::s);
+  const bool is_due =
+      followed_ != limits || !steered_at_ || uptime() - *steered_at_ >= config_.starts.interval;
+  if (suspended_jobs_ && (is_due || suspended_jobs_->is_due(now)))
+    steer_kubernetes(limits, factors, now);
+  if (!is_due) return;
   followed_ = limits;
   steered_at_ = uptime();
-  const Instant now = floor_to(wall_clock(), units::s);
-  const bool uses_slurm = config_.starts.enabled || config_.budget.license;
+  steer_slurm(limits, factors, now);
+}
+
+void SchedulerSteering::steer_kubernetes(const PowerLimits& limits, const Factors& factors,
+                                         Instant now) {
+  Warnings problems;
+  // Jobs must start whether or not the grid is known.
+  if (const Result<void> refreshed = refresh_outlook(now); !refreshed)
+    problems.push_back("The grid's forecast is not renewed: " + refreshed.error().message);
+  std::vector<DeferredJob> deferred =
+      suspended_jobs_->follow(outlook_, start_rules(limits, factors, now), now, problems);
+  const std::lock_guard lock(mutex_);
+  deferred_[SchedulerKind::kubernetes] = std::move(deferred);
+  problems_[SchedulerKind::kubernetes] = std::move(problems);
+}
+
+void SchedulerSteering::steer_slurm(const PowerLimits& limits, const Factors& factors,
+                                    Instant now) {
+  // A cluster that has only Kubernetes may set [starts] too.
+  const bool moves_starts =
+      config_.starts.enabled && (!suspended_jobs_ || scheduler_.can_be_asked());
+  const bool uses_slurm = moves_starts || config_.budget.license;
   if (uses_slurm && !config_.accounting.hardware.empty()) cluster_ = read_cluster();
   Warnings problems;
-  auto deferred = config_.starts.enabled
-                      ? move_starts(start_rules(limits, factors, now), now, problems)
-                      : std::vector<DeferredJob>{};
+  auto deferred = moves_starts ? move_starts(start_rules(limits, factors, now), now, problems)
+                               : std::vector<DeferredJob>{};
   if (!deferred) problems.push_back("No start is moved: " + deferred.error().message);
   if (config_.budget.license) {
     const Result<void> followed = follow_limits(limits, factors, now);
@@ -141,15 +166,18 @@ void SlurmSteering::steer(const PowerLimits& limits, const Factors& factors) {
                          followed.error().message);
   }
   const std::lock_guard lock(mutex_);
-  deferred_ = std::move(deferred).value_or(std::vector<DeferredJob>{});
-  problems_ = std::move(problems);
+  deferred_[SchedulerKind::slurm] = std::move(deferred).value_or(std::vector<DeferredJob>{});
+  problems_[SchedulerKind::slurm] = std::move(problems);
 }
 
-void SlurmSteering::add_to(BudgetStatus& status) const {
+void SchedulerSteering::add_to(BudgetStatus& status) const {
   const std::lock_guard lock(mutex_);
-  status.deferred = deferred_;
-  for (const std::string& problem : problems_)
-    status.alarms.push_back({AlarmKind::slurm, AlarmLevel::warning, problem});
+  for (const auto& [scheduler, jobs] : deferred_)
+    std::ranges::copy(jobs, std::back_inserter(status.deferred));
+  for (const auto& [scheduler, problems] : problems_) {
+    for (const std::string& problem : problems)
+      status.alarms.push_back({AlarmKind::slurm, AlarmLevel::warning, problem});
+  }
 }
 
 }  // namespace joulepod

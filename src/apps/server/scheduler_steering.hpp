@@ -2,16 +2,18 @@
 
 #include "apps/server/budget_keeper.hpp"
 #include "apps/server/slurm_licenses.hpp"
+#include "operation/schedulers/kubernetes/suspended_jobs.hpp"
 #include "operation/starts/start_moves.hpp"
 
 namespace joulepod {
 
-/// Acts through Slurm: keeps the reservations that follow the limits, and moves deferred jobs.
-class SlurmSteering {
+/// Keeps Slurm's reservations that follow the limits, and moves the starts of deferred jobs, in
+/// Slurm and in Kubernetes.
+class SchedulerSteering {
  public:
-  /// All must outlive it.
-  SlurmSteering(const Config& config, const Catalog& catalog, const Fleet& fleet, Store& store,
-                const Scheduler& scheduler);
+  /// All must outlive it. `scheduler` is Slurm.
+  SchedulerSteering(const Config& config, const Catalog& catalog, const Fleet& fleet, Store& store,
+                    const Scheduler& scheduler);
 
   /// Loads the begin times that the previous server set.
   Result<void> load();
@@ -25,6 +27,8 @@ class SlurmSteering {
   Result<void> follow_limits(const PowerLimits& limits, const Factors& factors, Instant now) const;
   Result<std::vector<DeferredJob>> move_starts(const StartRules& rules, Instant now,
                                                Warnings& problems);
+  void steer_slurm(const PowerLimits& limits, const Factors& factors, Instant now);
+  void steer_kubernetes(const PowerLimits& limits, const Factors& factors, Instant now);
   [[nodiscard]] StartRules start_rules(const PowerLimits& limits, const Factors& factors,
                                        Instant now) const;
   Result<void> refresh_outlook(Instant now);
@@ -44,10 +48,11 @@ class SlurmSteering {
   PartitionWaits waits_;
   KnownStarts known_starts_;
   KnownStarts stored_starts_;
+  std::optional<SuspendedJobs> suspended_jobs_;
 
   mutable std::mutex mutex_;
-  std::vector<DeferredJob> deferred_;
-  Warnings problems_;
+  std::map<SchedulerKind, std::vector<DeferredJob>> deferred_;
+  std::map<SchedulerKind, Warnings> problems_;
 };
 
 }  // namespace joulepod
