@@ -42,6 +42,7 @@ joulepod_tests(design joulepod_design)
 joulepod_tests(calibration joulepod_serving joulepod_tune)
 joulepod_tests(budget joulepod_replay joulepod_server)
 joulepod_tests(control joulepod_slurm)
+joulepod_tests(pods joulepod_kubernetes)
 joulepod_tests(accounting joulepod_config)
 joulepod_tests(waste joulepod_config joulepod_waste)
 joulepod_tests(governor joulepod_config joulepod_sweeps joulepod_server)
@@ -54,7 +55,8 @@ joulepod_tests(fuzz joulepod_governor joulepod_server joulepod_replay joulepod_s
   joulepod_study)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer)
-  add_executable(fuzzer fuzz/daemon_parsers.cpp fuzz/file_parsers.cpp fuzz/libfuzzer/main.cpp)
+  add_executable(fuzzer fuzz/daemon_parsers.cpp fuzz/file_parsers.cpp
+    fuzz/kubernetes_parsers.cpp fuzz/libfuzzer/main.cpp)
   target_link_libraries(fuzzer PRIVATE test_support joulepod_governor joulepod_server
     joulepod_replay joulepod_serving joulepod_study)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)

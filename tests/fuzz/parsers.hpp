@@ -13,11 +13,13 @@ using Parsers = std::map<std::string, Feed>;
 
 Parsers daemon_parsers();
 Parsers file_parsers();
+Parsers kubernetes_parsers();
 
 /// Every parser that joulepod has of its own, by name.
 inline Parsers all_parsers() {
   Parsers all = daemon_parsers();
   all.merge(file_parsers());
+  all.merge(kubernetes_parsers());
   return all;
 }
 

@@ -1,5 +1,6 @@
 #include "apps/cli/doctor/doctor.hpp"
 
+#include "apps/cli/doctor/kubernetes_checks.hpp"
 #include "apps/cli/doctor/slurm_checks.hpp"
 #include "apps/config/accounting.hpp"
 #include "base/formats/human.hpp"
@@ -25,11 +26,13 @@ class Doctor {
   std::vector<Checkup> run() {
     check_config();
     check_machine();
-    check_slurm(config_, checkups_);
+    const bool has_kubernetes = config_.kubernetes.enabled;
+    if (has_kubernetes) check_kubernetes(config_.kubernetes, config_.node_name, checkups_);
+    if (!has_kubernetes || find_slurm_conf()) check_slurm(config_, checkups_);
     check_privacy();
     if (config_.server.url) {
       check_server(*config_.server.url);
-      check_server_user();
+      if (!has_kubernetes) check_server_user();
     }
     return std::move(checkups_.list);
   }

@@ -22,6 +22,14 @@ std::string accept_header(const Collection& collection, std::string_view metadat
 
 }  // namespace
 
+std::string field_selector(std::string_view field, const std::string& value) {
+  return "fieldSelector=" + url_escape(fmt::format("{}={}", field, value));
+}
+
+Collection pods_on_node(const std::string& node) {
+  return {.path = "/api/v1/pods", .selector = field_selector("spec.nodeName", node)};
+}
+
 Result<HttpAnswer> KubernetesApi::send(const std::string& path, HttpCall call) {
   // The kubelet replaces the token before it expires, so it is read each time.
   const TextFile token = TRY(read_utf8_file(config_.token_file, limits::settings_file_bytes));

@@ -19,6 +19,10 @@ struct Collection {
   bool only_metadata = false;
 };
 
+/// For `Collection::selector`.
+std::string field_selector(std::string_view field, const std::string& value);
+Collection pods_on_node(const std::string& node);
+
 /// Calls the API server, one call at a time. An object that does not exist is `not_found`.
 class KubernetesApi {
  public:

@@ -25,9 +25,9 @@ void GpuHolders::take_pods(const std::map<std::string, Pod>& pods) {
   }
 }
 
-void GpuHolders::update(const std::optional<Allocations>& allocations,
+void GpuHolders::update(const std::optional<DevicesByPod>& allocations,
                         const std::map<std::string, Pod>& pods, Duration now) {
-  for (const auto& [name, allocation] : allocations.value_or(Allocations{})) {
+  for (const auto& [name, allocation] : allocations.value_or(DevicesByPod{})) {
     const auto [record, is_new] = records_.try_emplace(name);
     record->second.name = name;
     record->second.allocation = allocation;

@@ -8,7 +8,7 @@ namespace joulepod {
 
 struct GpuHolder {
   ObjectName name;
-  Allocation allocation;
+  PodDevices allocation;
   /// The last that the API server said of it. Empty if it has said nothing.
   std::optional<Pod> pod;
   /// The uptime at which the kubelet first listed it.
@@ -20,8 +20,8 @@ struct GpuHolder {
 class GpuHolders {
  public:
   /// `allocations` is empty if the kubelet does not answer. `pods` are the API server's, by UID.
-  void update(const std::optional<Allocations>& allocations, const std::map<std::string, Pod>& pods,
-              Duration now);
+  void update(const std::optional<DevicesByPod>& allocations,
+              const std::map<std::string, Pod>& pods, Duration now);
   void container_starts(const ContainerName& container);
   void container_stopped(const ContainerName& container);
   /// The runtime's events may be missed from now on.

@@ -65,7 +65,7 @@ std::string Owner::attempt() const { return "uid:" + uid; }
 Collection Owner::pods() const {
   const std::string selector =
       kind == OwnerKind::pod
-          ? "fieldSelector=" + url_escape("metadata.name=" + object.name)
+          ? field_selector("metadata.name", object.name)
           : "labelSelector=" +
                 url_escape(fmt::format("{}={}", kind_of_owner(kind).name_label, object.name));
   return {.path = fmt::format("/api/v1/namespaces/{}/pods", url_escape(object.name_space)),

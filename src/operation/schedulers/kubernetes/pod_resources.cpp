@@ -32,7 +32,7 @@ bool is_gpu_device(std::string_view resource, std::string_view id) {
          (id.starts_with("GPU-") || id.starts_with("MIG-") || id.starts_with("nvidia"));
 }
 
-Result<void> add_container(const ProtobufMessage& container, Allocation& allocation) {
+Result<void> add_container(const ProtobufMessage& container, PodDevices& allocation) {
   const std::string name(container.bytes(list_field::container_name));
   for (const std::string_view bytes : container.all(list_field::devices)) {
     const ProtobufMessage devices = TRY(ProtobufMessage::parse(bytes));
@@ -61,12 +61,12 @@ std::string dra_device_name(std::string_view pool, std::string_view device) {
   return fmt::format("{}/{}/{}", nvidia_dra_driver, pool, device);
 }
 
-Result<Allocations> parse_pod_resources(std::string_view reply) {
-  Allocations allocations;
+Result<DevicesByPod> parse_pod_resources(std::string_view reply) {
+  DevicesByPod allocations;
   const ProtobufMessage list = TRY(ProtobufMessage::parse(reply));
   for (const std::string_view pod_bytes : list.all(list_field::pod)) {
     const ProtobufMessage pod = TRY(ProtobufMessage::parse(pod_bytes));
-    Allocation allocation;
+    PodDevices allocation;
     for (const std::string_view bytes : pod.all(list_field::container)) {
       const ProtobufMessage container = TRY(ProtobufMessage::parse(bytes));
       TRY(add_container(container, allocation));
@@ -79,7 +79,7 @@ Result<Allocations> parse_pod_resources(std::string_view reply) {
   return allocations;
 }
 
-Result<Allocations> ask_kubelet(const KubernetesConfig& config) {
+Result<DevicesByPod> ask_kubelet(const KubernetesConfig& config) {
   const std::string socket = config.kubelet_dir + "/pod-resources/kubelet.sock";
   // A new client each time, since libcurl 7.88 fails when it uses such a connection again.
   const HttpAnswer answer = TRY(located(

@@ -9,7 +9,7 @@
 
 namespace joulepod {
 
-struct Allocation {
+struct PodDevices {
   /// As the device plugin names them: "GPU-…", "GPU-…::1", "MIG-…", "nvidia0/gi1".
   std::set<std::string> devices;
   /// As `dra_device_name` gives them.
@@ -17,17 +17,17 @@ struct Allocation {
   /// Those that have any of the devices.
   std::set<std::string> containers;
 
-  bool operator==(const Allocation&) const = default;
+  bool operator==(const PodDevices&) const = default;
 };
 
 /// Only of pods that have GPUs. The kubelet gives no UIDs.
-using Allocations = std::map<ObjectName, Allocation>;
+using DevicesByPod = std::map<ObjectName, PodDevices>;
 
 inline constexpr std::string_view nvidia_dra_driver = "gpu.nvidia.com";
 std::string dra_device_name(std::string_view pool, std::string_view device);
 
 /// The message of a reply to v1.PodResourcesLister/List.
-Result<Allocations> parse_pod_resources(std::string_view reply);
-Result<Allocations> ask_kubelet(const KubernetesConfig& config);
+Result<DevicesByPod> parse_pod_resources(std::string_view reply);
+Result<DevicesByPod> ask_kubelet(const KubernetesConfig& config);
 
 }  // namespace joulepod

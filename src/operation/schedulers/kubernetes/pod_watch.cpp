@@ -23,10 +23,6 @@ constexpr Duration longest_wait_for_the_api = 2 * units::s;
 constexpr std::chrono::milliseconds longest_hold{1500};
 constexpr std::size_t most_waiting_events = 256;
 
-std::string field_selector(std::string_view field, const std::string& value) {
-  return "fieldSelector=" + url_escape(fmt::format("{}={}", field, value));
-}
-
 std::optional<bool> unless_deleted(const JsonInput& object) {
   if (member(object, "metadata").contains("deletionTimestamp")) return std::nullopt;
   return true;
@@ -109,7 +105,7 @@ class PodWatch final : public JobWatch {
     const std::lock_guard lock(refresh_mutex_);
     // The pods come first, so that the kubelet's list is no older than they are.
     const Listing<Pod> pods = pods_.listing();
-    Result<Allocations> allocations = ask_kubelet(config_);
+    Result<DevicesByPod> allocations = ask_kubelet(config_);
     log_change("the kubelet", allocations ? "" : allocations.error().message);
     kubelet_answers_ = allocations.has_value();
     kubelet_has_answered_ = kubelet_has_answered_ || kubelet_answers_;
@@ -249,10 +245,7 @@ class PodWatch final : public JobWatch {
   std::atomic<bool> has_seen_daemon_set_ = false;
 
   // These have threads. Those that use the others are last, and so end first.
-  Watched<Pod> pods_{config_,
-                     {.path = "/api/v1/pods", .selector = field_selector("spec.nodeName", node_)},
-                     parse_gpu_pod,
-                     on_change_};
+  Watched<Pod> pods_{config_, pods_on_node(node_), parse_gpu_pod, on_change_};
   std::optional<Watched<DraDevices>> slices_;
   std::optional<Watched<bool>> daemon_set_;
   JobPods job_pods_{config_, on_change_};
