@@ -144,6 +144,7 @@ class WasteResponder {
   /// the notice that it states. Returns whether it took one.
   bool step_towards_cancelling(NodeJob& job, const JobActivity& activity) {
     WasteResponse& response = job.waste;
+    if (!can_cancel_jobs(job.handle.scheduler)) return false;
     if (!activity.is_wholly_empty_or_hung() || !is_for(config_.cancel, job)) return false;
     // Warnings were of an earlier spell, or were only a dry run's.
     const bool start_again = activity.shortest_waste < now_ - response.last_cancel_step ||

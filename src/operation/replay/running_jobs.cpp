@@ -19,13 +19,13 @@ RunningJobs::RunningJobs(const Trace& trace, const Cluster& cluster, const Scena
       speeds_(cluster, scenario),
       memberships_(jobs_.size()) {}
 
-std::size_t RunningJobs::class_of(std::size_t job, Pace pace) {
+std::size_t RunningJobs::class_of(std::size_t job, JobPacing pace) {
   const TraceJob& asked = jobs_[job];
-  const bool max_q = scenario_.max_q && pace == Pace::usual && !asked.is_protected &&
+  const bool max_q = scenario_.max_q && pace == JobPacing::usual && !asked.is_protected &&
                      asked.max_slowdown.value_or(max_q_slowdown) >= max_q_slowdown;
   const JobSpeeds& speeds = speeds_.of(asked, max_q);
   const BudgetJob terms{.ladder = &speeds.ladder,
-                        .is_protected = asked.is_protected || pace == Pace::like_protected,
+                        .is_protected = asked.is_protected || pace == JobPacing::like_protected,
                         .max_slowdown = asked.max_slowdown};
   const auto [entry, added] = class_indexes_.try_emplace(
       {&speeds, terms.is_protected, terms.promised_rung()}, terms_.size());
@@ -36,14 +36,14 @@ std::size_t RunningJobs::class_of(std::size_t job, Pace pace) {
   return entry->second;
 }
 
-Power RunningJobs::promised_cap(std::size_t job, Pace pace) {
+Power RunningJobs::promised_cap(std::size_t job, JobPacing pace) {
   const std::size_t job_class = class_of(job, pace);
   const BudgetJob& terms = terms_[job_class];
   return terms.ladder->cap(terms.promised_rung());
 }
 
 void RunningJobs::start(std::size_t job, std::optional<Duration> may_lose) {
-  const std::size_t index = class_of(job, Pace::usual);
+  const std::size_t index = class_of(job, JobPacing::usual);
   join(job, index, jobs_[job].duration);
   if (!may_lose) return;
   const Duration at_loss = classes_[index].lost + *may_lose;
@@ -51,7 +51,7 @@ void RunningJobs::start(std::size_t job, std::optional<Duration> may_lose) {
   classes_[index].slack_endings.emplace(at_loss, job);
 }
 
-void RunningJobs::set_pace(std::size_t job, Pace pace) {
+void RunningJobs::set_pace(std::size_t job, JobPacing pace) {
   const Membership& old = memberships_[job];
   const Duration work_left = old.ends_at_work - classes_[old.job_class].work;
   leave(job);

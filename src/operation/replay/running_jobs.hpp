@@ -12,7 +12,7 @@
 namespace joulepod {
 
 /// How a job may be slowed.
-enum class Pace {
+enum class JobPacing {
   /// As the scenario and its own terms say.
   usual,
   without_max_q,
@@ -30,11 +30,11 @@ class RunningJobs {
   RunningJobs(const Trace& trace, const Cluster& cluster, const Scenario& scenario, Instant now);
 
   /// The lowest cap that the job's terms allow.
-  Power promised_cap(std::size_t job, Pace pace);
+  Power promised_cap(std::size_t job, JobPacing pace);
 
   /// Once caps have cost the job `may_lose`, `advance_to` says so.
   void start(std::size_t job, std::optional<Duration> may_lose);
-  void set_pace(std::size_t job, Pace pace);
+  void set_pace(std::size_t job, JobPacing pace);
   /// Runs the policy, and returns the cluster's IT power under its caps.
   Power set_caps(int nodes_asleep);
 
@@ -69,7 +69,7 @@ class RunningJobs {
     std::optional<Duration> slack_ends_at_loss;
   };
 
-  std::size_t class_of(std::size_t job, Pace pace);
+  std::size_t class_of(std::size_t job, JobPacing pace);
   void join(std::size_t job, std::size_t job_class, Duration work_left);
   void leave(std::size_t job);
   /// `sign` is 1 to add the job's GPUs and power to its class, and -1 to take them out.
