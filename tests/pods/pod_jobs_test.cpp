@@ -136,10 +136,13 @@ TEST_F(PodJobsOnANode, SlurmsJobInsideAPodIsChargedInItsPlace) {
 }
 
 TEST_F(PodJobsOnANode, WithNoApiServerARestartedAgentKeepsTheJobAndSeesItsEnd) {
-  see({holder("a", {"GPU-0"}, "max-q-training")});
+  const std::string by_dra = "gpu.nvidia.com/node1/gpu-0";
+  PodOnNode pod = holder("a", {by_dra}, "max-q-training");
+  pod.uuids[by_dra] = "GPU-0";
+  see({pod});
   node.wait(10 * units::s, 400 * units::W);
   restart_agent();
-  const PodOnNode known{.name = {"research", "a"}, .devices = {"GPU-0"}};
+  const PodOnNode known{.name = {"research", "a"}, .devices = {by_dra}};
   const PodOnNode stranger{.name = {"serving", "b"}, .devices = {"GPU-1"}};
   follow({.holders = std::vector{known, stranger}, .kubelet_answers = true});
   EXPECT_TRUE(is_capped(0));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "operation/schedulers/kubernetes/pod.hpp"
@@ -11,11 +12,16 @@ struct PodOnNode {
   ObjectName name;
   /// Empty where only the kubelet has told of it.
   std::optional<Pod> pod;
-  /// DRA's are UUIDs here, where those are known.
   std::set<std::string> devices;
+  /// Of those that come through DRA, where they are known.
+  std::map<std::string, std::string> uuids;
   PowerAnnotations annotations;
   /// Where its job has GPUs now. Empty while that is not known.
   std::set<std::string> nodes;
+
+  [[nodiscard]] const std::string& id_of(const std::string& device) const {
+    return uuids.contains(device) ? uuids.at(device) : device;
+  }
 
   bool operator==(const PodOnNode&) const = default;
 };

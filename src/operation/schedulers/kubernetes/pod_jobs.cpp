@@ -66,16 +66,28 @@ bool is_same_stay(const NodeJob& old, const NodeJob& now) {
 
 }  // namespace
 
+Result<Claim> PodJobs::find_device(const NodeView& view, const PodOnNode& pod,
+                                   const std::string& device) {
+  const std::string& id = pod.id_of(device);
+  if (claims_.contains(id)) return claims_.at(id);
+  Result<Claim> claim = claim_of_device(view.gpus, id);
+  if (claim) {
+    claim->device = device;
+    claims_[id] = *claim;
+    return claim;
+  }
+  // The agent may have restarted while the API server or the driver is down.
+  for (const NodeJob& job : view.state.jobs) {
+    const auto known = std::ranges::find(job.claims, std::optional(device), &Claim::device);
+    if (known != job.claims.end()) return *known;
+  }
+  return claim;
+}
+
 void PodJobs::add_claims(const NodeView& view, const PodOnNode& pod, NodeJob& job) {
   for (const std::string& device : pod.devices) {
-    const auto known = claims_.find(device);
-    const Result<Claim> claim =
-        known == claims_.end() ? claim_of_device(view.gpus, device) : known->second;
-    if (claim) {
-      claims_[device] = *claim;
-    } else {
-      job.note(claim.error().message);
-    }
+    const Result<Claim> claim = find_device(view, pod, device);
+    if (!claim) job.note(claim.error().message);
     // A device that cannot be found is still the job's. Its energy is unknown, and not zero.
     const Claim own = claim.value_or(Claim{device});
     if (std::ranges::count(job.claims, device_of(own), device_of) == 0) job.claims.push_back(own);

@@ -25,6 +25,7 @@ class PodJobs {
   };
   using Gangs = std::map<std::string, Gang>;
 
+  Result<Claim> find_device(const NodeView& view, const PodOnNode& pod, const std::string& device);
   void add_claims(const NodeView& view, const PodOnNode& pod, NodeJob& job);
   Gangs gangs_of(const NodeView& view, const NodePods& pods);
   void describe_job(const NodeView& view, Gang& gang) const;

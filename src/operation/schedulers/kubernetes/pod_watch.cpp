@@ -171,9 +171,9 @@ class PodWatch final : public JobWatch {
     }
     const Listing<DraDevices> slices = slices_->listing();
     log_change("the watch of ResourceSlices", slices.problem);
-    for (std::string device : dra_devices) {
+    for (const std::string& device : dra_devices) {
       for (const auto& [uid, uuids] : slices.objects) {
-        if (uuids.contains(device)) device = uuids.at(device);
+        if (uuids.contains(device)) pod.uuids[device] = uuids.at(device);
       }
       pod.devices.insert(device);
     }
