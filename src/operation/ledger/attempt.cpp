@@ -16,6 +16,26 @@ bool Attempt::is_running() const {
          (state.value == JobState::running && std::ranges::all_of(stays, is_lost));
 }
 
+double Attempt::metered_gpus() const {
+  // At one time an end sorts before a start.
+  std::vector<std::pair<std::int64_t, double>> changes;
+  for (const AttemptStay& each : stays) {
+    const JobStay& stay = each.stay;
+    changes.emplace_back(to_ms(stay.start), stay.gpus);
+    // A stay's end comes from the uptime, and may pass its successor's start by a little.
+    if (is_elastic() && stay.finished)
+      changes.emplace_back(std::max(to_ms(stay.end) - 50, to_ms(stay.start) + 1), -stay.gpus);
+  }
+  std::ranges::sort(changes);
+  double held = 0;
+  double most = 0;
+  for (const auto& [time, change] : changes) {
+    held += change;
+    most = std::max(most, held);
+  }
+  return most;
+}
+
 ReportedState Attempt::shown_state() const {
   if (end_confirmed && state.value != JobState::unstated) return state;
   return reported_as(is_running() ? JobState::running : JobState::ended);

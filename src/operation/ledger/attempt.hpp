@@ -7,6 +7,10 @@
 
 namespace joulepod {
 
+/// Whether a scheduler has named the attempt by a UID, and not by a count of restarts. All its
+/// stays are then one attempt, though they may come and go, and a node may have several.
+inline bool is_elastic(std::string_view attempt) { return attempt.starts_with("uid:"); }
+
 /// An attempt's stay on one node, as a ledger has it.
 struct AttemptStay {
   std::int64_t id = 0;
@@ -46,6 +50,11 @@ struct Attempt {
   /// Whether `wanted` is its id, or that of its array or heterogeneous job.
   [[nodiscard]] bool has_id(const std::string& wanted) const;
   [[nodiscard]] bool is_running() const;
+  [[nodiscard]] bool is_elastic() const {
+    return !stays.empty() && joulepod::is_elastic(stays.front().stay.attempt);
+  }
+  /// Of its stays. For an elastic attempt, the most that they had at once.
+  [[nodiscard]] double metered_gpus() const;
   /// Slurm's final state where that is known; otherwise `running` or `ended`.
   [[nodiscard]] ReportedState shown_state() const;
   /// How far the clock of a stay's node was ahead. Zero unless the stay is far from the period.

@@ -33,7 +33,7 @@ UsageGroup row_of(std::size_t label, std::size_t node, Period period, const Amou
 
 void widen_to(const JobStay& stay, Attempt& attempt) {
   Period& period = attempt.period.value();
-  if (are_far_apart(period, {stay.start, stay.end})) return;
+  if (!is_elastic(stay.attempt) && are_far_apart(period, {stay.start, stay.end})) return;
   period = period.extended_to({stay.start, stay.end});
 }
 
@@ -101,6 +101,7 @@ bool is_same_attempt(const Attempt& stored, const Attempt& live) {
   if (stored.job_id != live.job_id || stored.cluster != live.cluster || !stored.period)
     return false;
   const JobStay& stay = live.stays.front().stay;
+  if (is_elastic(stay.attempt)) return true;
   const auto is_that_stay = [&](const AttemptStay& each) {
     return to_ms(each.stay.start) == to_ms(stay.start);
   };
@@ -113,15 +114,18 @@ bool is_same_attempt(const Attempt& stored, const Attempt& live) {
 }
 
 void add_live_stays(Attempt& stored, const Attempt& live) {
-  std::map<std::string, std::size_t> by_name;
+  const auto key_of = [](const std::string& node, const JobStay& stay) {
+    return std::pair(node, is_elastic(stay.attempt) ? to_ms(stay.start) : 0);
+  };
+  std::map<std::pair<std::string, std::int64_t>, std::size_t> by_name;
   for (std::size_t i = 0; i < stored.stays.size(); ++i) {
-    by_name[stored.stays[i].stay.node] = i;
-    by_name[stored.stays[i].node] = i;
+    by_name[key_of(stored.stays[i].stay.node, stored.stays[i].stay)] = i;
+    by_name[key_of(stored.stays[i].node, stored.stays[i].stay)] = i;
   }
-  by_name.erase("");
+  by_name.erase({"", 0});
   for (const AttemptStay& fresh : live.stays) {
-    auto known = by_name.find(fresh.node);
-    if (known == by_name.end()) known = by_name.find(fresh.stay.node);
+    auto known = by_name.find(key_of(fresh.node, fresh.stay));
+    if (known == by_name.end()) known = by_name.find(key_of(fresh.stay.node, fresh.stay));
     if (known == by_name.end()) {
       stored.stays.push_back(fresh);
     } else if (AttemptStay& old = stored.stays[known->second];

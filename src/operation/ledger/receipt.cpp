@@ -37,9 +37,9 @@ Receipt receipt_without_usage(const Attempt& attempt) {
                   .metered = !attempt.stays.empty(),
                   .imported = attempt.imported_gpus.has_value()};
   receipt.state = attempt.shown_state();
+  receipt.gpus = attempt.metered_gpus();
   for (const AttemptStay& each : attempt.stays) {
     receipt.nodes.insert(each.node);
-    receipt.gpus += each.stay.gpus;
     receipt.end_estimated = receipt.end_estimated || each.stay.end_estimated;
     if (!each.stay.finished && (each.lost || attempt.end_confirmed))
       receipt.lost_nodes.push_back(each.node);

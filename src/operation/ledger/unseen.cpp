@@ -15,7 +15,7 @@ ImportedJob with_power_of(ImportedJob job, const Amounts& seen, const std::strin
 }
 
 std::vector<std::string> silent_nodes(const Attempt& attempt) {
-  if (attempt.stays.empty()) return {};
+  if (attempt.stays.empty() || attempt.is_elastic()) return {};
   std::set<std::string> with_stay;
   for (const AttemptStay& each : attempt.stays) with_stay.insert({each.node, each.stay.node});
   std::vector<std::string> nodes =

@@ -20,6 +20,8 @@ struct Claim {
   /// NVML's index of the board, and the id of a slice's GPU instance, when the job began.
   int index = 0;
   std::optional<unsigned> instance;
+  /// The scheduler's name for it, where a restarted agent may have no other way to find it again.
+  std::optional<std::string> device;
 };
 
 void fields(auto& field, Like<Claim> auto& claim) {
@@ -28,6 +30,7 @@ void fields(auto& field, Like<Claim> auto& claim) {
   field("share", claim.share);
   field("index", claim.index);
   field("instance", claim.instance);
+  field("device", claim.device);
 }
 
 /// How far the agent has got with the actions of [waste] for a job. Times are uptimes.
@@ -144,7 +147,11 @@ struct NodeJob {
     return std::ranges::count(claims, gpu, &Claim::gpu) > 0;
   }
   [[nodiscard]] JobOnNode on_node(const std::string& node) const {
-    return {.job_id = id(), .uid = uid.value_or(0), .node = node, .handle = handle};
+    return {.job_id = id(),
+            .uid = uid.value_or(0),
+            .node = node,
+            .handle = handle,
+            .attempt = stay.attempt};
   }
   /// Adds a note to its receipt, unless that has the note already or has too many.
   void note(const std::string& text) {

@@ -24,6 +24,12 @@ std::optional<std::int64_t> attempt_that_expects(Database& db, const AttemptReco
                      {":node", stay.node}});
 }
 
+std::optional<std::int64_t> elastic_attempt_of(Database& db, const AttemptRecord& stay) {
+  if (!is_elastic(stay.restart_count.value_or(""))) return std::nullopt;
+  return db.integer("SELECT id FROM runs WHERE job_id = ? AND cluster = ? AND attempt = ?",
+                    stay.job_id, stay.cluster, stay.restart_count);
+}
+
 std::set<std::string> hosts_in(const std::string& node_list) {
   const auto hosts = expand_hosts(node_list).value_or(std::vector<std::string>{});
   return {hosts.begin(), hosts.end()};
@@ -69,11 +75,12 @@ Period period_of_attempt(Database& db, std::int64_t attempt) {
 }
 
 /// If the two periods are far apart, Slurm's dates are kept, or else those that were stored first.
-void widen_attempt(Database& db, std::int64_t attempt, Period more, bool is_from_sacct) {
+void widen_attempt(Database& db, std::int64_t attempt, Period more, bool is_from_sacct,
+                   bool may_have_gaps = false) {
   Period period = period_of_attempt(db, attempt);
   if (period.begin == Instant{} || (is_from_sacct && are_far_apart(period, more))) {
     period = more;
-  } else if (are_far_apart(period, more)) {
+  } else if (!may_have_gaps && are_far_apart(period, more)) {
     period.end = std::max(period.end, period.begin + more.length());
   } else {
     period = period.extended_to(more);
@@ -178,7 +185,8 @@ FoundAttempt attempt_of(LedgerTables& ledger, const AttemptRecord& record) {
   const bool job_id_was_known =
       db.integer("SELECT id FROM runs WHERE job_id = ?", record.job_id).has_value();
   if (job_id_was_known) {
-    std::optional<std::int64_t> found = attempt_at_same_time(db, record);
+    std::optional<std::int64_t> found = elastic_attempt_of(db, record);
+    if (!found) found = attempt_at_same_time(db, record);
     if (!found) found = attempt_that_expects(db, record);
     if (found) return {.id = *found, .job_id_was_known = true};
   }
@@ -215,7 +223,8 @@ void extend_attempt(LedgerTables& ledger, std::int64_t attempt, const AttemptRec
               {":alias", record.alias},
               {":node_list", record.node_list}});
   if (!record.period) return;
-  widen_attempt(db, attempt, *record.period, /*is_from_sacct=*/!record.node);
+  widen_attempt(db, attempt, *record.period, /*is_from_sacct=*/!record.node,
+                is_elastic(record.restart_count.value_or("")));
   if (const auto twin = overlapping_twin_of(db, attempt)) absorb(ledger, attempt, *twin);
   absorb_misdated_twin(ledger, attempt);
 }

@@ -75,6 +75,8 @@ StoredStay merge_stay(LedgerTables& ledger, std::int64_t node, const JobStay& st
   } else {
     stored.attempt = attempt_of(ledger, record).id;
     stored.id = insert_empty_stay(db, stored.attempt, node, stay);
+    if (is_elastic(stay.attempt))
+      db.execute("UPDATE runs SET end_confirmed = 0, settled = 0 WHERE id = ?", stored.attempt);
     if (stay.estimate && stay.estimate->earliest_start)
       store_deferral(db, stored.attempt,
                      std::min(stay.estimate->start, stay.start) - *stay.estimate->earliest_start);
