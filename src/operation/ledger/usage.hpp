@@ -114,6 +114,20 @@ void fields(auto& field, Like<JobOwner> auto& owner) {
   field("partition", owner.partition);
 }
 
+/// The work that a job has reported since it began. The counts are the whole job's, so those of
+/// its nodes are never added up. Empty where it reported none.
+struct JobProgress {
+  std::optional<double> steps;
+  std::optional<double> tokens;
+
+  bool operator==(const JobProgress&) const = default;
+};
+
+void fields(auto& field, Like<JobProgress> auto& progress) {
+  field("steps", progress.steps);
+  field("tokens", progress.tokens);
+}
+
 /// The time of one attempt of a job on one node, so far.
 struct JobStay {
   std::string cluster;
@@ -140,6 +154,7 @@ struct JobStay {
   /// Those of its GPUs here that were sampled.
   std::vector<GpuUse> gpu_use;
   StaySaving saving;
+  JobProgress progress;
 
   /// Unique among the stays of its node.
   [[nodiscard]] std::string key() const { return job_id + '@' + format_precise(start); }
@@ -165,6 +180,7 @@ void fields(auto& field, Like<JobStay> auto& stay) {
   field("usual_host_power_w", stay.usual_host_power);
   field("gpu_use", stay.gpu_use);
   field("saving", stay.saving);
+  field("progress", stay.progress);
 }
 
 /// What usage must have in common to be added up in one row.
