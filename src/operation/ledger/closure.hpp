@@ -11,6 +11,8 @@ struct Closure {
   std::int64_t epoch = 0;
   Instant closed;
   std::string closed_by;
+  /// The site's at that time. The days and months within the period stay in it.
+  std::string timezone = "UTC";
 };
 
 /// The main figures of some usage, as a closed period files them. Each is empty if it is unknown.

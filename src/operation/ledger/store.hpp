@@ -11,6 +11,7 @@
 #include "operation/ledger/delivery.hpp"
 #include "operation/ledger/gpu_hosts.hpp"
 #include "operation/ledger/imported_usage.hpp"
+#include "operation/ledger/site_meter.hpp"
 #include "operation/ledger/sleep_spell.hpp"
 #include "operation/ledger/stored_saving.hpp"
 #include "operation/ledger/usage_filter.hpp"
@@ -42,6 +43,12 @@ struct ListedAttempt {
   Period period;
 };
 
+struct StoredMeter {
+  SiteMeter meter;
+  /// From its first reading to its last. Empty if all have been replaced or removed.
+  std::optional<Period> extent;
+};
+
 /// A ledger as it was at one moment. A fault of the database is thrown, and `LedgerStore::read`
 /// returns it.
 class LedgerSnapshot {
@@ -55,7 +62,10 @@ class LedgerSnapshot {
   /// Indexed by their numbers.
   virtual std::vector<Label> labels() = 0;
   virtual std::vector<std::string> node_names() = 0;
-  /// The numbers of these nodes, by the ledger's names for them or by Slurm's.
+  /// The clusters whose jobs ran on each node, indexed by its number.
+  virtual std::vector<std::vector<std::string>> node_clusters() = 0;
+  /// The numbers of these nodes, by the ledger's names for them or by Slurm's. "dgx001" is that
+  /// node of every cluster, and "alpha/dgx001" that of one.
   virtual std::set<std::int64_t> nodes_named(const std::set<std::string>& names) = 0;
 
   /// The days that have usage, counted from 1970, in order.
@@ -89,6 +99,14 @@ class LedgerSnapshot {
   /// By attempt, for those that reach into the period.
   virtual std::unordered_map<std::int64_t, StoredDeferral> deferrals(Period period) = 0;
 
+  /// The one that was read most recently comes last.
+  virtual std::vector<StoredMeter> meters() = 0;
+  /// Those that reach into the period, as the ledger had them in an epoch, or else has them now.
+  virtual MeterReadings meter_readings(const SiteMeter& meter, Period period,
+                                       std::optional<std::int64_t> epoch) = 0;
+
+  /// All of them in order, without their factors.
+  virtual std::vector<Closure> closed_periods() = 0;
   /// Those that overlap the period, in order.
   virtual std::vector<std::pair<Closure, Factors>> closures(Period period) = 0;
   virtual std::vector<Reopening> reopenings(Period period) = 0;
@@ -114,6 +132,12 @@ class ImportWriter {
   /// Of readings that overlap, the longest is kept, but a measured one replaces an estimate, and
   /// any replaces one that cannot be true.
   virtual Stored add_reading(const Reading& reading) = 0;
+  virtual MeterChange add_meter_readings(const SiteMeter& meter, const MeterReadings& readings) = 0;
+  /// Removes those that reach into the period, and returns the time that they covered.
+  virtual Duration remove_meter_readings(const SiteMeter& meter, Period period) = 0;
+  /// The name to store a cluster's node under: its own, or "cluster/name" if another cluster has a
+  /// node of that name.
+  virtual std::string name_in_cluster(const std::string& cluster, const std::string& node) = 0;
   /// Stores the readings of `host` under another place.
   virtual void move_readings(const GpuHost& host, const GpuPlace& to) = 0;
   virtual void set_gpu_hosts(const std::vector<GpuHost>& hosts) = 0;

@@ -142,6 +142,8 @@ AttemptStay stay_in(const Rows& rows) {
       .usual_gpu_power = rows.real("gpu_w") * units::W,
       .usual_host_power = rows.real("host_w") * units::W,
       .gpu_use = parse_record<std::vector<GpuUse>>("gpu_use", rows.text("gpu_use")).value()};
+  if (!rows.is_null("steps")) stay.progress.steps = rows.real("steps");
+  if (!rows.is_null("tokens")) stay.progress.tokens = rows.real("tokens");
   if (const auto saving = rows.maybe_text("saving"))
     stay.saving = parse_record<StaySaving>("saving", *saving).value();
   return {

@@ -48,6 +48,10 @@ const Derivation::NodeFacts& Derivation::facts_of(std::int64_t node) {
   return facts_.emplace(node, std::move(facts)).first->second;
 }
 
+std::int64_t Derivation::node_of(const std::string& cluster, const std::string& name) {
+  return ledger_.node_known_as(ledger_.name_in_cluster(cluster, name));
+}
+
 std::vector<Derivation::NodePart> Derivation::parts_of_import(std::int64_t attempt,
                                                               const ImportedJob& job) {
   const std::vector<std::string> hosts = hosts_of(job);
@@ -56,7 +60,7 @@ std::vector<Derivation::NodePart> Derivation::parts_of_import(std::int64_t attem
                                .share = 1 / static_cast<double>(hosts.size())};
   std::vector<NodePart> parts;
   parts.reserve(hosts.size());
-  for (const std::string& host : hosts) parts.push_back({ledger_.node_known_as(host), on_each});
+  for (const std::string& host : hosts) parts.push_back({node_of(job.cluster, host), on_each});
   return parts;
 }
 
@@ -71,7 +75,7 @@ std::vector<Derivation::NodePart> Derivation::parts_of(std::int64_t attempt,
   const Attempt metered = read_attempt(db, attempt);
   if (const std::vector<std::string> names = silent_nodes(metered); imported && !names.empty()) {
     std::set<std::int64_t> silent;
-    for (const std::string& name : names) silent.insert(ledger_.node_known_as(name));
+    for (const std::string& name : names) silent.insert(node_of(metered.cluster, name));
     const auto [seen, gpu_model] = seen_usage_of(db, attempt);
     parts = parts_of_import(attempt, with_power_of(*imported, seen, gpu_model));
     std::erase_if(parts, [&](const NodePart& part) { return !silent.contains(part.node); });
@@ -82,7 +86,7 @@ std::vector<Derivation::NodePart> Derivation::parts_of(std::int64_t attempt,
   if (!has_unseen) return parts;
   const auto [seen, gpu_model] = seen_usage_of(db, attempt);
   for (UnseenPart& part : unseen_parts(metered, seen, gpu_model)) {
-    parts.push_back({ledger_.node_known_as(part.node),
+    parts.push_back({node_of(metered.cluster, part.node),
                      {attempt, std::make_shared<ImportedJob>(std::move(part.job))}});
   }
   return parts;

@@ -39,6 +39,7 @@ class Derivation {
   using Existing = std::multimap<StoredUsage, std::int64_t>;
 
   const NodeFacts& facts_of(std::int64_t node);
+  std::int64_t node_of(const std::string& cluster, const std::string& name);
   std::vector<NodePart> parts_of_import(std::int64_t attempt, const ImportedJob& job);
   /// What there is to derive of an attempt: all that no meter has counted.
   std::vector<NodePart> parts_of(std::int64_t attempt, const std::optional<ImportedJob>& imported);

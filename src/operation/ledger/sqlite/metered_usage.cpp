@@ -1,5 +1,6 @@
 #include "operation/ledger/sqlite/metered_usage.hpp"
 
+#include "operation/ledger/node_names.hpp"
 #include "operation/ledger/sqlite/attempts.hpp"
 #include "operation/ledger/sqlite/new_rows.hpp"
 #include "operation/ledger/sqlite/savings.hpp"
@@ -45,6 +46,14 @@ bool advance_stay(Database& db, std::int64_t id, const JobStay& stay) {
                                   {":notes", compact(to_record(stay.notes))},
                                   {":use", compact(to_record(stay.gpu_use))},
                                   {":gpus", stay.gpus}});
+  // Progress only grows, and a job's last count may come with an end that is known already.
+  if (stay.progress != JobProgress{}) {
+    db.execute(R"sql(
+        UPDATE stays SET steps = coalesce(max(steps, :steps), steps, :steps),
+          tokens = coalesce(max(tokens, :tokens), tokens, :tokens)
+        WHERE id = :id)sql",
+               {{":id", id}, {":steps", stay.progress.steps}, {":tokens", stay.progress.tokens}});
+  }
   return changes > 0;
 }
 
@@ -63,10 +72,11 @@ StoredStay merge_stay(LedgerTables& ledger, std::int64_t node, const JobStay& st
   // The node may have been renamed since the stay began.
   if (Rows known = db.query(R"sql(
           SELECT s.id, s.run FROM runs r JOIN stays s ON s.run = r.id
-          WHERE job_id = :job_id AND s.start_ms = :start
+          WHERE job_id = :job_id AND s.start_ms = :start AND (cluster = :cluster OR '' IN (cluster, :cluster))
             AND (node = :node OR (known_as = :known_as AND :known_as != '')))sql",
                             {{":job_id", stay.job_id},
                              {":start", to_ms(stay.start)},
+{":cluster", stay.cluster},
                              {":node", node},
                              {":known_as", stay.node}});
       known.next()) {
@@ -75,6 +85,7 @@ StoredStay merge_stay(LedgerTables& ledger, std::int64_t node, const JobStay& st
   } else {
     stored.attempt = attempt_of(ledger, record).id;
     stored.id = insert_empty_stay(db, stored.attempt, node, stay);
+    ledger.note_cluster(node, stay.cluster);
     if (stay.estimate && stay.estimate->earliest_start)
       store_deferral(db, stored.attempt,
                      std::min(stay.estimate->start, stay.start) - *stay.estimate->earliest_start);
@@ -165,7 +176,11 @@ MergedUsage merge_usage(LedgerTables& ledger, const UsageBatch& batch, Derivatio
       stored.attempt = found->second.attempt;
       origin.stay = found->second.id;
       label.owner = found->second.stay->owner;
-      names.insert(found->second.stay->node);
+      const JobStay& stay = *found->second.stay;
+      // The plain name of a node that is stored with its cluster's belongs to another cluster.
+      const bool is_prefixed = without_cluster(stay.cluster, batch.node) != batch.node;
+      const std::string name = without_cluster(stay.cluster, stay.node);
+      names.insert(is_prefixed ? with_cluster(stay.cluster, name) : name);
     }
     stored.label = ledger.label_id(label);
     ledger.add_row(stored, origin);

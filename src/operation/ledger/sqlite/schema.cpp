@@ -185,13 +185,38 @@ CREATE TABLE sleeps (  -- what nodes saved while power saving had them off; thei
 CREATE INDEX sleeps_by_end ON sleeps (end_ms, node)
 )sql";
 
+constexpr const char* ledger_version_7 = R"sql(
+CREATE TABLE meters (
+  id INTEGER PRIMARY KEY, kind TEXT NOT NULL,
+  name TEXT NOT NULL, nodes TEXT NOT NULL,  -- of its group; both are empty for the whole site
+  longest_ms INTEGER NOT NULL,              -- bounds the search for readings that reach into a period
+  UNIQUE (kind, name, nodes)
+);
+CREATE TABLE meter_readings (
+  id INTEGER PRIMARY KEY, meter INTEGER NOT NULL, start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL,
+  mj INTEGER NOT NULL, added INTEGER NOT NULL, removed INTEGER
+);
+CREATE INDEX meter_readings_by_start ON meter_readings (meter, start_ms);
+
+CREATE TABLE node_clusters (node INTEGER NOT NULL, cluster TEXT NOT NULL, UNIQUE (node, cluster));
+INSERT INTO node_clusters SELECT DISTINCT node, cluster FROM (
+  SELECT node, run FROM stays
+  UNION ALL SELECT node, run FROM imports CROSS JOIN usage USING (run)
+) JOIN runs r ON r.id = run JOIN nodes n ON n.id = node
+WHERE cluster NOT IN ('', 'local') AND n.name != '(unknown)';
+
+ALTER TABLE closures ADD COLUMN timezone TEXT NOT NULL DEFAULT 'UTC';
+ALTER TABLE stays ADD COLUMN steps REAL;
+ALTER TABLE stays ADD COLUMN tokens REAL
+)sql";
+
 }  // namespace
 
 const Schema& ledger_schema() {
   static const Schema schema{"ledger",
                              0x4a504c47,
                              {ledger_version_1, ledger_version_2, ledger_version_3,
-                              ledger_version_4, ledger_version_5, ledger_version_6}};
+                              ledger_version_4, ledger_version_5, ledger_version_6, ledger_version_7}};
   return schema;
 }
 

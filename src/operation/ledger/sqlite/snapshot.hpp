@@ -13,11 +13,13 @@ class SqliteSnapshot final : public LedgerSnapshot {
   // snapshot_usage.cpp
   std::vector<Label> labels() override { return known_labels(); }
   std::vector<std::string> node_names() override { return tables_.node_names(); }
+  std::vector<std::vector<std::string>> node_clusters() override;
   std::set<std::int64_t> nodes_named(const std::set<std::string>& names) override;
   std::vector<std::int64_t> usage_days() override;
   bool scan_usage(Period period, Detail detail, const UsageVisitor& visit) override;
   Coverage coverage(Period period) override;
   std::optional<Instant> pruned_until() override;
+  std::vector<Closure> closed_periods() override;
   std::vector<std::pair<Closure, Factors>> closures(Period period) override;
   std::vector<Reopening> reopenings(Period period) override;
 
@@ -39,6 +41,11 @@ class SqliteSnapshot final : public LedgerSnapshot {
   // savings.cpp
   void scan_savings(Period period, const std::function<bool(const StoredSaving&)>& visit) override;
   std::unordered_map<std::int64_t, StoredDeferral> deferrals(Period period) override;
+
+  // site_meters.cpp
+  std::vector<StoredMeter> meters() override;
+  MeterReadings meter_readings(const SiteMeter& meter, Period period,
+                               std::optional<std::int64_t> epoch) override;
 
   // sleep_spells.cpp
   void scan_sleeps(Period period, const std::function<void(const StoredSleep&)>& visit) override;

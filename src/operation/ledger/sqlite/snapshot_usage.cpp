@@ -1,4 +1,5 @@
 #include "base/formats/host_list.hpp"
+#include "operation/ledger/node_names.hpp"
 #include "operation/ledger/sqlite/snapshot.hpp"
 
 namespace joulepod {
@@ -12,6 +13,14 @@ bool visit_part(const UsageGroup& usage, std::int64_t start_ms, std::int64_t end
   return part.segments.empty() || visit(part);
 }
 
+Closure closure_in(const Rows& rows) {
+  return {.period = period_in(rows),
+          .epoch = rows.integer("epoch"),
+          .closed = instant_at_ms(rows.integer("closed_ms")),
+          .closed_by = rows.text("closed_by"),
+          .timezone = rows.text("timezone")};
+}
+
 }  // namespace
 
 const std::vector<Label>& SqliteSnapshot::known_labels() {
@@ -19,12 +28,24 @@ const std::vector<Label>& SqliteSnapshot::known_labels() {
   return labels_;
 }
 
+std::vector<std::vector<std::string>> SqliteSnapshot::node_clusters() {
+  std::vector<std::vector<std::string>> clusters(db_.integer("SELECT count(*) FROM nodes").value() + 1);
+  for (Rows rows = db_.query("SELECT node, cluster FROM node_clusters ORDER BY rowid"); rows.next();)
+    clusters.at(rows.integer("node")).push_back(rows.text("cluster"));
+  return clusters;
+}
+
 std::set<std::int64_t> SqliteSnapshot::nodes_named(const std::set<std::string>& names) {
   std::set<std::int64_t> nodes;
-  for (Rows rows =
-           db_.query("SELECT name, id FROM nodes UNION ALL SELECT name, node FROM node_aliases");
+  for (Rows rows = db_.query(R"sql(
+           SELECT name, id, cluster
+           FROM (SELECT name, id FROM nodes UNION ALL SELECT name, node FROM node_aliases)
+             LEFT JOIN node_clusters ON node = id)sql");
        rows.next();) {
-    if (names.contains(rows.text("name"))) nodes.insert(rows.integer("id"));
+    const std::string cluster = rows.maybe_text("cluster").value_or("");
+    const std::string name = without_cluster(cluster, rows.text("name"));
+    if (names.contains(name) || names.contains(with_cluster(cluster, name)))
+      nodes.insert(rows.integer("id"));
   }
   return nodes;
 }
@@ -127,16 +148,22 @@ std::optional<Instant> SqliteSnapshot::pruned_until() {
   return day ? std::optional(instant_at_ms((*day + 1) * day_ms)) : std::nullopt;
 }
 
+std::vector<Closure> SqliteSnapshot::closed_periods() {
+  std::vector<Closure> all;
+  for (Rows rows = db_.query("SELECT start_ms, end_ms, epoch, closed_ms, closed_by, timezone"
+                             " FROM closures ORDER BY start_ms");
+       rows.next();) {
+    all.push_back(closure_in(rows));
+  }
+  return all;
+}
+
 std::vector<std::pair<Closure, Factors>> SqliteSnapshot::closures(Period period) {
   std::vector<std::pair<Closure, Factors>> all;
-  for (Rows rows = db_.query("SELECT start_ms, end_ms, epoch, closed_ms, closed_by, factors"
-                             " FROM closures WHERE end_ms > ? AND start_ms < ? ORDER BY start_ms",
+  for (Rows rows = db_.query("SELECT * FROM closures WHERE end_ms > ? AND start_ms < ? ORDER BY start_ms",
                              to_ms(period.begin), to_ms(period.end));
        rows.next();) {
-    all.emplace_back(Closure{.period = period_in(rows),
-                             .epoch = rows.integer("epoch"),
-                             .closed = instant_at_ms(rows.integer("closed_ms")),
-                             .closed_by = rows.text("closed_by")},
+    all.emplace_back(closure_in(rows),
                      parse_record<Factors>("factors", rows.text("factors")).value());
   }
   return all;

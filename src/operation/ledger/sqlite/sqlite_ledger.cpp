@@ -5,6 +5,7 @@
 #include "operation/ledger/sqlite/imports.hpp"
 #include "operation/ledger/sqlite/metered_usage.hpp"
 #include "operation/ledger/sqlite/pruning.hpp"
+#include "operation/ledger/sqlite/site_meters.hpp"
 #include "operation/ledger/sqlite/sleep_spells.hpp"
 #include "operation/ledger/sqlite/snapshot.hpp"
 #include "operation/ledger/sqlite/upgrade.hpp"
@@ -21,6 +22,16 @@ class SqliteImport final : public ImportWriter {
   Stored add_job(const ImportedJob& job) override { return store_job(tables_, job, derivation_); }
   Stored add_reading(const Reading& reading) override {
     return store_reading(tables_, reading, derivation_);
+  }
+  MeterChange add_meter_readings(const SiteMeter& meter, const MeterReadings& readings) override {
+    return store_meter_readings(tables_.db, meter, readings);
+  }
+  Duration remove_meter_readings(const SiteMeter& meter, Period period) override {
+    return joulepod::remove_meter_readings(tables_.db, meter, period);
+  }
+
+  std::string name_in_cluster(const std::string& cluster, const std::string& node) override {
+    return tables_.name_in_cluster(cluster, node);
   }
 
   void move_readings(const GpuHost& host, const GpuPlace& to) override {
@@ -209,6 +220,7 @@ class SqliteLedger final : public LedgerStore {
                                   {"epoch", db_.integer("SELECT epoch FROM ledger")},
                                   {"closed_ms", to_ms(closure.closed)},
                                   {"closed_by", closure.closed_by},
+{"timezone", closure.timezone},
                                   {"factors", compact(to_record(factors))}});
       db_.execute("UPDATE ledger SET epoch = epoch + 1");
       return {};

@@ -1,5 +1,6 @@
 #include "operation/ledger/sqlite/tables.hpp"
 
+#include "operation/ledger/node_names.hpp"
 #include "operation/ledger/sqlite/metered_spans.hpp"
 
 namespace joulepod {
@@ -59,6 +60,7 @@ void read_usage_row(const Rows& rows, UsageGroup& row) {
 Result<void> LedgerTables::write(const std::function<Result<void>()>& work) {
   // Ids that were remembered may have been rolled back, or replaced by a restore.
   nodes_.clear();
+  names_in_clusters_.clear();
   labels_.clear();
   kinds_.clear();
   rollups_.discard();
@@ -85,6 +87,25 @@ std::int64_t LedgerTables::node_id(const std::string& name) {
   if (id == 0) id = db.integer("SELECT id FROM nodes WHERE name = ?", name).value_or(0);
   if (id == 0) id = db.insert("INSERT INTO nodes (name) VALUES (?)", name);
   return id;
+}
+
+std::string LedgerTables::name_in_cluster(const std::string& cluster, const std::string& name) {
+  if (!names_a_cluster(cluster) || name == unknown_node) return name;
+  const auto [entry, is_new] = names_in_clusters_.try_emplace({cluster, name}, name);
+  std::string& stored_as = entry->second;
+  if (!is_new) return stored_as;
+  // The sum is null for a node that is of no cluster yet.
+  const bool is_of_another =
+      db.integer("SELECT coalesce(sum(cluster = ?), 1) = 0 FROM node_clusters WHERE node = ?",
+                 cluster, node_known_as(name)) == 1;
+  if (is_of_another) stored_as = with_cluster(cluster, name);
+  note_cluster(node_known_as(stored_as), cluster);
+  return stored_as;
+}
+
+void LedgerTables::note_cluster(std::int64_t node, const std::string& cluster) {
+  if (names_a_cluster(cluster))
+    db.execute("INSERT OR IGNORE INTO node_clusters (node, cluster) VALUES (?, ?)", node, cluster);
 }
 
 std::int64_t LedgerTables::label_id(const Label& label) {

@@ -66,6 +66,9 @@ class LedgerTables {
   std::int64_t node_id(const std::string& name);
   /// The same for a name that Slurm or an import gives, which may be another than the agent's.
   std::int64_t node_known_as(const std::string& name);
+  /// As ImportWriter's. It notes that the node is of that cluster.
+  std::string name_in_cluster(const std::string& cluster, const std::string& name);
+  void note_cluster(std::int64_t node, const std::string& cluster);
   std::int64_t label_id(const Label& label);
   /// Indexed by id.
   std::vector<std::string> node_names();
@@ -93,6 +96,7 @@ class LedgerTables {
  private:
   RollupEditor rollups_{db};
   std::unordered_map<std::string, std::int64_t> nodes_;
+  std::map<std::pair<std::string, std::string>, std::string> names_in_clusters_;
   std::map<Label, std::int64_t> labels_;
   std::unordered_map<std::int64_t, UsageKind> kinds_;
   std::int64_t epoch_ = 0;
