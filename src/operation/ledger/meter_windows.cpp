@@ -8,11 +8,11 @@ namespace {
 /// Walks through one meter's readings.
 class ReadingCursor {
  public:
-  explicit ReadingCursor(const MeterReadings& readings)
+  explicit ReadingCursor(const MeterRows& readings)
       : next_(readings.begin()), end_(readings.end()) {}
 
   /// The reading that has this time in it, or null. Times must not go back.
-  const MeterReading* at(std::int64_t t_ms) {
+  const MeterRow* at(std::int64_t t_ms) {
     while (next_ != end_ && next_->end_ms <= t_ms) ++next_;
     return next_ != end_ && next_->start_ms <= t_ms ? &*next_ : nullptr;
   }
@@ -23,18 +23,18 @@ class ReadingCursor {
   }
 
  private:
-  MeterReadings::const_iterator next_;
-  MeterReadings::const_iterator end_;
+  MeterRows::const_iterator next_;
+  MeterRows::const_iterator end_;
 };
 
 /// A window ends with a reading of the coarser meter that reaches or passes a full hour. The rule
 /// looks at nothing earlier, so an hour has the same PUE in every period that is asked for.
-bool ends_window(const MeterReading* facility, const MeterReading* it, std::int64_t t_ms) {
+bool ends_window(const MeterRow* facility, const MeterRow* it, std::int64_t t_ms) {
   constexpr std::int64_t hour_ms = 3'600'000;
-  const auto step_of = [](const MeterReading* reading) {
+  const auto step_of = [](const MeterRow* reading) {
     return reading == nullptr ? 0 : std::max(reading->length_ms(), meter_bucket_ms);
   };
-  const MeterReading* coarser = step_of(it) > step_of(facility) ? it : facility;
+  const MeterRow* coarser = step_of(it) > step_of(facility) ? it : facility;
   return coarser != nullptr && coarser->end_ms == t_ms &&
          t_ms / hour_ms > coarser->start_ms / hour_ms;
 }
@@ -49,7 +49,7 @@ std::optional<double> MeterWindow::pue() const {
   return ratio;
 }
 
-std::vector<MeterWindow> meter_windows(const MeterReadings& facility, const MeterReadings& it,
+std::vector<MeterWindow> meter_windows(const MeterRows& facility, const MeterRows& it,
                                        Period period) {
   std::vector<MeterWindow> windows;
   ReadingCursor facility_cursor(facility);
@@ -57,8 +57,8 @@ std::vector<MeterWindow> meter_windows(const MeterReadings& facility, const Mete
   const std::int64_t end_ms = to_ms(period.end);
   bool is_open = false;
   for (std::int64_t start_ms = to_ms(period.begin); start_ms < end_ms;) {
-    const MeterReading* whole = facility_cursor.at(start_ms);
-    const MeterReading* load = it_cursor.at(start_ms);
+    const MeterRow* whole = facility_cursor.at(start_ms);
+    const MeterRow* load = it_cursor.at(start_ms);
     const std::int64_t until_ms =
         std::min({end_ms, facility_cursor.edge_after(start_ms), it_cursor.edge_after(start_ms)});
     const bool is_read = whole != nullptr || load != nullptr;
@@ -68,7 +68,7 @@ std::vector<MeterWindow> meter_windows(const MeterReadings& facility, const Mete
       if (!continues) windows.push_back({.period = {.begin = instant_at_ms(start_ms)}});
       MeterWindow& window = windows.back();
       window.period.end = instant_at_ms(until_ms);
-      const auto add = [&](const MeterReading* reading, std::optional<Energy>& sum) {
+      const auto add = [&](const MeterRow* reading, std::optional<Energy>& sum) {
         if (reading != nullptr)
           sum = sum.value_or(Energy{}) + from_mj(reading->part(start_ms, until_ms).mj);
       };
@@ -84,8 +84,8 @@ std::vector<MeterWindow> meter_windows(const MeterReadings& facility, const Mete
 Result<std::vector<MeterWindow>> hourly_meter_energy(LedgerStore& ledger, Period period) {
   std::vector<MeterWindow> windows;
   TRY(ledger.read([&](LedgerSnapshot& snapshot) -> Result<void> {
-    windows = meter_windows(snapshot.meter_readings({.kind = MeterKind::facility}, period, {}),
-                            snapshot.meter_readings({.kind = MeterKind::it}, period, {}), period);
+    windows = meter_windows(snapshot.meter_readings({.level = MeterLevel::facility}, period, {}),
+                            snapshot.meter_readings({.level = MeterLevel::it}, period, {}), period);
     return {};
   }));
   std::erase_if(windows, [](const MeterWindow& window) { return !window.pue(); });

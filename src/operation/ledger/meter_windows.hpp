@@ -23,7 +23,7 @@ struct MeterWindow {
 inline constexpr double highest_measured_pue = 10;
 
 /// In order, cut to the period. Time in which neither meter reads has no window.
-std::vector<MeterWindow> meter_windows(const MeterReadings& facility, const MeterReadings& it,
+std::vector<MeterWindow> meter_windows(const MeterRows& facility, const MeterRows& it,
                                        Period period);
 
 /// The windows of the whole site in which its PUE is measured, so each has both energies and a

@@ -14,11 +14,11 @@ struct MeterOverlap {
   std::int64_t longest_ms = 0;
 };
 
-MeterOverlap overlap_with(const MeterReading& stored, const MeterReadings& given) {
+MeterOverlap overlap_with(const MeterRow& stored, const MeterRows& given) {
   MeterOverlap overlap;
-  for (auto each = std::ranges::upper_bound(given, stored.start_ms, {}, &MeterReading::end_ms);
+  for (auto each = std::ranges::upper_bound(given, stored.start_ms, {}, &MeterRow::end_ms);
        each != given.end() && each->start_ms < stored.end_ms; ++each) {
-    const MeterReading part = each->part(stored.start_ms, stored.end_ms);
+    const MeterRow part = each->part(stored.start_ms, stored.end_ms);
     overlap.covered_ms += part.length_ms();
     overlap.mj += part.mj;
     overlap.longest_ms = std::max(overlap.longest_ms, each->length_ms());
@@ -27,11 +27,11 @@ MeterOverlap overlap_with(const MeterReading& stored, const MeterReadings& given
 }
 
 /// A long reading stays whole, so that its length says how coarse it is.
-void add_to_buckets(const MeterReading& reading, bool is_long, MeterReadings& buckets) {
+void add_to_buckets(const MeterRow& reading, bool is_long, MeterRows& buckets) {
   if (is_long) return buckets.push_back(reading);
   for (std::int64_t from_ms = reading.start_ms; from_ms < reading.end_ms;) {
     const std::int64_t bucket_ms = from_ms / meter_bucket_ms * meter_bucket_ms;
-    const MeterReading part = reading.part(from_ms, bucket_ms + meter_bucket_ms);
+    const MeterRow part = reading.part(from_ms, bucket_ms + meter_bucket_ms);
     const bool continues = !buckets.empty() && buckets.back().end_ms == from_ms &&
                            buckets.back().start_ms >= bucket_ms;
     if (continues) {
@@ -45,17 +45,17 @@ void add_to_buckets(const MeterReading& reading, bool is_long, MeterReadings& bu
 }
 
 /// The parts of `given` that no reading of `kept` covers, in buckets.
-MeterReadings buckets_around(const MeterReadings& kept, const MeterReadings& given) {
-  MeterReadings buckets;
+MeterRows buckets_around(const MeterRows& kept, const MeterRows& given) {
+  MeterRows buckets;
   auto next = kept.begin();
-  for (const MeterReading& reading : given) {
+  for (const MeterRow& reading : given) {
     for (std::int64_t from_ms = reading.start_ms; from_ms < reading.end_ms;) {
       while (next != kept.end() && next->end_ms <= from_ms) ++next;
       if (next != kept.end() && next->start_ms <= from_ms) {
         from_ms = next->end_ms;
         continue;
       }
-      const MeterReading free = reading.part(from_ms, next == kept.end() ? INT64_MAX : next->start_ms);
+      const MeterRow free = reading.part(from_ms, next == kept.end() ? INT64_MAX : next->start_ms);
       add_to_buckets(free, reading.length_ms() > meter_bucket_ms, buckets);
       from_ms = free.end_ms;
     }
@@ -65,7 +65,7 @@ MeterReadings buckets_around(const MeterReadings& kept, const MeterReadings& giv
 
 }  // namespace
 
-MeterReading MeterReading::part(std::int64_t from_ms, std::int64_t to_ms) const {
+MeterRow MeterRow::part(std::int64_t from_ms, std::int64_t to_ms) const {
   const auto energy_before = [this](std::int64_t t_ms) -> std::int64_t {
     if (t_ms == end_ms) return mj;
     return std::llround(static_cast<double>(mj) * static_cast<double>(t_ms - start_ms) /
@@ -88,17 +88,17 @@ MeterChange& MeterChange::operator+=(const MeterChange& other) {
   return *this;
 }
 
-MeterMerge merge_meter_readings(const MeterReadings& stored, const std::vector<bool>& moved,
-                                const MeterReadings& given) {
+MeterMerge merge_meter_readings(const MeterRows& stored, const std::vector<bool>& moved,
+                                const MeterRows& given) {
   // Two exports of the same readings can differ by rounding.
   constexpr std::int64_t rounding_mj = 1000;
   MeterMerge merge;
   MeterChange& change = merge.change;
-  MeterReadings kept;
+  MeterRows kept;
   std::int64_t known_ms = 0;
   std::int64_t replaced_ms = 0;
   for (std::size_t i = 0; i < stored.size(); ++i) {
-    const MeterReading& old = stored[i];
+    const MeterRow& old = stored[i];
     const MeterOverlap overlap = overlap_with(old, given);
     const bool can_replace = overlap.covered_ms == old.length_ms() &&
                              overlap.longest_ms <= std::max(old.length_ms(), meter_bucket_ms);
@@ -117,7 +117,7 @@ MeterMerge merge_meter_readings(const MeterReadings& stored, const std::vector<b
   merge.added = buckets_around(kept, given);
 
   std::int64_t given_ms = 0;
-  for (const MeterReading& reading : given) {
+  for (const MeterRow& reading : given) {
     given_ms += reading.length_ms();
     change.energy += from_mj(reading.mj);
   }

@@ -12,10 +12,10 @@
 namespace joulepod {
 
 /// `it` is all that the IT equipment draws. `facility` also has cooling and losses.
-enum class MeterKind { facility, it };
+enum class MeterLevel { facility, it };
 
-inline constexpr std::array<Named<MeterKind>, 2> meter_kind_names{
-    {{"facility", MeterKind::facility}, {"it", MeterKind::it}}};
+inline constexpr std::array<Named<MeterLevel>, 2> meter_level_names{
+    {{"facility", MeterLevel::facility}, {"it", MeterLevel::it}}};
 
 /// What a meter feeds. Both are empty for the whole site.
 struct MeterScope {
@@ -28,12 +28,12 @@ struct MeterScope {
 };
 
 struct SiteMeter {
-  MeterKind kind = MeterKind::facility;
+  MeterLevel level = MeterLevel::facility;
   MeterScope scope;
 };
 
 /// Energy that is taken as spread evenly over its time.
-struct MeterReading {
+struct MeterRow {
   std::int64_t start_ms = 0;
   std::int64_t end_ms = 0;
   std::int64_t mj = 0;
@@ -41,12 +41,12 @@ struct MeterReading {
   [[nodiscard]] std::int64_t length_ms() const { return end_ms - start_ms; }
   [[nodiscard]] Period period() const { return {instant_at_ms(start_ms), instant_at_ms(end_ms)}; }
   /// The parts of a reading add up to the whole, to the millijoule.
-  [[nodiscard]] MeterReading part(std::int64_t from_ms, std::int64_t to_ms) const;
-  bool operator==(const MeterReading&) const = default;
+  [[nodiscard]] MeterRow part(std::int64_t from_ms, std::int64_t to_ms) const;
+  bool operator==(const MeterRow&) const = default;
 };
 
 /// In order of time, and no two overlap.
-using MeterReadings = std::vector<MeterReading>;
+using MeterRows = std::vector<MeterRow>;
 
 /// Shorter readings are added up to quarter hours, the step that bills and time zones go by.
 inline constexpr std::int64_t meter_bucket_ms = 900'000;
@@ -69,7 +69,7 @@ struct MeterChange {
 struct MeterMerge {
   /// Indices of stored readings.
   std::vector<std::size_t> removed;
-  MeterReadings added;
+  MeterRows added;
   MeterChange change;
 };
 
@@ -77,7 +77,7 @@ struct MeterMerge {
 /// if `given` covers all of it, is no coarser, and differs. Otherwise it stays, and `given` fills
 /// only the time around it. `moved` marks stored readings that are filed under other nodes, which
 /// are replaced also if they do not differ.
-MeterMerge merge_meter_readings(const MeterReadings& stored, const std::vector<bool>& moved,
-                                const MeterReadings& given);
+MeterMerge merge_meter_readings(const MeterRows& stored, const std::vector<bool>& moved,
+                                const MeterRows& given);
 
 }  // namespace joulepod

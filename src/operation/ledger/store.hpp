@@ -102,7 +102,7 @@ class LedgerSnapshot {
   /// The one that was read most recently comes last.
   virtual std::vector<StoredMeter> meters() = 0;
   /// Those that reach into the period, as the ledger had them in an epoch, or else has them now.
-  virtual MeterReadings meter_readings(const SiteMeter& meter, Period period,
+  virtual MeterRows meter_readings(const SiteMeter& meter, Period period,
                                        std::optional<std::int64_t> epoch) = 0;
 
   /// All of them in order, without their factors.
@@ -132,7 +132,7 @@ class ImportWriter {
   /// Of readings that overlap, the longest is kept, but a measured one replaces an estimate, and
   /// any replaces one that cannot be true.
   virtual Stored add_reading(const Reading& reading) = 0;
-  virtual MeterChange add_meter_readings(const SiteMeter& meter, const MeterReadings& readings) = 0;
+  virtual MeterChange add_meter_readings(const SiteMeter& meter, const MeterRows& readings) = 0;
   /// Removes those that reach into the period, and returns the time that they covered.
   virtual Duration remove_meter_readings(const SiteMeter& meter, Period period) = 0;
   /// The name to store a cluster's node under: its own, or "cluster/name" if another cluster has a

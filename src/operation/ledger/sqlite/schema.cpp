@@ -187,10 +187,10 @@ CREATE INDEX sleeps_by_end ON sleeps (end_ms, node)
 
 constexpr const char* ledger_version_7 = R"sql(
 CREATE TABLE meters (
-  id INTEGER PRIMARY KEY, kind TEXT NOT NULL,
+  id INTEGER PRIMARY KEY, level TEXT NOT NULL,
   name TEXT NOT NULL, nodes TEXT NOT NULL,  -- of its group; both are empty for the whole site
   longest_ms INTEGER NOT NULL,              -- bounds the search for readings that reach into a period
-  UNIQUE (kind, name, nodes)
+  UNIQUE (level, name, nodes)
 );
 CREATE TABLE meter_readings (
   id INTEGER PRIMARY KEY, meter INTEGER NOT NULL, start_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL,

@@ -5,7 +5,7 @@
 
 namespace joulepod {
 
-MeterChange store_meter_readings(Database& db, const SiteMeter& meter, const MeterReadings& given);
+MeterChange store_meter_readings(Database& db, const SiteMeter& meter, const MeterRows& given);
 /// Returns the time that they covered.
 Duration remove_meter_readings(Database& db, const SiteMeter& meter, Period period);
 

@@ -44,7 +44,7 @@ class SqliteSnapshot final : public LedgerSnapshot {
 
   // site_meters.cpp
   std::vector<StoredMeter> meters() override;
-  MeterReadings meter_readings(const SiteMeter& meter, Period period,
+  MeterRows meter_readings(const SiteMeter& meter, Period period,
                                std::optional<std::int64_t> epoch) override;
 
   // sleep_spells.cpp

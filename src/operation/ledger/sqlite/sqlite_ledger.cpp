@@ -23,7 +23,7 @@ class SqliteImport final : public ImportWriter {
   Stored add_reading(const Reading& reading) override {
     return store_reading(tables_, reading, derivation_);
   }
-  MeterChange add_meter_readings(const SiteMeter& meter, const MeterReadings& readings) override {
+  MeterChange add_meter_readings(const SiteMeter& meter, const MeterRows& readings) override {
     return store_meter_readings(tables_.db, meter, readings);
   }
   Duration remove_meter_readings(const SiteMeter& meter, Period period) override {
