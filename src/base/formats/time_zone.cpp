@@ -55,6 +55,13 @@ std::optional<TimeZone::Instants> TimeZone::when_clocks_show(Instant reading) co
   return Instants{under(info.first), under(repeats ? info.second : info.first)};
 }
 
+Instant TimeZone::clock_at(Instant t) const {
+  if (rules_ == nullptr) return t + offset_;
+  const std::chrono::seconds since_epoch(std::llround(std::floor(t.since_epoch / units::s)));
+  const date::sys_info rule = rules_->get_info(date::sys_seconds(since_epoch));
+  return t + static_cast<double>(rule.offset.count()) * units::s;
+}
+
 TimeZone TimeZone::local() {
   std::error_code ignored;
   const char* variable = std::getenv("TZ");

@@ -34,6 +34,8 @@ class TimeZone {
 
   /// When this zone's clocks show `reading`. Empty in the hour that daylight saving skips.
   [[nodiscard]] std::optional<Instants> when_clocks_show(Instant reading) const;
+  /// What this zone's clocks show at `t`, as if it were UTC.
+  [[nodiscard]] Instant clock_at(Instant t) const;
 
  private:
   Duration offset_;

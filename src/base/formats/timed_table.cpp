@@ -32,8 +32,7 @@ bool only_the_year_differs(Instant a, Instant b) {
 
 /// What the clocks showed at the start of each row, as if it were UTC.
 Result<std::vector<Instant>> readings_of(const Table& table, const TimeColumns& columns,
-                                         std::span<const Timestamp> stamps, DateOrder order,
-                                         Warnings& warnings) {
+                                         std::span<const Timestamp> stamps, DateOrder order) {
   std::vector<Instant> readings;
   readings.reserve(stamps.size());
   for (std::size_t row = 0; row < stamps.size(); ++row) {
@@ -51,11 +50,6 @@ Result<std::vector<Instant>> readings_of(const Table& table, const TimeColumns& 
           table.where(row), quote(columns.text(row)));
     }
     readings.push_back(*reading);
-  }
-  if (columns.are_interval_ends()) {
-    warnings.push_back(table.where_header() + ": each time is read as the end of its interval");
-    const Duration step = usual_step(readings);
-    for (Instant& reading : readings) reading = reading - step;
   }
   return readings;
 }
@@ -95,25 +89,8 @@ class RepeatedHour {
   bool turned_back_ = false;
 };
 
-}  // namespace
-
-Failure not_a_time(const Table& table, std::size_t row, std::string_view text) {
-  return bad_input("{}: {} is not a time; write a real date such as 2024-07-07T02:00Z",
-                   table.where(row), quote(text));
-}
-
-Duration usual_step(std::vector<Instant> times) {
-  std::ranges::sort(times);
-  std::vector<Duration> steps;
-  for (std::size_t i = 1; i < times.size(); ++i) {
-    if (times[i] != times[i - 1]) steps.push_back(times[i] - times[i - 1]);
-  }
-  if (steps.empty()) return units::h;
-  std::sort(steps.begin(), steps.end());
-  return steps[(steps.size() - 1) / 2];
-}
-
-Result<Times> read_times(const Table& table, const TimeHints& hints, Warnings& warnings) {
+/// With no `set_back`, the ends of intervals are set back by the usual step.
+Result<Times> times_of_rows(const Table& table, const TimeHints& hints, std::optional<Duration> set_back, Warnings& warnings) {
   if (table.rows() == 0) return bad_input("{}: it holds no values", table.file());
   const auto columns = TimeColumns::find(table);
   if (!columns)
@@ -126,7 +103,12 @@ Result<Times> read_times(const Table& table, const TimeHints& hints, Warnings& w
     stamps.push_back(*stamp);
   }
   const DateOrder order = TRY(settle_order(table, *columns, stamps, hints));
-  const std::vector<Instant> readings = TRY(readings_of(table, *columns, stamps, order, warnings));
+  std::vector<Instant> readings = TRY(readings_of(table, *columns, stamps, order));
+  if (!set_back && columns->are_interval_ends()) {
+    warnings.push_back(table.where_header() + ": each time is read as the end of its interval");
+    set_back = usual_step(readings);
+  }
+  for (Instant& reading : readings) reading = reading - set_back.value_or(Duration{});
   std::optional<TimeZone> zone = columns->zone();
   if (!zone) zone = hints.zone;
 
@@ -154,6 +136,33 @@ Result<Times> read_times(const Table& table, const TimeHints& hints, Warnings& w
                     table.where(skipped[0]), quote(columns->text(skipped[0])), skipped.size()));
   }
   return times;
+}
+
+}  // namespace
+
+Failure not_a_time(const Table& table, std::size_t row, std::string_view text) {
+  return bad_input("{}: {} is not a time; write a real date such as 2024-07-07T02:00Z",
+                   table.where(row), quote(text));
+}
+
+Duration usual_step(std::vector<Instant> times) {
+  std::ranges::sort(times);
+  std::vector<Duration> steps;
+  for (std::size_t i = 1; i < times.size(); ++i) {
+    if (times[i] != times[i - 1]) steps.push_back(times[i] - times[i - 1]);
+  }
+  if (steps.empty()) return units::h;
+  std::sort(steps.begin(), steps.end());
+  return steps[(steps.size() - 1) / 2];
+}
+
+Result<Times> read_times(const Table& table, const TimeHints& hints, Warnings& warnings) {
+  return times_of_rows(table, hints, std::nullopt, warnings);
+}
+
+Result<Times> read_times_as_written(const Table& table, const TimeHints& hints, Warnings& warnings,
+                                    Duration set_back) {
+  return times_of_rows(table, hints, set_back, warnings);
 }
 
 }  // namespace joulepod

@@ -21,6 +21,10 @@ Result<void> use_timed_header(Table& table, Warnings& warnings);
 /// Each row's time. Empty for a local time that daylight saving skips.
 using Times = std::vector<std::optional<Instant>>;
 Result<Times> read_times(const Table& table, const TimeHints& hints, Warnings& warnings);
+/// The same, but the end of an interval is not moved to its start. `set_back` is first taken off
+/// each clock reading.
+Result<Times> read_times_as_written(const Table& table, const TimeHints& hints, Warnings& warnings,
+                                    Duration set_back = {});
 
 /// The median time from one to the next, repeats aside; an hour if there is only one.
 Duration usual_step(std::vector<Instant> times);

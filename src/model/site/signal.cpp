@@ -108,7 +108,12 @@ StepSeries Signal::over(Period period) const {
     values.push_back(value);
   };
   const auto add_typical = [&](Instant from, Instant to) {
-    for (Instant t = from; t < to; t = typical.next_hour(t)) add(t, typical.at(t));
+    if (timetable) {
+      for (Instant t = from; t < to; t = floor_to(t, Timetable::step) + Timetable::step)
+        add(t, timetable->at(t));
+    } else {
+      for (Instant t = from; t < to; t = typical.next_hour(t)) add(t, typical.at(t));
+    }
   };
   Instant reached = period.begin;
   for (const Period& part : dated_parts(*this, period)) {

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/core/step_series.hpp"
 #include "base/formats/recording.hpp"
+#include "model/site/timetable.hpp"
 
 namespace joulepod {
 
@@ -42,6 +44,8 @@ struct Signal {
   std::string typical_source;
   /// From the end of the recording, in place of the pattern. `with_forecast` makes it.
   std::optional<StepSeries> forecast;
+  /// In place of all the above, for a value that is known for any date.
+  std::shared_ptr<const Timetable> timetable;
 
   static Signal recorded(Recording recording, const std::string& file);
 

@@ -8,6 +8,7 @@
 #include "base/core/named.hpp"
 #include "model/site/cooling.hpp"
 #include "model/site/signal.hpp"
+#include "model/site/tariff.hpp"
 #include "model/site/two_loop_cooling.hpp"
 
 namespace joulepod {
@@ -27,11 +28,6 @@ inline Result<Basis> parse_basis(std::string_view text) {
 struct Grid {
   Signal g_per_kwh;
   Basis basis = Basis::unstated;
-};
-
-struct Tariff {
-  Signal per_mwh;
-  std::string currency;
 };
 
 struct Weather {
