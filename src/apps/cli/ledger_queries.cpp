@@ -11,7 +11,8 @@ Result<void> answer_from_file(const Config& config, QuerySubject subject,
                               const LedgerArguments& arguments,
                               std::span<const ReportOutlet> outlets, Context& context) {
   const Ledger ledger = TRY(open_ledger(config, arguments.ledger, LedgerStore::Access::read));
-  const LedgerQuestion question = arguments.question(config, outlets.front().format, context);
+  LedgerQuestion question = arguments.question(config, outlets.front().format, context);
+  question.settings.calendar = TRY(site_calendar(config, arguments.site, *ledger));
   if (subject == QuerySubject::report)
     return answer_report(*ledger, question, context.warnings, outlets);
   if (subject == QuerySubject::savings)

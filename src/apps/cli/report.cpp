@@ -12,12 +12,17 @@ struct ReportArguments : LedgerArguments {
   bool reopen = false;
   bool force = false;
   bool audit = false;
+  bool balance = false;
 };
 
 /// The period to close or to reopen. The report's other flags are checked first.
-Result<Period> period_to_change(const ReportArguments& arguments, Context& context) {
-  const UsageFilter filter =
-      TRY(read_report_query(arguments.query, context.now, context.warnings)).filter;
+Result<Period> period_to_change(const ReportArguments& arguments, const Calendar& calendar,
+                                Instant now) {
+  QuerySettings settings = arguments.query;
+  settings.calendar = calendar;
+  // The report that follows gives the same warnings.
+  Warnings warnings;
+  const UsageFilter filter = TRY(read_report_query(settings, now, warnings)).filter;
   if (!filter.from || !filter.to)
     return bad_input("{} needs --period, or both --from and --to",
                      arguments.close ? "--close" : "--reopen");
@@ -32,7 +37,7 @@ void print_frozen(const FiledFigures& figures, const Context& context) {
 
 Result<void> change_on_server(ServerClient& server, const ReportArguments& arguments,
                               Context& context) {
-  TRY(period_to_change(arguments, context));
+  TRY(period_to_change(arguments, {}, context.now));
   std::string target = "/api/v1/closures" + arguments.query_string(Format::json);
   if (arguments.force) target += "&force=true";
   if (arguments.reason) target += "&reason=" + url_escape(arguments.reason->text);
@@ -45,11 +50,13 @@ Result<void> change_on_server(ServerClient& server, const ReportArguments& argum
 
 Result<void> change_in_file(const Config& config, const ReportArguments& arguments,
                             Context& context) {
-  const Period period = TRY(period_to_change(arguments, context));
+  TRY(period_to_change(arguments, {}, context.now));
   // Opening it to write would make a new ledger of a mistyped name.
   if (arguments.ledger && !file_exists(arguments.ledger->text))
     return bad_input("--ledger: there is no file {}", quote(arguments.ledger->text));
   const Ledger ledger = TRY(open_ledger(config, arguments.ledger, LedgerStore::Access::write));
+  const Calendar calendar = TRY(site_calendar(config, arguments.site, *ledger));
+  const Period period = TRY(period_to_change(arguments, calendar, context.now));
   const FactorSource factors = factor_source(config, arguments.site, context.now, context.warnings);
   const std::string user = asking_user().name;
   if (arguments.reopen) {
@@ -58,9 +65,13 @@ Result<void> change_in_file(const Config& config, const ReportArguments& argumen
                       factors));
     return {};
   }
-  const auto frozen = TRY(close_period(
-      *ledger, {.period = period, .now = context.now, .by = user, .force = arguments.force},
-      factors));
+  const auto frozen = TRY(close_period(*ledger,
+                                       {.period = period,
+                                        .now = context.now,
+                                        .by = user,
+                                        .force = arguments.force,
+                                        .timezone = calendar.site_zone().name},
+                                       factors));
   if (frozen) print_frozen(*frozen, context);
   return {};
 }
@@ -69,6 +80,7 @@ Result<Output> run(const ReportArguments& arguments, Context& context) {
   if (arguments.close && arguments.reopen) return bad_input("give either --close or --reopen");
   if (arguments.force && !arguments.close) return bad_input("--force goes with --close");
   if (arguments.reason && !arguments.reopen) return bad_input("--reason goes with --reopen");
+  if (arguments.audit && arguments.balance) return bad_input("give either --audit or --balance");
   const Config config = TRY(load_config(arguments.node, ledger_sections));
   if (arguments.close || arguments.reopen) {
     auto server = TRY(arguments.server(config));
@@ -76,7 +88,9 @@ Result<Output> run(const ReportArguments& arguments, Context& context) {
                : change_in_file(config, arguments, context));
   }
   if (arguments.reopen && !context.json) fmt::print(stderr, "The whole period is open again.\n");
-  const Format format = arguments.audit ? Format::audit : arguments.format(context);
+  Format format = arguments.format(context);
+  if (arguments.audit) format = Format::audit;
+  if (arguments.balance) format = Format::balance;
   return print_with_page(config, QuerySubject::report, arguments, format, arguments.html, context);
 }
 
@@ -90,6 +104,7 @@ void add_report(const Command& root) {
                  arguments->group_kind);
   command.option("--html", "FILE", "Also write it as one self-contained page", arguments->html);
   command.flag("--audit", "Print every usage row with its factors, as CSV", arguments->audit);
+  command.flag("--balance", "Print the meters' balance hour by hour, as CSV", arguments->balance);
   command.flag("--close", "Freeze the period; later data shows as an adjustment", arguments->close);
   command.flag("--force", "With --close: also a period that the ledger covers poorly",
                arguments->force);

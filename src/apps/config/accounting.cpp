@@ -1,5 +1,7 @@
 #include "apps/config/accounting.hpp"
 
+#include <filesystem>
+
 #include "inputs/hardware/catalog_file.hpp"
 #include "inputs/hardware/cluster_file.hpp"
 #include "operation/node/local_node.hpp"
@@ -45,6 +47,25 @@ Result<Site> configured_site(const Config& config, SiteSettings flags, const Liv
   return load_site(flags, cluster ? cluster->system.liquid_fraction : 0, warnings, window);
 }
 
+Result<OptionalSetting> site_timezone(const Config& config, const SiteSettings& flags) {
+  if (flags.timezone) return flags.timezone;
+  std::error_code ignored;
+  if (flags.site && std::filesystem::is_regular_file(flags.site->path(), ignored)) {
+    const TomlTable file = TRY(read_top_with(flags.site->path(), Section::site));
+    OptionalSetting zone =
+        setting_in(file.has_table("site") ? file.table("site") : file, "timezone");
+    if (zone) return zone;
+  }
+  return config.accounting.timezone;
+}
+
+Result<Calendar> site_calendar(const Config& config, const SiteSettings& flags,
+                               LedgerStore& ledger) {
+  const OptionalSetting zone = TRY(site_timezone(config, flags));
+  if (zone) TRY(zone->read(TimeZone::parse));
+  return Calendar::of(ledger, zone ? zone->text : NamedZone{}.name);
+}
+
 FactorSource factor_source(const Config& config, const SiteSettings& flags, Instant now,
                            Warnings& warnings) {
   return [&config, flags, now, &warnings](Period period,
@@ -56,6 +77,9 @@ FactorSource factor_source(const Config& config, const SiteSettings& flags, Inst
     Site site = TRY(configured_site(config, flags, {wanted, now, &fell_short}, own));
     Factors factors = factors_of(std::move(site), period, config.accounting,
                                  TRY(load_catalog(config.catalogs)), models);
+    // A tariff goes by its file's zone, whatever --timezone says.
+    if (!factors.demand.empty())
+      TRY(update(TRY(site_timezone(config, {.site = flags.site})), parse_text, factors.demand_timezone));
     factors.provisional = fell_short;
     // With no site at all, the output itself says what is assumed.
     if (!factors.named && !flags.site && !config.accounting.has_site) own.clear();

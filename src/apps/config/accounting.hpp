@@ -3,6 +3,7 @@
 #include "apps/config/config.hpp"
 #include "inputs/site/site_settings.hpp"
 #include "model/pod/cluster.hpp"
+#include "operation/ledger/calendar.hpp"
 #include "operation/ledger/factors.hpp"
 #include "operation/ledger/import/importer.hpp"
 #include "operation/ledger/receipt.hpp"
@@ -25,6 +26,12 @@ Result<void> check_hardware_map(const HardwareMap& map, const Catalog& catalog);
 /// The site of the flags, or else of the config, with its providers asked about `window`.
 Result<Site> configured_site(const Config& config, SiteSettings flags, const LiveWindow& window,
                              Warnings& warnings);
+
+/// The time zone of the flags, or else of their site file, or else of the config's [site].
+Result<OptionalSetting> site_timezone(const Config& config, const SiteSettings& flags);
+/// In that zone, or else in UTC.
+Result<Calendar> site_calendar(const Config& config, const SiteSettings& flags,
+                               LedgerStore& ledger);
 
 /// `config` and `warnings` must outlive the result.
 FactorSource factor_source(const Config& config, const SiteSettings& flags, Instant now,

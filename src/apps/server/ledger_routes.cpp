@@ -14,8 +14,14 @@ namespace {
 constexpr std::size_t most_warning_headers = 20;
 constexpr std::size_t warning_header_bytes = 500;
 
-QuerySettings query_in(const Call& call) {
+Result<Ledger> ledger_for(const Call& call, LedgerStore::Access access) {
+  return open_ledger_file(call.service.ledger_file(), access);
+}
+
+Result<QuerySettings> query_in(const Call& call) {
   QuerySettings settings;
+  const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::read));
+  settings.calendar = TRY(site_calendar(call.service.config, {}, *ledger));
   const auto fill = [&](const auto& keys) {
     for (const auto& key : keys) settings.*key.setting = call.parameter(std::string(key.key));
   };
@@ -47,7 +53,8 @@ struct FileType {
 };
 
 FileType file_type_of(Format format) {
-  if (format == Format::csv || format == Format::audit) return {"text/csv", "csv"};
+  if (format == Format::csv || format == Format::audit || format == Format::balance)
+    return {"text/csv", "csv"};
   if (format == Format::html) return {"text/html", "html"};
   return {"text/plain", "txt"};
 }
@@ -68,7 +75,7 @@ HttpResponse head_of_answer(Format format, const std::string& name, const Warnin
 /// `warnings` must outlive it.
 Result<LedgerQuestion> question_in(const Call& call, Warnings& warnings) {
   const Instant now = floor_to(wall_clock(), units::s);
-  LedgerQuestion question{.settings = query_in(call),
+  LedgerQuestion question{.settings = TRY(query_in(call)),
                           .format = Format::json,
                           .now = now,
                           .factors = factor_source(call.service.config, {}, now, warnings),
@@ -90,13 +97,9 @@ HttpResponse only_your_own() { return error_response(403, "you may see only your
 
 Result<Period> period_named_in(const Call& call, Instant now) {
   Warnings warnings;
-  const UsageFilter filter = TRY(read_filter(query_in(call), now, warnings));
+  const UsageFilter filter = TRY(read_filter(TRY(query_in(call)), now, warnings));
   if (!filter.from || !filter.to) return bad_input("this needs a period, or both from and to");
   return Period{*filter.from, *filter.to};
-}
-
-Result<Ledger> ledger_for(const Call& call, LedgerStore::Access access) {
-  return open_ledger_file(call.service.ledger_file(), access);
 }
 
 }  // namespace
@@ -165,6 +168,7 @@ Answer get_savings(const Call& call) {
 Answer post_closure(const Call& call) {
   const Instant now = floor_to(wall_clock(), units::s);
   CloseOrder order{.period = TRY(period_named_in(call, now)), .now = now, .by = call.caller.who()};
+  TRY(update(call.service.config.accounting.timezone, parse_text, order.timezone));
   TRY(update(call.parameter("force"), parse_bool, order.force));
   Warnings warnings;
   const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::write));

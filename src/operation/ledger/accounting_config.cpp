@@ -59,10 +59,12 @@ AccountingConfig read_accounting_config(ConfigFile& file) {
   AccountingConfig config{.has_site = top.has("site")};
   // The site itself is loaded when a report needs it. This only finds its mistakes early.
   read_site_section(top);
+  config.timezone = setting_in(top.table("site"), "timezone");
 
   const TomlTable table = file.table(Section::accounting);
   config.cluster = table.get("cluster", parse_text);
   config.hardware = read_hardware_map(table);
+  config.meters = read_polled_meters(table.table("meters"));
   config.embodied_per_gpu = table.get("embodied_per_gpu", parse_mass);
   table.update("lifetime", duration_in(units::day, 36525 * units::day), config.lifetime);
   const Contracts contracts{

@@ -5,6 +5,7 @@
 #include "base/core/fields.hpp"
 #include "base/formats/setting.hpp"
 #include "inputs/config_file.hpp"
+#include "operation/ledger/polled_meter.hpp"
 
 namespace joulepod {
 
@@ -45,6 +46,9 @@ struct AccountingConfig {
   /// A GPU with its share of the rest of the system, in place of the catalogue's figure.
   std::optional<Mass> embodied_per_gpu;
   Duration lifetime = 5 * 365.25 * units::day;
+  /// That of [site].
+  OptionalSetting timezone;
+  std::vector<PolledMeter> meters;
 };
 
 AccountingConfig read_accounting_config(ConfigFile& file);

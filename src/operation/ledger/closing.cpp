@@ -41,9 +41,9 @@ FiledFigures figures_of(const ReportRow& row) {
 }
 
 Result<Report> whole_report(LedgerStore& ledger, Period period, const FactorSource& source) {
-  return make_report(ledger,
-                     {.filter = {.from = period.begin, .to = period.end}, .by = Grouping::account},
-                     source);
+  return make_report(
+      ledger, {.filter = {.from = period.begin, .to = period.end}, .by = {Grouping::account}},
+      source);
 }
 
 /// Empty for a period that is fit to close.
@@ -131,7 +131,9 @@ Result<std::optional<FiledFigures>> close_period(LedgerStore& ledger, const Clos
         period_in_words(period), *poor,
         report.total.tally[Tally::rows] == 0 ? "nothing" : describe(figures));
   }
-  TRY(ledger.close_period({.period = period, .closed = order.now, .closed_by = order.by}, factors));
+  TRY(ledger.close_period(
+      {.period = period, .closed = order.now, .closed_by = order.by, .timezone = order.timezone},
+      factors));
   return figures;
 }
 

@@ -10,6 +10,8 @@ struct CloseOrder {
   std::string by;
   /// Closes a period that the ledger covers poorly, too.
   bool force = false;
+  /// The site's.
+  std::string timezone = "UTC";
 };
 
 /// Freezes a period that is over: its rows as they are now, and the factors that `source` gives.

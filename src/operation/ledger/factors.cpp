@@ -16,6 +16,7 @@ namespace {
   sum.water_l += each.water_l * weight;
   sum.cost += each.cost * weight;
   sum.typical += each.typical * weight;
+  sum.measured_pue += each.measured_pue * weight;
 }
 
 Multipliers multipliers_of(const Stretch& stretch) {
@@ -25,7 +26,8 @@ Multipliers multipliers_of(const Stretch& stretch) {
           .carbon_kg = stretch.pue * kwh * stretch.g_per_kwh.value_or(NAN) / 1000,
           .water_l = kwh * stretch.litres_per_it_kwh.value_or(NAN),
           .cost = stretch.pue * kwh * stretch.price_per_kwh.value_or(NAN),
-          .typical = stretch.typical ? 1.0 : 0.0};
+          .typical = stretch.typical ? 1.0 : 0.0,
+          .measured_pue = stretch.pue_is_measured ? 1.0 : 0.0};
 }
 
 FactorSources sources_of(const Site& site, const AccountingConfig& config) {
@@ -66,6 +68,10 @@ Factors factors_of(Site site, Period period, const AccountingConfig& config, con
   Factors factors{
       .sources = sources_of(site, config), .end = period.end, .contracts = config.contracts};
   factors.named = site.grid || fixed == nullptr || !fixed->assumed;
+  if (site.tariff) {
+    for (const DemandCharge& charge : site.tariff->demand)
+      factors.demand.push_back(StoredDemandCharge::of(charge));
+  }
 
   const std::vector<Period> typical =
       site.grid ? site.grid->g_per_kwh.typical_parts(period) : std::vector<Period>{};

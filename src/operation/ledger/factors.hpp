@@ -8,6 +8,7 @@
 #include "model/hardware/catalog.hpp"
 #include "model/site/footprint.hpp"
 #include "operation/ledger/accounting_config.hpp"
+#include "operation/ledger/stored_demand.hpp"
 #include "operation/ledger/usage_group.hpp"
 
 namespace joulepod {
@@ -25,6 +26,8 @@ struct Stretch {
   std::optional<double> price_per_kwh;
   /// The intensity comes from a typical profile, since none is recorded.
   bool typical = false;
+  /// It is not stored: a closed period takes its PUE from the readings of its epoch.
+  bool pue_is_measured = false;
 };
 
 void fields(auto& field, Like<Stretch> auto& stretch) {
@@ -70,6 +73,9 @@ struct Factors {
   std::optional<Contracts> contracts;
   /// For one GPU, by the name that it has in usage rows. Unknown for the others.
   std::map<std::string, double> embodied_kg_per_hour;
+  std::vector<StoredDemandCharge> demand;
+  /// Of their months and hours.
+  std::string demand_timezone = "UTC";
   /// False if nobody named a site, so that the PUE is a guess and there is no grid.
   bool named = false;
   /// A provider failed, so something stands in for its data.
@@ -82,6 +88,8 @@ void fields(auto& field, Like<Factors> auto& factors) {
   field("end", factors.end);
   field("contracts", factors.contracts);
   field("embodied_kg_per_gpu_hour", factors.embodied_kg_per_hour);
+  field("demand_charges", factors.demand);
+  field("demand_timezone", factors.demand_timezone);
 }
 
 Factors factors_of(Site site, Period period, const AccountingConfig& config, const Catalog& catalog,
@@ -100,6 +108,7 @@ struct Multipliers {
   double water_l = 0;
   double cost = 0;
   double typical = 0;
+  double measured_pue = 0;
 };
 
 /// Factors in a form that is quick to apply to usage.

@@ -2,6 +2,7 @@
 
 #include "base/core/limits.hpp"
 #include "operation/ledger/views/audit_csv.hpp"
+#include "operation/ledger/views/balance_views.hpp"
 #include "operation/ledger/views/job_list_views.hpp"
 #include "operation/ledger/views/job_order.hpp"
 #include "operation/ledger/views/report_views.hpp"
@@ -24,6 +25,7 @@ Result<void> write_audit(LedgerStore& ledger, const ReportQuery& query, const Fa
 
 std::string report_as(const Report& report, Format format, const Warnings& warnings) {
   if (format == Format::csv) return report_csv(report);
+  if (format == Format::balance) return balance_csv(report);
   if (format == Format::html) return report_html(report, warnings);
   if (format == Format::text) return report_text(report);
   Json json = report_json(report);
@@ -36,7 +38,7 @@ std::string report_as(const Report& report, Format format, const Warnings& warni
 Result<void> answer_jobs(LedgerStore& ledger, const LedgerQuestion& question, Warnings& warnings,
                          const TextSink& sink) {
   const Format format = question.format;
-  if (format == Format::html || format == Format::audit)
+  if (format == Format::html || format == Format::audit || format == Format::balance)
     return bad_input("jobs come as text, json, csv or hugging-face");
   JobQuery query =
       TRY(read_job_query(question.settings, default_job_limit(question), question.now, warnings));
@@ -69,7 +71,7 @@ Result<void> answer_report(LedgerStore& ledger, const LedgerQuestion& question, 
   query.with_timeline = std::ranges::any_of(outlets, [](const ReportOutlet& outlet) {
     return outlet.format == Format::json || outlet.format == Format::html;
   });
-  if (query.by == Grouping::group && !query.group_of)
+  if (std::ranges::count(query.by, Grouping::group) > 0 && !query.group_of)
     return bad_input("only a server knows node groups; name it with --server");
   std::optional<Report> report;
   for (const ReportOutlet& outlet : outlets) {

@@ -5,14 +5,15 @@
 
 namespace joulepod {
 
-enum class Format { text, json, csv, html, hugging_face, audit };
+enum class Format { text, json, csv, html, hugging_face, audit, balance };
 
-inline constexpr std::array<Named<Format>, 6> format_names{{{"text", Format::text},
+inline constexpr std::array<Named<Format>, 7> format_names{{{"text", Format::text},
                                                             {"json", Format::json},
                                                             {"csv", Format::csv},
                                                             {"html", Format::html},
                                                             {"hugging-face", Format::hugging_face},
-                                                            {"audit", Format::audit}}};
+                                                            {"audit", Format::audit},
+                                                            {"balance", Format::balance}}};
 
 /// A question to a ledger, from the command line or over HTTP.
 struct LedgerQuestion {

@@ -30,6 +30,34 @@ Result<Period> parse_calendar_period(std::string_view text) {
   return Period{*begin, from_civil({first.year + month / 12, month % 12 + 1}).value()};
 }
 
+Result<std::vector<Grouping>> parse_groupings(std::string_view text) {
+  std::vector<Grouping> keys;
+  for (const std::string_view word : split(text, ',')) {
+    const Grouping key = TRY(one_of(grouping_names)(trim(word)));
+    if (std::ranges::count(keys, key) > 0) return bad_input("{} is named twice", quote(trim(word)));
+    keys.push_back(key);
+  }
+  if (keys.empty() || keys.size() > most_grouping_keys)
+    return bad_input("give from 1 to {} keys, such as account,month", most_grouping_keys);
+  if (std::ranges::count_if(keys, [](Grouping key) { return calendar_unit_of(key).has_value(); }) >
+      1)
+    return bad_input("give only one of month, week and day");
+  return keys;
+}
+
+/// A date that names no zone is in the calendar's.
+Result<Instant> parse_site_time(std::string_view text, const Calendar& calendar, Instant now,
+                                Warnings& warnings) {
+  Warnings read_as_utc;
+  const Instant reading = TRY(parse_time(text, now, read_as_utc));
+  const std::optional<Timestamp> stamp = to_timestamp(text);
+  if (!stamp || stamp->offset) return reading;
+  const Instant t = calendar.when_clocks_show(reading);
+  if (t == reading && calendar.site_zone().name == NamedZone{}.name)
+    warnings.insert(warnings.end(), read_as_utc.begin(), read_as_utc.end());
+  return std::max(Instant{}, t);
+}
+
 }  // namespace
 
 Result<UsageFilter> read_filter(const QuerySettings& settings, Instant now, Warnings& warnings) {
@@ -37,12 +65,13 @@ Result<UsageFilter> read_filter(const QuerySettings& settings, Instant now, Warn
   if (settings.period) {
     if (settings.from || settings.to) return bad_input("give either --period, or --from and --to");
     const Period period = TRY(settings.period->read(parse_calendar_period));
-    filter.from = period.begin;
-    filter.to = period.end;
+    filter.from = std::max(Instant{}, settings.calendar.when_clocks_show(period.begin));
+    filter.to = settings.calendar.when_clocks_show(period.end);
   }
   const auto past_time = [&](std::string_view text) -> Result<Instant> {
     const auto ago = parse_duration(text.substr(text.starts_with('-') ? 1 : 0));
-    return ago ? std::max(Instant{}, now - *ago) : parse_time(text, now, warnings);
+    return ago ? std::max(Instant{}, now - *ago)
+               : parse_site_time(text, settings.calendar, now, warnings);
   };
   TRY(update(settings.from, past_time, filter.from));
   TRY(update(settings.to, past_time, filter.to));
@@ -67,7 +96,8 @@ Result<ReportQuery> read_report_query(const QuerySettings& settings, Instant now
                                       Warnings& warnings) {
   ReportQuery query{TRY(read_filter(settings, now, warnings))};
   query.now = now;
-  TRY(update(settings.by, one_of(grouping_names), query.by));
+  query.calendar = settings.calendar;
+  TRY(update(settings.by, parse_groupings, query.by));
   return query;
 }
 

@@ -12,10 +12,13 @@ namespace joulepod {
 struct QuerySettings {
   OptionalSetting period, from, to, user, account, partition, profile, nodes, by, ids, limit,
       offset, sort, now;
+  /// For periods, and for times that name no zone.
+  Calendar calendar;
 };
 
 inline constexpr std::array<SettingKey<QuerySettings>, 8> filter_keys{{
-    {"period", &QuerySettings::period, "PERIOD", "A year, quarter, month or day in UTC: 2026-Q3"},
+    {"period", &QuerySettings::period, "PERIOD",
+     "A year, quarter, month or day at the site: 2026-Q3"},
     {"from", &QuerySettings::from, "TIME", "A time, or how long ago: 7d"},
     {"to", &QuerySettings::to, "TIME", "The end, which is not included"},
     {"user", &QuerySettings::user, "NAME", "Only this user's jobs"},
@@ -25,8 +28,9 @@ inline constexpr std::array<SettingKey<QuerySettings>, 8> filter_keys{{
     {"nodes", &QuerySettings::nodes, "LIST", "Only these nodes: dgx[001-032]"},
 }};
 inline constexpr std::array<SettingKey<QuerySettings>, 1> report_keys{{
-    {"by", &QuerySettings::by, "NAME",
-     "user (default), account, partition, profile, node, or on a server group"},
+    {"by", &QuerySettings::by, "KEYS",
+     "user (default), account, partition, profile, node, cluster, month, week, day, or on a server "
+     "group; or several: account,month"},
 }};
 inline constexpr std::array<SettingKey<QuerySettings>, 3> job_list_keys{{
     {"limit", &QuerySettings::limit, "N", "At most this many, the latest first"},

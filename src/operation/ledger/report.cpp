@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "operation/ledger/report_groups.hpp"
 #include "operation/ledger/report_period.hpp"
 #include "operation/ledger/usage_selection.hpp"
 
@@ -56,70 +57,33 @@ class JobCounter {
   std::deque<std::uint64_t> other_groups_;
 };
 
-ReportRow row_named(const std::string& name) {
-  return {.name = name.empty() ? "(none)" : name,
-          .is_remainder = name.empty() || name == unknown_node};
-}
-
-ReportRow row_for(const Label& label, Grouping by) {
-  if (by == Grouping::profile) return row_named(label.kind.profile);
-  if (!belongs_to_job(label.kind.use))
-    return {.name = fmt::format("({})", name_in(use_names, label.kind.use)), .is_remainder = true};
-  if (by == Grouping::user) return row_named(label.owner.user);
-  return row_named(by == Grouping::account ? label.owner.account : label.owner.partition);
-}
-
 class ReportBuilder {
  public:
-  ReportBuilder(const ReportQuery& query, const UsageSelection& selection, Report& report)
+  ReportBuilder(LedgerSnapshot& ledger, const ReportQuery& query, const UsageSelection& selection,
+                Report& report)
       : labels_(selection.labels),
         report_(report),
-        by_node_(query.by == Grouping::node || query.by == Grouping::group),
+        groups_(ledger, query, selection, report),
         step_ms_(to_ms(chart_step(report.period))),
         first_step_ms_(to_ms(floor_to(report.period.begin, chart_step(report.period)))) {
-    std::map<std::string, std::uint32_t> known;
-    const auto add_group = [&](ReportRow row) {
-      const auto [entry, added] = known.try_emplace(row.name, report.rows.size());
-      if (added) report.rows.push_back(std::move(row));
-      groups_.push_back(entry->second);
-    };
-    if (by_node_) {
-      for (const std::string& node : selection.nodes)
-        add_group(row_named(query.by == Grouping::node ? node : query.group_of(node)));
-    } else {
-      for (const Label& label : labels_) add_group(row_for(label, query.by));
-    }
+    for (const CalendarStep& step : groups_.steps())
+      calendar_ends_ms_.push_back(to_ms(step.period.end));
     if (query.with_timeline) report.timeline = empty_timeline(report.period);
     for (const auto& [step, tally] : report.timeline) step_ends_ms_.push_back(to_ms(step.end));
   }
 
   void add(const UsageGroup& usage, const PricedPeriod& piece) {
-    const std::uint32_t group = groups_[by_node_ ? usage.node : usage.label];
-    ReportRow& target = report_.rows[group];
-    const bool counts = piece.counts(usage);
-    const bool counts_today = !usage.epochs.removed;
-    if (labels_[usage.label].kind.use == Use::nested) {
-      const Duration unseen = counts ? from_ms(usage.amounts.gpu_ms) : Duration{};
-      target.tally[Tally::unseen_gpu_s] += unseen / units::s;
-      report_.unseen_but_counted += unseen;
-      return;
+    if (calendar_ends_ms_.size() == 1) return add_to_row(usage, 0, piece);
+    const Segment extent = usage.extent();
+    std::size_t step =
+        std::ranges::upper_bound(calendar_ends_ms_, extent.start_ms) - calendar_ends_ms_.begin();
+    if (extent.end_ms <= calendar_ends_ms_.at(step)) return add_to_row(usage, step, piece);
+    UsageCutter cutter(usage, extent.start_ms);
+    for (std::int64_t reached_ms = extent.start_ms; reached_ms < extent.end_ms; ++step) {
+      reached_ms = calendar_ends_ms_.at(step);
+      const UsageGroup& part = cutter.cut_up_to(reached_ms);
+      if (!part.segments.empty()) add_to_row(part, step, piece);
     }
-    if (counts) {
-      const Tally tally = piece.factors->tally(usage);
-      target.tally.add(tally);
-      if (!step_ends_ms_.empty()) add_to_timeline(usage, tally, *piece.factors);
-      const UsageKind& kind = labels_[usage.label].kind;
-      gpu_mj_[static_cast<std::size_t>(kind.gpu_method)] += tally[Tally::gpu_mj];
-      host_mj_[static_cast<std::size_t>(kind.host_method)] += tally[Tally::host_mj];
-      if (usage.attempt) jobs_.add(*usage.attempt, group);
-      if (counts_today && piece.current == piece.factors) return;
-      Tally change = counts_today ? piece.current->tally(usage) : Tally{};
-      change.add(tally, -1);
-      target.adjustment.add(change);
-    } else if (counts_today) {
-      target.adjustment.add(piece.current->tally(usage));
-    }
-    report_.adjusted = report_.adjusted || counts != counts_today;
   }
 
   void finish(const std::vector<PricedPeriod>& pieces) {
@@ -128,8 +92,9 @@ class ReportBuilder {
       return row.tally[Tally::rows] == 0 && row.tally[Tally::unseen_gpu_s] == 0 &&
              row.adjustment[Tally::rows] == 0;
     });
-    std::ranges::stable_sort(report_.rows, std::greater{},
-                             [](const ReportRow& row) { return row.tally[Tally::facility_mj]; });
+    std::ranges::stable_sort(report_.rows, {}, [](const ReportRow& row) {
+      return std::tuple(row.start, -row.tally[Tally::facility_mj], std::string_view(row.name));
+    });
     for (const auto& [name, method] : method_names) {
       const auto i = static_cast<std::size_t>(method);
       if (gpu_mj_[i] > 0) report_.gpu_methods[method] = gpu_mj_[i] / 1000 * units::J;
@@ -163,6 +128,35 @@ class ReportBuilder {
   }
 
  private:
+  void add_to_row(const UsageGroup& usage, std::size_t step, const PricedPeriod& piece) {
+    const std::uint32_t group = groups_.row_of(usage, step);
+    ReportRow& target = report_.rows[group];
+    const bool counts = piece.counts(usage);
+    const bool counts_today = !usage.epochs.removed;
+    if (labels_[usage.label].kind.use == Use::nested) {
+      const Duration unseen = counts ? from_ms(usage.amounts.gpu_ms) : Duration{};
+      target.tally[Tally::unseen_gpu_s] += unseen / units::s;
+      report_.unseen_but_counted += unseen;
+      return;
+    }
+    if (counts) {
+      const Tally tally = piece.factors->tally(usage);
+      target.tally.add(tally);
+      if (!step_ends_ms_.empty()) add_to_timeline(usage, tally, *piece.factors);
+      const UsageKind& kind = labels_[usage.label].kind;
+      gpu_mj_[static_cast<std::size_t>(kind.gpu_method)] += tally[Tally::gpu_mj];
+      host_mj_[static_cast<std::size_t>(kind.host_method)] += tally[Tally::host_mj];
+      if (usage.attempt) jobs_.add(*usage.attempt, group);
+      if (counts_today && piece.current == piece.factors) return;
+      Tally change = counts_today ? piece.current->tally(usage) : Tally{};
+      change.add(tally, -1);
+      target.adjustment.add(change);
+    } else if (counts_today) {
+      target.adjustment.add(piece.current->tally(usage));
+    }
+    report_.adjusted = report_.adjusted || counts != counts_today;
+  }
+
   void add_to_timeline(const UsageGroup& usage, const Tally& whole, const PricedFactors& factors) {
     const Segment extent = usage.extent();
     // Steps are of equal length, but for the first and the last, which the period cuts.
@@ -178,11 +172,10 @@ class ReportBuilder {
 
   const std::vector<Label>& labels_;
   Report& report_;
-  bool by_node_;
+  ReportGroups groups_;
   std::int64_t step_ms_;
   std::int64_t first_step_ms_;
-  /// By node or by label.
-  std::vector<std::uint32_t> groups_;
+  std::vector<std::int64_t> calendar_ends_ms_;
   std::vector<std::int64_t> step_ends_ms_;
   JobCounter jobs_;
   std::array<double, method_names.size()> gpu_mj_{};
@@ -196,7 +189,8 @@ Result<Report> make_report(LedgerStore& ledger, const ReportQuery& query,
   Report report{.by = query.by, .total = {"(total)"}};
   TRY(ledger.read([&](LedgerSnapshot& snapshot) -> Result<void> {
     ReportPeriod found = TRY(period_to_report(snapshot, query.filter, query.now));
-    report.period = found.period;
+    report.period = with_meters(snapshot, query.filter, found);
+    report.zone = query.calendar.zone_at(report.period.begin);
     report.stray = std::move(found.stray);
     UsageSelection selection(snapshot, query.filter, query.abandoned);
     // Making factors can ask a provider, so usage and savings share them.
@@ -205,14 +199,31 @@ Result<Report> make_report(LedgerStore& ledger, const ReportQuery& query,
       return period == report.period ? Result<Factors>(current) : source(period, models);
     };
     const auto pieces = TRY(price_period(snapshot, report.period, factors, selection.labels));
-    ReportBuilder builder(query, selection, report);
+    ReportBuilder builder(snapshot, query, selection, report);
+    BalanceBuilder balances(snapshot, query.filter, pieces);
+    DemandBuilder demand(query.filter, pieces);
+    const auto has_too_many_rows = [&] { return report.rows.size() > most_report_rows; };
     for (const PricedPeriod& piece : pieces) {
-      TRY(selection.scan(piece.period, LedgerSnapshot::Detail::sums, [&](const UsageGroup& usage) {
+      const auto add = [&](const UsageGroup& usage) {
         builder.add(usage, piece);
-        return true;
-      }));
+        const UsageKind& kind = selection.labels[usage.label].kind;
+        if (kind.use != Use::nested && piece.counts(usage)) {
+          balances.add(usage, kind, piece);
+          demand.add(usage);
+        }
+        return !has_too_many_rows();
+      };
+      Result<void> scanned = selection.scan(piece.period, LedgerSnapshot::Detail::sums, add);
+      if (has_too_many_rows())
+        return bad_input(
+            "the report is past the limit of {} rows; give fewer keys or a shorter period",
+            most_report_rows);
+      TRY(std::move(scanned));
     }
     builder.finish(pieces);
+    report.balances = balances.finish();
+    report.has_late_readings = balances.has_late_readings();
+    report.demand = TRY(demand.finish(snapshot));
 
     TRY(scan_savings(
         snapshot, {.period = report.period, .filter = query.filter, .abandoned = query.abandoned},

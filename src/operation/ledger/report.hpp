@@ -1,22 +1,44 @@
 #pragma once
 
+#include "operation/ledger/balance.hpp"
+#include "operation/ledger/calendar.hpp"
+#include "operation/ledger/demand.hpp"
 #include "operation/ledger/pricing.hpp"
 #include "operation/ledger/saving_sums.hpp"
 
 namespace joulepod {
 
-enum class Grouping { user, account, partition, profile, node, group };
+enum class Grouping { user, account, partition, profile, node, group, cluster, month, week, day };
 
-inline constexpr std::array<Named<Grouping>, 6> grouping_names{{{"user", Grouping::user},
-                                                                {"account", Grouping::account},
-                                                                {"partition", Grouping::partition},
-                                                                {"profile", Grouping::profile},
-                                                                {"node", Grouping::node},
-                                                                {"group", Grouping::group}}};
+inline constexpr std::array<Named<Grouping>, 10> grouping_names{{{"user", Grouping::user},
+                                                                 {"account", Grouping::account},
+                                                                 {"partition", Grouping::partition},
+                                                                 {"profile", Grouping::profile},
+                                                                 {"node", Grouping::node},
+                                                                 {"group", Grouping::group},
+                                                                 {"cluster", Grouping::cluster},
+                                                                 {"month", Grouping::month},
+                                                                 {"week", Grouping::week},
+                                                                 {"day", Grouping::day}}};
+
+inline constexpr std::size_t most_grouping_keys = 4;
+inline constexpr std::size_t most_report_rows = 200'000;
+
+constexpr bool is_of_owner(Grouping by) {
+  return by == Grouping::user || by == Grouping::account || by == Grouping::partition;
+}
+
+constexpr std::optional<CalendarUnit> calendar_unit_of(Grouping by) {
+  if (by == Grouping::month) return CalendarUnit::month;
+  if (by == Grouping::week) return CalendarUnit::week;
+  if (by == Grouping::day) return CalendarUnit::day;
+  return std::nullopt;
+}
 
 struct ReportQuery {
   UsageFilter filter;
-  Grouping by = Grouping::user;
+  /// At most one of them is a unit of the calendar.
+  std::vector<Grouping> by{Grouping::user};
   /// For Grouping::group: a node's group.
   std::function<std::string(const std::string&)> group_of;
   Instant now;
@@ -24,10 +46,16 @@ struct ReportQuery {
   bool with_timeline = true;
   /// Polled during the work, which fails once it returns true.
   std::function<bool()> abandoned;
+  Calendar calendar;
 };
 
 struct ReportRow {
+  /// Its keys, joined.
   std::string name;
+  /// One for each of the report's groupings.
+  std::vector<std::string> keys;
+  /// Of its day, week or month, within the report's period.
+  Instant start;
   /// It is for usage that has no such name, as "(idle)" and "(none)" are.
   bool is_remainder = false;
   std::int64_t jobs = 0;
@@ -38,11 +66,18 @@ struct ReportRow {
 
 struct Report {
   Period period;
-  Grouping by = Grouping::user;
-  /// The largest first.
+  NamedZone zone;
+  std::vector<Grouping> by;
+  /// The earliest first, and then the largest.
   std::vector<ReportRow> rows;
   ReportRow total;
   SavingSums saved;
+  /// The site's, if it has readings, and then the groups'.
+  std::vector<MeterBalance> balances;
+  /// A closed period has had readings imported or removed since.
+  bool has_late_readings = false;
+  /// They are the whole site's, and in no row's cost.
+  std::vector<ReportedDemand> demand;
   /// The period in steps, for charts.
   std::vector<std::pair<Period, Tally>> timeline;
   std::vector<Closure> closures;

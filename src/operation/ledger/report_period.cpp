@@ -36,7 +36,7 @@ ReportPeriod fill_open_ends(LedgerSnapshot& ledger, const UsageFilter& filter, I
   std::vector<Period> histories = histories_in(ledger, filter);
   if (histories.empty()) {
     const Instant begin = filter.from.value_or(filter.to.value_or(Instant{units::s}) - units::s);
-    return {.period = {begin, begin + units::s}};
+    return {.period = {begin, begin + units::s}, .has_usage = false};
   }
   const Instant anchor = filter.from.value_or(filter.to.value_or(now));
   const auto nearest = std::ranges::min_element(histories, {}, [&](Period each) {
@@ -67,6 +67,20 @@ Result<ReportPeriod> period_to_report(LedgerSnapshot& ledger, const UsageFilter&
   if (found.period.length() > limits::report_period)
     return bad_input("the period is past the limit of 30 years; give --from and --to");
   return found;
+}
+
+Period with_meters(LedgerSnapshot& ledger, const UsageFilter& filter, const ReportPeriod& usage) {
+  if (!filter.admits_all_usage()) return usage.period;
+  std::optional<Period> period = usage.has_usage ? std::optional(usage.period) : std::nullopt;
+  for (const StoredMeter& each : ledger.meters()) {
+    if (!each.extent) continue;
+    const Period read{filter.from.value_or(floor_to(each.extent->begin, units::s)),
+                      filter.to.value_or(Instant{ceil_to(each.extent->end.since_epoch, units::s)})};
+    const Period wider = period.value_or(read).extended_to(read);
+    const bool is_stray = period && time_between(*period, read) > longest_gap_in_a_history;
+    if (!read.empty() && !is_stray && wider.length() <= limits::report_period) period = wider;
+  }
+  return period.value_or(usage.period);
 }
 
 }  // namespace joulepod

@@ -85,6 +85,7 @@ MeterChange& MeterChange::operator+=(const MeterChange& other) {
   replaced += other.replaced;
   old_energy += other.old_energy;
   new_energy += other.new_energy;
+  removed += other.removed;
   return *this;
 }
 

@@ -62,9 +62,18 @@ struct MeterChange {
   /// For the time that was replaced.
   Energy old_energy;
   Energy new_energy;
+  Duration removed;
 
   MeterChange& operator+=(const MeterChange& other);
 };
+
+void fields(auto& field, Like<MeterChange> auto& change) {
+  field("energy_j", change.energy);
+  field("added_s", change.added);
+  field("unchanged_s", change.known);
+  field("replaced_s", change.replaced);
+  field("removed_s", change.removed);
+}
 
 struct MeterMerge {
   /// Indices of stored readings.

@@ -81,6 +81,7 @@ class LedgerSnapshot {
   virtual std::vector<ListedAttempt> find_attempts(const JobQuery& query) = 0;
   virtual Attempt attempt(std::int64_t id) = 0;
   virtual std::string job_id_of(std::int64_t attempt) = 0;
+  virtual std::string cluster_of(std::int64_t attempt) = 0;
   /// Includes nested usage, and leaves out rows that have been replaced.
   virtual std::vector<UsageGroup> usage_of(std::int64_t attempt) = 0;
   /// Metered attempts of which there may be more to learn.
@@ -103,7 +104,7 @@ class LedgerSnapshot {
   virtual std::vector<StoredMeter> meters() = 0;
   /// Those that reach into the period, as the ledger had them in an epoch, or else has them now.
   virtual MeterRows meter_readings(const SiteMeter& meter, Period period,
-                                       std::optional<std::int64_t> epoch) = 0;
+                                   std::optional<std::int64_t> epoch) = 0;
 
   /// All of them in order, without their factors.
   virtual std::vector<Closure> closed_periods() = 0;

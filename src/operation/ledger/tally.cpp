@@ -24,6 +24,7 @@ Tally Tally::of(const UsageGroup& usage, const UsageKind& kind, const FactorInde
   const double it_mj = t[gpu_mj] + t[host_mj];
   const Multipliers priced = factors.weigh(usage.segments);
   t[typical_mj] = priced.typical;
+  t[measured_pue_mj] = priced.measured_pue;
   t[facility_mj] = priced.facility;
   t[distribution_mj] = priced.distribution;
   t[water_l] = priced.water_l / 1000;

@@ -38,6 +38,8 @@ class Tally {
     idle_mj,
     unattributed_mj,
     typical_mj,
+    /// IT energy whose PUE the meters gave.
+    measured_pue_mj,
     facility_mj,
     distribution_mj,
     water_l,

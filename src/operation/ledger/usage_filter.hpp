@@ -13,6 +13,10 @@ struct UsageFilter {
   std::optional<std::string> user, account, partition, profile;
   std::optional<std::set<std::string>> nodes;
 
+  [[nodiscard]] bool admits_all_labels() const {
+    return !user && !account && !partition && !profile;
+  }
+  [[nodiscard]] bool admits_all_usage() const { return admits_all_labels() && !nodes; }
   [[nodiscard]] bool admits(const Label& label) const {
     const auto fits = [](const std::optional<std::string>& wanted, const std::string& value) {
       return !wanted || *wanted == value;

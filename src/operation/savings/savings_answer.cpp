@@ -15,7 +15,8 @@ Result<void> answer_savings(LedgerStore& ledger, const LedgerQuestion& question,
   TRY(update(settings.by, one_of(savings_grouping_names), only));
   TRY(update(settings.limit, integer_in(1, limits::ranked_rows), query.limit));
   for (const ReportOutlet& outlet : outlets) {
-    if (outlet.format == Format::hugging_face || outlet.format == Format::audit)
+    if (outlet.format == Format::hugging_face || outlet.format == Format::audit ||
+        outlet.format == Format::balance)
       return bad_input("savings come as text, json, csv or html");
   }
   const SavingsReport report = TRY(savings_in_period(ledger, query, question.factors));

@@ -17,6 +17,7 @@ Result<int> usual_limit_for(Format format) {
       return limits::ranked_rows;
     case Format::hugging_face:
     case Format::audit:
+    case Format::balance:
       break;
   }
   return bad_input("waste comes as text, json, csv or html");

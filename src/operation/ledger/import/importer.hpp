@@ -2,6 +2,7 @@
 
 #include "inputs/sacct/sacct.hpp"
 #include "model/hardware/catalog.hpp"
+#include "model/site/energy_interval.hpp"
 #include "operation/ledger/accounting_config.hpp"
 #include "operation/ledger/import/gpu_estimate.hpp"
 #include "operation/ledger/import/left_out.hpp"
@@ -45,6 +46,8 @@ struct ImportCounts {
   std::size_t samples_left_out = 0;
   std::size_t slurm_energies_left_out = 0;
   std::size_t jobs_of_unknown_gpus = 0;
+  /// Empty if no source was of a meter.
+  std::optional<MeterChange> meter;
 };
 
 void fields(auto& field, Like<ImportCounts> auto& counts) {
@@ -62,6 +65,7 @@ void fields(auto& field, Like<ImportCounts> auto& counts) {
   field("samples_left_out", counts.samples_left_out);
   field("slurm_energies_left_out", counts.slurm_energies_left_out);
   field("jobs_of_unknown_gpus", counts.jobs_of_unknown_gpus);
+  field("meter", counts.meter);
 }
 
 /// A job with Slurm's reading, which is of its whole nodes.
@@ -88,6 +92,10 @@ class Importer {
   Result<void> import_file(const std::string& path);
   Result<void> import_sacct(const TextFile& file);
   Result<void> import_prometheus(const std::string& url, Period period);
+  /// `source` is for messages. The intervals are in order, and no two overlap.
+  Result<void> import_meter(const std::string& source, const SiteMeter& meter,
+                            std::span<const EnergyInterval> intervals);
+  Result<void> remove_meter_readings(const SiteMeter& meter, Period period);
   /// Merges everything but its closed periods.
   Result<void> import_ledger(const std::string& path);
 
@@ -120,7 +128,10 @@ class Importer {
   ImportedJob job_of_log(const std::vector<GpuSeries>& series);
   void add_job_with_energy(JobWithEnergy& each, LeftOut& left_out, ImportWriter& writer);
   void add_job(const ImportedJob& job, ImportWriter& writer);
-  void add_reading(const Reading& reading, ImportWriter& writer, double share_to_count = 1);
+  void add_reading(Reading reading, ImportWriter& writer, double share_to_count = 1);
+  void count_reading(const Reading& reading, Stored stored, double share_to_count);
+  void add_meter_rows(const std::string& source, const SiteMeter& meter, const MeterRows& rows,
+                      ImportWriter& writer);
   /// Null if neither the map nor the options say.
   [[nodiscard]] const SystemSpec* system_of(const std::string& node,
                                             const std::string& partition) const;

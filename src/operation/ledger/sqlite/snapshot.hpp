@@ -27,6 +27,7 @@ class SqliteSnapshot final : public LedgerSnapshot {
   std::vector<ListedAttempt> find_attempts(const JobQuery& query) override;
   Attempt attempt(std::int64_t id) override;
   std::string job_id_of(std::int64_t attempt) override;
+  std::string cluster_of(std::int64_t attempt) override;
   std::vector<UsageGroup> usage_of(std::int64_t attempt) override;
   std::vector<Attempt> incomplete_attempts() override;
   std::int64_t undated_jobs(const UsageFilter& filter) override;
@@ -45,7 +46,7 @@ class SqliteSnapshot final : public LedgerSnapshot {
   // site_meters.cpp
   std::vector<StoredMeter> meters() override;
   MeterRows meter_readings(const SiteMeter& meter, Period period,
-                               std::optional<std::int64_t> epoch) override;
+                           std::optional<std::int64_t> epoch) override;
 
   // sleep_spells.cpp
   void scan_sleeps(Period period, const std::function<void(const StoredSleep&)>& visit) override;

@@ -82,6 +82,11 @@ std::string SqliteSnapshot::job_id_of(std::int64_t attempt) {
   return rows.next() ? rows.text("job_id") : "";
 }
 
+std::string SqliteSnapshot::cluster_of(std::int64_t attempt) {
+  Rows rows = db_.query("SELECT cluster FROM runs WHERE id = ?", attempt);
+  return rows.next() ? rows.text("cluster") : "";
+}
+
 std::vector<UsageGroup> SqliteSnapshot::usage_of(std::int64_t attempt) {
   // A roll-up's group may hold both pruned rows and rows that are left, so once any row is pruned,
   // all of the attempt's metered usage is read from the roll-ups.

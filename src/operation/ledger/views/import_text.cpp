@@ -15,7 +15,17 @@ std::string import_text(const ImportCounts& counts) {
   say(counts.readings_added,
       "buckets of GPU readings added, out of a source with " + format(counts.readings_energy));
   say(counts.metered_rows_added, "rows of metered usage added");
+  const MeterChange meter = counts.meter.value_or(MeterChange{});
+  const auto say_time = [&](Duration time, std::string_view what) {
+    if (time > Duration{}) parts.push_back(fmt::format("  {:>9}  {}\n", format(time), what));
+  };
+  if (meter.removed > Duration{})
+    return fmt::format("Removed {} of the meter's readings.\n", format(meter.removed));
+  say_time(meter.added, "of meter readings added, out of a source with " + format(meter.energy));
+  say_time(meter.replaced, fmt::format("of meter readings replaced, {} by {}",
+                                       format(meter.old_energy), format(meter.new_energy)));
   const std::string headline = parts.empty() ? "Nothing new was imported.\n" : "Imported:\n";
+  say_time(meter.known, "of meter readings known already");
   say(counts.jobs_unchanged, "jobs known already");
   say(counts.readings_unchanged, "buckets of GPU readings known already");
   say(counts.jobs_unfinished, "jobs left out, as they have not run or not finished");

@@ -15,6 +15,16 @@ std::optional<Energy> cooling_of(const Tally& tally) {
   return distribution ? std::optional(overhead_of(tally).value() - *distribution) : std::nullopt;
 }
 
+/// How cooling and losses are known.
+std::string overhead_words(const Tally& tally) {
+  if (!overhead_of(tally)) return "";
+  const double share = tally.share_of_it(Tally::measured_pue_mj).value_or(0);
+  if (share == 0) return "estimated";
+  if (share > 0.9995) return "by the measured PUE";
+  return fmt::format("by the measured PUE for {} of IT energy, and otherwise estimated",
+                     format_share(share));
+}
+
 std::string basis_words(Basis basis) {
   if (basis == Basis::marginal) return "marginal emissions";
   if (basis == Basis::unstated) return "basis not stated";
@@ -167,8 +177,7 @@ Sheet cost_sheet(const Tally& tally, const std::vector<FactorSources>& sources,
     sheet.rows.push_back(
         {"Distribution", format(tally.energy(Tally::distribution_mj)), "estimated"});
   } else {
-    sheet.rows.push_back(
-        {"Cooling and losses", format(overhead_of(tally)), overhead_of(tally) ? "estimated" : ""});
+    sheet.rows.push_back({"Cooling and losses", format(overhead_of(tally)), overhead_words(tally)});
   }
   const auto pue = tally.share_of_it(Tally::facility_mj);
   const auto facility = tally.energy(Tally::facility_mj);

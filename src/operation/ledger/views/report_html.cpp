@@ -97,10 +97,13 @@ std::string report_html(const Report& report, const Warnings& warnings) {
   std::string body =
       html::element("h1", title) +
       html::element("p", (site.empty() ? "" : site + ", ") + report_title(report), "soft");
+  std::string meters_html;
+  for (const TitledSheet& each : site_sheets(report))
+    meters_html += html::section(each.title, html::table(each.sheet));
   if (total[Tally::rows] == 0)
     return html::page(title,
                       body + html::element("p", "No usage is recorded for this period.", "lead") +
-                          html::list(notes));
+                          html::list(notes) + meters_html);
 
   const auto pue = total.share_of_it(Tally::facility_mj);
   body += html::cards(
@@ -115,9 +118,9 @@ std::string report_html(const Report& report, const Warnings& warnings) {
         total[Tally::simulated_rows] > 0 ? "on simulated GPUs" : "of IT energy"}});
   Sheet rows = report_rows(report, 2000);
   rows.marked_row = static_cast<int>(rows.rows.size()) - 1;
-  body += html::list(notes) + html::section("Over time", usage_chart(report)) +
+  body += html::list(notes) + meters_html + html::section("Over time", usage_chart(report)) +
           html::section(fmt::format("{} by {}", total.mass(Tally::carbon_kg) ? "Carbon" : "Energy",
-                                    name_in(grouping_names, report.by)),
+                                    grouping_words(report, " and ")),
                         group_bars(report) + "<br>" + html::table(rows)) +
           html::section("Figures", html::table(report_figures(report))) +
           html::section("Factors", html::table(factor_sheet(report.sources)));

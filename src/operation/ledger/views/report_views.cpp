@@ -3,6 +3,8 @@
 #include "base/formats/csv.hpp"
 #include "base/formats/human.hpp"
 #include "operation/ledger/closing.hpp"
+#include "operation/ledger/views/balance_views.hpp"
+#include "operation/ledger/views/demand_views.hpp"
 #include "operation/ledger/views/ledger_views.hpp"
 #include "operation/ledger/views/saving_views.hpp"
 
@@ -45,6 +47,16 @@ Json report_row_json(const ReportRow& row, bool closed, const Json& more = Json:
   json.update(more);
   json["unseen_gpu_hours"] = row.tally[Tally::unseen_gpu_s] / 3600;
   json.update(wasted_json(row.tally));
+  json["measured_pue_share"] = or_null(row.tally.share_of_it(Tally::measured_pue_mj));
+  return json;
+}
+
+/// The total's are null.
+Json row_keys_json(const Report& report, const ReportRow& row) {
+  Json json = Json::object();
+  for (std::size_t i = 0; i < report.by.size(); ++i)
+    json[std::string(name_in(grouping_names, report.by[i]))] =
+        row.keys.empty() ? Json() : Json(row.keys[i]);
   return json;
 }
 
@@ -83,11 +95,14 @@ Json report_json(const Report& report) {
   Json json{
       {"from", format_rfc3339(report.period.begin)},
       {"to", format_rfc3339(report.period.end)},
-      {"by", name_in(grouping_names, report.by)},
+      {"timezone", report.zone.name},
+      {"by", grouping_words(report, ",")},
       {"closed", report.wholly_closed},
       {"adjusted", report.adjusted},
       {"total", report_row_json(report.total, closed)},
       {"saving", report.saved.has_any ? saving_sums_json(report.saved) : Json()},
+      {"meter", meter_json(report)},
+      {"demand_charges", demand_json(report)},
       {"groups", Json::array()},
       {"scope2_location_kg", or_null(indicators.scope_2, units::kg)},
       {"scope2_market_kg", or_null(report.total.tally.mass(Tally::market_carbon_kg), units::kg)},
@@ -104,7 +119,10 @@ Json report_json(const Report& report) {
       {"reopenings", to_record(report.reopenings)},
       {"timeline", Json::array()},
       {"notes", report_notes(report)}};
-  for (const ReportRow& row : report.rows) json["groups"].push_back(report_row_json(row, closed));
+  for (const ReportRow& row : report.rows) {
+    json["groups"].push_back(report_row_json(row, closed));
+    json["groups"].back()["keys"] = row_keys_json(report, row);
+  }
   for (const Closure& each : report.closures) {
     json["closures"].push_back({{"from", format_rfc3339(each.period.begin)},
                                 {"to", format_rfc3339(each.period.end)},
@@ -129,7 +147,9 @@ std::string report_csv(const Report& report) {
                           {"from", format_rfc3339(report.period.begin)},
                           {"to", format_rfc3339(report.period.end)}};
   const auto cells_of = [&](const ReportRow& row) {
-    return report_row_json(row, !report.closures.empty(), on_every_row);
+    Json cells = report_row_json(row, !report.closures.empty(), on_every_row);
+    if (report.by.size() > 1) cells.update(row_keys_json(report, row));
+    return cells;
   };
   const Json total = cells_of(report.total);
   Json header = Json::array();
@@ -139,20 +159,30 @@ std::string report_csv(const Report& report) {
   return to_csv(header, rows);
 }
 
+std::string grouping_words(const Report& report, std::string_view separator) {
+  std::vector<std::string> words;
+  words.reserve(report.by.size());
+  for (const Grouping by : report.by) words.emplace_back(name_in(grouping_names, by));
+  return join(words, separator);
+}
+
+std::string site_time(const Report& report, Instant t) {
+  return format_time(report.zone.rules.clock_at(t)).substr(4);
+}
+
 std::string report_title(const Report& report) {
-  return fmt::format("{} to {} UTC{}", format_time(report.period.begin).substr(4),
-                     format_time(report.period.end).substr(4),
+  return fmt::format("{} to {} {}{}", site_time(report, report.period.begin),
+                     site_time(report, report.period.end), printable(report.zone.name),
                      report.wholly_closed ? ", closed" : "");
 }
 
 Sheet report_rows(const Report& report, std::size_t most) {
-  std::string heading(name_in(grouping_names, report.by));
+  std::string heading = grouping_words(report, " / ");
   heading[0] = static_cast<char>(std::toupper(heading[0]));
   Sheet sheet{{heading, "Jobs", "GPU-hours", "IT energy", "Facility", "Carbon", "Measured"},
               "lrrrrrrr"};
   // Among owners, idling has a row of its own.
-  const bool with_idle =
-      report.by == Grouping::profile || report.by == Grouping::node || report.by == Grouping::group;
+  const bool with_idle = std::ranges::none_of(report.by, is_of_owner);
   if (with_idle) sheet.header.emplace_back("Idle");
   const auto add = [&](const std::string& name, const std::string& jobs, const Tally& tally) {
     sheet.rows.push_back({printable(name), jobs, format_number(tally[Tally::gpu_s] / 3600),
@@ -216,6 +246,14 @@ Sheet report_figures(const Report& report) {
   return sheet;
 }
 
+std::vector<TitledSheet> site_sheets(const Report& report) {
+  std::vector<TitledSheet> sheets{{"The site's meters", site_balance_sheet(report)},
+                                  {"Groups' meters", group_balance_sheet(report)},
+                                  {"Demand charges", demand_sheet(report)}};
+  std::erase_if(sheets, [](const TitledSheet& each) { return each.sheet.rows.empty(); });
+  return sheets;
+}
+
 std::vector<std::string> report_notes(const Report& report) {
   const Tally& total = report.total.tally;
   std::vector<std::string> notes = tally_notes(total, report.sources);
@@ -260,6 +298,8 @@ std::vector<std::string> report_notes(const Report& report) {
         "Imported jobs say nothing of the time between them, so idle energy is unknown and left "
         "out.");
   }
+  std::ranges::move(balance_notes(report), std::back_inserter(notes));
+  std::ranges::move(demand_notes(report), std::back_inserter(notes));
   if (report.undated_jobs > 0)
     notes.push_back(
         fmt::format("{} jobs were imported without dates, and are left out.", report.undated_jobs));
@@ -269,13 +309,18 @@ std::vector<std::string> report_notes(const Report& report) {
 std::string report_text(const Report& report) {
   const Tally& total = report.total.tally;
   std::string text = "No usage is recorded for this period.\n";
+  // Rows over time are not in order of size, so the first few would not show what matters.
+  const bool is_over_time =
+      std::ranges::any_of(report.by, [](Grouping by) { return calendar_unit_of(by).has_value(); });
   if (total[Tally::rows] > 0) {
     text = wrapped(fmt::format("{}: {} of facility energy, carbon {}; {}.", report_title(report),
                                format(total.energy(Tally::facility_mj)),
                                format(total.mass(Tally::carbon_kg)), name_of(total.evidence()))) +
-           '\n' + to_text(report_rows(report, 40)) + '\n' + to_text(report_figures(report)) + '\n' +
-           to_text(factor_sheet(report.sources));
+           '\n' + to_text(report_rows(report, is_over_time ? 400 : 40)) + '\n' +
+           to_text(report_figures(report)) + '\n' + to_text(factor_sheet(report.sources));
   }
+  for (const TitledSheet& each : site_sheets(report))
+    text += '\n' + each.title + '\n' + to_text(each.sheet);
   for (const std::string& note : report_notes(report)) text += wrapped(printable(note), "- ", "  ");
   return text;
 }

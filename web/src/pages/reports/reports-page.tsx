@@ -24,10 +24,14 @@ import { Table } from "../../ui/table";
 import { EnergyParts, otherCosts, Sources } from "../../ui/tally";
 import { groupKinds } from "../groups/kinds";
 import { savedEnergy } from "../savings/totals";
+import { Meters } from "./meters";
 import { periodOptions, periodQuery } from "./periods";
 import { Timeline } from "./timeline";
 
-const groupings: Report["by"][] = ["account", "user", "partition", "profile", "node", "group"];
+const groupings = [
+  ...["account", "user", "partition", "profile", "node", "group"],
+  ...["cluster", "month", "week", "day", "account,month"],
+];
 const pageSize = 20;
 // A report adds up the whole period, and moves little from one minute to the next.
 const refreshMs = 60_000;
@@ -79,7 +83,7 @@ function Breakdown({ report }: { report: Report }) {
 
 function Figures({ report }: { report: Report }) {
   const { total } = report;
-  if (!total.gpu_hours && !total.it_energy_kwh) {
+  if (!total.gpu_hours && !total.it_energy_kwh && !report.meter) {
     return (
       <div class="panel">
         <Empty title="No usage is recorded for this period">Try another period.</Empty>
@@ -99,7 +103,7 @@ function Figures({ report }: { report: Report }) {
         <Card
           label="Facility energy"
           value={energy(total.facility_energy_kwh)}
-          evidence="estimated"
+          evidence={(total.measured_pue_share ?? 0) > 0.9995 ? total.evidence : "estimated"}
           detail={`PUE ${pue(report.pue)}`}
         />
         <Card
@@ -115,6 +119,7 @@ function Figures({ report }: { report: Report }) {
           detail={`${share(ratio(total.idle_energy_kwh, total.it_energy_kwh))} of IT energy`}
         />
       </div>
+      <Meters report={report} />
       <Timeline stretches={report.timeline} />
       <Breakdown key={`${report.by} ${report.groups.length}`} report={report} />
       <div class="halves">
@@ -163,6 +168,7 @@ export function ReportsPage({ query }: Pick<Route, "query">) {
         <Download url={download("csv")}>CSV</Download>
         <Download url={download("html")}>HTML</Download>
         <Download url={download("audit")}>Usage rows</Download>
+        {report?.meter && <Download url={download("balance")}>Meters by hour</Download>}
       </PageHead>
       <div class="filters">
         <Select
