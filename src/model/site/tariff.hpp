@@ -29,7 +29,7 @@ struct Tariff {
   /// They add up. `footprint` leaves them out, since no one job causes the site's peak.
   std::vector<DemandCharge> demand;
   /// Of the demand charges' months and hours.
-  TimeZone zone;
+  TimeZone zone = TimeZone();
 };
 
 /// One demand charge in one month.

@@ -29,6 +29,9 @@ struct ClockWindow {
   /// Dates that count as Sundays, each as 10000 × year + 100 × month + day, in order.
   std::vector<int> holidays;
 
+  /// `day` is 100 × month + day.
+  [[nodiscard]] bool is_in_season(int day) const;
+  [[nodiscard]] bool is_in_hours(Duration since_midnight) const;
   /// `reading` is what the clocks show, as if it were UTC.
   [[nodiscard]] bool contains(Instant reading) const;
 };
@@ -43,7 +46,7 @@ struct Timetable {
   /// Windows begin and end on multiples of this, as do all zones' offsets.
   static constexpr Duration step = 15 * units::min;
 
-  TimeZone zone;
+  TimeZone zone = TimeZone();
   /// The first that applies counts.
   std::vector<Entry> entries;
   double otherwise = 0;
