@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 #include <algorithm>
-#include <cmath>
 
 #include "inputs/config_file.hpp"
 #include "inputs/site/energy_units.hpp"
@@ -43,21 +42,6 @@ Result<Signal> parse_constant_intensity(std::string_view text) {
     return bad_input("{:g} g/kWh is no grid's intensity; check the unit", intensity);
   }
   return Signal{.typical = Pattern({intensity}), .source = "a constant " + printable(text)};
-}
-
-Result<Tariff> parse_constant_price(std::string_view text) {
-  const std::size_t start = std::min(text.find_first_of("-.0123456789"), text.size());
-  const auto value = split_unit(text.substr(start));
-  const auto unit = value && value->unit.find_first_of(",.'0123456789") != 0
-                        ? price_unit_in(fmt::format("{} {}", text.substr(0, start), value->unit))
-                        : std::nullopt;
-  if (!unit || std::abs(value->number) > 1e9) {
-    return bad_input("{} is not a price with a unit; write it like 0.12USD/kWh or 90EUR/MWh",
-                     quote(text));
-  }
-  return Tariff{{.typical = Pattern({value->number * unit->per_mwh}),
-                 .source = "a constant " + printable(text)},
-                unit->currency};
 }
 
 Result<Grid> grid_of(const BuiltInSite& site, std::optional<Basis> basis) {
@@ -136,6 +120,13 @@ class SiteLoader {
   }
 
   Result<std::optional<Tariff>> tariff() {
+    if (!file_.tariff) return energy_price();
+    // A built-in site's typical prices are no part of a contract's rates.
+    const bool has_base = settings_.price || file_.tariff->rates.empty();
+    return TRY(with_terms(has_base ? TRY(energy_price()) : std::nullopt, *file_.tariff));
+  }
+
+  Result<std::optional<Tariff>> energy_price() {
     const OptionalSetting& setting = settings_.price;
     if (!setting) {
       // Another grid has other prices.
@@ -208,6 +199,8 @@ Result<Intensity> parse_intensity(std::string_view text) {
 SiteFile read_site_table(const TomlTable& table, SiteSettings& settings, CoolingPlant& plant) {
   SiteFile file{table.get("name", parse_text), read_provider(table, "grid_provider"),
                 read_provider(table, "weather_provider")};
+  file.tariff = read_tariff_table(table);
+  if (settings.price) file.tariff.reset();
   if (settings.grid) file.grid_provider.reset();
   if (settings.weather) file.weather_provider.reset();
   fill_from(table, site_keys, settings);

@@ -4,6 +4,7 @@
 
 #include "base/formats/setting.hpp"
 #include "inputs/site/live_data.hpp"
+#include "inputs/site/tariff_table.hpp"
 #include "model/site/site.hpp"
 
 namespace joulepod {
@@ -11,6 +12,9 @@ namespace joulepod {
 struct SiteSettings {
   OptionalSetting site, grid, basis, grid_unit, grid_column, price, weather, pue, liquid_fraction,
       altitude, timezone, date_order;
+  /// The file whose fitted plant, if it has one, is the site's. Commands have a flag for it
+  /// already.
+  OptionalSetting calibration;
 };
 
 inline constexpr std::array<SettingKey<SiteSettings>, 12> site_keys{{
@@ -41,6 +45,7 @@ struct SiteFile {
   std::optional<std::string> name;
   std::optional<Provider> grid_provider;
   std::optional<Provider> weather_provider;
+  std::optional<TariffTerms> tariff;
 };
 
 /// A site file, or the [site] table of the config. It fills the settings that no flag has set.

@@ -70,12 +70,13 @@ Overhead overhead(const CoolingPlant& plant, const OutdoorAir& air, Power it) {
   const double air_loop = room_heat + room_fans;
   const double loops = air_loop + plant.liquid_fraction;
 
-  const double tower_water_c = air.wet_bulb_c + design.tower_approach_k;
+  const double sink_c = air.wet_bulb_c + design.dry_bulb_weight * (air.dry_bulb_c - air.wet_bulb_c);
+  const double tower_water_c = sink_c + design.tower_approach_k;
   const double air_supply_c = design.air_supply_c - altitude_derating_k(plant.altitude);
   const double chilled =
       air_loop * chilled_share(design, tower_water_c, air_supply_c) +
       plant.liquid_fraction * chilled_share(design, tower_water_c, design.liquid_supply_c);
-  const double chillers = chilled / chiller_cop(tower_water_c, load);
+  const double chillers = design.chiller_power_factor * chilled / chiller_cop(tower_water_c, load);
 
   const double rejected = loops + chillers;
   const double tower_air =
@@ -89,7 +90,8 @@ Overhead overhead(const CoolingPlant& plant, const OutdoorAir& air, Power it) {
   const double cubic_metres_per_joule = rejected * evaporated_share(air.dry_bulb_c) / latent_heat /
                                         water_density * design.concentration_cycles /
                                         (design.concentration_cycles - 1);
-  return {.cooling = (room_fans + chillers + tower_fans + pumps) * it,
+  const double other = design.proportional_cooling + design.fixed_cooling / load;
+  return {.cooling = (room_fans + chillers + tower_fans + pumps + other) * it,
           .distribution = losses * it,
           .water = Volume(cubic_metres_per_joule) / units::J * it};
 }

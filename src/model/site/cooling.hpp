@@ -2,8 +2,10 @@
 
 #include <array>
 #include <optional>
+#include <string>
 
 #include "base/core/named.hpp"
+#include "base/core/time.hpp"
 #include "model/site/air.hpp"
 
 namespace joulepod {
@@ -29,6 +31,24 @@ struct PlantDesign {
   double fixed_loss = 0;
   double proportional_loss = 0;
   double concentration_cycles = 0;
+  double fixed_cooling = 0;
+  double proportional_cooling = 0;
+  double chiller_power_factor = 1;
+  double dry_bulb_weight = 0;
+};
+
+/// What a plant was fitted to, and how well it predicts.
+struct PlantFit {
+  /// Empty if the site had no name.
+  std::string site;
+  Period period;
+  int hours = 0;
+  double measured_pue = 1;
+  /// The mean relative error of an hour's facility energy, in hours that were left out of the fit.
+  double held_out_error = 0;
+  /// The range of the dry bulb in those hours. Outside it the fit is an extrapolation.
+  double coldest_c = 0;
+  double warmest_c = 0;
 };
 
 struct CoolingPlant {
@@ -39,6 +59,8 @@ struct CoolingPlant {
   /// The share of the plant's capacity in use. With `capacity`, the job's own power adds to it.
   double load = 0;
   std::optional<Power> capacity;
+  /// Empty for a plant that no meter has checked.
+  std::optional<PlantFit> fit;
 };
 
 /// What the facility spends on top of some IT power: its pro rata share of the plant's.

@@ -38,7 +38,7 @@ class Pattern {
 /// A value for any date: from a file where that has one, and from a typical pattern elsewhere.
 struct Signal {
   std::optional<Recording> recording;
-  Pattern typical;
+  Pattern typical = Pattern();
   std::string source;
   /// Where the pattern comes from, when there is a recording too.
   std::string typical_source;
