@@ -96,8 +96,10 @@ Result<std::vector<ReportedDemand>> DemandBuilder::finish(LedgerSnapshot& ledger
     const auto measured = demand_charges(tariff, measured_facility(ledger, piece), piece.period);
     const auto estimated = demand_charges(tariff, estimated_facility(ledger, piece), piece.period);
     for (std::size_t i = 0; i < measured.size(); ++i) {
-      const bool has_reading = measured[i].peak.has_value();
-      add_demand({has_reading ? measured[i] : estimated.at(i), has_reading,
+      const bool misses_peak = estimated.at(i).coverage > measured[i].coverage + 1e-9 &&
+                               estimated[i].peak > measured[i].peak;
+      const bool by_meter = measured[i].peak && !misses_peak;
+      add_demand({by_meter ? measured[i] : estimated.at(i), by_meter,
                   factors.sources.currency.value_or("")},
                  all);
     }
