@@ -1,3 +1,4 @@
+#include "apps/cli/calibrate_meters.hpp"
 #include "apps/cli/command.hpp"
 #include "apps/cli/finished_jobs.hpp"
 #include "apps/config/accounting.hpp"
@@ -14,6 +15,7 @@ struct CalibrateArguments {
   NodeSettings node;
   QuerySettings query;
   OptionalSetting ledger;
+  CalibrationMeters meters;
   bool jobs = false;
 };
 
@@ -35,8 +37,14 @@ Result<std::vector<Receipt>> receipts_to_calibrate_from(const CalibrateArguments
 
 Result<Output> run(const CalibrateArguments& arguments, Context& context) {
   const QuerySettings& query = arguments.query;
-  for (const OptionalSetting& setting : {query.ids, query.from, query.limit, arguments.ledger}) {
+  for (const OptionalSetting& setting : {query.ids, query.limit}) {
     if (setting && !arguments.jobs) return bad_input("{} goes with --jobs", setting->place);
+  }
+  if (arguments.ledger && !arguments.jobs && !arguments.meters.in_ledger)
+    return bad_input("--ledger goes with --jobs or --meters");
+  for (const OptionalSetting& setting : {query.from, query.to}) {
+    if (setting && !arguments.jobs && !arguments.meters.are_asked_for())
+      return bad_input("{} goes with --jobs or --meters", setting->place);
   }
   std::optional<std::vector<FinishedJob>> jobs;
   if (arguments.jobs) {
@@ -44,7 +52,8 @@ Result<Output> run(const CalibrateArguments& arguments, Context& context) {
     for (const Receipt& receipt : TRY(receipts_to_calibrate_from(arguments, context)))
       jobs->push_back(finished_job_of(receipt));
   }
-  const CalibrateSettings& settings = arguments.calibrate;
+  CalibrateSettings settings = arguments.calibrate;
+  settings.metered = TRY(arguments.meters.read(arguments.node, query, arguments.ledger, context));
   const auto job_on = [&](std::optional<int> gpus) {
     return measured_job(settings.job->text, settings.hardware, gpus, context.warnings);
   };
@@ -66,11 +75,13 @@ void add_calibrate(const Command& root) {
   command.options(calibrate_keys, arguments->calibrate);
   command.flag("--jobs", "The receipts in the ledger", arguments->jobs);
   command.option("--id", "LIST", "With --jobs: only these jobs", arguments->query.ids);
-  command.option("--from", "TIME", "With --jobs: a time, or how long ago: 30d",
+  command.option("--from", "TIME", "With --jobs or meters: a time, or how long ago: 30d",
                  arguments->query.from);
+  command.option("--to", "TIME", "The end, which is not included", arguments->query.to);
   command.option("--limit", "N", "With --jobs: the latest N; 1000 by default",
                  arguments->query.limit);
-  command.option("--ledger", "FILE", "With --jobs: in place of the node's own", arguments->ledger);
+  command.option("--ledger", "FILE", "With --jobs or --meters: in place of the node's own", arguments->ledger);
+  arguments->meters.declare(command);
   command.options(pattern_keys, arguments->calibrate.steps);
   HardwareSettings& hardware = arguments->calibrate.hardware;
   command.option("--cluster", "SYSTEM:NODES|FILE", "Where the job or the test ran",

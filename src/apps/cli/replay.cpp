@@ -76,6 +76,7 @@ Result<Output> run(const ReplayArguments& arguments, Context& context) {
   if (config.sleep.standby_power) cluster.system.standby_power = *config.sleep.standby_power;
   SiteSettings settings = arguments.site;
   TRY(default_to_config_site(settings, arguments.config));
+  if (config.calibration) settings.calibration = Setting{*config.calibration, config.path};
   const Site site = TRY(load_site(settings, cluster.system.liquid_fraction, warnings));
   if (!start && !trace.dated) {
     const bool recorded = site.grid && site.grid->g_per_kwh.recording;

@@ -66,7 +66,7 @@ Result<WhenDraw> draw_of(const WhenArguments& arguments) {
     return bad_input("give either --power, such as 40kW, or --gpus, such as 64");
   if (arguments.gpus) return draw_of_gpus(arguments);
   const HardwareSettings& hardware = arguments.hardware;
-  for (const OptionalSetting& flag : {hardware.cluster, hardware.catalog, hardware.calibration}) {
+  for (const OptionalSetting& flag : {hardware.cluster, hardware.catalog}) {
     if (flag) return bad_input("{} goes with --gpus; with --power, remove it", flag->place);
   }
   return WhenDraw{TRY(arguments.power->read(parse_power))};
@@ -77,6 +77,9 @@ Result<Output> run(const WhenArguments& arguments, Context& context) {
   const WhenDraw draw = TRY(draw_of(arguments));
   SiteSettings settings = arguments.site;
   TRY(default_to_config_site(settings, arguments.config));
+  HardwareSettings hardware = arguments.hardware;
+  TRY(default_to_config_calibration(hardware, arguments.config));
+  settings.calibration = hardware.calibration;
   Site site = TRY(load_site(settings, draw.liquid_fraction, context.warnings,
                             planning_window(arguments.goal, context.now)));
   std::optional<Instant> cut;

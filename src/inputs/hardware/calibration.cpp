@@ -7,9 +7,11 @@
 #include <tuple>
 
 #include "base/core/limits.hpp"
+#include "base/formats/timestamp.hpp"
 #include "base/formats/values.hpp"
 #include "base/os/folder.hpp"
 #include "inputs/hardware/toml_text.hpp"
+#include "inputs/site/plant_file.hpp"
 
 namespace joulepod {
 namespace {
@@ -48,6 +50,44 @@ std::string run_rows_text(const std::string& table, const std::vector<std::strin
   toml::array rows;
   for (const std::string& line : lines) rows.push_back(line);
   return '\n' + toml_text({table}, toml::table{{"rows", rows}});
+}
+
+std::string plant_text(const CoolingPlant& plant) {
+  toml::table constants{{"load", plant.load},
+                        {"liquid_fraction", plant.liquid_fraction},
+                        {"altitude", fmt::format("{:.0f}m", plant.altitude / units::m)}};
+  if (plant.capacity) constants.insert("capacity", fmt::format("{:.0f}W", *plant.capacity / units::W));
+  for (const PlantKey& key : plant_design_keys()) constants.insert(key.name, plant.design.*key.constant);
+  const PlantFit& fit = plant.fit.value();
+  const toml::table facts{{"site", fit.site},
+                          {"from", format_rfc3339(fit.period.begin)},
+                          {"to", format_rfc3339(fit.period.end)},
+                          {"hours", fit.hours},
+                          {"measured_pue", fit.measured_pue},
+                          {"held_out_error", fit.held_out_error},
+                          {"coldest_c", fit.coldest_c},
+                          {"warmest_c", fit.warmest_c}};
+  return '\n' + toml_text({"cooling"}, constants) + '\n' + toml_text({"cooling", "fit"}, facts);
+}
+
+/// A constant that a later release adds keeps its default in `plant`.
+CoolingPlant read_fitted_plant(const TomlTable& table, CoolingPlant plant) {
+  update_plant(table, plant);
+  plant.liquid_fraction = table.need("liquid_fraction", share_in(0, 1));
+  plant.altitude = table.need("altitude", parse_altitude);
+  const auto time = [](std::string_view text) {
+    Warnings ignored;
+    return parse_time(text, {}, ignored);
+  };
+  const TomlTable facts = table.table("fit");
+  plant.fit = PlantFit{.site = printable(facts.need("site", parse_text)),
+                       .period = {facts.need("from", time), facts.need("to", time)},
+                       .hours = facts.need("hours", integer_in(1, 100'000'000)),
+                       .measured_pue = facts.need("measured_pue", number_in(1, 10)),
+                       .held_out_error = facts.need("held_out_error", number_in(0, 1e3)),
+                       .coldest_c = facts.need("coldest_c", number_in(-100, 100)),
+                       .warmest_c = facts.need("warmest_c", number_in(-100, 100))};
+  return plant;
 }
 
 std::vector<CurvePoint> read_curve_points(const TomlTable& table) {
@@ -161,8 +201,8 @@ Result<void> add_calibration(const TomlTable& file, Catalog& catalog) {
       if (system.gpu.name == gpu) system.host_power = power * system.gpus_per_node;
     }
   }
-  // Only the models of time read these; asking for them marks them as known keys.
-  for (const char* key : {"collectives", "runs", "serving"}) std::ignore = file.has(key);
+  // Only the models of time and the site read these; asking for them marks them as known keys.
+  for (const char* key : {"collectives", "runs", "serving", "cooling"}) std::ignore = file.has(key);
   return {};
 }
 
@@ -179,6 +219,8 @@ Result<Calibration> read_calibration(const std::string& path) {
   }
   calibration.runs = file.table("runs").list("rows");
   calibration.serving_runs = file.table("serving").list("rows");
+  if (file.has("cooling"))
+    calibration.plant = read_fitted_plant(file.table("cooling"), TRY(load_cooling_defaults()).plant);
   TRY(file.finish());
   return calibration;
 }
@@ -191,6 +233,7 @@ Result<void> write_calibration(const Calibration& calibration) {
   for (const auto& [gpu, timed] : calibration.collectives) text += collectives_text(gpu, timed);
   if (!calibration.runs.empty()) text += run_rows_text("runs", calibration.runs);
   if (!calibration.serving_runs.empty()) text += run_rows_text("serving", calibration.serving_runs);
+  if (calibration.plant) text += plant_text(*calibration.plant);
   if (text.size() > limits::settings_file_bytes) {
     return bad_input("{} would pass the limit of {} bytes; keep fewer measurements, in a new file",
                      calibration.path, limits::settings_file_bytes);

@@ -8,13 +8,14 @@
 #include "inputs/logs/nccl_output.hpp"
 #include "model/hardware/catalog.hpp"
 #include "model/hardware/site_curve.hpp"
+#include "model/site/cooling.hpp"
 
 // A calibration file. Nothing in it is relative to a built-in constant, so it stays true when a
-// later release refits them: curves and power are absolute, and runs and collectives
+// later release refits them: curves, power and the plant are absolute, and runs and collectives
 // are kept as they were measured and fitted again on loading.
 namespace joulepod {
 
-inline constexpr int calibration_version = 2;
+inline constexpr int calibration_version = 3;
 inline constexpr std::string_view calibration_version_key = "calibration_version";
 /// The file has no key for a curve's origin: one from receipts has a `source` that starts so.
 inline constexpr std::string_view scaled_curve_source =
@@ -40,6 +41,8 @@ struct Calibration {
   std::vector<std::string> runs;
   /// The same of serving runs.
   std::vector<std::string> serving_runs;
+  /// The site's cooling, with its `fit`.
+  std::optional<CoolingPlant> plant;
 
   [[nodiscard]] std::optional<std::string> file() const {
     return path.empty() ? std::nullopt : std::optional(path);

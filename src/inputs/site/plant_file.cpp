@@ -1,31 +1,44 @@
 #include "inputs/site/plant_file.hpp"
 
+#include <array>
+
 #include "base/formats/values.hpp"
 
 namespace joulepod {
 
+std::span<const PlantKey> plant_design_keys() {
+  static constexpr auto keys = std::to_array<PlantKey>({
+      {"air_supply_c", &PlantDesign::air_supply_c, number_in, 0, 40},
+      {"liquid_supply_c", &PlantDesign::liquid_supply_c, number_in, 0, 60},
+      {"water_rise_k", &PlantDesign::water_rise_k, number_in, 1, 30},
+      {"air_rise_k", &PlantDesign::air_rise_k, number_in, 1, 40},
+      {"tower_approach_k", &PlantDesign::tower_approach_k, number_in, 0, 20},
+      {"exchanger_approach_k", &PlantDesign::exchanger_approach_k, number_in, 0, 20},
+      {"tower_range_k", &PlantDesign::tower_range_k, number_in, 1, 20},
+      {"room_fan_pa", &PlantDesign::room_fan_pa, number_in, 0, 5e3},
+      {"tower_fan_pa", &PlantDesign::tower_fan_pa, number_in, 0, 5e3},
+      {"loop_pump_pa", &PlantDesign::loop_pump_pa, number_in, 0, 1e6},
+      {"tower_pump_pa", &PlantDesign::tower_pump_pa, number_in, 0, 1e6},
+      {"fan_efficiency", &PlantDesign::fan_efficiency, share_in, 0.1, 1},
+      {"pump_efficiency", &PlantDesign::pump_efficiency, share_in, 0.1, 1},
+      {"lowest_fan_speed", &PlantDesign::lowest_fan_speed, share_in, 0, 1},
+      {"water_to_air_ratio", &PlantDesign::water_to_air_ratio, number_in, 0.1, 10},
+      {"fixed_loss", &PlantDesign::fixed_loss, share_in, 0, 0.5},
+      {"proportional_loss", &PlantDesign::proportional_loss, share_in, 0, 0.5},
+      {"concentration_cycles", &PlantDesign::concentration_cycles, number_in, 1.1, 50},
+      {"fixed_cooling", &PlantDesign::fixed_cooling, share_in, 0, 2},
+      {"proportional_cooling", &PlantDesign::proportional_cooling, share_in, 0, 2},
+      {"chiller_power_factor", &PlantDesign::chiller_power_factor, number_in, 0.1, 10},
+      {"dry_bulb_weight", &PlantDesign::dry_bulb_weight, share_in, 0, 1},
+  });
+  return keys;
+}
+
 void update_plant(const TomlTable& table, CoolingPlant& plant) {
-  PlantDesign& design = plant.design;
   table.update("load", share_in(0, 1), plant.load);
   table.update("capacity", parse_power, plant.capacity);
-  table.update("air_supply_c", number_in(0, 40), design.air_supply_c);
-  table.update("liquid_supply_c", number_in(0, 60), design.liquid_supply_c);
-  table.update("water_rise_k", number_in(1, 30), design.water_rise_k);
-  table.update("air_rise_k", number_in(1, 40), design.air_rise_k);
-  table.update("tower_approach_k", number_in(0, 20), design.tower_approach_k);
-  table.update("exchanger_approach_k", number_in(0, 20), design.exchanger_approach_k);
-  table.update("tower_range_k", number_in(1, 20), design.tower_range_k);
-  table.update("room_fan_pa", number_in(0, 5e3), design.room_fan_pa);
-  table.update("tower_fan_pa", number_in(0, 5e3), design.tower_fan_pa);
-  table.update("loop_pump_pa", number_in(0, 1e6), design.loop_pump_pa);
-  table.update("tower_pump_pa", number_in(0, 1e6), design.tower_pump_pa);
-  table.update("fan_efficiency", share_in(0.1, 1), design.fan_efficiency);
-  table.update("pump_efficiency", share_in(0.1, 1), design.pump_efficiency);
-  table.update("lowest_fan_speed", share_in(0, 1), design.lowest_fan_speed);
-  table.update("water_to_air_ratio", number_in(0.1, 10), design.water_to_air_ratio);
-  table.update("fixed_loss", share_in(0, 0.5), design.fixed_loss);
-  table.update("proportional_loss", share_in(0, 0.5), design.proportional_loss);
-  table.update("concentration_cycles", number_in(1.1, 50), design.concentration_cycles);
+  for (const PlantKey& key : plant_design_keys())
+    table.update(key.name, key.parser_for(key.least, key.most), plant.design.*key.constant);
 }
 
 Result<CoolingDefaults> load_cooling_defaults() {

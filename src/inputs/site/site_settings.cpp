@@ -2,8 +2,11 @@
 
 #include <unistd.h>
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "inputs/config_file.hpp"
+#include "inputs/hardware/calibration.hpp"
 #include "inputs/site/energy_units.hpp"
 #include "inputs/site/grid_file.hpp"
 #include "inputs/site/plant_file.hpp"
@@ -59,9 +62,7 @@ class SiteLoader {
       : settings_(settings), file_(file), window_(window), given_(given), warnings_(warnings) {}
 
   Result<Site> load(const CoolingDefaults& defaults) {
-    TRY(update(settings_.site, load_built_in_site, base_));
-    TRY(update(settings_.timezone, TimeZone::parse, options_.time.zone));
-    TRY(update(settings_.date_order, parse_date_order, options_.time.order));
+    TRY(read_place());
     TRY(update(settings_.basis, parse_basis, options_.basis));
     TRY(update(settings_.grid_unit, parse_intensity_unit, options_.unit));
     TRY(update(settings_.grid_column, parse_text, options_.column));
@@ -72,7 +73,24 @@ class SiteLoader {
     return site;
   }
 
+  Result<SiteCooling> load_cooling(const CoolingDefaults& defaults) {
+    TRY(read_place());
+    std::optional<ModelledCooling> modelled = TRY(modelled_cooling(defaults.plant));
+    if (!modelled) return bad_input("the site has no weather to fit its cooling to; give --weather");
+    return SiteCooling{plant_owner(), *std::move(modelled)};
+  }
+
  private:
+  Result<void> read_place() {
+    TRY(update(settings_.site, load_built_in_site, base_));
+    TRY(update(settings_.timezone, TimeZone::parse, options_.time.zone));
+    return update(settings_.date_order, parse_date_order, options_.time.order);
+  }
+
+  [[nodiscard]] std::string plant_owner() const {
+    return printable(file_.name.value_or(base_ ? base_->name : file_name(file_.path)));
+  }
+
   /// The built-in site's pattern may extend a file only if both are named in the same file, or both
   /// by flags. A --grid flag over a job's site is often another grid altogether.
   [[nodiscard]] bool named_with_site(const Setting& setting) const {
@@ -151,25 +169,59 @@ class SiteLoader {
     return bad_input("{}: {} has no weather; give a file, or --pue", setting->place, other.name);
   }
 
+  /// A plant that was fitted at one site says nothing of another's.
+  Result<std::optional<CoolingPlant>> fitted_plant() {
+    if (!settings_.calibration) return std::nullopt;
+    const std::string path = settings_.calibration->path();
+    std::optional<CoolingPlant> plant = TRY(read_calibration(path)).plant;
+    if (!plant) return plant;
+    const std::string& fitted_at = plant->fit->site;
+    if (fitted_at.empty() || plant_owner().empty() || fitted_at == plant_owner()) return plant;
+    warnings_.push_back(fmt::format(
+        "the plant in {} was fitted at {}, so it is not used at {}; if they are one site, calibrate "
+        "with the same --site",
+        printable(path), quote(fitted_at), quote(plant_owner())));
+    return std::nullopt;
+  }
+
   Result<decltype(Site::cooling)> cooling(const CoolingDefaults& defaults) {
+    const std::optional<CoolingPlant> fitted = TRY(fitted_plant());
     // A --weather flag overrides a PUE in a file. Otherwise a PUE overrides the weather.
     const bool weather_flag = settings_.weather && settings_.weather->file.empty();
     if (settings_.pue && (settings_.pue->file.empty() || !weather_flag)) {
       if (settings_.weather) warnings_.emplace_back("the PUE is fixed, so the weather is not used");
+      if (fitted) {
+        warnings_.push_back(settings_.pue->place +
+                            ": the PUE is fixed; remove it to use the calibration's plant");
+      }
       return FixedPue{TRY(settings_.pue->read(number_in(1, 10)))};
     }
-    CoolingPlant plant = defaults.plant;
+    std::optional<ModelledCooling> modelled = TRY(modelled_cooling(defaults.plant));
+    if (!modelled) {
+      const double pue = fitted ? std::round(1000 * fitted->fit->measured_pue) / 1000 : defaults.pue;
+      warnings_.push_back(
+          fmt::format("the site has no weather, so {} PUE of {} is assumed; give --weather or --pue",
+                      fitted ? "the calibration's mean" : "a", pue));
+      return FixedPue{.pue = pue, .assumed = true};
+    }
+    if (fitted) {
+      // The fit holds for the figures that it was made with. Only a flag asks about others.
+      const CoolingPlant asked = std::exchange(modelled->plant, *fitted);
+      const auto is_flag = [](const OptionalSetting& setting) { return setting && setting->file.empty(); };
+      if (is_flag(settings_.liquid_fraction)) modelled->plant.liquid_fraction = asked.liquid_fraction;
+      if (is_flag(settings_.altitude)) modelled->plant.altitude = asked.altitude;
+    }
+    return *std::move(modelled);
+  }
+
+  /// Empty for a site with no weather.
+  Result<std::optional<ModelledCooling>> modelled_cooling(CoolingPlant plant) {
     if (base_ && base_->liquid_fraction) plant.liquid_fraction = *base_->liquid_fraction;
     TRY(update(settings_.liquid_fraction, share_in(0, 1), plant.liquid_fraction));
     std::optional<Weather> outdoors = TRY(weather());
     if (file_.weather_provider && window_)
       outdoors = live_weather(*file_.weather_provider, *window_, std::move(outdoors), warnings_);
-    if (!outdoors) {
-      warnings_.push_back(
-          fmt::format("the site has no weather, so a PUE of {} is assumed; give --weather or --pue",
-                      defaults.pue));
-      return FixedPue{.pue = defaults.pue, .assumed = true};
-    }
+    if (!outdoors) return std::nullopt;
     if (outdoors->elevation && !settings_.altitude) {
       plant.altitude =
           TRY(located(outdoors->temperature_c.source,
@@ -189,6 +241,20 @@ class SiteLoader {
   std::optional<BuiltInSite> base_;
   GridOptions options_;
 };
+
+/// If the settings name a site's file or the config, that fills them and the plant.
+Result<SiteFile> open_site_file(SiteSettings& settings, CoolingPlant& plant) {
+  if (!settings.site || !is_file(*settings.site)) return SiteFile{};
+  const TomlTable file = TRY(read_top_with(settings.site->path(), Section::site));
+  const bool is_config = file.has_table("site");
+  const TomlTable table = is_config ? file.table("site") : file;
+  settings.site.reset();
+  SiteFile own = read_site_table(table, settings, plant);
+  own.path = file.file();
+  own.is_config = is_config;
+  TRY(table.finish());
+  return own;
+}
 
 }  // namespace
 
@@ -218,27 +284,25 @@ Result<Site> load_site(SiteSettings settings, double usual_liquid_fraction, Warn
                        std::optional<LiveWindow> window, const GivenSeries& given) {
   CoolingDefaults defaults = TRY(load_cooling_defaults());
   defaults.plant.liquid_fraction = usual_liquid_fraction;
-  SiteFile own;
-  std::optional<std::string> name;
-  if (settings.site && is_file(*settings.site)) {
-    const TomlTable file = TRY(read_top_with(settings.site->path(), Section::site));
-    const bool is_config = file.has_table("site");
-    const TomlTable table = is_config ? file.table("site") : file;
-    settings.site.reset();
-    own = read_site_table(table, settings, defaults.plant);
-    if (own.name || !is_config) name = printable(own.name.value_or(file_name(file.file())));
-    TRY(table.finish());
-  }
+  const SiteFile own = TRY(open_site_file(settings, defaults.plant));
   Site site = TRY(SiteLoader(settings, own, window, given, warnings).load(defaults));
   const bool other_grid =
       settings.grid && (!settings.site || settings.grid->file != settings.site->file);
-  if (name) {
-    site.name = *name;
+  if (own.name || (!own.path.empty() && !own.is_config)) {
+    site.name = printable(own.name.value_or(file_name(own.path)));
   } else if (other_grid && site.grid) {
     site.name = site.grid->g_per_kwh.recording ? site.grid->g_per_kwh.source
                                                : printable(settings.grid->text);
   }
   return site;
+}
+
+Result<SiteCooling> load_site_cooling(SiteSettings settings, double usual_liquid_fraction,
+                                      Warnings& warnings, const LiveWindow& window) {
+  CoolingDefaults defaults = TRY(load_cooling_defaults());
+  defaults.plant.liquid_fraction = usual_liquid_fraction;
+  const SiteFile own = TRY(open_site_file(settings, defaults.plant));
+  return SiteLoader(settings, own, window, {}, warnings).load_cooling(defaults);
 }
 
 }  // namespace joulepod

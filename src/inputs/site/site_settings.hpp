@@ -46,6 +46,9 @@ struct SiteFile {
   std::optional<Provider> grid_provider;
   std::optional<Provider> weather_provider;
   std::optional<TariffTerms> tariff;
+  /// Empty where there is no file.
+  std::string path;
+  bool is_config = false;
 };
 
 /// A site file, or the [site] table of the config. It fills the settings that no flag has set.
@@ -66,5 +69,16 @@ struct GivenSeries {
 /// providers are asked about `window`.
 Result<Site> load_site(SiteSettings settings, double usual_liquid_fraction, Warnings& warnings,
                        std::optional<LiveWindow> window = {}, const GivenSeries& given = {});
+
+struct SiteCooling {
+  /// What a fitted plant is filed under: the name in the site's file, or else that of its built-in
+  /// site, or else that of the file. Empty if the settings name no site.
+  std::string name;
+  ModelledCooling cooling;
+};
+
+/// The site's weather and its plant before any calibration, even if it has a fixed PUE.
+Result<SiteCooling> load_site_cooling(SiteSettings settings, double usual_liquid_fraction,
+                                      Warnings& warnings, const LiveWindow& window);
 
 }  // namespace joulepod

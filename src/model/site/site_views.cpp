@@ -1,5 +1,7 @@
 #include "model/site/site_views.hpp"
 
+#include <algorithm>
+
 #include "base/formats/human.hpp"
 
 namespace joulepod {
@@ -35,6 +37,23 @@ void note_unrecorded_parts(std::string_view what, const Signal& signal, Period p
       format_time(parts.front().begin), format_time(parts.front().end),
       parts.size() > 1 ? fmt::format(" and in {} later stretches", parts.size() - 1) : "",
       signal.source, format_time(covered.begin), format_time(covered.end)));
+}
+
+void note_extrapolated_plant(const ModelledCooling& cooling, Period period,
+                             std::vector<std::string>& notes) {
+  constexpr double margin_k = 3;
+  const std::optional<PlantFit>& fit = cooling.plant.fit;
+  if (!fit || period.empty()) return;
+  const StepSeries air = cooling.weather.temperature_c.over(period);
+  const auto [coldest, warmest] = std::ranges::minmax(air.values());
+  if (coldest >= fit->coldest_c - margin_k && warmest <= fit->warmest_c + margin_k) return;
+  notes.push_back(fmt::format(
+      "The plant was fitted from {:.0f} to {:.0f} °C, and is extrapolated to air of {:.0f} to {:.0f} °C.",
+      fit->coldest_c, fit->warmest_c, coldest, warmest));
+}
+
+std::string demand_words(const Tariff& tariff) {
+  return tariff.demand.empty() ? "" : "; demand charges are in no job's cost";
 }
 
 std::string source_words(const Signal& signal) {
@@ -96,6 +115,7 @@ std::vector<std::string> data_notes(const Site& site, Period used) {
   if (site.tariff) note_unrecorded_parts("The price", site.tariff->per_mwh, used, notes);
   if (const auto* cooling = std::get_if<ModelledCooling>(&site.cooling)) {
     note_unrecorded_parts("The weather", cooling->weather.temperature_c, used, notes);
+    note_extrapolated_plant(*cooling, used, notes);
   }
   return notes;
 }
@@ -106,7 +126,7 @@ Sheet site_sources(const Site& site) {
     sheet.rows.push_back({"Grid", fmt::format("{}; {}", basis_words(site.grid->basis),
                                               source_words(site.grid->g_per_kwh))});
   }
-  if (site.tariff) sheet.rows.push_back({"Price", source_words(site.tariff->per_mwh)});
+  if (site.tariff) sheet.rows.push_back({"Price", source_words(site.tariff->per_mwh) + demand_words(*site.tariff)});
   if (const auto* cooling = std::get_if<ModelledCooling>(&site.cooling)) {
     const CoolingPlant& plant = cooling->plant;
     sheet.rows.push_back({"Weather", source_words(cooling->weather.temperature_c)});
@@ -115,6 +135,10 @@ Sheet site_sources(const Site& site) {
          fmt::format("modelled towers and chillers at {:.0f} m, {:.0f}% liquid, {:.0f}% load{}",
                      plant.altitude / units::m, 100 * plant.liquid_fraction, 100 * plant.load,
                      plant.capacity ? " of " + format(*plant.capacity) + " plus the job" : "")});
+    if (plant.fit) {
+      sheet.rows.back().back() += fmt::format("; fitted to {} metered hours, with a held-out error of {}",
+                                              plant.fit->hours, format_share(plant.fit->held_out_error));
+    }
   } else {
     const auto& fixed = std::get<FixedPue>(site.cooling);
     sheet.rows.push_back({"Cooling", fmt::format("a fixed PUE of {}, {}", fixed.pue,
@@ -142,6 +166,10 @@ Json site_json(const Site& site, Period window) {
                        {"altitude_m", cooling->plant.altitude / units::m},
                        {"liquid_fraction", cooling->plant.liquid_fraction},
                        {"load", cooling->plant.load}};
+    if (const auto& fit = cooling->plant.fit) {
+      json["cooling"]["fitted_hours"] = fit->hours;
+      json["cooling"]["held_out_share"] = fit->held_out_error;
+    }
   } else {
     const auto& fixed = std::get<FixedPue>(site.cooling);
     json["cooling"] = {{"model", fixed.assumed ? "assumed_pue" : "fixed_pue"}, {"pue", fixed.pue}};

@@ -8,9 +8,9 @@ namespace joulepod {
 namespace {
 
 Result<void> check_calibrate_flags(const CalibrateSettings& given, bool jobs) {
-  if (!given.runs && !given.sweep && !given.nccl && !given.log && !given.vllm_bench && !jobs) {
+  if (!given.runs && !given.sweep && !given.nccl && !given.log && !given.vllm_bench && !jobs && !given.metered) {
     return bad_input(
-        "name what was measured: --runs, --sweep, --nccl, --log, --vllm-bench or --jobs");
+        "name what was measured: --runs, --sweep, --nccl, --log, --vllm-bench, --jobs or --meters");
   }
   if (given.vllm_bench && !given.job) {
     return bad_input(
@@ -73,7 +73,9 @@ Result<CalibrationReport> calibrate(const CalibrateSettings& settings,
   if (settings.vllm_bench) TRY(serving.from_benchmark(context));
   if (settings.log) TRY(calibrate_from_log(context));
   if (jobs) TRY(calibrate_from_jobs(context, *jobs));
-  if (settings.output) {
+  if (settings.metered) TRY(calibrate_from_meters(context, *settings.metered));
+  const bool has_nothing_new = report.cooling && !report.cooling->is_kept && report.errors.empty();
+  if (settings.output && !has_nothing_new) {
     TRY(write_calibration(calibration));
     report.written_to = printable(settings.output->text);
   }

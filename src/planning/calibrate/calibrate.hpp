@@ -5,6 +5,8 @@
 #include "inputs/hardware/hardware_settings.hpp"
 #include "inputs/logs/pattern_settings.hpp"
 #include "inputs/logs/step_summary.hpp"
+#include "inputs/site/site_settings.hpp"
+#include "planning/calibrate/cooling_fit.hpp"
 #include "planning/calibrate/finished_job.hpp"
 #include "planning/calibrate/fit_error.hpp"
 #include "planning/calibrate/modelled_job.hpp"
@@ -12,10 +14,19 @@
 // `joulepod calibrate`: from a site's measurements to a calibration, and what that changes.
 namespace joulepod {
 
+/// What both of a site's meters read, each in order, and the site that they are in.
+struct MeteredSite {
+  std::vector<EnergyInterval> facility;
+  std::vector<EnergyInterval> it;
+  SiteCooling site;
+};
+
 struct CalibrateSettings {
   OptionalSetting runs, sweep, nccl, log, vllm_bench, output, job, at, gpu, work, gpus;
   HardwareSettings hardware;
   PatternSettings steps;
+  /// Set to fit the cooling.
+  std::optional<MeteredSite> metered;
 };
 
 inline constexpr std::array<SettingKey<CalibrateSettings>, 10> calibrate_keys{{
@@ -57,11 +68,18 @@ struct LoggedSteps {
   std::optional<int> global_batch;
 };
 
+struct CoolingReport {
+  CoolingFit fit;
+  /// False where the fit predicts no better than the plant that was given.
+  bool is_kept = false;
+};
+
 struct CalibrationReport {
   FitErrors errors;
   std::vector<FittedConstant> constants;
   std::vector<CurveReading> curve;
   std::optional<LoggedSteps> log;
+  std::optional<CoolingReport> cooling;
   /// Some receipts are of simulated GPUs.
   bool simulated = false;
   std::optional<std::string> written_to;

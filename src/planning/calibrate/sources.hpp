@@ -25,6 +25,7 @@ Result<void> calibrate_from_sweeps(CalibrationContext& context);
 Result<void> calibrate_from_nccl_tests(CalibrationContext& context);
 Result<void> calibrate_from_runs_file(CalibrationContext& context, const Table& table);
 Result<void> calibrate_from_log(CalibrationContext& context);
+Result<void> calibrate_from_meters(CalibrationContext& context, const MeteredSite& metered);
 /// From the points of their curves that the governor measured.
 Result<void> calibrate_from_governed_jobs(CalibrationContext& context,
                                           const std::vector<FinishedJob>& jobs);

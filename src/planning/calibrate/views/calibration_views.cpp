@@ -69,12 +69,48 @@ std::string fitted_curve_text(const std::vector<CurveReading>& curve) {
   return to_text(sheet);
 }
 
+std::string cooling_fit_text(const CoolingReport& cooling) {
+  const CoolingFit& fit = cooling.fit;
+  const PlantFit& facts = fit.plant.fit.value();
+  const std::string headline = fmt::format(
+      "The fitted plant errs by {} in held-out hours' facility energy, and the unfitted model by {}.{}",
+      fit_error_text(fit.held_out), fit_error_text(fit.unfitted),
+      cooling.is_kept ? "" : " The fit is no better, so it is not kept.");
+  Sheet sheet{{"Mean error in an hour's facility energy", ""}, "lr"};
+  sheet.rows = {{"Unfitted model", fit_error_text(fit.unfitted)},
+                {"Constant PUE, held out", fit_error_text(fit.constant_held_out)},
+                {"Fitted plant, held out", fit_error_text(fit.held_out)}};
+  const std::string basis = fmt::format(
+      "The meters measured a PUE of {:.3f} in {} hours from {} to {} UTC. Each of {} stretches of "
+      "that time was predicted by a fit to the others. The air was from {:.0f} to {:.0f} °C, and the "
+      "error in other weather is unknown.",
+      facts.measured_pue, facts.hours, format_time(facts.period.begin), format_time(facts.period.end),
+      cooling_folds, facts.coldest_c, facts.warmest_c);
+  return wrapped(headline) + "\n" + to_text(sheet) + wrapped(basis);
+}
+
+Json cooling_fit_json(const CoolingReport& cooling) {
+  const PlantFit& facts = cooling.fit.plant.fit.value();
+  return {{"from", format_rfc3339(facts.period.begin)},
+          {"to", format_rfc3339(facts.period.end)},
+          {"hours", facts.hours},
+          {"measured_pue", facts.measured_pue},
+          {"coldest_c", facts.coldest_c},
+          {"warmest_c", facts.warmest_c},
+          {"before_share", or_null(cooling.fit.unfitted.value())},
+          {"held_out_share", or_null(cooling.fit.held_out.value())},
+          {"constant_pue_held_out_share", or_null(cooling.fit.constant_held_out.value())},
+          {"kept", cooling.is_kept}};
+}
+
 }  // namespace
 
 std::string calibration_text(const CalibrationReport& report) {
-  std::vector<std::string> parts{wrapped(calibration_headline(report))};
-  if (report.errors.empty()) return parts.front();
-  parts.push_back(fit_errors_text(report.errors));
+  std::vector<std::string> parts;
+  if (!report.cooling || report.log || !report.errors.empty()) parts.push_back(wrapped(calibration_headline(report)));
+  if (!report.errors.empty()) parts.push_back(fit_errors_text(report.errors));
+  if (report.cooling) parts.push_back(cooling_fit_text(*report.cooling));
+  if (report.errors.empty() && !(report.cooling && report.cooling->is_kept)) return join(parts, "\n");
   if (!report.constants.empty()) parts.push_back(fitted_constants_text(report.constants));
   if (!report.curve.empty()) parts.push_back(fitted_curve_text(report.curve));
   parts.push_back(
@@ -91,6 +127,7 @@ std::string calibration_json(const CalibrationReport& report, const Warnings& wa
             {"constants", Json::array()},
             {"curve", Json::array()},
             {"log", nullptr},
+            {"cooling", report.cooling ? cooling_fit_json(*report.cooling) : Json()},
             {"simulated", report.simulated},
             {"output", or_null(report.written_to)},
             {"calibration_version", calibration_version},

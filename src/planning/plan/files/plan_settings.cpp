@@ -15,7 +15,9 @@ Result<Cluster> cluster_of(const HardwareSettings& settings, const Job& job, War
 
 Result<Site> site_of(const PlanSettings& settings, const Cluster& cluster, Instant now,
                      Warnings& warnings) {
-  Site site = TRY(load_site(settings.site, cluster.system.liquid_fraction, warnings,
+  SiteSettings calibrated = settings.site;
+  calibrated.calibration = settings.hardware.calibration;
+  Site site = TRY(load_site(calibrated, cluster.system.liquid_fraction, warnings,
                             planning_window(settings.goal, now)));
   add_grid_forecast(site);
   return site;
