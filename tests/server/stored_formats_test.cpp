@@ -158,6 +158,31 @@ TEST(StoredFormats, LedgerVersion6) {
   EXPECT_NEAR(sleep["it_energy_kwh"], 2.244 * 13.675 / 3600, 1e-9);
 }
 
+TEST(StoredFormats, LedgerVersion6LearnsItsNodesClustersAndTakesMeters) {
+  const FakeNode node;
+  make_database(node.path("state/ledger.sqlite"), "ledger-6.sql",
+                "UPDATE runs SET cluster = 'pod'");
+  node.run({"import", in_source("examples/meters/mains.csv"), "--meter", "facility", "--json"})
+      .json();
+  const JsonInput report = node.run({"report", "--by", "cluster", "--json"}).json();
+  EXPECT_EQ(report["groups"].at(0)["name"], "pod");
+  EXPECT_NEAR(report["meter"]["facility_energy_kwh"], 1198, 1);
+}
+
+TEST(StoredFormats, LedgerVersion7) {
+  const FakeNode node;
+  make_database(node.path("state/ledger.sqlite"), "ledger-7.sql");
+  const JsonInput report =
+      node.run({"report", "--period", "2024-07-01", "--by", "node", "--json"}).json();
+  EXPECT_EQ(report["closed"], true);
+  EXPECT_EQ(report["timezone"], "Europe/Berlin");
+  EXPECT_EQ(report["groups"].at(1)["name"], "beta/dgx001");
+  EXPECT_NEAR(report["meter"]["pue"], 1.35, 1e-9);
+  EXPECT_NEAR(report["total"]["facility_energy_kwh"], 20, 1e-9);
+  EXPECT_NEAR(report["total"]["adjustment_facility_energy_kwh"], 10, 1e-9);
+  EXPECT_NEAR(report["demand_charges"].at(0)["cost"], 150, 1e-9);
+}
+
 TEST(StoredFormats, ActivityLogVersion1) {
   const auto log =
       must(parse_record<ActivityLog>("", contents_of(in_source("tests/stored/activity-1.json"))));

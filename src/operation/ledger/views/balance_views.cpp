@@ -95,11 +95,19 @@ std::string coverage_words(Duration time, Period period) {
                      format(period.length() - time));
 }
 
+/// To the kilowatt-hour, as a bill has it.
+std::string billed(std::optional<Energy> energy) {
+  if (!energy) return "unknown";
+  const double kwh = *energy / units::kWh;
+  if (std::abs(kwh) < 999) return format_signed(*energy);
+  return fmt::format("{}{} kWh", kwh < 0 ? "-" : "", format_whole(std::llround(std::abs(kwh))));
+}
+
 void add_nodes_rows(const NodesEnergy& nodes, bool idle_is_known, const std::string& when,
                     Sheet& sheet) {
-  sheet.rows.push_back({"Jobs", format(nodes.jobs), when});
-  sheet.rows.push_back({"Idle nodes", format(known_if(idle_is_known, nodes.idle)), when});
-  sheet.rows.push_back({"Unattributed", format(known_if(idle_is_known, nodes.unattributed)), when});
+  sheet.rows.push_back({"Jobs", billed(nodes.jobs), when});
+  sheet.rows.push_back({"Idle nodes", billed(known_if(idle_is_known, nodes.idle)), when});
+  sheet.rows.push_back({"Unattributed", billed(known_if(idle_is_known, nodes.unattributed)), when});
 }
 
 }  // namespace
@@ -154,28 +162,28 @@ Sheet site_balance_sheet(const Report& report) {
   if (sums.it) {
     add_nodes_rows(sums.nodes, site->idle_is_known,
                    sums.it_time < report.period.length() ? "while the IT meter read" : "", sheet);
-    sheet.rows.push_back({"Other IT", format_signed(*sums.other_it()),
+    sheet.rows.push_back({"Other IT", billed(*sums.other_it()),
                           "what no job explains, such as " + unseen + "switches and storage"});
     sheet.rows.push_back(
-        {"= IT meter", format(sums.it), coverage_words(sums.it_time, report.period)});
+        {"= IT meter", billed(sums.it), coverage_words(sums.it_time, report.period)});
   }
   if (!sums.facility) return sheet;
   if (sums.it_alone > Energy{})
     sheet.rows.push_back(
-        {"Less IT", format_signed(Energy{} - sums.it_alone), "while only the IT meter read"});
+        {"Less IT", billed(Energy{} - sums.it_alone), "while only the IT meter read"});
   if (sums.overhead) {
     sheet.rows.push_back(
-        {"Cooling and losses", format_signed(*sums.overhead),
+        {"Cooling and losses", billed(*sums.overhead),
          sums.pue() ? fmt::format("measured; PUE {:.3f}", *sums.pue()) : "measured"});
   }
   if (sums.facility_alone) {
     add_nodes_rows(sums.nodes_under_facility, site->idle_is_known,
                    sums.it ? "while only the facility meter read" : "", sheet);
-    sheet.rows.push_back({"Their cooling and losses", format(sums.charged_overhead), "estimated"});
-    sheet.rows.push_back({"Unexplained", format_signed(*sums.other_facility()),
+    sheet.rows.push_back({"Their cooling and losses", billed(sums.charged_overhead), "estimated"});
+    sheet.rows.push_back({"Unexplained", billed(*sums.other_facility()),
                           unseen + "other IT, its cooling, and the estimate's error"});
   }
-  sheet.rows.push_back({"= Facility meter", format(sums.facility),
+  sheet.rows.push_back({"= Facility meter", billed(sums.facility),
                         coverage_words(sums.facility_time, report.period)});
   if (!std::isnan(site->carbon_kg))
     sheet.rows.push_back(
