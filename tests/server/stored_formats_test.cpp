@@ -162,8 +162,8 @@ TEST(StoredFormats, LedgerVersion6LearnsItsNodesClustersAndTakesMeters) {
   const FakeNode node;
   make_database(node.path("state/ledger.sqlite"), "ledger-6.sql",
                 "UPDATE runs SET cluster = 'pod'");
-  node.run({"import", in_source("examples/meters/mains.csv"), "--meter", "facility", "--json"})
-      .json();
+  const std::string readings = in_source("examples/meters/mains.csv");
+  ASSERT_EQ(node.run({"import", readings, "--meter", "facility"}).status, 0);
   const JsonInput report = node.run({"report", "--by", "cluster", "--json"}).json();
   EXPECT_EQ(report["groups"].at(0)["name"], "pod");
   EXPECT_NEAR(report["meter"]["facility_energy_kwh"], 1198, 1);
