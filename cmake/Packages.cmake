@@ -20,7 +20,7 @@ set(CPACK_DEBIAN_MAIN_DESCRIPTION "The command, Slurm's hooks, the node agent an
 set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS
   "libcurl4 | libcurl4t64, libmicrohttpd12 | libmicrohttpd12t64, tzdata")
 set(CPACK_DEBIAN_MAIN_PACKAGE_RECOMMENDS ca-certificates)
-set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "joulepod-slurm-plugin, munge, ipmitool, infiniband-diags")
+set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "joulepod-slurm-plugin, munge, mailx, ipmitool, infiniband-diags")
 file(GLOB CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA ${scripts}/joulepod/*)
 
 set(CPACK_DEBIAN_SERVER_PACKAGE_NAME joulepod-server)

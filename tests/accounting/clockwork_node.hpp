@@ -95,6 +95,7 @@ class ClockworkNode final : public Hardware, public Storage {
     if (!driver_loaded) return failure("no driver");
     return &set_;
   }
+  bool has_gpus_installed() override { return !boards.empty(); }
   HostReading host() override { return read_host_sensors(config.meter); }
   GpuModel model_of(Gpu& gpu) override {
     return joulepod::model_of(the_catalog(), gpu.identity().name, gpu.abilities());

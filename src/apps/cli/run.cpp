@@ -1,7 +1,7 @@
 #include "operation/schedulers/local/run.hpp"
-#include "apps/cli/own_jobs.hpp"
 
 #include "apps/cli/command.hpp"
+#include "apps/cli/run_receipt.hpp"
 #include "apps/config/accounting.hpp"
 #include "base/os/descriptor.hpp"
 #include "inputs/logs/pattern_settings.hpp"
@@ -20,37 +20,6 @@ struct RunArguments {
   bool dry_run = false;
 };
 
-Result<std::string> receipt_from_agent(const RunOutcome& outcome, const Config& config,
-                                       const SiteSettings& site, Context& context) {
-  LedgerArguments arguments{.query = {.ids = Setting{outcome.job.id()}, .limit = Setting{"1"}}};
-  if (check_site_names_no_file(site)) {
-    arguments.site = site;
-  } else {
-    context.warnings.emplace_back(
-        "Slurm has PrivateData=jobs, so the agent makes the receipt, and it reads no file for a "
-        "user; the receipt is for the node's own site");
-  }
-  const Format format = arguments.format(context);
-  return TRY(ask_for_own_jobs(config, QuerySubject::jobs, arguments, {&format, 1},
-                              context.warnings))
-      .front();
-}
-
-Result<std::string> receipt_of(const RunOutcome& outcome, Config config,
-                               const RunArguments& arguments, Context& context) {
-  config.state_dir = outcome.state_dir;
-  if (sees_only_own_jobs(config))
-    return receipt_from_agent(outcome, config, arguments.site, context);
-  const Ledger ledger = TRY(open_ledger(config, {}, LedgerStore::Access::read));
-  LedgerQuestion question{{.ids = Setting{outcome.job.id()}, .limit = Setting{"1"}},
-                          context.json ? Format::json : Format::text,
-                          wall_clock(),
-                          factor_source(config, arguments.site, wall_clock(), context.warnings)};
-  std::string receipt;
-  TRY(answer_jobs(*ledger, question, context.warnings, sink_into(receipt)));
-  return receipt;
-}
-
 Result<Output> run(const RunArguments& arguments, Context& context) {
   if (context.command.empty())
     return bad_input(
@@ -60,7 +29,7 @@ Result<Output> run(const RunArguments& arguments, Context& context) {
   if (arguments.profile && arguments.observe)
     context.warnings.emplace_back("with --observe, the profile is not applied");
   TRY(check_some_gpu_is_named(arguments.gpus));
-  const Config config = TRY(load_config(
+  Config config = TRY(load_config(
       arguments.node, {.gpus = true, .accounting = true, .waste = true, .governor = true}));
   JobRequest request{.gpus = arguments.gpus ? arguments.gpus->text : "",
                      .observe = arguments.observe,
@@ -69,7 +38,8 @@ Result<Output> run(const RunArguments& arguments, Context& context) {
   TRY(update(arguments.max_slowdown, share_in(0, 1), request.max_slowdown));
   const RunWatch watch{.waste = config.waste,
                        .governor = config.governor,
-                       .step_formats = TRY(step_formats_of(arguments.steps))};
+                       .step_formats = TRY(step_formats_of(arguments.steps)),
+                       .has_pattern = arguments.steps.pattern.has_value()};
   // A mistake in the site is better heard of before the command than after it.
   Warnings later;
   TRY(configured_site(config, arguments.site, {{}, context.now}, later));
@@ -80,7 +50,9 @@ Result<Output> run(const RunArguments& arguments, Context& context) {
   if (arguments.dry_run)
     return Output{context.json ? to_text(node_json(outcome.begun))
                                : node_change_text(outcome.begun)};
-  const auto receipt = receipt_of(outcome, config, arguments, context);
+  config.state_dir = outcome.state_dir;
+  const auto receipt = receipt_of_run(outcome.job.id(), config, arguments.site,
+                                      context.json ? Format::json : Format::text, context.warnings);
   if (!receipt) context.warnings.push_back("there is no receipt: " + receipt.error().message);
   if (context.json) return Output{receipt.value_or("{\"jobs\": []}\n"), outcome.status};
   // The command's own output stays as it is, and so does its status if stderr is full or closed.

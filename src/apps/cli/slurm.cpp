@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "apps/cli/command.hpp"
+#include "apps/cli/receipt_mail.hpp"
 #include "apps/cli/wake_gate.hpp"
 #include "apps/server/slurm_licenses.hpp"
 #include "base/formats/host_list.hpp"
@@ -12,11 +13,13 @@ namespace {
 
 struct SlurmArguments {
   NodeSettings node;
-  OptionalSetting slurm_conf, plugin, suspend_program, resume_program, nodes;
+  OptionalSetting slurm_conf, plugin, suspend_program, resume_program, mail_program,
+      mail_token_file, nodes;
   bool install = false;
   bool activate = false;
   bool job_submit = false;
   bool power_save = false;
+  bool mail = false;
 };
 
 Output run(Hook hook, const SlurmArguments& arguments, Context& context) {
@@ -90,6 +93,20 @@ PowerSaveSettings power_save_settings(const SlurmArguments& arguments, const Con
   return settings;
 }
 
+MailSettings mail_settings(const SlurmArguments& arguments, const Config& config,
+                           const std::vector<ConfLine>& conf, Warnings& warnings) {
+  if (!config.server.url && may_have_other_hosts(conf)) {
+    warnings.emplace_back(
+        "the config names no server, so a mail has only what this host's own ledger has of a job; "
+        "set url in [server]");
+  }
+  MailSettings settings{.installs = arguments.install};
+  if (arguments.mail_program) settings.program = whole_path(arguments.mail_program->text);
+  if (arguments.mail_token_file)
+    settings.flags.push_back("--token-file=" + whole_path(arguments.mail_token_file->text));
+  return settings;
+}
+
 /// A mistake in the config must not keep nodes off.
 Result<Output> run_resume(const SlurmArguments& arguments, Context& context) {
   const Config config = config_despite_errors(arguments.node, {.budget = true, .server = true});
@@ -101,10 +118,13 @@ Result<Output> run_resume(const SlurmArguments& arguments, Context& context) {
 Result<Output> run_setup(const SlurmArguments& arguments, Context& context) {
   if ((arguments.suspend_program || arguments.resume_program) && !arguments.power_save)
     return bad_input("--suspend-program and --resume-program are for --power-save; add that");
+  if ((arguments.mail_program || arguments.mail_token_file) && !arguments.mail)
+    return bad_input("--mail-program and --mail-token-file are for --mail; add that");
   const Config config =
       TRY(load_config(arguments.node, {.gpus = true,
                                        .accounting = arguments.job_submit,
-                                       .budget = arguments.job_submit || arguments.power_save}));
+                                       .budget = arguments.job_submit || arguments.power_save,
+                                       .server = arguments.mail}));
   SetupOptions options = setup_options(arguments, config);
   std::vector<ConfLine> conf;
   if (file_exists(options.slurm_conf)) {
@@ -117,6 +137,7 @@ Result<Output> run_setup(const SlurmArguments& arguments, Context& context) {
   if (arguments.job_submit)
     options.job_submit = TRY(settings_for_controller(config, conf, context.warnings));
   if (arguments.power_save) options.power_save = power_save_settings(arguments, config);
+  if (arguments.mail) options.mail = mail_settings(arguments, config, conf, context.warnings);
   if (!file_exists(options.plugin))
     context.warnings.push_back(
         "there is no " + options.plugin +
@@ -155,6 +176,8 @@ void add_slurm(const Command& root) {
   resume.options(node_keys, arguments->node);
   resume.action([arguments](Context& context) { return run_resume(*arguments, context); });
 
+  add_slurm_mail(slurm);
+
   const Command setup =
       slurm.subcommand("setup", "Print or install the lines that make Slurm call joulepod");
   setup.flag("--install", "Make the changes", arguments->install);
@@ -167,6 +190,12 @@ void add_slurm(const Command& root) {
                arguments->suspend_program);
   setup.option("--resume-program", "FILE", "Switches nodes on; slurm.conf's by default",
                arguments->resume_program);
+  setup.flag("--mail", "On the controller: also put the receipt in the mail at a job's end",
+             arguments->mail);
+  setup.option("--mail-program", "FILE", "Sends the mail; slurm.conf's by default",
+               arguments->mail_program);
+  setup.option("--mail-token-file", "FILE", "A viewer's token, where SlurmUser is no viewer",
+               arguments->mail_token_file);
   setup.option("--slurm-conf", "FILE", "$SLURM_CONF or /etc/slurm/slurm.conf by default",
                arguments->slurm_conf);
   setup.option("--plugin", "FILE", "The SPANK plugin, if it is not in its usual place",

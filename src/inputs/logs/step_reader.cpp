@@ -1,5 +1,7 @@
 #include "inputs/logs/step_reader.hpp"
 
+#include <algorithm>
+
 #include "base/core/limits.hpp"
 #include "base/core/text.hpp"
 #include "base/core/utf8.hpp"
@@ -25,12 +27,26 @@ std::optional<StepMark> StepReader::mark_in(std::string_view line) {
       if (chosen_) ++fresh_starts_;
       chosen_ = i;
       bar_total_ = mark->bar_total;
+      steps_done_ = 0;
       number_.reset();
       last_.reset();
     }
     return mark->bar_total == bar_total_ ? mark : std::nullopt;
   }
   return std::nullopt;
+}
+
+void StepReader::count_steps_to(double number) {
+  // A bar starts at 0 even in a job that resumes, and again in each epoch.
+  if (number_.value_or(0) <= 0 || number < *number_) {
+    first_number_ = number;
+    steps_done_ += std::clamp(number, 0.0, 1.0);
+    return;
+  }
+  const double gap = number - *number_;
+  steps_done_ += gap;
+  if (first_number_) steps_done_ += std::max(std::min(*first_number_, gap) - 1, 0.0);
+  first_number_.reset();
 }
 
 void StepReader::time_from_last(Position now, std::vector<Duration>& steps) {
@@ -54,7 +70,9 @@ std::vector<Duration> StepReader::read(std::string_view lines, std::optional<Ins
     }
     // Every rank may print the step, and a bar may be drawn again.
     if (!mark || (mark->number && mark->number == number_)) continue;
-    number_ = mark->number.value_or(number_.value_or(0) + 1);
+    const double number = mark->number.value_or(number_.value_or(0) + 1);
+    count_steps_to(number);
+    number_ = number;
     if (mark->global_batch) global_batch_ = mark->global_batch;
     // A bar's own figure is smoothed over many steps, and would hide a change.
     const bool smoothed = mark->bar_total > 0 && arrived;

@@ -52,6 +52,9 @@ class StepReader {
   /// Empty until a step is seen. It changes if a more exact format turns up.
   [[nodiscard]] std::string format() const { return chosen_ ? formats_[*chosen_].name : ""; }
   [[nodiscard]] std::optional<int> global_batch() const { return global_batch_; }
+  /// The steps that the lines stand for. Those of the first line are taken to be as many as lie
+  /// between it and the second, so that a job that resumes does not count its checkpoint's.
+  [[nodiscard]] double steps_done() const { return steps_done_; }
   /// Counts the times that earlier steps turned out to be of another format or progress bar.
   [[nodiscard]] int fresh_starts() const { return fresh_starts_; }
 
@@ -62,6 +65,7 @@ class StepReader {
   };
 
   std::optional<StepMark> mark_in(std::string_view line);
+  void count_steps_to(double number);
   void time_from_last(Position now, std::vector<Duration>& steps);
 
   std::vector<StepFormat> formats_;
@@ -70,6 +74,9 @@ class StepReader {
   int fresh_starts_ = 0;
   std::optional<double> number_;
   std::optional<Position> last_;
+  double steps_done_ = 0;
+  /// The first step's number, until a second has come.
+  std::optional<double> first_number_;
   std::optional<int> global_batch_;
   bool warned_of_spaces_ = false;
 };

@@ -1,63 +1,62 @@
 #include "operation/governor/progress.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
-#include <cmath>
 
-#include "base/core/text.hpp"
-#include "base/formats/values.hpp"
+#include <algorithm>
+#include <numeric>
+
 #include "base/os/clock.hpp"
-#include "base/os/descriptor.hpp"
-#include "base/os/folder.hpp"
-#include "operation/node/job_folder_layout.hpp"
-#include "operation/node/job_folders.hpp"
 
 namespace joulepod {
 namespace {
 
-constexpr std::size_t longest_progress_bytes = 128;
-constexpr double largest_count = 1e30;
-
-Instant modified_at(const struct stat& status) {
-  return Instant{(static_cast<double>(status.st_mtim.tv_sec) +
-                  static_cast<double>(status.st_mtim.tv_nsec) / 1e9) *
-                 units::s};
+Descriptor open_progress_file(const std::string& path) {
+  return Descriptor(::open(path.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
 }
 
 }  // namespace
 
-std::optional<ProgressMark> parse_progress(std::string_view text, Instant written) {
-  text = trim(text);
-  const std::size_t gap = std::min(text.find_first_of(" \t"), text.size());
-  const std::optional<double> count = to_number(text.substr(0, gap));
-  const std::optional<double> seconds = to_number(trim(text.substr(gap)));
-  if (!count || std::abs(*count) > largest_count || (gap < text.size() && !seconds))
-    return std::nullopt;
-  return ProgressMark{.written = written,
-                      .count = *count,
-                      .time = seconds ? std::optional(*seconds * units::s) : std::nullopt};
-}
-
-std::optional<ProgressMark> read_progress(const NodeConfig& config, const NodeJob& job) {
-  const auto folder = Folder::open(job_folder_of(config, job), Folder::Missing::fail);
-  const auto before = folder ? folder->status_of(job_folder::progress) : std::nullopt;
-  if (!before || before->st_size == 0) return std::nullopt;
-  const auto text = folder->read(job_folder::progress, longest_progress_bytes, job.uid.value_or(0));
-  const auto after = folder->status_of(job_folder::progress);
-  if (!text || !*text || !after || modified_at(*after) != modified_at(*before)) return std::nullopt;
-  return parse_progress(**text, modified_at(*before));
-}
-
 void ProgressWriter::take(std::string_view lines) {
-  const std::vector<Duration> steps = reader_.read(lines, Instant{stopwatch()});
-  if (steps.empty()) return;
-  steps_ += std::ssize(steps);
-  for (const Duration step : steps) time_ += step;
-  const Descriptor file(::open(path_.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  const std::vector<Duration> times = reader_.read(lines, Instant{stopwatch()});
+  if (times.empty()) return;
+  // A line may stand for several steps.
+  const Duration step_time =
+      std::accumulate(times.begin(), times.end(), Duration{}) / static_cast<double>(times.size());
+  time_ += std::max(reader_.steps_done() - steps_, 0.0) * step_time;
+  steps_ = reader_.steps_done();
+  const Descriptor file = open_progress_file(path_);
   if (!file || read_all(file.get(), longest_progress_bytes) != written_) return;
-  // It never gets shorter, so one write replaces it, and no reader finds it empty.
-  written_ = fmt::format("{} {:.6f}\n", steps_, time_ / units::s);
+  written_ = progress_line({.steps = steps_}, time_);
   if (::pwrite(file.get(), written_.data(), written_.size(), 0) < 0) written_.clear();
+}
+
+ProgressRelay::ProgressRelay(const std::string& outer_path, uid_t owner) {
+  Descriptor file = open_progress_file(outer_path);
+  struct stat status {};
+  if (!file || ::fstat(file.get(), &status) != 0) return;
+  if (!S_ISREG(status.st_mode) || status.st_uid != owner) return;
+  outer_ = std::move(file);
+  sum_.earlier = outer_counts();
+}
+
+JobProgress ProgressRelay::outer_counts() const {
+  ::lseek(outer_.get(), 0, SEEK_SET);
+  const std::string text = read_all(outer_.get(), longest_progress_bytes).value_or("");
+  return parse_progress(text, {}).value_or(ProgressMark{}).done;
+}
+
+void ProgressRelay::pass_on(const std::optional<ProgressMark>& own) {
+  if (!outer_ || !own) return;
+  sum_.add(own->done);
+  const JobProgress total = sum_.total();
+  const JobProgress outer = outer_counts();
+  // Another rank may be ahead.
+  if (total.steps <= outer.steps && total.tokens <= outer.tokens) return;
+  // With the time of the command's own write, the governor does not see this delay.
+  const std::string line = progress_line(total, own->time.value_or(own->written.since_epoch));
+  if (::pwrite(outer_.get(), line.data(), line.size(), 0) < 0) outer_ = Descriptor();
 }
 
 }  // namespace joulepod

@@ -1,31 +1,20 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/core/time.hpp"
+#include "base/os/descriptor.hpp"
 #include "inputs/logs/step_reader.hpp"
-#include "operation/node/node_config.hpp"
-#include "operation/node/node_job.hpp"
+#include "operation/node/job_progress.hpp"
+
+// What a `run` writes in progress files for its command.
 
 namespace joulepod {
-
-/// A job's count of steps or tokens, as it was last written.
-struct ProgressMark {
-  Instant written;
-  double count = 0;
-  /// On the job's own clock, if it gives that too.
-  std::optional<Duration> time;
-};
-
-/// "1200", or "1200 341.7" with seconds. Empty for anything else, such as a file that is half
-/// written.
-std::optional<ProgressMark> parse_progress(std::string_view text, Instant written);
-
-/// From the file in the job's folder.
-std::optional<ProgressMark> read_progress(const NodeConfig& config, const NodeJob& job);
 
 /// Turns the step lines of a `run`'s command into its progress file.
 class ProgressWriter {
@@ -39,9 +28,26 @@ class ProgressWriter {
  private:
   std::string path_;
   StepReader reader_;
-  std::int64_t steps_ = 0;
+  double steps_ = 0;
   Duration time_;
   std::string written_;
+};
+
+/// Passes a `run`'s progress on to the file of the job that it is inside, on top of what that job
+/// had done before. Runs of several ranks start from the same counts, so nothing counts twice.
+class ProgressRelay {
+ public:
+  /// It does nothing unless `outer_path` is a plain file of `owner`, since root may be writing.
+  ProgressRelay(const std::string& outer_path, uid_t owner);
+
+  [[nodiscard]] bool is_open() const { return static_cast<bool>(outer_); }
+  void pass_on(const std::optional<ProgressMark>& own);
+
+ private:
+  [[nodiscard]] JobProgress outer_counts() const;
+
+  Descriptor outer_;
+  ProgressSum sum_;
 };
 
 }  // namespace joulepod

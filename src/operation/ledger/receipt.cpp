@@ -26,6 +26,15 @@ void add_node_notes(const Attempt& attempt, Receipt& receipt) {
   }
 }
 
+/// Every node that reports gives the whole job's counts.
+JobProgress highest_progress(const Attempt& attempt, JobProgress highest) {
+  for (const AttemptStay& each : attempt.stays) {
+    highest.steps = std::max(highest.steps, each.stay.progress.steps);
+    highest.tokens = std::max(highest.tokens, each.stay.progress.tokens);
+  }
+  return highest;
+}
+
 Receipt receipt_without_usage(const Attempt& attempt) {
   Receipt receipt{.job_id = attempt.job_id,
                   .alias = attempt.alias,
@@ -189,6 +198,8 @@ class FoundReceipts final : public Receipts {
 
   Result<Receipt> receipt_of(Attempt attempt, std::vector<UsageGroup> usage,
                              const LiveAttempt* live) {
+    // Agents' reports have no progress, so that on a server it is as old as the usage.
+    const JobProgress stored_progress = highest_progress(attempt, {});
     if (live != nullptr && attempt.is_running()) {
       add_live_stays(attempt, live->attempt);
       // An open row may have been closed and stored since the journal was read.
@@ -207,6 +218,7 @@ class FoundReceipts final : public Receipts {
       }
     }
     Receipt receipt = receipt_without_usage(attempt);
+    receipt.progress = highest_progress(attempt, stored_progress);
     for (UsageGroup& group : usage) {
       add_label(group, receipt);
       if (!attempt.period)
@@ -229,7 +241,8 @@ class FoundReceipts final : public Receipts {
     receipt.nodes.insert(nodes_.at(usage.node));
     if (!kind.gpu_model.empty()) receipt.gpu_models.insert(kind.gpu_model);
     receipt.profiles[kind.profile] += from_ms(usage.amounts.gpu_ms);
-    receipt.gpu_methods.insert(kind.gpu_method);
+    const bool is_of_cpus = usage.amounts.gpu_ms == 0 && kind.gpu_method == Method::unknown;
+    if (!is_of_cpus) receipt.gpu_methods.insert(kind.gpu_method);
     receipt.host_methods.insert(kind.host_method);
   }
 

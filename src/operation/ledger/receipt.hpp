@@ -58,6 +58,15 @@ struct Receipt {
   std::vector<FactorSources> sources;
   /// Filled only on request.
   std::vector<PowerStep> power;
+  /// The highest counts of any of its nodes.
+  JobProgress progress;
+
+  /// It has ended, and the ledger has the last usage of all its nodes.
+  [[nodiscard]] bool is_complete() const {
+    return !running && lost_nodes.empty() && missing_nodes.empty();
+  }
+  /// It is known to have had none, as against having had GPUs of which nothing is known.
+  [[nodiscard]] bool has_no_gpus() const { return metered && gpus == 0; }
 };
 
 /// What meters know of running jobs that the ledger may not have yet.

@@ -35,6 +35,7 @@ std::vector<HeldSample> sample_held_gpus(Hardware& hardware, const GpuSet& gpus,
 
 void ActivitySampler::follow(std::vector<NodeJob> jobs) {
   jobs_ = std::move(jobs);
+  std::erase_if(jobs_, [](const NodeJob& job) { return !job.has_gpus(); });
   has_clock_to_lift_ = false;
   if (jobs_.empty()) latest_.clear();
 }

@@ -1,7 +1,11 @@
 #include "operation/node/host_sensors.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <filesystem>
 
+#include "base/formats/host_list.hpp"
 #include "base/formats/values.hpp"
 #include "base/os/descriptor.hpp"
 
@@ -82,6 +86,12 @@ bool has_nvidia_gpu(const MeterConfig& config) {
     return read_kernel_file(device + "/vendor") == "0x10de" &&
            read_kernel_file(device + "/class").starts_with("0x03");
   });
+}
+
+int online_cpus(const MeterConfig& config) {
+  const std::string list = read_kernel_file(config.sysfs + "/devices/system/cpu/online");
+  if (const auto count = count_numbers(list); count && *count > 0) return static_cast<int>(*count);
+  return static_cast<int>(std::max(1L, ::sysconf(_SC_NPROCESSORS_ONLN)));
 }
 
 std::optional<Power> read_bmc(const MeterConfig& config) {

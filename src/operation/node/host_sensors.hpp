@@ -14,6 +14,9 @@ std::optional<Bytes> read_infiniband_traffic(const MeterConfig& config);
 /// Whether the PCI bus has one, with or without a driver.
 bool has_nvidia_gpu(const MeterConfig& config);
 
+/// Of the whole node, whatever cgroup the caller is in.
+int online_cpus(const MeterConfig& config);
+
 /// The whole node's power through IPMI's DCMI. It can take a second, so hooks do not ask.
 std::optional<Power> read_bmc(const MeterConfig& config);
 

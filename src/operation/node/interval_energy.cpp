@@ -1,5 +1,7 @@
 #include "operation/node/interval_energy.hpp"
 
+#include <algorithm>
+
 namespace joulepod {
 namespace {
 
@@ -9,8 +11,8 @@ Duration longest_gap(bool busy) { return busy ? 90 * units::s : 65 * units::min;
 
 /// No CPU package draws this much, so a shorter interval than its range allows wraps at most once.
 constexpr Power most_for_one_package = 600 * units::W;
-/// Assumed: the part of the catalogue's host power that CPUs and memory stand for.
-constexpr double rapl_share_of_host = 0.25;
+/// Assumed: the same as `cpus_share_of_gpu_host`, for a node with no GPU.
+constexpr double cpus_share_of_cpu_host = 0.7;
 
 /// The clock is read before the counters, and the agent waits this long for a driver that stalls.
 constexpr Duration longest_driver_stall = units::min;
@@ -141,6 +143,12 @@ GpuEnergy gpu_energy(const GpuMark& before, const GpuSample* now, Interval inter
   return used;
 }
 
+std::optional<Duration> longest_rapl_gap(const HostReading& host) {
+  if (host.rapl.empty() || host.node_power) return std::nullopt;
+  const Energy least_range = std::ranges::min(host.rapl, {}, &RaplCounter::range).range;
+  return std::max(0.5 * (least_range / most_for_one_package), units::s);
+}
+
 HostEnergy host_energy(const MeterState& before, const Sample& now, std::int64_t gpu_mj,
                        Interval interval, const MeterConfig& config) {
   std::optional<ReadingFault> fault;
@@ -156,7 +164,8 @@ HostEnergy host_energy(const MeterState& before, const Sample& now, std::int64_t
   const std::optional<Power> usual = usual_host_power(now, config);
   const CounterStep cpus = rapl_step(before.host, now.host, interval.length, config.counter_lag);
   if (cpus.energy) {
-    const Energy rest = usual.value_or(Power{}) * (1 - rapl_share_of_host) * interval.length;
+    const double cpus_share = now.is_cpu_only ? cpus_share_of_cpu_host : cpus_share_of_gpu_host;
+    const Energy rest = usual.value_or(Power{}) * (1 - cpus_share) * interval.length;
     return {.mj = to_mj(*cpus.energy) + to_mj(rest),
             .measured_mj = to_mj(*cpus.energy),
             .method = Method::rapl,

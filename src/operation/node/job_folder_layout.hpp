@@ -12,7 +12,7 @@ inline constexpr const char* uuids = "uuids";
 inline constexpr const char* profiles = "profiles";
 /// Lines of "asked=NAME", "applied=NAME" and "note=TEXT".
 inline constexpr const char* status = "status";
-/// Any process of the job writes its count of steps or tokens here.
+/// Any process of the job writes its counts of steps and tokens here.
 inline constexpr const char* progress = "progress";
 /// It gives a job the path of that file.
 inline constexpr const char* progress_variable = "JOULEPOD_PROGRESS";

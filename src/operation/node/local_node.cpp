@@ -7,6 +7,7 @@
 #include "operation/gpu/nvml_gpu.hpp"
 #include "operation/node/host_sensors.hpp"
 #include "operation/node/job_folders.hpp"
+#include "operation/node/job_progress.hpp"
 #include "operation/node/privacy.hpp"
 #include "operation/node/user_query.hpp"
 
@@ -99,6 +100,14 @@ Result<void> LocalStorage::save_contact(const Contact& contact) const {
   return TRY(runtime_folder()).replace(contact_name, compact(to_record(contact)), {});
 }
 
+std::optional<JobProgress> LocalStorage::progress(const NodeJob& job) {
+  // A reading is dropped if the job wrote meanwhile, and then the next most likely holds.
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    if (const std::optional<ProgressMark> mark = read_progress(config_, job)) return mark->done;
+  }
+  return std::nullopt;
+}
+
 Result<void> LocalStorage::store_usage(const UsageBatch& batch) {
   Warnings remarks;
   Result<void> stored = store_node_usage(config_, batch, remarks);
@@ -109,7 +118,6 @@ Result<void> LocalStorage::store_usage(const UsageBatch& batch) {
 Result<void> LocalStorage::publish(const NodeJob& job) {
   const auto& mappings = config_.jobs.dcgm_mapping_directory;
   if (mappings && !job.is_nested()) TRY(publish_job_mapping(*mappings, job));
-  if (only_observes(job.kind)) return {};
   if (!job.is_scheduled()) return publish_run_folder(config_, job);
   return publish_job_folder(config_.jobs.directory, job, jobs_are_private(config_));
 }

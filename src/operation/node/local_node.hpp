@@ -59,6 +59,7 @@ class LocalStorage final : public Storage {
   ActivityLog activity() override;
   /// Several processes may sample at once, so each edits the log under its lock.
   Result<void> edit_activity(const std::function<void(ActivityLog&)>& edit);
+  std::optional<JobProgress> progress(const NodeJob& job) override;
   Result<void> store_usage(const UsageBatch& batch) override;
   Result<void> publish(const NodeJob& job) override;
   void log(const std::string& line) override;

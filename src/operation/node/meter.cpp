@@ -1,6 +1,7 @@
 #include "operation/node/meter.hpp"
 
 #include "base/formats/human.hpp"
+#include "operation/node/cpu_shares.hpp"
 #include "operation/node/interval_energy.hpp"
 #include "operation/node/logged_activity.hpp"
 #include "operation/node/modelled_saving.hpp"
@@ -13,6 +14,8 @@ namespace {
 constexpr Duration millisecond = 0.001 * units::s;
 /// A node that seems to have been down for longer was off, or has a wrong clock.
 constexpr Duration longest_bridge = 30 * units::day;
+/// Over a shorter interval the counters are too coarse.
+constexpr Duration shortest_mean_power_span = 5 * units::s;
 
 double share_of(const NodeJob& job, const std::string& gpu) {
   double share = 0;
@@ -48,9 +51,12 @@ class Meter {
     note_gpu_use(state_.jobs, activity_);
     settle_pauses(state_, activity_, now.uptime);
     const auto changes = [](const NodeJob& job) { return job.is_new || job.stay.finished; };
-    if (std::ranges::any_of(state_.jobs, changes) || !before ||
+    const auto changes_gpus = [&](const NodeJob& job) { return changes(job) && job.has_gpus(); };
+    if (std::ranges::any_of(state_.jobs, changes_gpus) || !before ||
         bucket_of(before->wall) != bucket_of(now.wall)) {
       close_rows(state_);
+    } else if (std::ranges::any_of(state_.jobs, changes)) {
+      close_rows_of_finished(state_);
     }
     estimate_host();
     remember_sample();
@@ -90,6 +96,7 @@ class Meter {
     meter_.gpus.clear();
     meter_.host = {};
     meter_.host_estimate = {};
+    meter_.idle_host_power.clear();
   }
 
   void count_since(const Moment& before) {
@@ -103,6 +110,7 @@ class Meter {
     if (stepped || length > config_.bucket + config_.interval) close_rows(state_);
 
     std::vector<BoardUsage> boards = board_usage(length);
+    share_host(boards, length);
     note_mean_gpu_power(boards, length);
     for (const BoardUsage& board : boards) meter_.readings_left_out += std::ssize(board.notes);
     for (NodeJob& job : state_.jobs) {
@@ -143,10 +151,9 @@ class Meter {
     }
   }
 
-  /// The mean reveals a burst between two samples. Over a short interval the counters are too
-  /// coarse.
+  /// The mean reveals a burst between two samples.
   void note_mean_gpu_power(const std::vector<BoardUsage>& boards, Duration length) {
-    if (sample_.partial || length < 5 * units::s) return;
+    if (sample_.partial || length < shortest_mean_power_span) return;
     Energy used;
     for (const BoardUsage& board : boards) used += from_mj(board.amounts.gpu_mj);
     meter_.host_estimate.add_gpu_power(used / length, sample_.now.uptime);
@@ -168,8 +175,6 @@ class Meter {
 
   [[nodiscard]] std::vector<BoardUsage> board_usage(Duration length) const {
     std::vector<BoardUsage> boards;
-    std::int64_t gpu_mj = 0;
-    bool any_busy = false;
     std::map<std::string, GpuMark> marks = meter_.gpus;
     // A board that is back has no earlier reading, and is estimated.
     for (const GpuSample& gpu : sample_.gpus) marks.try_emplace(gpu.uuid);
@@ -196,19 +201,101 @@ class Meter {
         board.job_power = usual_job_power(now->model.curve);
       }
       boards.push_back(std::move(board));
-      gpu_mj += used.mj;
-      any_busy = any_busy || busy;
     }
+    return boards;
+  }
 
-    const HostEnergy host = host_energy(meter_, sample_, gpu_mj, {length, any_busy}, config_);
+  /// Jobs with no GPU take their parts first. The rest goes to the boards, or with none is idle.
+  void share_host(std::vector<BoardUsage>& boards, Duration length) {
+    std::int64_t gpu_mj = 0;
+    for (const BoardUsage& board : boards) gpu_mj += board.amounts.gpu_mj;
+    const bool busy =
+        std::ranges::any_of(state_.jobs, [](const NodeJob& job) { return !job.is_new; });
+    const bool is_cpu_only = sample_.is_cpu_only && boards.empty();
+    // What GPUs that cannot be read have drawn would be taken for the host's.
+    const HostEnergy host = is_cpu_only || !boards.empty()
+                                ? host_energy(meter_, sample_, gpu_mj, {length, busy}, config_)
+                                : HostEnergy{};
+    if (is_cpu_only && !busy) note_idle_power(host, length);
+
     Amounts rest{.host_mj = host.mj, .host_measured_mj = host.measured_mj};
+    rest -= add_cpu_jobs(is_cpu_only ? whole_host(host, length) : cpu_energy_beside_gpus(host));
+    rest.host_measured_mj = std::min(rest.host_measured_mj, rest.host_mj);
+    note_on_cpu_jobs(host, is_cpu_only);
+    if (is_cpu_only && (rest.host_mj > 0 || !busy))
+      add(cpu_kind(Use::idle, host.method), "", period_, rest);
     for (std::size_t i = 0; i < boards.size(); ++i) {
       boards[i].amounts += take_share(rest, 1 / static_cast<double>(boards.size() - i));
       boards[i].kind.host_method = host.method;
       if (host.fault) boards[i].notes.push_back(fault_note(*host.fault, host.method));
       boards[i].kind.simulated = sample_.simulated;
     }
-    return boards;
+  }
+
+  /// It has no GPU time, and its GPU energy is in no sum.
+  [[nodiscard]] UsageKind cpu_kind(Use use, Method host_method) const {
+    return {.use = use,
+            .profile = ProfileName().text(),
+            .host_method = host_method,
+            .simulated = sample_.simulated};
+  }
+
+  [[nodiscard]] CpuEnergy whole_host(const HostEnergy& host, Duration length) const {
+    CpuEnergy energy{.amounts = {.host_mj = host.mj, .host_measured_mj = host.measured_mj},
+                     .method = host.method};
+    const auto idle = meter_.idle_host_power.find(std::string(name_in(method_names, host.method)));
+    if (idle != meter_.idle_host_power.end()) energy.if_idle = idle->second * length;
+    return energy;
+  }
+
+  void note_idle_power(const HostEnergy& host, Duration length) {
+    if (!is_measured(host.method) || length < shortest_mean_power_span) return;
+    const Power mean = from_mj(host.mj) / length;
+    const std::string method(name_in(method_names, host.method));
+    Power& lowest = meter_.idle_host_power.try_emplace(method, mean).first->second;
+    lowest = std::min(lowest, mean);
+  }
+
+  /// Returns what they have taken of the host's energy.
+  Amounts add_cpu_jobs(const CpuEnergy& energy) {
+    Amounts taken;
+    for (auto& [job, amounts] : share_by_cpus(energy, state_.jobs)) {
+      const double alive = time_alive(*job, {});
+      const Amounts used = take_share(amounts, alive);
+      const Period period{
+          period_.begin,
+          period_.begin + std::max(from_ms(to_ms(alive * period_.length())), millisecond)};
+      add(cpu_kind(job->is_nested() ? Use::nested : Use::job, energy.method), job->stay.key(),
+          period, used);
+      if (!job->is_nested()) taken += used;
+    }
+    return taken;
+  }
+
+  void note_on_cpu_jobs(const HostEnergy& host, bool is_cpu_only) {
+    for (NodeJob& job : state_.jobs) {
+      if (job.has_gpus() || job.is_new) continue;
+      if (host.fault) job.note(fault_note(*host.fault, host.method));
+      if (!is_cpu_only) {
+        job.note("beside GPUs, it is charged only for its share of the CPUs and memory");
+      } else if (host.method == Method::unknown) {
+        job.note(
+            "no sensor covered some or all of its time, which is left out; run the agent there, or "
+            "set host_power in the config's [meter]");
+      } else if (host.method == Method::rapl && !config_.host_power) {
+        job.note(
+            "only CPUs and memory are counted; set host_power in the config's [meter] for the rest "
+            "of the node");
+      }
+    }
+  }
+
+  static void add_run_energy(NodeJob& job, const BoardUsage& board, const Amounts& part) {
+    if (job.is_scheduled()) return;
+    ClaimEnergy& used = job.energy_by_gpu[board.uuid];
+    used.host += from_mj(part.host_mj);
+    if (board.kind.gpu_method != Method::unknown)
+      used.gpu = used.gpu.value_or(Energy{}) + from_mj(part.gpu_mj);
   }
 
   /// For a job whose end nobody saw: the share of the interval that a usual job would have needed
@@ -233,7 +320,7 @@ class Meter {
     left = std::max(left, 1.0);
     const double whole = left;
     Amounts rest = board.amounts;
-    for (const NodeJob& job : state_.jobs) {
+    for (NodeJob& job : state_.jobs) {
       const double share = share_of(job, board.uuid);
       if (share == 0) continue;
       UsageKind kind = board.kind;
@@ -241,14 +328,15 @@ class Meter {
       if (share < whole && is_measured(kind.gpu_method)) kind.gpu_method = Method::share;
       if (job.is_nested()) {
         Amounts copy = board.amounts;
-        add_by_activity(board.uuid, {.kind = kind,
-                                     .stay = job.stay.key(),
-                                     .period = period_,
-                                     .amounts = take_share(copy, share)});
+        const Amounts seen = take_share(copy, share);
+        add_run_energy(job, board, seen);
+        add_by_activity(board.uuid,
+                        {.kind = kind, .stay = job.stay.key(), .period = period_, .amounts = seen});
         continue;
       }
       Amounts part = take_share(rest, share / left);
       left -= share;
+      add_run_energy(job, board, part);
       add_job_part(job, time_alive(job, boards), board, kind, part);
     }
     if (left > 1e-9) add_unused(board, rest);

@@ -22,6 +22,8 @@ struct Sample {
   /// Some of the GPUs' readings are older ones.
   bool partial = false;
   bool node_power_left_out = false;
+  /// The node has no GPU, as against GPUs that cannot be read.
+  bool is_cpu_only = false;
 };
 
 /// A board that a cgroup hides keeps its reading of `before`, and a later sample makes up for that.

@@ -1,6 +1,7 @@
 #include "operation/node/node.hpp"
 
 #include "base/formats/human.hpp"
+#include "operation/node/interval_energy.hpp"
 #include "operation/node/job_slowdown.hpp"
 #include "operation/node/logged_activity.hpp"
 #include "operation/node/meter.hpp"
@@ -25,13 +26,12 @@ class Reconciliation {
         storage_(storage) {}
 
   void run() {
+    const auto changes = [](const NodeJob& job) { return job.is_new || job.stay.finished; };
     const bool reads_meter =
-        pass_.meter || !state_.pending.empty() || std::ranges::any_of(state_.jobs, has_finished);
+        pass_.meter || !state_.pending.empty() || std::ranges::any_of(state_.jobs, changes);
     only_steers_ = !reads_meter && !state_.to_steer.empty();
-    if (reads_meter) {
-      read_meter(state_, take_sample(hardware_, view_.gpus, view_.now, state_.meter),
-                 report_.activity, view_.config.meter);
-    }
+    if (reads_meter) meter();
+    if (report_.is_cpu_only) report_.longest_sample_gap = longest_rapl_gap(state_.meter.host);
     std::vector<NodeJob> finished;
     std::ranges::copy_if(state_.jobs, std::back_inserter(finished), has_finished);
     std::erase_if(state_.jobs, has_finished);
@@ -63,6 +63,22 @@ class Reconciliation {
 
  private:
   static bool has_finished(const NodeJob& job) { return job.stay.finished; }
+
+  /// Progress is read at the same moment as the energy that it is held against.
+  void meter() {
+    for (NodeJob& job : state_.jobs) {
+      const std::optional<JobProgress> written = job.is_new ? std::nullopt : storage_.progress(job);
+      if (!written) continue;
+      job.progress_sum.add(*written);
+      job.stay.progress = job.progress_sum.total();
+    }
+    Sample sample = take_sample(hardware_, view_.gpus, view_.now, state_.meter);
+    sample.is_cpu_only = report_.is_cpu_only;
+    read_meter(state_, sample, report_.activity, view_.config.meter);
+    for (const NodeJob& job : state_.jobs) {
+      if (job.id() == report_.job_id) report_.job_energy = job.energy_by_gpu;
+    }
+  }
 
   Result<void> save(Warnings& problems) {
     return only_steers_ ? storage_.save_steering(state_) : storage_.save(state_, problems);
@@ -173,6 +189,11 @@ class Reconciliation {
 
   /// Records on the job what its GPUs have, and why.
   void record_outcome(NodeJob& job) {
+    if (!job.has_gpus()) {
+      job.applied = ProfileName().text();
+      if (job.id() == report_.job_id) record_if_failed(storage_.publish(job));
+      return;
+    }
     std::set<std::string> applied;
     std::set<std::string> reasons;
     for (const Claim& claim : job.claims)
@@ -316,6 +337,9 @@ Result<NodeReport> Node::update(const Pass& pass, const Edit& edit) {
       gpus ? !(*gpus)->unreachable.empty() : !state.gpus.empty() || hardware_.has_gpus_installed();
   if (!gpus && (report.has_unreachable_gpus || !pass.may_lack_gpus))
     report.failures.push_back(gpus.error().message);
+  report.is_cpu_only = (!gpus || ((*gpus)->gpus.empty() && !(*gpus)->partial)) &&
+                       !report.has_unreachable_gpus && state.meter.gpus.empty() &&
+                       !hardware_.has_gpus_installed();
   NodeView view{.state = state,
                 .gpus = gpus ? **gpus : no_gpus,
                 .config = config_,

@@ -39,6 +39,8 @@ class Storage {
   virtual std::optional<Contact> contact() { return std::nullopt; }
   /// What has been sampled of the jobs' GPUs. Empty if nothing has.
   virtual ActivityLog activity() { return {}; }
+  /// What the job has last written in its progress file.
+  virtual std::optional<JobProgress> progress(const NodeJob& /*job*/) { return std::nullopt; }
   virtual Result<void> store_usage(const UsageBatch& batch) = 0;
   /// Shows the job's owner what became of the request; for a finished job, tidies that away.
   virtual Result<void> publish(const NodeJob& job) = 0;
@@ -52,6 +54,10 @@ struct NodeView {
   const NodeConfig& config;
   const Moment& now;
   NodeReport& report;
+
+  /// Whether a job with no GPU can be metered from here. A process from which a cgroup hides every
+  /// GPU must not read the meter, or the GPUs' energy since the last sample would be lost.
+  [[nodiscard]] bool can_meter_cpus() const { return report.is_cpu_only || !gpus.gpus.empty(); }
 };
 
 struct Pass {

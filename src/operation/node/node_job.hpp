@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "base/formats/human.hpp"
 #include "base/os/process.hpp"
 #include "operation/ledger/usage.hpp"
 #include "operation/node/cap_history.hpp"
+#include "operation/node/progress_file.hpp"
 #include "operation/schedulers/scheduler.hpp"
 #include "operation/wire/job_plan.hpp"
 #include "operation/wire/policy.hpp"
@@ -28,6 +30,18 @@ void fields(auto& field, Like<Claim> auto& claim) {
   field("share", claim.share);
   field("index", claim.index);
   field("instance", claim.instance);
+}
+
+/// What a job has used of one board, and of that board's share of the host.
+struct ClaimEnergy {
+  /// Empty while nothing of it is known.
+  std::optional<Energy> gpu;
+  Energy host;
+};
+
+void fields(auto& field, Like<ClaimEnergy> auto& energy) {
+  field("gpu_j", energy.gpu);
+  field("host_j", energy.host);
 }
 
 /// How far the agent has got with the actions of [waste] for a job. Times are uptimes.
@@ -128,6 +142,11 @@ struct NodeJob {
   /// Why the governor leaves it alone for now, in words.
   std::string not_governed;
   CapUse cap_use;
+  /// Of the node's CPUs, for a job with no GPU. Empty where its scheduler does not say.
+  std::optional<double> cpu_share;
+  ProgressSum progress_sum;
+  /// By UUID, and only for a `run`.
+  std::map<std::string, ClaimEnergy> energy_by_gpu;
 
   /// It starts in this pass, so what was used up to now is not its own. Not stored.
   bool is_new = false;
@@ -140,6 +159,7 @@ struct NodeJob {
   /// Otherwise it is a `run` that watches its GPUs itself.
   [[nodiscard]] bool relies_on_agent() const { return is_scheduled() || ends_with_agent; }
   [[nodiscard]] const std::string& id() const { return stay.job_id; }
+  [[nodiscard]] bool has_gpus() const { return !claims.empty(); }
   [[nodiscard]] bool has(const std::string& gpu) const {
     return std::ranges::count(claims, gpu, &Claim::gpu) > 0;
   }
@@ -205,6 +225,9 @@ void fields(auto& field, Like<NodeJob> auto& job) {
   field("steering", job.steering);
   field("not_governed", job.not_governed);
   field("cap_use", job.cap_use);
+  field("cpu_share", job.cpu_share);
+  field("progress_sum", job.progress_sum);
+  field("energy_by_gpu", job.energy_by_gpu);
 }
 
 }  // namespace joulepod

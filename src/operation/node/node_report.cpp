@@ -18,6 +18,7 @@ ReportedJob reported_job(const NodeJob& job, const NodeReport& report) {
   // These come with the usage, which is sent far less often.
   reported.stay.gpu_use.clear();
   reported.stay.saving.curve.clear();
+  reported.stay.progress = {};
   for (const Claim& claim : job.claims) {
     reported.claims.push_back(
         {.gpu = claim.gpu,

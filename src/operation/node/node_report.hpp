@@ -18,6 +18,8 @@ struct NodeReport {
   std::vector<std::string> failures;
   /// The job that the change was about, if there is one.
   std::string job_id;
+  /// That job's `energy_by_gpu`, also if it has just ended.
+  std::map<std::string, ClaimEnergy> job_energy;
   /// The server's policy, as the node last stored it.
   NodePolicy policy;
   bool budget_lifted = false;
@@ -38,6 +40,9 @@ struct NodeReport {
   /// The meter's count. It is not sent to commands.
   std::optional<std::int64_t> readings_left_out;
   /// Nor are these.
+  bool is_cpu_only = false;
+  /// The longest time between samples that the host's sensor allows, where it has a limit.
+  std::optional<Duration> longest_sample_gap;
   ActivityLog activity;
   std::vector<WasteAction> waste_actions;
 };
@@ -51,6 +56,7 @@ void fields(auto& field, Like<NodeReport> auto& report) {
   field("jobs", report.jobs);
   field("failures", report.failures);
   field("job_id", report.job_id);
+  field("job_energy", report.job_energy);
   field("policy", report.policy);
   field("ceiling_lifted", report.budget_lifted);
   field("host_power_w", report.host_power);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 
 namespace joulepod {
 namespace {
@@ -89,6 +90,17 @@ void add_open_row(std::vector<OpenRow>& rows, OpenRow row) {
 
 void close_rows(NodeState& state) {
   for (OpenRow& row : state.meter.open) row.is_closed = true;
+  join_alike_rows(state.meter.open);
+  move_to_outbox(state);
+}
+
+void close_rows_of_finished(NodeState& state) {
+  std::set<std::string> running;
+  for (const NodeJob& job : state.jobs) {
+    if (!job.stay.finished) running.insert(job.stay.key());
+  }
+  for (OpenRow& row : state.meter.open)
+    row.is_closed = row.is_closed || !running.contains(row.stay);
   join_alike_rows(state.meter.open);
   move_to_outbox(state);
 }

@@ -135,6 +135,8 @@ struct MeterState {
   /// When the node's power was last read. Hooks do not wait for the BMC.
   Duration host_read_at;
   HostEstimate host_estimate;
+  /// On a node with no GPU: the lowest mean of this boot while it had no job, by the method's name.
+  std::map<std::string, Power> idle_host_power;
   /// Rows that still grow, or that wait for the outcome of a pause.
   std::vector<OpenRow> open;
   /// Closed rows that the node's ledger does not have yet.
@@ -153,6 +155,7 @@ void fields(auto& field, Like<MeterState> auto& meter) {
   field("host", meter.host);
   field("host_read_at_s", meter.host_read_at);
   field("host_estimate", meter.host_estimate);
+  field("idle_host_power_w", meter.idle_host_power);
   field("open", meter.open);
   field("outbox", meter.outbox);
   field("stream", meter.stream);

@@ -10,8 +10,8 @@
 namespace joulepod {
 
 /// Raise it when a key or a name changes, and convert the version before as version_1.cpp does.
-/// Versions 3 to 5 only add keys, so they need no conversion. tests/stored has a sample of each.
-inline constexpr int wire_version = 5;
+/// Versions 3 to 6 only add keys, so they need no conversion. tests/stored has a sample of each.
+inline constexpr int wire_version = 6;
 
 /// Names one reply by when the server sent it.
 struct ServerStamp {

@@ -4,6 +4,7 @@
 #include "base/formats/human.hpp"
 #include "operation/ledger/views/ledger_views.hpp"
 #include "operation/ledger/views/receipt_activity.hpp"
+#include "operation/ledger/views/receipt_progress.hpp"
 #include "operation/ledger/views/receipt_views.hpp"
 #include "operation/ledger/views/saving_views.hpp"
 
@@ -33,11 +34,25 @@ std::vector<std::string> table_row_of(const Receipt& receipt,
           receipt.period ? format_time(receipt.period->begin).substr(4) : "unknown",
           format(duration_of(receipt)),
           fmt::format("{:.5g}", receipt.gpus),
-          printable(main_profile(receipt).value_or("unknown")),
+          printable(main_profile(receipt).value_or(receipt.has_no_gpus() ? "" : "unknown")),
           format(receipt.period ? tally.energy(Tally::facility_mj) : tally.it_energy()),
           format(tally.mass(Tally::carbon_kg)),
 
-          last_cell_of(receipt, order)};
+          last_cell_of(receipt, order),
+          energy_per_work_words(receipt)};
+}
+
+/// The last column is left out unless a job has reported progress.
+std::string job_table_text(Sheet sheet) {
+  const auto has_last_cell = [](const std::vector<std::string>& row) {
+    return !row.back().empty();
+  };
+  if (std::ranges::none_of(sheet.rows, has_last_cell)) {
+    sheet.header.pop_back();
+    sheet.align.remove_suffix(1);
+    for (std::vector<std::string>& row : sheet.rows) row.pop_back();
+  }
+  return to_text(sheet);
 }
 
 struct JobTotal {
@@ -106,12 +121,12 @@ Result<void> write_job_table(Receipts& receipts, std::optional<JobOrder> order,
                              const TextSink& sink) {
   if (order && has_own_column(*order)) order.reset();
   Sheet sheet{{"Job", "User", "Start (UTC)", "Time", "GPUs", "Profile", "Energy", "Carbon",
-               order ? order->key : "Measured"},
-              "lllrrlrrr"};
+               order ? order->key : "Measured", "For its work"},
+              "lllrrlrrrr"};
   JobTotal total;
   TRY(receipts.for_each([&](const Receipt& receipt) -> Result<void> {
     if (sheet.rows.size() == rows_in_a_table) {
-      TRY(sink(to_text(sheet)));
+      TRY(sink(job_table_text(sheet)));
       sheet.rows.clear();
     }
     sheet.rows.push_back(table_row_of(receipt, order));
@@ -121,7 +136,7 @@ Result<void> write_job_table(Receipts& receipts, std::optional<JobOrder> order,
   if (total.jobs == 0) return sink("No jobs.\n");
   const Sheet factors = factor_sheet(total.sources, FactorRows::grid_and_cooling);
   return sink(
-      to_text(sheet) +
+      job_table_text(sheet) +
       "\nEnergy includes host and cooling, where a job has dates. What is not measured is "
       "estimated.\n" +
       to_text(factors) +
@@ -161,10 +176,13 @@ Result<void> write_jobs_csv(Receipts& receipts, const TextSink& sink) {
   const Json saving = job_saving_json({});
   for (auto each = saving.begin(); each != saving.end(); ++each)
     header.push_back("saving_" + each.key());
+  const Json progress = progress_json({});
+  for (auto each = progress.begin(); each != progress.end(); ++each) header.push_back(each.key());
   TRY(sink(csv_line(header)));
   return receipts.for_each([&](const Receipt& receipt) {
     Json json = receipt_json(receipt);
     json.update(Json(json["activity"]));
+    json.update(Json(json["progress"]));
     for (auto each = saving.begin(); each != saving.end(); ++each)
       json["saving_" + each.key()] = Json(json["saving"][each.key()]);
     Json cells = Json::array();

@@ -2,6 +2,7 @@
 
 #include "operation/ledger/views/ledger_views.hpp"
 #include "operation/ledger/views/receipt_activity.hpp"
+#include "operation/ledger/views/receipt_progress.hpp"
 #include "operation/ledger/views/receipt_views.hpp"
 #include "operation/ledger/views/saving_views.hpp"
 
@@ -27,6 +28,7 @@ Json sortable_figures(const Receipt& receipt) {
   json["unseen_gpu_hours"] = receipt.tally[Tally::unseen_gpu_s] / 3600;
   json.update(wasted_json(receipt.tally));
   json.update(activity_json(receipt));
+  json.update(progress_json(receipt));
   const Json saving = job_saving_json(receipt.saving);
   json["saving_it_energy_kwh"] = saving["it_energy_kwh"];
   json["slowdown"] = saving["slowdown"];

@@ -5,6 +5,7 @@
 #include "operation/activity/views/activity_views.hpp"
 #include "operation/ledger/views/ledger_views.hpp"
 #include "operation/ledger/views/receipt_activity.hpp"
+#include "operation/ledger/views/receipt_progress.hpp"
 #include "operation/ledger/views/saving_views.hpp"
 
 namespace joulepod {
@@ -81,9 +82,29 @@ std::string estimate_words(const Receipt& receipt) {
                             format_share(*energy / estimate.it_energy));
 }
 
+/// What it ran on, and how it used that.
+std::vector<std::pair<const char*, std::string>> resource_facts(const Receipt& receipt) {
+  if (receipt.has_no_gpus()) return {{"On", "CPUs of " + host_list_of(receipt) + ", with no GPU"}};
+  const double watched_s = receipt.tally[Tally::throttle_known_s];
+  const std::optional<double> clock = receipt.findings.clock_share;
+  return {
+      {"On", fmt::format("{:.3g} x {} of {}", receipt.gpus,
+                         receipt.gpu_models.empty() ? "GPU" : listed(receipt.gpu_models),
+                         host_list_of(receipt))},
+      {"Profile", profile_words(receipt)},
+      {"Predicted", estimate_words(receipt)},
+      {"GPU time", activity_words(receipt)},
+      {"Wasted", wasted_words(receipt)},
+      {"Throttled", watched_s > 0 ? format_share(receipt.tally[Tally::throttled_s] / watched_s) +
+                                        " of GPU time, by the power limit or by heat"
+                                  : "unknown"},
+      {"Clock", clock ? format_share(*clock) + " of the top clock, on average while busy" : ""}};
+}
+
 }  // namespace
 
 std::optional<std::string> main_profile(const Receipt& receipt) {
+  if (receipt.has_no_gpus()) return std::nullopt;
   const auto longest = std::ranges::max_element(receipt.profiles, {},
                                                 [](const auto& entry) { return entry.second; });
   if (longest == receipt.profiles.end() || longest->first == unknown_profile) return std::nullopt;
@@ -118,14 +139,18 @@ Json receipt_json(const Receipt& receipt) {
             {"profile", or_null(main_profile(receipt))},
             {"profiles_gpu_s", to_record(receipt.profiles)},
             {"metered", receipt.metered},
-            {"imported", receipt.imported}};
+            {"imported", receipt.imported},
+            {"complete", receipt.is_complete()}};
   json.update(tally_json(receipt.tally));
+  // The catalogue has it only for GPUs.
+  if (receipt.has_no_gpus()) json["embodied_carbon_kg"] = nullptr;
   json["unseen_gpu_hours"] = receipt.tally[Tally::unseen_gpu_s] / 3600;
   json.update(wasted_json(receipt.tally));
   json["activity"] = activity_json(receipt);
   json["straggler"] = straggler_json(receipt.findings.straggler);
   json["advice"] = or_null(advice_for(receipt));
   json["saving"] = job_saving_json(receipt.saving);
+  json["progress"] = progress_json(receipt);
   json["gpu_methods"] = to_record(receipt.gpu_methods);
   json["host_methods"] = to_record(receipt.host_methods);
   json["basis"] = receipt.sources.empty() ? Json() : to_record(receipt.sources.front().basis);
@@ -164,24 +189,19 @@ std::string receipt_text(const Receipt& receipt) {
   add("Partition", receipt.owner.partition);
   add("Ran", (receipt.period ? "from " + format_time(receipt.period->begin) + " UTC " : "") +
                  "for " + format(duration_of(receipt)));
-  add("On", fmt::format("{:.3g} x {} of {}", receipt.gpus,
-                        receipt.gpu_models.empty() ? "GPU" : listed(receipt.gpu_models),
-                        host_list_of(receipt)));
-  add("Profile", profile_words(receipt));
-  add("Predicted", estimate_words(receipt));
-  add("GPU time", activity_words(receipt));
-  add("Wasted", wasted_words(receipt));
-  const double watched_s = tally[Tally::throttle_known_s];
-  add("Throttled", watched_s > 0 ? format_share(tally[Tally::throttled_s] / watched_s) +
-                                       " of GPU time, by the power limit or by heat"
-                                 : "unknown");
-  if (const auto clock = receipt.findings.clock_share)
-    add("Clock", format_share(*clock) + " of the top clock, on average while busy");
+  for (const auto& [what, value] : resource_facts(receipt)) add(what, value);
   add("Measured", format_known_share(tally.share_of_it(Tally::measured_mj)) + " of IT energy");
 
-  const Sheet costs = cost_sheet(tally, receipt.sources, methods_words(receipt.gpu_methods),
-                                 methods_words(receipt.host_methods));
-  text += to_text(facts) + '\n' + to_text(costs) + '\n' + to_text(factor_sheet(receipt.sources));
+  Sheet costs = cost_sheet(tally, receipt.sources, methods_words(receipt.gpu_methods),
+                           methods_words(receipt.host_methods));
+  // Embodied carbon is the GPUs' alone.
+  if (receipt.has_no_gpus()) {
+    std::erase_if(costs.rows, [](const std::vector<std::string>& row) {
+      return row.front() == "GPUs" || row.front() == "Embodied carbon";
+    });
+  }
+  text += to_text(facts) + '\n' + to_text(costs) + progress_text(receipt);
+  text += '\n' + to_text(factor_sheet(receipt.sources));
   for (const std::string& note : receipt_notes(receipt))
     text += wrapped(printable(note), "- ", "  ");
   return text;

@@ -1,10 +1,13 @@
 #include "operation/schedulers/local/job_requests.hpp"
 
+#include <sched.h>
+
 #include "base/core/limits.hpp"
 #include "base/core/utf8.hpp"
 #include "base/os/local_socket.hpp"
 #include "base/os/users.hpp"
 #include "operation/node/hidden_jobs.hpp"
+#include "operation/node/host_sensors.hpp"
 #include "operation/node/requests.hpp"
 
 namespace joulepod {
@@ -80,9 +83,31 @@ Result<void> check_run_is_allowed(NodeView& view, const NodeJob& run, const Requ
 JobKind kind_of_run(const NodeState& state, const NodeJob& run, bool observes) {
   if (!observes) return run.parent.empty() ? JobKind::run : JobKind::nested_run;
   const bool shares_gpus = std::ranges::any_of(state.jobs, [&](const NodeJob& other) {
-    return !other.stay.finished && claims_overlap(other, run);
+    // With no GPU it measures CPUs, which any other job may have too.
+    return !other.stay.finished && (!run.has_gpus() || claims_overlap(other, run));
   });
   return shares_gpus || !run.parent.empty() ? JobKind::onlooker : JobKind::observing_run;
+}
+
+/// It is charged for the CPUs that its process may use, or like the job that it is inside.
+void give_cpus_to_run(NodeJob& run, const NodeJob* parent, int pid, const MeterConfig& config) {
+  if (parent != nullptr && !parent->has_gpus()) {
+    run.cpu_share = parent->cpu_share;
+    return;
+  }
+  const int all = online_cpus(config);
+  cpu_set_t allowed{};
+  const bool is_known = ::sched_getaffinity(pid, sizeof allowed, &allowed) == 0;
+  const int held = is_known ? std::min(CPU_COUNT(&allowed), all) : all;
+  run.cpu_share = static_cast<double>(held) / all;
+  run.note(fmt::format("it had no GPU, and could use {} of the node's {} CPUs", held, all));
+}
+
+Result<std::vector<Claim>> claims_of_run(const NodeView& view, const JobRequest& request,
+                                         const NodeJob* parent) {
+  if (!request.gpus.empty()) return claims_named(view.gpus, request.gpus);
+  if (parent != nullptr) return parent->claims;
+  return claims_named(view.gpus, request.visible_gpus);
 }
 
 Result<void> begin_run(NodeView& view, const JobRequest& request, const Requester& from) {
@@ -99,19 +124,22 @@ Result<void> begin_run(NodeView& view, const JobRequest& request, const Requeste
 
   const NodeJob* parent = view.state.live_job(request.job_id);
   if (parent != nullptr && !may_act_on(*parent, from)) parent = nullptr;
+  // A job with no GPU has none to lend to a run that wants some.
+  const bool wants_gpus = !request.without_gpus && (!request.observe || !request.gpus.empty() ||
+                                                    !request.visible_gpus.empty());
+  if (parent != nullptr && !parent->has_gpus() && wants_gpus) parent = nullptr;
   if (parent != nullptr) {
     run.parent = parent->id();
     run.stay.owner.account = parent->stay.owner.account;
     run.stay.owner.partition = parent->stay.owner.partition;
   }
   if (request.max_slowdown) run.max_slowdown = std::clamp(*request.max_slowdown, 0.0, 1.0);
-  if (parent != nullptr && request.gpus.empty()) {
-    run.claims = parent->claims;
-  } else {
-    run.claims =
-        TRY(claims_named(view.gpus, request.gpus.empty() ? request.visible_gpus : request.gpus));
+  if (!request.without_gpus) run.claims = TRY(claims_of_run(view, request, parent));
+  if (!run.has_gpus()) {
+    if (!request.observe || !view.can_meter_cpus())
+      return failure("this machine has no GPU that NVML can reach");
+    give_cpus_to_run(run, parent, from.pid, view.config.meter);
   }
-  if (run.claims.empty()) return failure("this machine has no GPU that NVML can reach");
   run.kind = kind_of_run(view.state, run, request.observe);
   TRY(check_run_is_allowed(view, run, from));
   if (request.profile && !request.observe)
@@ -127,12 +155,14 @@ Result<void> begin_run(NodeView& view, const JobRequest& request, const Requeste
 Result<void> edit_for(NodeView& view, const JobRequest& request, const Requester& from) {
   if (request.action == JobAction::begin_run) return begin_run(view, request, from);
   NodeJob& job = *TRY(own_job(view, request.job_id, from));
+  if (request.action == JobAction::meter_run) return {};
   if (request.action == JobAction::end_run) {
     if (job.is_scheduled())
       return failure("only {} ends job {}", title_of(job.handle.scheduler), job.id());
     finish_job(view.state, job, Ending::reported);
     return {};
   }
+  if (!job.has_gpus()) return failure("job {} has no GPU on this node", job.id());
   TRY(ask_for_profile(view, job, request.profile.value_or(ProfileName()), OriginKind::profile_set,
                       from));
   if (request.action == JobAction::clear_profile) {
@@ -149,9 +179,11 @@ std::string enclosing_job_id() {
 }
 
 Result<NodeReport> serve_job_request(Node& node, const JobRequest& request, const Requester& from) {
-  auto report =
-      node.update({.dry_run = request.dry_run, .observe = request.observe && !from.through_agent},
-                  [&](NodeView& view) { return edit_for(view, request, from); });
+  const Pass pass{.dry_run = request.dry_run,
+                  .observe = request.observe && !from.through_agent,
+                  .meter = request.action == JobAction::meter_run,
+                  .may_lack_gpus = request.observe};
+  auto report = node.update(pass, [&](NodeView& view) { return edit_for(view, request, from); });
   if (report && from.sees_only_own_jobs) hide_other_jobs(*report, from.uid);
   return report;
 }

@@ -8,12 +8,13 @@
 
 namespace joulepod {
 
-enum class JobAction { set_profile, clear_profile, begin_run, end_run };
+enum class JobAction { set_profile, clear_profile, begin_run, meter_run, end_run };
 
-inline constexpr std::array<Named<JobAction>, 4> job_action_names{
+inline constexpr std::array<Named<JobAction>, 5> job_action_names{
     {{"set_profile", JobAction::set_profile},
      {"clear_profile", JobAction::clear_profile},
      {"begin_run", JobAction::begin_run},
+     {"meter_run", JobAction::meter_run},
      {"end_run", JobAction::end_run}}};
 constexpr const auto& names_of(JobAction /*value*/) { return job_action_names; }
 
@@ -30,6 +31,8 @@ struct JobRequest {
   std::string name;
   bool observe = false;
   bool dry_run = false;
+  /// For `begin_run` under `observe`: only the host is metered, even where there are GPUs.
+  bool without_gpus = false;
 };
 
 void fields(auto& field, Like<JobRequest> auto& request) {
@@ -42,6 +45,7 @@ void fields(auto& field, Like<JobRequest> auto& request) {
   field("name", request.name);
   field("observe", request.observe);
   field("dry_run", request.dry_run);
+  field("without_gpus", request.without_gpus);
 }
 
 struct Requester {

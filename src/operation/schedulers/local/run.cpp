@@ -1,5 +1,7 @@
 #include "operation/schedulers/local/run.hpp"
 
+#include <fcntl.h>
+
 #include "operation/node/job_folder_layout.hpp"
 #include "operation/node/job_folders.hpp"
 #include "operation/node/privacy.hpp"
@@ -7,8 +9,11 @@
 namespace joulepod {
 namespace {
 
+constexpr Duration relay_interval = 0.2 * units::s;
+
 std::vector<std::string> variables_for(const NodeJob& job, const JobRequest& request) {
   std::vector<std::string> variables{"JOULEPOD_JOB=" + job.id(), "JOULEPOD_PROFILE=" + job.applied};
+  if (!job.has_gpus()) return variables;
   if (request.gpus.empty() && (request.visible_gpus.empty() || !job.parent.empty()))
     return variables;
   // CUDA may number GPUs otherwise than NVML does; by UUID, it gets those that were set.
@@ -40,7 +45,7 @@ Result<NodeReport> LocalRun::begin(const RunCommand& command) {
   request_.action = JobAction::begin_run;
   request_.job_id = enclosing_job_id();
   request_.visible_gpus = environment("CUDA_VISIBLE_DEVICES").value_or("");
-  request_.name = file_name(command.words.front());
+  if (request_.name.empty()) request_.name = file_name(command.words.front());
   if (may_change_node(local_.config)) local_.hardware.ask_bmc();
   if (!request_.dry_run) {
     if (const auto followed = follow_private_data(local_.config); !followed)
@@ -79,8 +84,8 @@ Duration LocalRun::watch() {
   if (uptime() >= next_meter_) {
     local_.hardware.ask_bmc();
     // A pass that fails leaves its interval to the next.
-    const auto report =
-        local_.node.update({.observe = request_.observe, .meter = true}, [&](NodeView& view) {
+    const auto report = local_.node.update(
+        {.observe = request_.observe, .meter = true, .may_lack_gpus = true}, [&](NodeView& view) {
           for (const Claim& claim : job_.claims) view.state.pending.insert(claim.gpu);
           return Result<void>{};
         });
@@ -117,6 +122,34 @@ Result<NodeReport> LocalRun::change_profile(const ProfileName& profile) {
   return submit_job_request(local_, request_);
 }
 
+Result<void> LocalRun::read_meter() {
+  request_.action = JobAction::meter_run;
+  job_.energy_by_gpu = TRY(submit_job_request(local_, request_)).job_energy;
+  return {};
+}
+
+std::string LocalRun::progress_file() const {
+  return job_folder_of(local_.config, job_) + '/' + job_folder::progress;
+}
+
+Result<void> LocalRun::write_progress(const JobProgress& done) {
+  const Descriptor file(::open(progress_file().c_str(), O_WRONLY | O_NOFOLLOW | O_CLOEXEC));
+  if (!file) return system_failure("open " + progress_file());
+  return write_all(file.get(), progress_line(done));
+}
+
+ClaimEnergy LocalRun::energy_of(const Claim& claim) const {
+  const auto board = job_.energy_by_gpu.find(claim.gpu);
+  if (board == job_.energy_by_gpu.end()) return {};
+  // It may have several slices of one board.
+  double held = 0;
+  for (const Claim& each : job_.claims) held += each.gpu == claim.gpu ? each.share : 0;
+  const double share = claim.share / held;
+  ClaimEnergy energy{.host = share * board->second.host};
+  if (board->second.gpu) energy.gpu = share * *board->second.gpu;
+  return energy;
+}
+
 bool LocalRun::end() {
   request_.action = JobAction::end_run;
   const auto ended = submit_job_request(local_, request_);
@@ -124,6 +157,7 @@ bool LocalRun::end() {
     warn_(ended.error().message);
     return false;
   }
+  job_.energy_by_gpu = ended->job_energy;
   std::ranges::for_each(ended->failures, warn_);
   return std::ranges::all_of(
       ended->gpus, [&](const GpuStatus& gpu) { return request_.observe || gpu.in_sync(); });
@@ -137,15 +171,22 @@ Result<RunOutcome> run_under_profile(NodeConfig config, const RunWatch& watch, J
   if (begun.dry_run) return outcome;
   run.govern(watch.governor, begun);
   Supervisor::Task task = run.task_for(command);
-  const std::string progress_file =
-      job_folder_of(run.local().config, run.job()) + '/' + job_folder::progress;
-  ProgressWriter progress(progress_file, watch.step_formats);
-  if (!only_observes(run.job().kind))
-    task.environment.push_back(fmt::format("{}={}", job_folder::progress_variable, progress_file));
+  ProgressWriter progress(run.progress_file(), watch.step_formats);
+  task.environment.push_back(
+      fmt::format("{}={}", job_folder::progress_variable, run.progress_file()));
+  ProgressRelay relay(environment(job_folder::progress_variable).value_or(""), task.user.uid);
+  const auto relay_progress = [&] { relay.pass_on(read_progress(run.local().config, run.job())); };
+  if (relay.is_open()) {
+    task.meanwhile = [&] {
+      relay_progress();
+      return std::min(run.watch(), uptime() + relay_interval);
+    };
+  }
   // Reading the output puts a pipe between the command and its terminal, so it is done only where
   // it serves.
-  if (!only_observes(run.job().kind) &&
-      watch.governor.covers(ProfileName::from_text(run.job().applied))) {
+  const bool is_governed = !only_observes(run.job().kind) &&
+                           watch.governor.covers(ProfileName::from_text(run.job().applied));
+  if (is_governed || watch.has_pattern) {
     task.environment.emplace_back(unbuffered_python);
     task.watch = [&](std::string_view lines) {
       progress.take(lines);
@@ -153,6 +194,7 @@ Result<RunOutcome> run_under_profile(NodeConfig config, const RunWatch& watch, J
     };
   }
   const Result<int> status = run.supervisor().run(task);
+  relay_progress();
   const bool restored = run.end();
   outcome.status = TRY(Result<int>(status));
   if (outcome.status == 0 && !restored) outcome.status = 1;

@@ -44,16 +44,23 @@ class LocalRun {
   /// From here on the job is governed, unless the agent does that.
   void govern(const GovernorConfig& config, const NodeReport& begun);
   Result<NodeReport> change_profile(const ProfileName& profile);
+  /// Meters and samples where that is due, and returns the uptime at which it next is.
+  Duration watch();
+  /// Meters up to this moment.
+  Result<void> read_meter();
+  /// For a caller that has no command to write the run's progress file.
+  Result<void> write_progress(const JobProgress& done);
   /// Whether every GPU was restored.
   bool end();
 
   Supervisor& supervisor() { return supervisor_; }
   LocalNode& local() { return local_; }
   [[nodiscard]] const NodeJob& job() const { return job_; }
+  [[nodiscard]] std::string progress_file() const;
+  /// As of the last `read_meter`, or of the end.
+  [[nodiscard]] ClaimEnergy energy_of(const Claim& claim) const;
 
  private:
-  /// Meters and samples where that is due, and returns the uptime at which it next is.
-  Duration watch();
   void follow_own_gpus(std::vector<NodeJob> jobs);
 
   Supervisor supervisor_;
@@ -72,6 +79,8 @@ struct RunWatch {
   GovernorConfig governor;
   /// Of the lines that show its progress.
   std::vector<StepFormat> step_formats;
+  /// The user has said what those lines look like, so they are read under any profile.
+  bool has_pattern = false;
 };
 
 /// Applies the profile, runs the command, and restores.

@@ -65,7 +65,8 @@ Result<HookEnvironment> read_hook_environment() {
                        .comment = text("SLURM_JOB_COMMENT"),
                        .profile = environment("SPANK_POWER_PROFILE"),
                        .gpus = text("SLURM_JOB_GPUS"),
-                       .slurm_conf = text("SLURM_CONF")};
+                       .slurm_conf = text("SLURM_CONF"),
+                       .cpus_per_node = text("SLURM_JOB_CPUS_PER_NODE")};
   if (hook.job_id.empty() || hook.job_id.size() > 20 ||
       !std::ranges::all_of(hook.job_id, is_digit)) {
     return bad_input("SLURM_JOB_ID is {}; slurmd runs this command, see joulepod slurm setup",

@@ -45,6 +45,8 @@ struct HookEnvironment {
   /// The job has shards or an MPS share, not whole devices.
   bool shares_gpus = false;
   std::string slurm_conf;
+  /// "72(x2),36", in the order of `nodes`. Slurm 22.05 does not give it.
+  std::string cpus_per_node;
 };
 
 Result<HookEnvironment> read_hook_environment();

@@ -24,6 +24,7 @@ import { Empty, Loaded } from "../../ui/states";
 import { EnergyParts, joulesPerKwh, otherCosts, Sources } from "../../ui/tally";
 import { ActivityBand } from "./activity";
 import { JobState } from "./job-state";
+import { ProgressPanel } from "./progress";
 import { SavingPanel } from "./saving";
 
 const sensorMethods: Receipt["gpu_methods"] = ["counter", "integrated", "share"];
@@ -78,8 +79,34 @@ function JobFacts({ job }: { job: Receipt }) {
   );
 }
 
-function Attempt({ job }: { job: Receipt }) {
+function GpuPowerPanel({ job }: { job: Receipt }) {
   const power = stepsOf(job.power ?? []);
+  return (
+    <Panel title="GPU power and activity" aside={<Evidence of={gpuEvidence(job)} />}>
+      <Chart
+        label="GPU power"
+        height={220}
+        format={watts}
+        fromZero
+        stepped
+        whenEmpty="The ledger holds no power over time for this job."
+        times={power.times}
+        series={[
+          {
+            label: "All its GPUs",
+            tone: "a",
+            fill: true,
+            values: power.values((each) => each.gpu_power_w),
+          },
+        ]}
+      />
+      <ActivityBand job={job} />
+    </Panel>
+  );
+}
+
+function Attempt({ job }: { job: Receipt }) {
+  const hasGpus = !job.metered || job.gpus > 0;
   const kgPerKwh = ratio(job.carbon_kg, job.facility_energy_kwh);
   return (
     <>
@@ -93,7 +120,7 @@ function Attempt({ job }: { job: Receipt }) {
           label="IT energy"
           value={energy(job.it_energy_kwh)}
           evidence={job.evidence}
-          detail="GPUs and host"
+          detail={hasGpus ? "GPUs and host" : "Its share of the host"}
         />
         <Card
           label="Facility energy"
@@ -110,30 +137,14 @@ function Attempt({ job }: { job: Receipt }) {
         <Card
           label="Time"
           value={duration(job.duration_s)}
-          detail={`${number(job.gpus)} × ${job.gpu_models.join(", ") || "GPU"}`}
+          detail={
+            hasGpus ? `${number(job.gpus)} × ${job.gpu_models.join(", ") || "GPU"}` : "On CPUs only"
+          }
         />
       </div>
+      <ProgressPanel job={job} />
       <SavingPanel job={job} />
-      <Panel title="GPU power and activity" aside={<Evidence of={gpuEvidence(job)} />}>
-        <Chart
-          label="GPU power"
-          height={220}
-          format={watts}
-          fromZero
-          stepped
-          whenEmpty="The ledger holds no power over time for this job."
-          times={power.times}
-          series={[
-            {
-              label: "All its GPUs",
-              tone: "a",
-              fill: true,
-              values: power.values((each) => each.gpu_power_w),
-            },
-          ]}
-        />
-        <ActivityBand job={job} />
-      </Panel>
+      {hasGpus && <GpuPowerPanel job={job} />}
       <div class="halves">
         <JobFacts job={job} />
         <EnergyParts tally={job} />

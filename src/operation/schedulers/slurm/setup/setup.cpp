@@ -7,6 +7,7 @@
 #include "operation/schedulers/slurm/nodes.hpp"
 #include "operation/schedulers/slurm/setup/hook_lines.hpp"
 #include "operation/schedulers/slurm/setup/hook_setup.hpp"
+#include "operation/schedulers/slurm/setup/mail_setup.hpp"
 #include "operation/schedulers/slurm/setup/plugstack.hpp"
 #include "operation/schedulers/slurm/setup/power_save.hpp"
 
@@ -85,6 +86,8 @@ void plan_plugin(const SetupOptions& options, const std::vector<ConfLine>& conf,
   plan.steps.push_back({.path = plugstack, .text = line + '\n'});
 }
 
+}  // namespace
+
 bool may_have_other_hosts(const std::vector<ConfLine>& conf) {
   const auto nodes = nodes_in_conf(conf);
   // MaxNodeCount lets nodes join that slurm.conf does not list.
@@ -94,8 +97,6 @@ bool may_have_other_hosts(const std::vector<ConfLine>& conf) {
     return entry.second.host != "localhost" && entry.second.host != this_host;
   });
 }
-
-}  // namespace
 
 std::vector<SetupStep> SetupPlan::due_steps() const {
   std::vector<SetupStep> due = steps;
@@ -111,6 +112,7 @@ Result<SetupPlan> plan_setup(const SetupOptions& options, const std::vector<Conf
   plan_plugin(options, conf, plan);
   if (options.job_submit) TRY(plan_job_submit(options, conf, plan));
   if (options.power_save) TRY(plan_power_save(options, conf, plan));
+  if (options.mail) TRY(plan_mail(options, conf, plan));
   plan_scheduler_parameters(options, conf, plan);
   plan.awaits_activation =
       !options.activate && !plan.needed_on_nodes.empty() && may_have_other_hosts(conf);

@@ -21,6 +21,15 @@ struct PowerSaveSettings {
   bool installs = false;
 };
 
+struct MailSettings {
+  /// The site's own. Where it is empty, it is the one that Slurm uses now.
+  std::optional<std::string> program;
+  /// Added to `slurm mail`.
+  std::vector<std::string> flags;
+  /// The plan is to be carried out, so the program must be there.
+  bool installs = false;
+};
+
 struct SetupOptions {
   /// The file need not exist, unless the changes are installed.
   std::string slurm_conf;
@@ -34,6 +43,8 @@ struct SetupOptions {
   std::optional<JobSubmitSettings> job_submit;
   /// For the controller, if idle nodes are to sleep.
   std::optional<PowerSaveSettings> power_save;
+  /// For the controller, if the mail at a job's end is to carry its receipt.
+  std::optional<MailSettings> mail;
   /// The administrator says that every node has the hooks' scripts.
   bool activate = false;
 };
@@ -55,6 +66,9 @@ struct SetupPlan {
   /// The steps that may be taken now.
   [[nodiscard]] std::vector<SetupStep> due_steps() const;
 };
+
+/// Whether the cluster may have nodes besides this host.
+bool may_have_other_hosts(const std::vector<ConfLine>& conf);
 
 Result<SetupPlan> plan_setup(const SetupOptions& options, const std::vector<ConfLine>& conf);
 
