@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "base/os/users.hpp"
 #include "cluster/served_cluster.hpp"
 
 namespace joulepod::test {
@@ -11,7 +12,12 @@ TEST(RealSlurmMail, CarriesTheReceiptOfAllNodesOfAJobWithOrWithoutGpus) {
 { echo "$2"; /bin/cat; } >"$0.$$" && /bin/mv "$0.$$" "$0.$3.$SLURM_JOB_MAIL_TYPE"
 )");
   std::filesystem::permissions(post / "mail", std::filesystem::perms::owner_all);
-  const ServedCluster pod({.setup_flags = {"--mail", "--mail-program", post / "mail"}});
+  // On the controller, the %n in the config's path is the host's name.
+  const auto give_controller_a_config = [](const SlurmCluster& slurm) {
+    std::filesystem::create_symlink("node1", slurm.folder() / short_host_name());
+  };
+  const ServedCluster pod({.setup_flags = {"--mail", "--mail-program", post / "mail"},
+                           .prepare = give_controller_a_config});
   const auto mail = [&](const std::string& name) {
     eventually([&] { return std::filesystem::exists(post / ("mail." + name)); }, 60);
     return contents_of(post / ("mail." + name));
