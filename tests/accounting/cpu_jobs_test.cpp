@@ -33,8 +33,8 @@ class CpuNode : public FakeNode {
   explicit CpuNode(const std::string& config) {
     configure(config);
     ::unlink(path("libnvidia-ml.so.1").c_str());
-    test::run({"sh", "-c", R"(mkdir -p "$0" && echo 0-15 >"$0/online")",
-               path("sys/devices/system/cpu")});
+    test::run(
+        {"sh", "-c", R"(mkdir -p "$0" && echo 0-15 >"$0/online")", path("sys/devices/system/cpu")});
   }
 };
 
@@ -69,6 +69,19 @@ TEST(CpuNode, FreeCpusCostWhatTheyDidWhileTheNodeWasIdle) {
   EXPECT_NEAR(host_joules_of(node, "1"), (500 - 100) * 60, 0.01);
   EXPECT_EQ(node.receipt("1").tally.evidence(), Evidence::measured);
   EXPECT_NEAR(node.report().total.tally[Tally::idle_mj] / 1000, (200 + 100) * 60, 0.01);
+}
+
+TEST(CpuNode, AJobThatStartsLateInTheLongestGapIsMeasuredFromItsStart) {
+  ClockworkNode node(0);
+  draw_for(node, 200, units::s);
+  const Duration gap = must(Node(node.config, node, node).update({})).longest_sample_gap.value();
+  // Hooks do not ask the BMC, so they get no reading.
+  node.sysfs.write("class/hwmon/hwmon0/name", "away\n");
+  node.wait(gap - units::s);
+  start_on_cpus(node, "1", 1);
+  node.wait(10 * units::s);
+  node.finish("1");
+  EXPECT_EQ(host_joules_of(node, "1"), 2000);
 }
 
 TEST(CpuNode, RaplAloneIsCountedAndSaidToBeOnlyAPart) {

@@ -34,7 +34,8 @@ class SlurmMail : public ::testing::Test {
     return text;
   }
   Finished set_up_slurm(const Words& more) const {
-    return node.run(Words{"slurm", "setup", "--mail", "--slurm-conf", folder / "slurm.conf"} + more);
+    return node.run(Words{"slurm", "setup", "--mail", "--slurm-conf", folder / "slurm.conf"} +
+                    more);
   }
 
   TempDir folder;
@@ -74,7 +75,8 @@ TEST_F(SlurmMail, OtherMailPassesThroughUnchanged) {
 TEST_F(SlurmMail, SetupKeepsTheSitesProgramWhichSendsEvenIfJoulepodCannot) {
   folder.write("slurm.conf", "MailProg=" + folder / "mail" + '\n');
   ASSERT_EQ(set_up_slurm({"--install"}).status, 0);
-  EXPECT_THAT(contents_of(folder / "slurm.conf"), HasSubstr("MailProg=" + folder / "joulepod-mail"));
+  EXPECT_THAT(contents_of(folder / "slurm.conf"),
+              HasSubstr("MailProg=" + folder / "joulepod-mail"));
   EXPECT_THAT(set_up_slurm({}).out, HasSubstr("nothing to do"));
   EXPECT_THAT(set_up_slurm({"--install", "--mail-program", folder / "none"}).err,
               HasSubstr("is not an executable file"));
@@ -83,6 +85,16 @@ TEST_F(SlurmMail, SetupKeepsTheSitesProgramWhichSendsEvenIfJoulepodCannot) {
        "ada@example.org"},
       variables("Ended"));
   EXPECT_EQ(take_mail(), head);
+}
+
+TEST_F(SlurmMail, SetupWarnsIfSlurmsUserCannotReadTheReceipts) {
+  folder.write("slurm.conf", "SlurmUser=daemon\nNodeName=far[1-2]\n");
+  EXPECT_THAT(set_up_slurm({}).err, HasSubstr("names no server"));
+  const std::string server = "[server]\nurl = \"http://127.0.0.1:9584\"\n";
+  node.configure(server);
+  EXPECT_THAT(set_up_slurm({}).err, HasSubstr("add that user to viewers"));
+  node.configure(server + "viewers = [\"daemon\"]\n");
+  EXPECT_THAT(set_up_slurm({}).err, Not(HasSubstr("viewers")));
 }
 
 TEST(MailBody, HasNoEscapeAndOnlyTheSumOfALargeArray) {

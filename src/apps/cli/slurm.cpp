@@ -5,6 +5,7 @@
 #include "apps/cli/wake_gate.hpp"
 #include "apps/server/slurm_licenses.hpp"
 #include "base/formats/host_list.hpp"
+#include "base/os/users.hpp"
 #include "operation/schedulers/slurm/hooks.hpp"
 #include "operation/schedulers/slurm/views/setup_views.hpp"
 
@@ -93,12 +94,26 @@ PowerSaveSettings power_save_settings(const SlurmArguments& arguments, const Con
   return settings;
 }
 
+bool sees_all_jobs(const std::string& name, const ServerConfig& server) {
+  const uid_t uid = user_named(name).value_or(User{.uid = static_cast<uid_t>(-1)}).uid;
+  return uid == 0 || name == server.user || is_listed(server.viewers, uid, name) ||
+         is_listed(server.administrators, uid, name);
+}
+
 MailSettings mail_settings(const SlurmArguments& arguments, const Config& config,
                            const std::vector<ConfLine>& conf, Warnings& warnings) {
   if (!config.server.url && may_have_other_hosts(conf)) {
     warnings.emplace_back(
         "the config names no server, so a mail has only what this host's own ledger has of a job; "
         "set url in [server]");
+  }
+  const std::string slurm_user = conf_value(conf, "slurmuser").value_or("root");
+  if (config.server.url && !arguments.mail_token_file &&
+      !sees_all_jobs(slurm_user, config.server)) {
+    warnings.push_back(fmt::format(
+        "Slurm sends mail as {}, who may not see others' receipts; add that user to viewers in the "
+        "server's [server], or give --mail-token-file",
+        quote(slurm_user)));
   }
   MailSettings settings{.installs = arguments.install};
   if (arguments.mail_program) settings.program = whole_path(arguments.mail_program->text);

@@ -143,8 +143,10 @@ GpuEnergy gpu_energy(const GpuMark& before, const GpuSample* now, Interval inter
   return used;
 }
 
-std::optional<Duration> longest_rapl_gap(const HostReading& host) {
-  if (host.rapl.empty() || host.node_power) return std::nullopt;
+std::optional<Duration> longest_host_gap(const HostReading& host) {
+  if (host.node_power) return longest_gap(/*busy=*/true) * 2 / 3;
+  if (host.rapl.empty()) return std::nullopt;
+  // A counter must not wrap twice.
   const Energy least_range = std::ranges::min(host.rapl, {}, &RaplCounter::range).range;
   return std::max(0.5 * (least_range / most_for_one_package), units::s);
 }

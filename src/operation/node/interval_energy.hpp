@@ -33,9 +33,9 @@ GpuEnergy gpu_energy(const GpuMark& before, const GpuSample* now, Interval inter
 /// Assumed: the part of a GPU node's host power that CPUs and memory stand for.
 inline constexpr double cpus_share_of_gpu_host = 0.25;
 
-/// A time between samples that is safely too short for a RAPL counter to wrap twice. Empty where
-/// the host is not measured by RAPL.
-std::optional<Duration> longest_rapl_gap(const HostReading& host);
+/// A time between samples that leaves no gap in what the host's sensor covers, even for a job that
+/// starts just before the next. Empty where there is no sensor.
+std::optional<Duration> longest_host_gap(const HostReading& host);
 
 struct HostEnergy {
   std::int64_t mj = 0;

@@ -31,7 +31,7 @@ class Reconciliation {
         pass_.meter || !state_.pending.empty() || std::ranges::any_of(state_.jobs, changes);
     only_steers_ = !reads_meter && !state_.to_steer.empty();
     if (reads_meter) meter();
-    if (report_.is_cpu_only) report_.longest_sample_gap = longest_rapl_gap(state_.meter.host);
+    if (report_.is_cpu_only) report_.longest_sample_gap = longest_host_gap(state_.meter.host);
     std::vector<NodeJob> finished;
     std::ranges::copy_if(state_.jobs, std::back_inserter(finished), has_finished);
     std::erase_if(state_.jobs, has_finished);

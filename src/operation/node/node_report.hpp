@@ -41,7 +41,7 @@ struct NodeReport {
   std::optional<std::int64_t> readings_left_out;
   /// Nor are these.
   bool is_cpu_only = false;
-  /// The longest time between samples that the host's sensor allows, where it has a limit.
+  /// For a node with no GPU, whose host's sensor is all that it has.
   std::optional<Duration> longest_sample_gap;
   ActivityLog activity;
   std::vector<WasteAction> waste_actions;

@@ -121,7 +121,7 @@ Result<void> write_job_table(Receipts& receipts, std::optional<JobOrder> order,
                              const TextSink& sink) {
   if (order && has_own_column(*order)) order.reset();
   Sheet sheet{{"Job", "User", "Start (UTC)", "Time", "GPUs", "Profile", "Energy", "Carbon",
-               order ? order->key : "Measured", "For its work"},
+               order ? order->key : "Measured", "Per unit"},
               "lllrrlrrrr"};
   JobTotal total;
   TRY(receipts.for_each([&](const Receipt& receipt) -> Result<void> {
@@ -217,6 +217,8 @@ Result<std::string> hugging_face_block(Receipts& receipts, const std::string& tr
   };
   const std::string models =
       join(std::vector(total.gpu_models.begin(), total.gpu_models.end()), ", ");
+  const std::string gpus =
+      fmt::format("{:g} x {}", total.most_gpus, models.empty() ? "GPU" : models);
   return fmt::format("co2_eq_emissions:\n  emissions: {:.3f}\n", *carbon / units::g) +
          line("source",
               fmt::format("joulepod{}; {}, {} of IT energy measured, cooling included; grid: {}",
@@ -225,8 +227,7 @@ Result<std::string> hugging_face_block(Receipts& receipts, const std::string& tr
                           printable(grid_words(total.sources.front())))) +
          line("training_type", training_type) +
          line("geographical_location", total.sources.front().site) +
-         line("hardware_used",
-              fmt::format("{:g} x {}", total.most_gpus, models.empty() ? "GPU" : models));
+         line("hardware_used", total.most_gpus > 0 ? gpus : "CPUs");
 }
 
 }  // namespace joulepod

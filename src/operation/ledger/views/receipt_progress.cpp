@@ -20,7 +20,9 @@ struct UnitCost {
 /// The counts are the whole job's, so a part of its energy would give too low a figure.
 bool lacks_some_energy(const Receipt& receipt) {
   const bool lost_nodes_are_estimated = receipt.tally[Tally::unseen_gpu_s] > 0;
-  return !receipt.missing_nodes.empty() || receipt.tally[Tally::unknown_gpu_s] > 0 ||
+  const bool has_host_gap = receipt.has_no_gpus() && receipt.host_methods.contains(Method::unknown);
+  return has_host_gap || !receipt.missing_nodes.empty() ||
+         receipt.tally[Tally::unknown_gpu_s] > 0 ||
          (!receipt.lost_nodes.empty() && !lost_nodes_are_estimated);
 }
 
