@@ -4,6 +4,7 @@
 
 #include "base/formats/setting.hpp"
 #include "inputs/site/live_data.hpp"
+#include "inputs/site/tariff_table.hpp"
 #include "model/site/site.hpp"
 
 namespace joulepod {
@@ -11,6 +12,9 @@ namespace joulepod {
 struct SiteSettings {
   OptionalSetting site, grid, basis, grid_unit, grid_column, price, weather, pue, liquid_fraction,
       altitude, timezone, date_order;
+  /// The file whose fitted plant, if it has one, is the site's. Commands have a flag for it
+  /// already.
+  OptionalSetting calibration;
 };
 
 inline constexpr std::array<SettingKey<SiteSettings>, 12> site_keys{{
@@ -41,6 +45,10 @@ struct SiteFile {
   std::optional<std::string> name;
   std::optional<Provider> grid_provider;
   std::optional<Provider> weather_provider;
+  std::optional<TariffTerms> tariff;
+  /// Empty where there is no file.
+  std::string path;
+  bool is_config = false;
 };
 
 /// A site file, or the [site] table of the config. It fills the settings that no flag has set.
@@ -61,5 +69,16 @@ struct GivenSeries {
 /// providers are asked about `window`.
 Result<Site> load_site(SiteSettings settings, double usual_liquid_fraction, Warnings& warnings,
                        std::optional<LiveWindow> window = {}, const GivenSeries& given = {});
+
+struct SiteCooling {
+  /// What a fitted plant is filed under: the name in the site's file, or else that of its built-in
+  /// site, or else that of the file. Empty if the settings name no site.
+  std::string name;
+  ModelledCooling cooling;
+};
+
+/// The site's weather and its plant before any calibration, even if it has a fixed PUE.
+Result<SiteCooling> load_site_cooling(SiteSettings settings, double usual_liquid_fraction,
+                                      Warnings& warnings, const LiveWindow& window);
 
 }  // namespace joulepod
