@@ -142,15 +142,16 @@ Json receipt_json(const Receipt& receipt) {
             {"imported", receipt.imported},
             {"complete", receipt.is_complete()}};
   json.update(tally_json(receipt.tally));
-  // The catalogue has it only for GPUs.
-  if (receipt.has_no_gpus()) json["embodied_carbon_kg"] = nullptr;
   json["unseen_gpu_hours"] = receipt.tally[Tally::unseen_gpu_s] / 3600;
+  json["measured_pue_share"] = or_null(receipt.tally.share_of_it(Tally::measured_pue_mj));
   json.update(wasted_json(receipt.tally));
   json["activity"] = activity_json(receipt);
   json["straggler"] = straggler_json(receipt.findings.straggler);
   json["advice"] = or_null(advice_for(receipt));
   json["saving"] = job_saving_json(receipt.saving);
   json["progress"] = progress_json(receipt);
+  // The catalogue has it only for GPUs.
+  if (receipt.has_no_gpus()) json["embodied_carbon_kg"] = nullptr;
   json["gpu_methods"] = to_record(receipt.gpu_methods);
   json["host_methods"] = to_record(receipt.host_methods);
   json["basis"] = receipt.sources.empty() ? Json() : to_record(receipt.sources.front().basis);
