@@ -39,8 +39,8 @@ def jobs(*ids: str | int, **options: Value) -> list[Job]:
 
     For example, `jobs(4711)` or `jobs(user="ada", since="7d", limit=10)`.
     """
-    first = int(spell("offset", options.get("offset") or 0))
     page = call("jobs", options, ids)
+    first = int(spell("offset", options.get("offset") or 0))
     rows = page["jobs"]
     # A list that stopped at the program's default length would give wrong sums.
     while page["more"] and options.get("limit") is None:

@@ -28,9 +28,15 @@ class Meter:
         # A file cannot fill up as a pipe does. A socket, unlike a pipe, has a timeout.
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
         self._socket, theirs = socket.socketpair()
+        # progress() reports to the job, so the meter must not pass the same work on to it.
+        environment = {k: v for k, v in os.environ.items() if k != "JOULEPOD_PROGRESS"}
         try:
             self._process = subprocess.Popen(
-                words, stdin=theirs.fileno(), stdout=theirs.fileno(), stderr=self._stderr
+                words,
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                stderr=self._stderr,
+                env=environment,
             )
         except OSError as error:
             self._socket.close()

@@ -33,6 +33,11 @@ def _wrap(value: object, kind: type[Record]) -> object:
     return value
 
 
+def rounded(value: float) -> str:
+    """To three digits, with no exponent for a large value."""
+    return f"{float(f'{value:.3g}'):.15g}"
+
+
 class _WithPage(Record):
     #: The self-contained page that the command's --html writes.
     html: str
@@ -70,9 +75,11 @@ class Start(Record):
 
     def __repr__(self) -> str:
         # The whole of a plan would fill ten screens.
-        shown = ["start", "finish", "gpus", "profile", "facility_energy_kwh", "carbon_kg"]
-        best = ", ".join(f"{k}={self.recommended[k]!r}" for k in shown if k in self.recommended)
-        return f"<{type(self).__name__}, {self.evidence}: {best}>"
+        shown = []
+        for key in "start", "finish", "gpus", "profile", "facility_energy_kwh", "carbon_kg":
+            if (value := self.recommended.get(key)) is not None:
+                shown.append(f"{key}={rounded(value) if isinstance(value, float) else value}")
+        return f"<{type(self).__name__}, {self.evidence}: {', '.join(shown)}>"
 
 
 class Plan(Start, _WithPage):

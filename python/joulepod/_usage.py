@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from joulepod._records import Job, Record
+from joulepod._records import Job, Record, rounded
 
 JOULES_PER_KWH = 3.6e6
 
@@ -68,7 +68,7 @@ class Usage:
             (self.facility_energy_per_step_j, "J a step"),
             (self.facility_energy_per_token_j, "J a token"),
         ]
-        known = [f"{_rounded(value)} {unit}" for value, unit in figures if value is not None]
+        known = [f"{rounded(value)} {unit}" for value, unit in figures if value is not None]
         return f"<Usage, {self.evidence}: {', '.join(known) or 'no reading'}>"
 
 
@@ -147,7 +147,3 @@ def _sum(values: Iterable[float | None]) -> float | None:
 
 def _times(value: float | None, factor: float | None) -> float | None:
     return None if value is None or factor is None else value * factor
-
-
-def _rounded(value: float) -> str:
-    return f"{float(f'{value:.3g}'):.15g}"
