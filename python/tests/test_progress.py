@@ -22,12 +22,16 @@ def counts_in(file):
 
 
 def test_the_receipt_has_the_counts_of_two_programs_in_a_row(program, config, run_python):
+    Path("loop.py").write_text(
+        "import joulepod, sys\n"
+        "with joulepod.measure(config=sys.argv[1]):\n"
+        "    for step in range(1, 51): joulepod.progress(steps=step, tokens=step * 64)\n"
+    )
     output, _ = run_python(
-        """
+        f"""
         import subprocess
-        loop = "import joulepod\\nfor n in range(1, 51): joulepod.progress(steps=n, tokens=n * 64)"
         for _ in range(2):
-            subprocess.run([sys.executable, "-c", loop], check=True)
+            subprocess.run([sys.executable, "loop.py", {str(config)!r}], check=True)
         """,
         before=[program, "run", "--observe", "--json", "--config", config, "--"],
     )
