@@ -63,6 +63,8 @@ class Measurement(Usage):
         meter, self._meter = self._meter, None
         self._ask(meter, "end")
         meter.close()
+        if self.receipt is not None and self.evidence == "unknown":
+            log_warning(" ".join(["the block's energy is unknown.", *self.receipt.notes]))
         if self._register is not None:
             self._register.leave()
 

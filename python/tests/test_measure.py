@@ -151,6 +151,15 @@ def test_a_sum_takes_each_nodes_host_once_and_knows_what_it_lacks(config, monkey
     assert joulepod.total([block, joulepod.Usage()]).it_energy_j is None
 
 
+def test_a_host_with_no_sensor_is_unknown_and_says_why(config, monkeypatch, caplog):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    config.write_text(config.read_text().replace("libnvidia-ml.so.1", "no-driver.so"))
+    with joulepod.measure(config=config) as block:
+        time.sleep(0.05)
+    assert (block.evidence, block.it_energy_j) == ("unknown", None)
+    assert "host_power" in caplog.text
+
+
 def test_blocks_nest_and_let_exceptions_through(config):
     outer, inner = joulepod.measure(config=config), joulepod.measure(config=config)
     with pytest.raises(KeyError), outer, inner:
