@@ -200,6 +200,16 @@ class Apportionment {
     }
   }
 
+  /// A requeued job, or a pod that comes back under its name, can have two attempts in one bucket.
+  std::vector<OpenJob>::iterator job_named_by(const Reading& reading) {
+    auto found = open_.end();
+    for (auto each = open_.begin(); each != open_.end(); ++each) {
+      if (each->job->job_id != reading.job_id) continue;
+      if (found == open_.end() || found->end_ms() <= reading.start_ms) found = each;
+    }
+    return found;
+  }
+
   void share_bucket(std::span<const Reading> readings) {
     Pool all;
     for (const Reading& reading : readings) all.add(reading);
@@ -210,8 +220,7 @@ class Apportionment {
     std::vector<Pool> named(open_.size());
     Pool rest;
     for (const Reading& reading : readings) {
-      const auto owner = std::ranges::find(open_, reading.job_id,
-                                           [](const OpenJob& each) { return each.job->job_id; });
+      const auto owner = job_named_by(reading);
       Pool& pool = owner == open_.end() ? rest : named[owner - open_.begin()];
       pool.add(reading);
     }

@@ -41,6 +41,7 @@ void append_samples(GpuSeries& series, const GpuSeries& more) {
   series.power.insert(series.power.end(), more.power.begin(), more.power.end());
   series.counter.insert(series.counter.end(), more.counter.begin(), more.counter.end());
   series.activity.append(more.activity);
+  series.pods.insert(series.pods.end(), more.pods.begin(), more.pods.end());
   if (series.model.empty()) series.model = more.model;
 }
 
@@ -115,6 +116,10 @@ void Importer::add_series(GpuSeries series, Period period, TelemetrySource& sour
   if (const CardSpec* card = metered_entry(options_.catalog, series.model).card)
     host_power = card->host_power;
 
+  if (!options_.job_id)
+    std::ranges::move(take_pod_stays(series, host_of(series), period),
+                      std::back_inserter(source.pods));
+
   const GpuPlace place{.node = series.node, .gpu = series.gpu};
   const ActivityRules rules{.envelope = GpuEnvelope::of(model), .thresholds = options_.thresholds};
   SeriesReadings read = readings_of(std::move(series), rating, options_.bucket, period, rules);
@@ -146,12 +151,30 @@ GpuHosts Importer::match_hosts(const std::vector<GpuHost>& added, ImportWriter& 
   return hosts;
 }
 
+void Importer::add_pods(std::vector<PodStay> stays, const GpuHosts& hosts, ImportWriter& writer) {
+  for (PodStay& stay : stays) stay.host.place = hosts.place_of(stay.host);
+  for (PodStay& whole : join_pod_stays(std::move(stays))) {
+    for (const PodStay& stay : with_stored_stays(std::move(whole), writer.snapshot())) {
+      const std::size_t dot = stay.job_id.find('.');
+      ImportedJob job{.cluster = options_.cluster_name,
+                      .job_id = stay.job_id,
+                      .name = stay.job_id.substr(dot + 1),
+                      .owner = {.account = stay.job_id.substr(0, dot), .partition = "kubernetes"},
+                      .period = stay.period,
+                      .node_list = stay.host.place.node};
+      add_estimate(job, stay.gpu_model, stay.gpus);
+      add_job(job, writer);
+    }
+  }
+}
+
 void Importer::finish_telemetry(const TelemetrySource& source, ImportWriter& writer) {
   source.left_out.warn(warnings_);
   // The ledger may also hold readings of these GPUs under the source's own names.
   std::vector<GpuHost> added = source.as_stored.all();
   added.insert(added.end(), source.as_named.all().begin(), source.as_named.all().end());
   const GpuHosts hosts = match_hosts(added, writer);
+  add_pods(source.pods, hosts, writer);
   for (const GpuHost& host : source.as_stored.all()) {
     const std::string node = hosts.place_of(host).node;
     if (node == options_.local_node || hosts.names_node(node)) continue;

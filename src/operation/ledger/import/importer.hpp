@@ -5,6 +5,7 @@
 #include "operation/ledger/accounting_config.hpp"
 #include "operation/ledger/import/gpu_estimate.hpp"
 #include "operation/ledger/import/left_out.hpp"
+#include "operation/ledger/import/pod_stays.hpp"
 #include "operation/ledger/import/telemetry.hpp"
 #include "operation/ledger/store.hpp"
 
@@ -105,6 +106,8 @@ class Importer {
     GpuHosts as_stored;
     /// The times that it has given for each GPU.
     std::map<GpuPlace, std::vector<Period>> given;
+    /// On single GPUs, until the source ends.
+    std::vector<PodStay> pods;
   };
 
   Result<void> import_series(const std::string& name, std::vector<GpuSeries> series);
@@ -115,6 +118,7 @@ class Importer {
                                               TelemetrySource& source) const;
   void add_series(GpuSeries series, Period period, TelemetrySource& source, ImportWriter& writer);
   void finish_telemetry(const TelemetrySource& source, ImportWriter& writer);
+  void add_pods(std::vector<PodStay> stays, const GpuHosts& hosts, ImportWriter& writer);
   /// Moves readings to the best name that is now known for their node.
   GpuHosts match_hosts(const std::vector<GpuHost>& added, ImportWriter& writer);
   ImportedJob job_of_log(const std::vector<GpuSeries>& series);

@@ -1,6 +1,7 @@
 #include "base/formats/json.hpp"
 #include "base/os/http_client.hpp"
 #include "base/os/process.hpp"
+#include "operation/ledger/import/pod_labels.hpp"
 #include "operation/ledger/import/telemetry.hpp"
 
 namespace joulepod {
@@ -50,6 +51,13 @@ GpuSeries series_with(const JsonInput& labels) {
   return series;
 }
 
+/// A MIG profile such as 3g.40gb counts sevenths of a board, as in Slurm's types.
+double size_of_slice(const std::string& profile) {
+  const std::size_t unit = profile.find("g.");
+  if (unit == std::string::npos || unit == 0) return 1.0 / 7;
+  return std::clamp(profile[unit - 1] - '0', 1, 7) / 7.0;
+}
+
 Result<JsonInput> prometheus_data(const TextFile& file) {
   JsonInput answer = TRY(parse_json(file));
   if (member(answer, "status") == "success") return std::move(answer["data"]);
@@ -86,6 +94,7 @@ Result<TextFile> get_from_prometheus(HttpClient& http, const std::string& url) {
 Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file) {
   const JsonInput data = TRY(prometheus_data(file));
   std::map<std::array<std::string, 4>, GpuSeries> gpus;
+  const PodLabels pod_labels(member(data, "result"));
   for (const JsonInput& result : member(data, "result")) {
     const JsonInput& labels = member(result, "metric");
     const auto label = [&](std::string_view key) { return json_text(member(labels, key)); };
@@ -99,7 +108,11 @@ Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file) {
     GpuSeries& series =
         gpus.try_emplace({named.node, named.gpu, named.uuid, named.instance}, named).first->second;
     std::vector<GpuSeries::Point>& points = counter ? series.counter : series.power;
-    const std::string job = label("hpc_job");
+    // Where Slurm runs in pods, the job is the finer owner.
+    GpuSeries::Pod pod{.job_id = label("hpc_job").empty() ? pod_labels.job_id(labels) : "",
+                       .slice = label("GPU_I_ID")};
+    if (!pod.slice.empty()) pod.slice_size = size_of_slice(label("GPU_I_PROFILE"));
+    const std::string job = pod.job_id.empty() ? label("hpc_job") : pod.job_id;
     const auto add = [&](const JsonInput& sample) {
       if (!sample.is_array() || sample.size() != 2) return;
       const auto seconds = json_number(sample[0]);
@@ -108,9 +121,11 @@ Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file) {
       const double value = json_number(sample[1]).value_or(NAN);
       if (is_activity) return series.activity.add(*activity, time, value);
       points.push_back({.time = time, .value = value, .job_id = job});
+      if (!pod.job_id.empty()) pod.times.push_back(time);
     };
     add(member(result, "value"));
     for (const JsonInput& sample : member(result, "values")) add(sample);
+    if (!pod.times.empty()) series.pods.push_back(std::move(pod));
   }
   std::vector<GpuSeries> all;
   all.reserve(gpus.size());

@@ -36,6 +36,17 @@ struct GpuSeries {
   /// The host that Prometheus scraped.
   std::string instance;
   CounterSeries activity;
+
+  /// The samples that name a pod.
+  struct Pod {
+    /// NAMESPACE.POD.
+    std::string job_id;
+    /// The MIG slice's id, and its part of the board. Empty for the whole board.
+    std::string slice;
+    double slice_size = 1;
+    std::vector<Instant> times;
+  };
+  std::vector<Pod> pods;
 };
 
 /// A log of nvidia-smi --query-gpu with timestamp and power.draw.
