@@ -20,7 +20,7 @@ spec:
       containers:
         - name: train
           image: localhost/joulepod:0.1.0   # your own image and command; these only hold the GPU
-          command: [sleep, "15"]
+          command: [sleep, "10"]
           resources:
             limits:
               nvidia.com/gpu: 1

@@ -133,6 +133,8 @@ class ClusterTest(unittest.TestCase):
             ("get", "pods", "--all-namespaces"),
             ("get", "events", "--all-namespaces", "--field-selector=type=Warning"),
             ("logs", "--tail=30", "deploy/joulepod-server"),
+            ("get", "pods", "--output=jsonpath={..lastState}"),
+            ("logs", "--tail=10", "--previous", "daemonset/joulepod-agent"),
             ("logs", "--tail=30", "daemonset/joulepod-agent"),
         ):
             print(cls.in_release("--request-timeout=5s", *words, check=False), file=sys.stderr)

@@ -75,6 +75,7 @@ class WithDra(ClusterTest):
             delays.append(max(late, time.monotonic() - ended - 0.2))
             if delays[-1] < 2:
                 break
+        print("seconds:", *(f"{delay:.2f}" for delay in delays), end=" ", flush=True)
         self.assertLess(min(delays), 2, delays)
         self.assertIn(WATCHED_NOTE, " ".join(self.receipt("try1")["notes"]))
 
@@ -126,18 +127,20 @@ class WithDra(ClusterTest):
         self.assertTrue(self.receipt("goes")["end_estimated"])
 
     def test_5_a_dead_api_server_and_a_broken_watch_lose_nothing(self):
-        counters = self.start_pods(ends=0, lasts=6)
+        counters = self.start_pods(ends=0, lasts=6, orphan=7)
+        # The next test's pod starts now, since the scheduler is slow to come back after this one.
+        type(self).orphans_counters = counters
         start_api_server = self.sandbox.kill("kube-apiserver")
         try:
             first_ending = self.counters()
             self.work.finish("ends")
-            self.expect_limits({6: 450})
+            self.expect_limits({6: 450, 7: 450})
             # The kubelet starts a killed agent again by itself.
             killed = self.sandbox.pid_of(*AGENT)
             os.kill(killed, signal.SIGKILL)
             wait_for("a new agent", lambda: self.sandbox.pid_of(*AGENT) not in (None, killed))
             time.sleep(2)
-            self.expect_limits({6: 450})
+            self.expect_limits({6: 450, 7: 450})
         finally:
             start_api_server()
         # The agent has no watch when this change is made, so it must list the pods again.
@@ -145,15 +148,15 @@ class WithDra(ClusterTest):
             ready = ("get", "--raw", "/readyz")
             wait_for("the API server", lambda: self.sandbox.kubectl(*ready, check=False) == "ok")
             self.annotate("pod/lasts", "cap400")
-        self.expect_limits({6: 400})
+        self.expect_limits({6: 400, 7: 450})
         ending = self.counters()
         self.work.finish("lasts")
-        self.expect_limits({})
+        self.expect_limits({7: 450})
         self.expect_whole_energy("ends", 0, counters, first_ending)
         self.expect_whole_energy("lasts", 6, counters, ending)
 
     def test_6_a_dead_kubelet_leaves_no_setting(self):
-        counters = self.start_pods(orphan=7)
+        self.expect_limits({7: 450})
         start_kubelet = self.sandbox.kill("kubelet")
         try:
             ending = self.counters()
@@ -165,10 +168,11 @@ class WithDra(ClusterTest):
         self.sandbox.kubectl(
             "wait", "-n", NAMESPACE, "pod/orphan", "--for=jsonpath={.status.phase}=Succeeded"
         )
-        self.expect_whole_energy("orphan", 7, counters, ending)
+        self.expect_whole_energy("orphan", 7, self.orphans_counters, ending)
         self.expect_limits({})
 
-    def test_7_after_all_that_the_nodes_total_has_no_gap(self):
+    def test_7_after_all_that_no_event_and_no_joule_is_missing(self):
+        self.event("ends", "Receipt")
         total = self.joulepod("report")["total"]
         self.assertEqual((total["unknown_gpu_hours"], total["unseen_gpu_hours"]), (0, 0))
         # No GPU had work, so each drew the same all along.

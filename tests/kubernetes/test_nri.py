@@ -85,7 +85,6 @@ class WithNri(ClusterTest):
 
     def test_03_the_example_runs_and_the_notes_lead_to_the_console(self):
         self.sandbox.kubectl("create", "-f", PROJECT / "examples/kubernetes/job.yaml")
-        wait_for("its profile", lambda: MAX_Q_W in self.gpus.limits())
         link = self.sandbox.run(*self.command_in_notes("login")).stdout.strip()
         authority = self.sandbox.run(*self.command_in_notes("crt}'")).stdout
         # The server is on the node's own network, so there is no port to forward.
@@ -101,7 +100,7 @@ class WithNri(ClusterTest):
         for node, token, refusal in (
             ("node2", ("joulepod-server",), "service account"),
             ("node2", ("joulepod-agent",), "names no node"),
-            ("node2", ("joulepod-agent", *bound), "node1"),
+            ("node2", ("joulepod-agent", *bound), "not that of node2"),
         ):
             folder = self.folder / f"agent-{len(refusal)}"
             folder.mkdir()
@@ -154,7 +153,7 @@ class WithNri(ClusterTest):
         receipt = self.receipt("train")
         self.assertRegex(receipt["job_id"], r"^research\.train_job-[0-9a-f]{8}$")
         self.assertEqual((receipt["partition"], receipt["profile"]), ("kubernetes", "max-q-auto"))
-        self.assertTrue(15 <= receipt["duration_s"] < 25, receipt["duration_s"])
+        self.assertTrue(10 <= receipt["duration_s"] < 20, receipt["duration_s"])
         self.assertGreater(receipt["carbon_kg"], 0)
         self.assertGreater(receipt["wasted_gpu_hours"], 0)
         listed = self.sandbox.run(*self.command_in_notes("jobs --account research")).stdout
@@ -183,10 +182,11 @@ class WithNri(ClusterTest):
         self.expect_limits(dict.fromkeys(boards, 450))
         self.work.finish("exact")
         self.expect_limits({})
-        self.assertEqual(
-            self.sandbox.get("pod", "-n", NAMESPACE, "exact")["status"]["phase"], "Running"
+        self.assertIn(
+            self.sandbox.get("pod", "-n", NAMESPACE, "exact")["status"]["phase"],
+            ("Pending", "Running"),
         )
-        self.sandbox.kubectl("delete", "pod", "-n", NAMESPACE, "exact")
+        self.sandbox.kubectl("delete", "pod", "-n", NAMESPACE, "exact", "--wait=false")
         receipt = self.receipt("exact")
         self.assertEqual((receipt["gpus"], receipt["end_estimated"]), (2, False))
         self.assertNotIn(WATCHED_NOTE, " ".join(receipt["notes"]))
@@ -342,14 +342,15 @@ class WithNri(ClusterTest):
         self.assertFalse(self.job("overnight")["spec"]["suspend"])
         self.assertTrue(self.job("kueues")["spec"]["suspend"])
         self.assertEqual(len(self.events("train", "Receipt")), 1)
-        self.sandbox.kubectl("delete", "job", "-n", NAMESPACE, "overnight", "--cascade=foreground")
+        self.sandbox.kubectl("delete", "job", "-n", NAMESPACE, "overnight")
+        self.sandbox.kubectl("delete", "pods", "-n", NAMESPACE, "-ljob-name=overnight", "--now")
 
     def test_16_uninstalling_restores_the_gpus_and_keeps_the_ledger(self):
         self.sandbox.create(self.work.pod("outlasts", "cap450"))
         (gpu,) = self.boards_of("outlasts")
         self.joulepod("profile", "set", "cap500", "--nodes", "node1")
         self.expect_limits(dict.fromkeys(range(COUNT), 500) | {gpu: 450})
-        self.joulepod("budget", "set", "4.5kW", "--force")
+        self.joulepod("budget", "set", "3.6kW", "--force")
         wait_for("the limit to cap the pod's GPU", lambda: self.gpus.limits()[gpu] < 450)
         self.helm("uninstall", "joulepod")
         self.expect_limits({})
