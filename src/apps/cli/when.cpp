@@ -112,7 +112,7 @@ void add_when(const Command& root) {
                  arguments->hardware.cluster);
   command.option("--catalog", "FILE", "With --gpus: your own GPUs, switches and systems",
                  arguments->hardware.catalog);
-  command.option("--calibration", "FILE", "With --gpus: your site's measurements of power",
+  command.option("--calibration", "FILE", "Your site's measurements of power and cooling",
                  arguments->hardware.calibration);
   command.options(goal_keys, arguments->goal);
   command.option("--known-until", "TIME", "Hide all data from then on, and decide on a forecast",

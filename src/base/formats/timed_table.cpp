@@ -54,14 +54,22 @@ Result<std::vector<Instant>> readings_of(const Table& table, const TimeColumns& 
   return readings;
 }
 
+std::ptrdiff_t rows_of_first_time(std::span<const Instant> readings) {
+  return std::ranges::find_if(readings, [&](Instant t) { return t != readings[0]; }) -
+         readings.begin();
+}
+
 /// Separates the two passes through the hour that repeats when daylight saving ends.
 class RepeatedHour {
  public:
   explicit RepeatedHour(std::span<const Instant> readings)
       : newest_first_(readings.front() > readings.back()),
-        rows_of_a_time_(
-            std::ranges::find_if(readings, [&](Instant t) { return t != readings[0]; }) -
-            readings.begin()) {}
+        rows_of_a_time_(rows_of_first_time(readings)) {
+    // A file may begin with the very time that repeats.
+    if (rows_of_a_time_ < std::ssize(readings))
+      rows_of_a_time_ =
+          std::min(rows_of_a_time_, rows_of_first_time(readings.subspan(rows_of_a_time_)));
+  }
 
   /// Takes the rows in the order of the file.
   Instant settle(Instant reading, const TimeZone::Instants& instants) {
@@ -90,7 +98,8 @@ class RepeatedHour {
 };
 
 /// With no `set_back`, the ends of intervals are set back by the usual step.
-Result<Times> times_of_rows(const Table& table, const TimeHints& hints, std::optional<Duration> set_back, Warnings& warnings) {
+Result<Times> times_of_rows(const Table& table, const TimeHints& hints,
+                            std::optional<Duration> set_back, Warnings& warnings) {
   if (table.rows() == 0) return bad_input("{}: it holds no values", table.file());
   const auto columns = TimeColumns::find(table);
   if (!columns)

@@ -88,4 +88,8 @@ std::optional<PriceUnit> price_unit_in(std::string_view text) {
   return PriceUnit{code, per_mwh};
 }
 
+bool is_same_currency(std::string_view a, std::string_view b) {
+  return a == b || (a == "$" && b.ends_with('D')) || (b == "$" && a.ends_with('D'));
+}
+
 }  // namespace joulepod

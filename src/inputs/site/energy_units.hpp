@@ -19,4 +19,7 @@ struct PriceUnit {
 /// "EUR/MWh", "$/kWh", "price_usd_per_mwh".
 std::optional<PriceUnit> price_unit_in(std::string_view text);
 
+/// "$" goes with the code of any dollar, such as USD or CAD.
+bool is_same_currency(std::string_view a, std::string_view b);
+
 }  // namespace joulepod

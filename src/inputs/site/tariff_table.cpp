@@ -138,8 +138,10 @@ class TariffTableReader {
   /// For each MWh, or each MW.
   double price_in(const TomlTable& table, const Parser<Tariff>& parse) {
     const Tariff price = table.need("price", parse);
-    if (terms_.currency.empty()) terms_.currency = price.currency;
-    if (price.currency != terms_.currency)
+    if (terms_.currency.empty() ||
+        (terms_.currency == "$" && is_same_currency("$", price.currency)))
+      terms_.currency = price.currency;
+    if (!is_same_currency(price.currency, terms_.currency))
       table.fail("price",
                  fmt::format("the prices above are in {}; use one currency", terms_.currency));
     return price.per_mwh.typical.values().front();
@@ -180,7 +182,7 @@ Result<Tariff> with_terms(std::optional<Tariff> base, const TariffTerms& terms) 
         terms.place, terms.currency);
   }
   Tariff tariff = base ? *std::move(base) : Tariff{.currency = terms.currency};
-  if (tariff.currency != terms.currency) {
+  if (!is_same_currency(tariff.currency, terms.currency)) {
     return bad_input("{}: the tariff is in {}, and the site's price in {}; use one currency",
                      terms.place, terms.currency, tariff.currency);
   }

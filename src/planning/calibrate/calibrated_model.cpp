@@ -55,8 +55,9 @@ Result<TrainingConstants> calibrated_constants(const Calibration& calibration, c
   const bool used = !constants.corrections.empty() || calibration.corrects_hardware(gpu);
   if (calibration.file() && !used) {
     warnings.push_back(
-        fmt::format("{} holds nothing for {}, so it changes nothing", printable(calibration.path),
-                    RunKind(cluster.system, modelled->framework, modelled->training).describe()));
+        fmt::format("{} holds nothing for {}, so it changes {}", printable(calibration.path),
+                    RunKind(cluster.system, modelled->framework, modelled->training).describe(),
+                    calibration.plant ? "at most the cooling" : "nothing"));
   }
   return constants;
 }

@@ -40,9 +40,9 @@ Result<ServingConstants> calibrated_constants(const Calibration& calibration,
   const bool has_runs = !TRY(model.group_of(system, inference.engine))->fit.empty();
   if (calibration.file() && !has_runs && !calibration.corrects_hardware(system.gpu)) {
     const Engine engine = TRY(built_in.engine_named(inference.engine));
-    warnings.push_back(
-        fmt::format("{} holds nothing for inference with {} on {}, so it changes nothing",
-                    printable(calibration.path), engine.name, system.gpu.name));
+    warnings.push_back(fmt::format("{} holds nothing for inference with {} on {}, so it changes {}",
+                                   printable(calibration.path), engine.name, system.gpu.name,
+                                   calibration.plant ? "at most the cooling" : "nothing"));
   }
   return model.constants_for(system, inference);
 }

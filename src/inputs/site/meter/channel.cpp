@@ -59,7 +59,7 @@ std::vector<double> credible_values(const MeterChannel& channel, std::span<const
   }
   double highest = limits::site_power / units::W;
   if (drawn.size() >= 10)
-    highest = std::min(highest, implausible_power_factor * quantile(std::move(drawn), 0.99));
+    highest = std::min(highest, implausible_power_factor * busy_level(std::move(drawn), 0.99));
 
   Omissions negative;
   Omissions too_high;
@@ -142,6 +142,11 @@ void Omissions::report(const MeterChannel& channel, std::string_view what,
   warnings.push_back(fmt::format("{}: in {} at {}, {} ({} in all)", channel.place,
                                  quote(channel.name), format_rfc3339(first_), what,
                                  counted(count_, "time")));
+}
+
+double busy_level(std::vector<double> values, double share) {
+  if (values.size() > 2) values.erase(std::ranges::max_element(values));
+  return quantile(std::move(values), share);
 }
 
 std::vector<Duration> due_steps(const MeterChannel& channel) {

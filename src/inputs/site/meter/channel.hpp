@@ -67,6 +67,9 @@ std::vector<Duration> due_steps(const MeterChannel& channel);
 /// A sample that comes this many steps after the last is still on time.
 inline constexpr double latest_meter_step = 1.5;
 
+/// That quantile of all the values but the highest, which may be a fault. There must be a value.
+double busy_level(std::vector<double> values, double share);
+
 /// Only the intervals, resets and roll-overs are filled.
 Result<MeterReadings> read_register(const MeterChannel& channel, const MeterOptions& options,
                                     Warnings& warnings);

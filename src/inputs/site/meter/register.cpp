@@ -58,7 +58,8 @@ class RegisterReader {
     }
     if (rates.empty()) return;
     usual_rate_ = quantile(rates, 0.5);
-    highest_rate_ = std::min(implausible_rate_factor * quantile(rates, 0.9),
+    busy_rate_ = busy_level(rates, 0.9);
+    highest_rate_ = std::min(implausible_rate_factor * busy_rate_,
                              limits::site_power / units::W / channel.unit.size);
   }
 
@@ -91,6 +92,11 @@ class RegisterReader {
     const RegisterReading& from = readings_[index];
     const RegisterReading& to = readings_[index + 1];
     if (to.value == from.value) return take_standstill(index);
+    // A 0 before the first true reading is a logger that had no answer yet.
+    if (from.value == 0 && rate_between(from, to) > 3 * busy_rate_) {
+      faults_.add(from.time);
+      return index + 1;
+    }
     if (is_plausible(rate_between(from, to))) {
       if (hides_reset(from, to)) {
         resets_.add(to.time);
@@ -120,13 +126,8 @@ class RegisterReader {
     while (last + 1 < readings_.size() && readings_[last + 1].value == from.value) ++last;
     if (last + 1 < readings_.size()) {
       const RegisterReading& next = readings_[last + 1];
-      // Zeros before the first true reading.
-      if (from.value == 0 && next.value > 2 * usual_rise(from, next)) {
-        for (std::size_t i = index; i < last; ++i) faults_.add(readings_[i].time);
-        return last;
-      }
       const bool catches_up = rate_between(readings_[last], next) > 1.5 * usual_rate_;
-      if (catches_up && is_plausible(rate_between(from, next))) {
+      if (catches_up && from.value > 0 && is_plausible(rate_between(from, next))) {
         add(from, next, next.value - from.value);
         return last + 1;
       }
@@ -184,6 +185,7 @@ class RegisterReader {
   std::optional<double> rollover_;
   std::vector<RegisterReading> readings_;
   double usual_rate_ = 0;
+  double busy_rate_ = 0;
   double highest_rate_ = 0;
   std::vector<EnergyInterval> intervals_;
   Omissions faults_, resets_, jumps_, rollovers_, bridged_;
