@@ -52,7 +52,10 @@ std::optional<MeterUnit> unit_of_word(std::string_view word, std::string_view ne
 std::optional<MeterUnit> unit_in_words(const std::vector<std::string>& words) {
   std::optional<MeterUnit> found;
   for (std::size_t i = 0; i < words.size(); ++i) {
-    const auto unit = unit_of_word(words[i], i + 1 < words.size() ? words[i + 1] : "");
+    const std::string next = i + 1 < words.size() ? words[i + 1] : "";
+    auto unit = unit_of_word(words[i], next);
+    // A prefix may stand apart: "K Wh", "kilo watts".
+    if (unit && i > 0) unit = unit_of_word(words[i - 1] + words[i], next).value_or(*unit);
     if (!unit) continue;
     if (i > 0 && words[i - 1] == "per") return std::nullopt;
     // The W of "kW, hall W" is a name.
@@ -136,12 +139,16 @@ bool has_any_word(std::string_view name, std::initializer_list<std::string_view>
   return std::ranges::find_first_of(own, words) != own.end();
 }
 
+bool names_cost_or_carbon(std::string_view name) {
+  return has_any_word(name, {"cost", "price", "charge", "co2", "co2e", "carbon"});
+}
+
 std::optional<MeterUnit> meter_unit_in(std::string_view name) {
   constexpr std::size_t longest_name = 300;
   std::string text = replace_all(name.substr(0, longest_name), "/", " per ");
   text = replace_all(replace_all(text, "mWh", "milliwatt hours"), "mW", "milliwatt");
   text = replace_all(text, "mJ", "millijoules");
-  if (has_any_word(text, {"cost", "price", "charge", "co2", "co2e", "carbon"})) return std::nullopt;
+  if (names_cost_or_carbon(text)) return std::nullopt;
   const std::size_t bracket = text.find_last_of("([");
   if (bracket != std::string::npos) {
     if (const auto unit = unit_in_words(words_of(text.substr(bracket)))) return unit;
@@ -235,7 +242,7 @@ Result<std::vector<std::size_t>> choose_channels(std::span<const ChannelName> na
   const bool are_parts = count_families(choice.names()) == 1 && choice.count(is_total) == 0;
   if (!is_drawn || (choice.chosen().size() > 1 && !are_parts)) {
     return bad_input(
-        "it is not clear which {} make up the meter, of {}; name those to add up with --columns, "
+        "it is not clear which {} to take, of {}; name those to add up with --columns, "
         "in which * is any text",
         what, some_names(choice.names()));
   }

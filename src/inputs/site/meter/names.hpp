@@ -14,6 +14,8 @@ namespace joulepod {
 
 bool has_any_word(std::string_view name, std::initializer_list<std::string_view> words);
 
+bool names_cost_or_carbon(std::string_view name);
+
 /// Of "Active power (kW)" or "pdu_energy_joules_total". Empty for kVA, and for a rate such as
 /// EUR/kWh.
 std::optional<MeterUnit> meter_unit_in(std::string_view name);

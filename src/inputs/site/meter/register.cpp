@@ -172,7 +172,8 @@ class RegisterReader {
     // A reset may fall just short of a round number by chance, unless that number is far off.
     const bool is_certain = rollover_ || modulus >= 20 * usual;
     const bool fits = usual > 0 ? rise <= 3 * usual : rollover_ && rise <= modulus / 2;
-    return is_certain && fits ? std::optional(rise) : std::nullopt;
+    const bool is_possible = usual == 0 || is_plausible(rise / ((to.time - from.time) / units::s));
+    return is_certain && fits && is_possible ? std::optional(rise) : std::nullopt;
   }
 
   void add(const RegisterReading& from, const RegisterReading& to, double rise) {

@@ -33,10 +33,14 @@ std::string_view first_filled_cell(const Table& table, std::size_t column) {
   return {};
 }
 
+/// One broken cell must not hide a column, or another would be taken in its place.
 bool holds_numbers(const Table& table, std::size_t column) {
-  const std::string_view cell = first_filled_cell(table, column);
-  return !cell.empty() && !is_letter(cell[0]) && !contains(cell, ":") &&
-         std::ranges::any_of(cell, is_digit);
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const std::string_view cell = table.cell(row, column);
+    if (!cell.empty() && !is_letter(cell[0]) && !contains(cell, ":") && std::ranges::any_of(cell, is_digit))
+      return true;
+  }
+  return false;
 }
 
 /// Of "94.2 kW".
@@ -197,6 +201,7 @@ class MeterTableReader {
     std::vector<std::size_t> texts;
     for (std::size_t column = 0; column < table_.header().size(); ++column) {
       const std::string& heading = table_.header()[column];
+      if (names_cost_or_carbon(heading)) continue;
       auto unit = meter_unit_in(heading);
       if (!unit) unit = unit_of_cell(first_filled_cell(table_, column));
       if (!unit && is_time_column(table_, column)) continue;
@@ -238,7 +243,7 @@ class MeterTableReader {
       return bad_input("{}: the times of day run across the columns; export a row for each time",
                        table_.where_header());
     }
-    // Beside a column of units, the cost and the account's number are not what it is the unit of.
+    // Beside a column of units, an account's number is not what they are the unit of.
     const auto is_value = [](const ChannelName& each) {
       return meter_kind_in(each.name) || has_any_word(each.name, {"value", "quantity", "wert"});
     };
@@ -264,8 +269,11 @@ class MeterTableReader {
     for (std::size_t row = 0; row < table_.rows(); ++row) {
       if (!times_[row]) continue;
       std::string label;
-      for (const std::size_t column : label_columns_)
-        label.append(label.empty() ? "" : " ").append(table_.cell(row, column));
+      for (const std::size_t column : label_columns_) {
+        const std::string_view cell = table_.cell(row, column);
+        if (!label.empty()) label += ' ';
+        label += column == unit_column_ ? fold(cell) : std::string(cell);
+      }
       const auto [entry, is_new] = index_of.try_emplace(label, meters.size());
       if (is_new && meters.size() == limits::table_columns) {
         return bad_input("{}: more than the limit of {} meters; export their sum",
