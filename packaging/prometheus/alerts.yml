@@ -62,6 +62,28 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "Over a quarter of the GPUs that jobs hold do no work. See joulepod waste --now."
+      - alert: JoulepodAllowanceExceeded
+        expr: joulepod_allowance_state{state="exceeded"} == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.account }} has exceeded its {{ $labels.measure }} allowance. See joulepod allowance."
+      - alert: JoulepodAllowanceNearlyUsed
+        expr: joulepod_allowance_state{state="nearly_used"} == 1
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.account }} has nearly used up its {{ $labels.measure }} allowance. See joulepod allowance."
+      - alert: JoulepodAllowanceProjectedOver
+        expr: joulepod_allowance_state{state="projected_over"} == 1
+        for: 6h
+        labels: {severity: info}
+        annotations:
+          summary: "At its pace, {{ $labels.account }} will exceed its {{ $labels.measure }} allowance. See joulepod allowance."
+      - alert: JoulepodAllowanceUnknown
+        expr: joulepod_allowance_state{state="unknown"} == 1
+        for: 6h
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.measure }} that {{ $labels.account }} has used is unknown. See joulepod allowance."
       - alert: JoulepodSimulatedGpus
         expr: joulepod_simulated == 1
         for: 15m

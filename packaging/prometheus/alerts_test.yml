@@ -165,3 +165,37 @@ tests:
         exp_alerts:
           - exp_labels: {severity: "info", instance: "a"}
             exp_annotations: {summary: "Over a quarter of the GPUs that jobs hold do no work. See joulepod waste --now."}
+
+  - name: An allowance's use alerts at once, and its pace only when it lasts
+    interval: 1m
+    input_series:
+      - {series: 'joulepod_allowance_state{account="vision",measure="energy",state="nearly_used"}', values: 1x9 0x400}
+      - {series: 'joulepod_allowance_state{account="vision",measure="energy",state="exceeded"}', values: 0x9 1x400}
+      - {series: 'joulepod_allowance_state{account="speech",measure="energy",state="projected_over"}', values: 1x400}
+      - {series: 'joulepod_allowance_state{account="burst",measure="energy",state="projected_over"}', values: 1x60 0x340}
+      - {series: 'joulepod_allowance_state{account="quiet",measure="energy",state="within"}', values: 1x400}
+      - {series: 'joulepod_allowance_state{account="new",measure="energy",state="unknown"}', values: 1x400}
+    alert_rule_test:
+      - {alertname: JoulepodAllowanceExceeded, eval_time: 9m}
+      - alertname: JoulepodAllowanceNearlyUsed
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: "info", account: "vision", measure: "energy", state: "nearly_used"}
+            exp_annotations: {summary: "vision has nearly used up its energy allowance. See joulepod allowance."}
+      - {alertname: JoulepodAllowanceNearlyUsed, eval_time: 10m}
+      - alertname: JoulepodAllowanceExceeded
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: "warning", account: "vision", measure: "energy", state: "exceeded"}
+            exp_annotations: {summary: "vision has exceeded its energy allowance. See joulepod allowance."}
+      - {alertname: JoulepodAllowanceProjectedOver, eval_time: 5h}
+      - alertname: JoulepodAllowanceProjectedOver
+        eval_time: 6h
+        exp_alerts:
+          - exp_labels: {severity: "info", account: "speech", measure: "energy", state: "projected_over"}
+            exp_annotations: {summary: "At its pace, speech will exceed its energy allowance. See joulepod allowance."}
+      - alertname: JoulepodAllowanceUnknown
+        eval_time: 6h
+        exp_alerts:
+          - exp_labels: {severity: "warning", account: "new", measure: "energy", state: "unknown"}
+            exp_annotations: {summary: "The energy that new has used is unknown. See joulepod allowance."}

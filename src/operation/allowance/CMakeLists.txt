@@ -1,0 +1,3 @@
+# Accounts' monthly allowances, with their use and their pace.
+joulepod_folder(
+  USES base inputs operation/ledger)
