@@ -109,7 +109,7 @@ std::shared_ptr<const FactorIndex> ClusterService::recent_factors() const {
 }
 
 std::vector<std::string> ClusterService::problems() const {
-  std::vector<std::string> all;
+  std::vector<std::string> all = meters.problems();
   if (std::string ledger = intake.problem(); !ledger.empty())
     all.push_back("usage waits on the nodes: " + ledger);
   const std::lock_guard lock(mutex_);

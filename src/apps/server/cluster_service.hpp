@@ -7,6 +7,7 @@
 #include "apps/server/job_suspender.hpp"
 #include "apps/server/receipt_sender.hpp"
 #include "apps/server/scheduler_steering.hpp"
+#include "apps/server/meter_poller.hpp"
 #include "apps/server/sleep_keeper.hpp"
 #include "apps/server/time_extender.hpp"
 #include "apps/server/usage_intake.hpp"
@@ -76,6 +77,10 @@ class ClusterService {
   AgentGate agent_gate{config.server, *store, config.kubernetes};
   Fleet fleet{config.server.report_interval, config.budget.lease};
   UsageIntake intake;
+  MeterPoller meters{config.accounting.meters, ledger_file(),
+                     [this](const std::string& group) -> Result<std::string> {
+                       return TRY(group_named(settings(), group)).nodes;
+                     }};
 
  private:
   Result<void> refresh_factors(Warnings& warnings);

@@ -103,6 +103,9 @@ Result<std::unique_ptr<Server>> Server::start(std::unique_ptr<ClusterService> se
   server->housekeeper_ = every(30 * units::s, [self] { self->service_->do_housekeeping(); });
   server->job_follower_ = every(units::s, [self] { self->service_->follow_jobs(); });
   server->report_follower_ = every(units::s, [self] { self->service_->follow_reports(); });
+  server->meter_poller_ = std::jthread([self](const std::stop_token& stop) {
+    while (rest_for(stop, units::s)) self->service_->meters.poll(wall_clock(), stop);
+  });
   server->pruner_ = std::jthread([self](const std::stop_token& stop) {
     Duration pause;
     while (rest_for(stop, pause)) {

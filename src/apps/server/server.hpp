@@ -39,6 +39,7 @@ class Server {
   std::jthread job_follower_;
   std::jthread report_follower_;
   std::jthread pruner_;
+  std::jthread meter_poller_;
   std::unique_ptr<HttpServer> http_;
 };
 
