@@ -13,6 +13,7 @@
 #include "operation/schedulers/local/job_requests.hpp"
 #include "operation/schedulers/slurm/comment.hpp"
 #include "operation/schedulers/slurm/hook_environment.hpp"
+#include "operation/schedulers/slurm/job_cpus.hpp"
 #include "operation/wire/messages.hpp"
 
 namespace joulepod::test {
@@ -129,6 +130,7 @@ Parsers daemon_parsers() {
   return {{"comment", feed_comment},
           {"host-list", feed_host_list},
           {"progress", [](std::string_view text) { parse_progress(text, {}); }},
+          {"cpu-list", [](std::string_view text) { cpus_in_list(text, 2); }},
           {"hook-environment", feed_hook_environment},
           {"agent-socket", feed_agent_socket},
           {"agent-report", feed_agent_report},

@@ -93,6 +93,7 @@ void add_pod_topology(const Command& pod);
 void add_catalog(const Command& root);
 void add_profile(const Command& root);
 void add_run(const Command& root);
+void add_measure(const Command& root);
 void add_tune(const Command& root);
 void add_slurm(const Command& root);
 void add_submit(const Command& root);

@@ -21,6 +21,7 @@ constexpr auto program_commands = std::to_array<Named<Declare>>({
     {"pod", add_pod},         {"slurm", add_slurm},     {"doctor", add_doctor},
     {"agent", add_agent},     {"server", add_server},   {"node", add_node},
     {"group", add_group},     {"login", add_login},     {"demo", add_demo},
+    {"measure", add_measure},
 });
 
 /// Declares only the command that `word` names: declaring all takes a third of a hook's time.

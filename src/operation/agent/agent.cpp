@@ -262,7 +262,8 @@ class Agent {
 
     // An open driver blocks GPU resets and MIG changes. After a failure, starting it afresh is
     // what finds a GPU or a driver that has come back.
-    if (report.jobs.empty() || !report.failures.empty()) local_.hardware.release_gpus();
+    if (std::ranges::none_of(report.jobs, &NodeJob::has_gpus) || !report.failures.empty())
+      local_.hardware.release_gpus();
 
     if (const auto listening = ensure_socket(); !listening)
       report.failures.push_back(listening.error().message);

@@ -64,6 +64,8 @@ void AgentSchedule::plan(const NodeReport& report, bool sampled, const MeterConf
   // Under a power limit, a stale figure for this host's power would distort other nodes' caps.
   if (busy || report.policy.budget_caps.in_force())
     next_sample = std::min(next_sample, now.uptime + meter.interval);
+  if (report.longest_sample_gap)
+    next_sample = std::min(next_sample, now.uptime + *report.longest_sample_gap);
 
   const bool active = busy || holding || !report.failures.empty();
   next_pass = now.uptime + (active ? interval : meter.bucket);

@@ -10,6 +10,8 @@ Tally Tally::of(const UsageGroup& usage, const UsageKind& kind, const FactorInde
   t[rows] = 1;
   t[rows_with_gpu_energy] = kind.gpu_method != Method::unknown ? 1 : 0;
   t[rows_with_host_energy] = kind.host_method != Method::unknown ? 1 : 0;
+  const bool has_other_gap = kind.gpu_method == Method::unknown && amounts.gpu_ms > 0;
+  t[rows_lacking_host_energy] = kind.host_method == Method::unknown && !has_other_gap ? 1 : 0;
   t[simulated_rows] = kind.simulated ? 1 : 0;
   t[watched_rows] = kind.use != Use::job || is_gpu_reading(kind.gpu_method) ? 1 : 0;
   t[gpu_s] = real(amounts.gpu_ms) / 1000;

@@ -18,6 +18,8 @@ class Tally {
     rows,
     rows_with_gpu_energy,
     rows_with_host_energy,
+    /// Of GPUs whose energy is known, or of a node or a job with no GPU.
+    rows_lacking_host_energy,
     simulated_rows,
     /// From a meter or from telemetry, which also see a node between its jobs.
     watched_rows,

@@ -240,7 +240,9 @@ bool LedgerTables::roll_up_some() {
     read_usage_row(rows, row);
     const UsageKind& kind = kind_of(row.label);
     if (is_reported(kind)) rollups_.add(row);
-    if (row.metered && kind.gpu_method != Method::unknown)
+    // Usage with no GPU time is known by its host alone.
+    const bool is_of_cpus = row.amounts.gpu_ms == 0 && kind.gpu_method == Method::unknown;
+    if (row.metered && (is_of_cpus ? kind.host_method : kind.gpu_method) != Method::unknown)
       times[{row.node, rows.integer("stream")}].push_back(row.segments.front().period());
   }
   if (rolled_up_to_ == before) return false;

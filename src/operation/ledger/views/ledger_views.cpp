@@ -145,7 +145,7 @@ std::vector<std::string> tally_notes(const Tally& tally,
         fmt::format("{} GPU-hours were expected and not seen; their energy is estimated.",
                     format_number(tally[Tally::unseen_gpu_s] / 3600)));
   }
-  if (tally[Tally::rows_with_host_energy] < tally[Tally::rows_with_gpu_energy]) {
+  if (tally[Tally::rows_lacking_host_energy] > 0) {
     notes.emplace_back(
         "Some host energy is unknown and left out; set host_power in the config's [meter].");
   }
