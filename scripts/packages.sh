@@ -10,7 +10,8 @@ build_packages=("${library_packages[@]}" libslurm-dev)
 command -v npm >/dev/null || build_packages+=(nodejs npm)
 developer_packages=(libgtest-dev libgmock-dev librapidcheck-dev)
 test_packages=(slurmctld slurmd slurm-client slurmdbd slurm-wlm-mysql-plugin mariadb-server munge
-  iproute2 openssl prometheus ibsim-utils libumad2sim0 opensm infiniband-diags)
+  iproute2 openssl prometheus ibsim-utils libumad2sim0 opensm infiniband-diags
+  git python3-pytest python3-pip python3-setuptools python3-wheel)
 sanitizer_packages=(clang libclang-rt-dev llvm)
 
 clang_tidy=clang-tidy
@@ -20,7 +21,7 @@ if grep -qs '^ID=debian' /etc/os-release; then
   # Older releases spend half of their time in the libraries' headers.
   clang_tidy=clang-tidy-22
 fi
-lint_packages=(clang clang-format "$clang_tidy" shellcheck)
+lint_packages=(clang clang-format "$clang_tidy" shellcheck mypy)
 
 # Sanitizers before LLVM 18 cannot start where the kernel randomises addresses widely.
 with_fixed_addresses() {

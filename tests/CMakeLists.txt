@@ -75,6 +75,10 @@ set_tests_properties(NvmlDeclarations.MatchNvidiasHeader PROPERTIES SKIP_RETURN_
 add_test(NAME Manual.ItsCommandsAndLinksWork
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual/check.sh $<TARGET_FILE:joulepod>)
 
+add_test(NAME Python.ThePackageWorks COMMAND ${PROJECT_SOURCE_DIR}/python/tests/check.sh)
+set_tests_properties(Python.ThePackageWorks PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
+  ENVIRONMENT JOULEPOD_PROGRAM=$<TARGET_FILE:joulepod>)
+
 add_test(NAME Console.WorksInChromium COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/console-tests.sh)
 set_tests_properties(Console.WorksInChromium PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 400
   RUN_SERIAL ON ENVIRONMENT JOULEPOD_BINARY=$<TARGET_FILE:joulepod>)
