@@ -68,6 +68,16 @@ endif()
 
 add_dependencies(accuracy_tests joulepod-refit)
 
+# Each but the first starts a cluster, which wants the machine's cores.
+set(kubernetes_tests Packaging WithNri WithDra WithSharedGpus)
+set(kubernetes_suites test_packaging test_nri test_dra test_shared_gpus)
+foreach(name suite IN ZIP_LISTS kubernetes_tests kubernetes_suites)
+  add_test(NAME Kubernetes.${name}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kubernetes/run ${PROJECT_BINARY_DIR} ${suite})
+  set_tests_properties(Kubernetes.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 480
+    RESOURCE_LOCK kubernetes)
+endforeach()
+
 add_test(NAME NvmlDeclarations.MatchNvidiasHeader COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/nvml_abi/check
   ${CMAKE_CXX_COMPILER} ${CMAKE_CURRENT_BINARY_DIR}/nvml-header)
 set_tests_properties(NvmlDeclarations.MatchNvidiasHeader PROPERTIES SKIP_RETURN_CODE 77)
