@@ -6,7 +6,7 @@
 namespace joulepod {
 namespace {
 
-constexpr std::array<Named<Section>, 15> section_names{{{"node", Section::node},
+constexpr std::array<Named<Section>, 16> section_names{{{"node", Section::node},
                                                         {"baseline", Section::baseline},
                                                         {"profile", Section::profile},
                                                         {"meter", Section::meter},
@@ -20,6 +20,7 @@ constexpr std::array<Named<Section>, 15> section_names{{{"node", Section::node},
                                                         {"waste", Section::waste},
                                                         {"governor", Section::governor},
                                                         {"accounting", Section::accounting},
+                                                        {"allowances", Section::allowances},
                                                         {"site", Section::site}}};
 
 /// Their lines become blank, so that messages keep their line numbers. A table that is no section

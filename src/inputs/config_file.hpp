@@ -24,6 +24,7 @@ enum class Section {
   waste,
   governor,
   accounting,
+  allowances,
   site
 };
 

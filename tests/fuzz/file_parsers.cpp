@@ -16,6 +16,7 @@
 #include "inputs/logs/step_reader.hpp"
 #include "inputs/sacct/sacct.hpp"
 #include "inputs/site/grid_file.hpp"
+#include "inputs/site/meter_file.hpp"
 #include "inputs/site/weather_file.hpp"
 #include "inputs/workload/model_file.hpp"
 #include "inputs/workload/runs_file.hpp"
@@ -126,6 +127,10 @@ Parsers file_parsers() {
        })},
       {"weather",
        as_text([](auto& file, auto& warnings) { ignore(read_weather(file, {}, warnings)); })},
+      {"meter", as_text([](auto& file, auto& warnings) {
+         ignore(read_meter(file, {}, warnings),
+                read_meter(file, {.kind = MeterKind::rising_register}, warnings));
+       })},
       {"telemetry", as_text([](auto& file, auto& warnings) {
          for (const auto& read :
               {read_smi_log(file, {}, warnings), read_dmon_log(file, {}, warnings),

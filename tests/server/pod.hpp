@@ -46,7 +46,7 @@ class Pod : public ::testing::Test {
   }
 
   TempDir folder;
-  TestServer server;
+  TestServer server{"report_interval = \"200ms\"\n[allowances.lab]\nenergy = \"5MWh\""};
   std::deque<FakeNode> nodes;
   std::vector<std::unique_ptr<Process>> agents;
 };

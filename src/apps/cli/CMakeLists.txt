@@ -5,7 +5,7 @@ joulepod_folder(
     operation/ledger operation/node operation/replay operation/savings
     operation/schedulers/kubernetes
     operation/schedulers/local operation/schedulers/slurm operation/sleep operation/tune
-    operation/waste operation/wire apps/config apps/demo apps/server
+    operation/waste operation/wire operation/allowance apps/config apps/demo apps/server
   LINKS CLI11::CLI11)
 
 add_executable(joulepod $<TARGET_OBJECTS:joulepod_cli>)

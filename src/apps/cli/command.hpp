@@ -104,6 +104,7 @@ void add_jobs(const Command& root);
 void add_report(const Command& root);
 void add_waste(const Command& root);
 void add_savings(const Command& root);
+void add_allowance(const Command& root);
 void add_import(const Command& root);
 void add_sleep(const Command& root);
 void add_node(const Command& root);

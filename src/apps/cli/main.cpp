@@ -12,16 +12,16 @@ using Declare = void (*)(const Command&);
 
 /// In the order of --help: plan, apply, measure, and then the cluster.
 constexpr auto program_commands = std::to_array<Named<Declare>>({
-    {"plan", add_plan},       {"submit", add_submit},   {"when", add_when},
-    {"predict", add_predict}, {"sweep", add_sweep},     {"replay", add_replay},
-    {"catalog", add_catalog}, {"profile", add_profile}, {"run", add_run},
-    {"tune", add_tune},       {"budget", add_budget},   {"sleep", add_sleep},
-    {"jobs", add_jobs},       {"report", add_report},   {"waste", add_waste},
-    {"savings", add_savings}, {"import", add_import},   {"calibrate", add_calibrate},
-    {"pod", add_pod},         {"slurm", add_slurm},     {"doctor", add_doctor},
-    {"agent", add_agent},     {"server", add_server},   {"node", add_node},
-    {"group", add_group},     {"login", add_login},     {"demo", add_demo},
-    {"measure", add_measure},
+    {"plan", add_plan},       {"submit", add_submit},       {"when", add_when},
+    {"predict", add_predict}, {"sweep", add_sweep},         {"replay", add_replay},
+    {"catalog", add_catalog}, {"profile", add_profile},     {"run", add_run},
+    {"measure", add_measure}, {"tune", add_tune},           {"budget", add_budget},
+    {"sleep", add_sleep},     {"jobs", add_jobs},           {"report", add_report},
+    {"waste", add_waste},     {"savings", add_savings},     {"allowance", add_allowance},
+    {"import", add_import},   {"calibrate", add_calibrate}, {"pod", add_pod},
+    {"slurm", add_slurm},     {"doctor", add_doctor},       {"agent", add_agent},
+    {"server", add_server},   {"node", add_node},           {"group", add_group},
+    {"login", add_login},     {"demo", add_demo},
 });
 
 /// Declares only the command that `word` names: declaring all takes a third of a hook's time.

@@ -43,6 +43,7 @@ Result<Site> configured_site(const Config& config, SiteSettings flags, const Liv
                              Warnings& warnings) {
   // Unlike a job's site, the config's is the hall that the usage was in, whichever grid is named.
   if (!flags.site && config.accounting.has_site) flags.site = Setting{config.path, config.path};
+  if (config.calibration) flags.calibration = Setting{*config.calibration, config.path};
   const auto cluster = TRY(cluster_in(config, TRY(load_catalog(config.catalogs)), 1));
   return load_site(flags, cluster ? cluster->system.liquid_fraction : 0, warnings, window);
 }
@@ -79,7 +80,8 @@ FactorSource factor_source(const Config& config, const SiteSettings& flags, Inst
                                  TRY(load_catalog(config.catalogs)), models);
     // A tariff goes by its file's zone, whatever --timezone says.
     if (!factors.demand.empty())
-      TRY(update(TRY(site_timezone(config, {.site = flags.site})), parse_text, factors.demand_timezone));
+      TRY(update(TRY(site_timezone(config, {.site = flags.site})), parse_text,
+                 factors.demand_timezone));
     factors.provisional = fell_short;
     // With no site at all, the output itself says what is assumed.
     if (!factors.named && !flags.site && !config.accounting.has_site) own.clear();

@@ -24,6 +24,7 @@ Config config_despite_errors(const NodeSettings& settings, const ConfigUse& use)
     config.sleep = read_sleep_config(file);
   }
   if (use.accounting) config.accounting = read_accounting_config(file);
+  if (use.allowances) config.allowances = read_allowances(file);
   if (const auto checked = file.finish(); !checked) config.mistake = checked.error();
   return config;
 }

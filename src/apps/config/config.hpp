@@ -2,6 +2,7 @@
 
 #include "operation/activity/waste_config.hpp"
 #include "operation/agent/agent_config.hpp"
+#include "operation/allowance/allowance.hpp"
 #include "operation/budget/budget_config.hpp"
 #include "operation/governor/governor_config.hpp"
 #include "operation/ledger/accounting_config.hpp"
@@ -21,6 +22,7 @@ struct ConfigUse {
   bool gpus = false;
   /// [accounting] and [site].
   bool accounting = false;
+  bool allowances = false;
   /// [budget], [starts] and [sleep].
   bool budget = false;
   bool server = false;
@@ -32,6 +34,7 @@ struct ConfigUse {
 
 inline constexpr ConfigUse whole_config{.gpus = true,
                                         .accounting = true,
+                                        .allowances = true,
                                         .budget = true,
                                         .server = true,
                                         .agent = true,
@@ -41,7 +44,7 @@ inline constexpr ConfigUse whole_config{.gpus = true,
 /// For commands that read or write a ledger, the node's or the server's.
 inline constexpr ConfigUse ledger_sections{.gpus = true, .accounting = true, .server = true};
 inline constexpr ConfigUse server_sections{
-    .accounting = true, .budget = true, .server = true, .kubernetes = true};
+    .accounting = true, .allowances = true, .budget = true, .server = true, .kubernetes = true};
 
 /// A section that was not asked for has its defaults.
 struct Config : NodeConfig {
@@ -55,6 +58,7 @@ struct Config : NodeConfig {
   WasteConfig waste;
   GovernorConfig governor;
   AccountingConfig accounting;
+  std::vector<Allowance> allowances;
 };
 
 Result<Config> load_config(const NodeSettings& settings, const ConfigUse& use);

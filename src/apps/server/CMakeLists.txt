@@ -1,9 +1,10 @@
 # The server: routes, authentication, groups, the audit log and the budget's loop.
 joulepod_folder(
   USES base model inputs planning/plan planning/serving superpod/design superpod/fabric
-    operation/activity operation/budget operation/ledger operation/node operation/savings
-    operation/schedulers operation/schedulers/kubernetes operation/schedulers/local
-    operation/schedulers/slurm operation/sleep operation/starts operation/waste operation/wire apps/config)
+    operation/activity operation/allowance operation/budget operation/ledger operation/node
+    operation/savings operation/schedulers operation/schedulers/kubernetes
+    operation/schedulers/local operation/schedulers/slurm operation/sleep operation/starts
+    operation/waste operation/wire apps/config)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Console.cmake)
 # A library of its own. As a part of the server's, the bundle would wait for every library that the

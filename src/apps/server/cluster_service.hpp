@@ -1,13 +1,14 @@
 #pragma once
 
 #include "apps/server/agent_gate.hpp"
+#include "apps/server/allowance_keeper.hpp"
 #include "apps/server/fleet.hpp"
 #include "apps/server/gate.hpp"
 #include "apps/server/job_follower.hpp"
 #include "apps/server/job_suspender.hpp"
+#include "apps/server/meter_poller.hpp"
 #include "apps/server/receipt_sender.hpp"
 #include "apps/server/scheduler_steering.hpp"
-#include "apps/server/meter_poller.hpp"
 #include "apps/server/sleep_keeper.hpp"
 #include "apps/server/time_extender.hpp"
 #include "apps/server/usage_intake.hpp"
@@ -73,6 +74,7 @@ class ClusterService {
   const bool simulated;
   const Catalog catalog;
   const std::unique_ptr<Store> store;
+  AllowanceKeeper allowances{config, ledger_file()};
   Gate gate{config.server, *store};
   AgentGate agent_gate{config.server, *store, config.kubernetes};
   Fleet fleet{config.server.report_interval, config.budget.lease};

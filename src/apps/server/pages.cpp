@@ -1,5 +1,6 @@
 #include "apps/server/routes.hpp"
 #include "base/formats/metrics.hpp"
+#include "operation/allowance/views/allowance_views.hpp"
 
 // From assets.S.
 extern "C" const char joulepod_index_html[], joulepod_console_js[], joulepod_console_css[],
@@ -127,6 +128,7 @@ Answer get_metrics(const Call& call) {
 
   add_budget_metrics(service.budget_status(), metrics);
   add_waste_metrics(reports_of(nodes), metrics);
+  add_allowance_metrics(service.allowances.latest(), metrics);
 
   const FleetPower power = power_of(nodes);
   const Instant now = wall_clock();

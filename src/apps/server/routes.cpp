@@ -43,6 +43,7 @@ std::span<const Route> all_routes() {
       {"POST", "/api/v1/plan", Role::user, post_plan, slow},
       {"GET", "/api/v1/sleep/uncleared", Role::user, get_uncleared_nodes},
       {"GET", "/api/v1/sleep", Role::viewer, get_sleep},
+      {"GET", "/api/v1/allowances", Role::viewer, get_allowances, slow},
       {"GET", "/api/v1/overview", Role::viewer, get_overview},
       {"GET", "/api/v1/nodes", Role::viewer, get_nodes},
       {"GET", "/api/v1/nodes/{name}", Role::viewer, get_node},

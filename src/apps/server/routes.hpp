@@ -107,6 +107,8 @@ Answer delete_limit(const Call& call);
 // sleep_routes.cpp
 Answer get_sleep(const Call& call);
 Answer get_uncleared_nodes(const Call& call);
+// allowance_routes.cpp
+Answer get_allowances(const Call& call);
 // fabric_routes.cpp
 Answer get_fabric(const Call& call);
 // ledger_routes.cpp

@@ -101,6 +101,10 @@ Result<std::unique_ptr<Server>> Server::start(std::unique_ptr<ClusterService> se
   server->suspender_ = every(0.5 * units::s, [self] { self->service_->suspend_jobs(); });
   server->extender_ = every(units::s, [self] { self->service_->extend_time_limits(); });
   server->housekeeper_ = every(30 * units::s, [self] { self->service_->do_housekeeping(); });
+  server->allowance_keeper_ = std::jthread([self](const std::stop_token& stop) {
+    for (Duration pause; rest_for(stop, pause); pause = units::min)
+      self->service_->allowances.refresh();
+  });
   server->job_follower_ = every(units::s, [self] { self->service_->follow_jobs(); });
   server->report_follower_ = every(units::s, [self] { self->service_->follow_reports(); });
   server->meter_poller_ = std::jthread([self](const std::stop_token& stop) {

@@ -36,6 +36,7 @@ class Server {
   std::jthread suspender_;
   std::jthread extender_;
   std::jthread housekeeper_;
+  std::jthread allowance_keeper_;
   std::jthread job_follower_;
   std::jthread report_follower_;
   std::jthread pruner_;

@@ -46,9 +46,11 @@ FactorSources sources_of(const Site& site, const AccountingConfig& config) {
         fmt::format("{} PUE of {}", fixed->assumed ? "an assumed" : "a fixed", fixed->pue);
   } else {
     const auto& cooling = std::get<ModelledCooling>(site.cooling);
-    sources.cooling = fmt::format(
-        "modelled at {} load and {} liquid; weather: {}", format_share(cooling.plant.load),
-        format_share(cooling.plant.liquid_fraction), cooling.weather.temperature_c.source);
+    sources.cooling =
+        fmt::format("modelled{} at {} load and {} liquid; weather: {}",
+                    cooling.plant.fit ? ", as fitted to the site's meters," : "",
+                    format_share(cooling.plant.load), format_share(cooling.plant.liquid_fraction),
+                    cooling.weather.temperature_c.source);
   }
   sources.embodied = fmt::format(
       "{}, over {:.3g} years",

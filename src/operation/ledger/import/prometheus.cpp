@@ -1,6 +1,5 @@
 #include "base/formats/json.hpp"
-#include "base/os/http_client.hpp"
-#include "base/os/process.hpp"
+#include "inputs/site/prometheus_api.hpp"
 #include "operation/ledger/import/pod_labels.hpp"
 #include "operation/ledger/import/telemetry.hpp"
 
@@ -58,37 +57,6 @@ double size_of_slice(const std::string& profile) {
   return std::clamp(profile[unit - 1] - '0', 1, 7) / 7.0;
 }
 
-Result<JsonInput> prometheus_data(const TextFile& file) {
-  JsonInput answer = TRY(parse_json(file));
-  if (member(answer, "status") == "success") return std::move(answer["data"]);
-  return failure("{}: not a successful answer of Prometheus: {}", file.name,
-                 quote(json_text(member(answer, "error"))));
-}
-
-using QueryParameters = std::vector<std::pair<std::string_view, std::string>>;
-
-std::string api_url(const std::string& server, std::string_view route,
-                    const QueryParameters& parameters) {
-  std::vector<std::string> query;
-  for (const auto& [name, value] : parameters)
-    query.push_back(fmt::format("{}={}", name, url_escape(value)));
-  return fmt::format("{}/api/v1/{}?{}", server.substr(0, server.find_last_not_of('/') + 1), route,
-                     join(query, "&"));
-}
-
-Result<TextFile> get_from_prometheus(HttpClient& http, const std::string& url) {
-  HttpCall call{.url = url, .timeout = 2 * units::min};
-  if (const auto token = environment("JOULEPOD_PROMETHEUS_TOKEN")) {
-    TRY(parse_safe_url(url));
-    call.headers.push_back("Authorization: Bearer " + printable(*token));
-  }
-  HttpAnswer answer = TRY(http.call(call));
-  if (!trim(answer.body).starts_with('{')) {
-    return failure("Prometheus answered {}: {}; check the URL", answer.status, quote(answer.body));
-  }
-  return TextFile{"Prometheus", std::move(answer.body)};
-}
-
 }  // namespace
 
 Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file) {
@@ -138,13 +106,13 @@ Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file) {
 Result<void> ask_prometheus(
     const std::string& url, Period period, Duration bucket, Duration margin,
     const std::function<Result<void>(std::vector<GpuSeries>, Period)>& visit) {
-  HttpClient http;
+  PrometheusClient prometheus(url);
   const std::string names = fmt::format("__name__=~\"{}\"", dcgm_metrics);
-  const std::string instances_url = api_url(url, "label/instance/values",
-                                            {{"match[]", '{' + names + '}'},
-                                             {"start", format_rfc3339(period.begin)},
-                                             {"end", format_rfc3339(period.end)}});
-  const JsonInput instances = TRY(prometheus_data(TRY(get_from_prometheus(http, instances_url))));
+  const TextFile listed =
+      TRY(prometheus.get("label/instance/values", {{"match[]", '{' + names + '}'},
+                                                   {"start", format_rfc3339(period.begin)},
+                                                   {"end", format_rfc3339(period.end)}}));
+  const JsonInput instances = TRY(prometheus_data(listed));
   std::string all_metrics(dcgm_metrics);
   for (const CounterName& metric : dcgm_activity_metrics)
     all_metrics += fmt::format("|{}", metric.name);
@@ -156,9 +124,8 @@ Result<void> ask_prometheus(
       const std::string query =
           fmt::format("{{__name__=~\"{}\",instance={}}}[{:.0f}s]", all_metrics, instance.dump(),
                       (window.length() + 2 * margin) / units::s);
-      const std::string query_url =
-          api_url(url, "query", {{"query", query}, {"time", format_rfc3339(window.end + margin)}});
-      const TextFile answer = TRY(get_from_prometheus(http, query_url));
+      const TextFile answer = TRY(prometheus.get(
+          "query", {{"query", query}, {"time", format_rfc3339(window.end + margin)}}));
       TRY(visit(TRY(read_prometheus_answer(answer)), window));
       begin = window.end;
     }
