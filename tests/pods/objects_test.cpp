@@ -55,6 +55,17 @@ TEST(PodObjects, OnlyPodsThatAskForGpusAreKept) {
       pod_object("a", R"({"spec": {"containers": [], "resourceClaims": [{"name": "gpu"}]}})")));
 }
 
+TEST(PodObjects, APodHasFinishedOnceNoContainerWillRunAgain) {
+  const auto has_finished = [](const char* policy, int exit_code) {
+    JsonInput pod = pod_object("a");
+    pod["spec"]["restartPolicy"] = policy;
+    pod["status"]["containerStatuses"][0]["state"]["terminated"]["exitCode"] = exit_code;
+    return parse_gpu_pod(pod)->has_finished;
+  };
+  EXPECT_TRUE(has_finished("Never", 1) && has_finished("OnFailure", 0));
+  EXPECT_FALSE(has_finished("OnFailure", 1) || has_finished("Always", 0));
+}
+
 TEST(PodObjects, DevicesNamesSayWhatIsShared) {
   EXPECT_TRUE(is_whole_board("GPU-1") && is_whole_board("nvidia3"));
   EXPECT_FALSE(is_whole_board("MIG-1") || is_whole_board("nvidia0/gi1"));
