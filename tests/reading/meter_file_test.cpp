@@ -122,6 +122,14 @@ TEST(MeterFile, ARegistersResetIsAGapAndItsRolloverIsCarried) {
   EXPECT_DOUBLE_EQ(register_of({"10", "20", "30", "880000", "880010"}).kwh(), 30);
 }
 
+TEST(MeterFile, ASecondResetSoonAfterTheFirstIsNoGlitch) {
+  // From 4 to 19, at least 19 kWh were used, and a bridge would give 15.
+  const ReadMeter read =
+      register_of({"500", "508", "516", "524", "532", "4", "3", "19", "35", "51", "59"});
+  EXPECT_THAT(read.readings().gaps(),
+              ElementsAre(Period{at("2024-07-01T04:00Z"), at("2024-07-01T07:00Z")}));
+}
+
 TEST(MeterFile, ARegisterBridgesGapsGlitchesAndStaleReadings) {
   for (const char* wrong : {"skip", "", "0", "17", "4294967295", "520"}) {
     const ReadMeter read = register_of({"500", "510", "520", wrong, "540", "550", "560"});

@@ -106,6 +106,10 @@ class RegisterReader {
       return index + 1;
     }
     if (const auto resumed = end_of_glitch(index)) {
+      if (to.value < from.value && could_count_up_to(from, readings_[*resumed])) {
+        resets_.add(to.time);
+        return *resumed;
+      }
       for (std::size_t i = index + 1; i < *resumed; ++i) faults_.add(readings_[i].time);
       add(from, readings_[*resumed], readings_[*resumed].value - from.value);
       return *resumed;
@@ -144,6 +148,12 @@ class RegisterReader {
     const double usual = usual_rise(from, to);
     return to.time - from.time > latest_meter_step * from.step && from.value > 0 &&
            to.value <= usual && to.value - from.value < usual / 2;
+  }
+
+  /// Soon after a reset the count is so low that a second reset looks like a glitch.
+  [[nodiscard]] bool could_count_up_to(const RegisterReading& from,
+                                       const RegisterReading& to) const {
+    return to.value <= busy_rate_ * ((to.time - from.time) / units::s);
   }
 
   /// The reading that takes up the count again after a few wrong ones, if there is one.
