@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import shutil
 import sys
 import tempfile
 import unittest
@@ -37,7 +36,10 @@ class ClusterTest(unittest.TestCase):
     def setUpClass(cls):
         # A socket's path is short, so $TMPDIR may not do.
         cls.folder = Path(tempfile.mkdtemp(prefix="joulepod-k8s-", dir="/tmp"))
-        cls.addClassCleanup(shutil.rmtree, cls.folder, ignore_errors=True)
+        cls.addClassCleanup(cls.folder.rmdir)
+        # Each container gets a copy of its image, which is slow on a disk.
+        run("mount", "--types", "tmpfs", "--options", "mode=755", "tmpfs", cls.folder)
+        cls.addClassCleanup(run, "umount", "--lazy", cls.folder)
         cls.gpus = FakeGpus(BUILD, cls.folder / "gpus")
         cls.work = Workloads(cls.folder / "held")
         cls.sandbox = Sandbox(SANDBOX_SCRIPT, cls.folder / "sandbox")

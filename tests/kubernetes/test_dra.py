@@ -2,10 +2,11 @@
 
 import os
 import signal
+import subprocess
 import time
 
-from cluster_test import PROGRAM, WATCHED_NOTE, ClusterTest
-from fake_gpus import COUNT, LIBRARY, MAX_Q_W
+from cluster_test import BUILD, PROGRAM, WATCHED_NOTE, ClusterTest
+from fake_gpus import BASELINE_W, COUNT, LIBRARY, MAX_Q_W
 from sandbox import run, wait_for
 from workloads import NAMESPACE, claim_template
 
@@ -21,10 +22,12 @@ class WithDra(ClusterTest):
         cls.start(cls.gpus.uuids, dra=True)
         # Where GKE keeps it.
         cls.gpus.install_in(cls.folder / "nvidia/lib64")
-        cls.install({"observe": False, "agent": {"driverRoot": str(cls.folder / "nvidia")}})
+        agent = {"driverRoot": str(cls.folder / "nvidia")}
+        cls.install({"observe": False, "agent": agent, "config": {"governor": {"period": "0.2s"}}})
         cls.add_namespace(NAMESPACE)
         cls.sandbox.create(*(claim_template(*each) for each in enumerate(cls.gpus.uuids)))
         cls.wait_for_release()
+        cls.first_counters = cls.counters()
 
     def start_pods(self, **boards):
         """Each with a cap of 450 W. Returns the GPUs' counters from before, and from after."""
@@ -35,8 +38,9 @@ class WithDra(ClusterTest):
         self.expect_limits(dict.fromkeys(boards.values(), 450))
         return before, self.counters()
 
-    def counters(self):
-        return [self.gpus.joules(gpu) for gpu in range(COUNT)]
+    @classmethod
+    def counters(cls):
+        return [cls.gpus.joules(gpu) for gpu in range(COUNT)]
 
     def expect_whole_energy(self, name, gpu, counters, ending):
         before, running = counters
@@ -79,7 +83,28 @@ class WithDra(ClusterTest):
         self.assertLess(min(delays), 2, delays)
         self.assertIn(WATCHED_NOTE, " ".join(self.receipt("try1")["notes"]))
 
-    def test_2_a_gpu_that_slurm_and_a_pod_both_claim_counts_once(self):
+    def test_2_the_governor_steers_a_pods_gpu(self):
+        # It keeps GPU 0 busy.
+        trainer = (
+            BUILD / "bin/fake-trainer",
+            self.gpus.folder / "gpus.state",
+            "40",
+            "100",
+            "quiet",
+        )
+        self.sandbox.create(self.work.pod("governed", "max-q-auto", board=0))
+        self.work.devices("governed")
+        seen = set()
+        with subprocess.Popen(trainer) as training:
+            while training.poll() is None:
+                seen.add(tuple(self.gpus.limits()))
+                time.sleep(0.02)
+        self.work.finish("governed")
+        self.expect_limits({})
+        self.assertTrue({limits[0] for limits in seen} - {BASELINE_W, MAX_Q_W}, seen)
+        self.assertEqual({limits[1:] for limits in seen}, {(BASELINE_W,) * (COUNT - 1)})
+
+    def test_3_a_gpu_that_slurm_and_a_pod_both_claim_counts_once(self):
         before, running = self.start_pods(slurmd=2)
         self.hook("prolog", 2)
         self.expect_limits({2: MAX_Q_W})
@@ -97,14 +122,14 @@ class WithDra(ClusterTest):
         self.assertGreater(pods + slurms, ending[2] - running[2] - slurms / 2)
         self.assertLessEqual(pods + slurms, whole)
 
-    def test_3_a_force_deleted_pod_leaves_no_setting(self):
+    def test_4_a_force_deleted_pod_leaves_no_setting(self):
         counters = self.start_pods(forced=1)
         ending = self.counters()
         self.sandbox.kubectl("delete", "pod", "-n", NAMESPACE, "forced", "--force")
         self.expect_limits({})
         self.expect_whole_energy("forced", 1, counters, ending)
 
-    def test_4_a_restarted_agent_takes_up_its_pods(self):
+    def test_5_a_restarted_agent_takes_up_its_pods(self):
         counters = self.start_pods(stays=3, goes=4)
         self.joulepod("profile", "set", "cap500", "--nodes", "node1")
         everywhere = dict.fromkeys(range(COUNT), 500)
@@ -126,7 +151,7 @@ class WithDra(ClusterTest):
         self.expect_whole_energy("stays", 3, counters, ending)
         self.assertTrue(self.receipt("goes")["end_estimated"])
 
-    def test_5_a_dead_api_server_and_a_broken_watch_lose_nothing(self):
+    def test_6_a_dead_api_server_and_a_broken_watch_lose_nothing(self):
         counters = self.start_pods(ends=0, lasts=6, orphan=7)
         # The next test's pod starts now, since the scheduler is slow to come back after this one.
         type(self).orphans_counters = counters
@@ -155,11 +180,11 @@ class WithDra(ClusterTest):
         self.expect_whole_energy("ends", 0, counters, first_ending)
         self.expect_whole_energy("lasts", 6, counters, ending)
 
-    def test_6_a_dead_kubelet_leaves_no_setting(self):
+    def test_7_a_dead_kubelet_leaves_no_setting(self):
         self.expect_limits({7: 450})
         start_kubelet = self.sandbox.kill("kubelet")
         try:
-            ending = self.counters()
+            type(self).last_counters = self.counters()
             self.work.finish("orphan")
             # The agent gives a kubelet 30 s to come back.
             self.expect_limits({}, seconds=50)
@@ -168,15 +193,13 @@ class WithDra(ClusterTest):
         self.sandbox.kubectl(
             "wait", "-n", NAMESPACE, "pod/orphan", "--for=jsonpath={.status.phase}=Succeeded"
         )
-        self.expect_whole_energy("orphan", 7, self.orphans_counters, ending)
+        self.expect_whole_energy("orphan", 7, self.orphans_counters, self.last_counters)
         self.expect_limits({})
 
-    def test_7_after_all_that_no_event_and_no_joule_is_missing(self):
+    def test_8_after_all_that_no_event_and_no_joule_is_missing(self):
         self.event("ends", "Receipt")
         total = self.joulepod("report")["total"]
         self.assertEqual((total["unknown_gpu_hours"], total["unseen_gpu_hours"]), (0, 0))
-        # No GPU had work, so each drew the same all along.
-        watts = self.joulepod("jobs", f"{NAMESPACE}.try1")["jobs"][0]
-        watts = watts["gpu_energy_j"] / (3600 * watts["gpu_hours"])
-        self.assertAlmostEqual(total["gpu_energy_j"] / (3600 * total["gpu_hours"]), watts, delta=1)
-        self.assertLessEqual(total["gpu_energy_j"], sum(self.counters()))
+        # The meter ran from before the first pod until after the last.
+        least = sum(self.last_counters) - sum(self.first_counters)
+        self.assertTrue(least <= total["gpu_energy_j"] <= sum(self.counters()), (least, total))

@@ -343,7 +343,9 @@ class WithNri(ClusterTest):
         self.assertTrue(self.job("kueues")["spec"]["suspend"])
         self.assertEqual(len(self.events("train", "Receipt")), 1)
         self.sandbox.kubectl("delete", "job", "-n", NAMESPACE, "overnight")
-        self.sandbox.kubectl("delete", "pods", "-n", NAMESPACE, "-ljob-name=overnight", "--now")
+        self.sandbox.kubectl(
+            "delete", "pods", "-n", NAMESPACE, "-ljob-name=overnight", "--now", "--wait=false"
+        )
 
     def test_16_uninstalling_restores_the_gpus_and_keeps_the_ledger(self):
         self.sandbox.create(self.work.pod("outlasts", "cap450"))

@@ -1,4 +1,5 @@
-# Meter pods, and write to no GPU. Set it to false to let pods have their profiles.
+# Meter pods, and write to no GPU. Set it to false to let pods have their profiles. Before you
+# set it back, clear the server's profiles and limits, since an agent that observes restores nothing.
 observe: true
 
 # scripts/image builds it. Import it on each node, or push it to your registry and name that here.
