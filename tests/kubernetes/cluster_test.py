@@ -194,7 +194,9 @@ class ClusterTest(unittest.TestCase):
 
     def expect_energy(self, receipt, least, most):
         """Between what its GPUs counted while it surely ran, and over the whole test."""
-        self.assertEqual(receipt["gpu_methods"], ["counter"])
+        # The reading in which an estimated end lies is shared out.
+        shared = {"share"} if receipt["end_estimated"] else set()
+        self.assertEqual(set(receipt["gpu_methods"]) - shared, {"counter"})
         self.assertEqual(receipt["unknown_gpu_hours"], 0)
         self.assertGreaterEqual(receipt["gpu_energy_j"], least)
         self.assertLessEqual(receipt["gpu_energy_j"], most)

@@ -84,25 +84,23 @@ class WithDra(ClusterTest):
         self.assertIn(WATCHED_NOTE, " ".join(self.receipt("try1")["notes"]))
 
     def test_2_the_governor_steers_a_pods_gpu(self):
-        # It keeps GPU 0 busy.
-        trainer = (
-            BUILD / "bin/fake-trainer",
-            self.gpus.folder / "gpus.state",
-            "40",
-            "100",
-            "quiet",
-        )
         self.sandbox.create(self.work.pod("governed", "max-q-auto", board=0))
         self.work.devices("governed")
-        seen = set()
-        with subprocess.Popen(trainer) as training:
-            while training.poll() is None:
-                seen.add(tuple(self.gpus.limits()))
-                time.sleep(0.02)
+        # It keeps GPU 0 busy for so many steps of so many milliseconds.
+        trainer = (BUILD / "bin/fake-trainer", self.gpus.folder / "gpus.state")
+        with subprocess.Popen((*trainer, "1000", "100", "quiet")) as training:
+            try:
+                fixed = (BASELINE_W, MAX_Q_W)
+                wait_for(
+                    "a limit of its own", lambda: self.gpus.limits()[0] not in fixed, pause=0.02
+                )
+                self.assertEqual(self.gpus.limits()[1:], [BASELINE_W] * (COUNT - 1))
+            finally:
+                training.kill()
+        # Only a trainer that finishes leaves the GPU idle.
+        run(*trainer, "1", "1", "quiet")
         self.work.finish("governed")
         self.expect_limits({})
-        self.assertTrue({limits[0] for limits in seen} - {BASELINE_W, MAX_Q_W}, seen)
-        self.assertEqual({limits[1:] for limits in seen}, {(BASELINE_W,) * (COUNT - 1)})
 
     def test_3_a_gpu_that_slurm_and_a_pod_both_claim_counts_once(self):
         before, running = self.start_pods(slurmd=2)
