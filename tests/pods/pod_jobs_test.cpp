@@ -197,6 +197,19 @@ TEST_F(PodJobsOnANode, AStoppingAgentDropsProfilesAndARemovedOneAlsoTheServers) 
   EXPECT_THAT(node.journal.jobs, IsEmpty());
 }
 
+TEST_F(PodJobsOnANode, ImportsFindANodeWhoseNameHasADomain) {
+  node.config.node_name = "ip-10-0-0-1.ec2.internal";
+  see({holder("a", {"GPU-0"})});
+  node.wait(units::s);
+  see({});
+  must(node.ledger->read([](LedgerSnapshot& ledger) {
+    EXPECT_EQ(ledger.nodes_named({"ip-10-0-0-1"}),
+              ledger.nodes_named({"ip-10-0-0-1.ec2.internal"}));
+    EXPECT_EQ(ledger.nodes_named({"ip-10-0-0-1"}).size(), 1U);
+    return Result<void>{};
+  }));
+}
+
 TEST_F(PodJobsOnANode, NoJouleIsLostWhateverPodsComeAndGo) {
   std::mt19937 random(23);
   double seconds = 0;

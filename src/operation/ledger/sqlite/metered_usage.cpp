@@ -183,6 +183,9 @@ MergedUsage merge_usage(LedgerTables& ledger, const UsageBatch& batch, Derivatio
       const bool is_prefixed = without_cluster(stay.cluster, batch.node) != batch.node;
       const std::string name = without_cluster(stay.cluster, stay.node);
       names.insert(is_prefixed ? with_cluster(stay.cluster, name) : name);
+      // Kubernetes' name for a node may have a domain, which imports drop.
+      if (is_elastic(stay.attempt) && !is_prefixed && !name.empty() && is_letter(name.front()))
+        names.insert(name.substr(0, name.find('.')));
     }
     stored.label = ledger.label_id(label);
     ledger.add_row(stored, origin);
