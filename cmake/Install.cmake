@@ -1,4 +1,4 @@
-# What `cmake --install` puts where. Each component is also a Debian package.
+# What `cmake --install` puts where. Each component is also a package.
 
 set(generated ${PROJECT_BINARY_DIR}/share)
 file(MAKE_DIRECTORY ${generated})
@@ -24,7 +24,11 @@ install(TARGETS joulepod DESTINATION bin)
 install(FILES ${source}/packaging/joulepod-agent.service DESTINATION lib/systemd/system)
 install(FILES ${generated}/joulepod.1 DESTINATION share/man/man1)
 install(FILES ${generated}/joulepod DESTINATION share/bash-completion/completions)
-install(FILES ${generated}/_joulepod DESTINATION share/zsh/vendor-completions)
+if(EXISTS /etc/debian_version)
+  install(FILES ${generated}/_joulepod DESTINATION share/zsh/vendor-completions)
+else()
+  install(FILES ${generated}/_joulepod DESTINATION share/zsh/site-functions)
+endif()
 install(FILES ${generated}/joulepod.fish DESTINATION share/fish/vendor_completions.d)
 install(FILES ${source}/README.md ${source}/CHANGELOG.md ${source}/LICENSE DESTINATION ${docs})
 install(DIRECTORY ${source}/docs ${source}/examples ${source}/packaging/grafana

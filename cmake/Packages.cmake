@@ -1,4 +1,4 @@
-# Debian packages, by CPack. scripts/package builds them.
+# Debian packages and RPMs, by CPack. scripts/package builds them.
 
 set(scripts ${PROJECT_SOURCE_DIR}/packaging/debian)
 set(CPACK_GENERATOR DEB)
@@ -26,7 +26,7 @@ file(GLOB CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA ${scripts}/joulepod/*)
 set(CPACK_DEBIAN_SERVER_PACKAGE_NAME joulepod-server)
 set(CPACK_DEBIAN_SERVER_DESCRIPTION "The service and the user of the server and its console.")
 set(CPACK_DEBIAN_SERVER_PACKAGE_SHLIBDEPS OFF)
-set(CPACK_DEBIAN_SERVER_PACKAGE_DEPENDS "joulepod (= ${PROJECT_VERSION}), adduser")
+set(CPACK_DEBIAN_SERVER_PACKAGE_DEPENDS "joulepod (= ${PROJECT_VERSION}), adduser, openssl")
 file(GLOB CPACK_DEBIAN_SERVER_PACKAGE_CONTROL_EXTRA ${scripts}/joulepod-server/*)
 
 # Many sites build their own Slurm, so it depends on no package of Slurm's.
@@ -39,9 +39,38 @@ if(TARGET spank_joulepod)
   string(SUBSTRING ${month} 1 2 month)
   set(CPACK_DEBIAN_PLUGIN_DESCRIPTION
     "The SPANK plugin, for Slurm ${year}.${month} alone. Build it again for any other release.")
-  set(CPACK_DEBIAN_PLUGIN_FILE_NAME
-    joulepod-slurm-plugin_${PROJECT_VERSION}_slurm-${year}.${month}.deb)
+  set(slurm slurm-${year}.${month}.${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_DEBIAN_PLUGIN_FILE_NAME joulepod-slurm-plugin_${PROJECT_VERSION}_${slurm}.deb)
+  set(CPACK_RPM_PLUGIN_FILE_NAME joulepod-slurm-plugin-${PROJECT_VERSION}-${slurm}.rpm)
 endif()
+
+set(CPACK_RPM_COMPONENT_INSTALL ON)
+set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
+set(CPACK_RPM_PACKAGE_RELEASE_DIST ON)
+set(CPACK_RPM_PACKAGE_RELOCATABLE OFF)
+set(CPACK_RPM_PACKAGE_LICENSE Apache-2.0)
+set(CPACK_PACKAGE_RELOCATABLE OFF)
+set(CPACK_PACKAGE_VENDOR "${CPACK_PACKAGE_CONTACT}")
+# Other packages own these folders.
+set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/lib/systemd /usr/lib/systemd/system
+  /usr/lib/sysusers.d /usr/share/man /usr/share/man/man1 /usr/share/bash-completion
+  /usr/share/bash-completion/completions /usr/share/zsh /usr/share/zsh/site-functions
+  /usr/share/zsh/vendor-completions /usr/share/fish /usr/share/fish/vendor_completions.d)
+foreach(part IN ITEMS MAIN SERVER PLUGIN)
+  set(CPACK_RPM_${part}_PACKAGE_NAME ${CPACK_DEBIAN_${part}_PACKAGE_NAME})
+  set(CPACK_RPM_${part}_PACKAGE_DESCRIPTION "${CPACK_DEBIAN_${part}_DESCRIPTION}")
+  foreach(step IN ITEMS POST_INSTALL PRE_UNINSTALL)
+    string(TOLOWER ${step} name)
+    set(script ${PROJECT_SOURCE_DIR}/packaging/rpm/${CPACK_RPM_${part}_PACKAGE_NAME}/${name})
+    if(EXISTS ${script})
+      set(CPACK_RPM_${part}_${step}_SCRIPT_FILE ${script})
+    endif()
+  endforeach()
+endforeach()
+set(CPACK_RPM_MAIN_PACKAGE_REQUIRES "libcurl.so.4()(64bit), libmicrohttpd.so.12()(64bit), tzdata")
+set(CPACK_RPM_MAIN_USER_FILELIST "%config(noreplace) /etc/joulepod/config.toml")
+set(CPACK_RPM_SERVER_PACKAGE_REQUIRES "joulepod = ${PROJECT_VERSION}, openssl")
+set(CPACK_RPM_SERVER_PACKAGE_REQUIRES_POST "coreutils, systemd")
 
 # Left to itself, CPack gives a lone component the name of the whole project.
 if(JOULEPOD_PLUGIN_ONLY)

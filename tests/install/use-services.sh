@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# In a root that systemd has booted: runs both services as their units confine them, with MUNGE and
-# the fake NVML library of this folder. scripts/check-install runs it.
+# In a root that systemd has booted: runs both services as their units confine them, with MUNGE, TLS
+# and the fake NVML library of this folder. scripts/check-install runs it.
 set -euo pipefail
 cd "$(dirname "$0")"
 exec &>>services.log
@@ -16,8 +16,10 @@ eventually_has() {
 
 configure() { sed -i "/^\[$1\]/a $2" /etc/joulepod/config.toml; }
 configure node "nvml_library = \"$PWD/libnvidia-ml.so.1\""
-configure server 'url = "http://127.0.0.1:9584"'
 configure agent 'run_users = ["nobody"]'
+# This host is both the server's and a node, and its network has only loopback.
+echo "127.0.1.1 $(hostname --short)" >>/etc/hosts
+joulepod server init >nodes.toml
 systemctl enable --now munge joulepod-server joulepod-agent
 
 eventually_has applied joulepod profile status --nodes "$(hostname --short)"
@@ -30,6 +32,7 @@ joulepod budget set 5kW --wait 30s | has met
 dpkg --install joulepod_*.deb
 joulepod profile status --json | has '"power_limit_w": 400'
 eventually_has nobody joulepod jobs --user nobody
+eventually_has nobody joulepod report --by user --config nodes.toml
 
 cp /usr/bin/joulepod .
 dpkg --remove joulepod joulepod-server joulepod-slurm-plugin
