@@ -87,6 +87,8 @@ inline constexpr int provider_calls = 120;
 inline constexpr int model_layers = 4096;
 /// Any other size of a model, a sequence or a batch.
 inline constexpr int model_dimension = 1 << 24;
+/// On all the GPU counts of a training job together, whether or not they fit in memory.
+inline constexpr std::size_t layouts = 5'000'000;
 inline constexpr std::size_t runs = 50'000;
 inline constexpr int sync_interval = 100'000;
 inline constexpr double batch_requests = 1e15;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/core/limits.hpp"
 #include "base/formats/human.hpp"
 #include "model/hardware/profile.hpp"
 #include "planning/plan/layouts.hpp"
@@ -58,6 +59,28 @@ Result<LayoutSearch> known_step(const Job& job, const KnownStep& known, const Cl
   return LayoutSearch{{{.gpus = gpus, .step = step}}, 1 - known.spread, 1 + known.spread};
 }
 
+/// Counts the layouts before any is costed, and stops counting at the limit.
+Result<void> check_search_size(const Job& job, const Cluster& cluster, const Platform& platform) {
+  const auto& modelled = std::get<ModelledStep>(job.step);
+  std::size_t layouts = 0;
+  int last_within = 0;
+  for (const int gpus : gpu_counts(job.gpus, cluster)) {
+    layouts += count_layouts(modelled.training, modelled.pins, gpus, platform);
+    if (layouts <= limits::layouts) {
+      if (layouts > 0) last_within = gpus;
+      continue;
+    }
+    std::string narrower;
+    if (last_within > 0)
+      narrower = fmt::format("narrow gpus, as to [{}, {}], or ", job.gpus.least, last_within);
+    return bad_input(
+        "{}: the search has more than the limit of {} million layouts; {}pin tp, cp, pp or "
+        "micro_batch in [layout]",
+        job.place_of("gpus"), limits::layouts / 1'000'000, narrower);
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<LayoutSearch> search_layouts(const Job& job, const Cluster& cluster,
@@ -75,6 +98,7 @@ Result<LayoutSearch> search_layouts(const Job& job, const Cluster& cluster,
   const Platform platform =
       TRY(located(job.place_of("precision"),
                   platform_for(cluster, training.precision, modelled.framework, constants)));
+  TRY(check_search_size(job, cluster, platform));
   const PowerCurve& curve = cluster.system.gpu.curve;
   std::vector<Pace> paces;
   paces.reserve(distinct_profiles.size());
@@ -107,7 +131,7 @@ Result<LayoutSearch> search_or_trust_pins(const Job& job, const Cluster& cluster
 
   const Training& training = modelled->training;
   const auto platform = platform_for(cluster, training.precision, modelled->framework, constants);
-  if (!platform) return search;
+  if (!platform || !check_search_size(job, cluster, *platform)) return search;
   const auto layout =
       leanest_layout(training, modelled->pins, gpu_counts(job.gpus, cluster), *platform);
   if (!layout) return search;

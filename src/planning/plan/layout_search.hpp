@@ -29,7 +29,8 @@ struct LayoutSearch {
   std::size_t layouts_costed = 0;
 };
 
-/// Fails, with the cause and the nearest thing that works, if nothing fits.
+/// Fails, with the cause and the nearest thing that works, if nothing fits. A search of more than
+/// `limits::layouts` is refused.
 Result<LayoutSearch> search_layouts(const Job& job, const Cluster& cluster,
                                     const TrainingConstants& constants);
 

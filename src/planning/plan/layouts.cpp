@@ -57,8 +57,13 @@ std::vector<int> choices(int n, std::optional<int> pin, int most) {
   if (pin) return n % *pin == 0 ? std::vector{*pin} : std::vector<int>{};
   std::vector<int> divisors;
   divisors.reserve(usual_divisors);
-  for (int d = 1; d <= std::min(n, most); ++d) {
+  for (int d = 1; d * d <= n && d <= most; ++d) {
     if (n % d == 0) divisors.push_back(d);
+  }
+  // Each divisor above the square root is the partner of one below it.
+  for (std::size_t i = divisors.size(); i-- > 0;) {
+    const int partner = n / divisors[i];
+    if (partner != divisors[i] && partner <= most) divisors.push_back(partner);
   }
   return divisors;
 }
@@ -75,19 +80,35 @@ std::vector<int> sync_intervals(const LayoutPins& pins, int dp) {
 
 class LayoutEnumerator {
  public:
+  using Visit = std::function<void(const Layout&)>;
+
   LayoutEnumerator(const Training& training, const LayoutPins& pins,
-                   const FrameworkAbilities& abilities,
-                   const std::function<void(const Layout&)>& visit)
+                   const FrameworkAbilities& abilities)
       : training_(training),
         pins_(pins),
         abilities_(abilities),
-        visit_(visit),
         // A pattern of layers must be cut by hand for anything but a short last stage.
         cut_by_hand_(abilities.launcher == Launcher::megatron_core &&
                      has_layer_pattern(training.model)),
         recomputes_(recomputes()) {}
 
-  void visit_splits(int gpus, const Fabric& fabric) const {
+  void visit_layouts(int gpus, const Fabric& fabric, const Visit& visit) const {
+    visit_splits(gpus, fabric, [&](const Layout& split) { visit_schedules(split, visit); });
+  }
+
+  /// Multiplies the choices that do not depend on one another, so it is far quicker than a visit.
+  [[nodiscard]] std::size_t count_layouts(int gpus, const Fabric& fabric) const {
+    std::size_t count = 0;
+    visit_splits(gpus, fabric, [&](const Layout& split) {
+      count += pipelines(split).size() * expert_groups(split).size() * shardings(split).size() *
+               recomputes_.size();
+    });
+    return count;
+  }
+
+ private:
+  /// Visits layouts whose tp, cp, pp, dp and sync_interval alone are set.
+  void visit_splits(int gpus, const Fabric& fabric, const Visit& visit) const {
     if (first_unsupported(training_, pins_, abilities_)) return;
     const Model& model = training_.model;
     const int most_tp = std::min({largest_tp, fabric.domain_gpus, model.fewest_kv_heads()});
@@ -105,13 +126,12 @@ class LayoutEnumerator {
           if (!divides_batch(training_, dp) || pins_.dp.value_or(dp) != dp || !tries_stages(pp))
             continue;
           for (const int interval : sync_intervals(pins_, dp))
-            visit_schedules({.tp = tp, .cp = cp, .pp = pp, .dp = dp, .sync_interval = interval});
+            visit({.tp = tp, .cp = cp, .pp = pp, .dp = dp, .sync_interval = interval});
         }
       }
     }
   }
 
- private:
   [[nodiscard]] int up_to(Feature feature, int most) const {
     return abilities_.offers(feature) ? most : 1;
   }
@@ -201,27 +221,36 @@ class LayoutEnumerator {
     return {Recompute::none, Recompute::selective, Recompute::full};
   }
 
-  /// Visits the ways to schedule a split whose tp, cp, pp and dp are set.
-  void visit_schedules(Layout layout) const {
+  /// The split with each micro_batch and vp that go together.
+  [[nodiscard]] std::vector<Layout> pipelines(Layout layout) const {
     const auto vps = chunk_counts(layout.pp);
-    const auto eps = expert_groups(layout);
-    const auto sharded = shardings(layout);
     const int batch = training_.global_batch;
-    for (const int micro_batch :
-         choices(batch / layout.dp, pins_.micro_batch, largest_micro_batch)) {
+    const auto micro_batches = choices(batch / layout.dp, pins_.micro_batch, largest_micro_batch);
+    std::vector<Layout> found;
+    found.reserve(micro_batches.size() * vps.size());
+    for (const int micro_batch : micro_batches) {
       layout.micro_batch = micro_batch;
       for (const int vp : vps) {
         // The interleaved schedule sends micro-batches through in rounds of pp.
         if (vp > 1 && layout.micro_batches(batch) % layout.pp != 0) continue;
         layout.vp = vp;
-        for (const int ep : eps) {
-          layout.ep = ep;
-          for (const Sharding sharding : sharded) {
-            layout.sharding = sharding;
-            for (const Recompute recompute : recomputes_) {
-              layout.recompute = recompute;
-              visit_(layout);
-            }
+        found.push_back(layout);
+      }
+    }
+    return found;
+  }
+
+  void visit_schedules(const Layout& split, const Visit& visit) const {
+    const auto eps = expert_groups(split);
+    const auto sharded = shardings(split);
+    for (Layout& layout : pipelines(split)) {
+      for (const int ep : eps) {
+        layout.ep = ep;
+        for (const Sharding sharding : sharded) {
+          layout.sharding = sharding;
+          for (const Recompute recompute : recomputes_) {
+            layout.recompute = recompute;
+            visit(layout);
           }
         }
       }
@@ -231,7 +260,6 @@ class LayoutEnumerator {
   const Training& training_;
   const LayoutPins& pins_;
   const FrameworkAbilities& abilities_;
-  const std::function<void(const Layout&)>& visit_;
   bool cut_by_hand_;
   std::vector<Recompute> recomputes_;
 };
@@ -255,8 +283,14 @@ bool has_layer_pattern(const Model& model) { return model.decoder.cost().scan_wi
 
 void for_each_layout(const Training& training, const LayoutPins& pins, int gpus,
                      const Platform& platform, const std::function<void(const Layout&)>& visit) {
-  LayoutEnumerator(training, pins, abilities_of(platform.framework.name), visit)
-      .visit_splits(gpus, platform.fabric);
+  LayoutEnumerator(training, pins, abilities_of(platform.framework.name))
+      .visit_layouts(gpus, platform.fabric, visit);
+}
+
+std::size_t count_layouts(const Training& training, const LayoutPins& pins, int gpus,
+                          const Platform& platform) {
+  return LayoutEnumerator(training, pins, abilities_of(platform.framework.name))
+      .count_layouts(gpus, platform.fabric);
 }
 
 std::optional<Layout> leanest_layout(const Training& training, const LayoutPins& pins,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <optional>
 #include <span>
@@ -15,6 +16,10 @@ namespace joulepod {
 /// whether or not they fit in memory.
 void for_each_layout(const Training& training, const LayoutPins& pins, int gpus,
                      const Platform& platform, const std::function<void(const Layout&)>& visit);
+
+/// How many layouts `for_each_layout` would visit.
+std::size_t count_layouts(const Training& training, const LayoutPins& pins, int gpus,
+                          const Platform& platform);
 
 /// Of those layouts on any of `counts` GPUs, the one that needs the least memory.
 std::optional<Layout> leanest_layout(const Training& training, const LayoutPins& pins,

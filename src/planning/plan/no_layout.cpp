@@ -54,27 +54,40 @@ class Explainer {
     std::string text;
   };
 
-  /// Visits the layouts that fit.
+  [[nodiscard]] bool is_past_limit() const { return layouts_tried_ > limits::layouts; }
+
+  /// Visits the layouts that fit. All the searches for a remedy share one limit, and past it none
+  /// visits any.
   template <class Visit>
-  void fitting(const LayoutPins& pins, std::span<const int> counts, const Visit& visit) const {
-    for (const int gpus : counts) {
-      for_each_layout(training_, pins, gpus, platform_, [&](const Layout& layout) {
-        if (memory_use(training_, layout, platform_).total() <= platform_.memory) visit(layout);
-      });
-    }
+  void fitting(const Training& training, const LayoutPins& pins, int gpus, const Platform& platform,
+               const Visit& visit) const {
+    if (is_past_limit()) return;
+    layouts_tried_ += count_layouts(training, pins, gpus, platform);
+    if (is_past_limit()) return;
+    for_each_layout(training, pins, gpus, platform, [&](const Layout& layout) {
+      if (memory_use(training, layout, platform).total() <= platform.memory) visit(layout);
+    });
   }
 
   [[nodiscard]] std::optional<Layout> any_fitting(const LayoutPins& pins,
                                                   std::span<const int> counts) const {
     std::optional<Layout> found;
-    fitting(pins, counts, [&](const Layout& layout) { found = found.value_or(layout); });
+    for (const int gpus : counts) {
+      fitting(training_, pins, gpus, platform_,
+              [&](const Layout& layout) { found = found.value_or(layout); });
+      if (found) break;
+    }
     return found;
   }
 
   /// Whether the job's own GPUs would do for a changed job.
   [[nodiscard]] bool fits(const Training& training, const Platform& platform) const {
-    const auto leanest = leanest_layout(training, pins_, counts_, platform);
-    return leanest && memory_use(training, *leanest, platform).total() <= platform.memory;
+    bool found = false;
+    for (const int gpus : counts_) {
+      fitting(training, pins_, gpus, platform, [&](const Layout&) { found = true; });
+      if (found) break;
+    }
+    return found;
   }
 
   [[nodiscard]] std::string lora_remedy() const {
@@ -107,10 +120,12 @@ class Explainer {
       return std::abs(std::log(1.0 * value / *(pins_.*rule.pin)));
     };
     std::optional<int> best;
-    fitting(freed, counts_, [&](const Layout& layout) {
-      if (!best || distance(layout.*rule.value) < distance(*best)) best = layout.*rule.value;
-    });
-    return best;
+    for (const int gpus : counts_) {
+      fitting(training_, freed, gpus, platform_, [&](const Layout& layout) {
+        if (!best || distance(layout.*rule.value) < distance(*best)) best = layout.*rule.value;
+      });
+    }
+    return is_past_limit() ? std::nullopt : best;
   }
 
   [[nodiscard]] std::optional<int> nearest_count(const LayoutPins& pins) const {
@@ -202,6 +217,11 @@ class Explainer {
                 fmt::format("{} is too small, but {} GPUs would work", cluster_.name, gpus)};
       }
     }
+    if (is_past_limit()) {
+      return {"gpus", fmt::format("the search for one that works ended at the limit of {} million "
+                                  "layouts; shorten seq_len, shrink the model or remove pins",
+                                  limits::layouts / 1'000'000)};
+    }
     return {"gpus", "no number of GPUs works; shorten seq_len or shrink the model"};
   }
 
@@ -211,6 +231,7 @@ class Explainer {
   const Cluster& cluster_;
   const Platform& platform_;
   std::vector<int> counts_;
+  mutable std::size_t layouts_tried_ = 0;
 };
 
 }  // namespace
