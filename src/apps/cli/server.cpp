@@ -1,6 +1,7 @@
 #include "apps/server/server.hpp"
 
 #include "apps/cli/command.hpp"
+#include "apps/cli/server_init.hpp"
 #include "apps/server/backup.hpp"
 #include "base/formats/sheet.hpp"
 #include "base/formats/timestamp.hpp"
@@ -149,6 +150,7 @@ void add_server(const Command& root) {
       add(root, "server", "Hold the cluster's groups and ledger, and serve the console", serve);
   server.option("--listen", "HOST:PORT", "127.0.0.1:9584 by default; anywhere else needs TLS",
                 arguments->listen);
+  add_server_init(server);
   add(server, "backup", "Copy the ledger and the server's records, while it runs", back_up)
       .argument("FOLDER", "A new folder", arguments->folder);
   add(server, "restore", "Put a backup's ledger in place, while it runs", restore)

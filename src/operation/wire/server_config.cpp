@@ -1,10 +1,31 @@
 #include "operation/wire/server_config.hpp"
 
+#include "base/core/limits.hpp"
+#include "base/core/text.hpp"
 #include "base/formats/setting.hpp"
 #include "base/os/http_client.hpp"
 #include "operation/ledger/accounting_config.hpp"
 
 namespace joulepod {
+namespace {
+
+/// Readers of PEM pass over all other lines, so the config itself serves as the file to trust.
+void read_ca_certificate(const TomlTable& table, ServerConfig& server) {
+  constexpr const char* key = "ca_certificate";
+  if (!table.get(key, parse_text)) return;
+  const auto config = read_utf8_file(table.file(), limits::settings_file_bytes);
+  if (server.ca_file) {
+    table.fail(key, "ca_certificate and ca_file both say whom to trust; remove one");
+  } else if (!config || !contains(config->text, "\n-----BEGIN CERTIFICATE-----\n") ||
+             !contains(config->text, "\n-----END CERTIFICATE-----\n")) {
+    table.fail(key,
+               "ca_certificate needs each line of the certificate on a line of its own, with no "
+               "indent, as joulepod server init prints it");
+  }
+  server.ca_file = table.file();
+}
+
+}  // namespace
 
 ServerConfig read_server_config(ConfigFile& file) {
   const TomlTable table = file.table(Section::server);
@@ -18,6 +39,7 @@ ServerConfig read_server_config(ConfigFile& file) {
                                   {"tls_key", &server.tls_key}}) {
     *path = table.get(key, path_in(table));
   }
+  read_ca_certificate(table, server);
   if (server.tls_certificate) table.require("tls_key");
   if (server.tls_key) table.require("tls_certificate");
   table.update("name", parse_text, server.name);
