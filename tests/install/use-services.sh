@@ -14,6 +14,10 @@ eventually_has() {
   return 1
 }
 
+# systemd-nspawn covers the kernel's boot id, but a confined service mounts its own /proc and sees
+# it. Commands would then take the agent's journal for that of another boot.
+umount /proc/sys/kernel/random/boot_id
+
 configure() { sed -i "/^\[$1\]/a $2" /etc/joulepod/config.toml; }
 configure node "nvml_library = \"$PWD/libnvidia-ml.so.1\""
 configure agent 'run_users = ["nobody"]'

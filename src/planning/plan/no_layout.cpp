@@ -12,6 +12,9 @@
 namespace joulepod {
 namespace {
 
+/// The searches for a remedy only check memory, which is far quicker than costing a layout.
+constexpr std::size_t most_remedy_layouts = 4 * limits::layouts;
+
 class Explainer {
  public:
   Explainer(const Job& job, const Cluster& cluster, const Platform& platform)
@@ -54,7 +57,7 @@ class Explainer {
     std::string text;
   };
 
-  [[nodiscard]] bool is_past_limit() const { return layouts_tried_ > limits::layouts; }
+  [[nodiscard]] bool is_past_limit() const { return layouts_tried_ > most_remedy_layouts; }
 
   /// Visits the layouts that fit. All the searches for a remedy share one limit, and past it none
   /// visits any.
@@ -220,7 +223,7 @@ class Explainer {
     if (is_past_limit()) {
       return {"gpus", fmt::format("the search for one that works ended at the limit of {} million "
                                   "layouts; shorten seq_len, shrink the model or remove pins",
-                                  limits::layouts / 1'000'000)};
+                                  most_remedy_layouts / 1'000'000)};
     }
     return {"gpus", "no number of GPUs works; shorten seq_len or shrink the model"};
   }
