@@ -10,7 +10,8 @@ build() { cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)
 
 apt-get install -qq --reinstall --no-install-recommends ./build/packages/joulepod{,-slurm-plugin}_*.deb >/dev/null
 for file in /usr/bin/joulepod /usr/lib/joulepod/spank_joulepod.so; do file "$file" | has aarch64; done
-cmake --preset arm64 --log-level=WARNING -DJOULEPOD_DEVELOPER=ON -DJOULEPOD_SUITES="$1"
+# The preset would put its own optimisation back, and so build everything again.
+cmake -S . -B build --log-level=WARNING -DJOULEPOD_DEVELOPER=ON -DJOULEPOD_SUITES="$1"
 
 build --target fake-nvml
 node=$(mktemp --directory)
@@ -20,7 +21,7 @@ hook() {
   SLURM_JOB_ID=4711 SLURM_JOB_GPUS=0,1 SLURM_JOB_USER=root SLURM_JOB_UID=0 SLURM_CLUSTER_NAME=pod \
     SLURM_JOB_COMMENT='{"wpps":{"profiles":["max_q","llm_training"]}}' on_node slurm "$1"
 }
-capped_gpus() { on_node profile status --json | grep '"power_limit_w"' | { grep -cv ': 700' || true; }; }
+capped_gpus() { on_node profile status --json | grep '"enforced_power_limit_w"' | { grep -cv ': 700' || true; }; }
 hook prolog
 [[ $(capped_gpus) == 2 ]]
 hook epilog
