@@ -3,6 +3,7 @@ import "./styles/base.css";
 import "./styles/controls.css";
 import "./styles/shell.css";
 import "./styles/content.css";
+import "./styles/table.css";
 import "./styles/status.css";
 import "./styles/pages.css";
 import "./styles/fabric.css";

@@ -49,6 +49,15 @@ export function ratio(part: Figure, total: Figure): Figure {
   return part === null || !total ? null : part / total;
 }
 
+/** A sum of which some parts are unknown says so. */
+export function sumOf(values: Figure[], format: (value: Figure) => string): string {
+  const present = values.filter((value) => value !== null);
+  if (present.length === 0 && values.length > 0) return unknown;
+  const sum = format(present.reduce((a, b) => a + b, 0));
+  const missing = values.length - present.length;
+  return missing === 0 ? sum : `${sum}, ${number(missing)} unknown`;
+}
+
 /** "−8.3%" */
 export function change(before: Figure, after: Figure): string {
   const factor = ratio(after, before);

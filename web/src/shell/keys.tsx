@@ -1,6 +1,6 @@
 import { useLayoutEffect } from "preact/hooks";
 
-import { href } from "../lib/route";
+import { hrefAsLeft } from "../lib/route";
 import { toggleTheme } from "../lib/theme";
 import { Dialog } from "../ui/controls";
 import { Facts } from "../ui/layout";
@@ -22,7 +22,7 @@ export function useKeys(pages: Page[], showHelp: () => void): void {
       if (isTyping(event) || document.querySelector("dialog[open]")) return;
       const page = event.timeStamp < goUntil && pages.find(({ name }) => name[0] === event.key);
       goUntil = 0;
-      if (page) location.hash = href(page.name);
+      if (page) location.hash = hrefAsLeft(page.name);
       else if (event.key === "g") goUntil = event.timeStamp + sequenceMs;
       else if (event.key === "/")
         document.querySelector<HTMLElement>('main input[type="search"]')?.focus();

@@ -11,7 +11,8 @@ import {
 import { apiUrl, messageOf, send, session as sessionStore, unansweredSince } from "../api/client";
 import type { Session } from "../api/types";
 import { useAction } from "../api/hooks";
-import { href, route } from "../lib/route";
+import { hrefAsLeft, route } from "../lib/route";
+import { restoreScroll } from "../lib/scroll";
 import { useStore } from "../lib/store";
 import { toggleTheme } from "../lib/theme";
 import { ChangeTracker } from "../pages/changes/change-tracker";
@@ -65,8 +66,9 @@ export function Shell({ session }: { session: Session }) {
 
   // After a change of page, Tab starts from the top of the new one.
   useLayoutEffect(() => {
-    main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
+    if (!main.current) return;
+    main.current.focus({ preventScroll: true });
+    return restoreScroll(main.current);
   }, [place]);
 
   const leave = async () => {
@@ -83,7 +85,7 @@ export function Shell({ session }: { session: Session }) {
             {allowed.map((each) => (
               <a
                 key={each.name}
-                href={href(each.name)}
+                href={hrefAsLeft(each.name)}
                 aria-current={each === page ? "page" : undefined}
               >
                 <Icon name={each.name} /> {titleOf(each)}

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 
 import type { Schema } from "../api/types";
+import { WithJobLinks } from "./job-link";
 
 interface PageHeadProps {
   title: string;
@@ -83,7 +84,9 @@ export function Notes({ items }: { items: string[] }) {
   return (
     <ul class="notes">
       {items.map((note) => (
-        <li key={note}>{note}</li>
+        <li key={note}>
+          <WithJobLinks text={note} />
+        </li>
       ))}
     </ul>
   );

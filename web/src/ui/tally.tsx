@@ -1,5 +1,6 @@
 import type { Schema } from "../api/types";
-import { energy, mass, ratio, share, water, withUnit } from "../lib/format";
+import { energy, type Figure, mass, ratio, share, water, withUnit } from "../lib/format";
+import { summedColumn } from "./columns";
 import { Facts, Meter, Notes, Panel } from "./layout";
 import { Table } from "./table";
 
@@ -24,13 +25,13 @@ export function EnergyParts({ tally }: { tally: Tally }) {
   const kind = tally.evidence === "simulated" ? "from simulated sensors" : "measured";
   return (
     <Panel title="Where the energy went">
-      <Table
+      <Table<{ name: string; kwh: Figure }>
         label="Parts of the energy"
         rows={parts}
         keyOf={(part) => part.name}
         columns={[
           { title: "Part", cell: (part) => part.name },
-          { title: "Energy", kind: "figure", cell: (part) => energy(part.kwh) },
+          summedColumn("Energy", (part) => part.kwh, energy),
           {
             title: "Share",
             kind: "figure",

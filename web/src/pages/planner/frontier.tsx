@@ -1,6 +1,7 @@
 import type { Plan, PlanOutcome } from "../../api/types";
 import { energy, epoch, mass, number, time } from "../../lib/format";
 import { Chart } from "../../ui/chart";
+import { figureColumn, timeColumn } from "../../ui/columns";
 import { Panel } from "../../ui/layout";
 import { Table } from "../../ui/table";
 import type { Measure } from "./measure";
@@ -51,18 +52,19 @@ export function Frontier({ plan, measure, chosen, onChoose }: FrontierProps) {
           { label: "Chosen", tone: "a", dots: 14, values: values([chosen]) },
         ]}
       />
-      <Table
+      <Table<PlanOutcome>
         label="Plans on the frontier"
         rows={plan.frontier}
         keyOf={(_, index) => index}
         classOf={(outcome) => (samePlan(outcome, chosen) ? "marked" : "")}
         columns={[
           { title: "Choose", head: <span class="unseen">Choose</span>, kind: "tick", cell: pick },
-          { title: "Start", cell: (outcome) => time(outcome.start) },
-          { title: "Finish", cell: (outcome) => time(outcome.finish) },
-          { title: "GPUs", kind: "figure", cell: (outcome) => number(outcome.gpus) },
+          timeColumn("Start", (outcome) => outcome.start),
+          timeColumn("Finish", (outcome) => outcome.finish),
+          figureColumn("GPUs", (outcome) => outcome.gpus, number),
           {
             title: "Profile",
+            value: (outcome) => outcome.profile,
             cell: (outcome) => (
               <>
                 {outcome.profile}{" "}
@@ -72,17 +74,9 @@ export function Frontier({ plan, measure, chosen, onChoose }: FrontierProps) {
               </>
             ),
           },
-          {
-            title: "Energy",
-            kind: "figure",
-            cell: (outcome) => energy(outcome.facility_energy_kwh),
-          },
-          { title: "Carbon", kind: "figure", cell: (outcome) => mass(outcome.carbon_kg) },
-          measure.name === "cost" && {
-            title: "Cost",
-            kind: "figure",
-            cell: (outcome) => measure.format(outcome.cost),
-          },
+          figureColumn("Energy", (outcome) => outcome.facility_energy_kwh, energy),
+          figureColumn("Carbon", (outcome) => outcome.carbon_kg, mass),
+          measure.name === "cost" && figureColumn("Cost", (outcome) => outcome.cost, measure.format),
         ]}
       />
     </Panel>

@@ -13,6 +13,7 @@ import {
   time,
   withUnit,
 } from "../../lib/format";
+import { figureColumn, timeColumn } from "../../ui/columns";
 import { Card, Evidence, Facts, Notes, Panel } from "../../ui/layout";
 import { Table } from "../../ui/table";
 import { Caveats } from "./caveats";
@@ -89,15 +90,15 @@ function Ceiling({ ceiling }: { ceiling: NonNullable<InferencePlan["clock_ceilin
 function Schedule({ chosen }: { chosen: Outcome }) {
   return (
     <Panel title="Through the day">
-      <Table
+      <Table<Outcome["schedule"][number]>
         label="Replicas through the day"
         rows={chosen.schedule}
         keyOf={(stretch) => stretch.from}
         columns={[
-          { title: "From (UTC)", cell: (stretch) => time(stretch.from) },
-          { title: "Requests/s", kind: "figure", cell: (stretch) => number(stretch.requests_per_s) },
-          { title: "Replicas serving", kind: "figure", cell: (stretch) => number(stretch.replicas) },
-          { title: "IT power", kind: "figure", cell: (stretch) => kilowatts(stretch.it_power_kw) },
+          timeColumn("From (UTC)", (stretch) => stretch.from),
+          figureColumn("Requests/s", (stretch) => stretch.requests_per_s, number),
+          figureColumn("Replicas serving", (stretch) => stretch.replicas, number),
+          figureColumn("IT power", (stretch) => stretch.it_power_kw, kilowatts),
         ]}
       />
     </Panel>

@@ -1,12 +1,13 @@
 import { apiUrl } from "../../api/client";
 import { useRemote } from "../../api/hooks";
 import type { Savings } from "../../api/types";
-import { capitalised, mass, number, time } from "../../lib/format";
-import { href, type Route, setQuery } from "../../lib/route";
+import { capitalised, mass, number, share, time } from "../../lib/format";
+import { type Route, setQuery } from "../../lib/route";
+import { figureColumn, jobColumn, textColumn, totalledColumn } from "../../ui/columns";
 import { Download, Segments, Select } from "../../ui/controls";
 import { PageHead, Panel } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
-import { Table } from "../../ui/table";
+import { type Column, Table } from "../../ui/table";
 import { Sources } from "../../ui/tally";
 import { periodOptions, periodQuery } from "../reports/periods";
 import { basisWords, savedEnergy, savedShare, SavingTotals, slowdownShare } from "./totals";
@@ -18,25 +19,42 @@ const groupings = [
   ["user", "Users"],
 ] as const;
 export const savingsRefreshMs = 60_000;
+const pageSize = 20;
+
+type Sums = Savings["total"];
+
+function amountColumn(title: string, kind: "measured" | "modelled", total: Sums): Column<Sums> {
+  return {
+    title,
+    kind: "figure",
+    cell: (row) => savedEnergy(row[kind]),
+    value: (row) => row[kind].it_energy_kwh,
+    total: () => savedEnergy(total[kind]),
+  };
+}
 
 function Groups({ savings }: { savings: Savings }) {
+  const { total } = savings;
   if (savings.groups.length === 0) return <Empty title="No saving is recorded for this period" />;
   return (
-    <Table
+    <Table<Savings["groups"][number]>
       label={`Savings by ${savings.by}`}
       rows={savings.groups}
       keyOf={(row) => row.name}
+      pageSize={pageSize}
       columns={[
-        { title: capitalised(savings.by), cell: (row) => row.name },
-        { title: "Measured", kind: "figure", cell: (row) => savedEnergy(row.measured) },
-        { title: "Modelled", kind: "figure", cell: (row) => savedEnergy(row.modelled) },
+        { ...textColumn(capitalised(savings.by), (row) => row.name), kind: "prose" },
+        amountColumn("Measured", "measured", total),
+        amountColumn("Modelled", "modelled", total),
         {
           title: "Share (90% interval)",
           kind: "figure",
           cell: (row) => row.energy_share !== null && savedShare(row),
+          value: (row) => row.energy_share,
+          total: () => total.energy_share !== null && savedShare(total),
         },
-        { title: "Carbon", kind: "figure", cell: (row) => mass(row.carbon_kg) },
-        { title: "Jobs", kind: "figure", cell: (row) => number(row.jobs) },
+        totalledColumn<Sums>("Carbon", (row) => row.carbon_kg, mass, total),
+        totalledColumn<Sums>("Jobs", (row) => row.jobs, number, total),
       ]}
     />
   );
@@ -46,18 +64,18 @@ function SlowedJobs({ savings }: { savings: Savings }) {
   if (savings.slowed_jobs.length === 0)
     return <Empty title="No job is known to have been slowed" />;
   return (
-    <Table
+    <Table<Savings["slowed_jobs"][number]>
       label="Slowed jobs"
       rows={savings.slowed_jobs}
       keyOf={(_, index) => index}
       columns={[
-        { title: "Job", cell: (job) => <a href={href("jobs", job.job_id)}>{job.name}</a> },
-        { title: "Slower (90% interval)", kind: "figure", cell: slowdownShare },
-        { title: "Saved", kind: "figure", cell: savedShare },
-        { title: "By", cell: (job) => basisWords[job.basis] },
-        { title: "Lever", cell: (job) => job.lever },
-        { title: "Profile", cell: (job) => job.profile },
-        { title: "User", cell: (job) => job.user },
+        jobColumn((job) => job.name),
+        { ...figureColumn("Slower (90% interval)", (job) => job.slowdown, share), cell: slowdownShare },
+        { ...figureColumn("Saved", (job) => job.energy_share, share), cell: savedShare },
+        textColumn("By", (job) => basisWords[job.basis]),
+        textColumn("Lever", (job) => job.lever),
+        textColumn("Profile", (job) => job.profile),
+        textColumn("User", (job) => job.user),
       ]}
     />
   );

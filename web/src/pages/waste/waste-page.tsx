@@ -16,12 +16,6 @@ const rankings = [
   ["user", "Users"],
   ["account", "Accounts"],
 ] as const;
-const orders = [
-  ["gpu-hours", "GPU-hours"],
-  ["energy", "Energy"],
-  ["carbon", "Carbon"],
-  ["cost", "Cost"],
-] as const;
 const rankedRows = 25;
 const refreshNowMs = 5_000;
 const refreshPeriodMs = 60_000;
@@ -133,6 +127,7 @@ function Findings({ waste, by }: { waste: Waste; by: string }) {
             ["Empty", causes.empty],
             ["Hung", causes.hung],
           ]}
+          total={total}
           note="An idle GPU has a process and no work. An empty one has no process. A hung one reads as busy, but moves no data."
         />
         <Apart waste={waste} />
@@ -164,12 +159,6 @@ export function WastePage({ query }: Pick<Route, "query">) {
           value={period}
           options={[["now", "Right now"], ...periodOptions(new Date())]}
           onChange={(next) => setQuery({ period: next })}
-        />
-        <Select
-          label="Sort by"
-          value={sort}
-          options={orders}
-          onChange={(next) => setQuery({ sort: next })}
         />
       </div>
       <Loaded from={remote} what="the waste">
