@@ -1,11 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/core/step_series.hpp"
 #include "base/formats/recording.hpp"
+#include "model/site/timetable.hpp"
 
 namespace joulepod {
 
@@ -36,12 +38,14 @@ class Pattern {
 /// A value for any date: from a file where that has one, and from a typical pattern elsewhere.
 struct Signal {
   std::optional<Recording> recording;
-  Pattern typical;
+  Pattern typical = Pattern();
   std::string source;
   /// Where the pattern comes from, when there is a recording too.
   std::string typical_source;
   /// From the end of the recording, in place of the pattern. `with_forecast` makes it.
   std::optional<StepSeries> forecast;
+  /// In place of all the above, for a value that is known for any date.
+  std::shared_ptr<const Timetable> timetable;
 
   static Signal recorded(Recording recording, const std::string& file);
 
