@@ -9,16 +9,22 @@ import { start, stop } from "./harness";
 import { keyboard } from "./keyboard";
 import { pages } from "./pages";
 import { planner } from "./planner";
+import { reports } from "./reports";
 import { states } from "./states";
+import { tableUnits } from "./table-units";
+import { tables } from "./tables";
 import { units } from "./units";
 
 describe("figures and host lists", units);
+describe("orders, sums and periods", tableUnits);
 
 describe("the console of joulepod demo", () => {
   before(start);
   after(stop);
 
   describe("pages", pages);
+  describe("tables", tables);
+  describe("reports", reports);
   describe("planner", planner);
   describe("changes", changes);
   describe("budget", budget);

@@ -20,6 +20,20 @@ export function fabric(): void {
     assert.deepEqual(shown.map((tip) => /^\w+/.exec(tip)?.[0]).sort(), ["dgx017", "leaf04"]);
   });
 
+  scenario("an old dump beside a new file shows its own date", async (page) => {
+    await amend(page, "/api/v1/fabric", ({ folder, check }) => {
+      assert.ok(check);
+      const files = [
+        { name: "dump.txt", kind: "ibnetdiscover", written: "2024-03-01T10:00:00Z" },
+        { name: "osu.txt", kind: "benchmark", written: check.written },
+      ];
+      return { folder, check: { ...check, files } };
+    });
+    await page.goto("/#/fabric");
+    await see(page.getByText(/cabling is that of dump\.txt, written 2024-03-01 10:00 UTC/));
+    await see(rowsOf(page, "Files").filter({ hasText: /osu\.txt.*\d (s|min)$/ }));
+  });
+
   scenario("a server with no dump says where to put one", async (page) => {
     await amend(page, "/api/v1/fabric", ({ folder }) => ({ folder, check: null }));
     await page.goto("/#/fabric");

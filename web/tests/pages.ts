@@ -1,23 +1,17 @@
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
 
 import type { Page } from "playwright-core";
 
 import type { Plan } from "../src/api/types";
 import { energy } from "../src/lib/format";
+import { download } from "./downloads";
 import { api, button, eventually, heading, rowsOf, scenario, see } from "./harness";
 
 const titles = "Overview Nodes Groups Budget Jobs Savings Waste Planner Reports Fabric Audit".split(
   " ",
 );
 
-async function downloaded(page: Page, name: string): Promise<string> {
-  const [file] = await Promise.all([
-    page.waitForEvent("download"),
-    page.getByRole("link", { name }).click(),
-  ]);
-  return readFile(await file.path(), "utf8");
-}
+const downloaded = async (page: Page, link: string) => (await download(page, link)).text;
 
 export function pages(): void {
   scenario("every page loads, says that it is simulated, and fits a phone", async (page) => {
@@ -72,7 +66,7 @@ export function pages(): void {
     await button(page, "Find").click();
     await eventually(async () => {
       const rows = await rowsOf(page, "Jobs").allInnerTexts();
-      assert.ok(rows.length > 0 && rows.every((row) => row.split("\t").includes(job.user ?? "")));
+      assert.ok(rows.length > 0 && rows.every((row) => row.split(/[\t\n]/).includes(job.user ?? "")));
     });
     await page.getByLabel("Job ID").fill(job.job_id);
     await button(page, "Find").click();

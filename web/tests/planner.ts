@@ -61,6 +61,33 @@ export function planner(): void {
     /status of 400/,
   );
 
+  scenario("the form and the plan are in the address, and sbatch's line is copied", async (page) => {
+    await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+    await open(page, "Training");
+    await page.getByLabel("Tokens").fill("5B");
+    await page.getByLabel("Least saving").fill("");
+    await planned(page);
+    const other = rowsOf(page, "Plans on the frontier").filter({ hasNotText: "recommended" });
+    // The frontier may be only the recommended plan.
+    if ((await other.count()) > 0) await other.last().getByRole("radio").check();
+    const sizeOf = async () => /on \d+ GPUs with \S+/.exec(await page.locator(".lead").innerText())?.[0];
+    const size = await sizeOf();
+    assert.ok(size);
+    await page.reload();
+    assert.equal(await sizeOf(), size);
+    await page.getByRole("navigation").getByRole("link", { name: "Fabric" }).click();
+    await see(heading(page, "Fabric"));
+    await page.goBack();
+    assert.equal(await page.getByLabel("Tokens").inputValue(), "5B");
+    assert.equal(await page.getByLabel("Least saving").inputValue(), "");
+    await button(page, "Copy the sbatch line").click();
+    await see(page.getByText("Copied"));
+    assert.equal(
+      await page.evaluate(() => navigator.clipboard.readText()),
+      await page.getByText(/^TZ=UTC sbatch/).innerText(),
+    );
+  });
+
   scenario("training takes a task", async (page) => {
     await open(page, "Training");
     await page.getByLabel("Task").selectOption("lora");

@@ -30,4 +30,8 @@ class Download {
   std::shared_ptr<HttpStream> stream_;
 };
 
+/// A file's name, without its extension, that says what was asked for: "report_by-user_2026-Q3".
+/// It has only letters, digits and `._+-`.
+std::string download_name(const Call& call, std::string_view subject);
+
 }  // namespace joulepod

@@ -45,13 +45,26 @@ Result<CheckReport> check_files(const std::vector<std::string>& paths, const Cat
   return check_fabric(request, warnings);
 }
 
-Instant last_written(const std::vector<std::string>& paths) {
-  std::time_t latest = 0;
+Instant time_of_writing(const std::string& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return {};
+  return {static_cast<double>(status.st_mtime) * units::s};
+}
+
+/// Gives each file its own date, so that a new one cannot make an old dump look fresh.
+void add_dates_of_files(const std::vector<std::string>& paths, Json& check) {
+  Json& files = check["files"];
+  Instant latest;
   for (const std::string& path : paths) {
-    struct stat status {};
-    if (::stat(path.c_str(), &status) == 0) latest = std::max(latest, status.st_mtime);
+    const std::string name = file_name(path);
+    if (path.ends_with(".toml")) files.push_back({{"name", name}, {"kind", "cluster"}});
+    const Instant written = time_of_writing(path);
+    for (Json& file : files) {
+      if (file["name"] == name) file["written"] = format_rfc3339(written);
+    }
+    latest = std::max(latest, written);
   }
-  return {static_cast<double>(latest) * units::s};
+  check["written"] = format_rfc3339(latest);
 }
 
 }  // namespace
@@ -66,7 +79,7 @@ Answer get_fabric(const Call& call) {
   if (!report) return failure("{}", report.error().message);
   Json check = check_json(*report);
   check["headline"] = check_headline(*report);
-  check["written"] = format_rfc3339(last_written(paths));
+  add_dates_of_files(paths, check);
   check["drawing_svg"] =
       report->has_dump() ? Json(fabric_svg(report->graph, report->findings)) : Json();
   check["warnings"] = warnings;

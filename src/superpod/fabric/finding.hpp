@@ -33,6 +33,7 @@ enum class FindingKind {
   nccl_failed,
   nccl_slow,
   nccl_wrong_values,
+  no_pattern,
   osu_bandwidth_low,
   osu_failed,
   osu_latency_high,
@@ -49,7 +50,7 @@ enum class FindingKind {
   wrong_port
 };
 
-inline constexpr std::array<Named<FindingKind>, 30> finding_kind_names{{
+inline constexpr std::array<Named<FindingKind>, 31> finding_kind_names{{
     {"benchmark_not_judged", FindingKind::benchmark_not_judged},
     {"dcgm_failed", FindingKind::dcgm_failed},
     {"dcgm_warning", FindingKind::dcgm_warning},
@@ -66,6 +67,7 @@ inline constexpr std::array<Named<FindingKind>, 30> finding_kind_names{{
     {"nccl_failed", FindingKind::nccl_failed},
     {"nccl_slow", FindingKind::nccl_slow},
     {"nccl_wrong_values", FindingKind::nccl_wrong_values},
+    {"no_pattern", FindingKind::no_pattern},
     {"osu_bandwidth_low", FindingKind::osu_bandwidth_low},
     {"osu_failed", FindingKind::osu_failed},
     {"osu_latency_high", FindingKind::osu_latency_high},

@@ -60,6 +60,11 @@ export function useRemote<P extends PathWith<"get">>(
   };
 }
 
+/** The answer that is on the screen, unless that is still of an earlier URL. */
+export function currentAnswer<T>({ data, loading }: Remote<T>): T | undefined {
+  return loading ? undefined : data;
+}
+
 interface DryRun<T> {
   answer?: T;
   error?: string;

@@ -45,8 +45,12 @@ export function hrefAsLeft(page: string): string {
 }
 
 /** Replaces the history's entry, so that Back leaves the page and does not retrace each filter. */
-export function setQuery(changes: Query): void {
-  const { page, item, query } = route.get();
-  history.replaceState(null, "", href(page, item, { ...query, ...changes }));
+export function replaceQuery(query: Query): void {
+  const { page, item } = route.get();
+  history.replaceState(null, "", href(page, item, query));
   route.set(parseRoute(location.hash));
+}
+
+export function setQuery(changes: Query): void {
+  replaceQuery({ ...route.get().query, ...changes });
 }

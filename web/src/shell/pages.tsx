@@ -41,7 +41,7 @@ export const pages: Page[] = [
   },
   { name: "savings", forUsers: true, show: ({ query }) => <SavingsPage query={query} /> },
   { name: "waste", forUsers: true, show: ({ query }) => <WastePage query={query} /> },
-  { name: "planner", forUsers: true, show: () => <PlannerPage /> },
+  { name: "planner", forUsers: true, show: ({ query }) => <PlannerPage query={query} /> },
   { name: "reports", forUsers: true, show: ({ query }) => <ReportsPage query={query} /> },
   { name: "fabric", show: () => <FabricPage /> },
   { name: "audit", show: ({ query }) => <AuditPage query={query} /> },

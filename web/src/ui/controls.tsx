@@ -25,7 +25,7 @@ interface TextFieldProps {
   value: string;
   onInput: (value: string) => void;
   placeholder?: string;
-  type?: "text" | "search" | "datetime-local";
+  type?: "text" | "search" | "date" | "datetime-local";
   required?: boolean;
 }
 
@@ -117,9 +117,10 @@ export function IconButton({
   );
 }
 
-export function Download({ url, children }: { url: string; children: string }) {
+/** It is disabled while it has no `url`. */
+export function Download({ url, children }: { url: string | undefined; children: string }) {
   return (
-    <a class="button" href={url} download>
+    <a class="button" href={url} aria-disabled={url === undefined} download>
       <Icon name="download" /> {children}
     </a>
   );

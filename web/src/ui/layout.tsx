@@ -96,7 +96,7 @@ export function Notes({ items }: { items: string[] }) {
 export function Meter({ share }: { share: number | null }) {
   return (
     <span class={`meter ${share === null ? "none" : ""}`} aria-hidden="true">
-      <i style={{ width: `${Math.min(share ?? 0, 1) * 100}%` }} />
+      <i style={{ width: `${Math.min(Math.max(share ?? 0, 0), 1) * 100}%` }} />
     </span>
   );
 }

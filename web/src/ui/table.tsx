@@ -9,6 +9,8 @@ import { Pager } from "./controls";
 export interface Column<Row> {
   title: string;
   cell: (row: Row) => ComponentChildren;
+  /** A second, smaller line in the cell. */
+  detail?: (row: Row) => ComponentChildren;
   /** Stands in for the title. */
   head?: ComponentChildren;
   /** Figures go to the right, and prose may wrap. */
@@ -101,13 +103,14 @@ export function Table<Row>(props: TableProps<Row>) {
   const shown = sorted.slice(offset, offset + pageSize);
 
   const name = columns.find(({ kind }) => kind !== "tick");
-  const cell = (column: Column<Row>, content: ComponentChildren) => (
+  const cell = (column: Column<Row>, content: ComponentChildren, detail?: ComponentChildren) => (
     <td
       key={column.title}
       class={`${column.kind ?? ""} ${column === name ? "name" : ""}`}
       data-title={column.title}
     >
       {content}
+      {detail && <div class="detail">{detail}</div>}
     </td>
   );
   return (
@@ -124,7 +127,7 @@ export function Table<Row>(props: TableProps<Row>) {
           <tbody>
             {shown.map(({ row, key }) => (
               <tr key={key} class={classOf?.(row)}>
-                {columns.map((column) => cell(column, column.cell(row)))}
+                {columns.map((column) => cell(column, column.cell(row), column.detail?.(row)))}
               </tr>
             ))}
           </tbody>

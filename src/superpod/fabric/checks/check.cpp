@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "superpod/fabric/checks/disorder.hpp"
 #include "superpod/fabric/checks/findings.hpp"
 #include "superpod/fabric/checks/inputs.hpp"
 #include "superpod/fabric/checks/pattern.hpp"
@@ -52,10 +53,12 @@ std::vector<LinkRate> rates_of_design(const FabricTopology& topology, const Fabr
   return rates;
 }
 
-Deviations infer_deviations(const FabricTopology& topology) {
+Deviations infer_deviations(const FabricTopology& topology, FabricUse use, Findings& findings) {
+  const CablingDisorder disorder = find_disorder(topology, use);
+  add_findings(findings, disorder_findings(topology, disorder));
   Deviations found;
   check_host_cables(topology, found);
-  check_switch_cables(topology, found);
+  if (disorder.switches.empty()) check_switch_cables(topology, found);
   return found;
 }
 
@@ -63,7 +66,7 @@ Result<Deviations> find_deviations(const FabricTopology& topology, const CheckIn
                                    const CheckRequest& request, CheckReport& report,
                                    Warnings& warnings) {
   const std::optional<FabricGraph>& plan = inputs.cables ? inputs.cables : request.design;
-  if (!plan) return infer_deviations(topology);
+  if (!plan) return infer_deviations(topology, request.use, report.findings);
   auto comparison = compare_with_plan(topology, *plan);
   if (inputs.cables && !comparison) {
     return bad_input("the cable list's switches are not in the dump; name them as the dump does");
@@ -77,7 +80,7 @@ Result<Deviations> find_deviations(const FabricTopology& topology, const CheckIn
     return std::move(comparison->deviations);
   }
   report.reference = CheckReference::design_counts;
-  Deviations found = infer_deviations(topology);
+  Deviations found = infer_deviations(topology, request.use, report.findings);
   found.planned_rates = rates_of_design(topology, *plan);
   add_findings(report.findings, compare_counts(topology, found, *plan));
   return found;

@@ -4,6 +4,7 @@
 #include "superpod/fabric/drawing/drawing.hpp"
 
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "superpod/fabric/drawing/canvas.hpp"
@@ -45,9 +46,18 @@ class FabricDrawing {
  public:
   FabricDrawing(const FabricGraph& graph, const Findings& findings)
       : graph_(graph), findings_(findings), marks_(graph.size()), boxes_(graph.size()) {
+    // An adapter with a dead cable is not in the dump, so its host is found by name.
+    std::map<std::string_view, int> adapter_of_host;
+    for (int i = 0; i < graph.size(); ++i) {
+      if (!graph.device(i).host.empty()) adapter_of_host.emplace(graph.device(i).host, i);
+    }
     for (int i = 0; i < std::ssize(findings); ++i) {
       if (findings[i].severity == Severity::info) continue;
       for (const int device : findings[i].devices) marks_.at(device).insert(i);
+      for (const FaultPlace& place : findings[i].places) {
+        const auto found = adapter_of_host.find(place.host);
+        if (found != adapter_of_host.end()) marks_[found->second].insert(i);
+      }
     }
   }
 

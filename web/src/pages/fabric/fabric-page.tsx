@@ -3,10 +3,11 @@ import { useState } from "preact/hooks";
 import { apiUrl } from "../../api/client";
 import type { FabricCheck } from "../../api/types";
 import { useGpuEvidence, useRemote } from "../../api/hooks";
-import { count, exactTime, number } from "../../lib/format";
+import { count, number } from "../../lib/format";
 import { Card, Notes, PageHead, Panel } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
 import { Drawing } from "./drawing";
+import { dumpWords, Files } from "./files";
 import { Benchmarks, Findings } from "./tables";
 
 /** A dump changes only when an administrator takes another. */
@@ -51,7 +52,6 @@ function Cards({ check: { summary } }: { check: FabricCheck }) {
 function Report({ check }: { check: FabricCheck }) {
   const [shown, setShown] = useState<number>();
   const toggle = (finding: number) => setShown(finding === shown ? undefined : finding);
-  const files = check.files.map(({ name }) => name).join(", ");
   return (
     <>
       <Cards check={check} />
@@ -72,18 +72,22 @@ function Report({ check }: { check: FabricCheck }) {
           <Benchmarks rows={check.benchmarks} />
         </Panel>
       )}
-      <Notes
-        items={[`From ${files}, last written ${exactTime(check.written)} UTC.`, ...check.warnings]}
-      />
+      <Panel title="Files">
+        <Files files={check.files} />
+        <Notes items={check.warnings} />
+      </Panel>
     </>
   );
 }
 
 export function FabricPage() {
   const remote = useRemote(apiUrl("/api/v1/fabric"), refreshMs);
+  const lead = remote.data?.check
+    ? dumpWords(remote.data.check)
+    : "The InfiniBand fabric in its latest dump, and what to mend.";
   return (
     <>
-      <PageHead title="Fabric" lead="The InfiniBand fabric in its latest dump, and what to mend." />
+      <PageHead title="Fabric" lead={lead} />
       <Loaded from={remote} what="the fabric">
         {({ folder, check }) =>
           check ? (

@@ -31,10 +31,11 @@ export function Findings({ check, shown, onShow }: FindingsProps) {
       label="Findings"
       rows={check.findings.map((finding, index) => ({ ...finding, id: index + 1 }))}
       keyOf={({ id }) => id}
+      classOf={({ id }) => (id === shown ? "marked" : "")}
       columns={[
         { title: "#", kind: "figure", cell: ({ id }) => id },
         { title: "Severity", cell: ({ severity }) => <Badge of={severity} /> },
-        { title: "What is wrong", kind: "prose", cell: ({ message }) => message },
+        { title: "What is wrong", kind: "prose", cell: ({ message }) => message, value: ({ message }) => message },
         { title: "What to do", kind: "prose", cell: ({ action }) => action },
         drawn.size > 0 && {
           title: "Drawing",
@@ -66,8 +67,8 @@ export function Benchmarks({ rows }: { rows: Schema<"Benchmark">[] }) {
       rows={rows}
       keyOf={(_, index) => index}
       columns={[
-        { title: "Benchmark", cell: ({ test }) => test },
-        { title: "Result", cell: ({ result }) => <Badge of={result} /> },
+        { title: "Benchmark", cell: ({ test }) => test, value: ({ test }) => test },
+        { title: "Result", cell: ({ result }) => <Badge of={result} />, value: ({ result }) => result },
         {
           title: "Measured",
           kind: "figure",

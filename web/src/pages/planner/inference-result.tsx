@@ -1,5 +1,3 @@
-import { useState } from "preact/hooks";
-
 import type { Schema } from "../../api/types";
 import type { Figure } from "../../lib/format";
 import {
@@ -13,9 +11,12 @@ import {
   time,
   withUnit,
 } from "../../lib/format";
+import { setQuery } from "../../lib/route";
 import { figureColumn, timeColumn } from "../../ui/columns";
+import { Copyable } from "../../ui/copyable";
 import { Card, Evidence, Facts, Notes, Panel } from "../../ui/layout";
 import { Table } from "../../ui/table";
+import { startNow } from "./address";
 import { Caveats } from "./caveats";
 
 type InferencePlan = Schema<"InferencePlan">;
@@ -108,14 +109,17 @@ function Schedule({ chosen }: { chosen: Outcome }) {
 function Commands({ chosen }: { chosen: Outcome }) {
   return (
     <Panel title="Run it with">
-      <pre>TZ=UTC sbatch {chosen.sbatch_options.join(" ")} serve.sh</pre>
+      <Copyable
+        what="the sbatch line"
+        text={`TZ=UTC sbatch ${chosen.sbatch_options.join(" ")} serve.sh`}
+      />
       {chosen.launch.map(({ command, role, workers, flags }) => (
         <div key={role} class="stack">
           <p class="soft">
             Each replica runs {role ? count(workers, `${role} worker`) : "the engine"}, with the
             model's name or path for MODEL:
           </p>
-          <pre>{[command, "MODEL", ...flags].join(" ")}</pre>
+          <Copyable what="the engine's command" text={[command, "MODEL", ...flags].join(" ")} />
         </div>
       ))}
       <Notes items={chosen.launch_notes} />
@@ -123,8 +127,8 @@ function Commands({ chosen }: { chosen: Outcome }) {
   );
 }
 
-export function InferenceResult({ plan }: { plan: InferencePlan }) {
-  const [startsNow, setStartsNow] = useState(false);
+export function InferenceResult({ plan, choice }: { plan: InferencePlan; choice?: string }) {
+  const startsNow = choice === startNow;
   const chosen = startsNow ? plan.start_now : plan.recommended;
   const offered = startsNow ? plan.recommended : plan.start_now;
   const peak = plan.job.peak_requests_per_s;
@@ -156,7 +160,7 @@ export function InferenceResult({ plan }: { plan: InferencePlan }) {
         )}
         {offered.start !== chosen.start && (
           <div class="row">
-            <button onClick={() => setStartsNow(!startsNow)}>
+            <button onClick={() => setQuery({ choice: startsNow ? null : startNow })}>
               {startsNow ? "Back to the recommended plan" : "Start now instead"}
             </button>
             <span class="soft">

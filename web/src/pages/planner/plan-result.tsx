@@ -1,5 +1,4 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
 
 import type { Plan, PlanOutcome, Schema } from "../../api/types";
 import type { Figure } from "../../lib/format";
@@ -13,7 +12,10 @@ import {
   mass,
   time,
 } from "../../lib/format";
+import { setQuery } from "../../lib/route";
+import { Copyable } from "../../ui/copyable";
 import { Card, Evidence, Facts, Notes, Panel } from "../../ui/layout";
+import { choiceText, chosenIn } from "./address";
 import { Caveats } from "./caveats";
 import { Frontier, samePlan } from "./frontier";
 import { type Measure, measureOf } from "./measure";
@@ -71,8 +73,9 @@ function againstBaseline({ baseline }: Plan, chosen: PlanOutcome, measure: Measu
     .join("");
 }
 
-export function PlanResult({ plan }: { plan: Plan }) {
-  const [chosen, setChosen] = useState(plan.recommended);
+export function PlanResult({ plan, choice }: { plan: Plan; choice: string | undefined }) {
+  const chosen = chosenIn(plan, choice);
+  const setChosen = (outcome: PlanOutcome) => setQuery({ choice: choiceText(plan, outcome) });
   const measure = measureOf(plan);
   const offered = samePlan(chosen, plan.recommended) ? plan.start_now : plan.recommended;
   const saving = (saved: Figure) => {
@@ -110,11 +113,14 @@ export function PlanResult({ plan }: { plan: Plan }) {
       <Speed plan={plan} chosen={chosen} />
       <Frontier plan={plan} measure={measure} chosen={chosen} onChoose={setChosen} />
       <Panel title="Submit with">
-        <pre>TZ=UTC sbatch {chosen.sbatch_options.join(" ")} train.sh</pre>
+        <Copyable
+          what="the sbatch line"
+          text={`TZ=UTC sbatch ${chosen.sbatch_options.join(" ")} train.sh`}
+        />
         {chosen.launch && (
           <details>
             <summary>{chosen.launch.heading}</summary>
-            <pre>{chosen.launch.text}</pre>
+            <Copyable what="the launch settings" text={chosen.launch.text} />
             {chosen.launch.notes.map((note) => (
               <p key={note}>{note}</p>
             ))}

@@ -1,11 +1,13 @@
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 
 import { apiUrl, send } from "../../api/client";
 import { useAction, useRemote } from "../../api/hooks";
 import type { Answer, Body, Schema } from "../../api/types";
+import { replaceQuery, type Route, setQuery } from "../../lib/route";
 import { Segments } from "../../ui/controls";
 import { PageHead, Panel } from "../../ui/layout";
 import { Empty, Loaded, Loading } from "../../ui/states";
+import { formIn } from "./address";
 import { InferenceResult } from "./inference-result";
 import { examples, JobForm, type Kind, type Values } from "./job-form";
 import { PlanResult } from "./plan-result";
@@ -30,24 +32,43 @@ function bodyOf(job: Values) {
 
 interface Planned {
   plan: Answer<"/api/v1/plan", "post">;
-  job: Values;
+  /** The form that it was made from, as JSON. */
+  form: string;
 }
 
-function Planner({ choices }: { choices: Schema<"Planner"> }) {
-  const [kind, setKind] = useState<Kind>("training");
-  const [jobs, setJobs] = useState(examples(choices));
+function Planner({ choices, query }: { choices: Schema<"Planner">; query: Route["query"] }) {
+  const kind = kinds.find(([each]) => each === query.kind)?.[0] ?? "training";
+  const job = formIn(query, examples(choices)[kind]);
+  const form = JSON.stringify(job);
   const [answers, setAnswers] = useState<Partial<Record<Kind, Planned>>>({});
   const [lastAsked, setLastAsked] = useState(kind);
+  const queriesOfKinds = useRef<Record<string, Route["query"] | undefined>>({});
   const action = useAction();
-  const job = jobs[kind];
   const answer = answers[kind];
-  const outdated = answer !== undefined && answer.job !== job;
+  const outdated = answer !== undefined && answer.form !== form;
 
   const plan = async () => {
     setLastAsked(kind);
     setAnswers((last) => ({ ...last, [kind]: undefined }));
     const planned = await send("post", apiUrl("/api/v1/plan"), bodyOf(job));
-    setAnswers((last) => ({ ...last, [kind]: { plan: planned, job } }));
+    setAnswers((last) => ({ ...last, [kind]: { plan: planned, form } }));
+  };
+  // An address that was planned is planned again when it is opened.
+  useEffect(() => {
+    if (query.planned && answer?.form !== form) action.run(plan);
+  }, [kind, form, query.planned]);
+
+  const edit = (key: string, value: string) => {
+    const edited = { ...job, [key]: value };
+    setQuery({ kind, ...edited, planned: JSON.stringify(edited) === answer?.form ? "yes" : null });
+  };
+  const submit = () => {
+    action.run(plan);
+    setQuery({ kind, ...job, planned: "yes", choice: null });
+  };
+  const changeKind = (next: string) => {
+    queriesOfKinds.current[kind] = query;
+    replaceQuery(queriesOfKinds.current[next] ?? { kind: next });
   };
   return (
     <div class="planner">
@@ -58,17 +79,10 @@ function Planner({ choices }: { choices: Schema<"Planner"> }) {
           values={job}
           error={lastAsked === kind ? action.error : undefined}
           busy={action.busy}
-          onChange={(key, value) =>
-            setJobs((last) => ({ ...last, [kind]: { ...last[kind], [key]: value } }))
-          }
-          onPlan={() => action.run(plan)}
+          onChange={edit}
+          onPlan={submit}
         >
-          <Segments
-            label="Kind of job"
-            value={kind}
-            options={kinds}
-            onChange={(value) => setKind(value as Kind)}
-          />
+          <Segments label="Kind of job" value={kind} options={kinds} onChange={changeKind} />
         </JobForm>
       </Panel>
       {answer ? (
@@ -76,9 +90,9 @@ function Planner({ choices }: { choices: Schema<"Planner"> }) {
           {outdated && <p class="soft">The form has changed since this plan was made.</p>}
           <div class={`stack ${outdated ? "outdated" : ""}`}>
             {"gpus_needed" in answer.plan ? (
-              <InferenceResult plan={answer.plan} />
+              <InferenceResult plan={answer.plan} choice={query.choice} />
             ) : (
-              <PlanResult plan={answer.plan} />
+              <PlanResult plan={answer.plan} choice={query.choice} />
             )}
           </div>
         </div>
@@ -98,7 +112,7 @@ function Planner({ choices }: { choices: Schema<"Planner"> }) {
   );
 }
 
-export function PlannerPage() {
+export function PlannerPage({ query }: Pick<Route, "query">) {
   const choices = useRemote(apiUrl("/api/v1/planner"));
   return (
     <>
@@ -107,7 +121,7 @@ export function PlannerPage() {
         lead="Estimate the time, energy and carbon of training or inference before it runs."
       />
       <Loaded from={choices} what="the planner">
-        {(data) => <Planner choices={data} />}
+        {(data) => <Planner choices={data} query={query} />}
       </Loaded>
     </>
   );

@@ -1,87 +1,22 @@
-import { useState } from "preact/hooks";
-
 import { apiUrl } from "../../api/client";
 import type { Report } from "../../api/types";
-import { useRemote } from "../../api/hooks";
-import {
-  capitalised,
-  count,
-  energy,
-  interval,
-  mass,
-  number,
-  pue,
-  ratio,
-  share,
-  time,
-  withUnit,
-} from "../../lib/format";
+import { currentAnswer, useRemote } from "../../api/hooks";
+import { count, energy, interval, mass, pue, ratio, share, withUnit } from "../../lib/format";
+import { periodQuery, periodWords, shownPeriodQuery } from "../../lib/periods";
 import { type Route, setQuery } from "../../lib/route";
-import { Download, Pager, Select } from "../../ui/controls";
-import { Card, Evidence, Facts, Meter, Notes, PageHead, Panel } from "../../ui/layout";
+import { Download } from "../../ui/controls";
+import { Card, Evidence, Facts, Notes, PageHead, Panel } from "../../ui/layout";
+import { PeriodPicker } from "../../ui/period-picker";
 import { Empty, Loaded } from "../../ui/states";
-import { Table } from "../../ui/table";
 import { EnergyParts, otherCosts, Sources } from "../../ui/tally";
-import { groupKinds } from "../groups/kinds";
 import { savedEnergy } from "../savings/totals";
+import { Allowances } from "./allowances";
+import { Breakdown } from "./breakdown";
+import { Grouping } from "./grouping";
 import { Meters } from "./meters";
-import { periodOptions, periodQuery } from "./periods";
 import { Timeline } from "./timeline";
 
-const groupings = [
-  ...["account", "user", "partition", "profile", "node", "group"],
-  ...["cluster", "month", "week", "day", "account,month"],
-];
-const pageSize = 20;
-// A report adds up the whole period, and moves little from one minute to the next.
-const refreshMs = 60_000;
-
-function Breakdown({ report }: { report: Report }) {
-  const [offset, setOffset] = useState(0);
-  const rows = report.groups.slice(offset, offset + pageSize);
-  const total = report.total.it_energy_kwh;
-  return (
-    <Panel title={`By ${report.by}`}>
-      <Table
-        label={`Usage by ${report.by}`}
-        rows={rows}
-        keyOf={(row) => row.name}
-        columns={[
-          { title: capitalised(report.by), kind: "prose", cell: (row) => row.name },
-          { title: "Jobs", kind: "figure", cell: (row) => number(row.jobs) },
-          { title: "GPU-hours", kind: "figure", cell: (row) => number(row.gpu_hours) },
-          { title: "IT energy", kind: "figure", cell: (row) => energy(row.it_energy_kwh) },
-          {
-            title: "Facility energy",
-            kind: "figure",
-            cell: (row) => energy(row.facility_energy_kwh),
-          },
-          { title: "Carbon", kind: "figure", cell: (row) => mass(row.carbon_kg) },
-          {
-            title: "Share of IT energy",
-            kind: "figure",
-            cell: (row) => (
-              <>
-                {share(ratio(row.it_energy_kwh, total))}{" "}
-                <Meter share={ratio(row.it_energy_kwh, total)} />
-              </>
-            ),
-          },
-        ]}
-      />
-      <Pager
-        offset={offset}
-        size={pageSize}
-        shown={rows.length}
-        total={report.groups.length}
-        more={offset + pageSize < report.groups.length}
-        onMove={setOffset}
-      />
-    </Panel>
-  );
-}
-
-function Figures({ report }: { report: Report }) {
+function Figures({ report, period }: { report: Report; period: string }) {
   const { total } = report;
   if (!total.gpu_hours && !total.it_energy_kwh && !report.meter) {
     return (
@@ -121,7 +56,8 @@ function Figures({ report }: { report: Report }) {
       </div>
       <Meters report={report} />
       <Timeline stretches={report.timeline} />
-      <Breakdown key={`${report.by} ${report.groups.length}`} report={report} />
+      <Breakdown report={report} />
+      <Allowances period={period} />
       <div class="halves">
         <Panel title="For disclosure" aside={<Evidence of="estimated" />}>
           <Facts
@@ -155,12 +91,15 @@ function Figures({ report }: { report: Report }) {
 
 export function ReportsPage({ query }: Pick<Route, "query">) {
   const { by = "account", period = "7d", kind = "" } = query;
-  const asked = { by, group_kind: by === "group" ? kind : null, ...periodQuery(period) };
-  const remote = useRemote(apiUrl("/api/v1/report", asked), refreshMs);
-  const download = (format: string) => apiUrl("/api/v1/report", { ...asked, format });
-  const report = remote.data;
+  const keys = by.split(",");
+  const asked = { by, group_kind: keys.includes("group") ? kind : null };
+  // It is not refreshed, so that its period stays that of its downloads.
+  const remote = useRemote(apiUrl("/api/v1/report", { ...asked, ...periodQuery(period) }));
+  const report = currentAnswer(remote);
+  const download = (format: string) =>
+    report && apiUrl("/api/v1/report", { ...asked, ...shownPeriodQuery(period, report), format });
   const lead = report
-    ? `${time(report.from)} to ${time(report.to)} UTC${report.closed ? ", closed" : ""}`
+    ? `${periodWords(report, report.timezone)}${report.closed ? ", closed" : ""}`
     : "Energy and carbon over a period.";
   return (
     <>
@@ -171,29 +110,11 @@ export function ReportsPage({ query }: Pick<Route, "query">) {
         {report?.meter && <Download url={download("balance")}>Meters by hour</Download>}
       </PageHead>
       <div class="filters">
-        <Select
-          label="Period"
-          value={period}
-          options={periodOptions(new Date())}
-          onChange={(next) => setQuery({ period: next })}
-        />
-        <Select
-          label="Group by"
-          value={by}
-          options={groupings}
-          onChange={(next) => setQuery({ by: next })}
-        />
-        {by === "group" && (
-          <Select
-            label="Kind of group"
-            value={kind}
-            options={[["", "Smallest of any"], ...groupKinds]}
-            onChange={(next) => setQuery({ kind: next })}
-          />
-        )}
+        <PeriodPicker value={period} onChange={(next) => setQuery({ period: next })} />
+        <Grouping keys={keys} kind={kind} />
       </div>
       <Loaded from={remote} what="the report">
-        {(data) => <Figures report={data} />}
+        {(data) => <Figures report={data} period={period} />}
       </Loaded>
     </>
   );

@@ -7,12 +7,17 @@ import { Evidence, Panel } from "../../ui/layout";
 type Stretch = Report["timeline"][number];
 
 const settlingS = 3600;
+const mostUnsettledShare = 0.02;
+
+/** Usage of the last hour is still coming in, and would look like a fall in power. */
+function isSettled({ start, end }: Stretch): boolean {
+  const unsettled = epoch(end) - (Date.now() / 1000 - settlingS);
+  return unsettled <= mostUnsettledShare * (epoch(end) - epoch(start));
+}
 
 export function Timeline({ stretches }: { stretches: Stretch[] }) {
-  // Usage of the last hour is still coming in, and would look like a fall in power.
-  const settled = Date.now() / 1000 - settlingS;
-  const steps = stepsOf(stretches.filter((stretch) => epoch(stretch.end) < settled));
-  // Stretches differ in length, so their sums are drawn as rates.
+  const steps = stepsOf(stretches.filter(isSettled));
+  // The server cuts stretches where the ledger's coverage ends, so their sums are drawn as rates.
   const hourly = (of: (stretch: Stretch) => Figure) =>
     steps.values((stretch) =>
       ratio(of(stretch), (epoch(stretch.end) - epoch(stretch.start)) / 3600),
@@ -25,7 +30,7 @@ export function Timeline({ stretches }: { stretches: Stretch[] }) {
           {...shared}
           label="Mean power"
           format={kilowatts}
-          whenEmpty="No energy is known for this period."
+          whenEmpty="No energy is known for this period, apart from the last hour's."
           series={[
             {
               label: "IT",
@@ -47,7 +52,7 @@ export function Timeline({ stretches }: { stretches: Stretch[] }) {
           {...shared}
           label="Carbon per hour"
           format={mass}
-          whenEmpty="No carbon is known for this period."
+          whenEmpty="No carbon is known for this period, apart from the last hour's."
           series={[
             {
               label: "CO₂e",

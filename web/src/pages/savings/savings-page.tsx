@@ -1,15 +1,16 @@
 import { apiUrl } from "../../api/client";
-import { useRemote } from "../../api/hooks";
+import { currentAnswer, useRemote } from "../../api/hooks";
 import type { Savings } from "../../api/types";
-import { capitalised, mass, number, share, time } from "../../lib/format";
+import { capitalised, mass, number, share } from "../../lib/format";
+import { periodQuery, periodWords, shownPeriodQuery } from "../../lib/periods";
 import { type Route, setQuery } from "../../lib/route";
 import { figureColumn, jobColumn, textColumn, totalledColumn } from "../../ui/columns";
-import { Download, Segments, Select } from "../../ui/controls";
+import { Download, Segments } from "../../ui/controls";
 import { PageHead, Panel } from "../../ui/layout";
+import { PeriodPicker } from "../../ui/period-picker";
 import { Empty, Loaded } from "../../ui/states";
 import { type Column, Table } from "../../ui/table";
 import { Sources } from "../../ui/tally";
-import { periodOptions, periodQuery } from "../reports/periods";
 import { basisWords, savedEnergy, savedShare, SavingTotals, slowdownShare } from "./totals";
 
 const groupings = [
@@ -83,9 +84,12 @@ function SlowedJobs({ savings }: { savings: Savings }) {
 
 export function SavingsPage({ query }: Pick<Route, "query">) {
   const { by = "lever", period = "30d" } = query;
-  const asked = periodQuery(period);
-  const remote = useRemote(apiUrl("/api/v1/savings", { ...asked, by }), savingsRefreshMs);
-  const when = remote.data ? `, ${time(remote.data.from)} to ${time(remote.data.to)} UTC` : "";
+  // It is not refreshed, so that its period stays that of its downloads.
+  const remote = useRemote(apiUrl("/api/v1/savings", { ...periodQuery(period), by }));
+  const shown = currentAnswer(remote);
+  const download = (format: string, rows?: string) =>
+    shown && apiUrl("/api/v1/savings", { ...shownPeriodQuery(period, shown), by: rows, format });
+  const when = shown ? `, ${periodWords(shown)}` : "";
   const choice = (
     <Segments
       label="Add up by"
@@ -97,16 +101,11 @@ export function SavingsPage({ query }: Pick<Route, "query">) {
   return (
     <>
       <PageHead title="Savings" lead={`What jobs and sleeping nodes saved, and whom that slowed${when}.`}>
-        <Download url={apiUrl("/api/v1/savings", { ...asked, by, format: "csv" })}>CSV</Download>
-        <Download url={apiUrl("/api/v1/savings", { ...asked, format: "html" })}>HTML</Download>
+        <Download url={download("csv", by)}>CSV</Download>
+        <Download url={download("html")}>HTML</Download>
       </PageHead>
       <div class="filters">
-        <Select
-          label="Period"
-          value={period}
-          options={periodOptions(new Date())}
-          onChange={(next) => setQuery({ period: next })}
-        />
+        <PeriodPicker value={period} onChange={(next) => setQuery({ period: next })} />
       </div>
       <Loaded from={remote} what="the savings">
         {(savings) => (

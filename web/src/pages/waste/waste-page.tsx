@@ -1,14 +1,15 @@
 import { apiUrl } from "../../api/client";
-import { useRemote } from "../../api/hooks";
+import { currentAnswer, useRemote } from "../../api/hooks";
 import type { Schema, Waste } from "../../api/types";
-import { count, energy, mass, number, share, time, watts } from "../../lib/format";
+import { count, energy, mass, number, share, watts } from "../../lib/format";
+import { periodQuery, periodWords, shownPeriodQuery } from "../../lib/periods";
 import { type Route, setQuery } from "../../lib/route";
 import { Concerns } from "../../ui/concerns";
-import { Download, Segments, Select } from "../../ui/controls";
+import { Download, Segments } from "../../ui/controls";
 import { Card, PageHead, Panel } from "../../ui/layout";
+import { PeriodPicker } from "../../ui/period-picker";
 import { Empty, Loaded } from "../../ui/states";
 import { Sources } from "../../ui/tally";
-import { periodOptions, periodQuery } from "../reports/periods";
 import { FigurePanel, Ranking } from "./rankings";
 
 const rankings = [
@@ -18,7 +19,6 @@ const rankings = [
 ] as const;
 const rankedRows = 25;
 const refreshNowMs = 5_000;
-const refreshPeriodMs = 60_000;
 
 function Totals({ waste }: { waste: Waste }) {
   const { total } = waste;
@@ -140,24 +140,27 @@ function Findings({ waste, by }: { waste: Waste; by: string }) {
 export function WastePage({ query }: Pick<Route, "query">) {
   const { by = "job", period = "7d", sort = "gpu-hours" } = query;
   const isNow = period === "now";
-  const asked = { sort, ...(isNow ? { now: "true" } : periodQuery(period)) };
+  const rightNow = isNow ? { now: "true" } : undefined;
+  // A period is not refreshed, so that it stays that of its downloads.
   const remote = useRemote(
-    apiUrl("/api/v1/waste", { ...asked, limit: rankedRows }),
-    isNow ? refreshNowMs : refreshPeriodMs,
+    apiUrl("/api/v1/waste", { sort, ...(rightNow ?? periodQuery(period)), limit: rankedRows }),
+    isNow ? refreshNowMs : undefined,
   );
-  const waste = remote.data;
-  const when = waste && !waste.now ? `, ${time(waste.from)} to ${time(waste.to)} UTC` : "";
+  const waste = currentAnswer(remote);
+  const asked = waste && { sort, ...(rightNow ?? shownPeriodQuery(period, waste)) };
+  const download = (format: string, rows?: string) =>
+    asked && apiUrl("/api/v1/waste", { ...asked, by: rows, format });
+  const when = waste && !waste.now ? `, ${periodWords(waste)}` : "";
   return (
     <>
       <PageHead title="Waste" lead={`GPUs that jobs hold and do not use${when}.`}>
-        <Download url={apiUrl("/api/v1/waste", { ...asked, by, format: "csv" })}>CSV</Download>
-        <Download url={apiUrl("/api/v1/waste", { ...asked, format: "html" })}>HTML</Download>
+        <Download url={download("csv", by)}>CSV</Download>
+        <Download url={download("html")}>HTML</Download>
       </PageHead>
       <div class="filters">
-        <Select
-          label="Period"
+        <PeriodPicker
           value={period}
-          options={[["now", "Right now"], ...periodOptions(new Date())]}
+          more={[["now", "Right now"]]}
           onChange={(next) => setQuery({ period: next })}
         />
       </div>
