@@ -78,7 +78,7 @@ TEST(NoPattern, AFabricThatIsCabledAtRandomFails) {
 }
 
 TEST(NoPattern, OneScrambledUnitIsFoundAmongSoundOnes) {
-  MadeUpFabric fabric({.units = 3});
+  MadeUpFabric fabric(FabricShape{.units = 3});
   std::vector<Socket*> sockets;
   for (Cable& cable : fabric.cables) {
     if (!cable.lower.on_switch() && cable.lower.device < "node009") sockets.push_back(&cable.upper);
