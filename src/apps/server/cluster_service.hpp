@@ -1,10 +1,12 @@
 #pragma once
 
 #include "apps/server/agent_gate.hpp"
+#include "apps/server/allowance_keeper.hpp"
 #include "apps/server/fleet.hpp"
 #include "apps/server/gate.hpp"
 #include "apps/server/job_follower.hpp"
 #include "apps/server/job_suspender.hpp"
+#include "apps/server/meter_poller.hpp"
 #include "apps/server/receipt_sender.hpp"
 #include "apps/server/scheduler_steering.hpp"
 #include "apps/server/sleep_keeper.hpp"
@@ -72,10 +74,15 @@ class ClusterService {
   const bool simulated;
   const Catalog catalog;
   const std::unique_ptr<Store> store;
+  AllowanceKeeper allowances{config, ledger_file()};
   Gate gate{config.server, *store};
   AgentGate agent_gate{config.server, *store, config.kubernetes};
   Fleet fleet{config.server.report_interval, config.budget.lease};
   UsageIntake intake;
+  MeterPoller meters{config.accounting.meters, ledger_file(),
+                     [this](const std::string& group) -> Result<std::string> {
+                       return TRY(group_named(settings(), group)).nodes;
+                     }};
 
  private:
   Result<void> refresh_factors(Warnings& warnings);

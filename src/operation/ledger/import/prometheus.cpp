@@ -1,6 +1,6 @@
 #include "base/formats/json.hpp"
-#include "base/os/http_client.hpp"
-#include "base/os/process.hpp"
+#include "inputs/site/prometheus_api.hpp"
+#include "operation/ledger/import/pod_labels.hpp"
 #include "operation/ledger/import/telemetry.hpp"
 
 namespace joulepod {
@@ -50,35 +50,11 @@ GpuSeries series_with(const JsonInput& labels) {
   return series;
 }
 
-Result<JsonInput> prometheus_data(const TextFile& file) {
-  JsonInput answer = TRY(parse_json(file));
-  if (member(answer, "status") == "success") return std::move(answer["data"]);
-  return failure("{}: not a successful answer of Prometheus: {}", file.name,
-                 quote(json_text(member(answer, "error"))));
-}
-
-using QueryParameters = std::vector<std::pair<std::string_view, std::string>>;
-
-std::string api_url(const std::string& server, std::string_view route,
-                    const QueryParameters& parameters) {
-  std::vector<std::string> query;
-  for (const auto& [name, value] : parameters)
-    query.push_back(fmt::format("{}={}", name, url_escape(value)));
-  return fmt::format("{}/api/v1/{}?{}", server.substr(0, server.find_last_not_of('/') + 1), route,
-                     join(query, "&"));
-}
-
-Result<TextFile> get_from_prometheus(HttpClient& http, const std::string& url) {
-  HttpCall call{.url = url, .timeout = 2 * units::min};
-  if (const auto token = environment("JOULEPOD_PROMETHEUS_TOKEN")) {
-    TRY(parse_safe_url(url));
-    call.headers.push_back("Authorization: Bearer " + printable(*token));
-  }
-  HttpAnswer answer = TRY(http.call(call));
-  if (!trim(answer.body).starts_with('{')) {
-    return failure("Prometheus answered {}: {}; check the URL", answer.status, quote(answer.body));
-  }
-  return TextFile{"Prometheus", std::move(answer.body)};
+/// A MIG profile such as 3g.40gb counts sevenths of a board, as in Slurm's types.
+double size_of_slice(const std::string& profile) {
+  const std::size_t unit = profile.find("g.");
+  if (unit == std::string::npos || unit == 0) return 1.0 / 7;
+  return std::clamp(profile[unit - 1] - '0', 1, 7) / 7.0;
 }
 
 }  // namespace
@@ -86,6 +62,7 @@ Result<TextFile> get_from_prometheus(HttpClient& http, const std::string& url) {
 Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file) {
   const JsonInput data = TRY(prometheus_data(file));
   std::map<std::array<std::string, 4>, GpuSeries> gpus;
+  const PodLabels pod_labels(member(data, "result"));
   for (const JsonInput& result : member(data, "result")) {
     const JsonInput& labels = member(result, "metric");
     const auto label = [&](std::string_view key) { return json_text(member(labels, key)); };
@@ -99,7 +76,11 @@ Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file) {
     GpuSeries& series =
         gpus.try_emplace({named.node, named.gpu, named.uuid, named.instance}, named).first->second;
     std::vector<GpuSeries::Point>& points = counter ? series.counter : series.power;
-    const std::string job = label("hpc_job");
+    // Where Slurm runs in pods, the job is the finer owner.
+    GpuSeries::Pod pod{.job_id = label("hpc_job").empty() ? pod_labels.job_id(labels) : "",
+                       .slice = label("GPU_I_ID")};
+    if (!pod.slice.empty()) pod.slice_size = size_of_slice(label("GPU_I_PROFILE"));
+    const std::string job = pod.job_id.empty() ? label("hpc_job") : pod.job_id;
     const auto add = [&](const JsonInput& sample) {
       if (!sample.is_array() || sample.size() != 2) return;
       const auto seconds = json_number(sample[0]);
@@ -108,9 +89,11 @@ Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file) {
       const double value = json_number(sample[1]).value_or(NAN);
       if (is_activity) return series.activity.add(*activity, time, value);
       points.push_back({.time = time, .value = value, .job_id = job});
+      if (!pod.job_id.empty()) pod.times.push_back(time);
     };
     add(member(result, "value"));
     for (const JsonInput& sample : member(result, "values")) add(sample);
+    if (!pod.times.empty()) series.pods.push_back(std::move(pod));
   }
   std::vector<GpuSeries> all;
   all.reserve(gpus.size());
@@ -123,13 +106,13 @@ Result<std::vector<GpuSeries>> read_prometheus_answer(const TextFile& file) {
 Result<void> ask_prometheus(
     const std::string& url, Period period, Duration bucket, Duration margin,
     const std::function<Result<void>(std::vector<GpuSeries>, Period)>& visit) {
-  HttpClient http;
+  PrometheusClient prometheus(url);
   const std::string names = fmt::format("__name__=~\"{}\"", dcgm_metrics);
-  const std::string instances_url = api_url(url, "label/instance/values",
-                                            {{"match[]", '{' + names + '}'},
-                                             {"start", format_rfc3339(period.begin)},
-                                             {"end", format_rfc3339(period.end)}});
-  const JsonInput instances = TRY(prometheus_data(TRY(get_from_prometheus(http, instances_url))));
+  const TextFile listed =
+      TRY(prometheus.get("label/instance/values", {{"match[]", '{' + names + '}'},
+                                                   {"start", format_rfc3339(period.begin)},
+                                                   {"end", format_rfc3339(period.end)}}));
+  const JsonInput instances = TRY(prometheus_data(listed));
   std::string all_metrics(dcgm_metrics);
   for (const CounterName& metric : dcgm_activity_metrics)
     all_metrics += fmt::format("|{}", metric.name);
@@ -141,9 +124,8 @@ Result<void> ask_prometheus(
       const std::string query =
           fmt::format("{{__name__=~\"{}\",instance={}}}[{:.0f}s]", all_metrics, instance.dump(),
                       (window.length() + 2 * margin) / units::s);
-      const std::string query_url =
-          api_url(url, "query", {{"query", query}, {"time", format_rfc3339(window.end + margin)}});
-      const TextFile answer = TRY(get_from_prometheus(http, query_url));
+      const TextFile answer = TRY(prometheus.get(
+          "query", {{"query", query}, {"time", format_rfc3339(window.end + margin)}}));
       TRY(visit(TRY(read_prometheus_answer(answer)), window));
       begin = window.end;
     }
