@@ -94,8 +94,10 @@ export function Table<Row>(props: TableProps<Row>) {
   const columns = props.columns.filter((column) => column !== false);
   const view = useView(label);
   const order = props.order ?? view.order;
-  const sortKeyOf = (column: Column<Row>) =>
-    props.order ? column.orderKey : column.value && slug(column.title);
+  const sortKeyOf = (column: Column<Row>) => {
+    if (props.order) return column.orderKey;
+    return column.value && rows.length > 1 ? slug(column.title) : undefined;
+  };
   const value = props.order ? undefined : columns.find((each) => sortKeyOf(each) === order.by)?.value;
   const keyed = rows.map((row, index) => ({ row, key: keyOf(row, index) }));
   const sorted = value ? sortedBy(keyed, ({ row }) => value(row), order.ascending) : keyed;
