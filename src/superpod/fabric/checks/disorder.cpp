@@ -99,13 +99,12 @@ std::vector<int> trunk_widths(const Histogram<int>& trunks) {
   return widths;
 }
 
-/// In a tree, a switch is orderly if another has the same uplinks. It also is if no upper switch
-/// has more than an even share of them, and another switch reaches three quarters of those.
+/// In a tree, a switch's peers are those that reach three quarters of its upper switches. It is
+/// orderly if half of them have the same uplinks, or if it gives no upper switch more than an even
+/// share of its own.
 bool has_orderly_uplinks(const FabricGraph& graph, const std::vector<Histogram<int>>& trunks,
                          int device) {
   const Histogram<int>& own = trunks[device];
-  const int uppers = count_of(own.counts());
-  const bool is_even = own.of(own.mode()) <= (own.total() + uppers - 1) / uppers;
   Histogram<int> shared;
   for (const auto& [upper, cables] : own.counts()) {
     for (const int other : neighbour_switches(graph, upper)) {
@@ -114,10 +113,18 @@ bool has_orderly_uplinks(const FabricGraph& graph, const std::vector<Histogram<i
   }
   // A switch that has its upper switches to itself has nothing to differ from.
   if (shared.total() == 0) return true;
-  return std::ranges::any_of(shared.counts(), [&](const auto& other) {
-    return (is_even && 4 * other.second >= 3 * uppers) ||
-           trunks[other.first].counts() == own.counts();
-  });
+  int peers = 0;
+  int twins = 0;
+  std::map<int, int> uppers = own.counts();
+  for (const auto& [other, common] : shared.counts()) {
+    if (4 * common < 3 * count_of(own.counts())) continue;
+    const std::map<int, int>& theirs = trunks[other].counts();
+    ++peers;
+    twins += theirs == own.counts() ? 1 : 0;
+    uppers.insert(theirs.begin(), theirs.end());
+  }
+  const int even_share = (own.total() + count_of(uppers) - 1) / count_of(uppers);
+  return peers > 0 && (2 * twins >= peers || own.of(own.mode()) <= even_share);
 }
 
 std::vector<int> disordered_switches(const FabricGraph& graph) {
