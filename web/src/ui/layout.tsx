@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 
 import type { Schema } from "../api/types";
+import { WithJobLinks } from "./job-link";
 
 interface PageHeadProps {
   title: string;
@@ -83,7 +84,9 @@ export function Notes({ items }: { items: string[] }) {
   return (
     <ul class="notes">
       {items.map((note) => (
-        <li key={note}>{note}</li>
+        <li key={note}>
+          <WithJobLinks text={note} />
+        </li>
       ))}
     </ul>
   );
@@ -93,7 +96,7 @@ export function Notes({ items }: { items: string[] }) {
 export function Meter({ share }: { share: number | null }) {
   return (
     <span class={`meter ${share === null ? "none" : ""}`} aria-hidden="true">
-      <i style={{ width: `${Math.min(share ?? 0, 1) * 100}%` }} />
+      <i style={{ width: `${Math.min(Math.max(share ?? 0, 0), 1) * 100}%` }} />
     </span>
   );
 }
