@@ -35,25 +35,56 @@ std::string assignment_cell(const Json& holder) {
   return cell_of(holder.at("profile")) + (holder.at("locked") == true ? ", locked" : "");
 }
 
+std::string effect_text(const Json& effect) {
+  const double slowdown = effect.at("slowdown");
+  constexpr double least_shown = 0.0005;
+  const std::string time =
+      std::abs(slowdown) < least_shown
+          ? "as long as now"
+          : format_share(std::abs(slowdown)) + (slowdown < 0 ? " less time" : " longer");
+  return fmt::format("GPU power from {} to {}, and their jobs take {}.",
+                     power_cell(effect.at("gpu_power_now_w")),
+                     power_cell(effect.at("gpu_power_after_w")), time);
+}
+
+std::string preview_text(const Json& preview) {
+  std::string text = fmt::format("Nothing is changed. On {} nodes, ", cell_of(preview.at("nodes")));
+  if (preview.at("affected_busy_gpus") == 0) {
+    text += "no running job would be affected.";
+  } else {
+    text += fmt::format("{} of {} busy GPUs would change: {}",
+                        cell_of(preview.at("affected_busy_gpus")), cell_of(preview.at("busy_gpus")),
+                        effect_text(preview));
+  }
+  const Json full_load = preview.value("full_load", Json());
+  if (!full_load.is_null() && preview.at("busy_gpus") != preview.at("gpus"))
+    text += " With every GPU busy: " + effect_text(full_load);
+  text = wrapped(text);
+  for (const Json& note : preview.at("notes")) text += wrapped(cell_of(note), "- ", "  ");
+  return text;
+}
+
+std::string overrides_text(const Json& change) {
+  std::string text;
+  for (const Json& each : change.value("overrides", Json::array())) {
+    text +=
+        wrapped(fmt::format("On {} GPUs of {}, it is overridden by {}.", cell_of(each.at("gpus")),
+                            cell_of(each.at("nodes")), cell_of(each.at("by"))));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string change_progress_text(const Json& change) {
   const Json& preview = change.at("preview");
-  if (preview.is_null()) {
-    return merged_node_rows({{}, "lll"}, change.at("nodes"), [](const Json& node) {
-      return std::vector{cell_of(node.at("state")), cell_of(node.at("message"))};
-    });
-  }
-  const double slowdown = preview.at("slowdown");
-  std::string text = wrapped(fmt::format(
-      "Nothing is changed. On {} nodes, {} of {} busy GPUs would change: GPU power from {} to {}, "
-      "and their jobs take {} {}.",
-      cell_of(preview.at("nodes")), cell_of(preview.at("affected_busy_gpus")),
-      cell_of(preview.at("busy_gpus")), power_cell(preview.at("gpu_power_now_w")),
-      power_cell(preview.at("gpu_power_after_w")), format_share(std::abs(slowdown)),
-      slowdown < 0 ? "less time" : "longer"));
-  for (const Json& note : preview.at("notes")) text += wrapped(cell_of(note), "- ", "  ");
-  return text;
+  if (!preview.is_null()) return preview_text(preview) + overrides_text(change);
+  const auto cells = [](const Json& node) {
+    const bool is_overridden = node.value("overridden", false);
+    return std::vector{is_overridden ? std::string("overridden") : cell_of(node.at("state")),
+                       is_overridden ? std::string() : cell_of(node.at("message"))};
+  };
+  return merged_node_rows({{}, "lll"}, change.at("nodes"), cells) + overrides_text(change);
 }
 
 std::string fleet_text(const Json& nodes) {

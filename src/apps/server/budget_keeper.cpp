@@ -35,7 +35,8 @@ void BudgetKeeper::adopt(const PowerLimits& limits) {
   std::map<std::string, MeanLimit> earlier_means = std::exchange(means_, {});
   for (const auto& [name, limit] : limits) {
     labels_[name] = {.reason = fmt::format("the limit {} of {}", name, format(limit.power)),
-                     .history_key = name + ' ' + compact(to_record(limit))};
+                     .history_key = name + ' ' + compact(to_record(limit)),
+                     .version = version_of(limit)};
     if (!limit.average) continue;
     const std::string& key = labels_[name].history_key;
     means_.insert(earlier_means.extract(key));
@@ -52,6 +53,13 @@ Instant BudgetKeeper::refresh_accounts() {
 LimitPreview BudgetKeeper::preview(const ClusterSettings& settings, const std::string& name,
                                    const Factors& factors) {
   return SettingsTrial(accounts_, settings, config_, factors, refresh_accounts()).preview(name);
+}
+
+CapsTrial BudgetKeeper::preview_caps(const ClusterSettings& settings, const GpuLadders& ladders,
+                                     TrialLoad load, const Factors& factors) {
+  if (settings.limits.empty()) return {};
+  const SettingsTrial trial(accounts_, settings, config_, factors, refresh_accounts());
+  return {.before = trial.caps_with({}, load), .after = trial.caps_with(ladders, load)};
 }
 
 Result<void> BudgetKeeper::check_change(const ClusterSettings& present, const ClusterSettings& next,
@@ -84,6 +92,7 @@ BudgetKeeper::Round BudgetKeeper::prepare_round(const Factors& factors, Instant 
     round.status.limits.push_back(
         {.name = name,
          .limit = limit,
+         .version = labels_.at(name).version,
          .state = limit.has_ended(now) ? LimitState::ended : LimitState::scheduled,
          .nodes = static_cast<int>(scope.nodes.size()),
          .it_limit = scope.limit});
@@ -259,7 +268,9 @@ void BudgetKeeper::evaluate_limits(Round& round, const EvenShares& even, bool wa
     LimitStatus& each = status.limits[i];
     each.worst_case = scope.worst_case(accounts_.nodes());
     const NodesDraw draw = accounts_.draw_of(scope.nodes);
-    if (draw.known && draw.unknown_nodes == 0) each.drawn = *draw.known + scope.other;
+    if (draw.known) each.known_draw = *draw.known + scope.other;
+    each.unknown_nodes = draw.unknown_nodes;
+    if (draw.unknown_nodes == 0) each.drawn = each.known_draw;
     const auto shared = round.shared_index.find(each.name);
     const SharesOutlook outlook =
         shared == round.shared_index.end() ? SharesOutlook{} : even.outlooks[shared->second];

@@ -35,9 +35,11 @@ class BudgetKeeper {
     return compliance_.record_of(name);
   }
 
-  /// These two go by the nodes' latest reports.
+  /// These three go by the nodes' latest reports.
   LimitPreview preview(const ClusterSettings& settings, const std::string& name,
                        const Factors& factors);
+  CapsTrial preview_caps(const ClusterSettings& settings, const GpuLadders& ladders, TrialLoad load,
+                         const Factors& factors);
   Result<void> check_change(const ClusterSettings& present, const ClusterSettings& next,
                             const Factors& factors);
   /// And so do these two.
@@ -52,6 +54,7 @@ class BudgetKeeper {
     std::string reason;
     /// A limit that is changed starts a new history.
     std::string history_key;
+    std::string version;
   };
 
   /// The limits at one moment, in the forms that a decision needs.

@@ -1,3 +1,4 @@
+#include "apps/server/overrides.hpp"
 #include "apps/server/preview.hpp"
 #include "apps/server/routes.hpp"
 #include "base/formats/host_list.hpp"
@@ -65,27 +66,66 @@ Result<AuditEntry> assign(ClusterSettings& settings, const std::string& target,
   return entry;
 }
 
-Answer progress_of(const ClusterService& service, std::optional<std::int64_t> id,
-                   const std::string& target, Json preview = nullptr) {
-  Json list = Json::array();
-  for (const std::string& name : TRY(nodes_of_target(service.settings(), target))) {
-    const SeenNode node =
-        service.fleet.node(name).value_or(SeenNode{.message = "its agent has never reported"});
-    list.push_back(
-        {{"name", name},
-         {"state", to_record(node.reporting() || node.sleep ? node.health : Health::pending)},
-         {"message", node.message}});
-  }
-  return json_response(
-      {{"id", or_null(id)}, {"target", target}, {"preview", std::move(preview)}, {"nodes", list}});
+Result<Assignments> assignments_in(const Json& audited) {
+  return parse_record<Assignments>("the audit log", compact(audited));
 }
 
-Result<AuditEntry> change_named(const Call& call) {
-  const std::int64_t id = integer_in(1, INT32_MAX)(call.name).value_or(0);
-  const std::vector<AuditEntry> entries = TRY(call.service.store->audit_before(id + 1, 1));
+/// By node. It has none for a node whose profile the change clears.
+Result<std::map<std::string, ProfileName>> profiles_set_by(const AuditEntry& change,
+                                                           const ClusterSettings& settings) {
+  std::map<std::string, ProfileName> profiles;
+  const Assignments assignments = TRY(assignments_in(change.after));
+  for (const auto& [part, assignment] : assignments) {
+    if (!assignment) continue;
+    for (const std::string& node : TRY(nodes_of_target(settings, part)))
+      profiles[node] = assignment->profile;
+  }
+  return profiles;
+}
+
+/// `settings` are those with the change. A dry run has a preview, and no id.
+Answer progress_of(const ClusterService& service, const ClusterSettings& settings,
+                   const AuditEntry& change, const Json& preview = nullptr) {
+  const std::map<std::string, ProfileName> wanted = TRY(profiles_set_by(change, settings));
+  std::map<std::string, NodePlace> places = places_of(settings);
+  Overrides overrides;
+  Json list = Json::array();
+  for (const std::string& name : TRY(nodes_of_target(settings, change.target))) {
+    const SeenNode node = service.fleet.node(name).value_or(
+        SeenNode{.name = name, .message = "its agent has never reported"});
+    const Health state = node.reporting() || node.sleep ? node.health : Health::pending;
+    const std::optional<std::string> cause =
+        wanted.contains(name) ? overrides.add(node, places[name], wanted.at(name)) : std::nullopt;
+    const bool is_overridden = cause && state == Health::applied;
+    list.push_back({{"name", name},
+                    {"state", to_record(state)},
+                    {"overridden", is_overridden},
+                    {"message", is_overridden ? "overridden by " + *cause : node.message}});
+  }
+  return json_response({{"id", preview.is_null() ? Json(change.id) : Json()},
+                        {"target", change.target},
+                        {"changed", change.before != change.after},
+                        {"preview", preview},
+                        {"overrides", overrides.json()},
+                        {"nodes", list}});
+}
+
+Result<AuditEntry> change_with_id(const ClusterService& service, std::int64_t id) {
+  const std::vector<AuditEntry> entries = TRY(service.store->audit_before(id + 1, 1));
   if (entries.empty() || entries[0].id != id || !changes_profiles(entries[0].action))
-    return not_found("there is no change {}", quote(call.name));
+    return not_found("there is no change {}", id);
   return entries[0];
+}
+
+Answer progress_of(const ClusterService& service, std::int64_t id) {
+  const AuditEntry change = TRY(change_with_id(service, id));
+  return progress_of(service, service.settings(), change);
+}
+
+Result<std::int64_t> change_id_in(const Call& call) {
+  const auto id = integer_in(1, INT32_MAX)(call.name);
+  if (!id) return not_found("there is no change {}", quote(call.name));
+  return *id;
 }
 
 Result<std::string> target_of(const ChangeRequest& request, const Fleet& fleet) {
@@ -122,30 +162,29 @@ Answer post_change(const Call& call) {
         {.who = call.caller.who(),
          .action = request.profile ? AuditAction::set_profile : AuditAction::clear_profile});
   };
-  if (!request.dry_run) return progress_of(service, TRY(service.change(edit)), target);
+  if (!request.dry_run) return progress_of(service, TRY(service.change(edit)));
   ClusterSettings next = service.settings();
-  TRY(edit(next));
-  return progress_of(service, {}, target,
-                     preview_of(service, TRY(nodes_of_target(next, target)), next));
+  const AuditEntry change = TRY(edit(next));
+  const std::vector<std::string> nodes = TRY(nodes_of_target(next, target));
+  return progress_of(service, next, change, preview_of(service, nodes, next));
 }
 
-Answer get_change(const Call& call) {
-  const AuditEntry change = TRY(change_named(call));
-  return progress_of(call.service, change.id, change.target);
-}
+Answer get_change(const Call& call) { return progress_of(call.service, TRY(change_id_in(call))); }
 
 Answer post_undo(const Call& call) {
-  const AuditEntry change = TRY(change_named(call));
+  const AuditEntry change = TRY(change_with_id(call.service, TRY(change_id_in(call))));
   const auto undo = [&](ClusterSettings& settings) -> Result<AuditEntry> {
-    if (to_record(TRY(assignments_of(settings, change.target))) != change.after) {
+    const Json present = to_record(TRY(assignments_of(settings, change.target)));
+    if (present != change.after && present == change.before)
+      return bad_input("the change of {} is undone already", change.target);
+    if (present != change.after) {
       return bad_input("{} has been changed again since; undo the later change first",
                        change.target);
     }
-    return assign(settings, change.target,
-                  TRY(parse_record<Assignments>("the audit log", compact(change.before))),
+    return assign(settings, change.target, TRY(assignments_in(change.before)),
                   {.who = call.caller.who(), .action = AuditAction::undo_profile});
   };
-  return progress_of(call.service, TRY(call.service.change(undo)), change.target);
+  return progress_of(call.service, TRY(call.service.change(undo)));
 }
 
 }  // namespace joulepod

@@ -2,8 +2,17 @@
 
 #include "base/core/limits.hpp"
 #include "base/formats/host_list.hpp"
+#include "base/os/secrets.hpp"
 
 namespace joulepod {
+namespace {
+
+std::string version_of_record(const Json& record) { return digest(compact(record)).substr(0, 16); }
+
+}  // namespace
+
+std::string version_of(const PowerLimit& limit) { return version_of_record(to_record(limit)); }
+std::string version_of(const NodeGroup& group) { return version_of_record(to_record(group)); }
 
 std::optional<ProfileRequest> NodePlace::strongest() const {
   const bool group_wins =

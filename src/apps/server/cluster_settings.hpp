@@ -74,6 +74,10 @@ struct NodePlace {
 /// Of a node's groups with a profile, a locked one wins, and then the smallest.
 std::map<std::string, NodePlace> places_of(const ClusterSettings& settings);
 
+/// A digest of a limit or a group, which changes whenever it does.
+std::string version_of(const PowerLimit& limit);
+std::string version_of(const NodeGroup& group);
+
 Result<NodeGroup> group_named(const ClusterSettings& settings, const std::string& name);
 std::vector<std::string> members_of(const NodeGroup& group);
 /// For nodes, groups and tokens.

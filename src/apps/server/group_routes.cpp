@@ -1,3 +1,5 @@
+#include "apps/server/overrides.hpp"
+#include "apps/server/precondition.hpp"
 #include "apps/server/routes.hpp"
 #include "apps/server/unknown_nodes.hpp"
 #include "base/core/limits.hpp"
@@ -26,36 +28,34 @@ Json group_summary(const NodeGroup& group) {
           {"assignment", to_record(group.assignment)}};
 }
 
-}  // namespace
-
-Answer get_groups(const Call& call) {
-  std::map<std::string, std::map<Health, int>> counts;
-  for (const SeenNode& node : call.service.fleet.nodes()) {
-    for (const std::string& group : node.place->groups) ++counts[group][node.health];
+Json overrides_of_group(const NodeGroup& group, const Fleet& fleet) {
+  Overrides overrides;
+  if (!group.assignment) return overrides.json();
+  for (const std::string& name : members_of(group)) {
+    if (const auto node = fleet.node(name))
+      overrides.add(*node, *node->place, group.assignment->profile);
   }
-  Json list = Json::array();
-  for (const auto& [name, group] : call.service.settings().groups) {
-    list.push_back({{"name", name},
-                    {"kind", to_record(group.kind)},
-                    {"nodes", group.nodes},
-                    {"follows_slurm", group.follows_slurm},
-                    {"node_count", members_of(group).size()},
-                    {"profile", group.assignment ? Json(group.assignment->profile.text()) : Json()},
-                    {"locked", group.assignment && group.assignment->locked},
-                    {"states", health_counts(counts[name])}});
-  }
-  return json_response({{"groups", list}});
+  return overrides.json();
 }
 
-Answer put_group(const Call& call) {
-  const std::string name = TRY(parse_plain_name(call.name));
+Result<std::vector<std::string>> members_named(const ClusterService& service,
+                                               const std::string& name, const NodeGroup& group) {
+  if (group.follows_slurm && service.simulated)
+    return bad_input("the demo has no Slurm to ask; name them, such as dgx[001-032]");
+  std::vector<std::string> members =
+      TRY(expand_hosts(group.follows_slurm ? TRY(nodes_of_partition(name)) : group.nodes));
+  if (members.empty()) return bad_input("name the group's nodes, such as dgx[001-032]");
+  for (const std::string& node : members) TRY(parse_plain_name(node));
+  return members;
+}
+
+Answer set_group(const Call& call, Precondition& precondition) {
+  const std::string name = TRY(located("name", parse_plain_name(call.name)));
   const GroupRequest request = TRY(call.strict_body<GroupRequest>());
   NodeGroup group{request.kind.value_or(call.service.settings().groups[name].kind), request.nodes};
   group.follows_slurm = group.kind == GroupKind::partition && trim(group.nodes).empty();
   const std::vector<std::string> members =
-      TRY(expand_hosts(group.follows_slurm ? TRY(nodes_of_partition(name)) : group.nodes));
-  if (members.empty()) return bad_input("name the group's nodes, such as dgx[001-032]");
-  for (const std::string& node : members) TRY(parse_plain_name(node));
+      TRY(located("nodes", members_named(call.service, name, group)));
   group.nodes = compress_hosts(members);
   TRY(call.service.change_within_limits(
       request.force, [&](ClusterSettings& settings) -> Result<AuditEntry> {
@@ -64,6 +64,8 @@ Answer put_group(const Call& call) {
           return bad_input("there are {} groups, which is the limit", limits::node_groups);
         NodeGroup& stored = settings.groups[name];
         group.assignment = stored.assignment;
+        const auto version = exists ? std::optional(version_of(stored)) : std::nullopt;
+        TRY(precondition.check("the group " + name, version, version_of(group)));
         const Json before = exists ? group_summary(stored) : Json();
         stored = group;
         return AuditEntry{.who = call.caller.who(),
@@ -81,14 +83,17 @@ Answer put_group(const Call& call) {
                         {"warnings", warnings}});
 }
 
-Answer delete_group(const Call& call) {
+Answer remove_group(const Call& call, Precondition& precondition) {
   TRY(call.service.change([&](ClusterSettings& settings) -> Result<AuditEntry> {
     const auto group = group_named(settings, call.name);
     if (!group) return not_found("{}", group.error().message);
+    TRY(precondition.check("the group " + call.name, version_of(*group), {}));
     for (const auto& [name, limit] : settings.limits) {
       if (limit.group == call.name)
         return bad_input(
-            "the power limit {0} is on this group; first run joulepod budget remove {0}", name);
+            "the power limit {0} is on this group, so remove that first; run joulepod budget "
+            "remove {0}",
+            name);
     }
     settings.groups.erase(call.name);
     return AuditEntry{.who = call.caller.who(),
@@ -98,5 +103,32 @@ Answer delete_group(const Call& call) {
   }));
   return json_response(Json::object());
 }
+
+}  // namespace
+
+Answer get_groups(const Call& call) {
+  std::map<std::string, std::map<Health, int>> counts;
+  for (const SeenNode& node : call.service.fleet.nodes()) {
+    for (const std::string& group : node.place->groups) ++counts[group][node.health];
+  }
+  Json list = Json::array();
+  for (const auto& [name, group] : call.service.settings().groups) {
+    list.push_back({{"name", name},
+                    {"kind", to_record(group.kind)},
+                    {"nodes", group.nodes},
+                    {"follows_slurm", group.follows_slurm},
+                    {"node_count", members_of(group).size()},
+                    {"profile", group.assignment ? Json(group.assignment->profile.text()) : Json()},
+                    {"locked", group.assignment && group.assignment->locked},
+                    {"version", version_of(group)},
+                    {"overrides", overrides_of_group(group, call.service.fleet)},
+                    {"states", health_counts(counts[name])}});
+  }
+  return json_response({{"groups", list}});
+}
+
+Answer put_group(const Call& call) { return Precondition::guard(call, set_group); }
+
+Answer delete_group(const Call& call) { return Precondition::guard(call, remove_group); }
 
 }  // namespace joulepod

@@ -41,6 +41,15 @@ std::vector<BudgetNode> with_every_gpu_busy(std::vector<BudgetNode> nodes) {
   return nodes;
 }
 
+/// What the GPU is seen to draw stays, in the new ladder's rungs.
+void move_to_ladder(const SpeedLadder& ladder, BudgetJob& terms) {
+  for (int* rung : {&terms.drawn_rung, &terms.needed_rung}) {
+    const bool is_known = *rung < terms.ladder->top();
+    *rung = is_known ? ladder.rung_for(terms.ladder->cap(*rung)) : BudgetJob{}.drawn_rung;
+  }
+  terms.ladder = &ladder;
+}
+
 }  // namespace
 
 Power it_power_allowed(const PowerLimit& limit, const Factors& factors, Instant now) {
@@ -121,6 +130,39 @@ LimitPreview SettingsTrial::preview(const std::string& name) const {
           .slowdown = present.mean,
           .worst_slowdown = present.worst,
           .full_load_slowdown = full.busy_gpus > 0 ? std::optional(full.mean) : std::nullopt};
+}
+
+GpuCaps SettingsTrial::caps_with(const GpuLadders& ladders, TrialLoad load) const {
+  std::vector<Scope> scopes;
+  std::vector<std::optional<Duration>> spans;
+  for (const auto& [name, limit] : settings_.limits) {
+    if (limit.shadow || !limit.holds_at(now_)) continue;
+    scopes.push_back(scope_of(limit));
+    spans.push_back(limit.average);
+  }
+  if (scopes.empty()) return {};
+  std::vector<BudgetNode> nodes = load == TrialLoad::full ? with_every_gpu_busy(nodes_) : nodes_;
+  for (BudgetNode& node : nodes) {
+    for (BudgetGpu& gpu : node.gpus) {
+      if (gpu.terms.ladder != nullptr && ladders.contains(gpu.uuid))
+        move_to_ladder(*ladders.at(gpu.uuid), gpu.terms);
+    }
+  }
+  if (load == TrialLoad::present) {
+    NodeDraws draws = accounts_.draws();
+    draws.resize(nodes.size());
+    estimate_allowances(nodes, draws, spans, scopes);
+  }
+  const Shares shares = share_out(nodes, scopes);
+  GpuCaps caps;
+  for (std::size_t node = 0; node < shares.job_of_gpu.size(); ++node) {
+    for (std::size_t gpu = 0; gpu < shares.job_of_gpu[node].size(); ++gpu) {
+      const int job = shares.job_of_gpu[node][gpu];
+      if (job != no_job && shares.jobs[job].held_by)
+        caps[nodes[node].gpus[gpu].uuid] = shares.jobs[job].cap();
+    }
+  }
+  return caps;
 }
 
 Result<void> SettingsTrial::check_against(const SettingsTrial& before) const {

@@ -12,6 +12,19 @@ namespace joulepod {
 /// in which it holds from `now` on. Past the factors' end, that is the highest in all of them.
 Power it_power_allowed(const PowerLimit& limit, const Factors& factors, Instant now);
 
+/// Both are by a GPU's UUID.
+using GpuCaps = std::map<std::string, Power>;
+using GpuLadders = std::map<std::string, const SpeedLadder*>;
+
+/// The jobs that run now, or a job on every GPU.
+enum class TrialLoad { present, full };
+
+/// The budget caps of busy GPUs that limits hold down, before and after a change of profiles.
+struct CapsTrial {
+  GpuCaps before;
+  GpuCaps after;
+};
+
 /// The cluster as the budget sees it now, under settings that need not be in force.
 class SettingsTrial {
  public:
@@ -21,6 +34,8 @@ class SettingsTrial {
 
   /// The limit must be among the settings.
   [[nodiscard]] LimitPreview preview(const std::string& name) const;
+  /// Under the limits in force, if these GPUs had the ladders of other profiles.
+  [[nodiscard]] GpuCaps caps_with(const GpuLadders& ladders, TrialLoad load) const;
   /// Refuses settings under which caps cannot reach a limit, unless `before` was no better.
   [[nodiscard]] Result<void> check_against(const SettingsTrial& before) const;
 

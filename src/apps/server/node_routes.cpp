@@ -1,3 +1,4 @@
+#include "apps/server/node_warnings.hpp"
 #include "apps/server/routes.hpp"
 #include "apps/server/unknown_nodes.hpp"
 #include "base/core/limits.hpp"
@@ -10,6 +11,7 @@ namespace {
 
 Json seen_node_json(const SeenNode& node) {
   const std::optional<ProfileRequest> wanted = node.place->strongest();
+  const std::optional<ProfileRequest>& own = node.place->policy.node;
   std::set<std::string> in_force;
   std::optional<Power> baselines;
   for (int i = 0; i < node.gpus(); ++i) {
@@ -19,7 +21,7 @@ Json seen_node_json(const SeenNode& node) {
   }
   // Key by key, as a list of pairs takes three times as long, and there may be thousands of nodes.
   Json json = Json::object();
-  json.get_ref<Json::object_t&>().reserve(20);
+  json.get_ref<Json::object_t&>().reserve(24);
   json["name"] = node.name;
   json["state"] = to_record(node.health);
   json["last_seen"] = node.last_seen ? Json(format_rfc3339(*node.last_seen)) : Json();
@@ -29,6 +31,8 @@ Json seen_node_json(const SeenNode& node) {
   json["profile"] = wanted ? Json(wanted->profile.text()) : Json();
   json["origin"] = wanted ? Json(describe(wanted->origin)) : Json();
   json["locked"] = wanted && wanted->locked;
+  json["assignment"] =
+      to_record(own ? std::optional(Assignment{own->profile, own->locked}) : std::nullopt);
   json["profiles_in_force"] = in_force;
   json["gpu_model"] = node.gpus() > 0 ? Json(node.report->gpus.front().identity.name) : Json();
   json["gpus"] = node.report ? Json(node.gpus()) : Json();
@@ -39,6 +43,8 @@ Json seen_node_json(const SeenNode& node) {
   json["has_reported"] = node.known;
   json["reserved_w"] = node.known ? Json() : or_null(node.place->reserved, units::W);
   json["low_baseline"] = node.has_low_baseline();
+  json["warnings"] = Json::array();
+  for (const NodeWarning& warning : warnings_of(node)) json["warnings"].push_back(warning.detail);
   return json;
 }
 
@@ -95,6 +101,11 @@ Answer get_node(const Call& call) {
   const auto node = call.service.fleet.node(call.name);
   if (!node) return not_found("there is no node {}", quote(call.name));
   Json json = seen_node_json(*node);
+  for (const Alarm& alarm : call.service.budget_status().alarms) {
+    const auto names = expand_hosts(alarm.nodes);
+    if (names && std::ranges::count(*names, node->name) > 0)
+      json["warnings"].push_back(alarm.message);
+  }
   json["gpu_status"] = Json::array();
   json["jobs"] = Json::array();
   if (!node->report) return json_response(json);

@@ -1,3 +1,4 @@
+#include "apps/server/node_warnings.hpp"
 #include "apps/server/routes.hpp"
 #include "base/formats/host_list.hpp"
 #include "operation/activity/views/activity_views.hpp"
@@ -52,17 +53,10 @@ Json attention_json(const ClusterService& service, const std::vector<SeenNode>& 
     if (node.health == Health::stale)
       concerns[{AlarmLevel::warning, "Stale: its agent has stopped reporting"}].push_back(
           node.name);
-    if (!node.reporting()) continue;
-    const auto hot = [](const ReportedGpu& gpu) {
-      return std::ranges::count(gpu.throttle_reasons, ThrottleReason::thermal) > 0;
-    };
-    if (std::ranges::any_of(node.report->gpus, &ReportedGpu::is_held_from_outside))
-      concerns[{AlarmLevel::warning, "The BMC holds a GPU below its cap"}].push_back(node.name);
-    if (node.has_low_baseline())
-      concerns[{AlarmLevel::warning, std::string("Low baseline: ") + low_baseline_message}]
-          .push_back(node.name);
-    if (std::ranges::any_of(node.report->gpus, hot))
-      concerns[{AlarmLevel::warning, "A GPU is slowed by heat"}].push_back(node.name);
+    std::set<std::string> summaries;
+    for (const NodeWarning& warning : warnings_of(node)) summaries.insert(warning.summary);
+    for (const std::string& summary : summaries)
+      concerns[{AlarmLevel::warning, summary}].push_back(node.name);
   }
   Json list = Json::array();
   for (const auto& [concern, names] : concerns) {

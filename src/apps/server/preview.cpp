@@ -1,97 +1,201 @@
 #include "apps/server/preview.hpp"
 
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "apps/server/overrides.hpp"
+#include "base/formats/human.hpp"
 #include "operation/node/arbitration.hpp"
 
 namespace joulepod {
 namespace {
 
-struct Effect {
-  double power = 1;
-  double slowdown = 0;
+/// A profile on one kind of GPU.
+struct PreviewedProfile {
+  PowerCurve curve;
+  Power idle_power;
+  Throttle throttle;
+  Work work = Work::compute_bound;
 };
 
-/// The work is taken to be what the present profile is for, or failing that the next.
-Effect effect_of(const ReportedGpu& gpu, const ProfileName& next, const ClusterService& service) {
-  PowerCurve curve = model_of(service.catalog, gpu.identity.name, {}).curve;
-  // As if it were emulated, which is also the estimate for a native profile.
-  const Abilities abilities{
-      .power =
-          PowerRange{.lowest = curve.lowest_limit, .highest = curve.limit, .factory = curve.limit},
-      .top_clock = curve.top_clock,
-      .locks_clocks = true};
-  const GpuFacts facts{gpu.identity, abilities, gpu.baseline, [&] { return curve; }};
-  const ResolvedProfile present = resolve_profile(gpu.profile, service.config.profiles, facts);
-  const ResolvedProfile wanted = resolve_profile(next, service.config.profiles, facts);
-  const auto point_under = [&](const GpuSetting& setting) {
-    Throttle throttle{.cap = setting.limit};
-    if (setting.clock) throttle.clock = setting.clock->high;
-    return curve.operate(gpu.profile.is_default() ? wanted.work : gpu.work, throttle);
-  };
-  const OperatingPoint before = point_under(present.setting);
-  const OperatingPoint after = point_under(wanted.setting);
-  return {after.power / before.power, before.speed / after.speed - 1};
+/// One GPU's profile now and after the change.
+struct PreviewedGpu {
+  const ReportedGpu* gpu = nullptr;
+  const PreviewedProfile* present = nullptr;
+  const PreviewedProfile* next = nullptr;
+  Work work = Work::compute_bound;
+
+  [[nodiscard]] bool changes() const { return present != next; }
+};
+
+/// Holds what GPUs of one kind share.
+class ProfileEstimates {
+ public:
+  explicit ProfileEstimates(const ClusterService& service) : service_(service) {}
+
+  /// Where the counters do not show the work, it is taken to be what the present profile is for,
+  /// or failing that the next.
+  PreviewedGpu change_to(const ProfileName& profile, const ReportedGpu& gpu) {
+    const PreviewedProfile& next = resolved(profile, gpu);
+    return {.gpu = &gpu,
+            .present = &resolved(gpu.profile, gpu),
+            .next = &next,
+            .work = gpu.seen_work.value_or(gpu.profile.is_default() ? next.work : gpu.work)};
+  }
+
+  const SpeedLadder& next_ladder(const PreviewedGpu& each) {
+    PowerCurve curve = each.next->curve;
+    curve.limit = std::max(curve.limit, each.next->throttle.cap.value_or(curve.limit));
+    return ladders_.try_emplace({each.next, each.work}, curve, each.work, each.next->throttle)
+        .first->second;
+  }
+
+ private:
+  const PreviewedProfile& resolved(const ProfileName& profile, const ReportedGpu& gpu) {
+    const std::tuple key{gpu.identity.name, describe(gpu.baseline), profile.text()};
+    if (const auto found = profiles_.find(key); found != profiles_.end()) return found->second;
+    const GpuModel model = model_of(service_.catalog, gpu.identity.name, {gpu.range});
+    const PowerCurve& curve = model.curve;
+    // As if it were emulated, which is also the estimate for a native profile.
+    const Abilities abilities{.power = PowerRange{.lowest = curve.lowest_limit,
+                                                  .highest = curve.limit,
+                                                  .factory = curve.limit},
+                              .top_clock = curve.top_clock,
+                              .locks_clocks = true};
+    const GpuFacts facts{gpu.identity, abilities, gpu.baseline, [&] { return curve; }};
+    const ResolvedProfile made = resolve_profile(profile, service_.config.profiles, facts);
+    Throttle throttle{.cap = made.setting.limit};
+    if (made.setting.clock) throttle.clock = made.setting.clock->high;
+    return profiles_[key] = {curve, model.idle_power, throttle, made.work};
+  }
+
+  const ClusterService& service_;
+  std::map<std::tuple<std::string, std::string, std::string>, PreviewedProfile> profiles_;
+  std::map<std::pair<const PreviewedProfile*, Work>, SpeedLadder> ladders_;
+};
+
+/// Under the lowest of the profile's cap, the budget's and the BMC's.
+OperatingPoint point_with(const PreviewedProfile& profile, const PreviewedGpu& each,
+                          const GpuCaps& budget_caps) {
+  Throttle throttle = profile.throttle;
+  const auto hold_to = [&](Power cap) { throttle.cap = std::min(cap, throttle.cap.value_or(cap)); };
+  if (const auto cap = budget_caps.find(each.gpu->identity.uuid); cap != budget_caps.end())
+    hold_to(cap->second);
+  if (each.gpu->is_held_from_outside()) hold_to(each.gpu->enforced_limit.value());
+  return profile.curve.operate(each.work, throttle);
+}
+
+/// How much of the curve's step from `before` to `after` a GPU makes, from 0 to 1. One that does no
+/// work makes none, and a cap acts only on a GPU that draws as much.
+double share_of_step(const PreviewedGpu& each, Power before, Power after) {
+  constexpr double near_its_cap = 0.9;
+  const std::optional<Power> drawn = each.gpu->power;
+  if (!drawn || before == after) return 1;
+  if (*drawn < 2 * each.present->idle_power) return 0;
+  if (each.present->throttle.clock != each.next->throttle.clock) return 1;
+  if (after > before) return *drawn >= near_its_cap * before ? 1 : 0;
+  return std::clamp((*drawn - after) / (before - after), 0.0, 1.0);
+}
+
+struct PreviewSums {
+  int changed_gpus = 0;
+  /// Of those, the ones whose cap a power limit lowers.
+  int limited_gpus = 0;
+  std::optional<Power> before;
+  Power after;
+  double slowdown_sum = 0;
+
+  [[nodiscard]] double slowdown() const { return slowdown_sum / std::max(1, changed_gpus); }
+};
+
+PreviewSums sum_effects(const std::vector<PreviewedGpu>& gpus, const CapsTrial& caps,
+                        TrialLoad load) {
+  PreviewSums sums;
+  for (const PreviewedGpu& each : gpus) {
+    const OperatingPoint before = point_with(*each.present, each, caps.before);
+    const OperatingPoint after = point_with(*each.next, each, caps.after);
+    const bool is_busy = load == TrialLoad::full || !each.gpu->jobs.empty();
+    double share = is_busy ? 1 : 0;
+    if (is_busy && load == TrialLoad::present)
+      share = share_of_step(each, before.power, after.power);
+    if (const auto drawn =
+            load == TrialLoad::full ? std::optional(before.power) : each.gpu->power) {
+      sums.before = sums.before.value_or(Power{}) + *drawn;
+      sums.after += *drawn * (1 + share * (after.power / before.power - 1));
+    }
+    if (!is_busy || !each.changes()) continue;
+    ++sums.changed_gpus;
+    sums.slowdown_sum += share * (before.speed / after.speed - 1);
+    const bool is_limited = before.power < point_with(*each.present, each, {}).power ||
+                            after.power < point_with(*each.next, each, {}).power;
+    if (is_limited) ++sums.limited_gpus;
+  }
+  return sums;
+}
+
+std::vector<std::string> preview_notes(int limited_gpus, int not_reporting) {
+  std::vector<std::string> notes;
+  if (limited_gpus > 0) {
+    notes.push_back(fmt::format(
+        "A power limit holds back {} of those that change. The figures include that, and watts "
+        "that the profile frees go to other jobs under the limit.",
+        counted(limited_gpus, "GPU")));
+  }
+  if (not_reporting > 0) {
+    notes.push_back(fmt::format(
+        "Nodes that are not reporting ({}) get the change when they are back.", not_reporting));
+  }
+  notes.emplace_back(
+      "This is estimated from the power-speed curve. Hosts draw the same, for as much longer as "
+      "jobs take.");
+  return notes;
 }
 
 }  // namespace
 
-Json preview_of(const ClusterService& service, const std::vector<std::string>& nodes,
+Json preview_of(ClusterService& service, const std::vector<std::string>& nodes,
                 const ClusterSettings& next) {
   std::map<std::string, NodePlace> places = places_of(next);
-  std::map<std::string, Effect> effects;
-  int gpus = 0;
-  int busy = 0;
-  int affected = 0;
-  int overruled = 0;
-  int not_reporting = 0;
-  double slowdown = 0;
-  std::optional<Power> now;
-  Power after;
+  AgentReports reports;
   for (const std::string& name : nodes) {
     const auto node = service.fleet.node(name);
-    if (!node || !node->reporting()) {
-      ++not_reporting;
-      continue;
-    }
-    const ProfileRequest wanted = places[name].strongest().value_or(ProfileRequest{});
-    for (const ReportedGpu& gpu : node->report->gpus) {
-      Effect effect;
-      if (!gpu.jobs.empty() && gpu.profile != wanted.profile &&
-          (gpu.follows_server() || wanted.locked)) {
-        const std::string kind = join(std::vector{gpu.identity.name, gpu.profile.text(),
-                                                  wanted.profile.text(), describe(gpu.baseline)},
-                                      "\n");
-        if (!effects.contains(kind)) effects[kind] = effect_of(gpu, wanted.profile, service);
-        effect = effects[kind];
-        ++affected;
-      } else if (!gpu.jobs.empty() && gpu.profile != wanted.profile) {
-        ++overruled;
-      }
-      ++gpus;
-      busy += gpu.jobs.empty() ? 0 : 1;
-      slowdown += effect.slowdown;
-      if (gpu.power) now = now.value_or(Power{}) + *gpu.power;
-      after += gpu.power.value_or(Power{}) * effect.power;
+    if (node && node->reporting()) reports.push_back(node->report);
+  }
+  ProfileEstimates estimates(service);
+  std::vector<PreviewedGpu> gpus;
+  GpuLadders ladders;
+  int busy = 0;
+  for (const auto& report : reports) {
+    for (const ReportedGpu& gpu : report->gpus) {
+      const ProfileRequest winner = expected_winner(gpu, *report, places[report->node]);
+      // A node that only observes applies nothing.
+      gpus.push_back(estimates.change_to(report->observing ? gpu.profile : winner.profile, gpu));
+      if (gpus.back().changes()) ladders[gpu.identity.uuid] = &estimates.next_ladder(gpus.back());
+      if (!gpu.jobs.empty()) ++busy;
     }
   }
-  std::vector<std::string> notes{
-      "This is estimated from the power-speed curve. Hosts draw the same, for as much longer as "
-      "jobs take."};
-  if (overruled > 0)
-    notes.push_back(
-        fmt::format("{} busy GPUs keep a profile that their job or their node asked for; a lock "
-                    "would override it.",
-                    overruled));
-  if (not_reporting > 0)
-    notes.push_back(fmt::format(
-        "Nodes that are not reporting ({}) get the change when they are back.", not_reporting));
+  const auto sums_at = [&](TrialLoad load) {
+    return sum_effects(gpus, service.preview_caps(ladders, load), load);
+  };
+  const PreviewSums now = sums_at(TrialLoad::present);
+  const PreviewSums full = sums_at(TrialLoad::full);
+  Json full_load;
+  if (full.changed_gpus > 0) {
+    full_load = {{"gpu_power_now_w", or_null(full.before, units::W)},
+                 {"gpu_power_after_w", full.after / units::W},
+                 {"slowdown", full.slowdown()}};
+  }
+  const auto not_reporting = static_cast<int>(nodes.size() - reports.size());
   return {{"nodes", nodes.size()},
-          {"gpus", gpus},
+          {"gpus", gpus.size()},
           {"busy_gpus", busy},
-          {"affected_busy_gpus", affected},
-          {"gpu_power_now_w", or_null(now, units::W)},
-          {"gpu_power_after_w", now ? Json(after / units::W) : Json()},
-          {"slowdown", affected > 0 ? slowdown / affected : 0},
-          {"notes", notes}};
+          {"affected_busy_gpus", now.changed_gpus},
+          {"gpu_power_now_w", or_null(now.before, units::W)},
+          {"gpu_power_after_w", now.before ? Json(now.after / units::W) : Json()},
+          {"slowdown", now.slowdown()},
+          {"full_load", full_load},
+          {"notes", preview_notes(now.limited_gpus, not_reporting)}};
 }
 
 }  // namespace joulepod

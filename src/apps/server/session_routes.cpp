@@ -59,26 +59,6 @@ Answer delete_session(const Call& call) {
   return HttpResponse{200, "{}", "application/json", {cookie_header(call, "")}};
 }
 
-Answer get_audit(const Call& call) {
-  int limit = 50;
-  std::int64_t before = INT64_MAX;
-  TRY(update(call.parameter("limit"), integer_in(1, 1000), limit));
-  TRY(update(call.parameter("before"), integer_in(1, INT32_MAX), before));
-  std::vector<AuditEntry> entries = TRY(call.service.store->audit_before(before, limit + 1));
-  Json json{{"entries", Json::array()}, {"more", std::ssize(entries) > limit}};
-  if (std::ssize(entries) > limit) entries.pop_back();
-  for (const AuditEntry& entry : entries) {
-    json["entries"].push_back({{"id", entry.id},
-                               {"time", format_rfc3339(entry.time)},
-                               {"who", entry.who},
-                               {"action", to_record(entry.action)},
-                               {"target", entry.target},
-                               {"before", entry.before},
-                               {"after", entry.after}});
-  }
-  return json_response(json);
-}
-
 Answer get_nonce(const Call& call) {
   return json_response({{"nonce", call.service.agent_gate.nonce()}});
 }

@@ -50,6 +50,7 @@ CREATE TABLE suspended_jobs (job TEXT PRIMARY KEY, json TEXT NOT NULL)
 
 /// Longer than a job runs.
 constexpr Duration extension_history = 60 * units::day;
+constexpr Duration repeat_window = units::h;
 constexpr Duration power_history = 8 * units::day;
 
 }  // namespace
@@ -94,6 +95,15 @@ std::int64_t Store::add_entry(const AuditEntry& entry) {
                         compact(entry.before), compact(entry.after));
 }
 
+std::optional<std::int64_t> Store::change_repeated_by(const AuditEntry& entry) {
+  return writer_.integer(R"sql(
+      SELECT id FROM (SELECT * FROM audit WHERE target = ? AND before <> after
+                      ORDER BY id DESC LIMIT 1)
+      WHERE who = ? AND action = ? AND after = ? AND time_ms >= ?)sql",
+                         entry.target, entry.who, name_in(audit_action_names, entry.action),
+                         compact(entry.after), to_ms(entry.time - repeat_window));
+}
+
 Result<ClusterSettings> Store::settings() {
   std::string text;
   TRY(read([&] {
@@ -107,8 +117,11 @@ Result<std::int64_t> Store::save_settings(const ClusterSettings& settings,
   const std::string text = compact(to_record(settings));
   std::int64_t id = 0;
   TRY(write([&] {
+    const bool is_stored =
+        writer_.integer("SELECT 1 FROM settings WHERE json = ?", text).has_value();
+    const auto repeated = is_stored ? change_repeated_by(entry) : std::nullopt;
     writer_.execute("UPDATE settings SET json = ?", text);
-    id = add_entry(entry);
+    id = repeated ? *repeated : add_entry(entry);
   }));
   return id;
 }

@@ -60,7 +60,8 @@ class Store {
       : writer_(std::move(writer)), reader_(std::move(reader)) {}
 
   Result<ClusterSettings> settings();
-  /// Returns the entry's id.
+  /// Returns the entry's id. A write that repeats its author's recent one, as after a reply that
+  /// was lost, is that same change: it gets that id, and no entry of its own.
   Result<std::int64_t> save_settings(const ClusterSettings& settings, const AuditEntry& entry);
 
   Result<void> audit(const AuditEntry& entry);
@@ -124,6 +125,7 @@ class Store {
  private:
   Result<void> read(const std::function<void()>& work);
   Result<void> write(const std::function<void()>& work);
+  std::optional<std::int64_t> change_repeated_by(const AuditEntry& entry);
   std::int64_t add_entry(const AuditEntry& entry);
 
   std::mutex writing_;

@@ -30,6 +30,8 @@ struct LimitHistory {
 struct LimitStatus {
   std::string name;
   PowerLimit limit;
+  /// Changes with `limit`. A write may name it as its precondition.
+  std::string version;
   LimitState state = LimitState::scheduled;
   int nodes = 0;
   /// The IT power that the limit allows. A facility limit is divided by the next hour's highest
@@ -41,6 +43,9 @@ struct LimitStatus {
   std::optional<Power> floor;
   /// Measured for GPUs, and for hosts where they have a sensor. Empty unless every node reports.
   std::optional<Power> drawn;
+  /// The same of the nodes that know theirs, and how many do not.
+  std::optional<Power> known_draw;
+  int unknown_nodes = 0;
   /// For a limit on the mean: the draw over its last span, empty unless all of that was read; and
   /// the draw now, with each node that has no reading at its worst case.
   std::optional<Power> mean;
@@ -62,12 +67,15 @@ struct LimitStatus {
 void fields(auto& field, Like<LimitStatus> auto& status) {
   field("name", status.name);
   fields(field, status.limit);
+  field("version", status.version);
   field("state", status.state);
   field("nodes", status.nodes);
   field("it_limit_w", status.it_limit);
   field("bound_w", status.worst_case);
   field("floor_w", status.floor);
   field("it_power_w", status.drawn);
+  field("known_power_w", status.known_draw);
+  field("unknown_nodes", status.unknown_nodes);
   field("mean_w", status.mean);
   field("counted_w", status.counted);
   field("kept_alone", status.kept_alone);

@@ -55,15 +55,20 @@ std::string limit_remark(const LimitStatus& status) {
   return parts.empty() ? "" : wrapped(status.name + ": " + join(parts, " "), "", "  ");
 }
 
+std::string draw_text(const LimitStatus& status) {
+  if (status.drawn || !status.known_draw) return format(status.drawn);
+  return fmt::format("{}, {} unknown", format(*status.known_draw),
+                     nodes_text(status.unknown_nodes));
+}
+
 std::string limits_text(const std::vector<LimitStatus>& limits) {
   if (limits.empty()) return "No power limit is set. Set one with joulepod budget set POWER.\n";
   Sheet sheet{{"Name", "Limit", "State", "Draws", "Worst case", "When (UTC)"}, "lllrrl"};
   std::string remarks;
   for (const LimitStatus& status : limits) {
     sheet.rows.push_back({status.name, limit_size(status.limit),
-                          std::string(name_in(limit_state_names, status.state)),
-                          format(status.drawn), format(status.worst_case),
-                          limit_window(status.limit)});
+                          std::string(name_in(limit_state_names, status.state)), draw_text(status),
+                          format(status.worst_case), limit_window(status.limit)});
     remarks += limit_remark(status);
   }
   return to_text(sheet) +
