@@ -6,6 +6,7 @@ import "./styles/content.css";
 import "./styles/table.css";
 import "./styles/status.css";
 import "./styles/pages.css";
+import "./styles/changes.css";
 import "./styles/fabric.css";
 
 import { render } from "preact";

@@ -33,7 +33,12 @@ async function landed(page: Page, verb: "Change" | "Undo", nodes: number): Promi
   const tracker = page
     .getByRole("region", { name: "Latest change" })
     .filter({ hasText: `${verb}:` });
-  await see(tracker.getByText(new RegExp(`^${nodes} of ${nodes} nodes? applied`)));
+  // A node all of whose GPUs have a job's own profile counts as overridden.
+  await eventually(async () => {
+    const text = await tracker.innerText();
+    const counted = (pattern: RegExp) => Number(pattern.exec(text)?.[1] ?? 0);
+    assert.equal(counted(/(\d+) of \d+ nodes? applied/) + counted(/(\d+) overridden/), nodes);
+  });
 }
 
 export function changes(): void {
@@ -136,6 +141,6 @@ export function changes(): void {
       await button(page, "Delete: trial").waitFor({ state: "detached" });
       assert.equal(await size(), undefined);
     },
-    /status of 400/,
+    /status of 4(00|12)/,
   );
 }

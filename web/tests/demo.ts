@@ -1,13 +1,18 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
+import { delimiter } from "node:path";
 import { createInterface } from "node:readline";
+
+import { slurmStandIns } from "./slurm-stand-ins";
 
 export interface Demo {
   loginLink: string;
   origin: string;
   /** An administrator's. */
   token: string;
+  /** Each of Slurm's commands that it has run, on a line of its own. */
+  slurmCalls: () => string;
   stop: () => Promise<void>;
 }
 
@@ -17,8 +22,10 @@ const startTimeoutMs = 60_000;
 export async function startDemo(): Promise<Demo> {
   const binary = process.env.JOULEPOD_BINARY;
   if (!binary) throw new Error("set JOULEPOD_BINARY to the path of a built joulepod");
+  const slurm = slurmStandIns();
   const child = spawn(binary, ["demo", "--listen", "127.0.0.1:0", "--json"], {
     stdio: ["ignore", "pipe", "pipe"],
+    env: { ...process.env, PATH: slurm.folder + delimiter + (process.env.PATH ?? "") },
   });
   process.on("exit", () => child.kill());
   let log = "";
@@ -44,5 +51,5 @@ export async function startDemo(): Promise<Demo> {
     child.kill();
     await once(child, "exit");
   };
-  return { loginLink: access.login_url, origin: access.url, token, stop };
+  return { loginLink: access.login_url, origin: access.url, token, slurmCalls: slurm.calls, stop };
 }

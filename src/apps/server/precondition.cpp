@@ -35,8 +35,9 @@ Result<void> Precondition::check(const std::string& what, const Version& present
   if (!refused_) return {};
   if (exists_already)
     return bad_input("name: {} exists already; edit it, or choose another name", what);
-  return bad_input("nothing is changed, since {} has been {} meanwhile", what,
-                   present ? "changed" : "removed");
+  if (!present) return bad_input("nothing is changed, since {} has been removed meanwhile", what);
+  return bad_input("nothing is changed, since {} has been changed meanwhile; look at it again",
+                   what);
 }
 
 }  // namespace joulepod

@@ -107,19 +107,35 @@ export async function get<P extends PathWith<"get">>(url: ApiUrl<P>, timeoutMs =
   return (await request(url, { signal: AbortSignal.timeout(timeoutMs) })) as Answer<P>;
 }
 
-export function send<M extends Exclude<Method, "get">, P extends PathWith<M>>(
+type Send = <M extends Exclude<Method, "get">, P extends PathWith<M>>(
   method: M,
   url: ApiUrl<P>,
   ...body: Body<P, M> extends undefined ? [] : [body: Body<P, M>]
-): Promise<Answer<P, M>>;
-export function send(method: Method, url: string, ...[body]: unknown[]): Promise<unknown> {
-  return request(url, {
-    method: method.toUpperCase(),
-    headers: {
-      "Content-Type": "application/json",
-      "X-CSRF-Token": session.get()?.csrf_token ?? "",
-    },
-    body: JSON.stringify(body),
-    signal: AbortSignal.timeout(defaultTimeoutMs),
-  });
+) => Promise<Answer<P, M>>;
+
+function sendWith(headers: Record<string, string>): Send {
+  const write = (method: Method, url: string, ...[body]: unknown[]) =>
+    request(url, {
+      method: method.toUpperCase(),
+      headers: {
+        "Content-Type": "application/json",
+        "X-CSRF-Token": session.get()?.csrf_token ?? "",
+        ...headers,
+      },
+      body: JSON.stringify(body),
+      signal: AbortSignal.timeout(defaultTimeoutMs),
+    });
+  return write as Send;
+}
+
+export const send = sendWith({});
+
+/** For a write that must find a limit or a group as it was `seen`, or else find none. */
+export function sendIfStill(seen: { version: string } | undefined): Send {
+  return sendWith(seen ? { "If-Match": `"${seen.version}"` } : { "If-None-Match": "*" });
+}
+
+/** For a removal, which has done its work if the thing is gone, as after a reply that was lost. */
+export function ignoreNotFound(error: unknown): void {
+  if (!(error instanceof ApiError && error.status === 404)) throw error;
 }

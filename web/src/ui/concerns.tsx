@@ -1,5 +1,6 @@
 import type { Schema } from "../api/types";
 import { capitalised } from "../lib/format";
+import { expandHosts } from "../lib/host-list";
 import { href } from "../lib/route";
 import { Icon } from "./icon";
 
@@ -8,6 +9,11 @@ interface Concern {
   message: string;
   nodes?: string;
   job_id?: string | null;
+}
+
+/** One node's own page starts with the cause. */
+function hrefOfNodes(list: string): string {
+  return expandHosts(list).length === 1 ? href("nodes", list) : href("nodes", "", { search: list });
 }
 
 export function Concerns({ items }: { items: Concern[] }) {
@@ -21,7 +27,7 @@ export function Concerns({ items }: { items: Concern[] }) {
             <span class="unseen">{severity}: </span>
             {capitalised(message)}
             {job_id && <a href={href("jobs", job_id)}>Job {job_id}</a>}
-            {nodes && <a href={href("nodes", "", { search: nodes })}>{nodes}</a>}
+            {nodes && <a href={hrefOfNodes(nodes)}>{nodes}</a>}
           </div>
         </li>
       ))}

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 
 import { useAction } from "../api/hooks";
+import type { FieldLabels } from "../lib/wording";
 import { Dialog } from "./controls";
 import { Problem } from "./states";
 
@@ -29,6 +30,8 @@ interface FormDialogProps {
   title: string;
   /** The word on its button. */
   verb: string;
+  /** What its errors call its fields. */
+  fields?: FieldLabels;
   danger?: boolean;
   /** It cannot be submitted yet. */
   blocked?: boolean;
@@ -39,7 +42,7 @@ interface FormDialogProps {
 }
 
 export function FormDialog(props: FormDialogProps) {
-  const { title, verb, danger, blocked, onSubmit, onClose, children } = props;
+  const { title, verb, fields, danger, blocked, onSubmit, onClose, children } = props;
   const action = useAction();
   return (
     <Dialog title={title} onClose={onClose}>
@@ -51,7 +54,7 @@ export function FormDialog(props: FormDialogProps) {
         }}
       >
         {children}
-        <Problem message={action.error} />
+        <Problem message={action.error} fields={fields} />
         <div class="row end">
           <button type="button" onClick={onClose}>
             Cancel

@@ -39,6 +39,15 @@ export function StateBadge({ state, count }: { state: NodeState; count?: number 
   );
 }
 
+export function WarningBadge({ children }: { children: string }) {
+  return (
+    <span class="badge warning">
+      <Icon name="warning" />
+      {children}
+    </span>
+  );
+}
+
 export function StateBadges({ counts }: { counts: Partial<StateCounts> }) {
   return (
     <span class="badges">

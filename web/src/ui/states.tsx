@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 
 import type { Remote } from "../api/hooks";
 import { capitalised } from "../lib/format";
+import { type FieldLabels, inConsoleWords } from "../lib/wording";
 import { Icon } from "./icon";
 
 export function Empty({ title, children }: { title: string; children?: ComponentChildren }) {
@@ -24,15 +25,17 @@ export function Loading({ what }: { what: string }) {
 
 interface ProblemProps {
   message: string | undefined;
+  /** Those of the form that the message is about. */
+  fields?: FieldLabels;
   children?: ComponentChildren;
 }
 
-export function Problem({ message, children }: ProblemProps) {
+export function Problem({ message, fields, children }: ProblemProps) {
   if (message === undefined) return null;
   return (
     <div class="problem" role="alert">
       <Icon name="error" />
-      <span>{capitalised(message)}</span>
+      <span>{capitalised(inConsoleWords(message, fields))}</span>
       {children}
     </div>
   );
@@ -52,7 +55,7 @@ export function Loaded<T>({ from, what, children }: LoadedProps<T>) {
   return (
     <>
       {error && !shownInBanner && (
-        <Problem message={`Could not load ${what}: ${error.message}`}>
+        <Problem message={`Could not load ${what}: ${inConsoleWords(error.message)}`}>
           <button onClick={reload}>Try again</button>
         </Problem>
       )}

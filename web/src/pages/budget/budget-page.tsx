@@ -3,7 +3,8 @@ import { useState } from "preact/hooks";
 import { apiUrl } from "../../api/client";
 import { liveMs, useMayWrite, useRemote } from "../../api/hooks";
 import type { Schema } from "../../api/types";
-import { exactTime, share, time, watts } from "../../lib/format";
+import { exactTime, share, watts } from "../../lib/format";
+import { figureColumn, textColumn, timeColumn } from "../../ui/columns";
 import { Concerns } from "../../ui/concerns";
 import { Notes, PageHead, Panel } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
@@ -14,11 +15,12 @@ import { LimitDialog, RemoveDialog } from "./limit-dialog";
 import { LimitTable, type LimitTask } from "./limit-table";
 
 const cappedColumns: Column<Schema<"CappedJob">>[] = [
-  { title: "Budget cap", kind: "figure", cell: (job) => watts(job.cap_w) },
-  { title: "In place of", kind: "figure", cell: (job) => watts(job.demand_w) },
+  figureColumn("Budget cap", (job) => job.cap_w, watts),
+  figureColumn("In place of", (job) => job.demand_w, watts),
   {
     title: "Slowdown, estimated",
     kind: "figure",
+    value: (job) => job.slowdown,
     cell: (job) => (
       <>
         {!job.promise_kept && <span class="badge warning">past its slowdown limit</span>}{" "}
@@ -26,13 +28,13 @@ const cappedColumns: Column<Schema<"CappedJob">>[] = [
       </>
     ),
   },
-  { title: "Limit", cell: (job) => job.limit },
+  textColumn("Limit", (job) => job.limit),
 ];
 
 const suspendedColumns: Column<Schema<"SuspendedJob">>[] = [
-  { title: "User", cell: (job) => job.user },
-  { title: "Since (UTC)", cell: (job) => time(job.since) },
-  { title: "Limit", cell: (job) => job.limit },
+  textColumn("User", (job) => job.user),
+  timeColumn("Since (UTC)", (job) => job.since),
+  textColumn("Limit", (job) => job.limit),
 ];
 
 const rampNote = ({ limit, allows_w, until }: Schema<"Ramp">) =>
@@ -40,8 +42,8 @@ const rampNote = ({ limit, allows_w, until }: Schema<"Ramp">) =>
   `and are back by ${exactTime(until)} UTC.`;
 
 const deferredColumns: Column<Schema<"DeferredJob">>[] = [
-  { title: "Starts (UTC)", cell: (job) => time(job.start) },
-  { title: "Must finish by", cell: (job) => time(job.finish_by) },
+  timeColumn("Starts (UTC)", (job) => job.start),
+  timeColumn("Must finish by", (job) => job.finish_by),
 ];
 
 export function BudgetPage() {
@@ -49,7 +51,6 @@ export function BudgetPage() {
   const mayWrite = useMayWrite();
   const [task, setTask] = useState<LimitTask>();
   const callbacks = { onClose: () => setTask(undefined), onSaved: remote.reload };
-  const taken = remote.data?.limits.map(({ name }) => name) ?? [];
 
   return (
     <>
@@ -102,8 +103,16 @@ export function BudgetPage() {
           </>
         )}
       </Loaded>
-      {task?.verb === "New" && <LimitDialog taken={taken} {...callbacks} />}
-      {task?.verb === "Edit" && <LimitDialog limit={task.limit} taken={taken} {...callbacks} />}
+      {task?.verb === "New" && <LimitDialog {...callbacks} />}
+      {task?.verb === "Edit" && (
+        <LimitDialog
+          key={task.limit.version}
+          limit={task.limit}
+          present={remote.data?.limits.find(({ name }) => name === task.limit.name)}
+          onRestart={(limit) => setTask({ verb: "Edit", limit })}
+          {...callbacks}
+        />
+      )}
       {task?.verb === "Remove" && <RemoveDialog limit={task.limit} {...callbacks} />}
     </>
   );

@@ -1,7 +1,9 @@
 import { apiUrl } from "../../api/client";
 import { liveMs, useRemote } from "../../api/hooks";
-import { duration, energy, epoch, number, time, watts } from "../../lib/format";
+import type { Schema } from "../../api/types";
+import { duration, energy, epoch, number, watts } from "../../lib/format";
 import { href } from "../../lib/route";
+import { figureColumn, timeColumn } from "../../ui/columns";
 import { Panel } from "../../ui/layout";
 import { Table } from "../../ui/table";
 import { Verdict } from "./verdict";
@@ -11,18 +13,19 @@ export function ComplianceList() {
   if (reports.length === 0) return null;
   return (
     <Panel title="Compliance reports">
-      <Table
+      <Table<Schema<"ComplianceSummary">>
         label="Compliance reports"
         rows={reports}
+        pageSize={15}
         keyOf={(report) => report.id}
         columns={[
           { title: "Name", cell: ({ id, name }) => <a href={href("budget", id)}>{name}</a> },
-          { title: "From (UTC)", cell: (report) => time(report.from) },
-          { title: "For", kind: "figure", cell: ({ from, to }) => duration(epoch(to) - epoch(from)) },
-          { title: "Limit", kind: "figure", cell: (report) => watts(report.limit.limit_w) },
+          timeColumn("From (UTC)", (report) => report.from),
+          figureColumn("For", ({ from, to }) => epoch(to) - epoch(from), duration),
+          figureColumn("Limit", (report) => report.limit.limit_w, watts),
           { title: "Verdict", cell: (report) => <Verdict of={report} /> },
-          { title: "Shed, estimated", kind: "figure", cell: (report) => energy(report.shed_kwh) },
-          { title: "Jobs slowed", kind: "figure", cell: (report) => number(report.slowed_jobs) },
+          figureColumn("Shed, estimated", (report) => report.shed_kwh, energy),
+          figureColumn("Jobs slowed", (report) => report.slowed_jobs, number),
         ]}
       />
     </Panel>

@@ -5,6 +5,7 @@ import { liveMs, useRemote } from "../../api/hooks";
 import type { Schema } from "../../api/types";
 import { duration, energy, epoch, exactTime, watts } from "../../lib/format";
 import { Chart } from "../../ui/chart";
+import { figureColumn, summedColumn, textColumn } from "../../ui/columns";
 import { Evidence, Facts, Notes, PageHead, Panel } from "../../ui/layout";
 import { Loaded } from "../../ui/states";
 import type { Column } from "../../ui/table";
@@ -14,16 +15,16 @@ import { Verdict } from "./verdict";
 type Report = Schema<"ComplianceReport">;
 
 const slowedColumns: Column<Schema<"LimitedJob">>[] = [
-  { title: "User", cell: (job) => job.user },
-  { title: "Account", cell: (job) => job.account },
+  textColumn("User", (job) => job.user),
+  textColumn("Account", (job) => job.account),
   {
     title: "Lowest cap",
     kind: "figure",
     cell: (job) => (job.lowest_cap_w === null ? "none" : watts(job.lowest_cap_w)),
   },
-  { title: "Capped", kind: "figure", cell: (job) => duration(job.capped_s) },
-  { title: "Suspended", kind: "figure", cell: (job) => duration(job.suspended_s) },
-  { title: "Time lost, estimated", kind: "figure", cell: (job) => duration(job.time_lost_s) },
+  figureColumn("Capped", (job) => job.capped_s, duration),
+  figureColumn("Suspended", (job) => job.suspended_s, duration),
+  summedColumn("Time lost, estimated", (job) => job.time_lost_s, duration),
 ];
 
 function labelled(value: string, source: Schema<"FigureSource">): ComponentChildren {

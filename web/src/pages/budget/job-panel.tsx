@@ -1,11 +1,7 @@
-import { useState } from "preact/hooks";
-
 import { number } from "../../lib/format";
-import { Pager } from "../../ui/controls";
+import { jobColumn, summedColumn } from "../../ui/columns";
 import { Panel } from "../../ui/layout";
 import { type Column, Table } from "../../ui/table";
-
-const pageSize = 15;
 
 interface JobPanelProps<Row> {
   title: string;
@@ -18,29 +14,15 @@ export function JobPanel<Row extends { job_id: string; gpus: number }>({
   rows,
   columns,
 }: JobPanelProps<Row>) {
-  const [chosenOffset, setOffset] = useState(0);
   if (rows.length === 0) return null;
-  const offset = chosenOffset < rows.length ? chosenOffset : 0;
-  const shown = rows.slice(offset, offset + pageSize);
   return (
     <Panel title={title}>
-      <Table
+      <Table<Row>
         label={title}
-        rows={shown}
+        rows={rows}
+        pageSize={15}
         keyOf={(_, index) => index}
-        columns={[
-          { title: "Job", cell: (job) => job.job_id },
-          { title: "GPUs", kind: "figure", cell: (job) => number(job.gpus) },
-          ...columns,
-        ]}
-      />
-      <Pager
-        offset={offset}
-        size={pageSize}
-        shown={shown.length}
-        total={rows.length}
-        more={offset + pageSize < rows.length}
-        onMove={setOffset}
+        columns={[jobColumn(), summedColumn("GPUs", (job) => job.gpus, number), ...columns]}
       />
     </Panel>
   );

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 
 import type { LimitStatus, Schema } from "../../api/types";
-import { apiUrl, send } from "../../api/client";
+import { apiUrl, ignoreNotFound, sendIfStill } from "../../api/client";
 import { useDryRun, useRemote } from "../../api/hooks";
 import { byName, duration, watts } from "../../lib/format";
 import { Select, TextField } from "../../ui/controls";
@@ -18,8 +18,13 @@ interface Callbacks {
 const isPlainNumber = (text: string) => /^\d+(\.\d+)?$/.test(text.trim());
 
 /** The fields are in UTC, as every time in the console is. */
-const instantOf = (field: string) => (field ? new Date(`${field}Z`).toISOString() : null);
 const fieldOf = (instant?: string | null) => instant?.slice(0, 16) ?? "";
+
+/** A field has no seconds, so one that was not edited keeps those of its `original`. */
+function instantOf(field: string, original?: string | null): string | null {
+  if (field === fieldOf(original)) return original ?? null;
+  return field ? new Date(`${field}Z`).toISOString() : null;
+}
 
 const usualSpans = [60, 300, 900, 1800, 3600];
 
@@ -29,12 +34,26 @@ function spanOptions(own?: number | null): [string, string][] {
   return spans.map((span) => [String(span), `The measured mean over ${duration(span)}`]);
 }
 
-export function LimitDialog({
-  limit,
-  taken,
-  onClose,
-  onSaved,
-}: Callbacks & { limit?: LimitStatus; taken: string[] }) {
+const labels = {
+  name: "Name",
+  group: "Covers",
+  limit_w: "Limit in kW",
+  on: "Of",
+  average_s: "Holds",
+  from: "From (UTC)",
+  until: "Until (UTC)",
+  force: "Force it",
+};
+
+interface LimitDialogProps extends Callbacks {
+  /** The limit to edit, as it was when the dialog opened; without one, a limit is made. */
+  limit?: LimitStatus;
+  /** That limit as it is now, unless it is gone. */
+  present?: LimitStatus;
+  onRestart?: (from: LimitStatus) => void;
+}
+
+export function LimitDialog({ limit, present, onRestart, onClose, onSaved }: LimitDialogProps) {
   const groups = useRemote(apiUrl("/api/v1/groups")).data?.groups ?? [];
   const [name, setName] = useState(limit?.name ?? "");
   const [power, setPower] = useState(limit ? String(limit.limit_w / 1000) : "");
@@ -55,25 +74,24 @@ export function LimitDialog({
           limit_w: Number(power) * 1000,
           on,
           group: group || null,
-          from: instantOf(from),
-          until: instantOf(until),
+          from: instantOf(from, limit?.from),
+          until: instantOf(until, limit?.until),
           average_s: average ? Number(average) : null,
           shadow,
         }
       : null;
   const url = apiUrl("/api/v1/budget/limits/{name}", { name: trimmedName });
-  const { answer, error } = useDryRun(request && { url, request }, ({ url, request }) =>
-    send("put", url, { ...request, dry_run: true }),
+  const send = sendIfStill(limit);
+  // It is tried again when somebody changes the limit, so that the conflict shows at once.
+  const { answer, error } = useDryRun(request && { url, request, at: present?.version }, (trial) =>
+    send("put", url, { ...trial.request, dry_run: true }),
   );
+  const newer = present?.version === limit?.version ? undefined : present;
   const preview = answer?.preview;
   const needsForce = !shadow && preview?.reachable === false;
   const force = needsForce && forcedFor === JSON.stringify(request);
 
   const save = async () => {
-    if (!limit && taken.includes(trimmedName))
-      throw new Error(
-        `There is a limit named ${trimmedName} already; edit it, or choose another name.`,
-      );
     if (!request)
       throw new Error("Write the limit as a plain number of kilowatts, such as 1200 or 42.5.");
     await send("put", url, { ...request, force });
@@ -83,22 +101,23 @@ export function LimitDialog({
     <FormDialog
       title={limit ? `Edit limit ${limit.name}` : "New limit"}
       verb={shadow ? "Save" : "Enforce"}
+      fields={labels}
       danger={needsForce}
       blocked={request !== null && (!preview || (needsForce && !force))}
       onSubmit={save}
       onClose={onClose}
     >
-      {!limit && <TextField label="Name" value={name} onInput={setName} required />}
+      {!limit && <TextField label={labels.name} value={name} onInput={setName} required />}
       <Select
-        label="Covers"
+        label={labels.group}
         value={group}
         options={[["", "The whole cluster"], ...groups.map((each) => each.name).sort(byName)]}
         onChange={setGroup}
       />
       <div class="row">
-        <TextField label="Limit in kW" value={power} onInput={setPower} required />
+        <TextField label={labels.limit_w} value={power} onInput={setPower} required />
         <Select
-          label="Of"
+          label={labels.on}
           value={on}
           options={[
             ["it", "IT power"],
@@ -108,14 +127,14 @@ export function LimitDialog({
         />
       </div>
       <Select
-        label="Holds"
+        label={labels.average_s}
         value={average}
         options={[["", "The worst case, at every moment"], ...spanOptions(limit?.average_s)]}
         onChange={setAverage}
       />
       <div class="row">
-        <TextField type="datetime-local" label="From (UTC)" value={from} onInput={setFrom} />
-        <TextField type="datetime-local" label="Until (UTC)" value={until} onInput={setUntil} />
+        <TextField type="datetime-local" label={labels.from} value={from} onInput={setFrom} />
+        <TextField type="datetime-local" label={labels.until} value={until} onInput={setUntil} />
       </div>
       <p class="soft">With no times, it holds from now on.</p>
       <Checkbox checked={shadow} onChange={setShadow}>
@@ -125,7 +144,13 @@ export function LimitDialog({
         {!request && <p class="soft">Give a name and a limit to see the expected effect.</p>}
         {request && !preview && !error && <Loading what="Estimating the effect" />}
         {preview && <LimitEffect preview={preview} />}
-        <Problem message={error} />
+        <Problem message={error} fields={labels}>
+          {newer && (
+            <button type="button" onClick={() => onRestart?.(newer)}>
+              Start from the present {watts(newer.limit_w)}
+            </button>
+          )}
+        </Problem>
       </div>
       {needsForce && (
         <>
@@ -136,7 +161,7 @@ export function LimitDialog({
             checked={force}
             onChange={(checked) => setForcedFor(checked ? JSON.stringify(request) : "")}
           >
-            Force it: every GPU drops to its lowest cap, and jobs may be suspended
+            {labels.force}: every GPU drops to its lowest cap, and jobs may be suspended
           </Checkbox>
         </>
       )}
@@ -147,7 +172,8 @@ export function LimitDialog({
 export function RemoveDialog({ limit, onClose, onSaved }: Callbacks & { limit: LimitStatus }) {
   const enforced = ["met", "lowering", "exceeded"].includes(limit.state);
   const remove = async () => {
-    await send("delete", apiUrl("/api/v1/budget/limits/{name}", { name: limit.name }));
+    const url = apiUrl("/api/v1/budget/limits/{name}", { name: limit.name });
+    await sendIfStill(limit)("delete", url).catch(ignoreNotFound);
     onSaved();
   };
   return (

@@ -1,14 +1,11 @@
 import type { Schema } from "../../api/types";
-import { count, number, share, watts } from "../../lib/format";
+import { number, share } from "../../lib/format";
 import { Evidence, Facts } from "../../ui/layout";
+import { drawText } from "./draw";
 
 export function LimitEffect({ preview }: { preview: Schema<"LimitPreview"> }) {
   if (preview.nodes === 0)
     return <p class="soft">No node under this limit has reported, so its effect is unknown.</p>;
-  const unknownNodes =
-    preview.unknown_nodes > 0 && preview.it_power_w !== null
-      ? `, ${count(preview.unknown_nodes, "node")} unknown`
-      : "";
   return (
     <>
       <h3>
@@ -16,11 +13,13 @@ export function LimitEffect({ preview }: { preview: Schema<"LimitPreview"> }) {
       </h3>
       <Facts
         rows={[
-          ["Draws now", `${watts(preview.it_power_w)} IT${unknownNodes}`],
+          ["IT power now", drawText(preview.it_power_w, preview.unknown_nodes)],
           ["Busy GPUs capped", `${number(preview.capped_gpus)} of ${number(preview.busy_gpus)}`],
           [
             "Slowdown",
-            `${share(preview.slowdown)} on average, ${share(preview.worst_slowdown)} at worst`,
+            preview.busy_gpus === 0
+              ? "none, as no job is running"
+              : `${share(preview.slowdown)} on average, ${share(preview.worst_slowdown)} at worst`,
           ],
           ["With every GPU busy", share(preview.full_load_slowdown)],
         ]}

@@ -4,8 +4,10 @@ import type { LimitStatus } from "../../api/types";
 import { useGpuEvidence, useMayWrite } from "../../api/hooks";
 import { count, duration, epoch, number, ratio, share, time, watts } from "../../lib/format";
 import { href } from "../../lib/route";
+import { figureColumn } from "../../ui/columns";
 import { Meter } from "../../ui/layout";
 import { Table } from "../../ui/table";
+import { drawText } from "./draw";
 
 export type LimitTask = { verb: "Edit" | "Remove"; limit: LimitStatus } | { verb: "New" };
 
@@ -70,12 +72,16 @@ export function LimitTable({ limits, onTask }: LimitTableProps) {
     group === null ? "the cluster" : <a href={href("nodes", "", { group })}>{group}</a>;
   return (
     <>
-      <Table
+      <Table<LimitStatus>
         label="Limits"
         rows={limits}
         keyOf={(limit) => limit.name}
         columns={[
-          { title: "Name", cell: (limit) => <Lines first={limit.name} second={windowOf(limit)} /> },
+          {
+            title: "Name",
+            value: (limit) => limit.name,
+            cell: (limit) => <Lines first={limit.name} second={windowOf(limit)} />,
+          },
           {
             title: "Covers",
             cell: (limit) => <Lines first={covers(limit)} second={count(limit.nodes, "node")} />,
@@ -87,6 +93,7 @@ export function LimitTable({ limits, onTask }: LimitTableProps) {
           {
             title: "Limit",
             kind: "figure",
+            value: (limit) => limit.it_limit_w,
             cell: ({ limit_w, on, it_limit_w, average_s }) => (
               <Lines
                 first={`${watts(limit_w)} ${on === "it" ? "IT" : on}${spanOf(average_s)}`}
@@ -97,14 +104,16 @@ export function LimitTable({ limits, onTask }: LimitTableProps) {
           {
             title: "Draws",
             kind: "figure",
-            cell: ({ it_power_w, it_limit_w, mean_w }) => (
+            value: (limit) => limit.known_power_w,
+            cell: ({ known_power_w, unknown_nodes, it_limit_w, mean_w }) => (
               <>
-                {watts(it_power_w)} <Meter share={ratio(it_power_w, it_limit_w)} />
+                {drawText(known_power_w, unknown_nodes)}{" "}
+                <Meter share={ratio(known_power_w, it_limit_w)} />
                 {mean_w !== null && <div class="soft small">mean {watts(mean_w)}</div>}
               </>
             ),
           },
-          { title: "Worst case", kind: "figure", cell: (limit) => watts(limit.bound_w) },
+          figureColumn("Worst case", (limit) => limit.bound_w, watts),
           { title: "Effect, estimated", kind: "prose", cell: (limit) => <Effect limit={limit} /> },
           mayWrite && { title: "Actions", kind: "figure", cell: actions },
         ]}

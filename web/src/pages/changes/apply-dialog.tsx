@@ -1,71 +1,46 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 
 import { apiUrl, send } from "../../api/client";
-import type { Schema } from "../../api/types";
 import { useAction, useDryRun, useRemote } from "../../api/hooks";
-import { change, count, number, share, watts } from "../../lib/format";
+import { Concerns } from "../../ui/concerns";
 import { Dialog } from "../../ui/controls";
 import { Checkbox } from "../../ui/forms";
-import { Evidence, Facts, Notes } from "../../ui/layout";
 import { Loaded, Loading, Problem } from "../../ui/states";
+import { Effect } from "./effect";
+import { commonProfile, lockWarning, type Target } from "./target";
 import { tracked } from "./tracked";
-
-export type Target = { group: string } | { nodes: string };
-
-function Effect({ preview }: { preview: Schema<"ChangePreview"> }) {
-  const { gpu_power_now_w: now, gpu_power_after_w: after, slowdown } = preview;
-  const difference = change(now, after);
-  return (
-    <>
-      <h3>
-        Expected effect <Evidence of="estimated" />
-      </h3>
-      <Facts
-        rows={[
-          ["GPU power", `${watts(now)} → ${watts(after)}${difference && ` (${difference})`}`],
-          slowdown < 0 ? ["Speed-up", share(-slowdown)] : ["Slowdown", share(slowdown)],
-          ["Reaches", `${count(preview.nodes, "node")}, ${count(preview.gpus, "GPU")}`],
-          [
-            "Busy GPUs that change",
-            `${number(preview.affected_busy_gpus)} of ${number(preview.busy_gpus)}`,
-          ],
-        ]}
-      />
-      <Notes items={preview.notes} />
-    </>
-  );
-}
 
 interface ApplyDialogProps {
   target: Target;
-  /** Whether the target is locked now; a new profile keeps the lock unless it is unticked. */
-  wasLocked?: boolean;
   onClose: () => void;
   onApplied: () => void;
 }
 
-export function ApplyDialog({ target, wasLocked = false, onClose, onApplied }: ApplyDialogProps) {
+export function ApplyDialog({ target, onClose, onApplied }: ApplyDialogProps) {
   const profiles = useRemote(apiUrl("/api/v1/profiles"));
   // Undefined until one is chosen. Null clears the profile.
-  const [profile, setProfile] = useState<string | null>();
-  const [lock, setLock] = useState(wasLocked);
+  const [profile, setProfile] = useState<string | null | undefined>(commonProfile(target));
+  const [lock, setLock] = useState(target.parts.some((part) => part.locked));
   const locked = lock && profile !== null;
-  const request = profile === undefined ? null : { ...target, profile, locked };
+  const warning = lockWarning(target, locked);
+  const request = profile === undefined ? null : { ...target.request, profile, locked };
   const { answer, error } = useDryRun(request, (body) =>
     send("post", apiUrl("/api/v1/changes"), { ...body, dry_run: true }),
   );
   const preview = answer?.preview;
   const action = useAction();
-  const where = "group" in target ? `group ${target.group}` : target.nodes;
 
   // The profiles load after the dialog has opened, so the browser does not focus them itself.
   const choices = useRef<HTMLDivElement>(null);
-  useEffect(() => choices.current?.querySelector("input")?.focus(), [profiles.data]);
+  useEffect(() => {
+    const radios = [...(choices.current?.querySelectorAll("input") ?? [])];
+    (radios.find((radio) => radio.checked) ?? radios[0])?.focus();
+  }, [profiles.data]);
 
   const apply = async () => {
     if (!request) return;
     const made = await send("post", apiUrl("/api/v1/changes"), request);
-    const what = `${profile ?? "no profile"}${locked ? ", locked," : ""} on ${where}`;
+    const what = `${profile ?? "no profile"}${locked ? ", locked," : ""} on ${target.name}`;
     tracked.set({ change: made, what, undone: false });
     onApplied();
     onClose();
@@ -83,7 +58,7 @@ export function ApplyDialog({ target, wasLocked = false, onClose, onApplied }: A
   );
 
   return (
-    <Dialog title={`Set the profile of ${where}`} onClose={onClose}>
+    <Dialog title={`Set the profile of ${target.name}`} onClose={onClose}>
       <form
         class="stack"
         onSubmit={(event) => {
@@ -102,6 +77,7 @@ export function ApplyDialog({ target, wasLocked = false, onClose, onApplied }: A
         <Checkbox checked={locked} disabled={profile === null} onChange={setLock}>
           Lock it, so that jobs cannot choose another
         </Checkbox>
+        {warning && <Concerns items={[{ severity: "warning", message: warning }]} />}
         <div class="preview" aria-live="polite">
           {!request && (
             <p class="soft">
@@ -109,7 +85,8 @@ export function ApplyDialog({ target, wasLocked = false, onClose, onApplied }: A
             </p>
           )}
           {request && !preview && !error && <Loading what="Estimating the effect" />}
-          {preview && <Effect preview={preview} />}
+          {answer?.changed === false && <p class="soft">This is what is set now.</p>}
+          {preview && <Effect preview={preview} overrides={answer.overrides} />}
           <Problem message={error} />
         </div>
         <Problem message={action.error} />

@@ -7,8 +7,9 @@ import { count, number } from "../../lib/format";
 import { compressHosts } from "../../lib/host-list";
 import { href } from "../../lib/route";
 import { useStore } from "../../lib/store";
-import { countStates, StateBadge, StateBadges } from "../../ui/node-state";
+import { countStates, StateBadge, StateBadges, WarningBadge } from "../../ui/node-state";
 import { Problem } from "../../ui/states";
+import { Overrides } from "./overrides";
 import { type Tracked, tracked } from "./tracked";
 
 const pollMs = 1_000;
@@ -41,11 +42,13 @@ function Progress({ change, what, undone }: Tracked) {
   const latest = useRemote(settled ? null : apiUrl("/api/v1/changes/{id}", { id }), pollMs);
   const undo = useAction();
   const box = useRef<HTMLElement>(null);
-  const { nodes } = latest.data ?? change;
-  const counts = countStates(nodes);
+  const { nodes, overrides } = latest.data ?? change;
+  const overridden = nodes.filter((node) => node.overridden).length;
+  const counts = countStates(nodes.filter((node) => !node.overridden));
+  const isWhole = counts.applied === nodes.length && overrides.length === 0;
 
-  // An agent retries a failed GPU, so polling ends only when every node has applied the change.
-  useEffect(() => setSettled(counts.applied === nodes.length), [counts.applied]);
+  // Agents retry failed GPUs and jobs end, so polling goes on until every GPU has the change.
+  useEffect(() => setSettled(isWhole), [isWhole]);
   useEffect(() => box.current?.focus(), []);
 
   const undoChange = async () => {
@@ -61,9 +64,11 @@ function Progress({ change, what, undone }: Tracked) {
         <span role="status">
           {number(counts.applied)} of {count(nodes.length, "node")} applied
         </span>
+        {overridden > 0 && <WarningBadge>{`${number(overridden)} overridden`}</WarningBadge>}
         <StateBadges counts={{ ...counts, applied: 0 }} />
         <span class="row push">
-          {!undone && <button onClick={() => undo.run(undoChange)}>Undo</button>}
+          {!change.changed && <span class="soft">It was set already.</span>}
+          {change.changed && !undone && <button onClick={() => undo.run(undoChange)}>Undo</button>}
           <button onClick={() => tracked.set(null)}>Dismiss</button>
         </span>
       </div>
@@ -71,7 +76,9 @@ function Progress({ change, what, undone }: Tracked) {
         {(["applied", "failed", "pending"] as const).map((state) => (
           <i key={state} class={state} style={{ flexGrow: counts[state] }} />
         ))}
+        <i class="overridden" style={{ flexGrow: overridden }} />
       </div>
+      <Overrides items={overrides} />
       <UnappliedNodes nodes={nodes} />
       <Problem message={undo.error ?? latest.error?.message} />
     </section>

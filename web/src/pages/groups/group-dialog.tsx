@@ -1,8 +1,9 @@
 import { useState } from "preact/hooks";
 
-import { ApiError, apiUrl, get, send } from "../../api/client";
+import { ApiError, apiUrl, ignoreNotFound, sendIfStill } from "../../api/client";
 import type { Group } from "../../api/types";
 import { count } from "../../lib/format";
+import { inConsoleWords } from "../../lib/wording";
 import { Select, TextField } from "../../ui/controls";
 import { Checkbox, FormDialog } from "../../ui/forms";
 import { groupKinds } from "./kinds";
@@ -15,12 +16,7 @@ interface GroupDialogProps {
   onSaved: (warnings?: string[]) => void;
 }
 
-/** PUT would replace a group of this name, and the new nodes would silently take its profile. */
-async function checkNameIsFree(name: string): Promise<void> {
-  const { groups } = await get(apiUrl("/api/v1/groups"));
-  if (groups.some((group) => group.name === name))
-    throw new Error(`There is a group named ${name} already; edit it, or choose another name.`);
-}
+const labels = { name: "Name", kind: "Kind", nodes: "Nodes", force: "Force it" };
 
 export function GroupDialog({ group, nodes: given = "", onClose, onSaved }: GroupDialogProps) {
   const [name, setName] = useState(group?.name ?? "");
@@ -33,12 +29,13 @@ export function GroupDialog({ group, nodes: given = "", onClose, onSaved }: Grou
 
   const save = async () => {
     const trimmedName = name.trim();
-    if (!group) await checkNameIsFree(trimmedName);
     const request = { kind, nodes: nodes.trim(), force: needsForce && forced };
     try {
       const url = apiUrl("/api/v1/groups/{name}", { name: trimmedName });
-      const saved = await send("put", url, request);
-      onSaved(saved.warnings.map((warning) => `In group ${trimmedName}, ${warning}.`));
+      const saved = await sendIfStill(group)("put", url, request);
+      onSaved(
+        saved.warnings.map((warning) => `In group ${trimmedName}, ${inConsoleWords(warning)}.`),
+      );
     } catch (error) {
       if (error instanceof ApiError && error.status === 409) setRefused(nodes);
       setForced(false);
@@ -49,13 +46,14 @@ export function GroupDialog({ group, nodes: given = "", onClose, onSaved }: Grou
     <FormDialog
       title={group ? `Edit group ${group.name}` : "New group"}
       verb="Save"
+      fields={labels}
       onSubmit={save}
       onClose={onClose}
     >
-      {!group && <TextField label="Name" value={name} onInput={setName} required />}
-      <Select label="Kind" value={kind} options={groupKinds} onChange={setKind} />
+      {!group && <TextField label={labels.name} value={name} onInput={setName} required />}
+      <Select label={labels.kind} value={kind} options={groupKinds} onChange={setKind} />
       <TextField
-        label="Nodes"
+        label={labels.nodes}
         placeholder="dgx[001-004,009]"
         value={nodes}
         onInput={setNodes}
@@ -72,7 +70,7 @@ export function GroupDialog({ group, nodes: given = "", onClose, onSaved }: Grou
       )}
       {needsForce && (
         <Checkbox checked={forced} onChange={setForced}>
-          Force it: every GPU of the group drops to its lowest cap
+          {labels.force}: every GPU of the group drops to its lowest cap
         </Checkbox>
       )}
     </FormDialog>
@@ -81,7 +79,8 @@ export function GroupDialog({ group, nodes: given = "", onClose, onSaved }: Grou
 
 export function DeleteDialog({ group, onClose, onSaved }: GroupDialogProps & { group: Group }) {
   const remove = async () => {
-    await send("delete", apiUrl("/api/v1/groups/{name}", { name: group.name }));
+    const url = apiUrl("/api/v1/groups/{name}", { name: group.name });
+    await sendIfStill(group)("delete", url).catch(ignoreNotFound);
     onSaved();
   };
   return (

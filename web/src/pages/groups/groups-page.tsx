@@ -5,6 +5,7 @@ import type { Group } from "../../api/types";
 import { liveMs, useMayWrite, useRemote } from "../../api/hooks";
 import { byName, number } from "../../lib/format";
 import { href, type Route, setQuery } from "../../lib/route";
+import { figureColumn, textColumn } from "../../ui/columns";
 import { Concerns } from "../../ui/concerns";
 import { Select, TextField } from "../../ui/controls";
 import { PageHead } from "../../ui/layout";
@@ -12,6 +13,8 @@ import { ProfileName, StateBadges } from "../../ui/node-state";
 import { Empty, Loaded } from "../../ui/states";
 import { Table } from "../../ui/table";
 import { ApplyDialog } from "../changes/apply-dialog";
+import { Overrides } from "../changes/overrides";
+import { groupTarget } from "../changes/target";
 import { DeleteDialog, GroupDialog } from "./group-dialog";
 import { groupKinds } from "./kinds";
 
@@ -31,19 +34,30 @@ function GroupTable({ groups, onTask }: { groups: Group[]; onTask: (task: Task) 
       </button>
     ));
   return (
-    <Table
+    <Table<Group>
       label="Groups"
       rows={groups}
       keyOf={(group) => group.name}
       columns={[
         {
           title: "Group",
+          value: (group) => group.name,
           cell: ({ name }) => <a href={href("nodes", "", { group: name })}>{name}</a>,
         },
-        { title: "Kind", cell: (group) => <span class="soft">{group.kind}</span> },
+        textColumn("Kind", (group) => group.kind),
         { title: "Nodes", kind: "prose", cell: (group) => group.nodes },
-        { title: "Count", kind: "figure", cell: (group) => number(group.node_count) },
-        { title: "Profile", cell: (group) => <ProfileName {...group} /> },
+        figureColumn("Count", (group) => group.node_count, number),
+        {
+          title: "Profile",
+          kind: "prose",
+          value: (group) => group.profile,
+          cell: (group) => (
+            <>
+              <ProfileName {...group} />
+              <Overrides items={group.overrides} />
+            </>
+          ),
+        },
         { title: "States", kind: "prose", cell: (group) => <StateBadges counts={group.states} /> },
         mayWrite && { title: "Actions", kind: "figure", cell: buttons },
       ]}
@@ -117,8 +131,7 @@ export function GroupsPage({ query }: Pick<Route, "query">) {
       </Loaded>
       {task?.verb === "Set profile" && (
         <ApplyDialog
-          target={{ group: task.group.name }}
-          wasLocked={task.group.locked}
+          target={groupTarget(task.group)}
           onClose={callbacks.onClose}
           onApplied={remote.reload}
         />

@@ -1,5 +1,5 @@
 import type { Gpu, NodeState } from "../../api/types";
-import { capitalised, ratio, unknown, watts } from "../../lib/format";
+import { capitalised, ratio, sumOf, unknown, watts } from "../../lib/format";
 import { compressHosts } from "../../lib/host-list";
 import { href } from "../../lib/route";
 import { Icon } from "../../ui/icon";
@@ -50,7 +50,11 @@ export function GpuTable({ gpus, live }: { gpus: Gpu[]; live: boolean }) {
         rows={gpus}
         keyOf={(gpu) => gpu.index}
         columns={[
-          { title: "GPU", cell: (gpu) => <b title={gpu.uuid}>{gpu.index}</b> },
+          {
+            title: "GPU",
+            value: (gpu) => gpu.index,
+            cell: (gpu) => <b title={gpu.uuid}>GPU {gpu.index}</b>,
+          },
           {
             title: "State",
             cell: (gpu) => (live ? <StateBadge state={stateOf(gpu)} /> : unknown),
@@ -68,6 +72,8 @@ export function GpuTable({ gpus, live }: { gpus: Gpu[]; live: boolean }) {
           {
             title: "Draws",
             kind: "figure",
+            value: draw,
+            total: (all) => sumOf(all.map(draw), watts),
             cell: (gpu) => (
               <>
                 {watts(draw(gpu))} <Meter share={ratio(draw(gpu), gpu.baseline.power_limit_w)} />

@@ -30,7 +30,9 @@ export function searchFilter(search: string): Filter {
 }
 
 const orders: Record<string, ((a: ClusterNode, b: ClusterNode) => number) | undefined> = {
-  state: (a, b) => nodeStates.indexOf(a.state) - nodeStates.indexOf(b.state),
+  state: (a, b) =>
+    nodeStates.indexOf(a.state) - nodeStates.indexOf(b.state) ||
+    b.warnings.length - a.warnings.length,
   power: (a, b) => (b.gpu_power_w ?? -1) - (a.gpu_power_w ?? -1),
 };
 

@@ -3,32 +3,58 @@ import { useState } from "preact/hooks";
 import { apiUrl } from "../../api/client";
 import type { Schema } from "../../api/types";
 import { liveMs, useGpuEvidence, useMayWrite, useRemote } from "../../api/hooks";
-import { capitalised, exactTime, number, time, unknown, watts } from "../../lib/format";
+import { capitalised, exactTime, number, unknown, watts } from "../../lib/format";
 import { href } from "../../lib/route";
+import { figureColumn, jobColumn, textColumn, timeColumn } from "../../ui/columns";
+import { Concerns } from "../../ui/concerns";
 import { Card, Evidence, PageHead, Panel } from "../../ui/layout";
 import { isReporting, StateBadge, stateMeanings } from "../../ui/node-state";
 import { Empty, Loaded } from "../../ui/states";
 import { Table } from "../../ui/table";
 import { ApplyDialog } from "../changes/apply-dialog";
+import { nodesTarget } from "../changes/target";
 import { GpuTable } from "./gpu-table";
 
 function Jobs({ jobs }: { jobs: Schema<"NodeJob">[] }) {
   if (jobs.length === 0) return <Empty title="No job was reported on this node" />;
   return (
-    <Table
+    <Table<Schema<"NodeJob">>
       label="Jobs on this node"
       rows={jobs}
       keyOf={(job) => job.job_id}
       columns={[
-        { title: "Job", cell: (job) => <a href={href("jobs", job.job_id)}>{job.job_id}</a> },
-        { title: "User", cell: (job) => job.user },
-        { title: "Start", cell: (job) => time(job.start) },
-        { title: "GPUs", kind: "figure", cell: (job) => job.gpus.length },
+        jobColumn(),
+        textColumn("User", (job) => job.user),
+        timeColumn("Start", (job) => job.start),
+        figureColumn("GPUs", (job) => job.gpus.length, number),
         { title: "Asked for", cell: (job) => job.asked ?? "nothing" },
-        { title: "Has", cell: (job) => job.profile },
+        textColumn("Has", (job) => job.profile),
         { title: "Why", kind: "prose", cell: (job) => job.notes.join("; ") },
       ]}
     />
+  );
+}
+
+/** What is wrong comes first. A node with a warning is not shown as well, whatever it has applied. */
+function Condition({ node }: { node: Schema<"NodeDetail"> }) {
+  const onlyWarns = node.state === "applied" && node.warnings.length > 0;
+  const warnings = node.warnings.map((message) => ({ severity: "warning" as const, message }));
+  const isRepeated = node.warnings.some((warning) => warning.includes(node.message));
+  const state = (
+    <div class="row">
+      {!onlyWarns && <StateBadge state={node.state} />}
+      <span>
+        {node.message && !isRepeated ? capitalised(node.message) : stateMeanings[node.state]}
+      </span>
+      {node.last_seen && <span class="soft push">Last report {exactTime(node.last_seen)}</span>}
+    </div>
+  );
+  return (
+    <section class={`panel verdict ${onlyWarns ? "warning" : node.state}`} aria-label="Condition">
+      {!onlyWarns && state}
+      <Concerns items={warnings} />
+      {onlyWarns && state}
+    </section>
   );
 }
 
@@ -38,11 +64,7 @@ function Details({ node }: { node: Schema<"NodeDetail"> }) {
   const asOf = live ? "" : ", as last reported";
   return (
     <>
-      <div class={`panel row verdict ${node.state}`}>
-        <StateBadge state={node.state} />
-        <span>{node.message ? capitalised(node.message) : stateMeanings[node.state]}</span>
-        {node.last_seen && <span class="soft push">Last report {exactTime(node.last_seen)}</span>}
-      </div>
+      <Condition node={node} />
       <div class="cards">
         <Card
           label="GPU power"
@@ -110,9 +132,9 @@ export function NodePage({ name }: { name: string }) {
       <Loaded from={remote} what="this node">
         {(node) => <Details node={node} />}
       </Loaded>
-      {applying && (
+      {applying && remote.data && (
         <ApplyDialog
-          target={{ nodes: name }}
+          target={nodesTarget([remote.data])}
           onClose={() => setApplying(false)}
           onApplied={remote.reload}
         />

@@ -1,9 +1,9 @@
 import type { ClusterNode } from "../../api/types";
 import { useGpuEvidence, useMayWrite } from "../../api/hooks";
-import { number, ratio, unknown, watts } from "../../lib/format";
+import { number, ratio, sumOf, unknown, watts } from "../../lib/format";
 import { href, setQuery } from "../../lib/route";
 import { Meter } from "../../ui/layout";
-import { isReporting, ProfileName, StateBadge } from "../../ui/node-state";
+import { isReporting, ProfileName, StateBadge, WarningBadge } from "../../ui/node-state";
 import { type Column, Table } from "../../ui/table";
 
 interface NodeTableProps {
@@ -13,6 +13,16 @@ interface NodeTableProps {
   sort: string;
   selected: ReadonlySet<string>;
   onSelect: (nodes: ClusterNode[], on: boolean) => void;
+}
+
+function State({ node: { state, message, warnings } }: { node: ClusterNode }) {
+  const warning = state === "applied" ? warnings[0] : undefined;
+  return (
+    <>
+      {warning ? <WarningBadge>held back</WarningBadge> : <StateBadge state={state} />}{" "}
+      <span class="soft small">{warning ?? message}</span>
+    </>
+  );
 }
 
 export function NodeTable({ rows, matching, sort, selected, onSelect }: NodeTableProps) {
@@ -43,6 +53,7 @@ export function NodeTable({ rows, matching, sort, selected, onSelect }: NodeTabl
     <Table
       label="Nodes"
       rows={rows}
+      totalLabel="All that match"
       keyOf={(node) => node.name}
       classOf={(node) => (selected.has(node.name) ? "marked" : "")}
       columns={[
@@ -59,11 +70,7 @@ export function NodeTable({ rows, matching, sort, selected, onSelect }: NodeTabl
         {
           ...sortable("State", "state", "ascending"),
           kind: "prose",
-          cell: (node) => (
-            <>
-              <StateBadge state={node.state} /> <span class="soft small">{node.message}</span>
-            </>
-          ),
+          cell: (node) => <State node={node} />,
         },
         {
           title: "Groups",
@@ -81,10 +88,20 @@ export function NodeTable({ rows, matching, sort, selected, onSelect }: NodeTabl
           kind: "figure",
           cell: (node) =>
             isReporting(node.state) ? `${number(node.busy_gpus)} of ${number(node.gpus)}` : unknown,
+          total: () =>
+            sumOf(
+              matching.map((node) => node.busy_gpus),
+              number,
+            ),
         },
         {
           ...sortable(`GPU power (${evidence})`, "power", "descending"),
           kind: "figure",
+          total: () =>
+            sumOf(
+              matching.map((node) => node.gpu_power_w),
+              watts,
+            ),
           cell: (node) => (
             <>
               {watts(node.gpu_power_w)}{" "}

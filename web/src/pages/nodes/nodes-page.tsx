@@ -11,6 +11,7 @@ import { PageHead } from "../../ui/layout";
 import { countStates, nodeStates, StateBadges } from "../../ui/node-state";
 import { Empty, Loaded } from "../../ui/states";
 import { ApplyDialog } from "../changes/apply-dialog";
+import { nodesTarget } from "../changes/target";
 import { GroupDialog } from "../groups/group-dialog";
 import { searchFilter, sortedNodes } from "./node-filter";
 import { NodeTable } from "./node-table";
@@ -125,7 +126,11 @@ export function NodesPage({ query }: Pick<Route, "query">) {
         </section>
       )}
       {dialog === "apply" && (
-        <ApplyDialog target={{ nodes: compressHosts(selected) }} onClose={close} onApplied={done} />
+        <ApplyDialog
+          target={nodesTarget(nodes.filter(({ name }) => selected.has(name)))}
+          onClose={close}
+          onApplied={done}
+        />
       )}
       {dialog === "group" && (
         <GroupDialog nodes={compressHosts(selected)} onClose={close} onSaved={done} />
