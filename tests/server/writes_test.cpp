@@ -13,9 +13,9 @@ class Writes : public ::testing::Test {
  protected:
   Writes() { server.ask("PUT", "/api/v1/groups/rack", R"({"nodes": "node[1-2]"})"); }
 
-  [[nodiscard]] long status_of(const std::string& method, const std::string& target,
-                               const std::string& header,
-                               const std::optional<std::string>& body = {}) const {
+  [[nodiscard]] int status_of(const std::string& method, const std::string& target,
+                              const std::string& header,
+                              const std::optional<std::string>& body = {}) const {
     return server.call(method, target, other + Words{header}, body).status;
   }
   [[nodiscard]] JsonInput limits() const { return server.ask("GET", "/api/v1/budget")["limits"]; }

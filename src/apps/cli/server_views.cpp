@@ -35,7 +35,7 @@ std::string assignment_cell(const Json& holder) {
   return cell_of(holder.at("profile")) + (holder.at("locked") == true ? ", locked" : "");
 }
 
-std::string effect_text(const Json& effect) {
+std::string profile_effect_text(const Json& effect) {
   const double slowdown = effect.at("slowdown");
   constexpr double least_shown = 0.0005;
   const std::string time =
@@ -47,18 +47,18 @@ std::string effect_text(const Json& effect) {
                      power_cell(effect.at("gpu_power_after_w")), time);
 }
 
-std::string preview_text(const Json& preview) {
+std::string profile_preview_text(const Json& preview) {
   std::string text = fmt::format("Nothing is changed. On {} nodes, ", cell_of(preview.at("nodes")));
   if (preview.at("affected_busy_gpus") == 0) {
     text += "no running job would be affected.";
   } else {
     text += fmt::format("{} of {} busy GPUs would change: {}",
                         cell_of(preview.at("affected_busy_gpus")), cell_of(preview.at("busy_gpus")),
-                        effect_text(preview));
+                        profile_effect_text(preview));
   }
   const Json full_load = preview.value("full_load", Json());
   if (!full_load.is_null() && preview.at("busy_gpus") != preview.at("gpus"))
-    text += " With every GPU busy: " + effect_text(full_load);
+    text += " With every GPU busy: " + profile_effect_text(full_load);
   text = wrapped(text);
   for (const Json& note : preview.at("notes")) text += wrapped(cell_of(note), "- ", "  ");
   return text;
@@ -78,7 +78,7 @@ std::string overrides_text(const Json& change) {
 
 std::string change_progress_text(const Json& change) {
   const Json& preview = change.at("preview");
-  if (!preview.is_null()) return preview_text(preview) + overrides_text(change);
+  if (!preview.is_null()) return profile_preview_text(preview) + overrides_text(change);
   const auto cells = [](const Json& node) {
     const bool is_overridden = node.value("overridden", false);
     return std::vector{is_overridden ? std::string("overridden") : cell_of(node.at("state")),
