@@ -113,7 +113,8 @@ TEST_F(Pod, AProfileThatOthersOverrideSaysByWhat) {
   EXPECT_EQ(overrides, JsonInput::parse(R"([
       {"by": "max-p-training, set on the node", "by_jobs": false, "nodes": "node1", "gpus": 8},
       {"by": "the profiles that jobs asked for", "by_jobs": true, "nodes": "node2", "gpus": 1}])"));
-  EXPECT_THAT(server.run(set).out, AllOf(HasSubstr("overridden  node1"), HasSubstr("node[2-3]")));
+  EXPECT_THAT(server.run(set).out,
+              AllOf(HasSubstr("overridden  node1"), HasSubstr("applied     node3")));
   EXPECT_EQ(server.ask("GET", "/api/v1/groups")["groups"][0]["overrides"], overrides);
 
   EXPECT_TRUE(server.run(set + Words{"--lock", "--json"}).json()["overrides"].empty());
@@ -141,7 +142,7 @@ TEST_F(BudgetedPod, APreviewCountsTheLimitsCapsAndSpeaksOfJobsToComeOnIdleNodes)
   EXPECT_NEAR(limited["gpu_power_after_w"].get<double>(), limited["gpu_power_now_w"].get<double>(),
               1);
   EXPECT_NEAR(limited["slowdown"].get<double>(), 0, 1e-4);
-  EXPECT_THAT(limited["notes"].dump(), HasSubstr("A power limit holds back 16 GPUs"));
+  EXPECT_THAT(limited["notes"].dump(), HasSubstr("a power limit holds back 16 GPUs"));
 }
 
 TEST_F(Pod, ALimitsDrawCountsTheNodesThatReportAndSaysHowManyDoNot) {

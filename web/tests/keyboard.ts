@@ -17,10 +17,13 @@ export function keyboard(): void {
     await see(opener);
     await press(page, "/");
     await hasFocus(page.getByLabel("Search"));
-    await press(page, "Tab", "Tab", "Tab");
-    await hasFocus(opener);
+    // Past the kind and each heading that sorts.
+    const headings = await page.getByRole("columnheader").getByRole("button").count();
+    await press(page, ...Array<string>(headings + 2).fill("Tab"));
+    await hasFocus(page.getByRole("table").getByRole("link").first());
+    await opener.focus();
     await press(page, "Enter");
-    await hasFocus(page.getByRole("radio").first());
+    await hasFocus(page.getByRole("radio", { checked: true }));
     await press(page, "ArrowDown");
     await see(page.getByRole("heading", { name: /^Expected effect/ }));
     await press(page, "Escape");

@@ -67,9 +67,9 @@ std::string profile_preview_text(const Json& preview) {
 std::string overrides_text(const Json& change) {
   std::string text;
   for (const Json& each : change.value("overrides", Json::array())) {
-    text +=
-        wrapped(fmt::format("On {} GPUs of {}, it is overridden by {}.", cell_of(each.at("gpus")),
-                            cell_of(each.at("nodes")), cell_of(each.at("by"))));
+    text += wrapped(fmt::format("On {} of {}, it is overridden by {}.",
+                                counted(each.at("gpus").get<int>(), "GPU"),
+                                cell_of(each.at("nodes")), cell_of(each.at("by"))));
   }
   return text;
 }

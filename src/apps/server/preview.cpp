@@ -86,16 +86,10 @@ OperatingPoint point_with(const PreviewedProfile& profile, const PreviewedGpu& e
   return profile.curve.operate(each.work, throttle);
 }
 
-/// How much of the curve's step from `before` to `after` a GPU makes, from 0 to 1. One that does no
-/// work makes none, and a cap acts only on a GPU that draws as much.
-double share_of_step(const PreviewedGpu& each, Power before, Power after) {
-  constexpr double near_its_cap = 0.9;
+/// No profile changes a GPU that a job holds and does not use.
+bool does_work(const PreviewedGpu& each) {
   const std::optional<Power> drawn = each.gpu->power;
-  if (!drawn || before == after) return 1;
-  if (*drawn < 2 * each.present->idle_power) return 0;
-  if (each.present->throttle.clock != each.next->throttle.clock) return 1;
-  if (after > before) return *drawn >= near_its_cap * before ? 1 : 0;
-  return std::clamp((*drawn - after) / (before - after), 0.0, 1.0);
+  return !drawn || *drawn >= 2 * each.present->idle_power;
 }
 
 struct PreviewSums {
@@ -116,17 +110,15 @@ PreviewSums sum_effects(const std::vector<PreviewedGpu>& gpus, const CapsTrial& 
     const OperatingPoint before = point_with(*each.present, each, caps.before);
     const OperatingPoint after = point_with(*each.next, each, caps.after);
     const bool is_busy = load == TrialLoad::full || !each.gpu->jobs.empty();
-    double share = is_busy ? 1 : 0;
-    if (is_busy && load == TrialLoad::present)
-      share = share_of_step(each, before.power, after.power);
+    const bool works = load == TrialLoad::full || (is_busy && does_work(each));
     if (const auto drawn =
             load == TrialLoad::full ? std::optional(before.power) : each.gpu->power) {
       sums.before = sums.before.value_or(Power{}) + *drawn;
-      sums.after += *drawn * (1 + share * (after.power / before.power - 1));
+      sums.after += works ? *drawn * (after.power / before.power) : *drawn;
     }
     if (!is_busy || !each.changes()) continue;
     ++sums.changed_gpus;
-    sums.slowdown_sum += share * (before.speed / after.speed - 1);
+    if (works) sums.slowdown_sum += before.speed / after.speed - 1;
     const bool is_limited = before.power < point_with(*each.present, each, {}).power ||
                             after.power < point_with(*each.next, each, {}).power;
     if (is_limited) ++sums.limited_gpus;
@@ -137,10 +129,11 @@ PreviewSums sum_effects(const std::vector<PreviewedGpu>& gpus, const CapsTrial& 
 std::vector<std::string> preview_notes(int limited_gpus, int not_reporting) {
   std::vector<std::string> notes;
   if (limited_gpus > 0) {
-    notes.push_back(fmt::format(
-        "A power limit holds back {} of those that change. The figures include that, and watts "
-        "that the profile frees go to other jobs under the limit.",
-        counted(limited_gpus, "GPU")));
+    notes.push_back(
+        fmt::format("Of those that change, a power limit holds back {} when busy. The figures "
+                    "include that, and watts "
+                    "that the profile frees go to other jobs under the limit.",
+                    counted(limited_gpus, "GPU")));
   }
   if (not_reporting > 0) {
     notes.push_back(fmt::format(
@@ -195,7 +188,7 @@ Json preview_of(ClusterService& service, const std::vector<std::string>& nodes,
           {"gpu_power_after_w", now.before ? Json(now.after / units::W) : Json()},
           {"slowdown", now.slowdown()},
           {"full_load", full_load},
-          {"notes", preview_notes(now.limited_gpus, not_reporting)}};
+          {"notes", preview_notes(busy > 0 ? now.limited_gpus : full.limited_gpus, not_reporting)}};
 }
 
 }  // namespace joulepod
