@@ -131,8 +131,8 @@ std::vector<std::string> preview_notes(int limited_gpus, int not_reporting) {
   if (limited_gpus > 0) {
     notes.push_back(
         fmt::format("Of those that change, a power limit holds back {} when busy. The figures "
-                    "include that, and watts "
-                    "that the profile frees go to other jobs under the limit.",
+                    "include that, and watts that the profile frees go to other jobs under the "
+                    "limit.",
                     counted(limited_gpus, "GPU")));
   }
   if (not_reporting > 0) {

@@ -39,13 +39,14 @@ function Jobs({ jobs }: { jobs: Schema<"NodeJob">[] }) {
 function Condition({ node }: { node: Schema<"NodeDetail"> }) {
   const onlyWarns = node.state === "applied" && node.warnings.length > 0;
   const warnings = node.warnings.map((message) => ({ severity: "warning" as const, message }));
-  const isRepeated = node.warnings.some((warning) => warning.includes(node.message));
   const state = (
     <div class="row">
-      {!onlyWarns && <StateBadge state={node.state} />}
-      <span>
-        {node.message && !isRepeated ? capitalised(node.message) : stateMeanings[node.state]}
-      </span>
+      {!onlyWarns && (
+        <>
+          <StateBadge state={node.state} />
+          <span>{node.message ? capitalised(node.message) : stateMeanings[node.state]}</span>
+        </>
+      )}
       {node.last_seen && <span class="soft push">Last report {exactTime(node.last_seen)}</span>}
     </div>
   );
