@@ -50,7 +50,9 @@ export function BudgetPage() {
   const remote = useRemote(apiUrl("/api/v1/budget"), liveMs);
   const mayWrite = useMayWrite();
   const [task, setTask] = useState<LimitTask>();
-  const callbacks = { onClose: () => setTask(undefined), onSaved: remote.reload };
+  // A dialog also closes when another task takes its place, and must not end that one.
+  const onClose = () => setTask((latest) => (latest === task ? undefined : latest));
+  const callbacks = { onClose, onSaved: remote.reload };
 
   return (
     <>
