@@ -2,7 +2,7 @@
 # Runs the joulepod commands in the code blocks of the README and the docs, page by page, on the
 # scratch cluster of cluster.sh. A command that needs more than that, or stands in running text, is only
 # parsed; those of code blocks are listed. It also compares the output that the README shows with the
-# real one, and follows every link between the pages.
+# real one, follows every link between the pages, and checks that the index, docs/README.md, lists each page.
 # Usage: check.sh PROGRAM [PAGE...]
 set -uo pipefail
 source=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -86,7 +86,7 @@ try() {
   # The docs show how a fabric with faults is checked.
   [[ $status == 1 && $1 == *'pod check'* && -s output ]] || ((status == 0)) ||
     fault "$1: exit $status: $(cat errors; head -n 5 output)"
-  [[ $page != */README.md ]] || compare "$1"
+  [[ $page != "$source/README.md" ]] || compare "$1"
 }
 
 check_links() {
@@ -101,11 +101,17 @@ check_links() {
   done < <(grep -oE '\]\([^):]+\)' "$page" | sed -E 's/^\]\(|\)$//g')
 }
 
+check_index() {
+  [[ $page == */README.md ]] || grep -qE "\]\(${page##*/}[)#]" "$source/docs/README.md" ||
+    fault "docs/README.md does not list it"
+}
+
 start_cluster
 for page in "${pages[@]}"; do
   while read -r line; do try "$line"; done < <(commands_in_blocks)
   while read -r line; do parse "$line"; done < <(commands_in_text)
   check_links
+  check_index
   [[ ! $(commands_in_blocks) =~ (budget|group|profile)\ (set|remove|restore)|backup ]] || reset_cluster
 done
 echo "Ran $ran commands, only parsed $parsed, compared $compared outputs, and found $faults faults."
