@@ -71,9 +71,8 @@ TEST_F(ServingLayouts, PoolsOfAnOddSizeGetWholeNodesAndACommandForEachRole) {
                 "demand = [1]\nprecision = 'fp8'\n[layout]\ntp = 4\ndecode_workers = 2\nprefill_tp "
                 "= 2\nprefill_workers = 1"));
   EXPECT_EQ(chosen(planned).gpus(), 10);
-  EXPECT_THAT(
-      join(sbatch_options(planned.recommended, request.cluster, request.goal.earliest), " "),
-      HasSubstr("--nodes=2 --gres=gpu:8"));
+  EXPECT_THAT(join(sbatch_options(planned.recommended, request, request.goal.earliest), " "),
+              HasSubstr("--nodes=2 --gres=gpu:8"));
   EXPECT_THAT(flags_of(planned, 0), AllOf(HasSubstr("-size 2 "), HasSubstr("kv_producer"),
                                           HasSubstr("--quantization fp8")));
   EXPECT_THAT(flags_of(planned, 1), AllOf(HasSubstr("-size 4 "), HasSubstr("kv_consumer")));

@@ -99,17 +99,13 @@ Submission submission_of(const ServingRequest& request, const ServingOutcome& ou
                          Instant now) {
   const Deployment& deployment = outcome.deployment;
   Submission submission{
-      for_this_slurm(sbatch_options(outcome, request.cluster, now), outcome.period.begin)};
+      for_this_slurm(sbatch_options(outcome, request, now), outcome.period.begin)};
   submission.estimate = task_estimate(request, outcome, deployment.contender(), deployment.shortest,
                                       deployment.replicas);
   submission.estimate.inference = true;
   submission.environment = replica_variables(request.job, deployment);
   submission.tasks = deployment.replicas;
   submission.is_service = request.job.demand.has_value();
-  // Only its time limit ends a service, so a margin would be hours that the estimate lacks.
-  for (std::string& word : submission.options) {
-    if (submission.is_service && word.starts_with("--time=")) word = "--time=1-00:00:00";
-  }
   return submission;
 }
 

@@ -1,6 +1,9 @@
 #include "planning/serving/inference.hpp"
 
+#include "base/core/text.hpp"
 #include "base/formats/human.hpp"
+#include "base/formats/values.hpp"
+#include "planning/serving/worker.hpp"
 
 namespace joulepod {
 
@@ -28,9 +31,15 @@ Result<Precision> parse_weight_precision(std::string_view text) {
   return parse_precision(text);
 }
 
-Precision usual_cache_for(Precision weights) {
+Result<Duration> parse_latency(std::string_view text) {
+  if (!to_number(text)) return parse_duration(text);
+  return bad_input(R"({} has no unit; write "{}ms" or "{}s")", quote(text), trim(text), trim(text));
+}
+
+Precision usual_cache_for(Precision weights, const GpuSpec& gpu) {
   if (weights == Precision::int4) return Precision::bf16;
-  return is_quantised(weights) ? Precision::fp8 : weights;
+  if (!is_quantised(weights)) return weights;
+  return multiplies_natively(gpu, Precision::fp8) ? Precision::fp8 : Precision::bf16;
 }
 
 }  // namespace joulepod

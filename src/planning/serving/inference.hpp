@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "model/hardware/catalog.hpp"
 #include "model/workload/model.hpp"
 #include "model/workload/release.hpp"
 
@@ -64,7 +65,10 @@ std::string describe(const ServingLayout& layout);
 
 /// As `parse_precision`, with the formats that only inference uses.
 Result<Precision> parse_weight_precision(std::string_view text);
-/// Engines keep the cache of a model in floating-point formats of 8 bits or fewer in FP8.
-Precision usual_cache_for(Precision weights);
+/// As `parse_duration`, with a hint for a bare number that suits a latency.
+Result<Duration> parse_latency(std::string_view text);
+/// Engines keep the cache of a model in floating-point formats of 8 bits or fewer in FP8. On a GPU
+/// without FP8 their default attention kernels cannot read such a cache, so it has 16 bits there.
+Precision usual_cache_for(Precision weights, const GpuSpec& gpu);
 
 }  // namespace joulepod

@@ -20,8 +20,7 @@ Inference read_inference(const TomlTable& file, const ServingConstants& constant
       .output_len = table.need("output_len", integer_in(1, limits::model_dimension))};
   inference.weights = inference.model.precision.value_or(inference.weights);
   table.update("precision", parse_weight_precision, inference.weights);
-  inference.cache =
-      table.get("kv_cache", parse_precision).value_or(usual_cache_for(inference.weights));
+  table.update("kv_cache", parse_precision, inference.cache);
   const auto engine = table.get("engine", [&](std::string_view name) {
     return find_named(constants.engines, name, "engine");
   });
@@ -124,8 +123,8 @@ Result<InferenceJob> read_inference_job(const TomlTable& file, PlanSettings& set
   const TomlTable layout = file.table("layout");
   InferenceJob job{.name = job_name(file),
                    .inference = read_inference(file, constants, warnings),
-                   .first_token = table.get("first_token", parse_duration),
-                   .per_token = table.get("per_token", parse_duration),
+                   .first_token = table.get("first_token", parse_latency),
+                   .per_token = table.get("per_token", parse_latency),
                    .batch = layout.get("batch", integer_in(1, limits::model_dimension)),
                    .startup = constants.scheduler.startup};
   if (table.has("gpus")) job.gpus = read_gpus(table);
@@ -138,6 +137,12 @@ Result<InferenceJob> read_inference_job(const TomlTable& file, PlanSettings& set
   job.places["batch"] = layout.where("batch");
   read_plan_table(file, settings);
   TRY(file.finish());
+  if (!table.has("kv_cache")) {
+    // A mistake in the cluster is reported by whoever goes on to use it.
+    const HardwareSettings hardware{settings.hardware.cluster, settings.hardware.catalog};
+    if (const auto cluster = cluster_of(hardware, job.name))
+      job.inference.cache = usual_cache_for(job.inference.weights, cluster->system.gpu);
+  }
   return job;
 }
 

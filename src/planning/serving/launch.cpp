@@ -8,9 +8,13 @@
 namespace joulepod {
 namespace {
 
-/// The job's lengths are means, so the engine must take requests this many times as long.
+/// The job's lengths are means, so the engine must take requests at least this many times as long.
 constexpr double longest_over_mean = 2;
 constexpr int length_step = 1024;
+/// Taken for the context of a model that states none. It is that of the first Llama 3.
+constexpr int assumed_context = 8192;
+/// Of the estimated cache, what one request may fill. The rest allows for the estimate's error.
+constexpr double one_requests_share = 0.5;
 /// Weights and cache take this share of the memory, and more only if the batch needs it, as an
 /// engine that is given nearly all of it can run out.
 constexpr double usual_static_share = 0.85;
@@ -31,15 +35,23 @@ struct WorkerSettings {
   int longest = 0;
 };
 
-/// Engines refuse to start unless one rank's cache holds a request of the longest length.
-int longest_request(const Replica& replica) {
+/// Engines reject any longer request, so it is as long as it safely can be. They refuse to start
+/// unless one rank's cache holds a request of that length, or if it is past the model's context.
+int longest_request(const ReplicaSetup& setup) {
+  const Replica& replica = setup.replica;
   const int mean = replica.inference().input_len + replica.inference().output_len;
-  double longest = length_step * std::ceil(longest_over_mean * mean / length_step);
-  for (const Worker* worker : {&replica.worker(), &replica.prefill_worker()})
-    longest = std::min(longest, mean * worker->memory().requests_held() / worker->layout().dp);
-  // They also refuse a length past the model's context.
-  if (const int context = replica.inference().model.context; context > 0)
-    longest = std::min<double>(longest, std::max(context, mean));
+  const int context = replica.inference().model.context;
+  const double needed = length_step * std::ceil(longest_over_mean * mean / length_step);
+  double longest =
+      context > 0 ? std::max(context, mean) : std::max<double>(assumed_context, needed);
+  for (const Worker* worker : {&replica.worker(), &replica.prefill_worker()}) {
+    const WorkerMemory& memory = worker->memory();
+    const double tokens_in_room = mean * memory.requests_held() / worker->layout().dp;
+    const Bytes usual = usual_static_share * setup.gpu_memory - memory.weights;
+    const double share = one_requests_share * std::min(1.0, usual / memory.cache_room);
+    const double safe = length_step * std::floor(share * tokens_in_room / length_step);
+    longest = std::min({longest, std::max(needed, safe), tokens_in_room});
+  }
   return static_cast<int>(longest);
 }
 
@@ -63,7 +75,7 @@ WorkerSettings settings_of(const ReplicaSetup& setup, const std::string& role) {
           .nodes = divide_up(worker.layout().gpus(), setup.gpus_per_node),
           .requests = prefills ? std::nullopt : std::optional(requests),
           .chunk = std::max(worker.chunk_tokens(), requests),
-          .longest = longest_request(setup.replica)};
+          .longest = longest_request(setup)};
 }
 
 /// vLLM and SGLang turn 16-bit weights into FP8 as they load them. Other formats need calibration.
@@ -182,8 +194,9 @@ std::string multi_node_note(std::string_view engine) {
 
 }  // namespace
 
-std::vector<std::string> sbatch_options(const ServingOutcome& outcome, const Cluster& cluster,
-                                        Instant now) {
+std::vector<std::string> sbatch_options(const ServingOutcome& outcome,
+                                        const ServingRequest& request, Instant now) {
+  const Cluster& cluster = request.cluster;
   const Deployment& deployment = outcome.deployment;
   const ReplicaSetup& setup = *deployment.setup;
   Contender task = deployment.contender();
@@ -192,6 +205,10 @@ std::vector<std::string> sbatch_options(const ServingOutcome& outcome, const Clu
   if (setup.kind() == LayoutKind::pools && task.gpus > setup.gpus_per_node)
     task.gpus = cluster.nodes_for(task.gpus) * setup.gpus_per_node;
   std::vector<std::string> options = sbatch_options(task, outcome.period.begin, cluster, now);
+  // Only its time limit ends a service, so a margin would be hours that the estimate lacks.
+  for (std::string& word : options) {
+    if (request.job.demand && word.starts_with("--time=")) word = "--time=1-00:00:00";
+  }
   if (deployment.replicas > 1)
     options.insert(options.begin(), fmt::format("--array=0-{}", deployment.replicas - 1));
   return options;
@@ -209,9 +226,9 @@ std::vector<std::string> launch_notes(const ReplicaSetup& setup) {
   const ServingLayout& layout = setup.replica.layout();
   const std::string& engine = inference.engine;
   std::vector<std::string> notes{fmt::format(
-      "The limit of {} tokens on a request leaves room above the mean. Set it to your longest "
-      "request, within the model's context.",
-      longest_request(setup.replica))};
+      "The engine will reject a request of over {} tokens. To raise that, stay within the model's "
+      "context and the cache.",
+      longest_request(setup))};
   const Precision published = inference.model.precision.value_or(Precision::bf16);
   const bool on_load =
       quantises_on_load(settings_of(setup, "")) && quantises_on_load(settings_of(setup, "prefill"));

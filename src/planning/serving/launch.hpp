@@ -8,8 +8,8 @@
 namespace joulepod {
 
 /// A job array with one replica in each task. Holds under TZ=UTC.
-std::vector<std::string> sbatch_options(const ServingOutcome& outcome, const Cluster& cluster,
-                                        Instant now);
+std::vector<std::string> sbatch_options(const ServingOutcome& outcome,
+                                        const ServingRequest& request, Instant now);
 
 /// How to start the workers of one kind.
 struct EngineLaunch {

@@ -112,8 +112,8 @@ Result<InferenceRun> read_inference_run(RowReader& in, InferenceRun run, const C
   inference.model = models.read(in);
   inference.weights = in.get("precision", parse_weight_precision)
                           .value_or(inference.model.precision.value_or(Precision::bf16));
-  inference.cache =
-      in.get("kv_cache", parse_precision).value_or(usual_cache_for(inference.weights));
+  inference.cache = in.get("kv_cache", parse_precision)
+                        .value_or(usual_cache_for(inference.weights, run.cluster.system.gpu));
   // Lengths can be the means of real requests.
   const Parser<double> length = number_in(1, limits::model_dimension);
   const auto input_len = in.number("input_len", length);

@@ -92,7 +92,7 @@ Json serving_outcome_json(const ServingOutcome& outcome, const ServingView& view
   json["energy_per_request_j"] = total.facility / deployment.requests / units::J;
   json["carbon_per_request_g"] = or_null(total.carbon, deployment.requests * units::g);
   json["schedule"] = schedule_json(outcome);
-  json["sbatch_options"] = sbatch_options(outcome, view.request.cluster, view.now);
+  json["sbatch_options"] = sbatch_options(outcome, view.request, view.now);
   for (const EngineLaunch& launch : engine_launch(setup)) {
     json["launch"].push_back({{"command", launch.command},
                               {"role", launch.role},

@@ -252,8 +252,8 @@ Sheet serving_sources(const ServingView& view) {
 
 std::string sbatch_command(const ServingView& view) {
   const ServingOutcome& best = view.plan.recommended;
-  return sbatch_command(sbatch_options(best, view.request.cluster, view.now),
-                        best.period.begin != view.now, "serve.sh");
+  return sbatch_command(sbatch_options(best, view.request, view.now), best.period.begin != view.now,
+                        "serve.sh");
 }
 
 std::string launch_heading(const ServingView& view) {
