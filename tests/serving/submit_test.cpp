@@ -61,6 +61,29 @@ TEST_F(InferenceSubmit, OneReplicaIsNoArrayAndTheUserCannotReshapeOne) {
   EXPECT_THAT(refused.err, HasSubstr("set gpus in the job file"));
 }
 
+TEST_F(InferenceSubmit, ReplicasThatShareANodeAskForTheirShareOfItsMemory) {
+  const auto stand_in = [&](const std::string& name, std::string_view answer) {
+    folder.write(name, fmt::format("#!/bin/sh\necho '{}'\n", answer));
+    std::filesystem::permissions(folder / name, std::filesystem::perms{0755});
+  };
+  const std::string job = job_with("requests = 100001\ngpus = 6");
+  const auto command = [&](const Words& more = {}) {
+    return submit(job, Words{"--json"} + more).json()["command"].get<Words>();
+  };
+  const auto asks_for_memory = Contains(HasSubstr("--mem="));
+  stand_in("sinfo", "64000 (null)\n2000000 gpu:h100:8(S:0-1)\n3000000 gpu:8");
+  stand_in("scontrol", "DefMemPerNode   = UNLIMITED\nSelectTypeParameters    = CR_CORE");
+  EXPECT_THAT(command(), Not(asks_for_memory));
+  stand_in("scontrol", "DefMemPerCPU    = 4000\nSelectTypeParameters    = CR_CORE_MEMORY");
+  EXPECT_THAT(command(), Not(asks_for_memory));
+  stand_in("scontrol", "DefMemPerNode   = UNLIMITED\nSelectTypeParameters    = CR_CORE_MEMORY");
+  EXPECT_THAT(command(), Contains("--mem=450000M"));
+  EXPECT_THAT(command({"--", "--mem-per-gpu=100G"}), Not(asks_for_memory));
+  folder.write("sbatch", contents_of(folder / "sbatch") + "#SBATCH --mem-per-cpu=1G\n");
+  std::filesystem::permissions(folder / "sbatch", std::filesystem::perms{0755});
+  EXPECT_THAT(command(), Not(asks_for_memory));
+}
+
 TEST_F(InferenceSubmit, PoolsGiveEachWorkerItsRoleAndFlags) {
   const std::string job = job_with("requests = 1000");
   folder.write("job.toml", replace_all(contents_of(job), "tp = 2",

@@ -2,6 +2,7 @@
 
 #include "apps/cli/plan_defaults.hpp"
 #include "apps/cli/plan_options.hpp"
+#include "apps/cli/replica_memory.hpp"
 #include "apps/cli/submission.hpp"
 #include "apps/config/config.hpp"
 #include "base/formats/human.hpp"
@@ -62,7 +63,7 @@ bool is_array_option(const std::string& word) {
 }
 
 Result<PlannedSubmission> inference_submission(const TomlTable& file, PlanOptions options,
-                                               Context& context) {
+                                               const std::string& script, Context& context) {
   Warnings& warnings = context.warnings;
   if (std::ranges::any_of(context.command, is_array_option)) {
     return bad_input(
@@ -89,8 +90,13 @@ Result<PlannedSubmission> inference_submission(const TomlTable& file, PlanOption
         "a router; for one engine and $JOULEPOD_ENGINE_FLAGS, set pools = false in [layout]",
         describe(layout)));
   }
-  return PlannedSubmission{submission_of(request, plan.recommended, context.now),
-                           request.job.demand ? "" : offer_to_serve_now(plan)};
+  Submission submission = submission_of(request, plan.recommended, context.now);
+  if (submission.tasks > 1) {
+    const double share = 1.0 * submission.estimate.gpus / request.cluster.system.gpus_per_node;
+    if (const auto memory = replica_memory_option(share, context.command, script))
+      submission.options.push_back(*memory);
+  }
+  return PlannedSubmission{submission, request.job.demand ? "" : offer_to_serve_now(plan)};
 }
 
 Result<Output> run_submit(const SubmitArguments& arguments, Context& context) {
@@ -98,8 +104,9 @@ Result<Output> run_submit(const SubmitArguments& arguments, Context& context) {
     return bad_input("SCRIPT: there is no file {}", quote(arguments.script->text));
   const TomlTable file = TRY(TomlTable::read(arguments.job->text));
   auto [submission, offer] =
-      TRY(is_inference_job(file) ? inference_submission(file, arguments.options, context)
-                                 : training_submission(file, arguments.options, context));
+      TRY(is_inference_job(file)
+              ? inference_submission(file, arguments.options, arguments.script->text, context)
+              : training_submission(file, arguments.options, context));
   submission.options.insert(submission.options.end(), context.command.begin(),
                             context.command.end());
   submission.script = arguments.script->text;
