@@ -132,17 +132,19 @@ TEST(Tune, IntegratesPowerAndStaysUnderTheSitesCap) {
   EXPECT_EQ(node.limits()[0], 380);
 }
 
-TEST(Tune, RepeatsAShortCommandThatPrintsNoSteps) {
+TEST(Tune, RepeatsACommandOnlyWhenItIsAskedTo) {
   const TunedNode node;
-  const Finished done = node.run(quick_tune + Words{"--probes", "3"} + node.trainer(5, "quiet"));
+  const Finished done =
+      node.run(quick_tune + Words{"--repeat", "--probes", "3"} + node.trainer(5, "quiet"));
   EXPECT_EQ(done.status, 0);
   EXPECT_EQ(done.json()["timed_by"], "whole runs");
   EXPECT_EQ(done.json()["profile"], "tuned-fake-trainer");
   EXPECT_TRUE(node.at_baseline());
 
-  const Finished once = node.run(quick_tune + Words{"--once"} + node.trainer(5, "quiet"));
+  const Finished once = node.run({"tune", "--", "sh", "-c", "echo ran"});
   EXPECT_EQ(once.status, 1);
-  EXPECT_TRUE(once.json()["best"].is_null());
+  EXPECT_EQ(once.out, "ran\n");
+  EXPECT_THAT(once.err, HasSubstr("--repeat"));
 }
 
 TEST(Tune, AFailingCommandIsNotRepeated) {

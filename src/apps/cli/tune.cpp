@@ -47,7 +47,7 @@ void add_tune(const Command& root) {
   command.options(pattern_keys, arguments->tune.steps);
   command.flag("--repeat", "Run the command many times, and time each execution",
                arguments->tune.repeat);
-  command.flag("--once", "Never run the command again, however short it is", arguments->tune.once);
+  command.flag("--once", "Run the command only once, as is the default", arguments->tune.once);
   command.flag("--stop", "End the command once it is tuned", arguments->tune.stop);
   command.options(node_keys, arguments->node);
   command.action([arguments](Context& context) { return run(*arguments, context); });

@@ -7,8 +7,6 @@
 namespace joulepod {
 namespace {
 
-/// A command that succeeds within this time is repeated even without --repeat.
-constexpr Duration short_command = 2 * units::min;
 /// How often power is sampled on a GPU with no energy counter.
 constexpr Duration power_sampling = 0.1 * units::s;
 
@@ -54,9 +52,8 @@ class Tuning {
     if (settings_.repeat) time_whole_runs();
     bool again = true;
     while (again) {
-      const std::size_t probes_before = session_->probes().size();
-      const Duration took = TRY(run_once(task));
-      again = !concluded_ && decide_to_repeat(took, session_->probes().size() - probes_before);
+      TRY(run_once(task));
+      again = !concluded_ && decide_to_repeat();
     }
     conclude();
     return report_;
@@ -102,7 +99,7 @@ class Tuning {
     session_.emplace(plan_.goal, ProbeRules::for_whole_runs(plan_.rules.least_time), gpus_);
   }
 
-  Result<Duration> run_once(Supervisor::Task task) {
+  Result<void> run_once(Supervisor::Task task) {
     StepReader reader(plan_.formats);
     bool stopping = false;
     if (!whole_runs_) {
@@ -118,7 +115,7 @@ class Tuning {
     const Duration took = stopwatch() - start;
     report_.command_status = stopping ? 0 : status;
     if (whole_runs_ && status == 0) record_steps({&took, 1});
-    return took;
+    return {};
   }
 
   void read_steps(StepReader& reader, std::string_view lines) {
@@ -153,22 +150,18 @@ class Tuning {
     conclude();
   }
 
-  bool decide_to_repeat(Duration took, std::size_t new_probes) {
+  /// A command may have effects that must not happen twice, so only --repeat runs it again.
+  bool decide_to_repeat() {
     if (run_.supervisor().interrupted() || report_.command_status != 0) {
       report_.cut_short =
           run_.supervisor().interrupted() ? "it was interrupted" : "the command failed";
     } else if (!whole_runs_ && report_.timed_by.empty() && settings_.steps.pattern) {
       report_.cut_short = "no line of the output matched --pattern";
-    } else if (!whole_runs_ && (settings_.once || took > short_command)) {
+    } else if (!whole_runs_) {
       report_.cut_short =
           report_.timed_by.empty()
               ? "the output showed no steps; describe them with --pattern, or add --repeat"
-              : "the command ended first; give it more steps";
-    } else if (!whole_runs_ && new_probes == 0) {
-      listener_.warning(
-          "too few steps showed in the output, so the command is repeated and timed whole");
-      time_whole_runs();
-      stop_on_error(gpus_.apply(std::nullopt));
+              : "the command ended first; give it more steps, or add --repeat";
     }
     return report_.cut_short.empty();
   }
