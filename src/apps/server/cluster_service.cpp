@@ -97,6 +97,13 @@ LimitPreview ClusterService::preview_limit(const ClusterSettings& next, const st
   return budget_.preview(next, name, factors->factors());
 }
 
+CapsTrial ClusterService::preview_caps(const GpuLadders& ladders, TrialLoad load) {
+  const ClusterSettings present = settings();
+  const auto factors = recent_factors();
+  const std::lock_guard one_at_a_time(deciding_);
+  return budget_.preview_caps(present, ladders, load, factors->factors());
+}
+
 Power ClusterService::largest_node() {
   enforce_limits();
   const std::lock_guard one_at_a_time(deciding_);

@@ -35,6 +35,8 @@ class ClusterService {
   Result<std::int64_t> change_within_limits(bool force, const Edit& edit);
   /// What the limit of this name would do under those settings.
   LimitPreview preview_limit(const ClusterSettings& next, const std::string& name);
+  /// What the limits in force would do to GPUs that had the ladders of other profiles.
+  CapsTrial preview_caps(const GpuLadders& ladders, TrialLoad load);
   /// The most that any known node can draw.
   Power largest_node();
 

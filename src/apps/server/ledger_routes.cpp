@@ -59,8 +59,16 @@ FileType file_type_of(Format format) {
   return {"text/plain", "txt"};
 }
 
-HttpResponse head_of_answer(Format format, const std::string& name, const Warnings& warnings) {
+/// A report's usage rows and its meters' hours are CSV too, and must not take its name.
+std::string_view subject_of_file(Format format, std::string_view subject) {
+  if (format == Format::audit) return "usage-rows";
+  return format == Format::balance ? "meters" : subject;
+}
+
+HttpResponse head_of_answer(const Call& call, Format format, std::string_view subject,
+                            const Warnings& warnings) {
   if (format == Format::json) return {};
+  const std::string name = download_name(call, subject_of_file(format, subject));
   const FileType type = file_type_of(format);
   HttpResponse response{200, "", fmt::format("{}; charset=utf-8", type.media_type)};
   response.headers.emplace_back(
@@ -106,8 +114,8 @@ Result<Period> period_named_in(const Call& call, Instant now) {
 
 Lane lane_for_jobs(const Call& call) {
   if (!call.name.empty()) return Lane::receipts;
-  // Sorting works out the receipt of every job in the period.
-  if (call.parameter("sort")) return Lane::downloads;
+  // Sorting and adding up work out the receipt of every job in the period.
+  if (call.parameter("sort") || call.parameter("total")) return Lane::downloads;
   const OptionalSetting limit = call.parameter("limit");
   const bool is_short = limit && integer_in(1, limits::jobs_in_a_short_list)(limit->text);
   return is_short ? Lane::receipts : Lane::downloads;
@@ -123,9 +131,10 @@ Answer get_jobs(const Call& call) {
   if (asks_for_another_user(call)) return only_your_own();
   Warnings warnings;
   LedgerQuestion question = TRY(question_in(call, warnings));
+  TRY(update(call.parameter("total"), parse_bool, question.with_total));
   question.live = [&] { return live_usage_in(call.service.fleet); };
   const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::read));
-  Download download(call, [&] { return head_of_answer(question.format, "jobs", warnings); });
+  Download download(call, [&] { return head_of_answer(call, question.format, "jobs", warnings); });
   TRY(answer_jobs(*ledger, question, warnings, download.sink()));
   return download.finish();
 }
@@ -136,7 +145,8 @@ Answer get_report(const Call& call) {
   LedgerQuestion question = TRY(question_in(call, warnings));
   question.group_of = TRY(grouping_for(call));
   const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::read));
-  Download download(call, [&] { return head_of_answer(question.format, "report", warnings); });
+  Download download(call,
+                    [&] { return head_of_answer(call, question.format, "report", warnings); });
   const ReportOutlet outlet{.format = question.format, .sink = download.sink()};
   TRY(answer_report(*ledger, question, warnings, {&outlet, 1}));
   return download.finish();
@@ -147,7 +157,7 @@ Answer get_waste(const Call& call) {
   Warnings warnings;
   const LedgerQuestion question = TRY(question_in(call, warnings));
   const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::read));
-  Download download(call, [&] { return head_of_answer(question.format, "waste", warnings); });
+  Download download(call, [&] { return head_of_answer(call, question.format, "waste", warnings); });
   const ReportOutlet outlet{.format = question.format, .sink = download.sink()};
   const auto reports = [&] { return reports_of(call.service.fleet.nodes()); };
   TRY(answer_waste(*ledger, question, reports, warnings, {&outlet, 1}));
@@ -159,7 +169,8 @@ Answer get_savings(const Call& call) {
   Warnings warnings;
   const LedgerQuestion question = TRY(question_in(call, warnings));
   const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::read));
-  Download download(call, [&] { return head_of_answer(question.format, "savings", warnings); });
+  Download download(call,
+                    [&] { return head_of_answer(call, question.format, "savings", warnings); });
   const ReportOutlet outlet{.format = question.format, .sink = download.sink()};
   TRY(answer_savings(*ledger, question, warnings, {&outlet, 1}));
   return download.finish();

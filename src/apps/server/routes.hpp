@@ -77,9 +77,10 @@ Answer post_login(const Call& call);
 Answer get_login(const Call& call);
 Answer get_session(const Call& call);
 Answer delete_session(const Call& call);
-Answer get_audit(const Call& call);
 Answer get_nonce(const Call& call);
 Answer post_agent_session(const Call& call);
+// audit_routes.cpp
+Answer get_audit(const Call& call);
 // overview_routes.cpp
 Answer get_overview(const Call& call);
 

@@ -16,6 +16,19 @@ int default_job_limit(const LedgerQuestion& question) {
   return question.format == Format::text ? 50 : 10'000;
 }
 
+Result<Json> total_of_matching_jobs(LedgerStore& ledger, JobQuery query,
+                                    const FactorSource& factors, const LiveUsage& live) {
+  query.offset = 0;
+  query.limit = INT32_MAX;
+  query.order.reset();
+  Json total;
+  TRY(read_receipts(ledger, query, factors, live, [&](Receipts& receipts) -> Result<void> {
+    total = TRY(job_total_json(receipts));
+    return {};
+  }));
+  return total;
+}
+
 Result<void> write_audit(LedgerStore& ledger, const ReportQuery& query, const FactorSource& factors,
                          const TextSink& sink) {
   TRY(sink(audit_csv_header()));
@@ -44,6 +57,10 @@ Result<void> answer_jobs(LedgerStore& ledger, const LedgerQuestion& question, Wa
       TRY(read_job_query(question.settings, default_job_limit(question), question.now, warnings));
   query.abandoned = question.abandoned;
   TRY(update(question.settings.sort, parse_job_order, query.order));
+  const LiveUsage live = question.live ? question.live() : LiveUsage{};
+  Json total;
+  if (question.with_total && format == Format::json)
+    total = TRY(total_of_matching_jobs(ledger, query, question.factors, live));
   const auto write = [&](Receipts& receipts) -> Result<void> {
     const JobSearch& search = receipts.search();
     if (!search.unknown_ids.empty())
@@ -53,13 +70,12 @@ Result<void> answer_jobs(LedgerStore& ledger, const LedgerQuestion& question, Wa
                                      query.order ? "first" : "latest", query.limit));
 
     if (format == Format::csv) return write_jobs_csv(receipts, sink);
-    if (format == Format::json) return write_jobs_json(receipts, warnings, sink);
+    if (format == Format::json) return write_jobs_json(receipts, total, warnings, sink);
     if (format == Format::hugging_face)
       return sink(TRY(hugging_face_block(receipts, question.training_type)));
     return query.ids.empty() ? write_job_table(receipts, query.order, sink)
                              : write_receipts(receipts, sink);
   };
-  const LiveUsage live = question.live ? question.live() : LiveUsage{};
   return read_receipts(ledger, query, question.factors, live, write);
 }
 

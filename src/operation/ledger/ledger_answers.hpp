@@ -25,6 +25,8 @@ struct LedgerQuestion {
   std::function<std::string(const std::string&)> group_of;
   /// For a Hugging Face block: "pre-training" or "fine-tuning".
   std::string training_type;
+  /// Whether a list of jobs in JSON has the total of all that match.
+  bool with_total = false;
   /// Running jobs as their meters have them. It may be empty, and only `answer_jobs` calls it.
   std::function<LiveUsage()> live;
   /// Whether nobody waits for the answer any more.

@@ -1,6 +1,7 @@
 #include "operation/ledger/report.hpp"
 
 #include <deque>
+#include <set>
 
 #include "operation/ledger/report_groups.hpp"
 #include "operation/ledger/report_period.hpp"
@@ -18,11 +19,35 @@ Duration chart_step(Period period) {
   return step;
 }
 
-std::vector<std::pair<Period, Tally>> empty_timeline(Period period) {
+/// The times of which the ledger knows any node's usage, in whole seconds.
+std::vector<Period> covered_times(LedgerSnapshot& ledger, Period period, Duration least_gap) {
+  const Coverage coverage = ledger.coverage(period);
+  std::vector<Period> spans;
+  for (const auto* by_node : {&coverage.metered, &coverage.imported}) {
+    for (const auto& [node, own] : *by_node) {
+      for (const Period span : own)
+        spans.push_back(
+            {floor_to(span.begin, units::s), Instant{ceil_to(span.end - Instant{}, units::s)}});
+    }
+  }
+  return join_periods(std::move(spans), least_gap);
+}
+
+/// Steps are also cut where the ledger's coverage begins and ends. A step's mean power is
+/// otherwise too low by the time of which nothing is known.
+std::vector<std::pair<Period, Tally>> empty_timeline(LedgerSnapshot& ledger, Period period) {
   const Duration step = chart_step(period);
+  std::set<Instant> edges{period.end};
+  for (Instant t = floor_to(period.begin, step); t < period.end; t = t + step) edges.insert(t);
+  for (const Period covered : covered_times(ledger, period, step / 100))
+    edges.insert({covered.begin, covered.end});
   std::vector<std::pair<Period, Tally>> timeline;
-  for (Instant t = floor_to(period.begin, step); t < period.end; t = t + step)
-    timeline.emplace_back(period.clipped_to({t, t + step}), Tally{});
+  Instant begin = period.begin;
+  for (const Instant end : edges) {
+    if (end <= begin || end > period.end) continue;
+    timeline.emplace_back(Period{begin, end}, Tally{});
+    begin = end;
+  }
   return timeline;
 }
 
@@ -61,14 +86,10 @@ class ReportBuilder {
  public:
   ReportBuilder(LedgerSnapshot& ledger, const ReportQuery& query, const UsageSelection& selection,
                 Report& report)
-      : labels_(selection.labels),
-        report_(report),
-        groups_(ledger, query, selection, report),
-        step_ms_(to_ms(chart_step(report.period))),
-        first_step_ms_(to_ms(floor_to(report.period.begin, chart_step(report.period)))) {
+      : labels_(selection.labels), report_(report), groups_(ledger, query, selection, report) {
     for (const CalendarStep& step : groups_.steps())
       calendar_ends_ms_.push_back(to_ms(step.period.end));
-    if (query.with_timeline) report.timeline = empty_timeline(report.period);
+    if (query.with_timeline) report.timeline = empty_timeline(ledger, report.period);
     for (const auto& [step, tally] : report.timeline) step_ends_ms_.push_back(to_ms(step.end));
   }
 
@@ -159,8 +180,8 @@ class ReportBuilder {
 
   void add_to_timeline(const UsageGroup& usage, const Tally& whole, const PricedFactors& factors) {
     const Segment extent = usage.extent();
-    // Steps are of equal length, but for the first and the last, which the period cuts.
-    auto step = static_cast<std::size_t>((extent.start_ms - first_step_ms_) / step_ms_);
+    std::size_t step =
+        std::ranges::upper_bound(step_ends_ms_, extent.start_ms) - step_ends_ms_.begin();
     if (extent.end_ms <= step_ends_ms_.at(step)) return report_.timeline[step].second.add(whole);
     UsageCutter cutter(usage, extent.start_ms);
     for (std::int64_t reached_ms = extent.start_ms; reached_ms < extent.end_ms; ++step) {
@@ -173,8 +194,6 @@ class ReportBuilder {
   const std::vector<Label>& labels_;
   Report& report_;
   ReportGroups groups_;
-  std::int64_t step_ms_;
-  std::int64_t first_step_ms_;
   std::vector<std::int64_t> calendar_ends_ms_;
   std::vector<std::int64_t> step_ends_ms_;
   JobCounter jobs_;

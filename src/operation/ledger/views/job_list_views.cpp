@@ -16,7 +16,7 @@ constexpr std::size_t rows_in_a_table = 5000;
 
 bool has_own_column(const JobOrder& order) {
   return order.key == "facility_energy_kwh" || order.key == "carbon_kg" ||
-         order.key == "duration_s" || order.key == "gpus";
+         order.key == "duration_s" || order.key == "gpus" || order.key == "start";
 }
 
 std::string last_cell_of(const Receipt& receipt, const std::optional<JobOrder>& order) {
@@ -58,6 +58,8 @@ std::string job_table_text(Sheet sheet) {
 struct JobTotal {
   std::size_t jobs = 0;
   std::size_t running = 0;
+  /// Jobs that are in no sum, since another has their energy.
+  std::size_t inside_others = 0;
   Tally tally;
   std::vector<FactorSources> sources;
   std::set<std::string> gpu_models;
@@ -95,7 +97,8 @@ Result<JobTotal> total_of(Receipts& receipts) {
   }));
   if (nested.empty()) return total;
   TRY(receipts.for_each([&](const Receipt& outer) -> Result<void> {
-    std::erase_if(nested, [&](const Receipt& inner) { return ran_inside(inner, outer); });
+    total.inside_others +=
+        std::erase_if(nested, [&](const Receipt& inner) { return ran_inside(inner, outer); });
     return {};
   }));
   for (const Receipt& receipt : nested) total.add(receipt);
@@ -191,7 +194,16 @@ Result<void> write_jobs_csv(Receipts& receipts, const TextSink& sink) {
   });
 }
 
-Result<void> write_jobs_json(Receipts& receipts, const Warnings& warnings, const TextSink& sink) {
+Result<Json> job_total_json(Receipts& receipts) {
+  const JobTotal total = TRY(total_of(receipts));
+  Json json = tally_json(total.tally);
+  json.update(wasted_json(total.tally));
+  json["jobs"] = total.jobs + total.inside_others;
+  return json;
+}
+
+Result<void> write_jobs_json(Receipts& receipts, const Json& total, const Warnings& warnings,
+                             const TextSink& sink) {
   TRY(sink("{\n  \"jobs\": ["));
   bool is_first = true;
   TRY(receipts.for_each([&](const Receipt& receipt) {
@@ -199,7 +211,9 @@ Result<void> write_jobs_json(Receipts& receipts, const Warnings& warnings, const
     is_first = false;
     return sink(separator + replace_all(trim(to_text(receipt_json(receipt))), "\n", "\n    "));
   }));
-  const std::string rest = to_text({{"more", receipts.search().more}, {"warnings", warnings}});
+  Json after_list{{"more", receipts.search().more}, {"warnings", warnings}};
+  if (!total.is_null()) after_list["total"] = total;
+  const std::string rest = to_text(after_list);
   return sink((is_first ? "]," : "\n  ],") + rest.substr(1));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/core/text_sink.hpp"
+#include "base/formats/json.hpp"
 #include "operation/ledger/receipt.hpp"
 
 namespace joulepod {
@@ -12,7 +13,10 @@ Result<void> write_job_table(Receipts& receipts, std::optional<JobOrder> order,
                              const TextSink& sink);
 Result<void> write_receipts(Receipts& receipts, const TextSink& sink);
 Result<void> write_jobs_csv(Receipts& receipts, const TextSink& sink);
-Result<void> write_jobs_json(Receipts& receipts, const Warnings& warnings, const TextSink& sink);
+Result<Json> job_total_json(Receipts& receipts);
+/// `total` is left out if it is null.
+Result<void> write_jobs_json(Receipts& receipts, const Json& total, const Warnings& warnings,
+                             const TextSink& sink);
 Result<std::string> hugging_face_block(Receipts& receipts, const std::string& training_type);
 
 }  // namespace joulepod

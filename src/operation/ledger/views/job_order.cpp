@@ -24,6 +24,7 @@ Json sortable_figures(const Receipt& receipt) {
   Json json = tally_json(receipt.tally);
   json.erase("evidence");
   json["duration_s"] = or_null(duration_of(receipt), units::s);
+  json["start"] = receipt.period ? Json(to_ms(receipt.period->begin)) : Json();
   json["gpus"] = receipt.gpus;
   json["unseen_gpu_hours"] = receipt.tally[Tally::unseen_gpu_s] / 3600;
   json.update(wasted_json(receipt.tally));

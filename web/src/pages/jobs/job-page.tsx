@@ -14,7 +14,7 @@ import {
   unknown,
   watts,
 } from "../../lib/format";
-import { href } from "../../lib/route";
+import { href, hrefAsLeft } from "../../lib/route";
 import { stepsOf } from "../../lib/steps";
 import { Chart } from "../../ui/chart";
 import { Concerns } from "../../ui/concerns";
@@ -159,7 +159,7 @@ export function JobPage({ id }: { id: string }) {
   const download = (format: string) => apiUrl("/api/v1/jobs/{id}", { id, format });
   return (
     <>
-      <PageHead title={`Job ${id}`} lead={<a href={href("jobs")}>← All jobs</a>}>
+      <PageHead title={`Job ${id}`} lead={<a href={hrefAsLeft("jobs")}>← All jobs</a>}>
         {remote.data && <Download url={download("csv")}>CSV</Download>}
         {remote.data?.jobs.every((job) => job.carbon_kg !== null) && (
           <Download url={download("hugging-face")}>Hugging Face card</Download>

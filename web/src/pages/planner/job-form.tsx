@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 
 import type { Schema } from "../../api/types";
 import { count } from "../../lib/format";
+import { faultyField } from "../../lib/wording";
 import { Select, TextField } from "../../ui/controls";
 import { Problem } from "../../ui/states";
 
@@ -137,7 +138,11 @@ function fieldsOf(kind: Kind, choices: Choices): FieldSpec[] {
   const objective = { key: "objective", label: "Minimise", options: choices.objectives };
   if (kind === "service") {
     const options = choices.objectives.filter((name) => name !== "time");
-    return [model, ...inferenceFields(choices, demandFields), { ...objective, options, wide: true }];
+    return [
+      model,
+      ...inferenceFields(choices, demandFields),
+      { ...objective, options, wide: true },
+    ];
   }
   const requests = { key: "requests", label: "Requests", required: true, wide: true };
   return [
@@ -164,7 +169,9 @@ interface JobFormProps {
 export function JobForm(props: JobFormProps) {
   const { kind, choices, values, error, busy, onChange, onPlan, children } = props;
   const fields = fieldsOf(kind, choices);
-  const faulty = fields.find(({ key }) => error?.startsWith(`${key}: `));
+  // The planner speaks of a job file's `gpus`, which the form has as a range.
+  const labels = { gpus: "Most GPUs", ...Object.fromEntries(fields.map((f) => [f.key, f.label])) };
+  const faulty = fields.find(({ key }) => key === faultyField(error, labels));
   const control = ({ key, label, options, placeholder, required }: FieldSpec) => {
     const common = { label, value: values[key] ?? "" };
     const set = (value: string) => onChange(key, value);
@@ -198,12 +205,12 @@ export function JobForm(props: JobFormProps) {
           field === faulty && (
             // The form can be taller than the window, and its button is at the end.
             <div key="fault" class="whole-row" ref={reveal}>
-              <Problem message={`${field.label}${error?.slice(field.key.length) ?? ""}`} />
+              <Problem message={error} fields={labels} />
             </div>
           ),
         ])}
       </div>
-      {!faulty && <Problem message={error} />}
+      {!faulty && <Problem message={error} fields={labels} />}
       <button class="primary" aria-busy={busy}>
         Plan
       </button>
