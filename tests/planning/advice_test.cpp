@@ -40,9 +40,9 @@ Site site_that_turns_clean(int from, double clean) {
 
 class Threshold : public ::testing::Test {
  protected:
-  [[nodiscard]] double hours_waited(int from, double clean) const {
+  [[nodiscard]] double hours_waited(int from, double clean, Power it = 100 * units::kW) const {
     const StartAdvice advice =
-        must(advise_start(units::h, units::kW, site_that_turns_clean(from, clean), goal));
+        must(advise_start(units::h, it, site_that_turns_clean(from, clean), goal));
     return (advice.recommended.period.begin - goal.earliest) / units::h;
   }
 
@@ -70,6 +70,21 @@ TEST_F(Threshold, AnyWaitMustSaveItAndALongOneSeveralTimesAsMuch) {
   EXPECT_EQ(hours_waited(18, 969), 18);
   goal.min_saving = 0;
   EXPECT_EQ(hours_waited(23, 999.96), 23);
+}
+
+TEST_F(Threshold, ATinyJobDoesNotWaitForGramsUnlessItsUserOffersTheTime) {
+  const Power tiny = 200 * units::W;
+  EXPECT_EQ(hours_waited(19, 500, tiny), 0);
+  EXPECT_EQ(hours_waited(19, 500, 5 * units::kW), 19);
+  const Contender job{
+      .gpus = 1, .duration = units::h, .longest = units::h, .mean_power = tiny, .peak_power = tiny};
+  EXPECT_EQ(must(choose({&job, 1}, site_that_turns_clean(19, 500), goal)).recommended.period.begin,
+            goal.earliest);
+  goal.max_wait = units::day;
+  EXPECT_EQ(hours_waited(19, 500, tiny), 19);
+  goal.max_wait.reset();
+  goal.deadline = goal.earliest + units::day;
+  EXPECT_EQ(hours_waited(19, 500, tiny), 19);
 }
 
 TEST_F(Threshold, ADeadlineOffersItsTimeButNotForNextToNothing) {

@@ -131,6 +131,17 @@ TEST(Savings, FiltersAndPeriodsTakeTheirShare) {
   EXPECT_THAT(books.run({"savings", "--by", "acount"}).err, HasSubstr("account"));
 }
 
+TEST(Savings, AnExperimentThatWasTooShortCountsUnderItsOwnProfile) {
+  const SavingsBooks books;
+  UsageBatch batch = batch_of({.id = "1", .lever = Lever::profile});
+  batch.stays[0].saving = {.is_too_short = true};
+  books.add(batch);
+  EXPECT_EQ(books.savings({"--profile", "max-q-training"})["too_short_jobs"], 1);
+  EXPECT_EQ(books.savings({"--profile", "max-q-auto"})["too_short_jobs"], 0);
+  EXPECT_EQ(books.savings({"--profile", "max-q-training", "--user", "bob"})["too_short_jobs"], 0);
+  EXPECT_EQ(books.savings({"--user", "ann"})["too_short_jobs"], 1);
+}
+
 TEST(Savings, UsersTextStaysTextInEveryFormat) {
   const SavingsBooks books;
   books.add_three_jobs();

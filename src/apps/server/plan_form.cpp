@@ -113,7 +113,6 @@ Result<Inference> PlanForm::inference(const ServingConstants& constants) const {
   served.output_len = TRY(field("output_len").read(integer_in(1, limits::model_dimension)));
   served.weights = served.model.precision.value_or(served.weights);
   TRY(update(if_given("precision"), parse_weight_precision, served.weights));
-  served.cache = usual_cache_for(served.weights);
   TRY(update(if_given("prefix_cache"), share_in(0, 1), served.prefix_share));
   const auto engine_named = [&](std::string_view name) -> Result<std::string> {
     return TRY(find_named(constants.engines, name, "engine")).name;
@@ -144,10 +143,11 @@ Result<InferenceJob> PlanForm::inference_job(const Cluster& cluster) const {
   const ServingConstants constants = TRY(load_serving_constants());
   InferenceJob job;
   job.inference = TRY(inference(constants));
+  job.inference.cache = usual_cache_for(job.inference.weights, cluster.system.gpu);
   job.name = job.inference.model.name;
   job.startup = constants.scheduler.startup;
-  TRY(update(if_given("first_token"), parse_duration, job.first_token));
-  TRY(update(if_given("per_token"), parse_duration, job.per_token));
+  TRY(update(if_given("first_token"), parse_latency, job.first_token));
+  TRY(update(if_given("per_token"), parse_latency, job.per_token));
   TRY(update(if_given("percentile"), one_of(statistic_names), job.percentile));
 
   GpuRange gpus{1, cluster.gpus()};

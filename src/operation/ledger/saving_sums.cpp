@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/hardware/profile_name.hpp"
 #include "operation/ledger/usage_selection.hpp"
 
 namespace joulepod {
@@ -32,6 +31,7 @@ class SavingScanner {
         TRY(price_period(ledger_, scan_.period, reaching_back, selection_.labels));
     for (const PricedPeriod& piece : pieces)
       add_sources(sources_, piece.factors->factors().sources);
+    if (scan_.filter.profile) TRY(find_attempts_with_profile());
     for (const PricedPeriod& piece : pieces) {
       TRY(visit_parts(piece));
       visit_sleeps(piece);
@@ -50,15 +50,24 @@ class SavingScanner {
     visit_(saving);
   }
 
+  Result<void> find_attempts_with_profile() {
+    return selection_.scan(scan_.period, LedgerSnapshot::Detail::sums,
+                           [&](const UsageGroup& usage) {
+                             if (usage.attempt) attempts_with_profile_.insert(*usage.attempt);
+                             return true;
+                           });
+  }
+
   [[nodiscard]] bool is_admitted(const StoredSaving& saving) const {
     if (nodes_ && !nodes_->contains(saving.node)) return false;
     const UsageFilter& filter = scan_.filter;
+    // An experiment that was too short has no part to name its profile, so the job's usage decides.
+    if (!saving.part && filter.profile) return attempts_with_profile_.contains(saving.attempt);
     if (!filter.user && !filter.account && !filter.partition && !filter.profile) return true;
     const bool is_sleep = saving.part && saving.part->lever == Lever::sleep;
-    const Label label{
-        .kind = {.use = is_sleep ? Use::idle : Use::job,
-                 .profile = saving.part ? saving.part->profile : std::string(auto_profile_name)},
-        .owner = saving.owner};
+    const Label label{.kind = {.use = is_sleep ? Use::idle : Use::job,
+                               .profile = saving.part ? saving.part->profile : std::string()},
+                      .owner = saving.owner};
     return filter.admits(label);
   }
 
@@ -145,6 +154,7 @@ class SavingScanner {
   UsageSelection selection_;
   std::unordered_map<std::int64_t, StoredDeferral> deferrals_;
   std::optional<std::set<std::int64_t>> nodes_;
+  std::set<std::int64_t> attempts_with_profile_;
   std::vector<FactorSources> sources_;
   bool has_earlier_factors_ = false;
 };

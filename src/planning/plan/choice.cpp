@@ -68,7 +68,7 @@ std::vector<Pick> shortened(std::vector<Pick> frontier, const Pick& recommended)
 }
 
 /// Goes from the fastest pick to slower ones, wherever the saving is worth the time.
-Pick worthwhile_pick(std::vector<Pick> picks, const Goal& goal) {
+Pick worthwhile_pick(std::vector<Pick> picks, const Goal& goal, const Goal& for_waits) {
   std::ranges::stable_sort(
       picks, {}, [](const Pick& pick) { return std::pair(pick.period.length(), pick.score); });
   Pick best = picks.front();
@@ -77,7 +77,7 @@ Pick worthwhile_pick(std::vector<Pick> picks, const Goal& goal) {
   for (const Pick& pick : picks) {
     const double asked =
         saving_for_longer_run(pick.period.length() - best.period.length(), fastest, goal) +
-        saving_for_wait(pick.period.begin - best.period.begin, goal);
+        saving_for_wait(pick.period.begin - best.period.begin, for_waits);
     if (saves(pick.score, best.score, asked)) best = pick;
   }
   return best;
@@ -120,6 +120,10 @@ Result<Choice> choose(std::span<const Contender> contenders, const Site& site, c
   const auto conditions =
       conditions_over(site, {goal.earliest, latest_start(goal, longest) + longest});
   const Objective traded = traded_for_time(goal.objective, site);
+  const auto energy_of = [&](std::size_t i) {
+    return contenders[i].mean_power * contenders[i].duration;
+  };
+  const Goal for_waits = goal_for_waits(goal, energy_of(std::ranges::min(kept, {}, energy_of)));
 
   std::vector<Pick> at_once;
   std::vector<Pick> timed;
@@ -134,14 +138,14 @@ Result<Choice> choose(std::span<const Contender> contenders, const Site& site, c
     const std::vector<ScoredStart> starts = improving_starts(
         rate, contender.duration, goal.earliest, latest_start(goal, contender.longest));
     at_once.push_back(pick_at(starts.front()));
-    timed.push_back(pick_at(worthwhile_start(starts, goal)));
+    timed.push_back(pick_at(worthwhile_start(starts, for_waits)));
     timed_by_count[contender.gpus].push_back(timed.back());
     std::ranges::transform(starts, std::back_inserter(frontier), pick_at);
   }
   keep_frontier(frontier);
 
-  Choice choice{.recommended = worthwhile_pick(timed, goal),
-                .start_now = worthwhile_pick(at_once, goal),
+  Choice choice{.recommended = worthwhile_pick(timed, goal, for_waits),
+                .start_now = worthwhile_pick(at_once, goal, for_waits),
                 .least = frontier.back()};
   // The wait must also pay against the best that can be done without one.
   if (choice.start_now.period.end <= choice.recommended.period.end &&
@@ -150,7 +154,7 @@ Result<Choice> choose(std::span<const Contender> contenders, const Site& site, c
   }
   if (choice.recommended.period.begin == goal.earliest) choice.start_now = choice.recommended;
   for (const auto& entry : timed_by_count)
-    choice.by_gpu_count.push_back(worthwhile_pick(entry.second, goal));
+    choice.by_gpu_count.push_back(worthwhile_pick(entry.second, goal, for_waits));
   choice.frontier = shortened(std::move(frontier), choice.recommended);
   return choice;
 }

@@ -5,6 +5,12 @@
 
 namespace joulepod {
 
+Goal goal_for_waits(Goal goal, Energy it) {
+  const bool offers_time = goal.deadline || goal.max_wait;
+  if (!offers_time && it > Energy{}) goal.min_saving *= std::max(1.0, least_job_for_waits / it);
+  return goal;
+}
+
 bool saves(double score, double other, double share) {
   return clearly_lower(score, other - share * std::abs(other));
 }

@@ -15,6 +15,13 @@ inline constexpr Duration wait_per_min_saving = 6 * units::h;
 /// A slower run must save `min_saving` once for each such share that it adds to the fastest.
 inline constexpr double slowdown_per_min_saving = 0.25;
 
+/// A share of a tiny job is too little to wait for. So a smaller job than this must save as much as
+/// this one would have to, unless the user has offered the time with a deadline or a longest wait.
+inline constexpr Energy least_job_for_waits = 25 * units::kWh;
+
+/// The goal by which the waits of a job with that IT energy are judged.
+Goal goal_for_waits(Goal goal, Energy it);
+
 /// Whether `score` is below `other` by more than `share` of it.
 bool saves(double score, double other, double share);
 

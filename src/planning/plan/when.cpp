@@ -30,7 +30,8 @@ Result<StartAdvice> advise_start(Duration duration, Power it, const Site& site, 
     return Outcome{
         {start, start + duration}, footprint(Load::steady(duration, it), site, start), it};
   };
-  return StartAdvice{outcome(goal.earliest), outcome(worthwhile_start(starts, goal).start),
+  const ScoredStart worthwhile = worthwhile_start(starts, goal_for_waits(goal, it * duration));
+  return StartAdvice{outcome(goal.earliest), outcome(worthwhile.start),
                      outcome(starts.back().start), latest};
 }
 

@@ -5,6 +5,7 @@
 #include "base/core/text.hpp"
 #include "base/formats/human.hpp"
 #include "model/hardware/gpu_views.hpp"
+#include "planning/plan/threshold.hpp"
 
 namespace joulepod {
 namespace {
@@ -132,11 +133,17 @@ std::vector<std::string> start_notes(const Outcome& recommended, const Outcome& 
     const double forgone =
         score(recommended.footprint, goal.objective) - score(least.footprint, goal.objective);
     if (forgone > 0 && least.period.end > recommended.period.end) {
-      notes.push_back(fmt::format(
-          "Finishing {} later would save another {}, which is too little for the time at a "
-          "threshold of {:g}%; --min-saving 0 takes it.",
-          format(least.period.end - recommended.period.end),
-          score_words(forgone, goal.objective, site), 100 * goal.min_saving));
+      const bool is_too_small =
+          least.period.begin > start &&
+          goal_for_waits(goal, recommended.footprint.it).min_saving > goal.min_saving;
+      const std::string reason =
+          is_too_small ? "to wait for"
+                       : fmt::format("for the time at a threshold of {:g}%", 100 * goal.min_saving);
+      notes.push_back(
+          fmt::format("Finishing {} later would save another {}, which is too little {}; "
+                      "--min-saving 0 takes it.",
+                      format(least.period.end - recommended.period.end),
+                      score_words(forgone, goal.objective, site), reason));
     } else if (start == goal.earliest && may_wait) {
       notes.emplace_back(latest_start > start
                              ? "Start now: waiting saves nothing within the window."
