@@ -96,9 +96,16 @@ TEST(RealSlurmBudget, AnOperatorKeepsLicensesAndStartsBesideASitesOwnScript) {
     return eventually([&] { return pod.field(job, name) == value; }, 40);
   };
   const auto epoch = [](Instant t) { return fmt::format("{:.0f}", t.since_epoch / units::s); };
-  const auto as_owner = [&](const Words& command) {
-    return slurm.run(Words{"setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"} +
-                     command);
+  const Words root;
+  const Words owner{"setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"};
+  // With accounting, Slurm 24.11 refuses a change that comes soon after another, for a while.
+  const auto change = [&](const Words& who, const std::string& job, const Words& settings) {
+    std::string error;
+    eventually([&] {
+      error = slurm.run(who + Words{"scontrol", "update", "JobId=" + job} + settings).err;
+      return !contains(error, "temporarily unavailable");
+    });
+    return error;
   };
   EXPECT_NE(slurm.run({"sbatch", "--job-name=bad", "--wrap=true"}).status, 0);
 
@@ -113,11 +120,11 @@ TEST(RealSlurmBudget, AnOperatorKeepsLicensesAndStartsBesideASitesOwnScript) {
   const std::string first = slurm.start({"--nodes=2", "--gres=gpu:4", "--licenses=matlab,watts:1"});
   EXPECT_EQ(pod.field(first, "Licenses"), "matlab,watts:1056");
   const std::string second = slurm.submit({"--uid=nobody", "--gpus=4"}, slurm.waiting_script());
-  as_owner({"scontrol", "update", "JobId=" + second, "Licenses=watts:1"});
+  change(owner, second, {"Licenses=watts:1"});
   EXPECT_EQ(pod.field(second, "Licenses"), "watts:528");
-  as_owner({"scontrol", "update", "JobId=" + second, "Partition=urgent"});
+  change(owner, second, {"Partition=urgent"});
   EXPECT_EQ(pod.field(second, "Licenses"), "watts:2528");
-  slurm.run({"scontrol", "update", "JobId=" + second, "Partition=gpu", "Licenses=watts:528"});
+  change(root, second, {"Partition=gpu", "Licenses=watts:528"});
   EXPECT_TRUE(has(second, "Reason", "Licenses"));
   pod.run({"budget", "set", "7kW"});
   EXPECT_TRUE(eventually([&] { return slurm.has_started(second); }, 40));
@@ -150,10 +157,9 @@ TEST(RealSlurmBudget, AnOperatorKeepsLicensesAndStartsBesideASitesOwnScript) {
   EXPECT_TRUE(shows(format_rfc3339(cleanest)));
   write_grid(slurm.folder(), cleanest - 2 * units::h);
   EXPECT_TRUE(has(deferred, "EligibleTime", epoch(cleanest - 2 * units::h)));
-  EXPECT_EQ(as_owner({"scontrol", "update", "JobId=" + deferred, "StartTime=now+9hours"}).err, "");
+  EXPECT_EQ(change(owner, deferred, {"StartTime=now+9hours"}), "");
   EXPECT_TRUE(shows("\"deferred\": []")) << "its owner has the last word";
-  slurm.run({"scontrol", "update", "JobId=" + deferred, "StartTime=now", "Licenses=watts:1",
-             "Partition=gpu"});
+  change(root, deferred, {"StartTime=now", "Licenses=watts:1", "Partition=gpu"});
   EXPECT_TRUE(eventually(
       [&] {
         const Finished listed = pod.run({"jobs", deferred, "--json"});

@@ -19,6 +19,7 @@ joulepod() {
   while (($# > 0)) && [[ $1 != -- ]]; do own+=("$1") && shift; done
   case "${own[*]} " in
     help\ * | -* | sweep\ * | catalog\ * | manual\ * | completion\ * | pod\ design\ * | pod\ topology\ *) config= ;;
+    server\ init\ *) config=head.toml ;;
     server\ *) config=server.toml ;;
     budget\ * | sleep\ * | node\ * | group\ * | login\ * | profile*--group* | profile*--nodes* | *--by\ group*) config=dgx001/linked.toml ;;
     tune\ *) flags=(--probe-time 100ms --probes 3 --stop) ;;
@@ -55,6 +56,7 @@ make_files() {
     seq -f '2024/07/09 10:00:%g, 0, NVIDIA H100 80GB HBM3, 650 W' 10 10 50; } >gpus.csv
   cp "$seeds/fabric/nccl" one-node.txt
   touch train.py train.sh
+  printf '[server]\nuser = "%s"\nurl = "https://127.0.0.1:9584"\n' $UID >head.toml
   seq -f ' iteration %g/ 320 | elapsed time per iteration (ms): 10200.0 |' 20 >train.log
   { echo 'time,carbon intensity (g/kWh)' &&
     seq 0 1499 | sed 's/.*/2024-06-01T00:00Z + & hours/' | date --utc --file=- +%FT%RZ,3%H; } >grid.csv

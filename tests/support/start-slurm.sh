@@ -14,6 +14,8 @@ start_accounting() {
   local options=(--no-defaults --user=root --datadir="$PWD/mariadb" --innodb-log-file-size=8M
     --innodb-flush-log-at-trx-commit=0)
   mariadb-install-db "${options[@]}" --skip-test-db &>mariadb.log
+  # Left to make its database, slurmdbd reuses a failed connection, which MariaDB 11.8 then refuses.
+  mkdir mariadb/slurm_acct_db
   mariadbd "${options[@]}" --skip-grant-tables --socket="$PWD/mariadb.socket" &>>mariadb.log &
   until_true listens 3306
   install --mode=600 /dev/stdin slurmdbd.conf <<END

@@ -21,8 +21,8 @@ JobStream::Flaw JobStream::pick_flaw(std::size_t nodes) {
 }
 
 void JobStream::start_job(Instant now, bool training, std::vector<std::size_t> nodes, double pace) {
-  using Owner = std::pair<const char*, const char*>;
-  const auto [user, account] = pick(std::array<Owner, 8>{{{"amara", "language"},
+  using Payer = std::pair<const char*, const char*>;
+  const auto [user, account] = pick(std::array<Payer, 8>{{{"amara", "language"},
                                                           {"bjorn", "language"},
                                                           {"chen", "language"},
                                                           {"dalia", "vision"},

@@ -1,6 +1,7 @@
 #include "apps/server/gate.hpp"
 
 #include "base/core/limits.hpp"
+#include "base/os/own_address.hpp"
 #include "base/os/users.hpp"
 
 namespace joulepod {
@@ -32,8 +33,9 @@ Result<Principal> Gate::by_munge(const std::string& credential, const HttpReques
   if (message.payload != request_binding(request.method, request.target, request.body))
     return failure("the credential is for another request");
   const std::string name = user_with(message.uid).name;
-  if (message.uid == 0 || message.uid == ::geteuid() ||
-      is_listed(config_.administrators, message.uid, name))
+  // On another host, the server's uid may be somebody else's.
+  const bool is_own_user = message.uid == ::geteuid() && is_own_address(request.address);
+  if (message.uid == 0 || is_own_user || is_listed(config_.administrators, message.uid, name))
     return Principal{name, Role::administrator};
   return Principal{name, is_listed(config_.viewers, message.uid, name) ? Role::viewer : Role::user};
 }

@@ -71,7 +71,7 @@ std::optional<StepMark> torchtitan_mark(std::string_view line) {
   if (!mark.number || contains(line, "validate")) return std::nullopt;
   static const RE2 time_pattern(R"((\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d[,.]\d{3}))");
   std::string time;
-  if (RE2::PartialMatch(line, time_pattern, &time))
+  if (RE2::PartialMatch({line.data(), line.size()}, time_pattern, &time))
     mark.written = to_timestamp(time).value_or(Timestamp{}).day_first;
   return mark;
 }
@@ -130,9 +130,10 @@ Result<StepFormat> pattern_format(const std::string& pattern, PatternUnit unit) 
   }
   const auto read = [expression, unit](std::string_view line) -> std::optional<StepMark> {
     if (expression->NumberOfCapturingGroups() == 0)
-      return RE2::PartialMatch(line, *expression) ? std::optional(StepMark{}) : std::nullopt;
+      return RE2::PartialMatch({line.data(), line.size()}, *expression) ? std::optional(StepMark{})
+                                                                        : std::nullopt;
     std::string captured;
-    if (!RE2::PartialMatch(line, *expression, &captured)) return std::nullopt;
+    if (!RE2::PartialMatch({line.data(), line.size()}, *expression, &captured)) return std::nullopt;
     return captured_mark(captured, unit);
   };
   return StepFormat{.name = "pattern", .read = read};
