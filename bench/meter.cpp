@@ -17,7 +17,8 @@ void write_meter_year(const std::string& path, double mean_kw, bool is_register)
   double kwh = 1e6;
   for (int minute = 0; minute <= 365 * 1440; ++minute) {
     const double kw = mean_kw * (1 + 0.1 * std::sin(minute / 229.2));
-    file << fmt::format("{},{:.2f}\n", format_rfc3339(first + minute * units::min), is_register ? kwh : kw);
+    file << fmt::format("{},{:.2f}\n", format_rfc3339(first + minute * units::min),
+                        is_register ? kwh : kw);
     kwh += kw / 60;
   }
 }
@@ -32,10 +33,13 @@ void meter() {
   print_figure("meter: a year of one-minute power, imported", first.seconds, "s", "5");
   print_figure("meter: that import's peak memory", first.peak_mb, "MB");
   print_figure("meter: the same import again", cost_of(import_it).seconds, "s", "5");
-  print_figure("meter: a year of a register, imported",
-               cost_of(Words{"import", folder / "facility.csv", "--meter", "facility"} + place).seconds, "s", "5");
+  print_figure(
+      "meter: a year of a register, imported",
+      cost_of(Words{"import", folder / "facility.csv", "--meter", "facility"} + place).seconds, "s",
+      "5");
   print_figure("meter: the year's report, with both meters",
-               cost_of(Words{"report", "--period", "2025", "--site", "germany"} + place).seconds, "s", "2");
+               cost_of(Words{"report", "--period", "2025", "--site", "germany"} + place).seconds,
+               "s", "2");
 }
 
 }  // namespace

@@ -18,7 +18,8 @@ std::string register_export(const std::vector<double>& kw, int first = 0, int la
   double kwh = 1000;
   for (int minute = 0; minute <= std::min(last, 60 * static_cast<int>(kw.size())); minute += 5) {
     if (minute > 0) kwh += kw[(minute - 1) / 60] / 12;
-    if (minute >= first) text += fmt::format("2024-07-01T{:02}:{:02}:00Z,{:.9f}\n", minute / 60, minute % 60, kwh);
+    if (minute >= first)
+      text += fmt::format("2024-07-01T{:02}:{:02}:00Z,{:.9f}\n", minute / 60, minute % 60, kwh);
   }
   return text;
 }
@@ -29,7 +30,8 @@ class SiteMeters : public ::testing::Test {
  protected:
   SiteMeters() { books.import_text(read_jobs); }
 
-  JsonInput import_meter(const std::string& level, const std::string& text, const Words& more = {}) {
+  JsonInput import_meter(const std::string& level, const std::string& text,
+                         const Words& more = {}) {
     return books.import_text(text, Words{"--meter", level, "--kind", "register"} + more);
   }
   /// PUE is 1.5 in the first hour and 1.25 in the second.
@@ -115,9 +117,11 @@ TEST_F(SiteMeters, RepeatedAndOverlappingExportsCountOnce) {
 
 TEST_F(SiteMeters, AWrongImportCanBeReplacedOrRemoved) {
   import_meter("it", register_export({80, 120}));
-  EXPECT_THAT(import_meter("it", register_export({8, 12}))["warnings"].dump(), HasSubstr("replaces other readings"));
+  EXPECT_THAT(import_meter("it", register_export({8, 12}))["warnings"].dump(),
+              HasSubstr("replaces other readings"));
   EXPECT_NEAR(books.report()["meter"]["it_energy_kwh"], 20, 1e-6);
-  EXPECT_THAT(books.run(Words{"import", "--meter", "it", "--remove"} + first_day).out, HasSubstr("Removed"));
+  EXPECT_THAT(books.run(Words{"import", "--meter", "it", "--remove"} + first_day).out,
+              HasSubstr("Removed"));
   EXPECT_TRUE(books.report().at("meter").is_null());
 }
 
@@ -136,7 +140,8 @@ TEST_F(SiteMeters, AMeterThatReadsTooLittleIsAFinding) {
 
 TEST_F(SiteMeters, AGroupHasItsOwnBalanceAndPue) {
   import_both();
-  EXPECT_THAT(books.try_import("x.csv", {"--meter", "it", "--group", "hall"}).err, HasSubstr("--nodes"));
+  EXPECT_THAT(books.try_import("x.csv", {"--meter", "it", "--group", "hall"}).err,
+              HasSubstr("--nodes"));
   import_meter("it", register_export({1, 6}), {"--group", "hall", "--nodes", "n2"});
   import_meter("facility", register_export({1.1, 6.6}), {"--group", "hall"});
   const JsonInput meter = books.report()["meter"];
@@ -153,14 +158,16 @@ TEST_F(SiteMeters, AClosedPeriodKeepsItsReadings) {
   import_both();
   const JsonInput filed = books.report(first_day + flat_site + Words{"--close", "--force"});
   import_meter("facility", register_export({16, 24, 9}));
-  books.run(Words{"import", "--meter", "it", "--remove", "--from", "2024-07-01T00:00Z", "--to", "2024-07-01T01:00Z"});
+  books.run(Words{"import", "--meter", "it", "--remove", "--from", "2024-07-01T00:00Z", "--to",
+                  "2024-07-01T01:00Z"});
   const JsonInput later = books.report(first_day);
   EXPECT_EQ(later["meter"], filed["meter"]);
   EXPECT_EQ(later["total"]["carbon_kg"], filed["total"]["carbon_kg"]);
   EXPECT_NEAR(later["total"]["adjustment_facility_energy_kwh"], 5 * 1.2 + 10 * 2 - 20, 1e-6);
   EXPECT_THAT(later["notes"].dump(), HasSubstr("have changed since it was closed"));
   EXPECT_NEAR(books.receipt("2")["mean_pue"], 1.25, 1e-6);
-  EXPECT_NEAR(books.report(first_day + Words{"--reopen"})["meter"]["facility_energy_kwh"], 49, 1e-6);
+  EXPECT_NEAR(books.report(first_day + Words{"--reopen"})["meter"]["facility_energy_kwh"], 49,
+              1e-6);
 }
 
 TEST_F(SiteMeters, RatesAndDemandChargesAreReportedAndFrozen) {
@@ -169,7 +176,8 @@ TEST_F(SiteMeters, RatesAndDemandChargesAreReportedAndFrozen) {
         "[site]\ntimezone = \"Europe/Berlin\"\npue = 1.2\ngrid = \"100g/kWh\"\n"
         "[site.tariff.rates.night]\nprice = \"0.1EUR/kWh\"\nhours = \"00:00-03:00\"\n"
         "[site.tariff.rates.day]\nprice = \"0.3EUR/kWh\"\n"
-        "[site.tariff.demand.early]\nprice = \"{}\"\nwindow = \"15min\"\nhours = \"00:00-03:00\"\n", per_kw));
+        "[site.tariff.demand.early]\nprice = \"{}\"\nwindow = \"15min\"\nhours = \"00:00-03:00\"\n",
+        per_kw));
   };
   configure("10EUR/kW");
   const JsonInput estimated = books.report(Words{})["demand_charges"].at(0);
@@ -196,11 +204,14 @@ TEST_F(SiteMeters, RatesAndDemandChargesAreReportedAndFrozen) {
 TEST_F(SiteMeters, APrometheusQueryIsImported) {
   const ScriptedServer prometheus([](const ScriptedServer::Request& /*asked*/) {
     std::vector<std::string> values;
-    for (int minute = 0; minute <= 120; ++minute) values.push_back(fmt::format("[{},\"11000\"]", 1719792000 + 60 * minute));
+    for (int minute = 0; minute <= 120; ++minute)
+      values.push_back(fmt::format("[{},\"11000\"]", 1719792000 + 60 * minute));
     return ScriptedServer::Answer{
-        R"({"status":"success","data":{"resultType":"matrix","result":[{"metric":{},"values":[)" + join(values, ",") + "]}]}}"};
+        R"({"status":"success","data":{"resultType":"matrix","result":[{"metric":{},"values":[)" +
+        join(values, ",") + "]}]}}"};
   });
-  books.import_file(prometheus.url(), first_day + Words{"--meter", "it", "--query", "sum(pdu)", "--unit", "W"});
+  books.import_file(prometheus.url(),
+                    first_day + Words{"--meter", "it", "--query", "sum(pdu)", "--unit", "W"});
   EXPECT_EQ(prometheus.requests().at(0).parameter("query"), "sum(pdu)");
   EXPECT_NEAR(books.report()["meter"]["unexplained_it_kwh"], 22 - 15, 0.2);
 }
@@ -217,7 +228,8 @@ TEST_F(SiteMeters, FlagsThatDoNotGoTogetherAreRefused) {
 TEST(SiteMeter, ARealExportIsReportedWithNoUsage) {
   NEEDS_DATA();
   const Books books;
-  const JsonInput imported = books.import_file(in_data("telemetry/meter_demand_response_256gpu.csv"), {"--meter", "it"});
+  const JsonInput imported =
+      books.import_file(in_data("telemetry/meter_demand_response_256gpu.csv"), {"--meter", "it"});
   const JsonInput meter = books.report()["meter"];
   EXPECT_GT(meter["it_energy_kwh"], 100);
   EXPECT_NEAR(meter["it_energy_kwh"], number_at(imported["meter"], "energy_j") / 3.6e6, 1e-6);

@@ -73,13 +73,15 @@ TEST(MeterFile, UnitsComeFromHeadingsCellsAColumnOrTheUser) {
                                                    {"activePowerKW", 4},
                                                    {"Hall W (kW)", 4},
                                                    {"power (mW)", 4e-6},
-                                                   {"Usage (Wh)", 0.004}, {"Usage (K Wh)", 4},
+                                                   {"Usage (Wh)", 0.004},
+                                                   {"Usage (K Wh)", 4},
                                                    {"usage_kilowatt_hours", 4}}) {
     EXPECT_DOUBLE_EQ(meter_in(hourly_rows(heading, {"2", "2"})).kwh(), kwh) << heading;
   }
   EXPECT_DOUBLE_EQ(meter_in(hourly_rows("hall", {"950 W", "1.05 kW", "500 W"})).kwh(), 2.5);
   EXPECT_DOUBLE_EQ(meter_in(hourly_rows("USAGE,UNITS,COST", {"3,kWh,$1", "2,kWh,$1"})).kwh(), 5);
-  EXPECT_THAT(meter_in(hourly_rows("USAGE,UNITS,COST", {"about 3,kWh,1", "2,KWH,1"})).error(), HasSubstr("not a number"));
+  EXPECT_THAT(meter_in(hourly_rows("USAGE,UNITS,COST", {"about 3,kWh,1", "2,KWH,1"})).error(),
+              HasSubstr("not a number"));
   const std::string bare = hourly_rows("value", {"2", "2"});
   EXPECT_THAT(meter_in(bare).error(), AllOf(HasSubstr("m.csv:1"), HasSubstr("--unit")));
   EXPECT_DOUBLE_EQ(meter_in(bare, {.unit = MeterUnit{true, 1e3}}).kwh(), 4);

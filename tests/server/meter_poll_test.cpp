@@ -14,17 +14,23 @@ ScriptedServer::Answer steady_power(const ScriptedServer::Request& asked) {
   const auto end = std::llround(seconds_in(asked.parameter("end")));
   const auto start = std::max(std::llround(seconds_in(asked.parameter("start"))), end - 86'400);
   std::vector<std::string> values;
-  for (auto t = start; t <= end; t += 300) values.push_back(fmt::format("[{},\"{}\"]", t, asked.parameter("query")));
-  return {R"({"status":"success","data":{"resultType":"matrix","result":[{"metric":{},"values":[)" + join(values, ",") + "]}]}}"};
+  for (auto t = start; t <= end; t += 300)
+    values.push_back(fmt::format("[{},\"{}\"]", t, asked.parameter("query")));
+  return {R"({"status":"success","data":{"resultType":"matrix","result":[{"metric":{},"values":[)" +
+          join(values, ",") + "]}]}}"};
 }
 
 }  // namespace
 
 TEST(MeterPolling, TheServerSaysWhatFailsAndThenCatchesUp) {
-  ScriptedServer prometheus([](const ScriptedServer::Request& /*asked*/) { return ScriptedServer::Answer{"down", 400}; });
+  ScriptedServer prometheus([](const ScriptedServer::Request& /*asked*/) {
+    return ScriptedServer::Answer{"down", 400};
+  });
   const auto table = [&](const char* name, const char* level, const char* watts) {
-    return fmt::format("[accounting.meters.{}]\nmeter = \"{}\"\nurl = \"{}\"\nquery = \"{}\"\nunit = \"W\"\nstep = \"5min\"\nevery = \"1s\"\n",
-                       name, level, prometheus.url(), watts);
+    return fmt::format(
+        "[accounting.meters.{}]\nmeter = \"{}\"\nurl = \"{}\"\nquery = \"{}\"\nunit = \"W\"\nstep "
+        "= \"5min\"\nevery = \"1s\"\n",
+        name, level, prometheus.url(), watts);
   };
   const TestServer server(table("mains", "facility", "13000") + table("ups", "it", "10000"));
   const auto problems = [&] { return server.ask("GET", "/api/v1/overview").dump(); };
@@ -37,7 +43,8 @@ TEST(MeterPolling, TheServerSaysWhatFailsAndThenCatchesUp) {
   EXPECT_NEAR(meter["it_energy_kwh"], 40, 1e-6);
   EXPECT_NEAR(meter["pue"], 1.3, 1e-6);
   EXPECT_THAT(problems(), Not(HasSubstr("mains")));
-  EXPECT_THAT(server.run({"report", "--from", "5h", "--balance"}).out, HasSubstr("unexplained_it_kwh"));
+  EXPECT_THAT(server.run({"report", "--from", "5h", "--balance"}).out,
+              HasSubstr("unexplained_it_kwh"));
 }
 
 }  // namespace joulepod::test

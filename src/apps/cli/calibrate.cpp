@@ -80,7 +80,8 @@ void add_calibrate(const Command& root) {
   command.option("--to", "TIME", "The end, which is not included", arguments->query.to);
   command.option("--limit", "N", "With --jobs: the latest N; 1000 by default",
                  arguments->query.limit);
-  command.option("--ledger", "FILE", "With --jobs or --meters: in place of the node's own", arguments->ledger);
+  command.option("--ledger", "FILE", "With --jobs or --meters: in place of the node's own",
+                 arguments->ledger);
   arguments->meters.declare(command);
   command.options(pattern_keys, arguments->calibrate.steps);
   HardwareSettings& hardware = arguments->calibrate.hardware;

@@ -42,7 +42,8 @@ Result<MeteredSite> readings_in_files(const CalibrationMeters& meters, const Con
   TimeHints time;
   TRY(update(TRY(site_timezone(config, meters.site)), TimeZone::parse, time.zone));
   TRY(update(meters.site.date_order, parse_date_order, time.order));
-  const auto read = [&](const Setting& file, const OptionalSetting& columns) -> Result<std::vector<EnergyInterval>> {
+  const auto read = [&](const Setting& file,
+                        const OptionalSetting& columns) -> Result<std::vector<EnergyInterval>> {
     MeterFileSettings format = meters.format;
     format.columns = columns;
     auto readings = read_meter_file(file.text, TRY(read_meter_options(format, time)), warnings);
@@ -76,8 +77,10 @@ Result<MeteredSite> readings_in_ledger(const Config& config, const OptionalSetti
 }  // namespace
 
 void CalibrationMeters::declare(const Command& command) {
-  command.flag("--meters", "Fit the cooling to the ledger's readings of the site's meters", in_ledger);
-  command.option("--facility-meter", "FILE", "Or to the export of the facility's meter", facility_file);
+  command.flag("--meters", "Fit the cooling to the ledger's readings of the site's meters",
+               in_ledger);
+  command.option("--facility-meter", "FILE", "Or to the export of the facility's meter",
+                 facility_file);
   command.option("--it-meter", "FILE", "With --facility-meter: the IT meter's export", it_file);
   command.option("--facility-columns", "NAMES", "The columns to add up of the facility's export",
                  facility_columns);
@@ -110,9 +113,11 @@ Result<std::optional<MeteredSite>> CalibrationMeters::read(const NodeSettings& n
   }
 
   SiteSettings settings = site;
-  if (!settings.site && config.accounting.has_site) settings.site = Setting{config.path, config.path};
+  if (!settings.site && config.accounting.has_site)
+    settings.site = Setting{config.path, config.path};
   const auto cluster = TRY(cluster_in(config, TRY(load_catalog(config.catalogs)), 1));
-  const LiveWindow window{{metered.it.front().period.begin, metered.it.back().period.end}, context.now};
+  const LiveWindow window{{metered.it.front().period.begin, metered.it.back().period.end},
+                          context.now};
   metered.site = TRY(load_site_cooling(settings, cluster ? cluster->system.liquid_fraction : 0,
                                        context.warnings, window));
   return metered;

@@ -56,8 +56,10 @@ std::string plant_text(const CoolingPlant& plant) {
   toml::table constants{{"load", plant.load},
                         {"liquid_fraction", plant.liquid_fraction},
                         {"altitude", fmt::format("{:.0f}m", plant.altitude / units::m)}};
-  if (plant.capacity) constants.insert("capacity", fmt::format("{:.0f}W", *plant.capacity / units::W));
-  for (const PlantKey& key : plant_design_keys()) constants.insert(key.name, plant.design.*key.constant);
+  if (plant.capacity)
+    constants.insert("capacity", fmt::format("{:.0f}W", *plant.capacity / units::W));
+  for (const PlantKey& key : plant_design_keys())
+    constants.insert(key.name, plant.design.*key.constant);
   const PlantFit& fit = plant.fit.value();
   const toml::table facts{{"site", fit.site},
                           {"from", format_rfc3339(fit.period.begin)},
@@ -220,7 +222,8 @@ Result<Calibration> read_calibration(const std::string& path) {
   calibration.runs = file.table("runs").list("rows");
   calibration.serving_runs = file.table("serving").list("rows");
   if (file.has("cooling"))
-    calibration.plant = read_fitted_plant(file.table("cooling"), TRY(load_cooling_defaults()).plant);
+    calibration.plant =
+        read_fitted_plant(file.table("cooling"), TRY(load_cooling_defaults()).plant);
   TRY(file.finish());
   return calibration;
 }

@@ -76,7 +76,8 @@ class SiteLoader {
   Result<SiteCooling> load_cooling(const CoolingDefaults& defaults) {
     TRY(read_place());
     std::optional<ModelledCooling> modelled = TRY(modelled_cooling(defaults.plant));
-    if (!modelled) return bad_input("the site has no weather to fit its cooling to; give --weather");
+    if (!modelled)
+      return bad_input("the site has no weather to fit its cooling to; give --weather");
     return SiteCooling{plant_owner(), *std::move(modelled)};
   }
 
@@ -177,10 +178,11 @@ class SiteLoader {
     if (!plant) return plant;
     const std::string& fitted_at = plant->fit->site;
     if (fitted_at.empty() || plant_owner().empty() || fitted_at == plant_owner()) return plant;
-    warnings_.push_back(fmt::format(
-        "the plant in {} was fitted at {}, so it is not used at {}; if they are one site, calibrate "
-        "with the same --site",
-        printable(path), quote(fitted_at), quote(plant_owner())));
+    warnings_.push_back(
+        fmt::format("the plant in {} was fitted at {}, so it is not used at {}; if they are one "
+                    "site, calibrate "
+                    "with the same --site",
+                    printable(path), quote(fitted_at), quote(plant_owner())));
     return std::nullopt;
   }
 
@@ -198,17 +200,21 @@ class SiteLoader {
     }
     std::optional<ModelledCooling> modelled = TRY(modelled_cooling(defaults.plant));
     if (!modelled) {
-      const double pue = fitted ? std::round(1000 * fitted->fit->measured_pue) / 1000 : defaults.pue;
-      warnings_.push_back(
-          fmt::format("the site has no weather, so {} PUE of {} is assumed; give --weather or --pue",
-                      fitted ? "the calibration's mean" : "a", pue));
+      const double pue =
+          fitted ? std::round(1000 * fitted->fit->measured_pue) / 1000 : defaults.pue;
+      warnings_.push_back(fmt::format(
+          "the site has no weather, so {} PUE of {} is assumed; give --weather or --pue",
+          fitted ? "the calibration's mean" : "a", pue));
       return FixedPue{.pue = pue, .assumed = true};
     }
     if (fitted) {
       // The fit holds for the figures that it was made with. Only a flag asks about others.
       const CoolingPlant asked = std::exchange(modelled->plant, *fitted);
-      const auto is_flag = [](const OptionalSetting& setting) { return setting && setting->file.empty(); };
-      if (is_flag(settings_.liquid_fraction)) modelled->plant.liquid_fraction = asked.liquid_fraction;
+      const auto is_flag = [](const OptionalSetting& setting) {
+        return setting && setting->file.empty();
+      };
+      if (is_flag(settings_.liquid_fraction))
+        modelled->plant.liquid_fraction = asked.liquid_fraction;
       if (is_flag(settings_.altitude)) modelled->plant.altitude = asked.altitude;
     }
     return *std::move(modelled);

@@ -47,9 +47,10 @@ void note_extrapolated_plant(const ModelledCooling& cooling, Period period,
   const StepSeries air = cooling.weather.temperature_c.over(period);
   const auto [coldest, warmest] = std::ranges::minmax(air.values());
   if (coldest >= fit->coldest_c - margin_k && warmest <= fit->warmest_c + margin_k) return;
-  notes.push_back(fmt::format(
-      "The plant was fitted from {:.0f} to {:.0f} °C, and is extrapolated to air of {:.0f} to {:.0f} °C.",
-      fit->coldest_c, fit->warmest_c, coldest, warmest));
+  notes.push_back(
+      fmt::format("The plant was fitted from {:.0f} to {:.0f} °C, and is extrapolated to air of "
+                  "{:.0f} to {:.0f} °C.",
+                  fit->coldest_c, fit->warmest_c, coldest, warmest));
 }
 
 std::string demand_words(const Tariff& tariff) {
@@ -126,7 +127,9 @@ Sheet site_sources(const Site& site) {
     sheet.rows.push_back({"Grid", fmt::format("{}; {}", basis_words(site.grid->basis),
                                               source_words(site.grid->g_per_kwh))});
   }
-  if (site.tariff) sheet.rows.push_back({"Price", source_words(site.tariff->per_mwh) + demand_words(*site.tariff)});
+  if (site.tariff)
+    sheet.rows.push_back(
+        {"Price", source_words(site.tariff->per_mwh) + demand_words(*site.tariff)});
   if (const auto* cooling = std::get_if<ModelledCooling>(&site.cooling)) {
     const CoolingPlant& plant = cooling->plant;
     sheet.rows.push_back({"Weather", source_words(cooling->weather.temperature_c)});
@@ -136,8 +139,9 @@ Sheet site_sources(const Site& site) {
                      plant.altitude / units::m, 100 * plant.liquid_fraction, 100 * plant.load,
                      plant.capacity ? " of " + format(*plant.capacity) + " plus the job" : "")});
     if (plant.fit) {
-      sheet.rows.back().back() += fmt::format("; fitted to {} metered hours, with a held-out error of {}",
-                                              plant.fit->hours, format_share(plant.fit->held_out_error));
+      sheet.rows.back().back() +=
+          fmt::format("; fitted to {} metered hours, with a held-out error of {}", plant.fit->hours,
+                      format_share(plant.fit->held_out_error));
     }
   } else {
     const auto& fixed = std::get<FixedPue>(site.cooling);

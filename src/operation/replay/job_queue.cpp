@@ -89,7 +89,8 @@ class Simulation {
   /// For a job whose wait and slowdown have used up its slack.
   void stop_slowing(std::size_t job) {
     const bool is_owed_watts = deferred_for_[job] > Duration{};
-    if (is_owed_watts && queue_.raise_cap(job, running_.promised_cap(job, JobPacing::like_protected))) {
+    if (is_owed_watts &&
+        queue_.raise_cap(job, running_.promised_cap(job, JobPacing::like_protected))) {
       running_.set_pace(job, JobPacing::like_protected);
     } else {
       running_.set_pace(job, JobPacing::without_max_q);

@@ -32,7 +32,9 @@ constexpr std::string_view title_of(SchedulerKind scheduler) {
 }
 
 /// Only then may a job be warned that it will be.
-constexpr bool can_cancel_jobs(SchedulerKind scheduler) { return scheduler == SchedulerKind::slurm; }
+constexpr bool can_cancel_jobs(SchedulerKind scheduler) {
+  return scheduler == SchedulerKind::slurm;
+}
 
 enum class JobKind {
   /// A cluster's scheduler gave it its GPUs.

@@ -8,7 +8,8 @@ namespace joulepod {
 namespace {
 
 Result<void> check_calibrate_flags(const CalibrateSettings& given, bool jobs) {
-  if (!given.runs && !given.sweep && !given.nccl && !given.log && !given.vllm_bench && !jobs && !given.metered) {
+  if (!given.runs && !given.sweep && !given.nccl && !given.log && !given.vllm_bench && !jobs &&
+      !given.metered) {
     return bad_input(
         "name what was measured: --runs, --sweep, --nccl, --log, --vllm-bench, --jobs or --meters");
   }

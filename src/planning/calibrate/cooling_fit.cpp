@@ -34,7 +34,8 @@ constexpr std::array<std::string_view, plant_move_count> plant_prior_keys{
 
 /// More hours make the fit slower, and no better.
 constexpr std::size_t most_fitted_hours = 1000;
-/// An hour that errs by more than this, as during maintenance, counts in proportion and not squared.
+/// An hour that errs by more than this, as during maintenance, counts in proportion and not
+/// squared.
 constexpr double huber_threshold = 0.02;
 
 struct PlantPriors {
@@ -92,7 +93,8 @@ class PlantFitter {
       Eigen::VectorXd moves = Eigen::VectorXd::Zero(plant_move_count);
       moves[supply_shift] = shift;
       moves = minimised(moves);
-      if (best.size() == 0 || misses(moves).squaredNorm() < misses(best).squaredNorm()) best = moves;
+      if (best.size() == 0 || misses(moves).squaredNorm() < misses(best).squaredNorm())
+        best = moves;
     }
     CoolingPlant plant = given_;
     plant.design = design_at(best);

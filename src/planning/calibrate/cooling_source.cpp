@@ -21,7 +21,9 @@ struct MeteredSums {
 /// By the hour's start, over the time that both meters read. A reading that is longer than an hour
 /// cannot show the weather's effect, and is left out.
 std::map<Instant, MeteredSums> hourly_sums(const MeteredSite& metered) {
-  const auto is_hourly = [](const EnergyInterval& each) { return each.period.length() <= 1.1 * units::h; };
+  const auto is_hourly = [](const EnergyInterval& each) {
+    return each.period.length() <= 1.1 * units::h;
+  };
   std::map<Instant, MeteredSums> hours;
   auto it = metered.it.begin();
   auto facility = metered.facility.begin();
@@ -76,11 +78,10 @@ Result<std::vector<MeteredHour>> usable_hours(const MeteredSite& metered, Warnin
                                    counted(without_weather, "hour"), temperature.source));
   }
   if (std::ssize(hours) < fewest_metered_hours) {
-    return bad_input(
-        "{} with both meters' readings and the weather, and a fit needs {}; give {}",
-        counted(static_cast<int>(hours.size()), "hour"), fewest_metered_hours,
-        without_weather > 0 ? "--weather for the meters' period"
-                            : "both meters for the same period, read at least hourly");
+    return bad_input("{} with both meters' readings and the weather, and a fit needs {}; give {}",
+                     counted(static_cast<int>(hours.size()), "hour"), fewest_metered_hours,
+                     without_weather > 0 ? "--weather for the meters' period"
+                                         : "both meters for the same period, read at least hourly");
   }
   if (!temperature.recording) {
     warnings.emplace_back(
@@ -103,7 +104,8 @@ Result<void> calibrate_from_meters(CalibrationContext& context, const MeteredSit
       const double before = given.design.*key.constant;
       const double after = fit.plant.design.*key.constant;
       if (before != after)
-        context.report.constants.push_back({"the cooling plant", std::string(key.name), before, after});
+        context.report.constants.push_back(
+            {"the cooling plant", std::string(key.name), before, after});
     }
   }
   context.report.cooling = CoolingReport{.fit = std::move(fit), .is_kept = is_better};

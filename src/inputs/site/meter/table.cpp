@@ -37,7 +37,8 @@ std::string_view first_filled_cell(const Table& table, std::size_t column) {
 bool holds_numbers(const Table& table, std::size_t column) {
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const std::string_view cell = table.cell(row, column);
-    if (!cell.empty() && !is_letter(cell[0]) && !contains(cell, ":") && std::ranges::any_of(cell, is_digit))
+    if (!cell.empty() && !is_letter(cell[0]) && !contains(cell, ":") &&
+        std::ranges::any_of(cell, is_digit))
       return true;
   }
   return false;

@@ -76,7 +76,7 @@ StoredStay merge_stay(LedgerTables& ledger, std::int64_t node, const JobStay& st
             AND (node = :node OR (known_as = :known_as AND :known_as != '')))sql",
                             {{":job_id", stay.job_id},
                              {":start", to_ms(stay.start)},
-{":cluster", stay.cluster},
+                             {":cluster", stay.cluster},
                              {":node", node},
                              {":known_as", stay.node}});
       known.next()) {

@@ -213,10 +213,11 @@ ALTER TABLE stays ADD COLUMN tokens REAL
 }  // namespace
 
 const Schema& ledger_schema() {
-  static const Schema schema{"ledger",
-                             0x4a504c47,
-                             {ledger_version_1, ledger_version_2, ledger_version_3,
-                              ledger_version_4, ledger_version_5, ledger_version_6, ledger_version_7}};
+  static const Schema schema{
+      "ledger",
+      0x4a504c47,
+      {ledger_version_1, ledger_version_2, ledger_version_3, ledger_version_4, ledger_version_5,
+       ledger_version_6, ledger_version_7}};
   return schema;
 }
 

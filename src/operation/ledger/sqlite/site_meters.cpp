@@ -6,8 +6,8 @@ namespace joulepod {
 namespace {
 
 /// Those of a level and a group that reach into the time from :from to :to, whatever their nodes.
-#define METER_READINGS_BETWEEN(AND_MORE)                                                        \
-  "SELECT r.*, nodes FROM meters m CROSS JOIN meter_readings r ON r.meter = m.id"               \
+#define METER_READINGS_BETWEEN(AND_MORE)                                                         \
+  "SELECT r.*, nodes FROM meters m CROSS JOIN meter_readings r ON r.meter = m.id"                \
   " WHERE level = :level AND name = :name AND start_ms >= :from - longest_ms AND start_ms < :to" \
   " AND end_ms > :from " AND_MORE " ORDER BY start_ms"
 
@@ -47,8 +47,7 @@ void retire_meter_reading(Database& db, std::int64_t id) {
 
 void insert_meter_readings(Database& db, const SiteMeter& meter, const MeterRows& readings) {
   if (readings.empty()) return;
-  const std::int64_t longest_ms =
-      std::ranges::max(readings, {}, &MeterRow::length_ms).length_ms();
+  const std::int64_t longest_ms = std::ranges::max(readings, {}, &MeterRow::length_ms).length_ms();
   const std::optional<std::int64_t> id = db.integer(
       "INSERT INTO meters (level, name, nodes, longest_ms) VALUES (?1, ?2, ?3, ?4)"
       " ON CONFLICT DO UPDATE SET longest_ms = max(longest_ms, ?4) RETURNING id",
@@ -103,7 +102,7 @@ std::vector<StoredMeter> SqliteSnapshot::meters() {
 }
 
 MeterRows SqliteSnapshot::meter_readings(const SiteMeter& meter, Period period,
-                                             std::optional<std::int64_t> epoch) {
+                                         std::optional<std::int64_t> epoch) {
   MeterRows readings;
   for (Rows rows = db_.query(
            METER_READINGS_BETWEEN(

@@ -29,8 +29,10 @@ const std::vector<Label>& SqliteSnapshot::known_labels() {
 }
 
 std::vector<std::vector<std::string>> SqliteSnapshot::node_clusters() {
-  std::vector<std::vector<std::string>> clusters(db_.integer("SELECT count(*) FROM nodes").value() + 1);
-  for (Rows rows = db_.query("SELECT node, cluster FROM node_clusters ORDER BY rowid"); rows.next();)
+  std::vector<std::vector<std::string>> clusters(db_.integer("SELECT count(*) FROM nodes").value() +
+                                                 1);
+  for (Rows rows = db_.query("SELECT node, cluster FROM node_clusters ORDER BY rowid");
+       rows.next();)
     clusters.at(rows.integer("node")).push_back(rows.text("cluster"));
   return clusters;
 }
@@ -160,8 +162,9 @@ std::vector<Closure> SqliteSnapshot::closed_periods() {
 
 std::vector<std::pair<Closure, Factors>> SqliteSnapshot::closures(Period period) {
   std::vector<std::pair<Closure, Factors>> all;
-  for (Rows rows = db_.query("SELECT * FROM closures WHERE end_ms > ? AND start_ms < ? ORDER BY start_ms",
-                             to_ms(period.begin), to_ms(period.end));
+  for (Rows rows =
+           db_.query("SELECT * FROM closures WHERE end_ms > ? AND start_ms < ? ORDER BY start_ms",
+                     to_ms(period.begin), to_ms(period.end));
        rows.next();) {
     all.emplace_back(closure_in(rows),
                      parse_record<Factors>("factors", rows.text("factors")).value());

@@ -220,7 +220,7 @@ class SqliteLedger final : public LedgerStore {
                                   {"epoch", db_.integer("SELECT epoch FROM ledger")},
                                   {"closed_ms", to_ms(closure.closed)},
                                   {"closed_by", closure.closed_by},
-{"timezone", closure.timezone},
+                                  {"timezone", closure.timezone},
                                   {"factors", compact(to_record(factors))}});
       db_.execute("UPDATE ledger SET epoch = epoch + 1");
       return {};

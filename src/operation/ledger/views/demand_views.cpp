@@ -58,7 +58,8 @@ std::vector<std::string> demand_notes(const Report& report) {
   };
   if (std::ranges::any_of(report.demand, is_estimated))
     note +=
-        " Where the facility meter lacks readings, the peak is estimated from the IT energy that the ledger knows.";
+        " Where the facility meter lacks readings, the peak is estimated from the IT energy that "
+        "the ledger knows.";
   if (std::ranges::any_of(report.demand, &ReportedDemand::is_lower_bound))
     note +=
         " Where the readings in this period miss a part of the month or are coarse, the bill may "

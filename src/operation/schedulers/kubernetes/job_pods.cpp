@@ -56,7 +56,9 @@ void JobPods::complete(std::vector<PodOnNode>& holders) {
     if (!holder.pod) continue;
     const Owner& owner = holder.pod->owner;
     annotations[owner].merge(annotations_with_jobs(*holder.pod));
-    const auto is_whole = [&](const std::string& device) { return is_whole_board(holder.id_of(device)); };
+    const auto is_whole = [&](const std::string& device) {
+      return is_whole_board(holder.id_of(device));
+    };
     if (owner.kind != OwnerKind::pod && std::ranges::any_of(holder.devices, is_whole))
       with_whole_boards.insert(owner);
   }

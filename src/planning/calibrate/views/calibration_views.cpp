@@ -73,7 +73,8 @@ std::string cooling_fit_text(const CoolingReport& cooling) {
   const CoolingFit& fit = cooling.fit;
   const PlantFit& facts = fit.plant.fit.value();
   const std::string headline = fmt::format(
-      "The fitted plant errs by {} in held-out hours' facility energy, and the unfitted model by {}.{}",
+      "The fitted plant errs by {} in held-out hours' facility energy, and the unfitted model by "
+      "{}.{}",
       fit_error_text(fit.held_out), fit_error_text(fit.unfitted),
       cooling.is_kept ? "" : " The fit is no better, so it is not kept.");
   Sheet sheet{{"Mean error in an hour's facility energy", ""}, "lr"};
@@ -82,10 +83,11 @@ std::string cooling_fit_text(const CoolingReport& cooling) {
                 {"Fitted plant, held out", fit_error_text(fit.held_out)}};
   const std::string basis = fmt::format(
       "The meters measured a PUE of {:.3f} in {} hours from {} to {} UTC. Each of {} stretches of "
-      "that time was predicted by a fit to the others. The air was from {:.0f} to {:.0f} °C, and the "
+      "that time was predicted by a fit to the others. The air was from {:.0f} to {:.0f} °C, and "
+      "the "
       "error in other weather is unknown.",
-      facts.measured_pue, facts.hours, format_time(facts.period.begin), format_time(facts.period.end),
-      cooling_folds, facts.coldest_c, facts.warmest_c);
+      facts.measured_pue, facts.hours, format_time(facts.period.begin),
+      format_time(facts.period.end), cooling_folds, facts.coldest_c, facts.warmest_c);
   return wrapped(headline) + "\n" + to_text(sheet) + wrapped(basis);
 }
 
@@ -107,10 +109,12 @@ Json cooling_fit_json(const CoolingReport& cooling) {
 
 std::string calibration_text(const CalibrationReport& report) {
   std::vector<std::string> parts;
-  if (!report.cooling || report.log || !report.errors.empty()) parts.push_back(wrapped(calibration_headline(report)));
+  if (!report.cooling || report.log || !report.errors.empty())
+    parts.push_back(wrapped(calibration_headline(report)));
   if (!report.errors.empty()) parts.push_back(fit_errors_text(report.errors));
   if (report.cooling) parts.push_back(cooling_fit_text(*report.cooling));
-  if (report.errors.empty() && !(report.cooling && report.cooling->is_kept)) return join(parts, "\n");
+  if (report.errors.empty() && !(report.cooling && report.cooling->is_kept))
+    return join(parts, "\n");
   if (!report.constants.empty()) parts.push_back(fitted_constants_text(report.constants));
   if (!report.curve.empty()) parts.push_back(fitted_curve_text(report.curve));
   parts.push_back(
