@@ -11,7 +11,7 @@ namespace {
 std::string serving_toml(const ServingConstants& constants) {
   std::string text(generated_notice);
   text +=
-      "# Fitted to runs published by ML.ENERGY and NVIDIA (docs/inference-model.md).\n"
+      "# Fitted to runs published by ML.ENERGY and NVIDIA (docs/accuracy.md).\n"
       "# A constant that no run exercises keeps its value from tools/serving_priors.toml.\n"
       "\n[kernels]\n" +
       lines_of(constants.kernels, serving_time_constants) +

@@ -33,7 +33,7 @@ std::vector<ServingScore> score_without_each_family(const ServingConstants& prio
                                                     const InferenceRuns& all);
 ServingRanges ranges_of(const std::vector<ServingScore>& scores);
 
-/// The tables of docs/inference-model.md.
+/// The tables of docs/accuracy.md.
 std::string serving_report(const std::vector<ServingScore>& held_out,
                            const ServingConstants& constants);
 

@@ -1,4 +1,4 @@
-// Tables of serving runs, and the figures of docs/inference-model.md.
+// Tables of serving runs, and the figures of docs/accuracy.md.
 
 #include "support/testing.hpp"
 

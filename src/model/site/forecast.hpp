@@ -2,7 +2,7 @@
 
 #include "model/site/site.hpp"
 
-// Forecasts from a signal's own history. docs/forecasts.md has the method and its back-test.
+// Forecasts from a signal's own history. docs/grid-data.md has the method and its back-test.
 namespace joulepod {
 
 /// By here a forecast has faded into the typical profile.

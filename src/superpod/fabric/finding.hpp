@@ -15,7 +15,7 @@ inline constexpr std::array<Named<Severity>, 3> severity_names{
     {{"error", Severity::error}, {"warning", Severity::warning}, {"info", Severity::info}}};
 
 /// In alphabetical order, which is the order in a report. docs/fabric-check.md and
-/// docs/acceptance.md explain each.
+/// docs/pod-design.md explain each.
 enum class FindingKind {
   benchmark_not_judged,
   dcgm_failed,
