@@ -4,7 +4,7 @@ import { apiUrl } from "../../api/client";
 import type { Schema } from "../../api/types";
 import { liveMs, useGpuEvidence, useMayWrite, useRemote } from "../../api/hooks";
 import { capitalised, exactTime, number, unknown, watts } from "../../lib/format";
-import { href } from "../../lib/route";
+import { href, hrefAsLeft } from "../../lib/route";
 import { figureColumn, jobColumn, textColumn, timeColumn } from "../../ui/columns";
 import { Concerns } from "../../ui/concerns";
 import { Card, Evidence, PageHead, Panel } from "../../ui/layout";
@@ -113,7 +113,7 @@ export function NodePage({ name }: { name: string }) {
   const [applying, setApplying] = useState(false);
   const lead = (
     <span class="badges">
-      <a href={href("nodes")}>← All nodes</a>
+      <a href={hrefAsLeft("nodes")}>← All nodes</a>
       {remote.data?.groups.map((group) => (
         <a key={group} class="badge" href={href("nodes", "", { group })}>
           {group}
