@@ -38,4 +38,5 @@ for program in joulepod fake-trainer; do
   chmod 755 "$node/$program"
   mount --bind "$node/$program" build/bin/$program
 done
-ctest --test-dir build --output-on-failure --no-tests=error "${@:2}"
+# The crash tests start thousands of processes, which takes too long under emulation.
+ctest --test-dir build --exclude-regex '^Crashes\.' --output-on-failure --no-tests=error "${@:2}"
