@@ -23,6 +23,10 @@ class JobTable final : public Scheduler {
   Result<void> notify_user(const JobOnNode& /*job*/, const std::string& /*text*/) const override {
     return {};
   }
+  Result<void> leave_receipt(const JobOnNode& /*job*/,
+                             const ShortReceipt& /*receipt*/) const override {
+    return {};
+  }
   Result<void> cancel(const JobOnNode& /*job*/) const override { return {}; }
   [[nodiscard]] bool can_be_asked() const override { return true; }
   [[nodiscard]] bool could_have_job(const std::string& /*job_id*/) const override { return true; }

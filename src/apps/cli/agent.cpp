@@ -1,6 +1,8 @@
 #include "operation/agent/agent.hpp"
 #include "apps/cli/own_jobs.hpp"
 
+#include <malloc.h>
+
 #include "apps/cli/command.hpp"
 #include "apps/config/config.hpp"
 #include "operation/agent/query_workers.hpp"
@@ -59,6 +61,8 @@ void add_agent(const Command& root) {
   command.action([settings, listen](Context& context) -> Result<Output> {
     std::optional<ListenAddress> address;
     TRY(update(*listen, parse_listen_address, address));
+    // Its threads mostly wait, and each would keep a heap of its own.
+    ::mallopt(M_ARENA_MAX, 1);
     TRY(run_agent(*settings, [&] { return read_agent_setup(*settings, address); }));
     return Output{context.json ? "{}\n" : ""};
   });
