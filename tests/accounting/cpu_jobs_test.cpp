@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include <cstdio>
+#include <filesystem>
 
 #include "accounting/clockwork_node.hpp"
 #include "support/fake_node.hpp"
@@ -183,9 +183,9 @@ TEST(CpuNodeHooks, AHookThatSeesNoneOfTheGpusLeavesTheirMeterAlone) {
   const FakeNode node;
   node.prolog("1", "0");
   node.use_joules(0, 5);
-  std::rename(node.path("libnvidia-ml.so.1").c_str(), node.path("away").c_str());
+  std::filesystem::rename(node.path("libnvidia-ml.so.1"), node.path("away"));
   EXPECT_THAT(node.prolog("2", "").err, HasSubstr("is not metered"));
-  std::rename(node.path("away").c_str(), node.path("libnvidia-ml.so.1").c_str());
+  std::filesystem::rename(node.path("away"), node.path("libnvidia-ml.so.1"));
   node.epilog("1");
   EXPECT_EQ(node.receipt("1")["gpu_energy_j"], 5);
 }

@@ -10,14 +10,13 @@
 namespace joulepod::test {
 namespace {
 
-/// Each of ada's four jobs draws 5 kW for the whole of one day, from 2 to 5 July 2024, on more GPUs
-/// than the one before. Bo's runs beside the first.
+/// Each of ada's four jobs draws 5 kW for the whole of one day, from 2 to 5 July 2024. The first
+/// has one node and the others two. Bo's runs beside the first.
 void import_four_days(const TestServer& server) {
   std::string jobs = "JobID|User|Start|End|NodeList|AllocTRES|ConsumedEnergyRaw\n";
   for (int job = 1; job <= 4; ++job) {
-    jobs +=
-        fmt::format("{}|ada|2024-07-0{}T06:00:00|2024-07-0{}T06:00:00|n1|gres/gpu={}|432000000\n",
-                    job, job + 1, job + 2, job + 4);
+    jobs += fmt::format("{}|ada|2024-07-0{}T06:00:00|2024-07-0{}T06:00:00|{}|432000000\n", job,
+                        job + 1, job + 2, job == 1 ? "n1|gres/gpu=8" : "n[1,3]|gres/gpu=16");
   }
   jobs += "5|bo|2024-07-02T06:00:00|2024-07-03T06:00:00|n2|gres/gpu=8|432000000\n";
   const TempDir folder;

@@ -56,8 +56,7 @@ SlurmCluster::SlurmCluster(const Options& options) {
   }
   folder_.write("slurm.conf", slurm_conf_for(folder_.path(), options));
   // Later releases would ask systemd for a control group, and the tests' namespaces have none.
-  const Finished version =
-      test::run({"sinfo", "--version"}, {"SLURM_CONF=" + folder_ / "slurm.conf"});
+  const Finished version = test::run({"sh", "-c", "PATH=$PATH:/usr/sbin slurmctld -V"});
   if (!contains(version.out, " 22.")) folder_.write("cgroup.conf", "CgroupPlugin=disabled\n");
   // Slurm ignores a File= that is no device.
   for (int minor = 0; minor < 8; ++minor)

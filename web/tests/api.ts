@@ -55,6 +55,7 @@ export function api(): void {
   });
 
   it("says that no node of the demo sleeps", async () => {
+    assert.deepEqual((await call("get", apiUrl("/api/v1/allowances"))).allowances, []);
     assert.equal((await call("get", apiUrl("/api/v1/sleep"))).mode, "off");
     assert.equal((await call("get", apiUrl("/api/v1/sleep/uncleared"))).nodes, "");
   });

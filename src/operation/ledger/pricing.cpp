@@ -75,7 +75,7 @@ Result<std::vector<PricedPeriod>> price_period(LedgerSnapshot& ledger, Period pe
     if (!current->factors().named) {
       revised = measured.empty() && as_closed.empty()
                     ? frozen
-                    : std::make_shared<const PricedFactors>(std::move(factors), labels, measured);
+                    : std::make_shared<const PricedFactors>(factors, labels, measured);
     }
     pieces.push_back({.period = part, .closure = closure, .factors = frozen, .current = revised});
     reached = part.end;

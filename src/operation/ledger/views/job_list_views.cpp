@@ -198,6 +198,7 @@ Result<Json> job_total_json(Receipts& receipts) {
   const JobTotal total = TRY(total_of(receipts));
   Json json = tally_json(total.tally);
   json.update(wasted_json(total.tally));
+  json["unseen_gpu_hours"] = total.tally[Tally::unseen_gpu_s] / 3600;
   json["jobs"] = total.jobs + total.inside_others;
   return json;
 }

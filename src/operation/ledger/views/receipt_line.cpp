@@ -28,7 +28,7 @@ std::string receipt_line(const Receipt& receipt) {
 
 std::string receipt_figures(const Receipt& receipt) {
   const Tally& tally = receipt.tally;
-  const std::string used =
+  std::string used =
       fmt::format("joulepod_it_kwh={} joulepod_kwh={} joulepod_kg_co2e={} joulepod_evidence={}",
                   figure_in(tally.it_energy(), units::kWh),
                   figure_in(tally.energy(Tally::facility_mj), units::kWh),

@@ -19,7 +19,7 @@ struct PodOnNode {
   /// Where its job has GPUs now. Empty while that is not known.
   std::set<std::string> nodes;
 
-  [[nodiscard]] const std::string& id_of(const std::string& device) const {
+  [[nodiscard]] std::string id_of(const std::string& device) const {
     return uuids.contains(device) ? uuids.at(device) : device;
   }
 

@@ -68,7 +68,7 @@ bool is_same_stay(const NodeJob& old, const NodeJob& now) {
 
 Result<Claim> PodJobs::find_device(const NodeView& view, const PodOnNode& pod,
                                    const std::string& device) {
-  const std::string& id = pod.id_of(device);
+  const std::string id = pod.id_of(device);
   if (claims_.contains(id)) return claims_.at(id);
   Result<Claim> claim = claim_of_device(view.gpus, id);
   if (claim) {

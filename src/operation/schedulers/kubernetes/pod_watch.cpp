@@ -105,13 +105,13 @@ class PodWatch final : public JobWatch {
     const std::lock_guard lock(refresh_mutex_);
     // The pods come first, so that the kubelet's list is no older than they are.
     const Listing<Pod> pods = pods_.listing();
-    Result<DevicesByPod> allocations = ask_kubelet(config_);
+    const Result<DevicesByPod> allocations = ask_kubelet(config_);
     log_change("the kubelet", allocations ? "" : allocations.error().message);
     kubelet_answers_ = allocations.has_value();
     kubelet_has_answered_ = kubelet_has_answered_ || kubelet_answers_;
     const bool has_gpus = starting && allocations && allocations->contains(starting->pod);
-    holders_.update(allocations ? std::optional(std::move(*allocations)) : std::nullopt,
-                    pods.objects, uptime());
+    holders_.update(allocations ? std::optional(*allocations) : std::nullopt, pods.objects,
+                    uptime());
     if (starting) holders_.container_starts(*starting);
     if (daemon_set_ && !daemon_set_->listing().objects.empty()) has_seen_daemon_set_ = true;
     publish(pods);

@@ -29,7 +29,7 @@ exec {3} "$@"
 
 /// Once joulepod's script is Slurm's MailProg, that script names the site's.
 std::string present_mail_program(const std::vector<ConfLine>& conf) {
-  const std::string program = conf_value(conf, "mailprog").value_or("");
+  std::string program = conf_value(conf, "mailprog").value_or("");
   if (!program.empty() && file_name(program) != mail_script_name) return program;
   const std::string script = text_or_nothing(program);
   for (const std::string_view line : split(script, '\n')) {
