@@ -68,14 +68,15 @@ endif()
 
 add_dependencies(accuracy_tests joulepod-refit)
 
-# Each but the first starts a cluster, which wants the machine's cores.
+# Each but the first starts a cluster, which wants the machine's cores. Their cost starts them
+# early, so that other tests run beside them.
 set(kubernetes_tests Packaging WithNri WithDra WithSharedGpus)
 set(kubernetes_suites test_packaging test_nri test_dra test_shared_gpus)
 foreach(name suite IN ZIP_LISTS kubernetes_tests kubernetes_suites)
   add_test(NAME Kubernetes.${name}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kubernetes/run ${PROJECT_BINARY_DIR} ${suite})
   set_tests_properties(Kubernetes.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 480
-    RESOURCE_LOCK kubernetes)
+    RESOURCE_LOCK kubernetes COST 100)
 endforeach()
 
 add_test(NAME NvmlDeclarations.MatchNvidiasHeader COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/nvml_abi/check
