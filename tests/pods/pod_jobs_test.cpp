@@ -153,6 +153,18 @@ TEST_F(PodJobsOnANode, WithNoApiServerARestartedAgentKeepsTheJobAndSeesItsEnd) {
   EXPECT_EQ(node.receipt("serving.b").owner.account, "serving");
 }
 
+TEST_F(PodJobsOnANode, ADraDeviceIsStillKnownOnceItsResourceSliceIsGone) {
+  const std::string by_dra = "gpu.nvidia.com/node1/gpu-0";
+  PodOnNode pod = holder("a", {by_dra});
+  pod.uuids[by_dra] = "GPU-0";
+  see({pod});
+  node.wait(units::s);
+  see({});
+  node.wait(units::s);
+  see({holder("a", {by_dra})});
+  EXPECT_EQ(node.journal.jobs.at(0).claims.at(0).gpu, "GPU-0");
+}
+
 TEST_F(PodJobsOnANode, WithNoKubeletARestartedAgentGoesByTheApiServer) {
   see({holder("a", {"GPU-0"}, "max-q-training")});
   restart_agent();

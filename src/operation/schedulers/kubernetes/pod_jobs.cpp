@@ -69,11 +69,12 @@ bool is_same_stay(const NodeJob& old, const NodeJob& now) {
 Result<Claim> PodJobs::find_device(const NodeView& view, const PodOnNode& pod,
                                    const std::string& device) {
   const std::string id = pod.id_of(device);
-  if (claims_.contains(id)) return claims_.at(id);
-  Result<Claim> claim = claim_of_device(view.gpus, id);
+  Result<Claim> claim = claims_.contains(id) ? claims_.at(id) : claim_of_device(view.gpus, id);
   if (claim) {
     claim->device = device;
     claims_[id] = *claim;
+    // A kubelet that restarts deletes the node's ResourceSlices, and with them the UUIDs.
+    claims_[device] = *claim;
     return claim;
   }
   // The agent may have restarted while the API server or the driver is down.
