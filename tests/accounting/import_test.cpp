@@ -28,6 +28,19 @@ ImportCounts import_into(ClockworkNode& node, const std::string& lines) {
 
 }  // namespace
 
+TEST(Import, ASuspendedJobsGpusAreIdleMeanwhile) {
+  const auto gpu_joules = [](int elapsed_s) {
+    const Books books;
+    books.import_text(fmt::format(
+        "JobID|User|State|Start|End|ElapsedRaw|NodeList|AllocTRES\n"
+        "1|ann|COMPLETED|2024-07-01T00:00:00|2024-07-01T04:00:00|{}|node1|gres/gpu:h100=1\n",
+        elapsed_s));
+    return number_at(books.jobs().at(0), "gpu_energy_j");
+  };
+  const double idle_w = must(find_named(the_catalog().gpus, "h100", "GPU")).idle_power / units::W;
+  EXPECT_NEAR(gpu_joules(3600), gpu_joules(4 * 3600) / 4 + 3 * 3600 * idle_w, 100);
+}
+
 TEST(Import, EveryPublishedFileGoesInOnce) {
   NEEDS_DATA();
   for (const auto& [name, jobs, readings] :

@@ -48,6 +48,15 @@ TEST_F(Queue, AJobWaitsForWattsWhenTheLowestCapsDoNotFit) {
   EXPECT_GT(hours[1], 1.5);
 }
 
+TEST_F(Queue, ALimitCountsIdleGpusAtTheirLowestCapAsTheServerDoes) {
+  const Power lowest = cluster.system.gpu.curve.lowest_limit;
+  const Power budget = fixed_power(cluster) + 8 * lowest + 8 * 400 * units::W;
+  const Schedule schedule =
+      run_queue({.jobs = {job(0, 1, 8)}}, cluster, {.budget = budget}, nullptr);
+  const Duration run = schedule.runs.at(0).value().length();
+  EXPECT_NEAR(schedule.busy_gpu_energy / run / units::W, 8 * 390, 8 * 11);
+}
+
 TEST_F(Queue, CleanStartsFollowThePastAndDoNotPileUp) {
   const std::vector jobs{job(0, 2, 16, 2), job(0, 2, 16, 2)};
   const Signal same = grid_then(daily_wave);

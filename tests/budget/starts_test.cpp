@@ -271,4 +271,18 @@ TEST(Submit, GivesSbatchThePlanInTheUsersZoneAndFallsBackOnTheComment) {
   EXPECT_TRUE(joulepod(command + Words{"--dry-run"}).json()["job_id"].is_null());
 }
 
+TEST(Submit, RefusesADateWithNoZoneWhereSlurmWouldReadItOtherwise) {
+  const TempDir folder;
+  const std::string job = in_source("examples/llama3-70b.toml");
+  const Words command{
+      "submit", job,          folder.write("train.sh", ""), "--dry-run",  "--objective",
+      "time",   "--earliest", "2099-07-07T09:00",           "--deadline", "2099-08-01T00:00Z"};
+  const auto in_tokyo = joulepod(command, {"TZ=Asia/Tokyo"});
+  EXPECT_EQ(in_tokyo.status, 2);
+  EXPECT_THAT(in_tokyo.err,
+              AllOf(HasSubstr("--earliest"), HasSubstr("2099-07-07T09:00:00Z for UTC"),
+                    HasSubstr("2099-07-07T00:00:00Z for this machine's time")));
+  EXPECT_EQ(joulepod(command, {"TZ=UTC"}).status, 0);
+}
+
 }  // namespace joulepod::test

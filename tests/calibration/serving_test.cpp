@@ -133,6 +133,24 @@ TEST_F(ServedSite, OneRunIsMatchedAndOthersFollowAsFarAsTheyAreAlike) {
             built_in.ranges.high);
 }
 
+TEST_F(ServedSite, ARunWithPoolsIsMatchedOnlyInItsOwnLayout) {
+  InferenceRun measured = run_of(busy);
+  measured.layout.prefill = measured.layout.worker;
+  measured.layout.prefill_workers = 1;
+  InferenceRun other = measured;
+  other.layout.prefill_workers = 2;
+  const auto token_time = [](const InferenceRun& run, const ServingConstants& constants) {
+    return must(predict_inference(run, constants)).operation.per_token.value();
+  };
+  measured.measured.per_token = 1.5 * token_time(measured, built_in);
+  ServingConstants corrected = built_in;
+  must(SiteFit::of(std::vector<SiteRun>{{measured}}, built_in))
+      .correct(measured.inference, corrected);
+  EXPECT_NEAR(token_time(measured, corrected) / token_time(measured, built_in), 1.5, 0.02);
+  EXPECT_THAT(token_time(other, corrected) / token_time(other, built_in),
+              AllOf(testing::Gt(1.02), testing::Lt(1.2)));
+}
+
 TEST_F(ServedSite, AQueueIsNotTakenForSlowPrefill) {
   EXPECT_THAT(calibrate_with(result_of(32, 1000, token_ms(busy))).err,
               HasSubstr("--max-concurrency 1"));

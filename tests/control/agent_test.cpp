@@ -156,6 +156,19 @@ TEST(Agent, AsksSlurmAboutAJobWithoutItsCallersOwnFilters) {
   EXPECT_THAT(contents_of(etc / "squeue.asked"), ::testing::StartsWith("anyone"));
 }
 
+TEST(Agent, KeepsAJobWithNoStepWhereItCannotAskSlurm) {
+  const FakeNode node("h100", 2);
+  node.configure("[agent]\ninterval = \"50ms\"\ngrace = \"50ms\"");
+  const TempDir etc;
+  node.prolog("900051", "0", "max-q-training", {"SLURM_CONF=" + etc.write("slurm.conf", "")});
+  node.prolog("900052", "1", "max-q-training");
+  const auto agent = node.start_agent({"env", "PATH=" + etc.path()});
+  ASSERT_TRUE(eventually([&] { return node.limits()[1] == 700; })) << "no Slurm started that one";
+  EXPECT_LT(node.limits()[0], 700);
+  node.epilog("900051");
+  EXPECT_EQ(node.receipt("900051")["end_estimated"], false);
+}
+
 TEST(Agent, PutsBackAClockLockThatWasLifted) {
   const FakeNode node("h100", 1);
   node.configure("[agent]\ninterval = \"50ms\"");

@@ -22,11 +22,14 @@ void expect_honest(GovernedNode& node) {
 }  // namespace
 
 TEST(Governor, FindsMostOfTheSavingByProgressOrByCounters) {
-  for (const auto& [step, basis] : {std::pair{std::optional(quick_step), SpeedBasis::progress},
-                                    {std::nullopt, SpeedBasis::counters}}) {
-    GovernedNode node(gains, {.step = step});
+  const CounterSweep memory_bound = made_up_sweep(550, 0.2, 0.8);
+  for (const auto& [sweep, step, basis, share] :
+       {std::tuple{&gains, std::optional(quick_step), SpeedBasis::progress, 0.7},
+        {&memory_bound, std::nullopt, SpeedBasis::counters, 0.7},
+        {&gains, std::nullopt, SpeedBasis::counters, 0.45}}) {
+    GovernedNode node(*sweep, {.step = step});
     node.run_for(150 * period);
-    EXPECT_GT(node.saving(), 0.7 * best_possible_saving(gains, 0.03));
+    EXPECT_GT(node.saving(), share * best_possible_saving(*sweep, 0.03));
     EXPECT_LT(node.slowdown(), 0.03);
     EXPECT_EQ(node.claimed().basis, basis);
     EXPECT_GT(node.claimed().energy_share.low, 0);
@@ -65,6 +68,15 @@ TEST(Governor, ACounterThatIsLowOrNoisyGivesWayToTheClock) {
     EXPECT_EQ(node.claimed().basis, SpeedBasis::clock);
     EXPECT_LT(node.slowdown(), 0.03);
   }
+}
+
+TEST(Governor, ACounterThatHidesTheSlowdownIsCheckedByTheClock) {
+  CounterSweep blind = made_up_sweep(600, 0.4);
+  for (CounterPoint& point : blind.points) point.dram = 0.4;
+  GovernedNode node(blind, {});
+  node.run_for(150 * period);
+  EXPECT_EQ(node.claimed().basis, SpeedBasis::counters);
+  EXPECT_LT(node.slowdown(), 0.04);
 }
 
 TEST(Governor, StaysAtTheBaselineWhereNothingIsGained) {

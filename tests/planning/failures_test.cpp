@@ -104,6 +104,21 @@ TEST(Failures, TheDefaultIntervalLosesLeastAndIsAtMostThreeHours) {
   EXPECT_TRUE(timed_run(16384, 100)["failures"].at("best_checkpoint_every_s").is_null());
 }
 
+TEST(Failures, AScriptsSaveIntervalIsInSteps) {
+  const Words plan{"plan",      in_source("examples/train-qwen3-30b.sh"),
+                   "--cluster", "dgx-h100:32",
+                   "--profile", "default",
+                   "--json"};
+  const JsonInput own = joulepod(plan).json()["recommended"];
+  const double step_s = own["step_s"];
+  EXPECT_NEAR(own["checkpoint_every_s"].get<double>(), 500 * step_s, 1e-3 * step_s);
+  const JsonInput often =
+      joulepod(plan + Words{"--checkpoint-every", "5 steps"}).json()["recommended"];
+  EXPECT_NEAR(often["checkpoint_every_s"].get<double>(), 5 * step_s, 1e-3 * step_s);
+  EXPECT_GT(often["duration_s"], own["duration_s"]);
+  EXPECT_EQ(joulepod(plan + Words{"--checkpoint-every", "0 steps"}).status, 2);
+}
+
 TEST(Failures, WithNoCheckpointsTheJobStartsAgain) {
   const std::string never = "checkpoint_every = \"never\"";
   EXPECT_NEAR(hours_of(timed_run(8, 8, never)), 8, 0.01);

@@ -57,6 +57,7 @@ TEST_F(Pod, ANodeBeatsItsGroupAJobBeatsBothAndALockBeatsAll) {
   EXPECT_TRUE(eventually([&] {
     return first_limits() == std::vector{max_q_h100_watts, 700, 700};
   }));
+  server.run({"profile", "set", "max-q-inference", "--group", "all"});
   EXPECT_THROW(server.ask("POST", fmt::format("/api/v1/changes/{}/undo", lock), "{}"),
                std::runtime_error);
 }

@@ -156,6 +156,35 @@ TEST_F(Pod, ARestoreKeepsWhatOnlyTheReplacedLedgerHad) {
   EXPECT_TRUE(ledger_comes_to(2123));
 }
 
+TEST_F(Pod, AClosedPeriodKeepsTheGroupsThatItWasFiledWith) {
+  const std::string history = folder.write(
+      "sacct.txt",
+      "JobID|User|State|Start|End|NodeList|AllocTRES\n"
+      "1|ann|COMPLETED|2024-03-01T00:00:00|2024-03-01T04:00:00|node1|gres/gpu:h100=8\n"
+      "2|ann|COMPLETED|2024-04-02T00:00:00|2024-04-02T01:00:00|node1|gres/gpu:h100=8\n");
+  ASSERT_EQ(joulepod({"import", history, "--timezone", "UTC", "--ledger",
+                      server.state_dir() + "/ledger.sqlite"})
+                .status,
+            0);
+  const auto gpu_hours = [&](const Words& more) {
+    std::map<std::string, double> by_group;
+    const JsonInput report =
+        server.run(Words{"report", "--period", "2024", "--by", "group", "--json"} + more).json();
+    for (const JsonInput& row : report["groups"]) by_group[row["name"]] = row["gpu_hours"];
+    return by_group;
+  };
+  server.run({"group", "set", "old", "--kind", "rack", "--nodes", "node[1-2]"});
+  server.run({"report", "--period", "2024-Q1", "--close", "--force"});
+  server.run({"group", "remove", "old"});
+  server.run({"group", "set", "new", "--kind", "rack", "--nodes", "node[1-2]"});
+  server.run({"group", "set", "alone", "--nodes", "node1"});
+  using Hours = std::map<std::string, double>;
+  EXPECT_EQ(gpu_hours({}), (Hours{{"old", 32}, {"alone", 8}}));
+  EXPECT_EQ(gpu_hours({"--group-kind", "rack"}), (Hours{{"old", 32}, {"new", 8}}));
+  server.run({"report", "--period", "2024-Q1", "--reopen"});
+  EXPECT_EQ(gpu_hours({}), (Hours{{"alone", 40}}));
+}
+
 TEST_F(Pod, APeriodIsClosedAndReopenedOnTheServerWithBothAudited) {
   const Words quarter{"report", "--period", "2024-Q1", "--json"};
   const auto last_action = [&] {

@@ -229,6 +229,18 @@ TEST(StoredFormats, ServerVersion5) {
             9 * units::kW);
 }
 
+TEST(StoredFormats, ServerVersion6) {
+  const TempDir folder;
+  make_database(store_file_in(folder.path()), "server-6.sql");
+  const auto store = must(Store::open(folder.path()));
+  const Instant now = at("2027-01-02T12:00Z");
+  PartitionWaits waits = must(store->queue_waits());
+  EXPECT_EQ(waits.at("gpu").longest(now), 90 * units::min);
+  waits["debug"].record(now, 5 * units::min);
+  must(store->save_queue_waits(waits));
+  EXPECT_EQ(must(must(Store::open(folder.path()))->queue_waits()), waits);
+}
+
 TEST(StoredFormats, ContactAndParkedUsageVersion1) {
   const auto contact =
       must(parse_record<Contact>("", contents_of(in_source("tests/stored/contact-1.json"))));

@@ -71,7 +71,9 @@ TEST_F(Writes, ARepeatedChangeIsOneChangeAlsoAcrossARestart) {
   const HttpAnswer others = server.call("POST", "/api/v1/changes", other, body);
   EXPECT_EQ(JsonInput::parse(others.body)["changed"], false);
 
-  server.ask("POST", "/api/v1/changes/" + again["id"].dump() + "/undo", "{}");
+  const std::string undo = "/api/v1/changes/" + again["id"].dump() + "/undo";
+  const JsonInput undone = server.ask("POST", undo, "{}");
+  EXPECT_EQ(server.ask("POST", undo, "{}")["id"], undone["id"]);
   EXPECT_EQ(group()["profile"], nullptr);
   EXPECT_NE(server.ask("POST", "/api/v1/changes", body)["id"], first["id"]);
 }
@@ -88,6 +90,23 @@ TEST_F(Writes, TheAuditLogIsSearchedByItsSentencesAndInPages) {
   EXPECT_EQ(rest["entries"][0]["target"], "a");
   EXPECT_EQ(rest["more"], false);
   EXPECT_TRUE(audit("search=%25")["entries"].empty());
+  EXPECT_EQ(audit("search=node2")["entries"].size(), 1) << "the rack's list has it";
+  EXPECT_TRUE(audit("search=node3")["entries"].empty());
+}
+
+TEST_F(Writes, ANameWithASlashIsRefusedAsAName) {
+  EXPECT_THAT(server.run({"group", "set", "row/1", "--nodes", "node1"}).err,
+              HasSubstr("is no name"));
+  EXPECT_THAT(server.run({"budget", "set", "1MW", "--name", "feed A/B"}).err,
+              HasSubstr("is no name"));
+}
+
+TEST_F(Writes, TheCommandSaysThatALockGoes) {
+  const Words set{"profile", "set", "max-q-training", "--group", "rack", "--wait", "0"};
+  EXPECT_THAT(server.run(set + Words{"--lock"}).out, Not(HasSubstr("removes the lock")));
+  EXPECT_THAT(server.run(set + Words{"--dry-run"}).out,
+              HasSubstr("removes the lock of group rack"));
+  EXPECT_THAT(server.run(set).out, HasSubstr("removes the lock of group rack"));
 }
 
 TEST(AuditSentence, EveryActionHasOneWhateverItsValuesLack) {
@@ -116,6 +135,12 @@ TEST_F(Pod, AProfileThatOthersOverrideSaysByWhat) {
   EXPECT_THAT(server.run(set).out,
               AllOf(HasSubstr("overridden  node1"), HasSubstr("applied     node3")));
   EXPECT_EQ(server.ask("GET", "/api/v1/groups")["groups"][0]["overrides"], overrides);
+  EXPECT_THAT(server.run({"group", "list"}).out,
+              AllOf(HasSubstr("2 of 3"), HasSubstr("the profile of all is overridden by max-p")));
+  nodes[0].prolog("2", "0", "max-q-training");
+  EXPECT_TRUE(eventually([&] { return server.ask("GET", "/api/v1/overview")["busy_gpus"] == 2; }));
+  EXPECT_EQ(server.ask("GET", "/api/v1/groups")["groups"][0]["overrides"], overrides)
+      << "the node's own profile outlasts the job";
 
   EXPECT_TRUE(server.run(set + Words{"--lock", "--json"}).json()["overrides"].empty());
   EXPECT_THAT(server.run({"profile", "set", "default", "--nodes", "node3"}).out,
@@ -143,6 +168,8 @@ TEST_F(BudgetedPod, APreviewCountsTheLimitsCapsAndSpeaksOfJobsToComeOnIdleNodes)
               1);
   EXPECT_NEAR(limited["slowdown"].get<double>(), 0, 1e-4);
   EXPECT_THAT(limited["notes"].dump(), HasSubstr("a power limit holds back 16 GPUs"));
+  EXPECT_THAT(set({"1MW", "--name", "loose", "--dry-run"}).out, HasSubstr("would slow no job"))
+      << "the other limit's slowdown is not this one's";
 }
 
 TEST_F(Pod, ALimitsDrawCountsTheNodesThatReportAndSaysHowManyDoNot) {

@@ -31,6 +31,8 @@ export function writes(): void {
       await see(bar(page).getByText("0 of 4 nodes applied"));
       await see(bar(page).getByText(cause));
       await see(rowsOf(page, "Groups").getByText(cause));
+      await see(rowsOf(page, "Groups").getByText("4 overridden"));
+      assert.equal(await rowsOf(page, "Groups").getByText("4 applied").count(), 0);
 
       await page.goto("/#/nodes/dgx009");
       await button(page, "Set profile").click();

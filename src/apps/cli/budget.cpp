@@ -30,7 +30,8 @@ Result<PowerLimit> limit_in(const BudgetArguments& arguments, Context& context) 
   limit.shadow = arguments.shadow;
   limit.force = arguments.force;
   TRY(update(arguments.average, duration_in(shortest_average, longest_average), limit.average));
-  const Parser<Instant> time = [&](std::string_view text) {
+  const Parser<Instant> time = [&](std::string_view text) -> Result<Instant> {
+    TRY(check_zone_is_clear(text));
     return parse_time(text, context.now, context.warnings);
   };
   TRY(update(arguments.group, parse_text, limit.group));

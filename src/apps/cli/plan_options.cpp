@@ -13,7 +13,7 @@ void add_plan_options(const Command& command, PlanOptions& options) {
                  options.config);
 }
 
-Result<PlanRequest> read_plan_request(const TomlTable& file, PlanOptions options,
+Result<PlanRequest> read_plan_request(const TomlTable& file, PlanOptions& options,
                                       Context& context) {
   PlanSettings& settings = options.settings;
   Job job = TRY(read_job_file(file, settings, TRY(load_training_constants()), context.warnings));

@@ -15,6 +15,8 @@ struct PlanOptions {
 void add_plan_options(const Command& command, PlanOptions& options);
 
 /// A training job's request. Each setting comes from a flag, or else the file, or else the config.
-Result<PlanRequest> read_plan_request(const TomlTable& file, PlanOptions options, Context& context);
+/// Those of the last two are added to `options`.
+Result<PlanRequest> read_plan_request(const TomlTable& file, PlanOptions& options,
+                                      Context& context);
 
 }  // namespace joulepod

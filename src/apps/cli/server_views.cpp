@@ -64,27 +64,35 @@ std::string profile_preview_text(const Json& preview) {
   return text;
 }
 
-std::string overrides_text(const Json& change) {
+/// For a change or a group, whose profile is the `subject`.
+std::string overrides_text(const Json& holder, std::string_view subject) {
   std::string text;
-  for (const Json& each : change.value("overrides", Json::array())) {
-    text += wrapped(fmt::format("On {} of {}, it is overridden by {}.",
+  for (const Json& each : holder.value("overrides", Json::array())) {
+    text += wrapped(fmt::format("On {} of {}, {} is overridden by {}.",
                                 counted(each.at("gpus").get<int>(), "GPU"),
-                                cell_of(each.at("nodes")), cell_of(each.at("by"))));
+                                cell_of(each.at("nodes")), subject, cell_of(each.at("by"))));
   }
   return text;
+}
+
+std::string change_notes(const Json& change) {
+  std::string text;
+  for (const Json& part : change.value("unlocks", Json::array()))
+    text += wrapped(fmt::format("This change removes the lock of {}.", cell_of(part)));
+  return text + overrides_text(change, "it");
 }
 
 }  // namespace
 
 std::string change_progress_text(const Json& change) {
   const Json& preview = change.at("preview");
-  if (!preview.is_null()) return profile_preview_text(preview) + overrides_text(change);
+  if (!preview.is_null()) return profile_preview_text(preview) + change_notes(change);
   const auto cells = [](const Json& node) {
     const bool is_overridden = node.value("overridden", false);
     return std::vector{is_overridden ? std::string("overridden") : cell_of(node.at("state")),
                        is_overridden ? std::string() : cell_of(node.at("message"))};
   };
-  return merged_node_rows({{}, "lll"}, change.at("nodes"), cells) + overrides_text(change);
+  return merged_node_rows({{}, "lll"}, change.at("nodes"), cells) + change_notes(change);
 }
 
 std::string fleet_text(const Json& nodes) {
@@ -117,13 +125,16 @@ std::string node_list_text(const Json& nodes) {
 std::string groups_text(const Json& groups) {
   if (groups.empty()) return "No groups.\n";
   Sheet sheet{{"Group", "Kind", "Profile", "Applied", "Nodes"}, "lllrl"};
+  std::string notes;
   for (const Json& group : groups) {
-    sheet.rows.push_back(
-        {cell_of(group.at("name")), cell_of(group.at("kind")), assignment_cell(group),
-         cell_of(group.at("states").at("applied")) + " of " + cell_of(group.at("node_count")),
-         cell_of(group.at("nodes"))});
+    const int applied = group.at("states").at("applied").get<int>() - group.value("overridden", 0);
+    notes += overrides_text(group, "the profile of " + cell_of(group.at("name")));
+    sheet.rows.push_back({cell_of(group.at("name")), cell_of(group.at("kind")),
+                          assignment_cell(group),
+                          fmt::format("{} of {}", applied, cell_of(group.at("node_count"))),
+                          cell_of(group.at("nodes"))});
   }
-  return to_text(sheet);
+  return to_text(sheet) + notes;
 }
 
 }  // namespace joulepod

@@ -6,6 +6,7 @@
 #include "apps/cli/submission.hpp"
 #include "apps/config/config.hpp"
 #include "base/formats/human.hpp"
+#include "base/formats/timestamp.hpp"
 #include "operation/schedulers/slurm/views/submission_views.hpp"
 #include "planning/calibrate/run_rows.hpp"
 #include "planning/plan/views/plan_sections.hpp"
@@ -33,15 +34,23 @@ void allow_for_failures(JobEstimate& estimate, const PlanRequest& request, const
       planned_run_text(request.job, request.cluster, *chosen.layout, stretch * chosen.step.total());
 }
 
+Result<void> check_zones_are_clear(const GoalSettings& goal) {
+  for (const OptionalSetting& time : {goal.earliest, goal.deadline}) {
+    if (time) TRY(located(time->place, check_zone_is_clear(time->text)));
+  }
+  return {};
+}
+
 struct PlannedSubmission {
   Submission submission;
   /// What starting now would cost, if the plan waits.
   std::string offer;
 };
 
-Result<PlannedSubmission> training_submission(const TomlTable& file, const PlanOptions& options,
+Result<PlannedSubmission> training_submission(const TomlTable& file, PlanOptions options,
                                               Context& context) {
   const PlanRequest request = TRY(read_plan_request(file, options, context));
+  TRY(check_zones_are_clear(options.settings.goal));
   const Plan plan = TRY(plan_job(request, context.warnings));
   Submission submission = submission_of(request, plan.recommended, context.now);
   allow_for_failures(submission.estimate, request, plan.recommended.option);
@@ -79,6 +88,7 @@ Result<PlannedSubmission> inference_submission(const TomlTable& file, PlanOption
         "{}: Slurm holds every replica's GPUs all day, so spare ones are planned as idle",
         file.table("inference").where("spare_gpus")));
   }
+  TRY(check_zones_are_clear(settings.goal));
   TRY(default_to_config(settings, options.config));
   const ServingRequest request =
       TRY(serving_request(std::move(job), settings, context.now, warnings));

@@ -3,6 +3,7 @@
 #include "apps/server/audit_sentence.hpp"
 #include "apps/server/routes.hpp"
 #include "base/core/text.hpp"
+#include "base/formats/host_list.hpp"
 
 namespace joulepod {
 namespace {
@@ -18,12 +19,24 @@ Json audit_entry_json(const AuditEntry& entry) {
           {"after", entry.after},   {"sentence", sentence_of(entry)}};
 }
 
+/// Whether a host list in the text, such as dgx[001-004], has that node.
+bool lists_node(std::string_view text, std::string_view node) {
+  for (std::string_view word : split(text, ' ')) {
+    if (!contains(word, "[")) continue;
+    word = word.substr(0, word.find_last_not_of(".,;:") + 1);
+    const auto nodes = expand_hosts(word);
+    if (nodes && std::ranges::count(*nodes, node) > 0) return true;
+  }
+  return false;
+}
+
 bool has_all_words(const AuditEntry& entry, std::string_view search) {
   const std::string text =
       lower(fmt::format("{} {} {}", format_rfc3339(entry.time),
                         name_in(audit_action_names, entry.action), sentence_of(entry)));
-  return std::ranges::all_of(split(search, ' '),
-                             [&](std::string_view word) { return contains(text, word); });
+  return std::ranges::all_of(split(search, ' '), [&](std::string_view word) {
+    return contains(text, word) || lists_node(text, word);
+  });
 }
 
 }  // namespace

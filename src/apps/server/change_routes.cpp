@@ -83,6 +83,18 @@ Result<std::map<std::string, ProfileName>> profiles_set_by(const AuditEntry& cha
   return profiles;
 }
 
+Result<std::vector<std::string>> locks_removed_by(const AuditEntry& change) {
+  const auto is_locked = [](const auto& part) { return part.second && part.second->locked; };
+  std::vector<std::string> parts;
+  const Assignments after = TRY(assignments_in(change.after));
+  if (std::ranges::any_of(after, is_locked)) return parts;
+  const Assignments before = TRY(assignments_in(change.before));
+  for (const auto& part : before) {
+    if (is_locked(part)) parts.push_back(part.first);
+  }
+  return parts;
+}
+
 /// `settings` are those with the change. A dry run has a preview, and no id.
 Answer progress_of(const ClusterService& service, const ClusterSettings& settings,
                    const AuditEntry& change, const Json& preview = nullptr) {
@@ -102,9 +114,11 @@ Answer progress_of(const ClusterService& service, const ClusterSettings& setting
                     {"overridden", is_overridden},
                     {"message", is_overridden ? "overridden by " + *cause : node.message}});
   }
+  const std::vector<std::string> unlocks = TRY(locks_removed_by(change));
   return json_response({{"id", preview.is_null() ? Json(change.id) : Json()},
                         {"target", change.target},
                         {"changed", change.before != change.after},
+                        {"unlocks", unlocks},
                         {"preview", preview},
                         {"overrides", overrides.json()},
                         {"nodes", list}});
@@ -175,9 +189,8 @@ Answer post_undo(const Call& call) {
   const AuditEntry change = TRY(change_with_id(call.service, TRY(change_id_in(call))));
   const auto undo = [&](ClusterSettings& settings) -> Result<AuditEntry> {
     const Json present = to_record(TRY(assignments_of(settings, change.target)));
-    if (present != change.after && present == change.before)
-      return bad_input("the change of {} is undone already", change.target);
-    if (present != change.after) {
+    // What is undone already stays so, since the first reply may have been lost.
+    if (present != change.after && present != change.before) {
       return bad_input("{} has been changed again since; undo the later change first",
                        change.target);
     }

@@ -28,14 +28,22 @@ Json group_summary(const NodeGroup& group) {
           {"assignment", to_record(group.assignment)}};
 }
 
-Json overrides_of_group(const NodeGroup& group, const Fleet& fleet) {
-  Overrides overrides;
-  if (!group.assignment) return overrides.json();
+struct GroupOverrides {
+  Overrides causes;
+  /// They count as applied, but none of their GPUs takes the group's profile.
+  int nodes = 0;
+};
+
+GroupOverrides overrides_of_group(const NodeGroup& group, const Fleet& fleet) {
+  GroupOverrides found;
+  if (!group.assignment) return found;
   for (const std::string& name : members_of(group)) {
-    if (const auto node = fleet.node(name))
-      overrides.add(*node, *node->place, group.assignment->profile);
+    const std::optional<SeenNode> node = fleet.node(name);
+    if (!node) continue;
+    const auto cause = found.causes.add(*node, *node->place, group.assignment->profile);
+    if (cause && node->health == Health::applied) ++found.nodes;
   }
-  return overrides.json();
+  return found;
 }
 
 Result<std::vector<std::string>> members_named(const ClusterService& service,
@@ -113,6 +121,7 @@ Answer get_groups(const Call& call) {
   }
   Json list = Json::array();
   for (const auto& [name, group] : call.service.settings().groups) {
+    const GroupOverrides overrides = overrides_of_group(group, call.service.fleet);
     list.push_back({{"name", name},
                     {"kind", to_record(group.kind)},
                     {"nodes", group.nodes},
@@ -121,7 +130,8 @@ Answer get_groups(const Call& call) {
                     {"profile", group.assignment ? Json(group.assignment->profile.text()) : Json()},
                     {"locked", group.assignment && group.assignment->locked},
                     {"version", version_of(group)},
-                    {"overrides", overrides_of_group(group, call.service.fleet)},
+                    {"overrides", overrides.causes.json()},
+                    {"overridden", overrides.nodes},
                     {"states", health_counts(counts[name])}});
   }
   return json_response({{"groups", list}});

@@ -33,18 +33,17 @@ Result<QuerySettings> query_in(const Call& call) {
   return settings;
 }
 
-/// A node is in its smallest group of the kind that was asked for, so that the rows add up.
-Result<std::function<std::string(const std::string&)>> grouping_for(const Call& call) {
-  ClusterSettings settings = call.service.settings();
-  std::optional<GroupKind> kind;
-  TRY(update(call.parameter("group_kind"), one_of(group_kind_names), kind));
-  std::erase_if(settings.groups,
-                [&](const auto& each) { return kind && each.second.kind != kind; });
-  return [places = places_of(settings)](const std::string& node) {
-    const auto found = places.find(node);
-    return found == places.end() || found->second.groups.empty() ? ""
-                                                                 : found->second.groups.front();
-  };
+/// A node is in its smallest group of each kind, so that a report's rows add up.
+NodeGroupings groupings_of(const ClusterSettings& settings) {
+  NodeGroupings groupings;
+  for (const auto& [node, place] : places_of(settings)) {
+    for (const std::string& group : place.groups) {
+      const std::string kind(name_in(group_kind_names, settings.groups.at(group).kind));
+      groupings[kind].try_emplace(node, group);
+      groupings[""].try_emplace(node, group);
+    }
+  }
+  return groupings;
 }
 
 struct FileType {
@@ -143,7 +142,9 @@ Answer get_report(const Call& call) {
   if (asks_for_another_user(call)) return only_your_own();
   Warnings warnings;
   LedgerQuestion question = TRY(question_in(call, warnings));
-  question.group_of = TRY(grouping_for(call));
+  question.groupings = groupings_of(call.service.settings());
+  if (const OptionalSetting kind = call.parameter("group_kind"))
+    question.group_kind = name_in(group_kind_names, TRY(kind->read(one_of(group_kind_names))));
   const Ledger ledger = TRY(ledger_for(call, LedgerStore::Access::read));
   Download download(call,
                     [&] { return head_of_answer(call, question.format, "report", warnings); });
@@ -179,6 +180,7 @@ Answer get_savings(const Call& call) {
 Answer post_closure(const Call& call) {
   const Instant now = floor_to(wall_clock(), units::s);
   CloseOrder order{.period = TRY(period_named_in(call, now)), .now = now, .by = call.caller.who()};
+  order.groupings = groupings_of(call.service.settings());
   TRY(update(call.service.config.accounting.timezone, parse_text, order.timezone));
   TRY(update(call.parameter("force"), parse_bool, order.force));
   Warnings warnings;

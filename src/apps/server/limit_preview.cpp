@@ -8,6 +8,8 @@
 namespace joulepod {
 namespace {
 
+constexpr Power unlimited = 1e12 * units::W;
+
 struct Slowdowns {
   int busy_gpus = 0;
   int capped_gpus = 0;
@@ -15,16 +17,21 @@ struct Slowdowns {
   double worst = 0;
 };
 
-/// The slowdowns of the jobs in the first scope, with all the scopes' limits applied.
-Slowdowns slowdowns_under(std::span<const BudgetNode> nodes, std::span<const Scope> scopes) {
+/// What the first scope's limit adds to the slowdowns that the other limits give its jobs.
+Slowdowns slowdowns_under(std::span<const BudgetNode> nodes, std::vector<Scope> scopes) {
   const Shares shares = share_out(nodes, scopes);
+  scopes.front().limit = unlimited;
+  const Shares without = share_out(nodes, scopes);
   Slowdowns found;
   for (const auto& [index, gpus] : shares.scopes.front().jobs) {
     const JobShare& job = shares.jobs[index];
+    const JobShare& otherwise = without.jobs[index];
     found.busy_gpus += gpus;
-    if (job.held_by) found.capped_gpus += gpus;
-    found.mean += gpus * job.slowdown();
-    found.worst = std::max(found.worst, job.slowdown());
+    if (!job.held_by || job.rung >= otherwise.rung) continue;
+    const double slowdown = (1 + job.slowdown()) / (1 + otherwise.slowdown()) - 1;
+    found.capped_gpus += gpus;
+    found.mean += gpus * slowdown;
+    found.worst = std::max(found.worst, slowdown);
   }
   found.mean /= std::max(1, found.busy_gpus);
   return found;

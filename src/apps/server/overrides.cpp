@@ -50,11 +50,12 @@ std::optional<std::string> Overrides::add(const SeenNode& node, const NodePlace&
     extent.gpus += gpus;
     extent.by_jobs = winner.origin.is_a_jobs();
   };
-  if (!node.reporting() || node.gpus() == 0) {
-    const std::optional<ProfileRequest> strongest = place.strongest();
-    if (strongest && strongest->profile != wanted) count(*strongest, node.gpus());
+  // This cause outlasts any job's, so it is the one to give.
+  if (const auto strongest = place.strongest(); strongest && strongest->profile != wanted) {
+    count(*strongest, node.gpus());
     return cause;
   }
+  if (!node.reporting()) return std::nullopt;
   bool any_takes_it = false;
   for (const ReportedGpu& gpu : node.report->gpus) {
     const ProfileRequest winner = expected_winner(gpu, *node.report, place);

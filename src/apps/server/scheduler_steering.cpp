@@ -28,6 +28,8 @@ SchedulerSteering::SchedulerSteering(const Config& config, const Catalog& catalo
 Result<void> SchedulerSteering::load() {
   stored_starts_ = TRY(store_.deferred_starts());
   known_starts_ = stored_starts_;
+  stored_waits_ = TRY(store_.queue_waits());
+  waits_ = stored_waits_;
   return {};
 }
 
@@ -133,6 +135,7 @@ void SchedulerSteering::steer(const PowerLimits& limits, const Factors& factors)
   followed_ = limits;
   steered_at_ = uptime();
   steer_slurm(limits, factors, now);
+  if (waits_ != stored_waits_ && store_.save_queue_waits(waits_)) stored_waits_ = waits_;
 }
 
 void SchedulerSteering::steer_kubernetes(const PowerLimits& limits, const Factors& factors,
@@ -142,7 +145,7 @@ void SchedulerSteering::steer_kubernetes(const PowerLimits& limits, const Factor
   if (const Result<void> refreshed = refresh_outlook(now); !refreshed)
     problems.push_back("The grid's forecast is not renewed: " + refreshed.error().message);
   std::vector<DeferredJob> deferred =
-      suspended_jobs_->follow(outlook_, start_rules(limits, factors, now), now, problems);
+      suspended_jobs_->follow(outlook_, start_rules(limits, factors, now), waits_, now, problems);
   const std::lock_guard lock(mutex_);
   deferred_[SchedulerKind::kubernetes] = std::move(deferred);
   problems_[SchedulerKind::kubernetes] = std::move(problems);

@@ -15,7 +15,7 @@ class SchedulerSteering {
   SchedulerSteering(const Config& config, const Catalog& catalog, const Fleet& fleet, Store& store,
                     const Scheduler& scheduler);
 
-  /// Loads the begin times that the previous server set.
+  /// Loads the begin times that the previous server set, and the waits that it saw.
   Result<void> load();
   /// Call it often, from one thread. It asks Slurm when the limits change, and at each interval.
   void steer(const PowerLimits& limits, const Factors& factors);
@@ -45,7 +45,9 @@ class SchedulerSteering {
   std::optional<Duration> steered_at_;
   std::optional<Duration> outlook_at_;
   std::optional<StepSeries> outlook_;
+  /// Kubernetes has those of the partition with no name.
   PartitionWaits waits_;
+  PartitionWaits stored_waits_;
   KnownStarts known_starts_;
   KnownStarts stored_starts_;
   std::optional<SuspendedJobs> suspended_jobs_;

@@ -8,7 +8,9 @@ namespace {
 
 /// The part of `path` that matches the pattern's {…}, or "" if the pattern has none. Empty if the
 /// path does not match.
-std::optional<std::string> match_path(std::string_view pattern, std::string_view path) {
+std::optional<std::string> match_path(const Route& route, const HttpRequest& request) {
+  const std::string_view pattern = route.path;
+  const std::string_view path = request.path;
   const std::size_t open = pattern.find('{');
   if (open == std::string::npos)
     return pattern == path ? std::optional<std::string>("") : std::nullopt;
@@ -17,7 +19,9 @@ std::optional<std::string> match_path(std::string_view pattern, std::string_view
       !path.ends_with(tail))
     return std::nullopt;
   const std::string_view name = path.substr(open, path.size() - open - tail.size());
-  return contains(name, "/") ? std::nullopt : std::optional<std::string>(name);
+  // A PUT gives something its name, and its route says what is wrong with one that has a slash.
+  const bool is_naming = route.method == "PUT" && request.method == "PUT";
+  return contains(name, "/") && !is_naming ? std::nullopt : std::optional<std::string>(name);
 }
 
 HttpResponse with_security_headers(HttpResponse response) {
@@ -125,7 +129,7 @@ void Server::receive(HttpRequest request, const HttpServer::Respond& respond) {
   if (!by_address_.admits(request.address)) return respond(too_fast());
   bool other_method = false;
   for (const Route& route : all_routes()) {
-    const auto name = match_path(route.path, request.path);
+    const auto name = match_path(route, request);
     other_method = other_method || name;
     // A link checker's HEAD must not use up a login.
     const bool head =

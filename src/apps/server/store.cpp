@@ -48,6 +48,13 @@ CREATE INDEX compliance_by_end ON compliance (to_ms);
 CREATE TABLE suspended_jobs (job TEXT PRIMARY KEY, json TEXT NOT NULL)
 )sql";
 
+constexpr const char* server_version_6 = R"sql(
+CREATE TABLE queue_waits (
+  partition TEXT NOT NULL, day_ms INTEGER NOT NULL, longest_ms INTEGER NOT NULL,
+  PRIMARY KEY (partition, day_ms)
+)
+)sql";
+
 /// Longer than a job runs.
 constexpr Duration extension_history = 60 * units::day;
 constexpr Duration repeat_window = units::h;
@@ -56,10 +63,10 @@ constexpr Duration power_history = 8 * units::day;
 }  // namespace
 
 const Schema& Store::schema() {
-  static const Schema schema{
-      "server database",
-      0x4a505356,
-      {server_version_1, server_version_2, server_version_3, server_version_4, server_version_5}};
+  static const Schema schema{"server database",
+                             0x4a505356,
+                             {server_version_1, server_version_2, server_version_3,
+                              server_version_4, server_version_5, server_version_6}};
   return schema;
 }
 
@@ -253,24 +260,6 @@ Result<void> Store::save_minutes_added(const std::string& job, int minutes) {
                     to_ms(wall_clock()));
     writer_.execute("DELETE FROM time_extensions WHERE time_ms < ?",
                     to_ms(wall_clock() - extension_history));
-  });
-}
-
-Result<KnownStarts> Store::deferred_starts() {
-  KnownStarts starts;
-  TRY(read([&] {
-    enum Column { job, start_ms };
-    for (Rows rows = reader_.query("SELECT job, start_ms FROM deferred_starts"); rows.next();)
-      starts[rows.text(job)] = instant_at_ms(rows.integer(start_ms));
-  }));
-  return starts;
-}
-
-Result<void> Store::save_deferred_starts(const KnownStarts& starts) {
-  return write([&] {
-    writer_.execute("DELETE FROM deferred_starts");
-    for (const auto& [job, start] : starts)
-      writer_.execute("INSERT INTO deferred_starts VALUES (?, ?)", job, to_ms(start));
   });
 }
 

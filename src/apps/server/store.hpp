@@ -121,6 +121,8 @@ class Store {
 
   Result<KnownStarts> deferred_starts();
   Result<void> save_deferred_starts(const KnownStarts& starts);
+  Result<PartitionWaits> queue_waits();
+  Result<void> save_queue_waits(const PartitionWaits& waits);
 
  private:
   Result<void> read(const std::function<void()>& work);

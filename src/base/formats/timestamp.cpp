@@ -13,6 +13,7 @@
 #include "base/core/limits.hpp"
 #include "base/core/named.hpp"
 #include "base/core/text.hpp"
+#include "base/formats/time_zone.hpp"
 #include "base/formats/values.hpp"
 
 namespace joulepod {
@@ -336,6 +337,19 @@ Result<Instant> parse_time(std::string_view text, Instant now, Warnings& warning
                      limits::planning_window / units::day);
   }
   return now + ceil_to(*span, units::s);
+}
+
+Result<void> check_zone_is_clear(std::string_view text) {
+  const std::optional<Timestamp> stamp = to_timestamp(text);
+  if (!stamp || stamp->offset) return {};
+  const Instant as_utc = stamp->day_first ? *stamp->day_first : stamp->month_first.value();
+  const std::optional<TimeZone::Instants> as_local = TimeZone::local().when_clocks_show(as_utc);
+  if (as_local && as_local->first == as_utc) return {};
+  return bad_input(
+      "{} names no time zone, and this machine is not on UTC; write {} for UTC{}", quote(text),
+      format_rfc3339(as_utc),
+      as_local ? fmt::format(", or {} for this machine's time", format_rfc3339(as_local->first))
+               : "");
 }
 
 }  // namespace joulepod

@@ -35,4 +35,8 @@ std::optional<Timestamp> to_timestamp(std::string_view text);
 /// A time typed by a person: absolute, "now", or a span from now such as "36h".
 Result<Instant> parse_time(std::string_view text, Instant now, Warnings& warnings);
 
+/// For a time that starts a job or a limit. Slurm reads a date with no zone as local and
+/// `parse_time` as UTC, so such a date is refused on a machine where the two differ.
+Result<void> check_zone_is_clear(std::string_view text);
+
 }  // namespace joulepod

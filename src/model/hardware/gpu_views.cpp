@@ -18,7 +18,7 @@ std::string profile_words(Profile profile, const PowerCurve& curve) {
 std::string curve_words(const GpuSpec& gpu) {
   if (gpu.curve.measured) return fmt::format("fitted to the site's own sweeps of {}", gpu.name);
   return gpu.curve_extrapolated
-             ? fmt::format("extrapolated, as there is no power sweep of {}", gpu.name)
+             ? fmt::format("extrapolated, as no large model has a power sweep on {}", gpu.name)
              : fmt::format("fitted to measured sweeps of {}", gpu.name);
 }
 

@@ -62,6 +62,8 @@ struct Job {
   GpuRange gpus;
   /// Empty if it never stops to write one.
   std::optional<Duration> checkpoint_every;
+  /// Where it is set, the job writes one after so many steps instead, however long they take.
+  std::optional<double> checkpoint_steps;
   /// Empty to have it follow from the model's size and the storage.
   std::optional<Duration> checkpoint_pause;
   /// Whether it takes the interval that loses least, with `checkpoint_every` as the longest.

@@ -83,6 +83,7 @@ double JobLoad::duty_cycle() const {
 LoadModel::LoadModel(const Job& job, int gpus, const Cluster& cluster)
     : gpus_(gpus),
       steps_(job.steps),
+      checkpoint_steps_(job.checkpoint_steps),
       reliability_(job.reliability),
       failure_rate_(reliability_ ? gpus * (units::s / reliability_->gpu_mtbf) : 0),
       known_pause_(checkpoint_pause(job, gpus, cluster)),
@@ -92,6 +93,19 @@ LoadModel::LoadModel(const Job& job, int gpus, const Cluster& cluster)
       communication_power_(cluster.system.gpu.communication_share * cluster.system.gpu.curve.limit),
       host_power_(cluster.system.host_power * gpus / cluster.system.gpus_per_node),
       network_power_(gpus * cluster.network_power_per_gpu()) {}
+
+Checkpoints LoadModel::checkpoints_in(Duration work) const {
+  if (!checkpoint_steps_) return checkpoints_;
+  // Rounding must not add a checkpoint where the interval divides the steps.
+  const double share = std::min(*checkpoint_steps_ / steps_, 1.0) * (1 + 1e-12);
+  return {.every = share * work, .pause = checkpoints_.pause};
+}
+
+Downtime LoadModel::downtime_in(Duration work) const {
+  if (!checkpoint_steps_) return downtime_.over(work);
+  const Duration restart_time = reliability_.value_or(Reliability{}).restart_time;
+  return DowntimeModel(checkpoints_in(work), failure_rate_, restart_time).over(work);
+}
 
 JobLoad LoadModel::load(const StepTime& step, const Pace& pace) const {
   StepTime paced = step;
@@ -108,7 +122,7 @@ JobLoad LoadModel::load(const StepTime& step, const Pace& pace) const {
   const Duration work = compute.duration + memory.duration + communication.duration;
   const Energy energy = compute.gpu_power * compute.duration + memory.gpu_power * memory.duration +
                         communication.gpu_power * communication.duration;
-  const Downtime downtime = downtime_.over(work);
+  const Downtime downtime = downtime_in(work);
   return {.gpus = gpus_,
           .phases = {{compute,
                       memory,
@@ -128,7 +142,8 @@ DurationRange LoadModel::range(const JobLoad& expected, double low, double high)
   const Reliability& usual = *reliability_;
   const Duration lost = expected.lost_to_failures();
   const auto change_at = [&](double rate, double restart) {
-    const DowntimeModel other(checkpoints_, rate * failure_rate_, restart * usual.restart_time);
+    const DowntimeModel other(checkpoints_in(expected.work()), rate * failure_rate_,
+                              restart * usual.restart_time);
     return other.over(expected.work()).lost_to_failures() - lost;
   };
   const Duration by_chance = spread_of_count(failure_rate_ * mean, lost);
@@ -151,8 +166,7 @@ std::optional<FailureOutlook> LoadModel::outlook(const JobLoad& expected) const 
   found.best_interval = best_checkpoint_interval(*known_pause_, gpus_, *reliability_);
   const DowntimeModel best({found.best_interval, *known_pause_}, failure_rate_,
                            reliability_->restart_time);
-  found.saved_at_best =
-      downtime_.over(expected.work()).total() - best.over(expected.work()).total();
+  found.saved_at_best = downtime_in(expected.work()).total() - best.over(expected.work()).total();
   return found;
 }
 

@@ -89,13 +89,17 @@ class LoadModel {
   [[nodiscard]] DurationRange range(const JobLoad& expected, double low, double high) const;
   /// Empty for a job that is taken never to fail.
   [[nodiscard]] std::optional<FailureOutlook> outlook(const JobLoad& expected) const;
-  [[nodiscard]] std::optional<Duration> checkpoint_every() const { return checkpoints_.every; }
+  /// For a job whose steps take `work` in all.
+  [[nodiscard]] Checkpoints checkpoints_in(Duration work) const;
   /// The same checkpoints, in a run that meets no failure.
   [[nodiscard]] LoadModel without_failures() const;
 
  private:
+  [[nodiscard]] Downtime downtime_in(Duration work) const;
+
   int gpus_;
   double steps_;
+  std::optional<double> checkpoint_steps_;
   std::optional<Reliability> reliability_;
   Frequency failure_rate_;
   std::optional<Duration> known_pause_;

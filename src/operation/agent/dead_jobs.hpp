@@ -7,7 +7,7 @@
 namespace joulepod {
 
 /// Finds jobs whose end was never reported. To be safe, a job counts as dead only when the node has
-/// shown no sign of it for the grace period, and its scheduler, if it can be asked, agrees.
+/// shown no sign of it for the grace period, and its scheduler agrees.
 class DeadJobFinder {
  public:
   DeadJobFinder(Schedulers schedulers, std::string node, Duration grace)

@@ -99,8 +99,8 @@ struct LimitPreview {
   int unknown_nodes = 0;
   int busy_gpus = 0;
   int capped_gpus = 0;
-  /// Estimated, against no budget: the mean over the busy GPUs, the slowest job's, and the mean if
-  /// every GPU were busy.
+  /// Estimated, against the other limits alone: the mean over the busy GPUs, the slowest job's, and
+  /// the mean if every GPU were busy.
   double slowdown = 0;
   double worst_slowdown = 0;
   std::optional<double> full_load_slowdown;

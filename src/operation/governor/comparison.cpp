@@ -103,6 +103,14 @@ class Comparer {
     return effect;
   }
 
+  /// The highest speed that is believed of a counter, at a clock of `clock_ratio`.
+  [[nodiscard]] double fastest_by_counter(double clock_ratio) const {
+    const GovernorConstants& constants = governor_constants();
+    const auto level = mean_of(readings_, {}, JobSignal::counter, judge_.per_busy_time);
+    if (level && level->mean >= constants.memory_bound_counter) return 1;
+    return std::lerp(1.0, clock_ratio, constants.least_share_of_clock_loss);
+  }
+
   [[nodiscard]] SettingEffect effect_of(const Steering& setting) const {
     SettingEffect effect = sums_of(setting);
     const std::optional<SignalMean> clock =
@@ -123,10 +131,11 @@ class Comparer {
     const auto busy =
         mean_utilisation(readings_, [&](const Steering& each) { return each == setting; });
     const double busy_ratio = judge_.per_busy_time && busy ? *busy / judge_.utilisation : 1;
-    // A counter is only a proxy. The truth lies between the clock's ratio and no loss at all, and a
-    // slower GPU does no more work.
+    // A counter is only a proxy. The truth is no lower than the clock's ratio, and a slower GPU
+    // does no more work.
     if (effect.basis == SpeedBasis::counters && !setting.is_baseline()) {
-      effect.speed = std::clamp(std::min(effect.speed, 1 / busy_ratio), effect.slowest, 1.0);
+      effect.speed = std::clamp(std::min(effect.speed, 1 / busy_ratio), effect.slowest,
+                                fastest_by_counter(effect.slowest));
       effect.speed_error =
           std::min(effect.speed_error, std::hypot((1 - effect.slowest) / 2, clock_error));
     }

@@ -17,6 +17,8 @@ Result<GovernorConstants> load_governor_constants() {
       .least_counter = counter.need("least_level", share),
       .least_coarse_counter = counter.need("least_coarse_level", share),
       .most_scatter = counter.need("most_scatter", share),
+      .least_share_of_clock_loss = counter.need("least_share_of_clock_loss", share),
+      .memory_bound_counter = counter.need("memory_bound_level", share),
       .busy = demand.need("busy", share),
       .utilisation_rise = demand.need("rise", share),
       .bias = {.floor = bias.need("floor", number_in(0, 1)),

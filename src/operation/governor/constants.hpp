@@ -13,6 +13,8 @@ struct GovernorConstants {
   double least_counter = 0;
   double least_coarse_counter = 0;
   double most_scatter = 0;
+  double least_share_of_clock_loss = 0;
+  double memory_bound_counter = 0;
   double busy = 0;
   double utilisation_rise = 0;
   CounterBias bias;

@@ -18,7 +18,7 @@ constexpr double loss_margin = 1.8;
 /// The rest is for what no period measures: the moments after each switch, and the job's last.
 constexpr double usual_share_of_limit = 0.97;
 /// By counters, the margin is a share of the limit instead, since their bias does not average out.
-constexpr double counters_share_of_limit = 0.85;
+constexpr double counters_share_of_limit = 0.92;
 /// In standard deviations, by which a setting's own slowdown is within the limit.
 constexpr double setting_margin = 0.4;
 constexpr double least_kept_saving = 0.004;

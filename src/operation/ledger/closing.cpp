@@ -133,7 +133,7 @@ Result<std::optional<FiledFigures>> close_period(LedgerStore& ledger, const Clos
   }
   TRY(ledger.close_period(
       {.period = period, .closed = order.now, .closed_by = order.by, .timezone = order.timezone},
-      factors));
+      factors, order.groupings));
   return figures;
 }
 

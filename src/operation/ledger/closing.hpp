@@ -12,10 +12,12 @@ struct CloseOrder {
   bool force = false;
   /// The site's.
   std::string timezone = "UTC";
+  /// Only a server knows them.
+  std::optional<NodeGroupings> groupings;
 };
 
-/// Freezes a period that is over: its rows as they are now, and the factors that `source` gives.
-/// Returns what it froze, or nothing if that very period was closed already.
+/// Freezes a period that is over: its rows and groups as they are now, and the factors that
+/// `source` gives. Returns what it froze, or nothing if that very period was closed already.
 Result<std::optional<FiledFigures>> close_period(LedgerStore& ledger, const CloseOrder& order,
                                                  const FactorSource& source);
 

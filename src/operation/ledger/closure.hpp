@@ -4,6 +4,10 @@
 
 namespace joulepod {
 
+/// By the kind of group that a report asks for, which is empty for any kind, and then by node: the
+/// group that the node's usage counts in.
+using NodeGroupings = std::map<std::string, std::map<std::string, std::string>>;
+
 /// A period whose figures are frozen.
 struct Closure {
   Period period;

@@ -82,12 +82,13 @@ Result<void> answer_jobs(LedgerStore& ledger, const LedgerQuestion& question, Wa
 Result<void> answer_report(LedgerStore& ledger, const LedgerQuestion& question, Warnings& warnings,
                            std::span<const ReportOutlet> outlets) {
   ReportQuery query = TRY(read_report_query(question.settings, question.now, warnings));
-  query.group_of = question.group_of;
+  query.groupings = question.groupings.value_or(NodeGroupings{});
+  query.group_kind = question.group_kind;
   query.abandoned = question.abandoned;
   query.with_timeline = std::ranges::any_of(outlets, [](const ReportOutlet& outlet) {
     return outlet.format == Format::json || outlet.format == Format::html;
   });
-  if (std::ranges::count(query.by, Grouping::group) > 0 && !query.group_of)
+  if (std::ranges::count(query.by, Grouping::group) > 0 && !question.groupings)
     return bad_input("only a server knows node groups; name it with --server");
   std::optional<Report> report;
   for (const ReportOutlet& outlet : outlets) {

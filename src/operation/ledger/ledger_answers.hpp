@@ -22,7 +22,8 @@ struct LedgerQuestion {
   Instant now;
   FactorSource factors;
   /// Only a server knows groups.
-  std::function<std::string(const std::string&)> group_of;
+  std::optional<NodeGroupings> groupings;
+  std::string group_kind;
   /// For a Hugging Face block: "pre-training" or "fine-tuning".
   std::string training_type;
   /// Whether a list of jobs in JSON has the total of all that match.

@@ -93,6 +93,8 @@ class ReportBuilder {
     for (const auto& [step, tally] : report.timeline) step_ends_ms_.push_back(to_ms(step.end));
   }
 
+  void begin(const PricedPeriod& piece) { groups_.begin_piece(piece.closure); }
+
   void add(const UsageGroup& usage, const PricedPeriod& piece) {
     if (calendar_ends_ms_.size() == 1) return add_to_row(usage, 0, piece);
     const Segment extent = usage.extent();
@@ -223,6 +225,7 @@ Result<Report> make_report(LedgerStore& ledger, const ReportQuery& query,
     DemandBuilder demand(query.filter, pieces);
     const auto has_too_many_rows = [&] { return report.rows.size() > most_report_rows; };
     for (const PricedPeriod& piece : pieces) {
+      builder.begin(piece);
       const auto add = [&](const UsageGroup& usage) {
         builder.add(usage, piece);
         const UsageKind& kind = selection.labels[usage.label].kind;

@@ -39,8 +39,9 @@ struct ReportQuery {
   UsageFilter filter;
   /// At most one of them is a unit of the calendar.
   std::vector<Grouping> by{Grouping::user};
-  /// For Grouping::group: a node's group.
-  std::function<std::string(const std::string&)> group_of;
+  /// For Grouping::group: today's groups, and the kind that is asked for.
+  NodeGroupings groupings;
+  std::string group_kind;
   Instant now;
   /// Only charts need it.
   bool with_timeline = true;

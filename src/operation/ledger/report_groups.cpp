@@ -60,6 +60,25 @@ std::vector<std::string> ReportGroups::shown_node_names() const {
   return names;
 }
 
+std::vector<std::uint32_t> ReportGroups::group_numbers(const NodeGroupings& groupings) {
+  const auto of_kind = groupings.find(query_.group_kind);
+  std::vector<std::uint32_t> numbers;
+  for (const std::string& node : selection_.nodes) {
+    const bool has_group = of_kind != groupings.end() && of_kind->second.contains(node);
+    numbers.push_back(number_of_text(has_group ? of_kind->second.at(node) : ""));
+  }
+  return numbers;
+}
+
+void ReportGroups::begin_piece(const std::optional<Closure>& closure) {
+  for (std::size_t i = 0; i < query_.by.size(); ++i) {
+    if (query_.by[i] != Grouping::group) continue;
+    const std::optional<NodeGroupings> frozen =
+        closure ? ledger_.groupings_of(*closure) : std::nullopt;
+    numbers_[i] = group_numbers(frozen ? *frozen : query_.groupings);
+  }
+}
+
 std::vector<std::uint32_t> ReportGroups::numbers_for(Grouping by) {
   std::vector<std::uint32_t> numbers;
   if (calendar_unit_of(by)) {
@@ -67,8 +86,7 @@ std::vector<std::uint32_t> ReportGroups::numbers_for(Grouping by) {
   } else if (by == Grouping::node) {
     for (const std::string& node : shown_node_names()) numbers.push_back(number_of_text(node));
   } else if (by == Grouping::group) {
-    for (const std::string& node : selection_.nodes)
-      numbers.push_back(number_of_text(query_.group_of(node)));
+    numbers = group_numbers(query_.groupings);
   } else if (by == Grouping::cluster) {
     for (const auto& clusters : clusters_)
       numbers.push_back(number_of_text(clusters.size() == 1 ? clusters.front() : ""));

@@ -16,6 +16,8 @@ class ReportGroups {
 
   /// The days, weeks or months that it groups by. With no such key, the whole period.
   [[nodiscard]] const std::vector<CalendarStep>& steps() const { return steps_; }
+  /// Call it before each piece of the period. A closed one has the node groups of its closing.
+  void begin_piece(const std::optional<Closure>& closure);
   /// The usage must lie within that step.
   std::uint32_t row_of(const UsageGroup& usage, std::size_t step);
 
@@ -35,6 +37,7 @@ class ReportGroups {
   std::uint32_t number_of(const Name& name);
   std::uint32_t number_of_text(const std::string& text);
   std::uint32_t number_of_label(const Label& label, Grouping by);
+  std::vector<std::uint32_t> group_numbers(const NodeGroupings& groupings);
   /// By label, by node or by step, as the key needs.
   std::vector<std::uint32_t> numbers_for(Grouping by);
   std::uint32_t cluster_of(const UsageGroup& usage, std::uint32_t of_node);

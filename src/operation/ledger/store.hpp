@@ -110,6 +110,8 @@ class LedgerSnapshot {
   virtual std::vector<Closure> closed_periods() = 0;
   /// Those that overlap the period, in order.
   virtual std::vector<std::pair<Closure, Factors>> closures(Period period) = 0;
+  /// Those of the day on which it was closed. Empty if no server closed it.
+  virtual std::optional<NodeGroupings> groupings_of(const Closure& closure) = 0;
   virtual std::vector<Reopening> reopenings(Period period) = 0;
 
   /// Where imported readings of each GPU are stored, in the order in which that was learnt.
@@ -189,7 +191,8 @@ class LedgerStore {
   virtual Result<void> update_attempts(std::span<const AttemptUpdate> update) = 0;
 
   /// It gets the present epoch. It fails if it overlaps a closed period.
-  virtual Result<void> close_period(const Closure& closure, const Factors& factors) = 0;
+  virtual Result<void> close_period(const Closure& closure, const Factors& factors,
+                                    const std::optional<NodeGroupings>& groupings) = 0;
   virtual Result<void> reopen_period(const Reopening& reopening) = 0;
 
   /// Deletes the metered rows of whole days before then, but for closed periods'. Their sums stay.

@@ -19,7 +19,8 @@ std::vector<ListedProfile> list_profiles(const NodeConfig& config, Hardware* har
   profiles.reserve(profile_names.size() + defined.size() + 1);
   for (const auto& [name, profile] : profile_names)
     profiles.push_back({std::string(name), purpose_of(profile)});
-  profiles.push_back({std::string(auto_profile_name), "Found for each job; this is its fallback"});
+  profiles.push_back(
+      {std::string(auto_profile_name), "Found for each job, or else max-q-training"});
   for (const DefinedProfile& own : defined)
     profiles.push_back({own.name, printable(own.description)});
   const GpuSet* set = hardware == nullptr ? nullptr : hardware->gpus().value_or(nullptr);

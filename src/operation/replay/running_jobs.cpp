@@ -86,12 +86,27 @@ void RunningJobs::count(std::size_t job, int sign) {
   job_class.not_working += gpus * (1 - draw.working_share) * draw.not_working;
 }
 
+/// A job can start on an idle GPU at any moment, so the server counts one that is awake at its
+/// lowest cap. The queue has admitted the running jobs by draws, so their promises come first.
+Power RunningJobs::counted_idle_power(const BudgetLimit& limit, int nodes_asleep) const {
+  const GpuSpec& gpu = cluster_.system.gpu;
+  const std::int64_t awake =
+      idle_gpus_ - std::int64_t{nodes_asleep} * cluster_.system.gpus_per_node;
+  if (!scenario_.budget || scenario_.uniform_cap || awake <= 0) return gpu.idle_power;
+  Power room = limit.limit - limit.fixed - idle_gpus_ * gpu.idle_power;
+  for (const BudgetJob& job : terms_) room -= job.gpus * job.ladder->cap(job.promised_rung());
+  // One step is left over, so that rounding breaks no promise.
+  const Power wanted = static_cast<double>(awake) * (gpu.curve.lowest_limit - gpu.idle_power);
+  const Power reserved = std::max(Power{}, std::min(wanted, room - SpeedLadder::step));
+  return gpu.idle_power + reserved / idle_gpus_;
+}
+
 Power RunningJobs::set_caps(int nodes_asleep) {
-  const BudgetLimit limit{
+  BudgetLimit limit{
       .limit = scenario_.budget.value_or(std::numeric_limits<double>::infinity() * units::W),
       .fixed = fixed_power_ - nodes_asleep * saved_by_sleep(cluster_.system),
-      .idle_gpus = idle_gpus_,
-      .idle_gpu_power = cluster_.system.gpu.idle_power};
+      .idle_gpus = idle_gpus_};
+  limit.idle_gpu_power = counted_idle_power(limit, nodes_asleep);
   const CapDecision decision = decide_caps(terms_, limit);
   busy_power_ = {};
   for (std::size_t i = 0; i < classes_.size(); ++i) {
@@ -105,7 +120,7 @@ Power RunningJobs::set_caps(int nodes_asleep) {
     const Power drawn = job_class.speed * (working + job_class.not_working);
     busy_power_ += std::min(drawn, terms_[i].gpus * speeds.ladder.cap(rung));
   }
-  return limit.fixed + limit.idle_gpus * limit.idle_gpu_power + busy_power_;
+  return limit.fixed + idle_gpus_ * cluster_.system.gpu.idle_power + busy_power_;
 }
 
 Instant RunningJobs::next_ending(const JobClass& job_class) const {

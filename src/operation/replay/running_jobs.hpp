@@ -74,6 +74,7 @@ class RunningJobs {
   void leave(std::size_t job);
   /// `sign` is 1 to add the job's GPUs and power to its class, and -1 to take them out.
   void count(std::size_t job, int sign);
+  [[nodiscard]] Power counted_idle_power(const BudgetLimit& limit, int nodes_asleep) const;
   [[nodiscard]] Instant next_ending(const JobClass& job_class) const;
   [[nodiscard]] Instant next_slack_ending(const JobClass& job_class) const;
 

@@ -11,6 +11,11 @@ class RecentWaits {
  public:
   void record(Instant now, Duration wait);
   [[nodiscard]] Duration longest(Instant now) const;
+  [[nodiscard]] const std::map<Instant, Duration>& longest_by_day() const {
+    return longest_by_day_;
+  }
+
+  bool operator==(const RecentWaits&) const = default;
 
  private:
   std::map<Instant, Duration> longest_by_day_;

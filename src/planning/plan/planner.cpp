@@ -21,7 +21,7 @@ Option option_of(const Job& job, const Cluster& cluster, const LayoutSearch& sea
           .load = load,
           .shortest = range.shortest,
           .longest = range.longest,
-          .checkpoint_every = model.checkpoint_every(),
+          .checkpoint_every = model.checkpoints_in(load.work()).every,
           .failures = model.outlook(load)};
 }
 
@@ -111,6 +111,12 @@ std::vector<Option> fastest_options(const Job& job, const Cluster& cluster,
   return options;
 }
 
+std::string_view remedy_for_failures(const Job& job) {
+  if (job.checkpoint_at_best) return "check gpu_mtbf, restart_time and checkpoint_pause";
+  if (job.checkpoint_steps) return "save after fewer steps, or give --checkpoint-every 1h";
+  return "remove checkpoint_every, or set gpu_mtbf = \"never\" to leave failures out";
+}
+
 Result<void> check_failures(const Job& job, const std::vector<Option>& options) {
   const Option& soonest = *std::ranges::min_element(options, {}, &Option::longest);
   if (soonest.longest <= limits::planning_window || !soonest.failures ||
@@ -126,10 +132,7 @@ Result<void> check_failures(const Job& job, const std::vector<Option>& options) 
       format(soonest.failures->mtbf),
       soonest.checkpoint_every ? "a checkpoint every " + format(soonest.checkpoint_every)
                                : "no checkpoints",
-      format(soonest.load.work()), format(limits::planning_window),
-      job.checkpoint_at_best
-          ? "check gpu_mtbf, restart_time and checkpoint_pause"
-          : "remove checkpoint_every, or set gpu_mtbf = \"never\" to leave failures out");
+      format(soonest.load.work()), format(limits::planning_window), remedy_for_failures(job));
 }
 
 Result<Plan> make_plan(const PlanRequest& request, const LayoutSearch& search,

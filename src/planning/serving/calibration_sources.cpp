@@ -69,7 +69,7 @@ Result<void> report_site_runs(const CalibratedServing::Group& group,
       fmt::format("{} in {}, {} + {} tokens", printable(latest.inference.model.name),
                   name_of(latest.inference.weights), latest.inference.input_len,
                   latest.inference.output_len),
-      constants.correction, report);
+      constants.correction_for(latest.layout), report);
   report_pass_factors("other models with " + subject, group.fit.common_correction(), report);
   return {};
 }

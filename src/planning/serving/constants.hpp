@@ -8,6 +8,7 @@
 #include "base/formats/toml.hpp"
 #include "model/pod/collective.hpp"
 #include "model/workload/release.hpp"
+#include "planning/serving/inference.hpp"
 
 // The constants of the inference model. scripts/refit fits them to published serving runs.
 namespace joulepod {
@@ -162,7 +163,16 @@ struct ServingConstants {
   FabricConstants fabric;
   SoftwareAges software;
   ServingCorrection correction;
+  /// In its place, for each layout with pools that the site has measured.
+  std::vector<std::pair<ServingLayout, ServingCorrection>> pooled_corrections;
   ServingRanges ranges;
+
+  [[nodiscard]] ServingCorrection correction_for(const ServingLayout& layout) const {
+    for (const auto& [measured, its_own] : pooled_corrections) {
+      if (measured == layout) return its_own;
+    }
+    return correction;
+  }
 
   /// An empty name gives the default.
   [[nodiscard]] Result<Engine> engine_named(std::string_view name) const {

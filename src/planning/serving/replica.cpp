@@ -7,8 +7,12 @@ namespace joulepod {
 Result<Replica> Replica::of(const Inference& inference, const ServingLayout& layout,
                             const Cluster& cluster, const ServingConstants& constants) {
   Replica replica(TRY(Worker::of(inference, layout.worker, cluster, constants)));
-  if (layout.has_pools())
+  if (layout.has_pools()) {
+    const ServingCorrection correction = constants.correction_for(layout);
+    replica.worker_.set_correction(correction);
     replica.prefill_worker_ = TRY(Worker::of(inference, layout.prefill, cluster, constants));
+    replica.prefill_worker_->set_correction(correction);
+  }
   replica.inference_ = inference;
   replica.inference_.engine = replica.worker_.engine().name;
   replica.layout_ = layout;

@@ -16,6 +16,7 @@ Result<SitePriors> load_site_priors() {
                                      .noise = need("run_noise"),
                                      .match_jobs = false,
                                      .widen_site = false},
+                          .pooled_layout_noise = need("pooled_layout_noise"),
                           .first_token_noise = need("first_token_noise"),
                           .front_end = table.need("front_end", parse_duration),
                           .length_reach = need("length_reach"),
@@ -46,7 +47,9 @@ Result<std::vector<SiteFit::Time>> SiteFit::times_of(const SiteRun& site_run, st
   const InferenceRun& run = site_run.run;
   const std::string model = served_model_key(run.inference);
   const Lengths lengths{1.0 * run.inference.input_len, 1.0 * run.inference.output_len};
-  const TimeFactors at = local(model, lengths).factors;
+  std::optional<ServingLayout> pools;
+  if (run.layout.has_pools()) pools = run.layout;
+  const TimeFactors at = local(model, lengths, pools).factors;
   constants.correction = pass_factors(at);
   const InferencePrediction here = TRY(predict_inference(run, constants));
   constants.correction = pass_factors({at.overall, at.part + nudge});
@@ -58,12 +61,10 @@ Result<std::vector<SiteFit::Time>> SiteFit::times_of(const SiteRun& site_run, st
     const double share = std::clamp(std::log(ratio / nudged_ratio) / nudge, 0.0, 1.0);
     // After the first pass, a time far from the fit counts for less (Cauchy's weights).
     const double outlier = empty() ? 1 : 1 + std::pow(miss / (2.4 * noise), 2);
-    const double weight = std::pow(priors_.spread.noise / noise, 2) / outlier;
-    times.push_back({index,
-                     lengths,
-                     run.layout.has_pools(),
-                     main,
-                     {model, share, miss + at.overall + share * at.part, weight}});
+    const double all_noise = pools ? std::hypot(noise, priors_.pooled_layout_noise) : noise;
+    const double weight = std::pow(priors_.spread.noise / all_noise, 2) / outlier;
+    times.push_back(
+        {index, lengths, pools, main, {model, share, miss + at.overall + share * at.part, weight}});
   };
   if (const auto ratio = time_ratio(run, here))
     add(true, *ratio, time_ratio(run, nudged).value(), priors_.spread.noise);
@@ -87,23 +88,29 @@ void SiteFit::solve() {
   mixed_ = fit_mixed(lines, priors_.spread);
 }
 
-SiteFit::Local SiteFit::local(const std::string& model, Lengths lengths) const {
-  Local found{mixed_.factors_of(model)};
+double SiteFit::match_runs(const std::string& model, Lengths lengths,
+                           const std::optional<ServingLayout>& pools, TimeFactors& factors) const {
   double nearest = 0;
   double weights = 0;
   double left = 0;
   for (const Time& time : times_) {
-    if (!time.main || time.line.job != model) continue;
+    if (!time.main || time.line.job != model || time.pools != pools) continue;
     const double distance = std::hypot(std::log(time.lengths.input / lengths.input),
                                        std::log(time.lengths.output / lengths.output));
     const double nearness = std::exp(-std::pow(distance / priors_.length_reach, 2) / 2);
     nearest = std::max(nearest, nearness);
-    if (!time.has_pools)
-      found.nearby_without_pools = std::max(found.nearby_without_pools, nearness);
     weights += nearness * time.line.weight;
-    left += nearness * time.line.weight * time.line.miss(found.factors);
+    left += nearness * time.line.weight * time.line.miss(factors);
   }
-  if (weights > 0) found.factors.overall += nearest * left / weights;
+  if (weights > 0) factors.overall += nearest * left / weights;
+  return nearest;
+}
+
+SiteFit::Local SiteFit::local(const std::string& model, Lengths lengths,
+                              const std::optional<ServingLayout>& pools) const {
+  Local found{mixed_.factors_of(model)};
+  found.nearby_without_pools = match_runs(model, lengths, std::nullopt, found.factors);
+  if (pools) match_runs(model, lengths, pools, found.factors);
   return found;
 }
 
@@ -123,9 +130,17 @@ Result<SiteFit> SiteFit::of(std::span<const SiteRun> runs, const ServingConstant
 }
 
 void SiteFit::correct(const Inference& inference, ServingConstants& constants) const {
-  const Local found =
-      local(served_model_key(inference), {1.0 * inference.input_len, 1.0 * inference.output_len});
+  const std::string model = served_model_key(inference);
+  const Lengths lengths{1.0 * inference.input_len, 1.0 * inference.output_len};
+  const Local found = local(model, lengths, std::nullopt);
   constants.correction = pass_factors(found.factors);
+  constants.pooled_corrections.clear();
+  for (const Time& time : times_) {
+    if (time.main && time.pools && time.line.job == model) {
+      constants.pooled_corrections.emplace_back(
+          *time.pools, pass_factors(local(model, lengths, time.pools).factors));
+    }
+  }
   ServingRanges& ranges = constants.ranges;
   ranges.low = std::lerp(ranges.low, priors_.measured_low, found.nearby_without_pools);
   ranges.high = std::lerp(ranges.high, priors_.measured_high, found.nearby_without_pools);
@@ -140,7 +155,8 @@ std::vector<double> SiteFit::held_out_ratios() const {
     SiteFit others = *this;
     std::erase_if(others.times_, [&](const Time& each) { return each.run == time.run; });
     others.solve();
-    ratios.push_back(std::exp(time.line.miss(others.local(time.line.job, time.lengths).factors)));
+    const Local found = others.local(time.line.job, time.lengths, time.pools);
+    ratios.push_back(std::exp(time.line.miss(found.factors)));
   }
   return ratios;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,12 +13,14 @@
 // It is the mixed model of mixed_fit.hpp, in which a job is a model in one precision, and the part
 // with a factor of its own is prefill. What that leaves of a run's error is then added for the same
 // model at lengths near the run's. So what was measured is matched, and the run's own oddities fade
-// with the distance from it.
+// with the distance from it. The error of a run with pools is largely its own layout's, so it
+// counts for less in the fit, and what is left of it is added only for that layout.
 namespace joulepod {
 
 /// From catalog/calibration.toml, which explains them.
 struct SitePriors {
   MixedPriors spread;
+  double pooled_layout_noise = 0;
   double first_token_noise = 0;
   Duration front_end;
   double length_reach = 0;
@@ -48,7 +51,8 @@ class SiteFit {
   struct Time {
     std::size_t run = 0;
     Lengths lengths;
-    bool has_pools = false;
+    /// Empty for a run without pools.
+    std::optional<ServingLayout> pools;
     /// The run's time by `time_ratio`, which is matched. Any other only informs the fit.
     bool main = true;
     LinearRun line;
@@ -56,14 +60,18 @@ class SiteFit {
   /// The factors for a model at some lengths.
   struct Local {
     TimeFactors factors;
-    /// How near the nearest such run is, from 0 to 1. A run with pools says too little of other
-    /// layouts to narrow a range.
+    /// How near the nearest such run without pools is, from 0 to 1.
     double nearby_without_pools = 0;
   };
 
   [[nodiscard]] Result<std::vector<Time>> times_of(const SiteRun& site_run, std::size_t index,
                                                    ServingConstants constants) const;
-  [[nodiscard]] Local local(const std::string& model, Lengths lengths) const;
+  [[nodiscard]] Local local(const std::string& model, Lengths lengths,
+                            const std::optional<ServingLayout>& pools) const;
+  /// Adds to `factors` what is left of the errors of the runs that have these `pools`. Returns how
+  /// near the nearest of them is.
+  double match_runs(const std::string& model, Lengths lengths,
+                    const std::optional<ServingLayout>& pools, TimeFactors& factors) const;
   void solve();
 
   SitePriors priors_;

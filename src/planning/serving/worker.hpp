@@ -38,6 +38,9 @@ class Worker {
   static Result<Worker> of(const Inference& inference, WorkerLayout layout, const Cluster& cluster,
                            const ServingConstants& constants);
 
+  /// In place of the constants' general one.
+  void set_correction(ServingCorrection correction) { correction_ = correction; }
+
   [[nodiscard]] const Engine& engine() const { return engine_; }
   [[nodiscard]] const WorkerLayout& layout() const { return layout_; }
   [[nodiscard]] const WorkerMemory& memory() const { return memory_; }

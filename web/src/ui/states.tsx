@@ -55,8 +55,8 @@ export function Loaded<T>({ from, what, children }: LoadedProps<T>) {
   return (
     <>
       {error && !shownInBanner && (
-        <Problem message={`Could not load ${what}: ${inConsoleWords(error.message)}`}>
-          <button onClick={reload}>Try again</button>
+        <Problem message={`Could not load ${what}. ${capitalised(inConsoleWords(error.message))}`}>
+          {error.status !== 400 && <button onClick={reload}>Try again</button>}
         </Problem>
       )}
       {data === undefined ? (

@@ -63,8 +63,8 @@ class SlurmDoctor {
     }
     checkups_.expect("slurm", find_program("squeue").has_value(), "squeue is on PATH",
                      CheckLevel::warning,
-                     "without squeue, the agent takes a job with no step on this node for dead",
-                     "add Slurm's folder to PATH in the agent's unit, or set PrologFlags=Contain");
+                     "without squeue, the agent cannot close a job whose epilog never ran",
+                     "add Slurm's folder to PATH in the agent's unit");
   }
 
   void check_plugin() {

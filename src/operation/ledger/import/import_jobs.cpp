@@ -32,6 +32,14 @@ ImportedJob imported(SacctJob& job) {
           .node_list = has_nodes ? std::move(job.node_list) : ""};
 }
 
+/// Slurm's elapsed time leaves out suspensions, in which a job keeps its GPUs and they are idle.
+void allow_for_suspension(ImportedJob& job, std::optional<Duration> elapsed, Power idle) {
+  // Some outputs round their times to the minute.
+  const Duration held = job.period.length();
+  if (!elapsed || *elapsed > held - 2 * units::min || job.gpu_power == Power{}) return;
+  job.gpu_power = idle + (*elapsed / held) * (job.gpu_power - idle);
+}
+
 /// Output may lack either the count or the list.
 int node_count(const SacctJob& row, const ImportedJob& job) {
   if (row.nodes > 1 || job.node_list.find_first_of(",[") == std::string::npos) return row.nodes;
@@ -167,6 +175,7 @@ Result<void> Importer::import_sacct(const TextFile& file) {
       ImportedJob job = imported(row);
       const GpuEstimate estimate =
           row.gpus > 0 ? add_estimate(job, row.gpu_type, row.gpus) : GpuEstimate{};
+      allow_for_suspension(job, row.elapsed, estimate.rating.idle);
       job.energy_rejected = !options_.trust_slurm_energy;
       const int nodes = node_count(row, job);
       node_gpus = std::max(node_gpus, job.gpus / nodes);

@@ -206,6 +206,7 @@ INSERT INTO node_clusters SELECT DISTINCT node, cluster FROM (
 WHERE cluster NOT IN ('', 'local') AND n.name != '(unknown)';
 
 ALTER TABLE closures ADD COLUMN timezone TEXT NOT NULL DEFAULT 'UTC';
+ALTER TABLE closures ADD COLUMN groupings TEXT;  -- null unless a server closed it
 ALTER TABLE stays ADD COLUMN steps REAL;
 ALTER TABLE stays ADD COLUMN tokens REAL
 )sql";

@@ -21,6 +21,7 @@ class SqliteSnapshot final : public LedgerSnapshot {
   std::optional<Instant> pruned_until() override;
   std::vector<Closure> closed_periods() override;
   std::vector<std::pair<Closure, Factors>> closures(Period period) override;
+  std::optional<NodeGroupings> groupings_of(const Closure& closure) override;
   std::vector<Reopening> reopenings(Period period) override;
 
   // snapshot_attempts.cpp

@@ -172,6 +172,13 @@ std::vector<std::pair<Closure, Factors>> SqliteSnapshot::closures(Period period)
   return all;
 }
 
+std::optional<NodeGroupings> SqliteSnapshot::groupings_of(const Closure& closure) {
+  Rows rows = db_.query("SELECT groupings FROM closures WHERE epoch = ? AND groupings IS NOT NULL",
+                        closure.epoch);
+  if (!rows.next()) return std::nullopt;
+  return parse_record<NodeGroupings>("groupings", rows.text("groupings")).value();
+}
+
 std::vector<Reopening> SqliteSnapshot::reopenings(Period period) {
   std::vector<Reopening> all;
   for (Rows rows = db_.query(

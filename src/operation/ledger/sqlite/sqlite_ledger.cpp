@@ -209,9 +209,12 @@ class SqliteLedger final : public LedgerStore {
     });
   }
 
-  Result<void> close_period(const Closure& closure, const Factors& factors) override {
+  Result<void> close_period(const Closure& closure, const Factors& factors,
+                            const std::optional<NodeGroupings>& groupings) override {
     const std::int64_t start_ms = to_ms(closure.period.begin);
     const std::int64_t end_ms = to_ms(closure.period.end);
+    std::optional<std::string> groupings_text;
+    if (groupings) groupings_text = compact(to_record(*groupings));
     return tables_->write([&]() -> Result<void> {
       if (db_.integer("SELECT 1 FROM closures WHERE end_ms > ? AND start_ms < ?", start_ms, end_ms))
         return bad_input("a part of that period is closed already");
@@ -221,6 +224,7 @@ class SqliteLedger final : public LedgerStore {
                                   {"closed_ms", to_ms(closure.closed)},
                                   {"closed_by", closure.closed_by},
                                   {"timezone", closure.timezone},
+                                  {"groupings", groupings_text},
                                   {"factors", compact(to_record(factors))}});
       db_.execute("UPDATE ledger SET epoch = epoch + 1");
       return {};

@@ -142,6 +142,19 @@ Sheet scenario_sheet(const ReplayView& view) {
   return sheet;
 }
 
+namespace {
+
+bool defers_a_job_with_no_limit(const ReplayView& view) {
+  for (const ScenarioResult& result : view.replay.results) {
+    for (std::size_t i = 0; i < view.trace.jobs.size(); ++i) {
+      if (result.schedule.deferrals[i] > Duration{} && !view.trace.jobs[i].time_limit) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
 std::vector<std::string> replay_notes(const ReplayView& view) {
   constexpr std::size_t most_listed = 10;
   const ScenarioResult& asked = view.replay.asked();
@@ -166,6 +179,11 @@ std::vector<std::string> replay_notes(const ReplayView& view) {
         fmt::format("Deferrals end the replay up to {} later. For the changes, the trace as it ran "
                     "is charged for an empty cluster over that time.",
                     format(deferred_by)));
+  }
+  if (defers_a_job_with_no_limit(view)) {
+    notes.emplace_back(
+        "Some deferred jobs have no time limit here. On a cluster, a job needs one to be "
+        "deferred.");
   }
   if (!view.site.grid) {
     notes.emplace_back("With no grid, carbon is unknown and clean starts are not compared.");

@@ -121,8 +121,8 @@ void SuspendedJobs::tell_kueues_jobs(const std::map<std::string, JobObject>& job
 }
 
 std::vector<DeferredJob> SuspendedJobs::follow(const std::optional<StepSeries>& outlook,
-                                               const StartRules& rules, Instant now,
-                                               Warnings& problems) {
+                                               const StartRules& rules, PartitionWaits& waits,
+                                               Instant now, Warnings& problems) {
   has_changed_ = false;
   Listing<JobObject> jobs = jobs_.listing();
   if (!jobs.problem.empty()) problems.push_back("New Jobs are not resumed: " + jobs.problem);
@@ -137,7 +137,7 @@ std::vector<DeferredJob> SuspendedJobs::follow(const std::optional<StepSeries>& 
 
   std::vector<DeferredJob> deferred;
   next_start_.reset();
-  for (const JobStart& planned : plan_job_starts(jobs.objects, outlook, rules, waits_, now)) {
+  for (const JobStart& planned : plan_job_starts(jobs.objects, outlook, rules, waits, now)) {
     const std::string id = planned.job.owner.job_id();
     const Result<void> done = planned.start > now ? note_start(planned) : resume(planned, now);
     if (!done) problems.push_back(fmt::format("Job {}: {}", id, done.error().message));

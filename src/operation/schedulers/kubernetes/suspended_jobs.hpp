@@ -31,7 +31,7 @@ class SuspendedJobs {
   [[nodiscard]] bool is_due(Instant now) const;
   /// Returns the Jobs that still wait.
   std::vector<DeferredJob> follow(const std::optional<StepSeries>& outlook, const StartRules& rules,
-                                  Instant now, Warnings& problems);
+                                  PartitionWaits& waits, Instant now, Warnings& problems);
 
  private:
   Result<void> note_start(const JobStart& planned);
@@ -39,7 +39,6 @@ class SuspendedJobs {
   void tell_kueues_jobs(const std::map<std::string, JobObject>& jobs);
 
   KubernetesApi api_;
-  PartitionWaits waits_;
   std::optional<Instant> next_start_;
   /// By UID. The watch may show a Job as it was before the server's own change.
   std::set<std::string> resumed_;

@@ -97,10 +97,11 @@ bool SlurmScheduler::shows_on_node(const JobOnNode& job) const {
 }
 
 std::optional<bool> SlurmScheduler::holds_node(const JobOnNode& job) const {
-  // A job with no step on a node shows nothing there, unless PrologFlags has Contain. Where no
-  // controller can be asked, that is all there is to go by.
   const std::string& slurm_conf = job.handle.config_file;
-  if (!file_exists(slurm_conf) || !find_program("squeue")) return false;
+  // With no config, this node is under no controller that could know the job.
+  if (!file_exists(slurm_conf)) return false;
+  // A job with no step on a node shows nothing there, unless PrologFlags has Contain.
+  if (!find_program("squeue")) return std::nullopt;
   const auto answer =
       capture({{"squeue", "--noheader", "--all", "--jobs=" + job.job_id, "--format=%A %N"},
                without_squeue_defaults({"SLURM_CONF=" + slurm_conf}),

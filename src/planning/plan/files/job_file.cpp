@@ -49,7 +49,14 @@ void read_checkpoints(const TomlTable& table, Job& job) {
   };
   job.checkpoint_every = usual_checkpoint_interval;
   job.checkpoint_at_best = !table.has("checkpoint_every");
-  table.update("checkpoint_every", span_or_never, job.checkpoint_every);
+  const std::string every = lower(table.get("checkpoint_every", parse_text).value_or(""));
+  if (every.ends_with("steps")) {
+    job.checkpoint_steps = table.get("checkpoint_every", [](std::string_view text) {
+      return parse_count(trim(text.substr(0, lower(text).rfind("steps"))));
+    });
+  } else {
+    table.update("checkpoint_every", span_or_never, job.checkpoint_every);
+  }
   job.checkpoint_pause = table.get("checkpoint_pause", parse_duration);
   job.places["checkpoint_every"] = table.where("checkpoint_every");
 

@@ -29,7 +29,7 @@ inline constexpr std::array<SettingKey<JobFlags>, 12> training_keys{{
     {"framework", &JobFlags::framework, "NAME",
      "megatron-core (default), fsdp2, deepspeed, torchtitan, other..."},
     {"release", &JobFlags::release, "DATE", "The framework's: 2026-08, or a container's 26.08"},
-    {"checkpoint_every", &JobFlags::checkpoint_every, "SPAN", "Such as 3h, or never"},
+    {"checkpoint_every", &JobFlags::checkpoint_every, "SPAN", "Such as 3h, 500 steps, or never"},
     {"step_time", &JobFlags::step_time, "SPAN", "One that you have measured, in place of a model"},
 }};
 

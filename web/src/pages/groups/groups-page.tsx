@@ -9,7 +9,7 @@ import { figureColumn, textColumn } from "../../ui/columns";
 import { Concerns } from "../../ui/concerns";
 import { Select, TextField } from "../../ui/controls";
 import { PageHead } from "../../ui/layout";
-import { ProfileName, StateBadges } from "../../ui/node-state";
+import { ProfileName, StateBadges, WarningBadge } from "../../ui/node-state";
 import { Empty, Loaded } from "../../ui/states";
 import { Table } from "../../ui/table";
 import { ApplyDialog } from "../changes/apply-dialog";
@@ -19,6 +19,15 @@ import { DeleteDialog, GroupDialog } from "./group-dialog";
 import { groupKinds } from "./kinds";
 
 type Task = { verb: "Set profile" | "Edit" | "Delete"; group: Group } | { verb: "New" };
+
+function GroupStates({ states, overridden }: Group) {
+  return (
+    <span class="badges">
+      <StateBadges counts={{ ...states, applied: states.applied - overridden }} />
+      {overridden > 0 && <WarningBadge>{`${number(overridden)} overridden`}</WarningBadge>}
+    </span>
+  );
+}
 
 function GroupTable({ groups, onTask }: { groups: Group[]; onTask: (task: Task) => void }) {
   const mayWrite = useMayWrite();
@@ -58,7 +67,7 @@ function GroupTable({ groups, onTask }: { groups: Group[]; onTask: (task: Task) 
             </>
           ),
         },
-        { title: "States", kind: "prose", cell: (group) => <StateBadges counts={group.states} /> },
+        { title: "States", kind: "prose", cell: (group) => <GroupStates {...group} /> },
         mayWrite && { title: "Actions", kind: "figure", cell: buttons },
       ]}
     />

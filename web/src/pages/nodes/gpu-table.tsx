@@ -3,6 +3,7 @@ import { capitalised, ratio, sumOf, unknown, watts } from "../../lib/format";
 import { compressHosts } from "../../lib/host-list";
 import { href } from "../../lib/route";
 import { Icon } from "../../ui/icon";
+import { WithJobLinks } from "../../ui/job-link";
 import { Meter, Notes } from "../../ui/layout";
 import { ProfileName, StateBadge } from "../../ui/node-state";
 import { Table } from "../../ui/table";
@@ -63,7 +64,11 @@ export function GpuTable({ gpus, live }: { gpus: Gpu[]; live: boolean }) {
             title: "Profile",
             cell: (gpu) => (gpu.profile === null ? unknown : <ProfileName {...gpu} />),
           },
-          { title: "Why", kind: "prose", cell: (gpu) => capitalised(gpu.origin) },
+          {
+            title: "Why",
+            kind: "prose",
+            cell: (gpu) => <WithJobLinks text={capitalised(gpu.origin)} />,
+          },
           { title: "Method", cell: (gpu) => gpu.method || unknown },
           { title: "Wanted", cell: (gpu) => (gpu.method ? gpu.wanted.text : unknown) },
           { title: "Has", cell: (gpu) => (gpu.method ? gpu.applied.text : unknown) },

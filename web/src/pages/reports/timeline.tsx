@@ -7,7 +7,7 @@ import { Evidence, Panel } from "../../ui/layout";
 type Stretch = Report["timeline"][number];
 
 const settlingS = 3600;
-const mostUnsettledShare = 0.02;
+const mostUnsettledShare = 0.25;
 
 /** Usage of the last hour is still coming in, and would look like a fall in power. */
 function isSettled({ start, end }: Stretch): boolean {
@@ -30,7 +30,7 @@ export function Timeline({ stretches }: { stretches: Stretch[] }) {
           {...shared}
           label="Mean power"
           format={kilowatts}
-          whenEmpty="No energy is known for this period, apart from the last hour's."
+          whenEmpty="No energy is known for this period, or too little of it has passed."
           series={[
             {
               label: "IT",
@@ -52,7 +52,7 @@ export function Timeline({ stretches }: { stretches: Stretch[] }) {
           {...shared}
           label="Carbon per hour"
           format={mass}
-          whenEmpty="No carbon is known for this period, apart from the last hour's."
+          whenEmpty="No carbon is known for this period, or too little of it has passed."
           series={[
             {
               label: "CO₂e",

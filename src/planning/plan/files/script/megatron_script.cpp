@@ -152,6 +152,14 @@ class MegatronScriptReader {
     }
     if (batch) set("training.global_batch", std::to_string(*batch), "--global-batch-size");
     if (!given_.tokens && !given_.steps) read_steps(batch.value_or(1));
+    read_save_interval();
+  }
+
+  /// Megatron saves nothing without --save. An interval in doubt leaves the plan to choose one.
+  void read_save_interval() {
+    const std::optional<std::string> steps = flags_.text_if_known("--save-interval");
+    if (steps && flags_.mentions("--save") && parse_count(*steps))
+      set("training.checkpoint_every", *steps + " steps", "--save-interval");
   }
 
   void read_steps(int batch) {
