@@ -190,6 +190,11 @@ std::optional<Timestamp> take_date(std::string_view& text) {
 
 /// The whole of `clock`, as seconds since midnight.
 std::optional<int> match_clock(std::string_view clock) {
+  // date::from_stream computes with an unset variable where the seconds are missing.
+  const auto are_marks = [](char one, char next) { return !is_digit(one) && !is_digit(next); };
+  if (clock.empty() || !is_digit(clock.back()) ||
+      std::ranges::adjacent_find(clock, are_marks) != clock.end())
+    return std::nullopt;
   for (const auto& [format, least_size] : clock_formats) {
     const auto found = clock.size() >= least_size ? match_format(clock, format) : std::nullopt;
     if (!found || found->size != clock.size()) continue;
@@ -232,6 +237,14 @@ std::optional<int> take_clock(std::string_view& text) {
   return *seconds * 1000 + milliseconds;
 }
 
+/// For what follows an offset's sign. date::from_stream computes with an unset variable where a
+/// digit is missing.
+bool has_whole_offset(std::string_view text) {
+  const std::size_t digits = leading_digits(text);
+  if (digits == 0 || digits == 3) return false;
+  return !text.substr(digits).starts_with(':') || leading_digits(text.substr(digits + 1)) >= 2;
+}
+
 /// The whole of "z", "cest", "+02:00", "utc+2" or "+0200 (cest)", as the offset east of UTC.
 std::optional<Duration> match_zone(std::string_view text) {
   std::optional<Duration> offset;
@@ -239,6 +252,7 @@ std::optional<Duration> match_zone(std::string_view text) {
     if (!offset && take_prefix(text, name)) offset = hours * units::h;
   }
   if (text.starts_with('+') || text.starts_with('-')) {
+    if (!has_whole_offset(text.substr(1))) return std::nullopt;
     const bool has_no_colon = leading_digits(text.substr(1)) > 2;
     const auto found = match_format(text, has_no_colon ? "%z" : "%Ez");
     if (!found || std::chrono::abs(found->offset) >= std::chrono::hours(15)) return std::nullopt;

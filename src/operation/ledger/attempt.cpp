@@ -17,14 +17,15 @@ bool Attempt::is_running() const {
 }
 
 double Attempt::metered_gpus() const {
+  // A stay's end comes from the uptime, and may pass its successor's start by this much.
+  constexpr std::int64_t overlap_ms = 50;
   // At one time an end sorts before a start.
   std::vector<std::pair<std::int64_t, double>> changes;
   for (const AttemptStay& each : stays) {
     const JobStay& stay = each.stay;
     changes.emplace_back(to_ms(stay.start), stay.gpus);
-    // A stay's end comes from the uptime, and may pass its successor's start by a little.
     if (is_elastic() && stay.finished)
-      changes.emplace_back(std::max(to_ms(stay.end) - 50, to_ms(stay.start) + 1), -stay.gpus);
+      changes.emplace_back(std::max(to_ms(stay.end) - overlap_ms, to_ms(stay.start) + 1), -stay.gpus);
   }
   std::ranges::sort(changes);
   double held = 0;
