@@ -25,7 +25,8 @@ double Attempt::metered_gpus() const {
     const JobStay& stay = each.stay;
     changes.emplace_back(to_ms(stay.start), stay.gpus);
     if (is_elastic() && stay.finished)
-      changes.emplace_back(std::max(to_ms(stay.end) - overlap_ms, to_ms(stay.start) + 1), -stay.gpus);
+      changes.emplace_back(std::max(to_ms(stay.end) - overlap_ms, to_ms(stay.start) + 1),
+                           -stay.gpus);
   }
   std::ranges::sort(changes);
   double held = 0;
