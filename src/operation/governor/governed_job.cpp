@@ -96,7 +96,6 @@ void GovernedJob::choose_period(std::span<const JobPlan> plans, const Moment& no
   if (choice) setting_ = is_drawn_ ? Steering{} : choice->setting;
   has_switched_ = setting_ != before;
   meter_.reset();
-  if (seen_.wide_job && leads() && obstacle().empty()) propose(start);
 }
 
 std::optional<GovernorChoice> GovernedJob::agreed_choice(std::span<const JobPlan> plans,
@@ -160,6 +159,8 @@ void GovernedJob::write_saving(StaySaving& saving) const {
 
 void GovernedJob::begin_period(const Moment& now, bool was_written) {
   is_spoilt_ = !was_written;
+  // The search comes after the switch, or the first node would switch later than the others.
+  if (seen_.wide_job && leads() && obstacle().empty()) propose(period_end_ - period_);
   // A job of one node need not keep to the clock's periods.
   while (!seen_.wide_job && period_end_ - now.wall < least_share_left * period_)
     period_end_ = period_end_ + period_;
