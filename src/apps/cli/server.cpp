@@ -9,6 +9,7 @@
 #include "base/os/signals.hpp"
 #include "base/os/users.hpp"
 
+#include <malloc.h>
 #include <sys/stat.h>
 
 namespace joulepod {
@@ -39,6 +40,8 @@ struct ServerArguments {
 
 Result<Output> serve(const ServerArguments& arguments, Context& context) {
   const Signals signals{SIGTERM, SIGINT};
+  // With a heap for each thread, what one has freed is of no use to the others.
+  ::mallopt(M_ARENA_MAX, 2);
   const auto server =
       TRY(Server::start(TRY(ClusterService::open(TRY(arguments.config()), /*simulated=*/false))));
   if (context.json) TRY(write_all(STDOUT_FILENO, compact({{"url", server->url()}}) + '\n'));
