@@ -79,8 +79,8 @@ export function api(): void {
     assert.ok(id !== null);
     await call("get", apiUrl("/api/v1/changes/{id}", { id }));
     const undo = apiUrl("/api/v1/changes/{id}/undo", { id });
-    await call("post", undo);
-    await exchange(400, "post", undo);
+    const undone = await call("post", undo);
+    assert.equal((await call("post", undo)).id, undone.id, "a repeated undo is one change");
     await call("post", url, { body: { nodes: "dgx[001-002]", profile: null } });
     await exchange(404, "get", "/api/v1/changes/999999");
   });
