@@ -38,5 +38,10 @@ for program in joulepod fake-trainer; do
   chmod 755 "$node/$program"
   mount --bind "$node/$program" build/bin/$program
 done
-# The crash tests start thousands of processes, which takes too long under emulation.
-ctest --test-dir build --exclude-regex '^Crashes\.' --output-on-failure --no-tests=error "${@:2}"
+# These start thousands of processes, which takes too long under emulation.
+left_out='^Crashes\.'
+# The agent answers a user's query by starting its own arm64 file.
+left_out+='|^PrivateData\.(FilesThatExist|TheAgentGives|TheAgentTrusts|AQueryThatHangs|AUsersRun)'
+# qemu-user tells a process another start time than others see, so each rank takes the other for dead.
+left_out+='|^Measure\.TwoRanks'
+ctest --test-dir build --exclude-regex "$left_out" --output-on-failure --no-tests=error "${@:2}"
